@@ -1,0 +1,69 @@
+# `make` builds into $(BUILD) and installs nothing. `make help` lists the other targets, most of
+# which are in scripts/make/.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
+	-Wno-format-nonliteral -Wno-missing-field-initializers -Wno-format-truncation
+PROJECT_CPPFLAGS = -I. -D_GNU_SOURCE
+PROJECT_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
+# Applies to the tools but not to the libraries that are loaded into other programs.
+SANITIZE ?=
+LIBS = -ltracefs -ltraceevent -ldw -lelf -llz4 -liberty -llzma -lz -lm -ldl
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+.DELETE_ON_ERROR:
+.SECONDARY:
+.DEFAULT_GOAL := all
+
+# V=1 shows whole commands.
+quiet = $(if $(V),,@printf '  %-4s %s\n' '$(1)' '$@';)
+
+sources_in = $(sort $(shell find $(1) -name '*.c'))
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+COMMON_OBJECTS := $(call objects_of,$(call sources_in,common))
+RECORD_OBJECTS := $(call objects_of,$(filter-out record/preload/% record/api/%,$(call sources_in,record)))
+REPORT_OBJECTS := $(call objects_of,$(call sources_in,report))
+ANNOTATE_OBJECTS := $(call objects_of,$(call sources_in,annotate))
+TOOLS = $(if $(wildcard record/main.c),$(BUILD)/krecord) $(if $(wildcard report/main.c),$(BUILD)/kreport) $(if $(wildcard annotate/main.c),$(BUILD)/kannotate)
+
+COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) -pthread $(CFLAGS) $(SANITIZE) -Wl,--as-needed $(LDFLAGS)
+
+.PHONY: all clean help
+all: $(TOOLS) $(BUILD)/libcommon.a ## build the tools and libraries
+
+$(BUILD)/krecord: $(RECORD_OBJECTS) $(BUILD)/libcommon.a
+$(BUILD)/kreport: $(REPORT_OBJECTS) $(BUILD)/libcommon.a
+$(BUILD)/kannotate: $(ANNOTATE_OBJECTS) $(BUILD)/libcommon.a
+$(TOOLS):
+	$(call quiet,LINK)$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
+
+$(BUILD)/libcommon.a: $(COMMON_OBJECTS)
+$(BUILD)/%.a:
+	$(call quiet,AR)rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(call quiet,CC)$(COMPILE) $(SANITIZE) -c -o $@ $<
+
+# Rewritten only when the compiler or its flags change, which rebuilds everything.
+SETTINGS := $(subst ','\'',$(COMPILE) $(LINK) $(LDLIBS))
+$(BUILD)/settings: FORCE
+	@mkdir -p $(@D)
+	@printf '%s\n' '$(SETTINGS)' | cmp -s - $@ || { \
+		CC='$(CC) $(CPPFLAGS) $(CFLAGS)' scripts/packages check build && \
+		printf '%s\n' '$(SETTINGS)' >$@; }
+.PHONY: FORCE
+
+clean: ## remove all that was built
+	rm -rf $(BUILD)
+
+help: ## list the targets
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' GNUmakefile scripts/make/*.mk | expand -t 18
+
+include $(wildcard scripts/make/*.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

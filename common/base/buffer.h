@@ -1,0 +1,37 @@
+/* Bytes or text being built. A zeroed buffer is empty. */
+#pragma once
+
+#include "common/base/bytes.h"
+#include "common/base/memory.h"
+
+struct buffer {
+    uint8_t *data;
+    size_t size;
+    size_t capacity;
+};
+
+void buffer_deinit(struct buffer *buffer);
+#define AUTO_BUFFER CLEANUP(buffer_deinit)
+
+/* Makes room for extra_bytes more, and returns where they go. The caller adds to `size`. */
+NEVER_NULL uint8_t *buffer_reserve(struct buffer *buffer, size_t extra_bytes);
+
+void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
+void buffer_append_string(struct buffer *buffer, const char *text);
+void buffer_append_byte(struct buffer *buffer, uint8_t byte);
+void buffer_append_repeated(struct buffer *buffer, const char *text, size_t times);
+void buffer_append_hex(struct buffer *buffer, struct bytes bytes);
+void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+/* LEB128; the signed one is zigzag-coded first. */
+void buffer_append_varint(struct buffer *buffer, uint64_t number);
+void buffer_append_signed(struct buffer *buffer, int64_t number);
+
+/* The contents with a NUL after them, good until the buffer changes. */
+NEVER_NULL char *buffer_string(struct buffer *buffer);
+/* The same for the caller to free; the buffer is left empty. */
+NEVER_NULL char *buffer_take_string(struct buffer *buffer);
+
+static inline struct bytes buffer_bytes(const struct buffer *buffer)
+{
+    return (struct bytes){buffer->data, buffer->size};
+}

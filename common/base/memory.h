@@ -1,0 +1,34 @@
+/*
+ * Allocation that does not return failure. When memory runs out, these call out_of_memory(), which
+ * each program defines beside its main(). A recording stays readable then: it is whole up to its
+ * last frame at every moment.
+ */
+#pragma once
+
+#include "common/base/macros.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+_Noreturn void out_of_memory(size_t wanted_bytes);
+
+/* Zeroed room for count items. */
+NEVER_NULL void *allocate(size_t count, size_t item_size);
+/* Like realloc: what is added is not zeroed. */
+NEVER_NULL void *reallocate(void *memory, size_t count, size_t item_size);
+#define NEW(type) ((type *)allocate(1, sizeof(type)))
+#define NEW_ARRAY(type, count) ((type *)allocate((count), sizeof(type)))
+
+NEVER_NULL char *string_copy(const char *text);
+/* Copies exactly size bytes and adds a NUL. */
+NEVER_NULL char *string_copy_bytes(const void *bytes, size_t size);
+NEVER_NULL char *string_format(const char *format, ...) PRINTF_LIKE(1);
+NEVER_NULL char *string_vformat(const char *format, va_list arguments);
+
+static inline void free_variable(void *variable)
+{
+    free(*(void **)variable);
+}
+#define AUTO_FREE CLEANUP(free_variable)

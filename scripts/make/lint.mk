@@ -1,0 +1,28 @@
+# Formatting, static analysis, and builds that allow no warning.
+
+C_FILES = $(sort $(shell find common record report annotate tests -name '*.[ch]' -o -name '*.cc'))
+SHELL_FILES = $(sort $(shell find tests scripts -name '*.bats' -o -name '*.bash') \
+	$(shell grep -rlE '^.!(/usr/bin/env bash|/bin/sh)' scripts tests .ci))
+TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(PROJECT_CPPFLAGS) -Irecord/api -std=gnu11 2>$@ || { cat $@; false; }
+
+.PHONY: lint lint-format lint-shell lint-tidy lint-gcc lint-clang format
+lint: ## run the linters, and compile with -Werror under gcc and clang
+	@scripts/packages install build lint
+	@$(MAKE) lint-format lint-shell lint-tidy lint-gcc lint-clang
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+lint-shell:
+	@shellcheck --external-sources $(SHELL_FILES)
+lint-tidy: $(TIDY_STAMPS)
+lint-gcc:
+	@$(MAKE) -s V=1 BUILD=$(BUILD)/strict-gcc CC=gcc CFLAGS='-O2 -Werror' all
+lint-clang:
+	@$(MAKE) -s V=1 BUILD=$(BUILD)/strict-clang CC=clang CFLAGS='-O0 -Werror' all
+
+format: ## reformat the C and C++ files
+	clang-format -i $(C_FILES)

@@ -1,0 +1,111 @@
+# What every .bats file loads. Tests run in an empty directory of their own.
+bats_require_minimum_version 1.5.0
+
+ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../..")
+KPROF_BUILD=${KPROF_BUILD:-$ROOT/build}
+PATH=$KPROF_BUILD:$KPROF_BUILD/tests/tools:$PATH
+unset DEBUGINFOD_URLS
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+    stop_background
+}
+
+# fail MESSAGE
+fail() {
+    echo "$*" >&2
+    return 1
+}
+
+# compile OUTPUT FILE [FLAG...]: builds tests/workloads/FILE, without frame pointers.
+compile() {
+    local program=$1 source=$ROOT/tests/workloads/$2 compiler=${WORKLOAD_CC:-gcc}
+    [[ $source != *.cc ]] || compiler=${WORKLOAD_CXX:-g++}
+    "$compiler" -O2 -g -fomit-frame-pointer -pthread -D_GNU_SOURCE -I"$ROOT" -o "$program" \
+        "$source" "${@:3}"
+}
+
+# background COMMAND...: starts it, sets $pid, and ends it with the test.
+background() {
+    "$@" 3>&- &
+    pid=$!
+    background_pids+=("$pid")
+}
+
+stop_background() {
+    local each
+    for each in "${background_pids[@]}"; do
+        kill -KILL "$each" 2>/dev/null || true
+        wait "$each" 2>/dev/null || true
+    done
+    background_pids=()
+}
+
+# wait_until COMMAND...: tries it for up to 30 s.
+wait_until() {
+    local deadline=$((SECONDS + 30))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "never came true: $*" || return
+        sleep 0.05
+    done
+}
+
+# assert_contains TEXT PART, assert_lacks TEXT PART, assert_equal ACTUAL EXPECTED
+assert_contains() {
+    [[ $1 == *"$2"* ]] || fail "expected '$2' in: $1"
+}
+
+assert_lacks() {
+    [[ $1 != *"$2"* ]] || fail "did not expect '$2' in: $1"
+}
+
+assert_equal() {
+    [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"
+}
+
+# assert_between VALUE LOW HIGH
+assert_between() {
+    jq -en --argjson value "${1:-null}" "\$value != null and \$value >= $2 and \$value <= $3" \
+        >/dev/null || fail "expected $2 to $3, got '$1'"
+}
+
+# query FILTER [KREPORT_ARGUMENT...]: applies a jq filter to kreport's JSON.
+query() {
+    local json
+    json=$(kreport --format json "${@:2}") || return
+    jq -r "$1" <<<"$json"
+}
+
+# of_function NAME FIELD [KREPORT_ARGUMENT...]: a field of the function's hotspots rows.
+of_function() {
+    NAME=$1 query ".rows[] | select(.function == env.NAME) | .$2" hotspots "${@:3}"
+}
+
+need_root() {
+    ((EUID == 0)) || skip "needs root"
+}
+
+need_sampling() {
+    local level
+    level=$(cat /proc/sys/kernel/perf_event_paranoid 2>/dev/null) || skip "the kernel has no perf events"
+    ((EUID == 0 || level <= 2)) || skip "perf_event_paranoid is $level, which lets only root sample"
+}
+
+# enter_user_directory: moves to a directory that an ordinary user can use, with the tools in it.
+# Then as_user COMMAND... runs as that user, or as ourselves if we are not root.
+enter_user_directory() {
+    (($(cat /proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "perf_event_paranoid lets only root sample"
+    chmod a+x "$BATS_RUN_TMPDIR"
+    mkdir -m 777 "$BATS_TEST_TMPDIR/user"
+    cd "$BATS_TEST_TMPDIR/user" || return
+    find "$KPROF_BUILD" -maxdepth 1 \( -name 'k*' -o -name 'lib*.so*' \) -exec cp -P {} . \;
+}
+
+as_user() {
+    local drop=()
+    ((EUID != 0)) || drop=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+    "${drop[@]}" env PATH="$PWD:/usr/bin:/bin" HOME="$PWD" "$@"
+}
