@@ -1,0 +1,141 @@
+#include "common/format/batches.h"
+
+#define LONGEST_RUN 255
+
+enum sample_flag {
+    SAMPLE_NEW_THREAD = 1,
+    SAMPLE_NEW_CPU = 2,
+    SAMPLE_NEW_PERIOD = 4,
+    SAMPLE_NEW_STACK = 8,
+    SAMPLE_STITCHED = 16,
+    SAMPLE_KNOWN_FLAGS = 31,
+};
+
+void frame_batch_add(struct frame_batch *batch, struct frame_entry frame)
+{
+    if (!batch->payload.size) {
+        buffer_append_varint(&batch->payload, frame.id);
+        batch->last.address = 0;
+    }
+    buffer_append_varint(&batch->payload, frame.module);
+    buffer_append_signed(&batch->payload, (int64_t)(frame.address - batch->last.address));
+    batch->last = frame;
+}
+
+struct frame_reader frame_reader_over(struct bytes payload)
+{
+    struct frame_reader reader = {.cursor = cursor_over(payload)};
+    reader.frame.id = cursor_varint32(&reader.cursor) - 1;
+    return reader;
+}
+
+bool frame_reader_next(struct frame_reader *reader)
+{
+    if (!reader->cursor.left)
+        return false;
+    reader->frame.module = cursor_varint32(&reader->cursor);
+    reader->frame.address += (uint64_t)cursor_signed(&reader->cursor);
+    if (++reader->frame.id == 0)
+        cursor_fail(&reader->cursor);
+    return !reader->cursor.failed;
+}
+
+/* A new stack usually adds a chain of frames. As bare frame ids, lz4 finds chains that recur. */
+void stack_batch_add(struct stack_batch *batch, struct stack_entry stack)
+{
+    struct buffer *payload = &batch->payload;
+    const bool first = payload->size == 0;
+    if (first)
+        buffer_append_varint(payload, stack.id);
+    if (first || stack.parent != stack.id - 1 ||
+        payload->data[batch->run_length_offset] == LONGEST_RUN) {
+        buffer_append_varint(payload, stack.parent);
+        batch->run_length_offset = payload->size;
+        buffer_append_byte(payload, 0);
+    }
+    payload->data[batch->run_length_offset]++;
+    buffer_append_varint(payload, stack.frame);
+}
+
+struct stack_reader stack_reader_over(struct bytes payload)
+{
+    struct stack_reader reader = {.cursor = cursor_over(payload)};
+    reader.stack.id = cursor_varint32(&reader.cursor) - 1;
+    return reader;
+}
+
+bool stack_reader_next(struct stack_reader *reader)
+{
+    struct stack_entry *stack = &reader->stack;
+    if (reader->left_in_run) {
+        stack->parent = stack->id;
+    } else if (reader->cursor.left) {
+        stack->parent = cursor_varint32(&reader->cursor);
+        reader->left_in_run = cursor_u8(&reader->cursor);
+    } else {
+        return false;
+    }
+    stack->id++;
+    stack->frame = cursor_varint32(&reader->cursor);
+    if (!reader->left_in_run || stack->id < STACK_FIRST_DEFINED || stack->parent >= stack->id)
+        cursor_fail(&reader->cursor);
+    else
+        reader->left_in_run--;
+    return !reader->cursor.failed;
+}
+
+void sample_batch_add(struct sample_batch *batch, const struct sample *sample)
+{
+    struct buffer *payload = &batch->payload;
+    const struct sample *last = &batch->last;
+    if (!payload->size) {
+        buffer_append_varint(payload, sample->event);
+        batch->last = (struct sample){0};
+    }
+    const uint32_t flags = (sample->thread != last->thread ? SAMPLE_NEW_THREAD : 0) |
+                           (sample->cpu != last->cpu ? SAMPLE_NEW_CPU : 0) |
+                           (sample->period != last->period ? SAMPLE_NEW_PERIOD : 0) |
+                           (sample->stack != last->stack ? SAMPLE_NEW_STACK : 0) |
+                           (sample->stitched ? SAMPLE_STITCHED : 0);
+    buffer_append_byte(payload, (uint8_t)flags);
+    buffer_append_signed(payload,
+                         (int64_t)(sample->time_ns / NS_PER_US - last->time_ns / NS_PER_US));
+    if (flags & SAMPLE_NEW_THREAD)
+        buffer_append_varint(payload, sample->thread);
+    if (flags & SAMPLE_NEW_CPU)
+        buffer_append_varint(payload, sample->cpu);
+    if (flags & SAMPLE_NEW_PERIOD)
+        buffer_append_signed(payload, (int64_t)(sample->period - last->period));
+    if (flags & SAMPLE_NEW_STACK)
+        buffer_append_varint(payload, sample->stack);
+    batch->last = *sample;
+}
+
+struct sample_reader sample_reader_over(struct bytes payload)
+{
+    struct sample_reader reader = {.cursor = cursor_over(payload)};
+    reader.sample.event = cursor_varint32(&reader.cursor);
+    return reader;
+}
+
+bool sample_reader_next(struct sample_reader *reader)
+{
+    struct cursor *cursor = &reader->cursor;
+    struct sample *sample = &reader->sample;
+    if (!cursor->left)
+        return false;
+    const uint8_t flags = cursor_u8(cursor);
+    sample->time_ns += (uint64_t)cursor_signed(cursor) * NS_PER_US;
+    if (flags & SAMPLE_NEW_THREAD)
+        sample->thread = cursor_varint32(cursor);
+    if (flags & SAMPLE_NEW_CPU)
+        sample->cpu = cursor_varint32(cursor);
+    if (flags & SAMPLE_NEW_PERIOD)
+        sample->period += (uint64_t)cursor_signed(cursor);
+    if (flags & SAMPLE_NEW_STACK)
+        sample->stack = cursor_varint32(cursor);
+    sample->stitched = flags & SAMPLE_STITCHED;
+    if (flags > SAMPLE_KNOWN_FLAGS)
+        cursor_fail(cursor);
+    return !cursor->failed;
+}

@@ -1,0 +1,86 @@
+/*
+ * Frames, stacks and samples: the records that there are millions of, packed by hand as runs of
+ * differences. A batch depends on no other batch's bytes, so damage to one spoils only its own.
+ */
+#pragma once
+
+#include "common/base/buffer.h"
+#include "common/base/cursor.h"
+
+/*
+ * An address in a module: the ELF virtual address, or the run-time one where there is no file.
+ * A caller's frame holds its return address minus one, which lies inside the call instruction.
+ */
+struct frame_entry {
+    uint32_t id;
+    uint32_t module;
+    uint64_t address;
+};
+
+/* A stack is a shorter stack and one more frame. Two exist without being defined. */
+#define STACK_EMPTY 0
+#define STACK_TRUNCATED 1 /* the root of those that did not reach their thread's */
+#define STACK_FIRST_DEFINED 2
+
+struct stack_entry {
+    uint32_t id;
+    uint32_t parent; /* less than id */
+    uint32_t frame;
+};
+
+struct sample {
+    uint64_t time_ns; /* stored to the microsecond */
+    uint64_t period;
+    uint32_t event;
+    uint32_t thread;
+    uint32_t cpu;
+    uint32_t stack;
+    bool stitched; /* the stack's outer part was taken from an earlier sample */
+};
+
+/* Encoders. A zeroed one is empty; ids within a batch must be consecutive. */
+struct frame_batch {
+    struct buffer payload;
+    struct frame_entry last;
+};
+
+struct stack_batch {
+    struct buffer payload;
+    size_t run_length_offset; /* of the byte that counts the open run */
+};
+
+struct sample_batch { /* of one event */
+    struct buffer payload;
+    struct sample last;
+};
+
+void frame_batch_add(struct frame_batch *batch, struct frame_entry frame);
+void stack_batch_add(struct stack_batch *batch, struct stack_entry stack);
+void sample_batch_add(struct sample_batch *batch, const struct sample *sample);
+
+/*
+ * Decoders. *_next() leaves the next entry in the reader, and is false at the end of the payload
+ * or, with cursor.failed, where it is malformed.
+ */
+struct frame_reader {
+    struct cursor cursor;
+    struct frame_entry frame;
+};
+
+struct stack_reader {
+    struct cursor cursor;
+    struct stack_entry stack;
+    uint32_t left_in_run;
+};
+
+struct sample_reader {
+    struct cursor cursor;
+    struct sample sample;
+};
+
+struct frame_reader frame_reader_over(struct bytes payload);
+bool frame_reader_next(struct frame_reader *reader);
+struct stack_reader stack_reader_over(struct bytes payload);
+bool stack_reader_next(struct stack_reader *reader);
+struct sample_reader sample_reader_over(struct bytes payload);
+bool sample_reader_next(struct sample_reader *reader);

@@ -1,0 +1,226 @@
+#include "common/format/reader.h"
+
+#include "common/base/cursor.h"
+
+#include <lz4frame.h>
+
+#define LZ4_MAGIC "\x04\x22\x4d\x18"
+#define LZ4_MAGIC_BYTES 4
+#define LZ4_HEADER_BYTES 15 /* with a content size, which ours always have */
+#define LZ4_BEST_RATIO 256
+
+struct chunk {
+    size_t offset;
+    record_types types;
+};
+
+struct reader {
+    struct bytes file;
+    VECTOR(struct chunk) chunks; /* the sound ones found so far */
+    size_t scanned_bytes;
+    struct reader_damage damage;
+    record_types types;
+
+    record_types wanted;
+    size_t next_chunk;
+    struct cursor records; /* what is left of the current chunk */
+    struct buffer content;
+    LZ4F_dctx *lz4;
+};
+
+enum chunk_state {
+    CHUNK_SOUND,
+    CHUNK_CUT,
+    CHUNK_DAMAGED
+};
+
+static bool starts_with(struct bytes file, const char *prefix, size_t size)
+{
+    return file.size >= size && memcmp(file.data, prefix, size) == 0;
+}
+
+static struct error *check_preamble(struct bytes file, const char *name)
+{
+    if (file.size == 0)
+        return error_failed("%s is empty. Record again with krecord", name);
+    if (starts_with(file, "PERFILE2", 8) || starts_with(file, "2ELIFREP", 8))
+        return error_failed("%s is a perf.data file. Read it with perf report, or record again "
+                            "with krecord",
+                            name);
+    if (!starts_with(file, PREAMBLE_SIGNATURE, MIN(file.size, PREAMBLE_SIGNATURE_BYTES)))
+        return error_failed("%s is not a recording. Name a file that krecord wrote", name);
+
+    struct cursor cursor = cursor_over(file);
+    cursor_bytes(&cursor, PREAMBLE_SIGNATURE_BYTES);
+    const uint32_t version = cursor_u32(&cursor);
+    if (cursor.failed)
+        return error_failed("%s is cut short before its first record. Copy it again", name);
+    if (version > FORMAT_VERSION)
+        return error_failed("%s has format version %u, and this program reads up to %u. Install a "
+                            "newer release",
+                            name, version, FORMAT_VERSION);
+    return NULL;
+}
+
+struct error *reader_create(struct bytes file, const char *name, struct reader **reader)
+{
+    TRY(check_preamble(file, name));
+    *reader = NEW(struct reader);
+    **reader =
+        (struct reader){.file = file, .scanned_bytes = PREAMBLE_BYTES, .wanted = ALL_RECORDS};
+    return NULL;
+}
+
+static void release_buffers(struct reader *reader)
+{
+    LZ4F_freeDecompressionContext(TAKE(reader->lz4));
+    buffer_deinit(&reader->content);
+}
+
+void reader_destroy(struct reader *reader)
+{
+    if (!reader)
+        return;
+    release_buffers(reader);
+    vector_deinit(&reader->chunks);
+    free(reader);
+}
+
+/* Decompresses the chunk at *offset into `content`, and steps over it if it is sound. */
+static enum chunk_state decompress(struct reader *reader, size_t *offset)
+{
+    if (!reader->lz4 && LZ4F_isError(LZ4F_createDecompressionContext(&reader->lz4, LZ4F_VERSION)))
+        out_of_memory(KIB);
+    LZ4F_resetDecompressionContext(reader->lz4);
+    const uint8_t *start = reader->file.data + *offset;
+    const size_t available = reader->file.size - *offset;
+    if (memcmp(start, LZ4_MAGIC, MIN(available, LZ4_MAGIC_BYTES)) != 0)
+        return CHUNK_DAMAGED;
+    if (available < LZ4_HEADER_BYTES)
+        return CHUNK_CUT;
+
+    LZ4F_frameInfo_t info;
+    size_t header_bytes = available;
+    if (LZ4F_isError(LZ4F_getFrameInfo(reader->lz4, &info, start, &header_bytes)) ||
+        !info.contentChecksumFlag || !info.contentSize || info.contentSize > CHUNK_LIMIT_BYTES)
+        return CHUNK_DAMAGED;
+    if (info.contentSize / LZ4_BEST_RATIO > available)
+        return CHUNK_CUT;
+
+    reader->content.size = 0;
+    size_t produced = info.contentSize;
+    size_t consumed = available - header_bytes;
+    const size_t still_wanted = LZ4F_decompress(
+        reader->lz4, buffer_reserve(&reader->content, produced), &produced, start + header_bytes,
+        &consumed, &(LZ4F_decompressOptions_t){.stableDst = 1});
+    if (still_wanted) {
+        /* A reset does not clear all that a frame left half done. */
+        LZ4F_freeDecompressionContext(TAKE(reader->lz4));
+        const bool ran_out = !LZ4F_isError(still_wanted) && header_bytes + consumed == available;
+        return ran_out ? CHUNK_CUT : CHUNK_DAMAGED;
+    }
+    reader->content.size = produced;
+    *offset += header_bytes + consumed;
+    return CHUNK_SOUND;
+}
+
+/* False at the end. A type beyond ours comes out as 0, which no record has. */
+static bool next_record(struct cursor *records, struct record *record)
+{
+    if (!records->left)
+        return false;
+    const uint64_t type = cursor_varint(records);
+    record->type = type < RECORD_TYPE_LIMIT ? (uint32_t)type : 0;
+    record->payload = cursor_counted(records);
+    return !records->failed;
+}
+
+static bool list_types(const struct buffer *content, record_types *types)
+{
+    struct cursor records = cursor_over(buffer_bytes(content));
+    for (struct record record; next_record(&records, &record);)
+        *types |= RECORD_BIT(record.type);
+    return !records.failed;
+}
+
+/* Moves on to the next place that looks like a chunk. */
+static void skip_damage(struct reader *reader, size_t offset, enum chunk_state state, bool adjacent)
+{
+    const uint8_t *next = memmem(reader->file.data + offset + 1, reader->file.size - offset - 1,
+                                 LZ4_MAGIC, LZ4_MAGIC_BYTES);
+    reader->scanned_bytes = next ? (size_t)(next - reader->file.data) : reader->file.size;
+    struct reader_damage *damage = &reader->damage;
+    if (state == CHUNK_CUT && !next) {
+        damage->cut = true;
+        return;
+    }
+    if (!damage->damaged_places)
+        damage->first_damage_offset = offset;
+    damage->damaged_places += !adjacent || !damage->damaged_places;
+    damage->damaged_bytes += reader->scanned_bytes - offset;
+}
+
+/* Finds one more sound chunk, and leaves it in `content`. */
+static bool scan(struct reader *reader)
+{
+    for (bool after_damage = false; reader->scanned_bytes < reader->file.size;
+         after_damage = true) {
+        struct chunk chunk = {.offset = reader->scanned_bytes};
+        const enum chunk_state state = decompress(reader, &reader->scanned_bytes);
+        if (state == CHUNK_SOUND && list_types(&reader->content, &chunk.types)) {
+            vector_push(&reader->chunks, chunk);
+            reader->types |= chunk.types;
+            return true;
+        }
+        skip_damage(reader, chunk.offset, state, after_damage);
+    }
+    return false;
+}
+
+static bool load_next_chunk(struct reader *reader)
+{
+    while (reader->next_chunk < reader->chunks.count) {
+        struct chunk chunk = reader->chunks.items[reader->next_chunk++];
+        if ((chunk.types & reader->wanted) && decompress(reader, &chunk.offset) == CHUNK_SOUND)
+            return true;
+    }
+    const bool found = scan(reader);
+    reader->next_chunk += found;
+    return found;
+}
+
+void reader_rewind(struct reader *reader, record_types wanted)
+{
+    reader->wanted = wanted;
+    reader->next_chunk = 0;
+    reader->records = (struct cursor){0};
+}
+
+bool reader_next(struct reader *reader, struct record *record)
+{
+    for (;;) {
+        while (next_record(&reader->records, record))
+            if (record->type && (RECORD_BIT(record->type) & reader->wanted))
+                return true;
+        if (!load_next_chunk(reader)) {
+            release_buffers(reader);
+            return false;
+        }
+        reader->records = cursor_over(buffer_bytes(&reader->content));
+    }
+}
+
+const struct reader_damage *reader_damage(const struct reader *reader)
+{
+    return &reader->damage;
+}
+
+record_types reader_types(const struct reader *reader)
+{
+    return reader->types;
+}
+
+size_t reader_offset(const struct reader *reader)
+{
+    return reader->next_chunk ? reader->chunks.items[reader->next_chunk - 1].offset : 0;
+}

@@ -1,0 +1,45 @@
+/*
+ * Reads the records of a recording that is in memory, in as many passes as the caller likes.
+ * Damaged chunks and a cut end are passed over and counted. The first pass learns which types each
+ * chunk holds, so later ones decompress only those they need.
+ */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/format/container.h"
+#include "common/format/schema.h"
+
+typedef __uint128_t record_types;
+#define RECORD_BIT(type) ((record_types)1 << (type))
+#define ALL_RECORDS (~(record_types)0)
+
+struct record {
+    uint32_t type;
+    struct bytes payload; /* good until the next call */
+};
+
+/* Known once a pass has reached the end. */
+struct reader_damage {
+    uint32_t damaged_places;
+    uint64_t damaged_bytes;
+    uint64_t first_damage_offset;
+    bool cut; /* it ends inside a chunk */
+};
+
+struct reader;
+
+/* Refuses, in words, what is not a recording that this version reads. `name` is for them. */
+MUST_CHECK struct error *reader_create(struct bytes file, const char *name, struct reader **reader);
+void reader_destroy(struct reader *reader);
+DEFINE_CLEANUP(struct reader, reader_destroy)
+
+/* Starts a pass over the records of these types. A new reader has started one over all. */
+void reader_rewind(struct reader *reader, record_types wanted);
+/* False at the end of the pass, when the reader also gives back its buffers. */
+bool reader_next(struct reader *reader, struct record *record);
+
+const struct reader_damage *reader_damage(const struct reader *reader);
+/* The types that the passes so far have met. */
+record_types reader_types(const struct reader *reader);
+/* How far into the file the pass is. */
+size_t reader_offset(const struct reader *reader);

@@ -1,0 +1,134 @@
+/*
+ * The records that say what was recorded and how it went. Ids start at 1, and 0 means none. Times
+ * count from the start of the recording.
+ */
+#pragma once
+
+#include "common/format/container.h"
+#include "common/format/schema.h"
+
+enum scope {
+    SCOPE_ALL,
+    SCOPE_USER,
+    SCOPE_KERNEL
+};
+enum call_graph {
+    CALL_GRAPH_DWARF,
+    CALL_GRAPH_FP,
+    CALL_GRAPH_NONE
+};
+enum embed {
+    EMBED_NAMES,
+    EMBED_LINES,
+    EMBED_CODE,
+    EMBED_ALL
+};
+enum target_kind {
+    TARGET_LAUNCHED,
+    TARGET_ATTACHED,
+    TARGET_CGROUP,
+    TARGET_SYSTEM
+};
+
+struct header_record {
+    const char *recorder; /* program and version */
+    const char *arch;     /* "x86_64" or "aarch64" */
+    const char *host;
+    const char *kernel;
+    const char *cpu_model;
+    uint32_t cpu_count;
+    uint64_t start_unix_ns;
+    enum target_kind target_kind;
+    const char *target;        /* in words, where nothing was launched: "pid 812 (mariadbd)" */
+    LIST(string_item) command; /* as launched */
+    enum scope scope;
+    enum call_graph call_graph;
+    enum embed embed;
+    uint32_t stack_copy_bytes;
+};
+
+enum event_role {
+    EVENT_OTHER,
+    EVENT_CLOCK, /* its periods are nanoseconds */
+    EVENT_CYCLES,
+    EVENT_INSTRUCTIONS,
+    EVENT_BRANCH_MISSES,
+    EVENT_PAGE_FAULTS,
+};
+
+/* Event 1 is the one that reports show unless asked for another. */
+struct event_record {
+    uint32_t id;
+    const char *name;
+    enum event_role role;
+    uint64_t frequency_hz; /* or 0, with a fixed period */
+    uint64_t period;
+    bool leaf_only; /* its stacks are just the sampled address */
+};
+
+struct event_total {
+    uint32_t event;
+    uint64_t count; /* raw */
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+};
+
+/* Running totals, written every second and at the end. The last one counts. */
+struct status_record {
+    uint64_t time_ns;
+    uint64_t cpu_time_ns;  /* of the targets; may be NOT_MEASURED */
+    uint64_t user_time_ns; /* the part of it in user mode; may be NOT_MEASURED */
+    uint64_t lost_samples; /* by the kernel, from the rings of the CPU samples */
+    uint64_t shed_samples; /* stored with a cut stack, to keep up */
+    uint64_t throttled_ns; /* summed over CPUs */
+    uint64_t paused_ns;
+    uint64_t recorder_cpu_ns; /* may be NOT_MEASURED */
+    LIST(struct event_total) totals;
+};
+
+/* Something that the recorder could not do. Readers repeat it as a warning. */
+struct note_record {
+    const char *code; /* stable, like "kernel-symbols-hidden" */
+    const char *message;
+};
+
+enum end_reason {
+    END_TARGET_EXITED,
+    END_DURATION,
+    END_SIGNAL,
+    END_SIZE_LIMIT,
+    END_ERROR
+};
+
+/* The last record. Without it a recording is incomplete. */
+struct end_record {
+    enum end_reason reason;
+    uint64_t exit_status; /* of a launched command that ended; else NOT_MEASURED */
+};
+
+/* A second record with the same id renames the thread. An exec or a reused tid takes a new id. */
+struct thread_record {
+    uint32_t id;
+    uint32_t pid;
+    uint32_t tid;
+    const char *name;
+    const char *process;
+};
+
+enum module_kind {
+    MODULE_UNKNOWN, /* addresses that no mapping held */
+    MODULE_ELF,
+    MODULE_KERNEL, /* the image, a kernel module or a BPF program */
+    MODULE_VDSO,
+    MODULE_JIT, /* executable memory with no file behind it */
+};
+
+struct module_record {
+    uint32_t id;
+    enum module_kind kind;
+    const char *path; /* as the target saw it; or like "[kernel]", "[vdso]", "[jit]" */
+    struct bytes build_id;
+};
+
+extern const struct schema header_schema, event_schema, status_schema, note_schema, end_schema,
+    thread_schema, module_schema;

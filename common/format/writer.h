@@ -1,0 +1,28 @@
+/*
+ * Writes a recording: only ever appends, one whole chunk at a time. Any thread may call it.
+ * The first failure sticks: later records are dropped, and writer_flush() reports it.
+ */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/format/batches.h"
+#include "common/format/schema.h"
+
+struct writer;
+
+/* The descriptor stays the caller's. `name` is for messages. Nothing is written yet. */
+struct writer *writer_create(int fd, const char *name);
+/* Does not flush. */
+void writer_destroy(struct writer *writer);
+DEFINE_CLEANUP(struct writer, writer_destroy)
+
+/* The record must encode to at most RECORD_LIMIT_BYTES, with at most LIST_LIMIT items a list. */
+void writer_add(struct writer *writer, const struct schema *schema, const void *record);
+/* These two return the new id. Finding duplicates is the caller's job, and optional. */
+uint32_t writer_add_frame(struct writer *writer, uint32_t module, uint64_t address);
+uint32_t writer_add_stack(struct writer *writer, uint32_t parent, uint32_t frame);
+void writer_add_sample(struct writer *writer, const struct sample *sample);
+
+/* Writes what was added since the last chunk. The writer also does so itself when that is much. */
+MUST_CHECK struct error *writer_flush(struct writer *writer);
+uint64_t writer_written_bytes(struct writer *writer);
