@@ -1,0 +1,51 @@
+/*
+ * Writes the records that name frames: functions within a second of their first use, and lines,
+ * inlines, source hashes and code at the end. It works on a thread of its own, so reading a large
+ * module's symbols never holds up the caller. One thread calls it.
+ */
+#pragma once
+
+#include "common/format/records.h"
+#include "common/format/writer.h"
+
+struct elf_file; /* common/symbols/elf_file.h */
+struct namer;
+
+struct naming_options {
+    enum embed embed;
+    uint64_t code_budget_bytes; /* for EMBED_CODE; 0 for the default */
+    bool kernel_code;           /* also embed hot kernel functions, from /proc/kcore */
+    string_vector symbol_paths;
+    string_vector source_paths;
+};
+
+struct named_module {
+    uint32_t id; /* the caller has written its module record */
+    enum module_kind kind;
+    const char *path;
+    struct elf_file *file; /* outlives the namer; NULL if there is none or it could not be had */
+    const char *problem;   /* why it could not be had; or NULL */
+    int root_fd;           /* the root of its mount namespace, borrowed; -1 if that is ours */
+    uint32_t pid;          /* of a MODULE_JIT: its process, as we and as it knows itself */
+    uint32_t inner_pid;
+    uint32_t owner_uid; /* of that process */
+};
+
+/* The options must outlive it. */
+struct namer *namer_create(struct writer *writer, const struct naming_options *options);
+void namer_destroy(struct namer *namer);
+
+/* Once for each, before its first use. All kernel addresses may be given under one module. */
+void namer_add_module(struct namer *namer, const struct named_module *module);
+void namer_add_frame(struct namer *namer, uint32_t frame, uint32_t module, uint64_t address);
+/* A sample or a wait ended in this frame. It decides whose code is worth embedding. */
+void namer_count_leaf(struct namer *namer, uint32_t frame);
+/* Writes all that is left, and waits for it. */
+void namer_finish(struct namer *namer);
+
+/*
+ * For the readers: finds names, lines and code that a recording lacks, by build id under the paths
+ * or from debuginfod. *fd is left as a second recording, to be read after the first, or as -1.
+ */
+MUST_CHECK struct error *naming_supplement(struct bytes recording,
+                                           const string_vector *symbol_paths, int *fd);

@@ -1,0 +1,46 @@
+/*
+ * Passes over the bulk records of a profile's files, in constant memory: input by input, and in
+ * the order written. A visitor must not start another pass.
+ */
+#pragma once
+
+#include "common/format/reader.h"
+#include "common/profile/profile.h"
+
+/* With the profile's ids. */
+struct profile_sample {
+    uint64_t time_ns;
+    uint64_t period;
+    uint64_t weight; /* nanoseconds if the event is_time, else the period */
+    uint32_t input;
+    uint32_t event;
+    uint32_t thread;
+    uint32_t cpu;
+    uint32_t stack;
+    bool stitched;
+    bool hidden; /* see SELECTION_HIDDEN */
+};
+
+#define ALL_EVENTS UINT32_MAX
+
+typedef void sample_visitor(void *context, const struct profile_sample *sample);
+/* Visits the event's samples that the selecting filters leave. */
+void profile_each_sample(const struct profile *profile, uint32_t event, sample_visitor *visit,
+                         void *context);
+
+/* The record is decoded, unfiltered and good only during the call. Its ids are the file's. */
+typedef void record_visitor(void *context, const struct input *input, const void *record);
+struct record_handler {
+    const struct schema *schema;
+    record_visitor *visit;
+};
+void profile_each_record(const struct profile *profile, const struct record_handler *handlers,
+                         size_t handler_count, void *context);
+bool profile_has_records(const struct profile *profile, uint32_t type);
+
+/* From a file's ids to the profile's, during a pass. What the file never defined is unknown. */
+uint32_t input_stack(const struct input *input, uint32_t id);
+uint32_t input_frame(const struct input *input, uint32_t id);
+uint32_t input_thread(const struct input *input, uint32_t id);
+uint32_t input_module(const struct input *input, uint32_t id);
+uint32_t input_event(const struct input *input, uint32_t id);

@@ -1,0 +1,34 @@
+/* All that a view has to say, before any format is chosen. */
+#pragma once
+
+#include "common/render/table.h"
+
+struct document {
+    struct arena arena; /* for its tables, and the strings that a view makes */
+    const char *view;
+    const char *title;       /* a first line, in text only; or NULL */
+    struct table *recording; /* one row on the recording as a whole; the driver fills it */
+    struct table *members;   /* one row of whatever stands beside `rows` in JSON */
+    struct table *rows;
+    size_t omitted_rows;     /* cut by the row limit, by the view or by the driver */
+    struct table *warnings;  /* code, message; to standard error, and into JSON */
+    string_vector footnotes; /* under the rows, in text only */
+};
+
+/* The document must not move afterwards. */
+void document_init(struct document *document, const char *view);
+void document_deinit(struct document *document);
+#define AUTO_DOCUMENT CLEANUP(document_deinit)
+
+/* Creates `rows`, and returns it. */
+#define DOCUMENT_ROWS(document, columns) \
+    ((document)->rows = TABLE_CREATE(&(document)->arena, (columns)))
+
+void document_set(struct document *document, const char *key, enum column_type type,
+                  struct value value);
+/* What document_set() stored, or null. */
+struct value document_get(const struct document *document, const char *key);
+/* A warning that is already there is not added again. */
+void document_warn(struct document *document, const char *code, const char *format, ...)
+    PRINTF_LIKE(3);
+void document_footnote(struct document *document, const char *format, ...) PRINTF_LIKE(2);

@@ -1,0 +1,38 @@
+/* Text for people. Whatever these are given comes out printable; only styles make escapes. */
+#pragma once
+
+#include "common/render/document.h"
+#include "common/render/output.h"
+
+enum style {
+    STYLE_PLAIN,
+    STYLE_BOLD,
+    STYLE_DIM,
+    STYLE_HOT,
+    STYLE_WARM,
+    STYLE_GOOD,
+    STYLE_ACCENT
+};
+
+/* The style of a share of this size. */
+enum style style_for_heat(double pct);
+
+/* Neither ends the line, and a newline in the text is shown as \n. */
+void screen_print(struct output *output, enum style style, const char *format, ...) PRINTF_LIKE(3);
+/* Exactly `width` cells: cut with an ellipsis, or padded. */
+void screen_field(struct output *output, enum style style, const char *text, size_t width);
+void screen_bar(struct output *output, enum style style, double pct, size_t width);
+/* One cell a value, from nothing up to `highest`. NAN is a gap. */
+void screen_sparkline(struct output *output, const double *values, size_t count, double highest);
+void screen_end_line(struct output *output);
+
+/* Whole lines. A heading has an empty line before it; a paragraph is wrapped. */
+void screen_heading(struct output *output, const char *format, ...) PRINTF_LIKE(2);
+void screen_paragraph(struct output *output, enum style style, size_t indent, const char *format,
+                      ...) PRINTF_LIKE(4);
+
+/* The columns with a heading and any value, aligned, and fitted to the terminal. */
+void screen_table(struct output *output, const struct table *table, size_t indent);
+
+/* The width to lay out for: the terminal's, or a usual one. */
+size_t screen_width(const struct output *output);

@@ -1,0 +1,16 @@
+/* What kreport and kannotate share: command line, opening the inputs, running a view, writing. */
+#pragma once
+
+#include "common/view/view.h"
+
+struct tool {
+    const char *name;
+    const char *usage;    /* lines before the list of views */
+    const char *examples; /* lines after the options */
+    /* The first is the default. If it takes operands, a word that is no view's name is one. */
+    const struct view *const *views;
+    size_t view_count;
+};
+
+/* Returns the exit status. */
+int driver_run(const struct tool *tool, char *const *arguments);

@@ -1,0 +1,57 @@
+/*
+ * A view of kreport or kannotate. Most build a document, which the driver then writes in the format
+ * asked for; exports and pictures write bytes of their own.
+ */
+#pragma once
+
+#include "common/cli/options.h"
+#include "common/profile/costs.h"
+#include "common/render/data.h"
+#include "common/render/screen.h"
+
+struct view_request {
+    const struct profile *profile; /* NULL for a view that opens its own */
+    const struct profile_options *profile_options;
+    const void *options;    /* the view's own structure; see `options` below */
+    string_vector operands; /* after the view's name */
+    const char *by;         /* one of the view's choices; by default the first */
+    enum weight weight;
+    enum format format;
+    size_t row_limit; /* SIZE_MAX if none. The driver cuts the rows; a view may save the work */
+};
+
+struct view {
+    const char *name;
+    const char *summary;  /* one line of help */
+    const char *operands; /* as the help shows them, like "[FUNCTION]"; NULL if it takes none */
+    const char *by;       /* choices like "function|line"; NULL if it has no --by */
+    bool weighted;        /* it takes --weight */
+    bool opens_inputs;    /* its operands name the recordings */
+    size_t text_rows;     /* the row limit in text without -n; 0 for none */
+
+    const struct option_spec *options; /* or NULL */
+    size_t options_size;
+    const void *option_defaults; /* or NULL for zeros */
+
+    /*
+     * Fills the document. After ERROR_THRESHOLD it is still written. A view with `write` may have
+     * this too: it is then used when --format asks for data.
+     */
+    struct error *(*build)(const struct view_request *request, struct document *document);
+    /* Lays the document out as text, between title and footnotes; NULL for a plain table. */
+    void (*print)(const struct document *document, struct output *output);
+    /* Writes its own bytes. The document is only for warnings. */
+    struct error *(*write)(const struct view_request *request, struct document *document,
+                           struct output *output);
+};
+
+/*
+ * Builds another view's document, as a summary, advice or HTML needs it: with that view's default
+ * options, and `by` or its default. Initialises the document even when it fails.
+ */
+MUST_CHECK struct error *view_build(const struct view *view, const struct profile *profile,
+                                    const char *by, size_t row_limit, struct document *document);
+/* The document as text: title, rows, what the limit left out, and footnotes. */
+void view_print(const struct view *view, const struct document *document, struct output *output);
+/* Fills the document's `recording` and copies the profile's warnings. The driver does so itself. */
+void view_describe_recording(const struct profile *profile, struct document *document);

@@ -1,0 +1,78 @@
+/* Kernel events opened on a recording's targets, and what they deliver. */
+#pragma once
+
+#include "common/base/bytes.h"
+#include "common/base/error.h"
+#include "record/stacks/tracker.h"
+
+#include <linux/perf_event.h>
+
+/* It points into the ring, and is good only during the call. What was not asked for is zero. */
+struct perf_sample {
+    uint64_t time_ns; /* in the recording */
+    uint32_t cpu;
+    uint16_t misc; /* of the record's header */
+    uint64_t period;
+    struct raw_stack stack; /* has pid, tid and ip too */
+    struct bytes raw;       /* a tracepoint's fields */
+    struct bytes read;      /* PERF_SAMPLE_READ, laid out as read_format says */
+    struct bytes branches;  /* an array of struct perf_branch_entry */
+};
+
+struct perf_switch {
+    uint64_t time_ns;
+    uint32_t pid, tid, cpu;
+    bool out;
+    bool preempted; /* it left the CPU while it could still run */
+};
+
+/* Each class has its own ring on each CPU, so that no kind of event can crowd out another. */
+enum ring_class {
+    RING_NONE,    /* it only counts */
+    RING_SAMPLES, /* with the CPU samples, whose losses are the recording's */
+    RING_STACKS,  /* other events that carry stacks */
+    RING_TRACE,   /* small and very frequent ones */
+};
+
+/*
+ * One event or group. The session fills in what it needs to follow the targets and order the
+ * records: size, inherit, disabled, enable_on_exec, the clock, wake-ups, and identifier, thread,
+ * time and CPU in sample_type. Records of all sets arrive in one order of time.
+ */
+struct event_request {
+    const char *name;                    /* for messages */
+    const struct perf_event_attr *attrs; /* the leader first */
+    size_t attr_count;
+    const u32_vector *cpus; /* those that the PMU serves; NULL for all */
+    const char *filter;     /* a tracepoint's; or NULL */
+    enum ring_class ring;
+    /* Asks for call chain, user registers and this much stack, as far as --call-graph wants. */
+    uint32_t stack_bytes;
+    /* Counts per task, on whichever CPU it runs. Where the targets are CPUs, it has no effect. */
+    bool any_cpu;
+
+    void *context;
+    void (*on_sample)(void *context, size_t member, const struct perf_sample *sample);
+    void (*on_switch)(void *context, const struct perf_switch *change); /* attr.context_switch */
+    /* The kernel dropped this many records, of whichever sets share the ring class. */
+    void (*on_lost)(void *context, uint64_t time_ns, uint64_t count);
+};
+
+struct event_set;
+
+/* Running totals of one opened group, and of the tasks that inherited it. */
+struct event_reading {
+    uint32_t pid, tid; /* 0 where the target is a CPU */
+    int32_t cpu;       /* -1 for any */
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+    const uint64_t *values; /* one for each attr */
+};
+typedef void reading_visitor(void *context, const struct event_reading *reading);
+void event_set_read(struct event_set *set, reading_visitor *visit, void *context);
+
+/* Switches it off for good, as when it fires too often. */
+void event_set_stop(struct event_set *set);
+
+/* The system call, behind the seam where tests stand in for older kernels. -1 with errno. */
+int perf_open(struct perf_event_attr *attr, int32_t pid, int32_t cpu, int group_fd, uint64_t flags);

@@ -1,0 +1,48 @@
+/* One run of krecord, as its collectors see it. Times count from the start of the recording. */
+#pragma once
+
+#include "common/format/records.h"
+#include "common/format/writer.h"
+#include "record/perf/events.h"
+#include "record/stacks/tracker.h"
+
+struct session;
+
+/* What is being recorded. Known from the collectors' `create` on, but for a launched pid. */
+struct session_target {
+    enum target_kind kind;
+    u32_vector pids; /* launched or attached; tracker_each_thread() also has their children */
+    enum scope scope;
+    enum call_graph call_graph;
+    uint64_t frequency_hz;
+};
+
+const struct session_target *session_target(const struct session *session);
+struct writer *session_writer(struct session *session);
+struct tracker *session_tracker(struct session *session);
+
+/* The time in the recording of a reading of monotonic_ns(); 0 if that was before the start. */
+uint64_t session_time_ns(const struct session *session, uint64_t clock_ns);
+bool session_paused(const struct session *session);
+
+/* Tells the user now, and the readers later. Only a code's first note is kept. */
+void session_note(struct session *session, const char *code, const char *format, ...)
+    PRINTF_LIKE(3);
+
+/*
+ * Opens the events on every target, present and future. The session enables, pauses and closes
+ * them. After a refusal by the kernel, system_code has its errno, and nothing is left open.
+ */
+MUST_CHECK struct error *session_open_events(struct session *session,
+                                             const struct event_request *request,
+                                             struct event_set **set);
+
+/* Defines a sampled event in the file, and returns the id that it chose. */
+uint32_t session_define_event(struct session *session, struct event_record event);
+/* Unwinds the sample and stores it under that event. Returns its stack. */
+uint32_t session_store_sample(struct session *session, uint32_t event,
+                              const struct perf_sample *sample);
+
+/* Also shows each sample of event 1 to a collector, with its registers, once it is stored. */
+typedef void cpu_sample_observer(void *context, const struct perf_sample *sample, uint32_t stack);
+void session_observe_samples(struct session *session, cpu_sample_observer *observe, void *context);
