@@ -4,7 +4,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
-	-Wno-format-nonliteral -Wno-missing-field-initializers -Wno-format-truncation
+	-Wno-format-nonliteral -Wno-missing-field-initializers
 PROJECT_CPPFLAGS = -I. -D_GNU_SOURCE
 PROJECT_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
 # Applies to the tools but not to the libraries that are loaded into other programs.
