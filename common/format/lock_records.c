@@ -1,0 +1,78 @@
+#include "common/format/lock_records.h"
+
+/* clang-format off */
+#define KEY_FIELDS(R) FIELD(R, key.reason), FIELD(R, key.lock), FIELD(R, key.function), \
+    FIELD(R, key.thread), FIELD(R, key.stack)
+#define TIME_FIELDS(R) FIELD(R, times.wait_ns), FIELD(R, times.spin_ns), FIELD(R, times.runqueue_ns)
+
+#define R struct lock_capture_record
+const struct schema lock_capture_schema = SCHEMA(RECORD_LOCK_CAPTURE, R,
+    FIELD(R, mode), FIELD(R, measures), FIELD(R, long_wait_ns), FIELD(R, lost_events));
+#undef R
+
+#define R struct lock_record
+const struct schema lock_schema = SCHEMA(RECORD_LOCK, R,
+    FIELD(R, id), FIELD(R, kind), FIELD(R, pid), FIELD(R, address), FIELD(R, name),
+    FIELD(R, first_stack));
+#undef R
+
+#define R struct lock_function_record
+const struct schema lock_function_schema = SCHEMA(RECORD_LOCK_FUNCTION, R,
+    FIELD(R, id), FIELD(R, name), FIELD(R, probed));
+#undef R
+
+#define R struct wait_tally
+static const struct schema wait_tally_schema = SCHEMA(0, R,
+    KEY_FIELDS(R), FIELD(R, count), TIME_FIELDS(R), FIELD(R, longest_ns),
+    LIST_FIELD(R, histogram, u64_schema));
+#undef R
+
+#define R struct blame_tally
+static const struct schema blame_tally_schema = SCHEMA(0, R,
+    FIELD(R, lock), FIELD(R, thread), FIELD(R, stack), FIELD(R, blame_ns));
+#undef R
+
+#define R struct use_tally
+static const struct schema use_tally_schema = SCHEMA(0, R,
+    FIELD(R, lock), FIELD(R, thread), FIELD(R, acquisitions), FIELD(R, hold_ns));
+#undef R
+
+#define R struct call_tally
+static const struct schema call_tally_schema = SCHEMA(0, R,
+    FIELD(R, function), FIELD(R, thread), FIELD(R, stack), FIELD(R, calls),
+    MEASURE_FIELD(R, time_ns));
+#undef R
+
+#define R struct wait_interval_record
+const struct schema wait_interval_schema = SCHEMA(RECORD_WAIT_INTERVAL, R,
+    FIELD(R, from_ns), FIELD(R, to_ns), LIST_FIELD(R, waits, wait_tally_schema),
+    LIST_FIELD(R, blames, blame_tally_schema), LIST_FIELD(R, uses, use_tally_schema),
+    LIST_FIELD(R, calls, call_tally_schema));
+#undef R
+
+#define R struct wake
+static const struct schema wake_schema = SCHEMA(0, R,
+    MEASURE_FIELD(R, after_ns), FIELD(R, thread), FIELD(R, stack), FIELD(R, blame_ns));
+#undef R
+
+#define R struct long_wait
+static const struct schema long_wait_schema = SCHEMA(0, R,
+    KEY_FIELDS(R), FIELD(R, start_ns), TIME_FIELDS(R), FIELD(R, open),
+    LIST_FIELD(R, wakes, wake_schema));
+#undef R
+
+#define R struct long_waits_record
+const struct schema long_waits_schema = SCHEMA(RECORD_LONG_WAITS, R,
+    LIST_FIELD(R, waits, long_wait_schema));
+#undef R
+
+#define R struct deadlocked_thread
+static const struct schema deadlocked_thread_schema = SCHEMA(0, R,
+    FIELD(R, thread), FIELD(R, lock), FIELD(R, stack));
+#undef R
+
+#define R struct deadlock_record
+const struct schema deadlock_schema = SCHEMA(RECORD_DEADLOCK, R,
+    FIELD(R, time_ns), LIST_FIELD(R, threads, deadlocked_thread_schema));
+#undef R
+/* clang-format on */
