@@ -1,0 +1,83 @@
+#include "common/symbols/demangle.h"
+
+#include "common/base/buffer.h"
+#include "common/base/text.h"
+
+#include <ctype.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+/* The demangler takes about 100 bytes of stack for each byte of a symbol. */
+#define MANGLED_LIMIT_BYTES (32 * KIB)
+/* Back-references let a short symbol expand without end. */
+#define DEMANGLED_LIMIT_BYTES (256 * KIB)
+
+static const struct {
+    const char *text;
+    bool numbered; /* always followed by a number, which tells it from a Go method's name */
+} suffixes[] = {
+    {".cold", false},       {".localalias", false}, {".isra", true}, {".part", true},
+    {".constprop", true},   {".lto_priv", true},    {".llvm", true}, {".__uniq", true},
+    {".specialized", true}, {".__part", true},
+};
+
+static size_t without_one_suffix(const char *symbol, size_t length)
+{
+    size_t end = length;
+    while (end && isdigit((unsigned char)symbol[end - 1]))
+        end--;
+    const bool numbered = end && end < length && symbol[end - 1] == '.';
+    end = numbered ? end - 1 : length;
+    for (size_t i = 0; i < ARRAY_COUNT(suffixes); i++) {
+        const size_t size = strlen(suffixes[i].text);
+        if (end > size && (numbered || !suffixes[i].numbered) &&
+            memcmp(symbol + end - size, suffixes[i].text, size) == 0)
+            return end - size;
+    }
+    return length;
+}
+
+size_t symbol_stem_length(const char *symbol)
+{
+    size_t length = symbol[0] ? 1 + strcspn(symbol + 1, "@") : 0;
+    for (size_t shorter; (shorter = without_one_suffix(symbol, length)) < length;)
+        length = shorter;
+    return length;
+}
+
+struct output {
+    struct buffer *text;
+    jmp_buf too_long;
+};
+
+static void collect(const char *text, size_t size, void *context)
+{
+    struct output *output = context;
+    if (output->text->size + size > DEMANGLED_LIMIT_BYTES)
+        longjmp(output->too_long, 1);
+    buffer_append(output->text, text, size);
+}
+
+static bool run_demanglers(const char *mangled, struct buffer *text)
+{
+    struct output output = {.text = text};
+    if (setjmp(output.too_long))
+        return false;
+    /* Rust first, as its older symbols are valid C++ ones too. */
+    if (rust_demangle_callback(mangled, 0, collect, &output))
+        return true;
+    text->size = 0;
+    /* Without the last flag it refuses every symbol over 1 KiB. */
+    const int flags = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
+    return cplus_demangle_v3_callback(mangled, flags, collect, &output);
+}
+
+char *demangle(const char *symbol)
+{
+    const size_t length = symbol_stem_length(symbol);
+    AUTO_FREE char *stem = string_copy_bytes(symbol, length);
+    AUTO_BUFFER struct buffer text = {0};
+    if (stem[0] == '_' && length <= MANGLED_LIMIT_BYTES && run_demanglers(stem, &text))
+        return buffer_take_string(&text);
+    return TAKE(stem);
+}

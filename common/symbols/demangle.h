@@ -1,0 +1,13 @@
+/* From a symbol's spelling to the name that its programmer would recognise. */
+#pragma once
+
+#include "common/base/memory.h"
+
+/*
+ * For the caller to free. C++ names keep their parameters, Rust names lose their hashes, and the
+ * version ("@@GLIBC_2.2.5") and the compiler's suffixes (".cold", ".isra.0") go.
+ */
+NEVER_NULL char *demangle(const char *symbol);
+
+/* How much of the symbol is left without its version and the compiler's suffixes. */
+size_t symbol_stem_length(const char *symbol);

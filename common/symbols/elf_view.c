@@ -1,0 +1,94 @@
+#include "common/base/text.h"
+#include "common/symbols/elf_file.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+static const struct {
+    const char *name; /* of a DWARF section: without ".debug" and ".dwo" */
+    enum elf_part part;
+} named_parts[] = {
+    {".eh_frame", ELF_PART_FRAMES},   {".eh_frame_hdr", ELF_PART_FRAMES},
+    {"_frame", ELF_PART_FRAMES},      {"_info", ELF_PART_DWARF},
+    {"_abbrev", ELF_PART_DWARF},      {"_line", ELF_PART_DWARF},
+    {"_line_str", ELF_PART_DWARF},    {"_str", ELF_PART_DWARF},
+    {"_str_offsets", ELF_PART_DWARF}, {"_addr", ELF_PART_DWARF},
+    {"_ranges", ELF_PART_DWARF},      {"_rnglists", ELF_PART_DWARF},
+    {"_types", ELF_PART_DWARF},       {".gnu_debugaltlink", ELF_PART_DWARF},
+};
+
+static bool is_wanted(const struct elf_section *section, uint32_t parts)
+{
+    if (section->type == SHT_SYMTAB || section->type == SHT_DYNSYM)
+        return parts & ELF_PART_SYMBOLS;
+    if (section->type == SHT_RELA)
+        return (parts & ELF_PART_SYMBOLS) && (section->flags & SHF_ALLOC);
+    if (section->type == SHT_STRTAB) /* any but these two may hold the sections' names */
+        return (parts & ELF_PART_SYMBOLS) ||
+               !(string_equal(section->name, ".strtab") || string_equal(section->name, ".dynstr"));
+    const char *name = section->name;
+    if (string_starts_with(name, ".debug_") || string_starts_with(name, ".zdebug_"))
+        name = strchr(name, '_');
+    for (size_t i = 0; i < ARRAY_COUNT(named_parts); i++)
+        if (string_equal(name, named_parts[i].name))
+            return parts & named_parts[i].part;
+    return false;
+}
+
+static bool fill(struct elf_view *view, const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+    return offset <= view->size && elf_file_read_offset(file, offset, view->image + offset, size);
+}
+
+/* libdw decompresses every section that it finds, so the unwanted ones must look empty. */
+static void hide_section(struct elf_view *view, const struct elf_file *file, size_t index)
+{
+    const uint32_t type = SHT_NOBITS;
+    const size_t header_bytes = file->is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
+    uint8_t *header = view->image + file->section_headers.offset + index * header_bytes;
+    memcpy(header + offsetof(Elf64_Shdr, sh_type), &type, sizeof(type));
+}
+
+static bool fill_parts(struct elf_view *view, const struct elf_file *file, uint32_t parts)
+{
+    /* With no section headers, the frames are somewhere in the segment of their index. */
+    const struct elf_segment *segment = elf_file_segment_at(file, file->frame_index_address);
+    if ((parts & ELF_PART_FRAMES) && !file->sections.count && segment &&
+        !fill(view, file, segment->file_offset, segment->file_size))
+        return false;
+    VECTOR_EACH (section, &((struct elf_file *)file)->sections)
+        if (section->type != SHT_NOBITS && is_wanted(section, parts) &&
+            !fill(view, file, section->file_offset, section->size))
+            return false;
+    memcpy(view->image, file->head.bytes.data, file->head.bytes.size);
+    if (file->sections.count)
+        memcpy(view->image + file->section_headers.offset, file->section_headers.bytes.data,
+               file->section_headers.bytes.size);
+    for (size_t i = 1; i < file->sections.count; i++)
+        if (file->sections.items[i].type == SHT_NOBITS ||
+            !is_wanted(&file->sections.items[i], parts))
+            hide_section(view, file, i);
+    return true;
+}
+
+struct error *elf_view_init(struct elf_view *view, const struct elf_file *file, uint32_t parts)
+{
+    *view = (struct elf_view){0};
+    uint8_t *image = mmap(NULL, file->image.size, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (image == MAP_FAILED)
+        return error_system(errno, "cannot make room for %s", file->name);
+    *view = (struct elf_view){.image = image, .size = file->image.size};
+    if (!fill_parts(view, file, parts))
+        return error_failed("%s was overwritten after it was loaded", file->name);
+    view->elf = elf_memory((char *)image, view->size);
+    return view->elf ? NULL : error_failed("cannot read %s: %s", file->name, elf_errmsg(-1));
+}
+
+void elf_view_deinit(struct elf_view *view)
+{
+    elf_end(view->elf);
+    if (view->image)
+        munmap(view->image, view->size);
+    *view = (struct elf_view){0};
+}
