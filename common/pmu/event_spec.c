@@ -58,10 +58,8 @@ static struct error *unknown_event(const struct machine *machine, const char *na
 {
     struct suggestion suggestion = {.word = name};
     generic_events_offer(&suggestion);
-    VECTOR_EACH (pmu, &machine->pmus) {
-        VECTOR_EACH (event, &pmu->events)
-            suggestion_offer(&suggestion, *event);
-    }
+    for (size_t i = 0; i < machine->pmus.count; i++)
+        pmu_offer_events(&machine->pmus.items[i], &suggestion);
     struct error *error = error_usage("there is no such event");
     if (suggestion.best)
         return error_remedy(error, "Did you mean '%s'?", suggestion.best);
@@ -73,7 +71,8 @@ static struct error *unknown_event(const struct machine *machine, const char *na
 static struct error *add_sysfs_named(const struct parser *parser, const char *name)
 {
     const struct event_spec *spec = parser->spec;
-    VECTOR_EACH (pmu, &parser->machine->pmus) {
+    for (size_t i = 0; i < parser->machine->pmus.count; i++) {
+        const struct pmu *pmu = &parser->machine->pmus.items[i];
         if (pmu_has_event(pmu, name) && (pmu->is_core || !spec->variants.count))
             TRY(add_terms(parser, pmu, name));
     }
@@ -85,8 +84,8 @@ static struct error *unknown_pmu(const struct machine *machine, const char *name
     if (string_starts_with(name, "cpu") || string_starts_with(name, "armv"))
         TRY(machine_require_pmu(machine));
     struct suggestion suggestion = {.word = name};
-    VECTOR_EACH (pmu, &machine->pmus)
-        suggestion_offer(&suggestion, pmu->name);
+    for (size_t i = 0; i < machine->pmus.count; i++)
+        suggestion_offer(&suggestion, machine->pmus.items[i].name);
     struct error *error = error_usage("there is no PMU called '%s'", name);
     if (suggestion.best)
         return error_remedy(error, "Did you mean '%s'?", suggestion.best);

@@ -147,9 +147,9 @@ struct error *machine_require_pmu(const struct machine *machine)
 
 const struct pmu *machine_find_pmu(const struct machine *machine, const char *name)
 {
-    VECTOR_EACH (pmu, &machine->pmus) {
-        if (string_equal(pmu->name, name))
-            return pmu;
+    for (size_t i = 0; i < machine->pmus.count; i++) {
+        if (string_equal(machine->pmus.items[i].name, name))
+            return &machine->pmus.items[i];
     }
     return NULL;
 }
@@ -174,6 +174,12 @@ bool pmu_has_event(const struct pmu *pmu, const char *name)
 {
     return pmu->events.count &&
            bsearch(&name, pmu->events.items, pmu->events.count, sizeof(name), compare_names);
+}
+
+void pmu_offer_events(const struct pmu *pmu, struct suggestion *suggestion)
+{
+    for (size_t i = 0; i < pmu->events.count; i++)
+        suggestion_offer(suggestion, pmu->events.items[i]);
 }
 
 uint64_t pmu_capability(const struct pmu *pmu, const char *name)

@@ -7,6 +7,7 @@
 #include "common/base/arena.h"
 #include "common/base/error.h"
 #include "common/base/vector.h"
+#include "common/cli/suggest.h"
 #include "common/pmu/cpu_identity.h"
 
 #include <linux/perf_event.h>
@@ -45,5 +46,6 @@ const u32_vector *machine_pmu_cpus(const struct machine *machine, const struct p
 struct perf_event_attr pmu_generic_event(const struct pmu *pmu, uint32_t type, uint64_t config);
 
 bool pmu_has_event(const struct pmu *pmu, const char *name);
+void pmu_offer_events(const struct pmu *pmu, struct suggestion *suggestion);
 /* The number in the PMU's caps/NAME, or 0. */
 uint64_t pmu_capability(const struct pmu *pmu, const char *name);

@@ -2,7 +2,6 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
-#include "common/cli/suggest.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -70,8 +69,7 @@ static bool set_common_term(const char *name, uint64_t value, struct perf_event_
 static struct error *unknown_term(const struct pmu *pmu, const char *name)
 {
     struct suggestion suggestion = {.word = name};
-    VECTOR_EACH (event, &pmu->events)
-        suggestion_offer(&suggestion, *event);
+    pmu_offer_events(pmu, &suggestion);
     struct error *error = error_usage("the PMU %s has no event or field '%s'", pmu->name, name);
     if (suggestion.best)
         return error_remedy(error, "Did you mean '%s'?", suggestion.best);
