@@ -124,7 +124,7 @@ struct wait_tally {
 
 struct blame_tally {
     uint32_t lock;
-    uint32_t thread; /* that waited */
+    uint32_t thread; /* that waited; 0 for any or all of the lock's waiters */
     uint32_t stack;  /* of the holder */
     uint64_t blame_ns;
 };

@@ -4,19 +4,17 @@
  */
 #pragma once
 
+#include "common/locks/functions.h"
 #include "record/collector.h"
 #include "record/locks/ledger.h"
 
 struct exact;
 
 struct exact_options {
-    /* The standard functions to count, by their whole names; NULL for all. Others are ignored. */
-    const string_vector *functions;
+    uint64_t functions; /* to count: a bit for each enum standard_function_id */
     bool time_every_hold;
 };
 
-/* The names of the functions that the library wraps; NULL after the last. */
-const char *exact_function_name(size_t index);
 /* The library's path for the caller to free, or an error that says where it was looked for. */
 MUST_CHECK struct error *exact_find_library(char **path);
 
@@ -38,3 +36,6 @@ void exact_tick(struct exact *exact, uint64_t time_ns);
 void exact_pause(struct exact *exact, bool paused, uint64_t time_ns);
 /* Also books the waits that are still open. */
 void exact_finish(struct exact *exact, uint64_t time_ns);
+
+/* How long the waits booked so far kept a thread, by the tracker's id, from running. */
+uint64_t exact_waited_ns(const struct exact *exact, uint32_t thread);
