@@ -1,0 +1,79 @@
+/*
+ * Turns scheduler and futex events, given in the order of their times, into waits, holds and blame.
+ * It is pure: it reads no clock, file or process. With context switches alone it still accounts for
+ * all time off the CPU. Events may be missing; a wait that they contradict is dropped, not guessed.
+ */
+#pragma once
+
+#include "common/base/id_map.h"
+#include "record/locks/ledger.h"
+#include "record/locks/trace/futex_call.h"
+
+struct machine;
+
+struct task {
+    uint32_t pid, tid;
+    uint32_t thread; /* its id in the recording */
+};
+
+/* What a thread's stack says about why it stopped. */
+struct wait_site {
+    enum wait_reason reason;
+    struct lock_ref lock;
+    uint32_t function; /* as in struct ledger_wait */
+    uint32_t stack;
+};
+
+/* These mean what the ledger's functions of the same names do. */
+struct machine_sink {
+    void *context;
+    void (*wait)(void *context, const struct ledger_wait *wait);
+    void (*blame)(void *context, struct lock_ref lock, uint32_t waiting_thread,
+                  uint32_t holder_stack, uint64_t blame_ns);
+    void (*hold)(void *context, struct lock_ref lock, uint32_t thread, uint64_t hold_ns);
+};
+
+struct machine *machine_create(struct machine_sink sink);
+void machine_destroy(struct machine *machine);
+
+void machine_futex_enter(struct machine *machine, struct task task, uint64_t time_ns,
+                         struct futex_call call);
+/* `stack` is that of a wake that woke someone; otherwise 0. */
+void machine_futex_exit(struct machine *machine, struct task task, uint64_t time_ns, int64_t result,
+                        uint32_t stack);
+void machine_switch_out(struct machine *machine, struct task task, uint64_t time_ns,
+                        bool preempted);
+void machine_switch_in(struct machine *machine, struct task task, uint64_t time_ns);
+void machine_waking(struct machine *machine, uint32_t tid, uint32_t waker_tid, uint64_t time_ns);
+/* Events were lost. */
+void machine_on_lost(struct machine *machine);
+
+/* The futex wait that the thread is inside; or NULL. */
+const struct futex_call *machine_current_call(const struct machine *machine, uint32_t tid);
+/* Describes that futex wait if there is one, and otherwise the switch that is about to happen. */
+void machine_set_site(struct machine *machine, struct task task, struct wait_site site);
+
+/* The thread was asleep before any event was captured. `futex` is an address, or 0. */
+void machine_presume_asleep(struct machine *machine, struct task task, uint64_t since_ns,
+                            struct wait_site site, uint64_t futex);
+/* A look from outside, ahead of the events. It counts only if the present sleep lasts till then. */
+void machine_observe(struct machine *machine, uint32_t tid, uint64_t seen_ns,
+                     struct wait_site site);
+
+struct sleeper {
+    struct task task;
+    uint32_t stack; /* 0 if it is not known */
+};
+typedef VECTOR(struct sleeper) sleeper_vector;
+/* Appends the threads that fell asleep in [from_ns, to_ns), and still sleep. */
+void machine_list_sleepers(const struct machine *machine, uint64_t from_ns, uint64_t to_ns,
+                           sleeper_vector *sleepers);
+/* Of a sleeping thread; or 0. */
+uint32_t machine_sleep_stack(const struct machine *machine, uint32_t tid);
+
+/* Gives up the waits that ended but were kept in case they went on. */
+void machine_tick(struct machine *machine, uint64_t time_ns);
+/* Forgets the threads whose tids are not keys of `alive`. */
+void machine_retain(struct machine *machine, const struct id_map *alive);
+/* Gives up every wait, open ones too, and forgets all threads. Events may start again later. */
+void machine_close_all(struct machine *machine, uint64_t time_ns);
