@@ -1,0 +1,129 @@
+#include "record/preload/holds.h"
+
+#include "record/preload/stacks.h"
+
+#define ALWAYS_TIMED 64
+#define MEAN_GAP_LIMIT 128
+
+/* Random, so that a program that alternates long and short holds is not caught in step. */
+static uint32_t next_gap(uint64_t acquisitions)
+{
+    if (acquisitions < ALWAYS_TIMED || shared->time_every_hold)
+        return 1;
+    self.random ^= self.random << 13;
+    self.random ^= self.random >> 7;
+    self.random ^= self.random << 17;
+    const uint64_t mean = MIN(acquisitions / ALWAYS_TIMED, MEAN_GAP_LIMIT);
+    return (uint32_t)(1 + ((self.random >> 32) * 2 * mean >> 32));
+}
+
+/* A recursive mutex is held from its first acquisition to its last release. */
+static bool is_nested(uint64_t key)
+{
+    const pthread_mutex_t *mutex = (const pthread_mutex_t *)(uintptr_t)KEY_ADDRESS(key);
+    return KEY_KIND(key) == LOCK_MUTEX && (mutex->__data.__kind & 3) == PTHREAD_MUTEX_RECURSIVE &&
+           mutex->__data.__count > 1;
+}
+
+static void forget_hold(size_t index)
+{
+    const uint32_t count = MIN(self.hold_count - 1, HOLD_LIMIT - 1);
+    self.hold_count = count;
+    self.held_bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i >= index)
+            self.holds[i] = self.holds[i + 1];
+        self.held_bits |= hold_bit(self.holds[i].key);
+    }
+}
+
+void hold_begin(uint64_t key, uint32_t weight)
+{
+    if ((!weight && !queue_is_busy(key)) || is_nested(key))
+        return;
+    if (weight && self.hold_count >= HOLD_LIMIT)
+        forget_hold(0);
+    const uint64_t now_ns = monotonic_ns();
+    if (weight) {
+        self.holds[self.hold_count++ % HOLD_LIMIT] = (struct timed_hold){key, now_ns, weight};
+        self.held_bits |= hold_bit(key);
+    }
+    if (queue_is_busy(key))
+        queue_settle(key, now_ns);
+}
+
+void note_acquired_slowly(enum standard_function_id function, uint64_t key, uint64_t site,
+                          bool count_the_call)
+{
+    struct shared_slot *slot = thread_slot();
+    struct shared_page *page = slot ? page_enter(slot, function) : NULL;
+    if (!page)
+        return;
+    page->calls[function] += count_the_call;
+    struct shared_use *use = page_use(page, key, site);
+    use->acquisitions++;
+    uint32_t weight = 0;
+    if (--use->until_timed == 0) {
+        weight = use->weight;
+        use->weight = use->until_timed = next_gap(use->acquisitions);
+    }
+    page_leave(slot);
+    if (KEY_KIND(key) != LOCK_SEMAPHORE && KEY_KIND(key) != LOCK_BARRIER)
+        hold_begin(key, weight);
+}
+
+void note_call(enum standard_function_id function)
+{
+    struct shared_slot *slot = thread_slot();
+    if (slot)
+        count_call(slot, function);
+}
+
+static void end_timed_hold(uint64_t key, struct release *release)
+{
+    for (size_t i = MIN(self.hold_count, HOLD_LIMIT); i-- > 0;) {
+        const struct timed_hold *hold = &self.holds[i];
+        if (hold->key != key)
+            continue;
+        const uint64_t resumed_ns = LOAD(shared->resumed_ns);
+        const uint64_t start_ns = MAX(hold->start_ns + clock_cost_ns, resumed_ns);
+        release->weight = hold->weight;
+        if (release->now_ns > start_ns)
+            release->hold_ns = (release->now_ns - start_ns) * hold->weight;
+        forget_hold(i);
+        return;
+    }
+}
+
+struct release release_begin(uint64_t key)
+{
+    struct release release = {0};
+    if (!thread_slot() || !(self.held_bits & hold_bit(key) || queue_is_busy(key)) || is_nested(key))
+        return release;
+    release.now_ns = monotonic_ns();
+    end_timed_hold(key, &release);
+    if (queue_is_busy(key) && LOAD(queue_of(key)->key) == key) {
+        release.blame_ns = queue_settle(key, release.now_ns);
+        STORE(queue_of(key)->releaser_tid, self.tid);
+    }
+    return release;
+}
+
+/* The lock is free by now, and may be gone: only its address is used. */
+void release_end(const struct release *release, uint64_t key, uint64_t site)
+{
+    struct shared_slot *slot = release->hold_ns || release->blame_ns ? thread_slot() : NULL;
+    const uint64_t counting = slot ? LOAD(shared->counting) : 0;
+    if (!counting)
+        return;
+    const uint32_t stack = release->blame_ns ? stack_capture(slot, site, release->now_ns) : 0;
+    /* Whether the unlocking function is itself being counted does not matter. */
+    struct shared_page *page = page_enter(slot, __builtin_ctzll(counting));
+    if (!page)
+        return;
+    if (release->hold_ns)
+        page_use(page, key, site)->hold_ns += release->hold_ns;
+    if (release->blame_ns)
+        page_add_blame(page, key, page_stack(page, &slot->stacks[stack]), release->blame_ns);
+    page_leave(slot);
+}

@@ -1,0 +1,72 @@
+/*
+ * Counting acquisitions and releases. The inline parts are all that an uncontended lock pays for;
+ * the rest runs when a hold is timed, or when others are waiting.
+ *
+ * In each page a lock's first holds are all timed. Later ones are timed at random, ever more
+ * rarely, and each stands for those passed over before it.
+ */
+#pragma once
+
+#include "record/preload/blame.h"
+#include "record/preload/page.h"
+
+/* What is learnt before the lock is given up, to be booked after it. */
+struct release {
+    uint64_t now_ns; /* 0 if there is nothing to book */
+    uint64_t hold_ns;
+    uint64_t blame_ns;
+    uint32_t weight; /* 0 if the hold was not timed */
+};
+
+INLINE uint64_t hold_bit(uint64_t key)
+{
+    return UINT64_C(1) << key_index(key, USE_BITS) % 64;
+}
+
+/* Counts an acquisition, and the call too unless wait_begin() has. */
+void note_acquired_slowly(enum standard_function_id function, uint64_t key, uint64_t site,
+                          bool count_the_call);
+
+INLINE bool note_acquired_quickly(struct call call)
+{
+    struct shared_slot *slot = self.slot;
+    if (UNLIKELY(self.pid != LOAD(process.pid) || !slot || queue_is_busy(call.key)))
+        return false;
+    struct shared_page *page = page_enter(slot, call.function);
+    if (UNLIKELY(!page))
+        return true;
+    struct shared_use *use = &page->uses[key_index(call.key, USE_BITS)];
+    const bool is_plain = use->key == call.key && use->until_timed > 1;
+    if (LIKELY(is_plain)) {
+        use->until_timed--;
+        use->acquisitions++;
+        page->calls[call.function]++;
+    }
+    page_leave(slot);
+    return is_plain;
+}
+
+INLINE void note_acquired(struct call call)
+{
+    if (UNLIKELY(!note_acquired_quickly(call)))
+        note_acquired_slowly(call.function, call.key, call.site, true);
+}
+
+/* Counts a call that neither acquired nor waited. */
+void note_call(enum standard_function_id function);
+
+/* Counts the call and is true, unless the release needs release_begin() and release_end(). */
+INLINE bool note_released_quickly(struct call call)
+{
+    struct shared_slot *slot = self.slot;
+    if (UNLIKELY(self.pid != LOAD(process.pid) || !slot || self.held_bits & hold_bit(call.key) ||
+                 queue_is_busy(call.key)))
+        return false;
+    count_call(slot, call.function);
+    return true;
+}
+
+struct release release_begin(uint64_t key);
+void release_end(const struct release *release, uint64_t key, uint64_t site);
+/* The thread has the lock, again or for the first time. With a weight, the hold is timed. */
+void hold_begin(uint64_t key, uint32_t weight);

@@ -1,0 +1,16 @@
+# libkrecord-locks.so, which exact mode loads into the target. It is never sanitized, and has a
+# private copy of the unwinder so that it brings no other library with it.
+
+PRELOAD_OBJECTS := $(call objects_of,$(wildcard record/preload/*.c))
+
+all: $(BUILD)/libkrecord-locks.so
+
+$(PRELOAD_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(call quiet,CC)$(COMPILE) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -fno-lto \
+		-c -o $@ $<
+
+$(BUILD)/libkrecord-locks.so: $(PRELOAD_OBJECTS) record/preload/versions.map
+	$(call quiet,LINK)$(CC) -shared -pthread $(CFLAGS) $(filter-out -static%,$(LDFLAGS)) \
+		-static-libgcc -Wl,-z,now,-z,defs,--version-script=record/preload/versions.map \
+		-o $@ $(PRELOAD_OBJECTS) -ldl
