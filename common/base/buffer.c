@@ -46,6 +46,16 @@ void buffer_append_repeated(struct buffer *buffer, const char *text, size_t time
         buffer_append(buffer, text, size);
 }
 
+void buffer_append_decimal(struct buffer *buffer, uint64_t number)
+{
+    char digits[20];
+    size_t first = sizeof(digits);
+    do
+        digits[--first] = (char)('0' + number % 10);
+    while (number /= 10);
+    buffer_append(buffer, digits + first, sizeof(digits) - first);
+}
+
 void buffer_append_hex(struct buffer *buffer, struct bytes bytes)
 {
     static const char digits[] = "0123456789abcdef";

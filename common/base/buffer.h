@@ -20,6 +20,7 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_append_string(struct buffer *buffer, const char *text);
 void buffer_append_byte(struct buffer *buffer, uint8_t byte);
 void buffer_append_repeated(struct buffer *buffer, const char *text, size_t times);
+void buffer_append_decimal(struct buffer *buffer, uint64_t number);
 void buffer_append_hex(struct buffer *buffer, struct bytes bytes);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 /* LEB128; the signed one is zigzag-coded first. */

@@ -4,16 +4,6 @@
 
 #include <string.h>
 
-/* The text that the calling function's own format and arguments make. */
-#define FORMAT_ARGUMENTS(format)                          \
-    ({                                                    \
-        va_list arguments_;                               \
-        va_start(arguments_, format);                     \
-        char *text_ = string_vformat(format, arguments_); \
-        va_end(arguments_);                               \
-        text_;                                            \
-    })
-
 struct error *error_new(enum error_kind kind, const char *format, ...)
 {
     struct error *error = NEW(struct error);

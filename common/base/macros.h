@@ -38,6 +38,12 @@
 /* Stands for a quantity that was not measured, which is never the same as zero. */
 #define NOT_MEASURED UINT64_MAX
 
+/* A sum with a part that was not measured was not measured either. */
+static inline uint64_t sum_measured(uint64_t a, uint64_t b)
+{
+    return a == NOT_MEASURED || b == NOT_MEASURED ? NOT_MEASURED : a + b;
+}
+
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)

@@ -27,6 +27,16 @@ NEVER_NULL char *string_copy_bytes(const void *bytes, size_t size);
 NEVER_NULL char *string_format(const char *format, ...) PRINTF_LIKE(1);
 NEVER_NULL char *string_vformat(const char *format, va_list arguments);
 
+/* The text that the calling function's own format and arguments make, to be freed. */
+#define FORMAT_ARGUMENTS(format)                          \
+    ({                                                    \
+        va_list arguments_;                               \
+        va_start(arguments_, format);                     \
+        char *text_ = string_vformat(format, arguments_); \
+        va_end(arguments_);                               \
+        text_;                                            \
+    })
+
 static inline void free_variable(void *variable)
 {
     free(*(void **)variable);

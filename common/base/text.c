@@ -101,3 +101,30 @@ size_t text_width(const char *printable)
         width += character_width(utf8_next(&printable));
     return width;
 }
+
+void text_append_start(struct buffer *buffer, const char *printable, size_t width)
+{
+    if (text_width(printable) <= width) {
+        buffer_append_string(buffer, printable);
+        return;
+    }
+    for (size_t used = 1;;) {
+        const uint32_t character = utf8_next(&printable);
+        used += character_width(character);
+        if (used > width)
+            break;
+        utf8_append(buffer, character);
+    }
+    buffer_append_repeated(buffer, "…", width > 0);
+}
+
+void text_append_end(struct buffer *buffer, const char *printable, size_t width)
+{
+    size_t left = text_width(printable);
+    if (left > width) {
+        buffer_append_repeated(buffer, "…", width > 0);
+        while (*printable && left + 1 > width)
+            left -= character_width(utf8_next(&printable));
+    }
+    buffer_append_string(buffer, printable);
+}

@@ -30,3 +30,6 @@ uint32_t character_width(uint32_t character);
 void text_append_printable(struct buffer *buffer, const char *text);
 /* The terminal cells that printable text takes. */
 size_t text_width(const char *printable);
+/* Append printable text cut to `width` cells, with an ellipsis in place of its end or its start. */
+void text_append_start(struct buffer *buffer, const char *printable, size_t width);
+void text_append_end(struct buffer *buffer, const char *printable, size_t width);

@@ -62,8 +62,8 @@ NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t wanted, size_
      (vector)->count = (vector)->capacity = 0)
 
 /* `item` is a pointer to each item in turn. */
-#define VECTOR_EACH(item, vector)                            \
-    for (__typeof__((vector)->items) item = (vector)->items; \
+#define VECTOR_EACH(item, vector)                              \
+    for (__typeof__(*(vector)->items) *item = (vector)->items; \
          item && item < (vector)->items + (vector)->count; item++)
 
 /* For a local vector: `items` comes first, so freeing the variable frees them. */

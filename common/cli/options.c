@@ -109,6 +109,9 @@ static struct match find(const struct command_line *line, const char *name, char
 
 static struct error *unknown_option(const struct command_line *line, const char *spelling)
 {
+    if (line->context)
+        return error_usage("%s does not take %s. '%s --help' lists its options", line->context,
+                           spelling, line->context);
     struct suggestion suggestion = {.word = spelling + strspn(spelling, "-")};
     suggestion_offer(&suggestion, "help");
     suggestion_offer(&suggestion, "version");

@@ -45,6 +45,7 @@ struct command_line {
     const struct option_group *groups;
     size_t group_count;
     bool stop_at_operand; /* what follows the first operand is never an option */
+    const char *context;  /* a subcommand, to name when an option is not one of its own; or NULL */
 
     /* Results. -h, --help and --version are always understood. The caller frees the vector. */
     string_vector operands;

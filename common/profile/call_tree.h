@@ -21,8 +21,13 @@ struct call_tree {
 
 void call_tree_build(struct call_tree *tree, const struct profile *profile,
                      const struct stack_costs *costs);
-/* Upside down: the root's children are the sampled functions, and theirs are their callers. */
-void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree);
+/*
+ * Upside down: the root's children are the sampled functions, which alone have a self cost, and
+ * theirs are their callers. It can be far larger, so nodes under least_weight are left out.
+ * `inlined` then says that the node was inlined into all its children.
+ */
+void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree,
+                      uint64_t least_weight);
 void call_tree_deinit(struct call_tree *tree);
 #define AUTO_CALL_TREE CLEANUP(call_tree_deinit)
 

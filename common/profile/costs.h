@@ -42,6 +42,9 @@ void stack_costs_of_event(struct stack_costs *costs, const struct profile *profi
 MUST_CHECK struct error *stack_costs_collect(struct stack_costs *costs,
                                              const struct profile *profile, enum weight weight);
 
+/* That error, for a view that found no samples by itself. */
+NEW_ERROR struct error *explain_no_samples(const struct profile *profile);
+
 /* From 0 to 100; NAN without a base. */
 double cost_pct(const struct stack_costs *costs, struct cost cost);
 /* NOT_MEASURED unless the weights are times. */

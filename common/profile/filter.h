@@ -17,3 +17,6 @@ bool filter_time(const struct profile *profile, uint64_t time_ns);
 uint64_t filter_overlap_ns(const struct profile *profile, uint64_t from_ns, uint64_t to_ns);
 /* Whether any of the selecting filters was given, so that whole-run totals no longer apply. */
 bool filter_narrows(const struct profile *profile);
+
+/* The ERROR_NO_DATA for when the filters left no `what` ("samples"), naming the one at fault. */
+NEW_ERROR struct error *filter_explain_empty(const struct profile *profile, const char *what);

@@ -14,6 +14,7 @@ enum format {
 };
 
 void json_write_document(struct output *output, const struct document *document);
+void json_append_document(struct buffer *buffer, const struct document *document);
 /* One row as an object, and a table as an array of them; neither adds a newline. */
 void json_append_row(struct buffer *buffer, const struct table *table, size_t row);
 void json_append_table(struct buffer *buffer, const struct table *table);
@@ -22,3 +23,6 @@ void json_append_table(struct buffer *buffer, const struct table *table);
 void separated_append_header(struct buffer *buffer, const struct table *table, enum format format);
 void separated_append_row(struct buffer *buffer, const struct table *table, size_t row,
                           enum format format);
+
+/* The items of a COLUMN_LIST value, each spelled as in a folded stack. */
+void list_append_joined(struct buffer *buffer, const struct table *list, const char *separator);

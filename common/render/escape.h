@@ -3,8 +3,10 @@
 
 #include "common/base/buffer.h"
 
-/* With its quotes. Also escapes < > &, so that it can stand inside a <script>. */
+/* With its quotes. */
 void escape_json(struct buffer *buffer, const char *text);
+/* Copies JSON so that it can stand inside a <script> or a CDATA section. */
+void escape_json_for_markup(struct buffer *buffer, struct bytes json);
 /* XML, SVG, HTML and Graphviz's HTML-like labels; content or attribute. Controls become \x1b. */
 void escape_markup(struct buffer *buffer, const char *text);
 /* A name in a folded stack: ';' becomes ':', and a control character a space. */

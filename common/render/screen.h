@@ -30,9 +30,16 @@ void screen_end_line(struct output *output);
 void screen_heading(struct output *output, const char *format, ...) PRINTF_LIKE(2);
 void screen_paragraph(struct output *output, enum style style, size_t indent, const char *format,
                       ...) PRINTF_LIKE(4);
+/* Wraps the rest of a line that has reached column `indent`, and ends it. */
+void screen_wrap(struct output *output, enum style style, size_t indent, const char *text);
 
+/* A value as the screen spells it, printable and not yet cut. Null is "-". */
+void screen_append_value(struct buffer *text, enum column_type type, struct value value);
 /* The columns with a heading and any value, aligned, and fitted to the terminal. */
 void screen_table(struct output *output, const struct table *table, size_t indent);
+
+/* One row down the page, a line for each heading and value. */
+void screen_fields(struct output *output, const struct table *table, size_t row, size_t indent);
 
 /* The width to lay out for: the terminal's, or a usual one. */
 size_t screen_width(const struct output *output);

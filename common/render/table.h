@@ -106,3 +106,5 @@ struct value *table_add_row(struct table *table, const struct value *values, siz
 struct value table_get(const struct table *table, size_t row, const char *key);
 /* The column with this key, or NULL. */
 struct column *table_column(const struct table *table, const char *key);
+/* For a table of one row, such as an object: sets the cell, adding row and column if need be. */
+void table_set(struct table *table, const char *key, enum column_type type, struct value value);

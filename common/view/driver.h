@@ -12,5 +12,5 @@ struct tool {
     size_t view_count;
 };
 
-/* Returns the exit status. */
-int driver_run(const struct tool *tool, char *const *arguments);
+/* `words` leaves out the program's name. Returns the exit status. */
+int driver_run(const struct tool *tool, char *const *words);

@@ -55,3 +55,12 @@ MUST_CHECK struct error *view_build(const struct view *view, const struct profil
 void view_print(const struct view *view, const struct document *document, struct output *output);
 /* Fills the document's `recording` and copies the profile's warnings. The driver does so itself. */
 void view_describe_recording(const struct profile *profile, struct document *document);
+/* Just the fields of `recording`, into a table of one row. */
+void view_describe(const struct profile *profile, struct table *table);
+
+/* Calls the view's `build` on an initialised document, and applies the row limit. */
+MUST_CHECK struct error *view_fill(const struct view *view, const struct view_request *request,
+                                   struct document *document);
+/* For the caller to free. */
+void *view_default_options(const struct view *view);
+const char *view_default_by(const struct view *view, struct arena *arena);

@@ -1,0 +1,152 @@
+#include "common/profile/costs.h"
+
+#include "common/cli/units.h"
+#include "common/profile/filter.h"
+#include "common/profile/passes.h"
+
+#include <math.h>
+
+void stack_costs_init(struct stack_costs *costs, const struct profile *profile)
+{
+    *costs = (struct stack_costs){.self = NEW_ARRAY(struct cost, profile->stacks.count)};
+}
+
+void stack_costs_deinit(struct stack_costs *costs)
+{
+    free(TAKE(costs->self));
+}
+
+static void add_selected(struct stack_costs *costs, uint32_t stack, struct cost cost, bool hidden)
+{
+    cost_add(&costs->base, cost);
+    if (!hidden) {
+        cost_add(&costs->shown, cost);
+        cost_add(&costs->self[stack], cost);
+    }
+}
+
+void stack_costs_add(struct stack_costs *costs, const struct profile *profile, uint32_t stack,
+                     struct cost cost)
+{
+    stack = stack == STACK_EMPTY ? STACK_TRUNCATED : stack;
+    const enum selection selection = filter_stack(profile, stack);
+    if (selection != SELECTION_OUT)
+        add_selected(costs, stack, cost, selection == SELECTION_HIDDEN);
+}
+
+static void add_sample(void *context, const struct profile_sample *sample)
+{
+    add_selected(context, sample->stack, (struct cost){1, sample->weight}, sample->hidden);
+}
+
+void stack_costs_of_event(struct stack_costs *costs, const struct profile *profile, uint32_t event)
+{
+    stack_costs_init(costs, profile);
+    costs->is_time = profile->events.items[event].is_time;
+    profile_each_sample(profile, event, add_sample, costs);
+}
+
+struct error *explain_no_samples(const struct profile *profile)
+{
+    if (profile->census.samples)
+        return filter_explain_empty(profile, "samples");
+    if (!profile->event)
+        return error_no_data("the recording was made without sampling, so it has no profile");
+    return error_no_data("the recording has no samples of %s: in its %s the target hardly ran. "
+                         "Record for longer or with a higher -F; for a program that mostly waits, "
+                         "use --locks",
+                         profile->events.items[profile->event].name,
+                         format_duration(profile->duration_ns).text);
+}
+
+struct error *stack_costs_collect(struct stack_costs *costs, const struct profile *profile,
+                                  enum weight weight)
+{
+    (void)weight;
+    stack_costs_of_event(costs, profile, profile->event);
+    return costs->shown.samples ? NULL : explain_no_samples(profile);
+}
+
+double cost_pct(const struct stack_costs *costs, struct cost cost)
+{
+    return costs->base.weight ? 100 * (double)cost.weight / (double)costs->base.weight : NAN;
+}
+
+uint64_t cost_ns(const struct stack_costs *costs, struct cost cost)
+{
+    return costs->is_time ? cost.weight : NOT_MEASURED;
+}
+
+/* The stacks that have a cost at or under them, as a tree that can be walked downwards. */
+struct branch {
+    uint32_t first_child;
+    uint32_t next_sibling;
+};
+
+struct walk {
+    const struct profile *profile;
+    const struct stack_costs *costs;
+    const uint32_t *keys;
+    struct tally *tallies;
+    uint32_t *times_on_path; /* by key */
+    struct cost passed;      /* the self cost of all the stacks entered so far */
+};
+
+/*
+ * A key's total is the cost passed while it was on the path: what had been passed when it left,
+ * less what had been when it came. Unsigned sums make the order of the two irrelevant.
+ */
+static void enter(struct walk *walk, uint32_t stack)
+{
+    const struct frame *frame = stack_frame(walk->profile, stack);
+    const uint32_t *keys = walk->keys + frame->first_location;
+    for (uint32_t level = 0; level < frame->location_count; level++)
+        if (walk->times_on_path[keys[level]]++ == 0)
+            cost_add(&walk->tallies[keys[level]].total,
+                     (struct cost){-walk->passed.samples, -walk->passed.weight});
+    cost_add(&walk->tallies[keys[0]].self, walk->costs->self[stack]);
+    cost_add(&walk->passed, walk->costs->self[stack]);
+}
+
+static void leave(struct walk *walk, uint32_t stack)
+{
+    const struct frame *frame = stack_frame(walk->profile, stack);
+    const uint32_t *keys = walk->keys + frame->first_location;
+    for (uint32_t level = 0; level < frame->location_count; level++)
+        if (--walk->times_on_path[keys[level]] == 0)
+            cost_add(&walk->tallies[keys[level]].total, walk->passed);
+}
+
+struct tally *tally_by_key(const struct profile *profile, const struct stack_costs *costs,
+                           const uint32_t *keys, size_t key_count)
+{
+    const struct stack *stacks = profile->stacks.items;
+    AUTO_FREE struct branch *branches = NEW_ARRAY(struct branch, profile->stacks.count);
+    for (uint32_t i = (uint32_t)profile->stacks.count - 1; i > STACK_EMPTY; i--) {
+        if (costs->self[i].samples || costs->self[i].weight || branches[i].first_child) {
+            branches[i].next_sibling = branches[stacks[i].parent].first_child;
+            branches[stacks[i].parent].first_child = i;
+        }
+    }
+
+    AUTO_FREE uint32_t *times_on_path = NEW_ARRAY(uint32_t, key_count);
+    struct walk walk = {profile, costs, keys, NEW_ARRAY(struct tally, key_count), times_on_path};
+    for (uint32_t at = branches[STACK_EMPTY].first_child; at != STACK_EMPTY;) {
+        enter(&walk, at);
+        uint32_t next = branches[at].first_child;
+        for (; !next && at != STACK_EMPTY; at = stacks[at].parent) {
+            leave(&walk, at);
+            next = branches[at].next_sibling;
+        }
+        at = next;
+    }
+    return walk.tallies;
+}
+
+struct tally *tally_by_function(const struct profile *profile, const struct stack_costs *costs)
+{
+    AUTO_FREE uint32_t *keys = NEW_ARRAY(uint32_t, profile->locations.count);
+    for (size_t i = 0; i < profile->locations.count; i++)
+        keys[i] = profile->locations.items[i].function;
+    return tally_by_key(profile, costs, keys, profile->functions.count);
+}

@@ -1,0 +1,178 @@
+/* The first pass over an input: its header, status, notes, events, threads and modules. */
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/profile/passes.h"
+#include "common/profile/state.h"
+
+struct loading {
+    struct profile *profile;
+    struct input *input;
+    struct buffer last_status;
+};
+
+static const char *keep(const struct loading *loading, const char *text)
+{
+    return interner_string(&loading->profile->state->strings, text);
+}
+
+static bool is_cpu_time(enum event_role role)
+{
+    return role == EVENT_CLOCK || role == EVENT_CYCLES;
+}
+
+static uint32_t merge_event(const struct loading *loading, const struct event_record *record)
+{
+    struct profile *profile = loading->profile;
+    const char *name = keep(loading, record->name);
+    struct event *first = profile->events.count > 1 ? &profile->events.items[1] : NULL;
+    if (first && record->id == 1 && is_cpu_time(record->role) && is_cpu_time(first->role)) {
+        if (first->role != record->role)
+            first->role = EVENT_CLOCK;
+        if (first->name != name)
+            first->name = "cpu-time";
+        if (first->frequency_hz != record->frequency_hz || first->period != record->period)
+            first->frequency_hz = first->period = 0;
+        return 1;
+    }
+    for (uint32_t i = 1; i < profile->events.count; i++)
+        if (profile->events.items[i].name == name)
+            return i;
+    vector_push(&profile->events, (struct event){.name = name,
+                                                 .role = record->role,
+                                                 .frequency_hz = record->frequency_hz,
+                                                 .period = record->period,
+                                                 .leaf_only = record->leaf_only});
+    return (uint32_t)profile->events.count - 1;
+}
+
+static void add_event(struct loading *loading, const void *decoded)
+{
+    const struct event_record *record = decoded;
+    struct input_source *source = loading->input->source;
+    if (source->events.count >= EVENT_LIMIT || input_find_event(loading->input, record->id)) {
+        source->malformed_records++;
+        return;
+    }
+    vector_push(&source->events, (struct input_event){.event = merge_event(loading, record),
+                                                      .role = record->role,
+                                                      .weight_per_period = 1});
+    id_map_set(&source->event_slots, record->id, (uint32_t)source->events.count);
+}
+
+static void add_thread(struct loading *loading, const void *decoded)
+{
+    const struct thread_record *record = decoded;
+    struct profile *profile = loading->profile;
+    const uint32_t index = id_map_intern(&loading->input->source->threads, record->id,
+                                         (uint32_t)profile->threads.count);
+    if (index == profile->threads.count)
+        vector_add(&profile->threads);
+    profile->threads.items[index] = (struct thread){
+        .input = loading->input->index,
+        .pid = record->pid,
+        .tid = record->tid,
+        .name = keep(loading, record->name),
+        .process = keep(loading, record->process),
+    };
+}
+
+static void add_module(struct loading *loading, const void *decoded)
+{
+    const struct module_record *record = decoded;
+    struct profile *profile = loading->profile;
+    const struct input *input = loading->input;
+    const char *path = keep(loading, record->path);
+    const char *arch = keep(loading, input->header ? input->header->arch : "");
+
+    /* Without a build id, nothing says that two files of one name hold the same code. */
+    const bool alone = record->kind == MODULE_ELF && !record->build_id.size;
+    const uint64_t identity[] = {record->kind, (uintptr_t)path, (uintptr_t)arch,
+                                 alone ? key_pair(input->index, record->id) : 0};
+    AUTO_BUFFER struct buffer key = {0};
+    buffer_append(&key, identity, sizeof(identity));
+    buffer_append(&key, record->build_id.data, record->build_id.size);
+    const uint32_t index = interner_add(&profile->state->module_keys, key.data, key.size);
+    id_map_set(&input->source->modules, record->id, index);
+    if (index < profile->modules.count)
+        return;
+    const uint8_t *kept_key = interner_key(&profile->state->module_keys, index);
+    vector_push(&profile->modules,
+                (struct module){
+                    .name = keep(loading, path_basename(path)),
+                    .path = path,
+                    .arch = arch,
+                    .kind = record->kind,
+                    .build_id = {kept_key + sizeof(identity), record->build_id.size},
+                });
+}
+
+static void add_note(struct loading *loading, const void *decoded)
+{
+    const struct note_record *note = decoded;
+    profile_warn(loading->profile, note->code, "%s", note->message);
+}
+
+static const struct {
+    const struct schema *schema;
+    void (*add)(struct loading *loading, const void *record);
+} definitions[] = {
+    {&event_schema, add_event},
+    {&thread_schema, add_thread},
+    {&module_schema, add_module},
+    {&note_schema, add_note},
+};
+
+static void read_record(struct loading *loading, struct record record, struct arena *scratch)
+{
+    struct input *input = loading->input;
+    struct arena *lasting = &loading->profile->state->arena;
+    if (record.type == RECORD_HEADER && !input->header) {
+        input->header = input_decode(input, &header_schema, record.payload, lasting);
+    } else if (record.type == RECORD_END && !input->end) {
+        input->end = input_decode(input, &end_schema, record.payload, lasting);
+    } else if (record.type == RECORD_STATUS) {
+        loading->last_status.size = 0;
+        buffer_append(&loading->last_status, record.payload.data, record.payload.size);
+    }
+    for (size_t i = 0; i < ARRAY_COUNT(definitions); i++) {
+        if (definitions[i].schema->type != record.type)
+            continue;
+        arena_reset(scratch);
+        const void *decoded = input_decode(input, definitions[i].schema, record.payload, scratch);
+        if (decoded)
+            definitions[i].add(loading, decoded);
+    }
+}
+
+/* With its first chunk damaged, a file still has samples; what they are of is no longer known. */
+static void stand_in_for_lost_facts(struct loading *loading)
+{
+    struct input *input = loading->input;
+    struct arena *arena = &loading->profile->state->arena;
+    if (!input->header)
+        input->header = schema_decode(&header_schema, (struct bytes){0}, arena);
+    if (!input->status)
+        input->status = schema_decode(&status_schema, (struct bytes){0}, arena);
+    if (!input->source->events.count && profile_has_records(loading->profile, RECORD_SAMPLES) &&
+        reader_damage(input->source->reader)->damaged_places)
+        add_event(loading, &(struct event_record){.id = 1, .name = "[damaged]"});
+}
+
+struct error *load_facts(struct profile *profile, struct input *input)
+{
+    struct loading loading = {profile, input};
+    CLEANUP(arena_deinit) struct arena scratch = {0};
+    for (struct record record; input_next_record(input, &record);)
+        read_record(&loading, record, &scratch);
+    input->status = input_decode(input, &status_schema, buffer_bytes(&loading.last_status),
+                                 &profile->state->arena);
+    buffer_deinit(&loading.last_status);
+
+    if (!reader_types(input->source->reader))
+        return error_failed(
+            "%s is %s before its first record. Copy it again, or record again", input->name,
+            reader_damage(input->source->reader)->damaged_places ? "damaged" : "cut short");
+    stand_in_for_lost_facts(&loading);
+    input->duration_ns = input->status->time_ns;
+    return NULL;
+}

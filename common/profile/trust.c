@@ -1,0 +1,37 @@
+#include "common/profile/trust.h"
+
+#include "common/profile/state.h"
+
+#include <math.h>
+
+static double share_pct(uint64_t part, uint64_t whole)
+{
+    return whole && whole != NOT_MEASURED ? fmin(100, 100 * (double)part / (double)whole) : NAN;
+}
+
+struct trust profile_trust(const struct profile *profile)
+{
+    struct trust trust = {.complete = true};
+    uint64_t throttled_ns = 0;
+    uint64_t kept_samples = 0; /* of all events, as the losses are */
+    bool has_stacks = !profile->events.items[profile->event].leaf_only;
+    VECTOR_EACH (input, &profile->inputs) {
+        const struct status_record *status = input->status;
+        trust.complete &= input->end && !input->source->malformed_records &&
+                          !reader_damage(input->source->reader)->damaged_places;
+        trust.lost_samples += status->lost_samples;
+        trust.shed_samples += status->shed_samples;
+        trust.cpu_time_ns = sum_measured(trust.cpu_time_ns, status->cpu_time_ns);
+        throttled_ns += status->throttled_ns;
+        has_stacks &= input->header->call_graph == CALL_GRAPH_DWARF;
+        VECTOR_EACH (event, &input->source->events)
+            kept_samples += event->samples;
+    }
+    const struct sample_census *census = &profile->census;
+    trust.lost_pct = share_pct(trust.lost_samples, kept_samples + trust.lost_samples);
+    trust.throttled_pct = share_pct(throttled_ns, trust.cpu_time_ns);
+    trust.truncated_pct = has_stacks ? share_pct(census->truncated, census->samples) : NAN;
+    trust.stitched_pct = has_stacks ? share_pct(census->stitched, census->samples) : NAN;
+    trust.unresolved_pct = share_pct(census->unresolved, census->samples);
+    return trust;
+}

@@ -1,0 +1,18 @@
+/* How far a profile's figures can be trusted. Shares run from 0 to 100, and are NAN if unknown. */
+#pragma once
+
+#include "common/profile/profile.h"
+
+struct trust {
+    bool complete; /* every input has its end, and no damage */
+    uint64_t lost_samples;
+    uint64_t shed_samples;
+    uint64_t cpu_time_ns; /* or NOT_MEASURED */
+    double lost_pct;      /* of the samples that were taken */
+    double throttled_pct; /* of the CPU time */
+    double truncated_pct; /* NAN unless the recorder unwound, as only then can it tell */
+    double stitched_pct;
+    double unresolved_pct;
+};
+
+struct trust profile_trust(const struct profile *profile);

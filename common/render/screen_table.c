@@ -1,0 +1,209 @@
+/* The tables of screen.h. */
+#include "common/base/text.h"
+#include "common/cli/units.h"
+#include "common/render/data.h"
+#include "common/render/screen.h"
+#include "common/render/short_name.h"
+
+#include <inttypes.h>
+
+#define GAP 2
+#define BAR_WIDTH 10
+#define NARROWEST_TEXT 12
+
+static void append_real(struct buffer *text, enum column_type type, double real)
+{
+    if (type == COLUMN_CHANGE)
+        buffer_printf(text, "%+.1f%%", real);
+    else if (type == COLUMN_REAL)
+        buffer_printf(text, fabs(real) < 1000 ? "%.2f" : "%.0f", real);
+    else if (real > 0 && real < 0.05)
+        buffer_append_string(text, "<0.1%");
+    else
+        buffer_printf(text, "%.1f%%", real);
+}
+
+void screen_append_value(struct buffer *text, enum column_type type, struct value value)
+{
+    if (!value.present) {
+        buffer_append_byte(text, '-');
+        return;
+    }
+    switch (type) {
+    case COLUMN_TEXT:
+    case COLUMN_FUNCTION:
+    case COLUMN_PATH:
+        text_append_printable(text, value.text);
+        break;
+    case COLUMN_COUNT:
+        buffer_append_string(text, format_count(value.number).text);
+        break;
+    case COLUMN_ID:
+        buffer_append_decimal(text, value.number);
+        break;
+    case COLUMN_DURATION:
+        buffer_append_string(text, format_duration(value.number).text);
+        break;
+    case COLUMN_SIZE:
+        buffer_append_string(text, format_size(value.number).text);
+        break;
+    case COLUMN_ADDRESS:
+        buffer_printf(text, "0x%" PRIx64, value.number);
+        break;
+    case COLUMN_PERCENT:
+    case COLUMN_CHANGE:
+    case COLUMN_REAL:
+    case COLUMN_BAR:
+        append_real(text, type, value.real);
+        break;
+    case COLUMN_FLAG:
+        buffer_append_string(text, value.number ? "yes" : "no");
+        break;
+    case COLUMN_LIST:
+        list_append_joined(text, value.table, ", ");
+        break;
+    case COLUMN_TABLE:
+    case COLUMN_OBJECT:
+        break;
+    }
+}
+
+static bool is_flexible(enum column_type type)
+{
+    return type == COLUMN_TEXT || type == COLUMN_FUNCTION || type == COLUMN_PATH ||
+           type == COLUMN_LIST;
+}
+
+/* 0 for a column that is not shown. */
+static size_t natural_width(const struct table *table, size_t index)
+{
+    const struct column *column = &table->columns[index];
+    if (!column->heading || column->type == COLUMN_TABLE || column->type == COLUMN_OBJECT)
+        return 0;
+    AUTO_BUFFER struct buffer text = {0};
+    size_t width = 0;
+    for (size_t row = 0; row < table->row_count; row++) {
+        if (!table->rows[row][index].present)
+            continue;
+        text.size = 0;
+        screen_append_value(&text, column->type, table->rows[row][index]);
+        const size_t cell =
+            column->type == COLUMN_BAR ? BAR_WIDTH : text_width(buffer_string(&text));
+        width = MAX(width, cell);
+    }
+    return width ? MAX(width, text_width(column->heading)) : 0;
+}
+
+/* Narrows the widest text until the line fits. A function's name is worth twice the others. */
+static void fit(const struct table *table, size_t *widths, size_t available)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        widths[i] = MIN(widths[i], available);
+        used += widths[i] ? widths[i] + GAP : 0;
+    }
+    for (; used > available + GAP; used--) {
+        size_t widest = 0;
+        size_t highest_claim = 0;
+        for (size_t i = 0; i < table->column_count; i++) {
+            const enum column_type type = table->columns[i].type;
+            const size_t claim = type == COLUMN_FUNCTION ? widths[i] : widths[i] * 2;
+            if (is_flexible(type) && widths[i] > NARROWEST_TEXT && claim > highest_claim) {
+                highest_claim = claim;
+                widest = i;
+            }
+        }
+        if (!highest_claim)
+            return;
+        widths[widest]--;
+    }
+}
+
+static void print_aligned(struct output *output, enum style style, enum column_type type,
+                          const char *text, size_t width)
+{
+    AUTO_BUFFER struct buffer cut = {0};
+    if (type == COLUMN_FUNCTION)
+        short_name_append(&cut, text, width);
+    else if (type == COLUMN_PATH)
+        text_append_end(&cut, text, width);
+    else
+        text_append_start(&cut, text, width);
+    const size_t padding = width - text_width(buffer_string(&cut));
+    const bool left = is_flexible(type) || type == COLUMN_BAR;
+    buffer_append_repeated(&output->buffer, " ", left ? 0 : padding);
+    screen_print(output, style, "%s", buffer_string(&cut));
+    buffer_append_repeated(&output->buffer, " ", left ? padding : 0);
+}
+
+/* Of the percentages, only the first is coloured: it is the one the rows are sorted by. */
+static void print_cell(struct output *output, enum column_type type, struct value value,
+                       size_t width, bool coloured)
+{
+    if (type == COLUMN_BAR) {
+        screen_bar(output, STYLE_ACCENT, value.present ? value.real : 0, width);
+        return;
+    }
+    AUTO_BUFFER struct buffer text = {0};
+    screen_append_value(&text, type, value);
+    enum style style = !value.present || type == COLUMN_PATH ? STYLE_DIM : STYLE_PLAIN;
+    if (value.present && coloured)
+        style = style_for_heat(value.real);
+    print_aligned(output, style, type, buffer_string(&text), width);
+}
+
+/* With no cells, the headings. */
+static void print_line(struct output *output, const struct table *table, const struct value *cells,
+                       const size_t *widths, size_t indent)
+{
+    bool seen_percent = false;
+    size_t gap = indent;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        if (!widths[i])
+            continue;
+        buffer_append_repeated(&output->buffer, " ", gap);
+        gap = GAP;
+        const bool percent = column->type == COLUMN_PERCENT;
+        if (cells)
+            print_cell(output, column->type, cells[i], widths[i], percent && !seen_percent);
+        else
+            print_aligned(output, STYLE_DIM, column->type, column->heading, widths[i]);
+        seen_percent |= percent;
+    }
+    screen_end_line(output);
+}
+
+void screen_table(struct output *output, const struct table *table, size_t indent)
+{
+    if (!table->row_count)
+        return;
+    AUTO_FREE size_t *widths = NEW_ARRAY(size_t, table->column_count);
+    bool has_headings = false;
+    for (size_t i = 0; i < table->column_count; i++) {
+        widths[i] = natural_width(table, i);
+        has_headings |= widths[i] && *table->columns[i].heading;
+    }
+    fit(table, widths, screen_width(output) - MIN(indent, screen_width(output) / 2));
+    if (has_headings)
+        print_line(output, table, NULL, widths, indent);
+    for (size_t row = 0; row < table->row_count; row++)
+        print_line(output, table, table->rows[row], widths, indent);
+}
+
+void screen_fields(struct output *output, const struct table *table, size_t row, size_t indent)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].heading && table->rows[row][i].present)
+            width = MAX(width, text_width(table->columns[i].heading) + GAP);
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (!table->columns[i].heading || !table->rows[row][i].present)
+            continue;
+        AUTO_BUFFER struct buffer text = {0};
+        screen_append_value(&text, table->columns[i].type, table->rows[row][i]);
+        buffer_append_repeated(&output->buffer, " ", indent);
+        screen_field(output, STYLE_DIM, table->columns[i].heading, width);
+        screen_wrap(output, STYLE_PLAIN, indent + width, buffer_string(&text));
+    }
+}

@@ -1,0 +1,148 @@
+#include "common/view/driver.h"
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/base/version.h"
+#include "common/cli/message.h"
+#include "common/view/arguments.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#define DEFAULT_INPUT "krecord.data"
+
+static enum format choose_format(const struct arguments *arguments)
+{
+    static const char *const endings[] = {
+        [FORMAT_JSON] = ".json", [FORMAT_CSV] = ".csv", [FORMAT_TSV] = ".tsv"};
+    if (arguments->format != NOT_CHOSEN)
+        return arguments->format;
+    for (enum format format = FORMAT_JSON; format <= FORMAT_TSV; format++)
+        if (arguments->output && string_ends_with(arguments->output, endings[format]))
+            return format;
+    return FORMAT_TEXT;
+}
+
+static size_t choose_row_limit(const struct arguments *arguments, enum format format)
+{
+    const size_t by_default = format == FORMAT_TEXT ? arguments->view->text_rows : 0;
+    const size_t rows = arguments->rows == NOT_MEASURED ? by_default : arguments->rows;
+    return rows ? rows : SIZE_MAX;
+}
+
+/* -o is one key away from -i. */
+static struct error *protect_recording(const char *path)
+{
+    char start[PREAMBLE_SIGNATURE_BYTES];
+    AUTO_CLOSE int fd = path ? file_open_regular(path) : -1;
+    if (fd >= 0 && read(fd, start, sizeof(start)) == sizeof(start) &&
+        memcmp(start, PREAMBLE_SIGNATURE, sizeof(start)) == 0)
+        return error_usage("-o would overwrite the recording %s. To read it, write -i %s", path,
+                           path);
+    return NULL;
+}
+
+static void write_document(const struct view *view, const struct document *document,
+                           enum format format, struct output *output)
+{
+    if (format == FORMAT_TEXT) {
+        view_print(view, document, output);
+    } else if (format == FORMAT_JSON) {
+        json_write_document(output, document);
+    } else {
+        separated_append_header(&output->buffer, document->rows, format);
+        for (size_t row = 0; row < document->rows->row_count; row++) {
+            separated_append_row(&output->buffer, document->rows, row, format);
+            output_drain(output);
+        }
+    }
+}
+
+static struct error *produce(const struct arguments *arguments, const struct view_request *request,
+                             struct document *document)
+{
+    const struct view *view = arguments->view;
+    struct output output;
+    output_init(&output, arguments->output, !arguments->no_pager);
+    struct error *error = NULL;
+    const bool own_bytes = view->write && (!view->build || request->format == FORMAT_TEXT);
+    if (own_bytes)
+        error = view->write(request, document, &output);
+    else
+        error = view_fill(view, request, document);
+    if (error && error->kind != ERROR_THRESHOLD) {
+        output_deinit(&output);
+        return error;
+    }
+    if (!own_bytes)
+        write_document(view, document, request->format, &output);
+    struct error *write_error = output_finish(&output);
+    if (write_error)
+        error_destroy(error);
+    return write_error ? write_error : error;
+}
+
+/* After the results, where the eye is. One that the error quotes is not said twice. */
+static void print_warnings(const struct document *document, const struct error *error)
+{
+    for (size_t row = 0; row < document->warnings->row_count; row++) {
+        const char *text = table_get(document->warnings, row, "message").text;
+        if (!error || !strstr(error->message, text))
+            message("warning: %s", text);
+    }
+}
+
+static struct error *run_view(struct arguments *arguments)
+{
+    const struct view *view = arguments->view;
+    TRY(protect_recording(arguments->output));
+    CLEANUP(profile_destroyp) struct profile *profile = NULL;
+    AUTO_DOCUMENT struct document document;
+    document_init(&document, view->name);
+    if (!view->opens_inputs) {
+        if (!arguments->inputs.count)
+            vector_push(&arguments->inputs, DEFAULT_INPUT);
+        TRY(profile_open(&arguments->inputs, &arguments->profile, &profile));
+        view_describe_recording(profile, &document);
+    }
+
+    const enum format format = choose_format(arguments);
+    const struct view_request request = {
+        .profile = profile,
+        .profile_options = &arguments->profile,
+        .options = arguments->view_options,
+        .operands = arguments->operands,
+        .by = arguments->by ? arguments->by : view_default_by(view, &document.arena),
+        .weight = arguments->weight == NOT_CHOSEN ? WEIGHT_CPU : arguments->weight,
+        .format = format,
+        .row_limit = choose_row_limit(arguments, format),
+    };
+    struct error *error = produce(arguments, &request, &document);
+    print_warnings(&document, error);
+    return error;
+}
+
+static struct error *describe_tool(const struct tool *tool, const struct arguments *arguments)
+{
+    struct output output;
+    output_init(&output, NULL, false);
+    if (arguments->help)
+        arguments_append_help(arguments, tool, &output.buffer);
+    else
+        buffer_printf(&output.buffer, "%s %s\n", tool->name, KPROF_VERSION);
+    return output_finish(&output);
+}
+
+int driver_run(const struct tool *tool, char *const *words)
+{
+    signal(SIGPIPE, SIG_IGN); /* `kreport | head` is no failure, even under pipefail */
+    CLEANUP(arguments_deinit) struct arguments arguments;
+    AUTO_ERROR struct error *error = arguments_parse(&arguments, tool, words);
+    if (!error && (arguments.help || arguments.version))
+        error = describe_tool(tool, &arguments);
+    else if (!error)
+        error = run_view(&arguments);
+    if (error)
+        message("%s", error->message);
+    return error ? (int)error->kind : 0;
+}

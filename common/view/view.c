@@ -1,0 +1,96 @@
+#include "common/view/view.h"
+
+#include "common/base/text.h"
+#include "common/cli/units.h"
+#include "common/profile/trust.h"
+
+void *view_default_options(const struct view *view)
+{
+    void *options = allocate(1, view->options_size);
+    return view->option_defaults ? memcpy(options, view->option_defaults, view->options_size)
+                                 : options;
+}
+
+const char *view_default_by(const struct view *view, struct arena *arena)
+{
+    return view->by ? arena_copy(arena, view->by, strcspn(view->by, "|")) : NULL;
+}
+
+struct error *view_fill(const struct view *view, const struct view_request *request,
+                        struct document *document)
+{
+    struct error *error = view->build(request, document);
+    if (document->rows->row_count > request->row_limit) {
+        document->omitted_rows += document->rows->row_count - request->row_limit;
+        document->rows->row_count = request->row_limit;
+    }
+    return error;
+}
+
+struct error *view_build(const struct view *view, const struct profile *profile, const char *by,
+                         size_t row_limit, struct document *document)
+{
+    document_init(document, view->name);
+    AUTO_FREE void *options = view_default_options(view);
+    const struct view_request request = {
+        .profile = profile,
+        .profile_options = profile->options,
+        .options = options,
+        .by = by ? by : view_default_by(view, &document->arena),
+        .format = FORMAT_JSON,
+        .row_limit = row_limit,
+    };
+    return view_fill(view, &request, document);
+}
+
+void view_print(const struct view *view, const struct document *document, struct output *output)
+{
+    if (document->title) {
+        screen_paragraph(output, STYLE_BOLD, 0, "%s", document->title);
+        screen_end_line(output);
+    }
+    if (view->print)
+        view->print(document, output);
+    else
+        screen_table(output, document->rows, 0);
+    if (document->omitted_rows || document->footnotes.count)
+        screen_end_line(output);
+    if (document->omitted_rows)
+        screen_paragraph(output, STYLE_DIM, 0, "%s more %s not shown; -n 0 shows all.",
+                         format_count(document->omitted_rows).text,
+                         document->omitted_rows == 1 ? "row" : "rows");
+    VECTOR_EACH (footnote, &document->footnotes)
+        screen_paragraph(output, STYLE_DIM, 0, "%s", *footnote);
+}
+
+static const char *architecture(const struct profile *profile)
+{
+    const char *arch = profile->inputs.items[0].header->arch;
+    VECTOR_EACH (input, &profile->inputs)
+        if (!string_equal(input->header->arch, arch))
+            return "mixed";
+    return arch;
+}
+
+void view_describe(const struct profile *profile, struct table *table)
+{
+    const struct trust trust = profile_trust(profile);
+    const char *event = profile->event ? profile->events.items[profile->event].name : NULL;
+    table_set(table, "arch", COLUMN_TEXT,
+              value_text(arena_string(table->arena, architecture(profile))));
+    table_set(table, "event", COLUMN_TEXT,
+              value_text(event ? arena_string(table->arena, event) : NULL));
+    table_set(table, "samples", COLUMN_COUNT, value_number(profile->census.samples));
+    table_set(table, "lost", COLUMN_COUNT, value_number(trust.lost_samples));
+    table_set(table, "duration_ns", COLUMN_DURATION, value_number(profile->duration_ns));
+    table_set(table, "complete", COLUMN_FLAG, value_flag(trust.complete));
+    table_set(table, "stacks_complete_pct", COLUMN_PERCENT, value_real(100 - trust.truncated_pct));
+    table_set(table, "unresolved_pct", COLUMN_PERCENT, value_real(trust.unresolved_pct));
+}
+
+void view_describe_recording(const struct profile *profile, struct document *document)
+{
+    view_describe(profile, document->recording);
+    VECTOR_EACH (warning, &profile->warnings)
+        document_warn(document, warning->code, "%s", warning->message);
+}
