@@ -1,0 +1,2 @@
+/* Stands in for gperftools' header where that is not installed. */
+#include <krecord.h>
