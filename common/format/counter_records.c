@@ -5,7 +5,7 @@
 const struct schema pmu_schema = SCHEMA(RECORD_PMU, R,
     FIELD(R, id), FIELD(R, name), FIELD(R, vendor), FIELD(R, family), FIELD(R, model),
     FIELD(R, stepping), FIELD(R, midr), FIELD(R, slots), FIELD(R, smt_active),
-    FIELD(R, whole_cores), FIELD(R, topdown_level));
+    FIELD(R, any_thread), FIELD(R, topdown_level));
 #undef R
 
 #define R struct counter_item
@@ -37,7 +37,7 @@ const struct schema branch_source_schema = SCHEMA(RECORD_BRANCH_SOURCE, R, FIELD
 
 #define R struct branch_site_row
 static const struct schema branch_site_row_schema = SCHEMA(0, R,
-    FIELD(R, frame), FIELD(R, thread), FIELD(R, kind), FIELD(R, executed),
+    FIELD(R, stack), FIELD(R, thread), FIELD(R, kind), FIELD(R, executed),
     FIELD(R, mispredicted), FIELD(R, sightings));
 #undef R
 

@@ -31,7 +31,7 @@ struct pmu_record {
     uint64_t midr;
     uint32_t slots; /* a cycle, if the kernel tells; else 0 */
     bool smt_active;
-    bool whole_cores;       /* every hardware thread of its cores was counted */
+    bool any_thread;        /* counting a core's other thread too was permitted */
     uint32_t topdown_level; /* the deepest that was asked for; 0 for none */
 };
 
@@ -90,7 +90,7 @@ struct branch_source_record {
 };
 
 struct branch_site_row {
-    uint32_t frame;
+    uint32_t stack;  /* of that one address */
     uint32_t thread; /* or 0 */
     enum branch_kind kind;
     uint64_t executed; /* for samples, the sum of their periods */

@@ -1,0 +1,191 @@
+#include "common/pmu/branch_sites.h"
+
+#include "common/base/interner.h"
+#include "common/pmu/counts.h"
+#include "common/profile/filter.h"
+#include "common/profile/passes.h"
+
+#include <math.h>
+
+/* A rate taken from fewer samples of a branch would be mostly noise. */
+#define FEWEST_SIGHTINGS 10
+
+static const struct {
+    const char *name;
+    const char *caveat;
+} sources[] = {
+    [BRANCH_SOURCE_COUNTS] = {"counts", "The CPU counted mispredicts, but did not tell where."},
+    [BRANCH_SOURCE_SKID] = {"skid", "Estimated from samples that skid: each lands some "
+                                    "instructions after its branch, so look just before the "
+                                    "place shown, or at what jumps there."},
+    [BRANCH_SOURCE_PRECISE] = {"precise", "Estimated from precise samples, which name the branch "
+                                          "itself."},
+    [BRANCH_SOURCE_STACK] = {"branch-stack",
+                             "Estimated from the CPU's branch stack, which holds taken branches "
+                             "only: a branch that fell through is in neither count."},
+    [BRANCH_SOURCE_SIMULATED] = {"simulated",
+                                 "These figures are simulated by valgrind, whose predictor is far "
+                                 "simpler than a CPU's: branches on random data miss on both, but "
+                                 "a CPU learns long patterns that this model does not."},
+};
+
+const char *branch_source_name(enum branch_source source)
+{
+    return sources[source].name;
+}
+
+const char *branch_source_caveat(enum branch_source source)
+{
+    return sources[source].caveat;
+}
+
+const char *branch_kind_name(enum branch_kind kind)
+{
+    static const char *const names[BRANCH_KIND_COUNT] = {
+        [BRANCH_CONDITIONAL] = "conditional",
+        [BRANCH_INDIRECT] = "indirect",
+        [BRANCH_CALL] = "call",
+        [BRANCH_RETURN] = "return",
+        [BRANCH_JUMP] = "jump",
+    };
+    return names[kind];
+}
+
+void branch_tally_add(struct branch_tally *sum, struct branch_tally tally)
+{
+    sum->executed += tally.executed;
+    sum->mispredicted += tally.mispredicted;
+    sum->sightings += tally.sightings;
+}
+
+double branch_tally_pct(struct branch_tally tally, enum branch_source source)
+{
+    const bool enough = source == BRANCH_SOURCE_SIMULATED || tally.sightings >= FEWEST_SIGHTINGS;
+    if (!enough || !tally.executed || tally.mispredicted > tally.executed)
+        return NAN;
+    return 100.0 * (double)tally.mispredicted / (double)tally.executed;
+}
+
+static void note_source(void *context, UNUSED const struct input *input, const void *record)
+{
+    const enum branch_source source = ((const struct branch_source_record *)record)->source;
+    if (source < ARRAY_COUNT(sources))
+        *(uint32_t *)context |= UINT32_C(1) << source;
+}
+
+struct error *branch_source_load(const struct profile *profile, enum branch_source *source)
+{
+    uint32_t seen = 0;
+    profile_each_record(profile, &(struct record_handler){&branch_source_schema, note_source}, 1,
+                        &seen);
+    const char *cause = profile_note(profile, NOTE_NO_BRANCHES);
+    if (!seen && cause)
+        return error_no_data("%s", cause);
+    if (!seen)
+        return error_no_data("this recording has no branch counts. Record with 'krecord "
+                             "--branches', or with '--branches=simulate' where there is no PMU");
+    if (seen & (seen - 1))
+        return error_no_data("these recordings took their branches from different sources, which "
+                             "cannot be added up. Read them one at a time");
+    *source = (enum branch_source)__builtin_ctz(seen);
+    return NULL;
+}
+
+struct loader {
+    const struct profile *profile;
+    struct branch_sites *result;
+    struct interner places; /* numbered as the sites are */
+};
+
+static struct branch_site *find_site(struct loader *loader, uint32_t frame_id,
+                                     enum branch_kind kind)
+{
+    const struct frame *frame = &loader->profile->frames.items[frame_id];
+    const uint64_t key[] = {key_pair(frame->module, kind), frame->address};
+    const uint32_t number = interner_add(&loader->places, key, sizeof(key));
+    if (number > loader->result->sites.count)
+        vector_push(&loader->result->sites,
+                    (struct branch_site){frame->module, frame->address, frame_id, kind});
+    return &loader->result->sites.items[number - 1];
+}
+
+static void add_sites(void *context, const struct input *input, const void *decoded)
+{
+    struct loader *loader = context;
+    const struct branch_sites_record *record = decoded;
+    const struct profile *profile = loader->profile;
+    const double part = interval_selected(profile, record->from_ns, record->to_ns);
+    const double scale = part * multiplex_scale(record->enabled_ns, record->running_ns);
+    if (record->instructions != NOT_MEASURED) {
+        uint64_t *total = &loader->result->instructions;
+        *total = (*total == NOT_MEASURED ? 0 : *total) + record->instructions;
+    }
+    for (size_t i = 0; part > 0 && i < record->sites.count; i++) {
+        const struct branch_site_row *row = &record->sites.items[i];
+        const uint32_t stack = input_stack(input, row->stack);
+        if (filter_stack(profile, stack) != SELECTION_SHOWN ||
+            (row->thread && !profile->threads.items[input_thread(input, row->thread)].selected))
+            continue;
+        const uint32_t frame = profile->stacks.items[stack].frame;
+        const enum branch_kind kind = row->kind < BRANCH_KIND_COUNT ? row->kind : BRANCH_UNKNOWN;
+        branch_tally_add(&find_site(loader, frame, kind)->tally,
+                         (struct branch_tally){whole_count((double)row->executed * scale),
+                                               whole_count((double)row->mispredicted * scale),
+                                               whole_count((double)row->sightings * part)});
+    }
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct branch_site *a = left, *b = right;
+    return COMPARE(a->module, b->module) ?: COMPARE(a->address, b->address) ?: COMPARE(a->kind, b->kind);
+}
+
+static struct error *check_filters(const struct profile *profile, enum branch_source source)
+{
+    const struct profile_options *options = profile->options;
+    if (source == BRANCH_SOURCE_SIMULATED &&
+        (filters_threads(options) || options->cpus.count || options->from_ns || options->to_ns))
+        return error_no_data("simulated branches are totals of the whole run, with no thread, CPU "
+                             "or time. Leave those filters out");
+    if (options->cpus.count)
+        return error_no_data("branch sites are not recorded by CPU. Leave --cpu out");
+    return NULL;
+}
+
+struct error *branch_sites_load(struct branch_sites *sites, const struct profile *profile)
+{
+    *sites = (struct branch_sites){.instructions = NOT_MEASURED};
+    TRY(branch_source_load(profile, &sites->source));
+    if (sites->source == BRANCH_SOURCE_COUNTS)
+        return error_no_data("%s", profile_note(profile, NOTE_NO_BRANCH_SITES)
+                                       ?: branch_source_caveat(sites->source));
+    TRY(check_filters(profile, sites->source));
+
+    struct loader loader = {.profile = profile, .result = sites};
+    profile_each_record(profile, &(struct record_handler){&branch_sites_schema, add_sites}, 1,
+                        &loader);
+    interner_deinit(&loader.places);
+    vector_sort(&sites->sites, compare_places);
+    return NULL;
+}
+
+void branch_sites_deinit(struct branch_sites *sites)
+{
+    vector_deinit(&sites->sites);
+}
+
+const struct branch_site *branch_sites_from(const struct branch_sites *sites, uint32_t module,
+                                            uint64_t address)
+{
+    const struct branch_site wanted = {.module = module, .address = address};
+    size_t low = 0, high = sites->sites.count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare_places(&sites->sites.items[middle], &wanted) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < sites->sites.count ? &sites->sites.items[low] : NULL;
+}

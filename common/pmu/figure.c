@@ -1,0 +1,161 @@
+#include "common/pmu/figure.h"
+
+#include "common/base/text.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* Groups that saw different moments of a run disagree by about this much. */
+#define NOISE 0.03
+
+struct evaluation {
+    const struct figure_source *source;
+    size_t reference; /* the group whose cycles the others are scaled to */
+    struct figure figure;
+};
+
+static double group_cycles(const struct figure_source *source, size_t group)
+{
+    const size_t index = source->counts->groups.items[group].cycles;
+    return index == SIZE_MAX ? NAN : source->slice->groups[group].counts[index];
+}
+
+static bool group_ran(const struct figure_source *source, size_t group)
+{
+    return source->counts->groups.items[group].pmu == source->pmu &&
+           source->slice->groups[group].running_ns > 0;
+}
+
+/* The first that ran; the count of groups if none did. */
+static size_t reference_group(const struct figure_source *source)
+{
+    size_t group = 0;
+    while (group < source->counts->groups.count && !group_ran(source, group))
+        group++;
+    return group;
+}
+
+static size_t find_counter(const struct counted_group *group, const char *name)
+{
+    for (size_t i = 0; i < group->names.count; i++) {
+        if (string_equal(group->names.items[i], name))
+            return i;
+    }
+    return SIZE_MAX;
+}
+
+static double refuse(struct evaluation *evaluation, enum figure_fault fault, const char *name)
+{
+    struct figure *figure = &evaluation->figure;
+    if (fault > figure->fault) {
+        figure->fault = fault;
+        snprintf(figure->counter, sizeof(figure->counter), "%s", name);
+    }
+    return NAN;
+}
+
+static bool cannot_be_zero(const struct figure_source *source, const char *name)
+{
+    const struct counter_definition *counter =
+        cpu_model_counter(&source->counts->pmus.items[source->pmu].model, name);
+    return counter && counter->flags & COUNTER_NEVER_ZERO;
+}
+
+static double scaled_count(void *context, const char *name)
+{
+    struct evaluation *evaluation = context;
+    const struct figure_source *source = evaluation->source;
+    enum figure_fault fault = FIGURE_NOT_RECORDED;
+    double count = 0, exposure = 0;
+    for (size_t i = 0; i < source->counts->groups.count; i++) {
+        const struct counted_group *group = &source->counts->groups.items[i];
+        const size_t index = group->pmu == source->pmu ? find_counter(group, name) : SIZE_MAX;
+        if (index == SIZE_MAX)
+            continue;
+        fault = MIN(fault, group_ran(source, i) ? FIGURE_SOUND : FIGURE_NEVER_RAN);
+        if (!group_ran(source, i))
+            continue;
+        count += source->slice->groups[i].counts[index];
+        if (i == evaluation->reference)
+            exposure += 1;
+        else if (group_cycles(source, i) > 0 && group_cycles(source, evaluation->reference) > 0)
+            exposure += group_cycles(source, i) / group_cycles(source, evaluation->reference);
+        else
+            return refuse(evaluation, FIGURE_DEAD, "cycles");
+    }
+    if (fault)
+        return refuse(evaluation, fault, name);
+    if (count == 0 && cannot_be_zero(source, name))
+        return refuse(evaluation, FIGURE_DEAD, name);
+    return count / exposure;
+}
+
+struct figure figure_compute(const struct figure_source *source, const char *name)
+{
+    struct evaluation evaluation = {.source = source, .reference = reference_group(source)};
+    const double value = cpu_model_evaluate(&source->counts->pmus.items[source->pmu].model, name,
+                                            scaled_count, &evaluation);
+    struct figure figure = evaluation.figure;
+    if (!figure.fault && !isfinite(value))
+        figure.fault = FIGURE_IMPOSSIBLE;
+    figure.value = figure.fault ? NAN : value;
+    figure.refused = value;
+    return figure;
+}
+
+struct figure figure_share(const struct figure_source *source, const char *name)
+{
+    struct figure figure = figure_compute(source, name);
+    if (figure.value < -NOISE || figure.value > 1 + NOISE) {
+        figure.fault = FIGURE_IMPOSSIBLE;
+        figure.value = NAN;
+    } else if (!figure.fault) {
+        figure.value = figure.value > 0 ? MIN(figure.value, 1) : 0;
+    }
+    return figure;
+}
+
+/*
+ * On a hybrid part a group also stands still while its task is on the other kind of core, which
+ * looks like waiting for a counter. Only the time for which no kind's group ran is made up for.
+ */
+double figure_scale(const struct figure_source *source)
+{
+    const struct counts *counts = source->counts;
+    double enabled_ns = 0, running_ns = 0;
+    for (struct figure_source each = {counts, source->slice}; each.pmu < counts->pmus.count;
+         each.pmu++) {
+        const size_t group = reference_group(&each);
+        if (group == counts->groups.count)
+            continue;
+        enabled_ns = MAX(enabled_ns, each.slice->groups[group].enabled_ns);
+        running_ns += each.slice->groups[group].running_ns;
+    }
+    return multiplex_scale(enabled_ns, running_ns);
+}
+
+const char *figure_explain(const struct figure *figure, const char *name, struct arena *arena)
+{
+    switch (figure->fault) {
+    case FIGURE_NEVER_RAN:
+        return arena_format(arena,
+                            "the group that counts %s never ran: the run was too short for "
+                            "every group to take a turn, or something else held the counters",
+                            figure->counter);
+    case FIGURE_DEAD:
+        return arena_format(arena,
+                            "the counter %s read zero, which it cannot: this CPU, or the "
+                            "hypervisor under it, does not implement the event",
+                            figure->counter);
+    case FIGURE_NOT_RECORDED:
+        return arena_format(arena, "the counter %s could not be recorded", figure->counter);
+    default:
+        if (!isfinite(figure->refused))
+            return arena_format(arena, "the counts contradict each other about %s", name);
+        return arena_format(arena,
+                            "the counts put %s at %.1f%%, which is impossible: the CPU "
+                            "counts otherwise than its table says, or the groups saw unlike parts "
+                            "of a short run",
+                            name, 100 * figure->refused);
+    }
+}
