@@ -39,14 +39,17 @@ struct mapping_event {
     uint64_t start, size, file_offset;
     uint32_t device_major, device_minor;
     uint64_t inode;
+    uint64_t generation; /* of the inode; 0 if unknown */
+    uint64_t clock_ns;   /* monotonic_ns() when it was mapped; 0 if it is mapped now */
     const char *path;
 };
 
+/* The namer borrows the tracker's files, and must be destroyed first. */
 struct tracker *tracker_create(struct writer *writer, struct namer *namer,
                                enum call_graph call_graph);
 void tracker_destroy(struct tracker *tracker);
 
-/* Learns a running process's threads and mappings from /proc. */
+/* Learns a running process's threads and mappings from /proc, as it does any that turns up. */
 void tracker_scan_process(struct tracker *tracker, uint32_t pid);
 /*
  * Call this as soon as a mapping's record is seen, out of order, so that its file is opened while
@@ -67,6 +70,7 @@ typedef void thread_visitor(void *context, uint32_t pid, uint32_t tid);
 /* Those alive now. */
 void tracker_each_thread(struct tracker *tracker, thread_visitor *visit, void *context);
 
+/* This and the next two tell the namer of the stack's innermost frame. */
 struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stack *stack);
 /* A stack of the sampled address alone. */
 uint32_t tracker_leaf(struct tracker *tracker, const struct raw_stack *stack);

@@ -1,0 +1,72 @@
+#include "record/stacks/roots.h"
+
+#include "common/base/file.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define ROOT_LIMIT 1024
+#define DESCRIPTOR_SHARE 8
+
+void roots_deinit(struct roots *roots)
+{
+    VECTOR_EACH (root, &roots->known)
+        close_variable(&root->fd);
+    vector_deinit(&roots->known);
+}
+
+/* After a failure root->fd may be open all the same. */
+static bool open_root(uint32_t tid, struct root *root)
+{
+    AUTO_FREE char *root_path = string_format("/proc/%u/root", tid);
+    AUTO_FREE char *namespace_path = string_format("/proc/%u/ns/mnt", tid);
+    struct stat directory, namespace;
+    root->fd = open(root_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (root->fd < 0 || fstat(root->fd, &directory) != 0 || stat(namespace_path, &namespace) != 0)
+        return false;
+    root->device = directory.st_dev;
+    root->inode = directory.st_ino;
+    root->namespace_inode = namespace.st_ino;
+    return true;
+}
+
+static bool is_same(const struct root *a, const struct root *b)
+{
+    return a->device == b->device && a->inode == b->inode &&
+           a->namespace_inode == b->namespace_inode;
+}
+
+static bool is_ours(const struct root *root)
+{
+    struct stat directory, namespace;
+    return stat("/", &directory) == 0 && stat("/proc/self/ns/mnt", &namespace) == 0 &&
+           is_same(root, &(struct root){-1, directory.st_dev, directory.st_ino, namespace.st_ino});
+}
+
+static bool has_room(const struct roots *roots)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+           roots->known.count < MIN(limit.rlim_cur / DESCRIPTOR_SHARE, ROOT_LIMIT);
+}
+
+bool roots_of_thread(struct roots *roots, uint32_t tid, int *fd)
+{
+    struct root root = {.fd = -1};
+    const bool opened = open_root(tid, &root);
+    AUTO_CLOSE int owned = root.fd;
+    *fd = -1;
+    if (!opened || is_ours(&root))
+        return opened;
+    VECTOR_EACH (known, &roots->known)
+        if (is_same(known, &root))
+            *fd = known->fd;
+    if (*fd < 0 && has_room(roots)) {
+        vector_push(&roots->known, root);
+        *fd = owned;
+        owned = -1;
+    }
+    return *fd >= 0;
+}
