@@ -40,7 +40,7 @@ struct collector {
     void (*pause)(void *state, bool paused, uint64_t time_ns);
     /* After the last event was delivered, while counters can still be read and targets may live. */
     void (*finish)(void *state, uint64_t time_ns);
-    /* Whether or not it was started. */
+    /* Whether or not it was started. The file is closed by then, and the last line printed. */
     void (*destroy)(void *state);
 
     void (*check)(capability_visitor *visit, void *context);

@@ -23,6 +23,7 @@ struct tracker *session_tracker(struct session *session);
 
 /* The time in the recording of a reading of monotonic_ns(); 0 if that was before the start. */
 uint64_t session_time_ns(const struct session *session, uint64_t clock_ns);
+/* Also true until a delay has passed. */
 bool session_paused(const struct session *session);
 
 /* Tells the user now, and the readers later. Only a code's first note is kept. */
@@ -32,6 +33,8 @@ void session_note(struct session *session, const char *code, const char *format,
 /*
  * Opens the events on every target, present and future. The session enables, pauses and closes
  * them. After a refusal by the kernel, system_code has its errno, and nothing is left open.
+ * Call it from `start` or `tick`. On attached targets, `start` only tries the events: all sets are
+ * opened together once every collector has started.
  */
 MUST_CHECK struct error *session_open_events(struct session *session,
                                              const struct event_request *request,
@@ -46,3 +49,17 @@ uint32_t session_store_sample(struct session *session, uint32_t event,
 /* Also shows each sample of event 1 to a collector, with its registers, once it is stored. */
 typedef void cpu_sample_observer(void *context, const struct perf_sample *sample, uint32_t stack);
 void session_observe_samples(struct session *session, cpu_sample_observer *observe, void *context);
+
+/* Calls back from the loop whenever the descriptor, which stays the caller's, is readable. */
+void session_watch(struct session *session, int fd, void (*readable)(void *context), void *context);
+
+/* The next three are for such callbacks and for `tick`, but not for those that deliver records. */
+/* The events have been switched when it returns. Tasks and mappings are followed all the same. */
+void session_set_paused(struct session *session, bool paused);
+/* Delivers all that is in the rings, and writes it out. */
+void session_flush(struct session *session);
+/* Ends the recording as its duration would. */
+void session_stop(struct session *session);
+
+/* Leaves standard error to the target, except for errors, notes and the last line. */
+void session_hide_status(struct session *session);

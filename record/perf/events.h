@@ -7,11 +7,15 @@
 
 #include <linux/perf_event.h>
 
-/* It points into the ring, and is good only during the call. What was not asked for is zero. */
+/*
+ * It points into the ring, and is good only during the call. What was not asked for is zero, but
+ * for the period, which is always given.
+ */
 struct perf_sample {
     uint64_t time_ns; /* in the recording */
     uint32_t cpu;
     uint16_t misc; /* of the record's header */
+    bool shed;     /* the recorder cannot keep up, so it has left out stack.memory */
     uint64_t period;
     struct raw_stack stack; /* has pid, tid and ip too */
     struct bytes raw;       /* a tracepoint's fields */
@@ -32,12 +36,15 @@ enum ring_class {
     RING_SAMPLES, /* with the CPU samples, whose losses are the recording's */
     RING_STACKS,  /* other events that carry stacks */
     RING_TRACE,   /* small and very frequent ones */
+    RING_TASKS,   /* the session's own: forks, names and mappings */
+    RING_CLASS_COUNT,
 };
 
 /*
  * One event or group. The session fills in what it needs to follow the targets and order the
  * records: size, inherit, disabled, enable_on_exec, the clock, wake-ups, and identifier, thread,
- * time and CPU in sample_type. Records of all sets arrive in one order of time.
+ * time and CPU in sample_type; and read_format, unless the samples carry it. Records of all sets
+ * arrive in one order of time. The request is copied, with all it points to but the context.
  */
 struct event_request {
     const char *name;                    /* for messages */
@@ -56,11 +63,16 @@ struct event_request {
     void (*on_switch)(void *context, const struct perf_switch *change); /* attr.context_switch */
     /* The kernel dropped this many records, of whichever sets share the ring class. */
     void (*on_lost)(void *context, uint64_t time_ns, uint64_t count);
+    /* The kernel had stopped sampling on one CPU for this long, as the rate was too high. */
+    void (*on_throttle)(void *context, uint64_t duration_ns);
 };
 
 struct event_set;
 
-/* Running totals of one opened group, and of the tasks that inherited it. */
+/*
+ * Running totals of one opened group, and of the tasks that inherited it. While attaching, a new
+ * thread may get a group that proves to repeat an inherited one: its readings then stop coming.
+ */
 struct event_reading {
     uint32_t pid, tid; /* 0 where the target is a CPU */
     int32_t cpu;       /* -1 for any */
@@ -69,9 +81,10 @@ struct event_reading {
     const uint64_t *values; /* one for each attr */
 };
 typedef void reading_visitor(void *context, const struct event_reading *reading);
+/* Without a visitor, it only renews the last readings. */
 void event_set_read(struct event_set *set, reading_visitor *visit, void *context);
 
-/* Switches it off for good, as when it fires too often. */
+/* Closes it for good, as when it fires too often. Its last readings remain. */
 void event_set_stop(struct event_set *set);
 
 /* The system call, behind the seam where tests stand in for older kernels. -1 with errno. */

@@ -1,0 +1,75 @@
+#include "record/event_choice.h"
+
+#include "common/base/file.h"
+#include "record/locks/trace/tracefs.h"
+#include "record/options.h"
+#include "record/perf/refusal.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+struct error *try_kernel_sampling(void)
+{
+    struct perf_event_attr attr = attr_of_idle_event();
+    attr.exclude_kernel = false;
+    return event_try(attr, "kernel code", (struct event_site){0}, -1);
+}
+
+/* Some hypervisors offer counters that stay at zero. One that got no turn proves nothing. */
+static struct error *try_variant(const char *name, struct perf_event_attr attr)
+{
+    attr.size = sizeof(attr);
+    attr.exclude_kernel = attr.exclude_hv = attr.exclude_guest = true;
+    attr.sample_period = UINT32_MAX / 4;
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+    AUTO_CLOSE int fd = perf_open(&attr, 0, -1, -1, 0);
+    if (fd < 0)
+        return refusal_explain(errno, &attr, name, (struct event_site){0});
+    for (uint32_t spin = 0; spin < 10000; spin++)
+        __asm__ volatile("");
+    struct {
+        uint64_t count, running_ns;
+    } reading;
+    if (read(fd, &reading, sizeof(reading)) == sizeof(reading) && reading.running_ns &&
+        !reading.count)
+        return error_failed("the counter of %s stays at zero: the hypervisor does not pass it on",
+                            name);
+    return NULL;
+}
+
+struct error *try_hardware_event(const struct machine *machine, const char *name,
+                                 event_spec_vector *specs)
+{
+    AUTO_EVENT_SPECS event_spec_vector trial = {0};
+    TRY(event_specs_parse(machine, name, find_tracepoint, &trial));
+    VECTOR_EACH (variant, &trial.items[0].variants)
+        TRY(try_variant(name, variant->attr));
+    vector_push(specs, trial.items[--trial.count]);
+    return NULL;
+}
+
+struct error *choose_default_events(const struct machine *machine, event_spec_vector *specs)
+{
+    AUTO_ERROR struct error *no_cycles = try_hardware_event(machine, "cycles", specs);
+    if (no_cycles)
+        return event_specs_parse(machine, "cpu-clock", find_tracepoint, specs);
+    error_destroy(try_hardware_event(machine, "instructions", specs));
+    return NULL;
+}
+
+struct error *find_tracepoint(const char *system, const char *name, uint64_t *id)
+{
+    CLEANUP(tracefs_deinit) struct tracefs tracefs = {.fd = -1};
+    TRY(tracefs_init(&tracefs));
+    AUTO_FREE char *text =
+        file_read_text("/proc/self/fd/%d/events/%s/%s/id", tracefs.fd, system, name);
+    if (!text && errno == ENOENT)
+        return error_usage("there is no tracepoint %s:%s. /sys/kernel/tracing/available_events "
+                           "lists them",
+                           system, name);
+    if (!text)
+        return error_remedy(error_system(errno, "cannot look up %s:%s", system, name),
+                            "Run as root");
+    *id = strtoull(text, NULL, 10);
+    return NULL;
+}

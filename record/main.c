@@ -1,0 +1,78 @@
+/* krecord: records a program, running processes, a cgroup or the whole system into one file. */
+#include "common/base/version.h"
+#include "common/cli/message.h"
+#include "record/check.h"
+#include "record/recording.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+typedef VECTOR(struct option_group) group_vector;
+
+void out_of_memory(size_t wanted_bytes)
+{
+    message_out_of_memory(wanted_bytes);
+    _exit(EXIT_RECORDER_FAILED);
+}
+
+static void print_help(const group_vector *groups)
+{
+    AUTO_BUFFER struct buffer help = {0};
+    buffer_append_string(
+        &help, "Usage: krecord [OPTIONS] [--] COMMAND [ARG...]\n"
+               "       krecord [OPTIONS] -p PID[,PID...] | --name REGEX | --cgroup PATH | -a\n"
+               "\n"
+               "Records where a program spends its time, into one file that kreport and kannotate\n"
+               "read on any machine. Ctrl-C finishes the file.\n");
+    options_append_help(&help, groups->items, groups->count);
+    buffer_append_string(
+        &help, "\n"
+               "TIME is like 30 (seconds), 1.5s, 710us or 5m; SIZE is like 64K or 1G.\n"
+               "The exit status is the command's; 0 if krecord ended the recording itself; 126 or\n"
+               "127 if the command cannot be run; and 125 if krecord failed.\n");
+    fputs(buffer_string(&help), stdout);
+}
+
+static struct error *run(char **arguments, const group_vector *groups,
+                         struct record_options *options, collector_list *collectors, int *status)
+{
+    struct command_line line = {groups->items, groups->count, .stop_at_operand = true};
+    struct error *error = options_parse(&line, arguments);
+    options->command = line.operands;
+    if (error)
+        return error;
+    if (line.help) {
+        print_help(groups);
+    } else if (line.version) {
+        puts("krecord " KPROF_VERSION);
+    } else if (options->check) {
+        check_print(collectors);
+    } else {
+        TRY(record_options_validate(options));
+        *status = recording_run(options, collectors);
+    }
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    struct record_options options;
+    collector_list collectors = {0};
+    AUTO_VECTOR group_vector groups = {0};
+    vector_resize(&groups, RECORD_OPTION_GROUP_COUNT);
+    record_options_init(&options, groups.items);
+    collectors_init(&collectors);
+    VECTOR_EACH (slot, &collectors)
+        vector_push(&groups, collector_option_group(slot));
+
+    int status = 0;
+    AUTO_ERROR struct error *error =
+        run(argv + (argc > 0), &groups, &options, &collectors, &status);
+    if (error)
+        message("%s", error->message);
+
+    vector_deinit(&options.command);
+    options_release(groups.items, groups.count);
+    collectors_deinit(&collectors);
+    return error ? EXIT_RECORDER_FAILED : status;
+}

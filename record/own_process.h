@@ -1,0 +1,34 @@
+/* What krecord changes about its own process, and how a launched command gets the originals back.
+ */
+#pragma once
+
+#include "common/base/error.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+struct own_process {
+    int signal_fd;
+    sigset_t original_mask;
+    struct sigaction original_child_action;
+    struct rlimit original_descriptor_limit;
+    struct rlimit original_lock_limit;
+};
+
+/* Raises the limits and routes signals to signal_fd. Call it before any thread is started. */
+MUST_CHECK struct error *own_process_prepare(struct own_process *process);
+void own_process_deinit(struct own_process *process);
+/* Safe between fork and exec. */
+void own_process_restore(const struct own_process *process);
+
+struct received_signal {
+    int number;         /* 0 if there was none */
+    bool from_terminal; /* so a launched command has had it too */
+};
+struct received_signal own_process_next_signal(const struct own_process *process);
+
+/* Takes a soft limit up to the hard one. */
+void raise_limit(int resource, struct rlimit *original);
+
+/* Lets the calling thread run ahead of a busy target, where that is allowed. */
+void own_thread_set_urgent(bool urgent);

@@ -1,0 +1,184 @@
+/* Takes the records from the rings to those who want them. */
+#include "record/perf/hub_private.h"
+
+#include "common/base/clock.h"
+
+/* Throttling ends at the next timer tick, but a task that is off the CPU hears of it later. */
+#define LONGEST_THROTTLE_NS (10 * NS_PER_MS)
+
+static bool has_class(const struct ring *ring, enum ring_class ring_class)
+{
+    return ring->classes & 1U << ring_class;
+}
+
+void hub_set_origin(struct hub *hub, uint64_t clock_ns)
+{
+    hub->origin_clock_ns = clock_ns;
+}
+
+uint64_t hub_lost_task_records(const struct hub *hub)
+{
+    return hub->lost_task_records;
+}
+
+void hub_append_pollfds(const struct hub *hub, bool tasks, pollfd_vector *fds)
+{
+    VECTOR_EACH (ring, &hub->pool.rings)
+        if (tasks || ring->classes != 1U << RING_TASKS)
+            vector_push(fds, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+}
+
+static void deliver_sample(struct hub *hub, const struct open_event *event,
+                           const struct ring_record *record, uint64_t time_ns)
+{
+    const struct event_request *request = &event->set->request;
+    struct perf_sample sample;
+    if (!request->on_sample || !parse_sample(record, &request->attrs[event->member], &sample))
+        return;
+    sample.time_ns = time_ns;
+    sample.shed = sample.stack.memory.size && overload_should_shed(&hub->overload);
+    if (sample.shed)
+        sample.stack.memory.size = 0;
+    request->on_sample(request->context, event->member, &sample);
+}
+
+static void deliver_switch(const struct event_request *request, const struct ring_record *record,
+                           uint64_t time_ns)
+{
+    const struct perf_switch change = {
+        .time_ns = time_ns,
+        .pid = record->pid,
+        .tid = record->tid,
+        .cpu = record->cpu,
+        .out = record->misc & PERF_RECORD_MISC_SWITCH_OUT,
+        .preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT,
+    };
+    if (request->on_switch)
+        request->on_switch(request->context, &change);
+}
+
+static void deliver_throttle(const struct event_request *request, struct ring *ring,
+                             const struct ring_record *record)
+{
+    if (!request->on_throttle)
+        return;
+    const uint64_t since_ns = ring->throttled_since_ns;
+    if (since_ns && record->clock_ns > since_ns)
+        request->on_throttle(request->context,
+                             MIN(record->clock_ns - since_ns, LONGEST_THROTTLE_NS));
+    ring->throttled_since_ns = record->type == PERF_RECORD_THROTTLE ? record->clock_ns : 0;
+}
+
+static void deliver_loss(struct hub *hub, const struct ring *ring, const struct ring_record *record,
+                         uint64_t time_ns)
+{
+    uint64_t count = 0;
+    if (!parse_lost(record, &count))
+        return;
+    if (has_class(ring, RING_TASKS))
+        tracker_on_lost(hub->tracker);
+    if (ring->classes == 1U << RING_TASKS)
+        hub->lost_task_records += count;
+    for (size_t i = 0; i < hub->sets.count; i++) {
+        const struct event_request *request = &hub->sets.items[i]->request;
+        if (request->on_lost && has_class(ring, request->ring))
+            request->on_lost(request->context, time_ns, count);
+    }
+}
+
+static void inform_tracker(struct hub *hub, const struct ring_record *record)
+{
+    struct mapping_event mapping;
+    struct name_change name;
+    struct task_change task;
+    if (record->type == PERF_RECORD_MMAP2 && parse_mapping(record, &mapping)) {
+        tracker_on_mapping(hub->tracker, &mapping);
+    } else if (record->type == PERF_RECORD_COMM && parse_name_change(record, &name)) {
+        tracker_on_name(hub->tracker, name.pid, name.tid, name.name, name.exec);
+    } else if (record->type == PERF_RECORD_FORK && parse_task_change(record, &task)) {
+        tracker_on_fork(hub->tracker, task.pid, task.tid, task.parent_pid, task.parent_tid);
+        if (hub->may_overlap) /* the tid may have been another thread's */
+            overlap_forget_thread(hub, task.tid);
+    } else if (record->type == PERF_RECORD_EXIT && parse_task_change(record, &task)) {
+        tracker_on_exit(hub->tracker, task.pid, task.tid);
+    }
+}
+
+/* A record that was slow to be written may miss its turn; it then takes the time of its place. */
+static uint64_t advance_time(struct hub *hub, uint64_t clock_ns)
+{
+    hub->delivered_clock_ns = MAX(hub->delivered_clock_ns, clock_ns);
+    return hub->delivered_clock_ns - MIN(hub->delivered_clock_ns, hub->origin_clock_ns);
+}
+
+static void deliver(void *context, struct ring *ring, struct bytes bytes)
+{
+    struct hub *hub = context;
+    struct ring_record record;
+    if (!parse_record(bytes, &record))
+        return;
+    const uint64_t time_ns = advance_time(hub, record.clock_ns);
+    if (record.type == PERF_RECORD_LOST) {
+        deliver_loss(hub, ring, &record, time_ns);
+        return;
+    }
+    const uint32_t number = id_map_get(&hub->event_by_id, record.event_id);
+    /* A thread that has been reaped has lost its id. */
+    const bool identified = record.tid != UINT32_MAX && record.tid != 0;
+    if (!number || (hub->may_overlap && identified && !overlap_admit(hub, number - 1, record.tid)))
+        return;
+    const struct open_event *event = &hub->events.items[number - 1];
+    if (record.type == PERF_RECORD_SAMPLE)
+        deliver_sample(hub, event, &record, time_ns);
+    else if (record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE)
+        deliver_switch(&event->set->request, &record, time_ns);
+    else if (record.type == PERF_RECORD_THROTTLE || record.type == PERF_RECORD_UNTHROTTLE)
+        deliver_throttle(&event->set->request, ring, &record);
+    else if (event->set->index == 0)
+        inform_tracker(hub, &record);
+}
+
+static void foresee(void *context, UNUSED struct ring *ring, struct bytes bytes)
+{
+    struct hub *hub = context;
+    struct ring_record record;
+    struct mapping_event mapping;
+    if (!parse_record(bytes, &record) || record.type == PERF_RECORD_SAMPLE)
+        return;
+    hub->saw_tasks = true;
+    if (record.type == PERF_RECORD_MMAP2 && parse_mapping(&record, &mapping))
+        tracker_foresee_mapping(hub->tracker, &mapping);
+}
+
+/*
+ * The heads are read after until_clock_ns. So if a record from before that time is found, then so
+ * is every record that was complete before it, on whichever CPU: no sample overtakes its mapping.
+ */
+bool hub_drain(struct hub *hub, uint64_t until_clock_ns)
+{
+    bool backlog = false;
+    hub->saw_tasks = false;
+    VECTOR_EACH (ring, &hub->pool.rings) {
+        ring_refresh(ring);
+        backlog |= ring->head - ring->tail > ring->size / 2;
+        if (has_class(ring, RING_TASKS))
+            ring_preview(&hub->merge, ring, foresee, hub);
+    }
+    overload_observe(&hub->overload, backlog, until_clock_ns,
+                     backlog ? clock_read_ns(CLOCK_THREAD_CPUTIME_ID) : 0);
+    ring_merge_run(&hub->merge, hub->pool.rings.items, hub->pool.rings.count, until_clock_ns,
+                   deliver, hub);
+    advance_time(hub, until_clock_ns);
+    return hub->saw_tasks;
+}
+
+bool hub_drain_to_end(struct hub *hub)
+{
+    hub_set_enabled(hub, false);
+    hub_stop_following_tasks(hub);
+    hub->overload = (struct overload){0};
+    hub_drain(hub, monotonic_ns());
+    const bool all_counted = ring_pool_draw_out_losses(&hub->pool);
+    hub_drain(hub, monotonic_ns());
+    return all_counted;
+}

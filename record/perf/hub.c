@@ -1,0 +1,277 @@
+#include "record/perf/hub_private.h"
+
+#include "common/base/file.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define GROUP_ATTEMPTS 5
+
+struct error *hub_create(struct hub_settings settings, struct hub **hub)
+{
+    *hub = NEW(struct hub);
+    (*hub)->settings = settings;
+    ring_pool_init(&(*hub)->pool, settings.cpus, settings.chosen_cpus);
+    return ring_pool_provide(&(*hub)->pool, RING_SAMPLES);
+}
+
+static void close_trials(struct hub *hub)
+{
+    while (hub->trial_fds.count)
+        close((int)hub->trial_fds.items[--hub->trial_fds.count]);
+}
+
+static void close_from(struct hub *hub, size_t first)
+{
+    for (size_t i = hub->events.count; i-- > first;)
+        close_variable(&hub->events.items[i].fd);
+}
+
+void hub_close_events(struct hub *hub)
+{
+    close_trials(hub);
+    close_from(hub, 0);
+}
+
+void hub_destroy(struct hub *hub)
+{
+    if (!hub)
+        return;
+    hub_close_events(hub);
+    vector_deinit(&hub->trial_fds);
+    vector_deinit(&hub->events);
+    VECTOR_EACH (set, &hub->sets)
+        event_set_destroy(*set);
+    vector_deinit(&hub->sets);
+    id_map_deinit(&hub->event_by_id);
+    id_map_deinit(&hub->event_by_thread);
+    ring_merge_deinit(&hub->merge);
+    ring_pool_deinit(&hub->pool);
+    free(hub);
+}
+
+size_t hub_sample_ring_bytes(const struct hub *hub)
+{
+    return hub->pool.ring_bytes[RING_SAMPLES];
+}
+
+struct error *hub_add_set(struct hub *hub, const struct event_request *request,
+                          struct event_set **set)
+{
+    if (request->ring != RING_NONE)
+        TRY(ring_pool_provide(&hub->pool, request->ring));
+    *set = event_set_create(hub, request);
+    vector_push(&hub->sets, *set);
+    return NULL;
+}
+
+struct error *hub_follow_tasks(struct hub *hub, struct tracker *tracker, struct event_set **set)
+{
+    hub->tracker = tracker;
+    struct perf_event_attr attr = attr_of_idle_event();
+    attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = true;
+    const struct event_request request = {
+        .name = "the threads", .attrs = &attr, .attr_count = 1, .ring = RING_TASKS};
+    return hub_add_set(hub, &request, set);
+}
+
+/* Members are never disabled: they run when their leader does. */
+static struct perf_event_attr attr_for_site(const struct event_set *set, size_t member,
+                                            struct event_site site)
+{
+    const struct hub *hub = set->hub;
+    struct perf_event_attr attr = set->request.attrs[member];
+    attr.inherit = !site.whole_cpu;
+    attr.disabled = member == 0;
+    attr.enable_on_exec =
+        member == 0 && (set->index == 0 ? hub->settings.launched : hub->settings.enable_on_exec);
+    return attr;
+}
+
+void hub_stop_following_tasks(struct hub *hub)
+{
+    VECTOR_EACH (leader, &hub->sets.items[0]->leaders)
+        ioctl(hub->events.items[*leader].fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* Leads the newest event's records to its ring, and learns what they will be called. */
+static struct error *connect_event(struct event_set *set, const struct ring *ring)
+{
+    struct hub *hub = set->hub;
+    const int fd = vector_last(&hub->events)->fd;
+    const struct event_request *request = &set->request;
+    const bool tracepoint =
+        request->attrs[vector_last(&hub->events)->member].type == PERF_TYPE_TRACEPOINT;
+    if (request->filter && tracepoint && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, request->filter) != 0)
+        return error_system(errno, "cannot filter %s by '%s'", request->name, request->filter);
+    if (!ring)
+        return NULL;
+    uint64_t id = 0;
+    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
+        ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+        return error_system(errno, "cannot connect %s to a ring buffer", request->name);
+    id_map_set(&hub->event_by_id, id, (uint32_t)hub->events.count);
+    return NULL;
+}
+
+static struct error *open_members(struct event_set *set, struct event_site site, int32_t cpu,
+                                  const struct ring *ring)
+{
+    struct hub *hub = set->hub;
+    const size_t leader = hub->events.count;
+    for (uint32_t member = 0; member < set->request.attr_count; member++) {
+        struct perf_event_attr attr = attr_for_site(set, member, site);
+        const int fd =
+            event_site_open(site, &attr, cpu, member ? hub->events.items[leader].fd : -1);
+        if (fd < 0)
+            return refusal_explain(errno, &attr, set->request.name, site);
+        vector_push(&hub->events, (struct open_event){.fd = fd,
+                                                      .set = set,
+                                                      .member = member,
+                                                      .pid = site.pid,
+                                                      .tid = site.tid,
+                                                      .cpu = cpu,
+                                                      .visit = hub->visit_count});
+        TRY(connect_event(set, ring));
+    }
+    return NULL;
+}
+
+/*
+ * When a thread forks while its group is half built, the kernel may swap the two tasks' events,
+ * and then refuses the next member with EINVAL. That passes.
+ */
+static struct error *open_group(struct event_set *set, struct event_site site, int32_t cpu,
+                                const struct ring *ring)
+{
+    struct hub *hub = set->hub;
+    for (uint32_t attempt = 1;; attempt++) {
+        const size_t leader = hub->events.count;
+        struct error *error = open_members(set, site, cpu, ring);
+        if (!error) {
+            vector_push(&set->leaders, (uint32_t)leader);
+            return NULL;
+        }
+        close_from(hub, leader);
+        if (error->system_code != EINVAL || hub->events.count == leader ||
+            attempt == GROUP_ATTEMPTS)
+            return error;
+        error_destroy(error);
+    }
+}
+
+static struct error *open_groups(struct event_set *set, struct event_site site, size_t cpu_limit)
+{
+    const struct hub *hub = set->hub;
+    if (set->request.any_cpu && set->request.ring == RING_NONE && !site.whole_cpu)
+        return open_group(set, site, -1, NULL);
+    const struct ring *rings = hub->pool.of_class[set->request.ring];
+    for (size_t i = 0; i < MIN(set->cpu_positions.count, cpu_limit); i++) {
+        const uint32_t position = set->cpu_positions.items[i];
+        TRY(open_group(set, site, (int32_t)hub->settings.cpus->items[position],
+                       rings ? &rings[position] : NULL));
+    }
+    return NULL;
+}
+
+/*
+ * A task that is being forked copies its parent's state a moment before it joins the list that
+ * the request goes through. Asking twice reaches it.
+ */
+static void switch_groups(const struct event_set *set, size_t first, bool enabled)
+{
+    const struct open_event *events = set->hub->events.items;
+    for (uint32_t pass = 0; pass < 2; pass++)
+        for (size_t i = first; i < set->leaders.count; i++)
+            ioctl(events[set->leaders.items[i]].fd,
+                  enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static struct error *open_and_start(struct event_set *set, struct event_site site)
+{
+    const struct hub *hub = set->hub;
+    const size_t first = set->leaders.count;
+    struct error *error = open_groups(set, site, SIZE_MAX);
+    if (set->index == 0 ? !hub->settings.launched : hub->enabled)
+        switch_groups(set, first, true);
+    return error;
+}
+
+static void close_set(struct event_set *set)
+{
+    set->stopped = true;
+    close_trials(set->hub);
+    VECTOR_EACH (event, &set->hub->events)
+        if (event->set == set)
+            close_variable(&event->fd);
+}
+
+static struct error *abandon_on_error(struct event_set *set, struct error *error)
+{
+    if (error && error->system_code != ESRCH)
+        close_set(set);
+    return error;
+}
+
+struct error *hub_open_set(struct event_set *set, struct event_site site)
+{
+    set->hub->visit_count++;
+    return abandon_on_error(set, open_and_start(set, site));
+}
+
+/* The trial stays open for now: closing a tracepoint's last event takes the kernel a long time. */
+struct error *hub_try_set(struct event_set *set, struct event_site site)
+{
+    struct hub *hub = set->hub;
+    const size_t first = hub->events.count;
+    struct error *error = open_groups(set, site, 1);
+    for (size_t i = first; i < hub->events.count; i++) {
+        struct open_event *event = &hub->events.items[i];
+        if (event->fd >= 0)
+            vector_push(&hub->trial_fds, (uint32_t)event->fd);
+        event->fd = -1;
+    }
+    set->leaders.count = 0;
+    return abandon_on_error(set, error);
+}
+
+/* Those that only count come first: overlap.c relies on it. */
+struct error *hub_open_all(struct hub *hub, struct event_site site, bool newborn)
+{
+    hub->visit_count++;
+    hub->may_overlap |= newborn;
+    for (uint32_t with_ring = 0; with_ring < 2; with_ring++)
+        VECTOR_EACH (set, &hub->sets)
+            if (!(*set)->stopped && ((*set)->request.ring != RING_NONE) == with_ring)
+                TRY(open_and_start(*set, site));
+    close_trials(hub);
+    return NULL;
+}
+
+void hub_set_enabled(struct hub *hub, bool enabled)
+{
+    hub->enabled = enabled;
+    hub->settings.enable_on_exec = hub->settings.launched = false;
+    for (size_t i = 1; i < hub->sets.count; i++)
+        if (!hub->sets.items[i]->stopped)
+            switch_groups(hub->sets.items[i], 0, enabled);
+}
+
+void event_set_stop(struct event_set *set)
+{
+    switch_groups(set, 0, false);
+    event_set_read(set, NULL, NULL);
+    close_set(set);
+}
+
+bool hub_targets_gone(struct hub *hub)
+{
+    const u32_vector *leaders = &hub->sets.items[0]->leaders;
+    for (; hub->hung_up_count < leaders->count; hub->hung_up_count++) {
+        struct pollfd event = {.fd = hub->events.items[leaders->items[hub->hung_up_count]].fd};
+        if (event.fd >= 0 && (poll(&event, 1, 0) != 1 || !(event.revents & POLLHUP)))
+            return false;
+    }
+    return true;
+}

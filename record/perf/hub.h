@@ -1,0 +1,63 @@
+/*
+ * All the kernel events of a recording: opens each set on each target, switches them together, and
+ * delivers their records in order of time, to the sets' owners and to the tracker.
+ */
+#pragma once
+
+#include "record/perf/events.h"
+#include "record/perf/refusal.h"
+
+#include <poll.h>
+
+struct hub;
+
+struct hub_settings {
+    const u32_vector *cpus;        /* all that are online; must outlive the hub */
+    const u32_vector *chosen_cpus; /* those to record; NULL for all */
+    enum call_graph call_graph;
+    bool enable_on_exec; /* the sets start when the target execs */
+    bool launched;       /* the target waits before its exec */
+};
+
+/* Takes the rings for the CPU samples. */
+MUST_CHECK struct error *hub_create(struct hub_settings settings, struct hub **hub);
+void hub_destroy(struct hub *hub);
+size_t hub_sample_ring_bytes(const struct hub *hub);
+
+/* Adds the set that keeps the tracker informed, and is never paused. It must be the first. */
+MUST_CHECK struct error *hub_follow_tasks(struct hub *hub, struct tracker *tracker,
+                                          struct event_set **set);
+
+/* Adds a set, which is not yet open anywhere. It lives as long as the hub. */
+MUST_CHECK struct error *hub_add_set(struct hub *hub, const struct event_request *request,
+                                     struct event_set **set);
+/* Opens one set. A failure closes it everywhere, for good, unless the thread has gone (ESRCH). */
+MUST_CHECK struct error *hub_open_set(struct event_set *set, struct event_site site);
+/* The same, only to see whether the kernel agrees. */
+MUST_CHECK struct error *hub_try_set(struct event_set *set, struct event_site site);
+/*
+ * Opens every set, in quick succession. A thread that is `newborn` may have inherited some of
+ * them already: what it has twice is closed as soon as its records show it.
+ */
+MUST_CHECK struct error *hub_open_all(struct hub *hub, struct event_site site, bool newborn);
+
+/* Leaves the targets as they were. Sets keep their last readings. */
+void hub_close_events(struct hub *hub);
+
+/* A launched target must have made its exec. */
+void hub_set_enabled(struct hub *hub, bool enabled);
+/* Whether every thread that events were opened on has exited, and all that descend from them. */
+bool hub_targets_gone(struct hub *hub);
+
+/* Times count from here. */
+void hub_set_origin(struct hub *hub, uint64_t clock_ns);
+
+typedef VECTOR(struct pollfd) pollfd_vector;
+/* Appends what to poll for records. Without `tasks`, forks and mappings alone wake nobody. */
+void hub_append_pollfds(const struct hub *hub, bool tasks, pollfd_vector *fds);
+/* Delivers the records up to that time, which has passed. True if some were about tasks. */
+bool hub_drain(struct hub *hub, uint64_t until_clock_ns);
+/* Stops all events and delivers what is left. False if some losses may have gone uncounted. */
+bool hub_drain_to_end(struct hub *hub);
+/* Records about tasks that the kernel dropped from rings of their own. */
+uint64_t hub_lost_task_records(const struct hub *hub);

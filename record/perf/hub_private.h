@@ -1,0 +1,63 @@
+/* What hub.c, event_set.c, delivery.c and overlap.c share. */
+#pragma once
+
+#include "common/base/id_map.h"
+#include "record/perf/hub.h"
+#include "record/perf/overload.h"
+#include "record/perf/parse.h"
+#include "record/perf/ring_pool.h"
+
+struct event_set {
+    struct hub *hub;
+    uint32_t index;
+    struct event_request request; /* owns its name, filter and attrs */
+    u32_vector cpu_positions;     /* in the hub's CPUs */
+    u32_vector leaders;           /* indexes of events */
+    bool stopped;
+};
+
+/* One descriptor. A group's members follow their leader, and a visit's groups are consecutive. */
+struct open_event {
+    int fd; /* -1 once closed */
+    struct event_set *set;
+    uint32_t member;
+    uint32_t pid, tid;
+    int32_t cpu;
+    uint32_t visit; /* numbers the calls that opened events */
+    bool redundant; /* closed, as its tasks have an older one of the same kind */
+    uint64_t value; /* as last read */
+    struct counter_times times;
+};
+
+struct hub {
+    struct hub_settings settings;
+    struct tracker *tracker;
+    struct ring_pool pool;
+    struct ring_merge merge;
+    struct overload overload;
+
+    VECTOR(struct event_set *) sets; /* the first follows the tasks */
+    VECTOR(struct open_event) events;
+    struct id_map event_by_id; /* the kernel's id, to the index plus one */
+    u32_vector trial_fds;
+    uint32_t visit_count;
+    size_t hung_up_count; /* of the first set's leaders, from the front */
+    bool enabled;
+
+    bool may_overlap;
+    struct id_map event_by_thread; /* a thread, set and CPU, to the event that last served them */
+
+    uint64_t origin_clock_ns;
+    uint64_t delivered_clock_ns;
+    uint64_t lost_task_records;
+    bool saw_tasks;
+};
+
+struct event_set *event_set_create(struct hub *hub, const struct event_request *request);
+void event_set_destroy(struct event_set *set);
+
+void hub_stop_following_tasks(struct hub *hub);
+
+/* False for a record that repeats another event's. It closes the events that cause such. */
+bool overlap_admit(struct hub *hub, uint32_t event_index, uint32_t tid);
+void overlap_forget_thread(struct hub *hub, uint32_t tid);

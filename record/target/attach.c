@@ -1,0 +1,133 @@
+#include "record/target/attach.h"
+
+#include "record/target/process.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+/*
+ * A thread without events can only be born of one that had none, so each round leaves far fewer.
+ * The limit is for targets that never stop making threads, all of which inherit by then.
+ */
+#define ROUND_LIMIT 6
+
+enum role {
+    ROLE_STRANGER = 1,
+    ROLE_TARGET,
+};
+
+struct round {
+    bool newborn;
+    size_t found_count;
+    size_t opened_count;
+};
+
+void attachment_init(struct attachment *attachment, const u32_vector *pids)
+{
+    AUTO_VECTOR u32_vector everyone = {0};
+    list_processes(&everyone);
+    VECTOR_EACH (pid, &everyone)
+        id_map_set(&attachment->processes, *pid, ROLE_STRANGER);
+    VECTOR_EACH (pid, pids) {
+        id_map_set(&attachment->processes, *pid, ROLE_TARGET);
+        vector_push(&attachment->pids, *pid);
+    }
+}
+
+void attachment_deinit(struct attachment *attachment)
+{
+    vector_deinit(&attachment->pids);
+    id_map_deinit(&attachment->processes);
+    id_map_deinit(&attachment->threads);
+}
+
+static struct error *all_exited(const struct attachment *attachment)
+{
+    return error_failed("cannot attach to pid %" PRIu32 ": it has exited",
+                        attachment->pids.items[0]);
+}
+
+struct error *attachment_try_set(const struct attachment *attachment, struct event_set *set)
+{
+    VECTOR_EACH (pid, &attachment->pids) {
+        AUTO_VECTOR u32_vector tids = {0};
+        list_threads(*pid, &tids);
+        VECTOR_EACH (tid, &tids) {
+            struct error *error = hub_try_set(set, (struct event_site){.pid = *pid, .tid = *tid});
+            if (!error || error->system_code != ESRCH)
+                return error;
+            error_destroy(error);
+        }
+    }
+    return all_exited(attachment);
+}
+
+/* A parent that is itself new may be listed after its child, which then waits for the next round.
+ */
+static void adopt_children(struct attachment *attachment)
+{
+    AUTO_VECTOR u32_vector everyone = {0};
+    list_processes(&everyone);
+    VECTOR_EACH (pid, &everyone) {
+        struct process_stat stat;
+        if (id_map_get(&attachment->processes, *pid) || !process_read_stat(*pid, &stat))
+            continue;
+        const uint32_t role = id_map_get(&attachment->processes, stat.parent_pid);
+        if (role)
+            id_map_set(&attachment->processes, *pid, role);
+        if (role == ROLE_TARGET)
+            vector_push(&attachment->pids, *pid);
+    }
+}
+
+/* A child may have run a setuid program, which would have ended inherited events as well. */
+static bool is_harmless(const struct error *error, const struct round *round)
+{
+    return error->system_code == ESRCH || (round->newborn && error->system_code == EACCES);
+}
+
+static struct error *visit_process(struct attachment *attachment, struct hub *hub, uint32_t pid,
+                                   struct round *round)
+{
+    AUTO_VECTOR u32_vector tids = {0};
+    list_threads(pid, &tids);
+    VECTOR_EACH (tid, &tids) {
+        if (id_map_get(&attachment->threads, *tid))
+            continue;
+        id_map_set(&attachment->threads, *tid, true);
+        const struct event_site site = {.pid = pid, .tid = *tid};
+        AUTO_ERROR struct error *error = hub_open_all(hub, site, round->newborn);
+        if (error && !is_harmless(error, round))
+            return TAKE(error);
+        round->found_count++;
+        round->opened_count += !error;
+    }
+    return NULL;
+}
+
+static struct error *run_round(struct attachment *attachment, struct hub *hub, struct round *round)
+{
+    if (round->newborn)
+        adopt_children(attachment);
+    VECTOR_EACH (pid, &attachment->pids)
+        TRY(visit_process(attachment, hub, *pid, round));
+    return NULL;
+}
+
+struct error *attachment_open(struct attachment *attachment, struct hub *hub)
+{
+    size_t opened_count = 0;
+    for (uint32_t number = 0; number < ROUND_LIMIT; number++) {
+        struct round round = {.newborn = number > 0};
+        TRY(run_round(attachment, hub, &round));
+        opened_count += round.opened_count;
+        if (!round.found_count)
+            break;
+    }
+    return opened_count ? NULL : all_exited(attachment);
+}
+
+struct error *attachment_catch_up(struct attachment *attachment, struct hub *hub)
+{
+    return run_round(attachment, hub, &(struct round){.newborn = true});
+}

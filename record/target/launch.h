@@ -1,0 +1,29 @@
+/* The launched command: forked first, held while its events are opened, and then let go. */
+#pragma once
+
+#include "record/collector.h"
+#include "record/own_process.h"
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+/* A zeroed one stands for no command. */
+struct launch {
+    pid_t pid;
+    const char *program;
+    bool held;
+    int socket_fd; /* while it is held */
+    bool ended;
+    int exit_status; /* 128 + N after signal N */
+    struct rusage usage;
+};
+
+MUST_CHECK struct error *launch_fork(struct launch *launch, const struct launch_plan *plan,
+                                     const struct own_process *own);
+/* Returns once the exec has happened. After a failure the command has ended, with 126 or 127. */
+MUST_CHECK struct error *launch_release(struct launch *launch);
+/* Ends a command that is still held, without running it. */
+void launch_cancel(struct launch *launch);
+
+/* Collects its status if it has ended. False where nothing was launched. */
+bool launch_is_running(struct launch *launch);

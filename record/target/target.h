@@ -1,0 +1,22 @@
+/* Finds what the options ask to be recorded, and checks that this user may. */
+#pragma once
+
+#include "record/options.h"
+#include "record/perf/refusal.h"
+
+struct target {
+    enum target_kind kind;
+    char *description; /* NULL for a command */
+    u32_vector pids;   /* to attach to */
+    u32_vector online_cpus;
+    const u32_vector *chosen_cpus; /* NULL for all */
+    struct event_site cpu_site;    /* for a cgroup or the system */
+    uint32_t denied_count;         /* processes that matched by name, and were left out */
+};
+
+/* The target must be zeroed, and the options must outlive it. */
+MUST_CHECK struct error *target_resolve(struct target *target,
+                                        const struct record_options *options);
+void target_deinit(struct target *target);
+
+MUST_CHECK struct error *read_online_cpus(u32_vector *cpus);
