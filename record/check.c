@@ -65,18 +65,17 @@ static struct error *check_system_wide(struct buffer *detail)
                      (int32_t)cpus.items[0]);
 }
 
-static struct error *check_pmu(struct buffer *detail)
+static struct error *check_default_event(struct buffer *detail)
 {
     AUTO_MACHINE struct machine machine;
     machine_init(&machine, NULL);
     AUTO_EVENT_SPECS event_spec_vector specs = {0};
-    struct error *error = machine_require_pmu(&machine);
-    if (error || (error = try_hardware_event(&machine, "cycles", &specs)))
-        return error_remedy(error, "Samples come from cpu-clock instead");
-    error_destroy(try_hardware_event(&machine, "instructions", &specs));
-    buffer_printf(detail, "%s samples cycles%s", machine.pmus.items[0].name,
-                  specs.count > 1 ? " and instructions" : "");
-    return NULL;
+    TRY(choose_default_events(&machine, &specs));
+    VECTOR_EACH (spec, &specs)
+        buffer_printf(detail, "%s%s", detail->size ? " and " : "", spec->name);
+    if (!specs.items[0].is_hardware)
+        buffer_append_string(detail, ", as cycles cannot be sampled here");
+    return event_try(attr_of_idle_event(), "samples", (struct event_site){0}, -1);
 }
 
 static struct error *check_rings(struct buffer *detail)
@@ -103,7 +102,7 @@ static const struct {
     {"kernel", check_kernel},
     {"kernel symbols", check_kernel_symbols},
     {"system-wide", check_system_wide},
-    {"PMU", check_pmu},
+    {"default event", check_default_event},
     {"ring size", check_rings},
 };
 

@@ -6,8 +6,8 @@ extern const struct collector system_collector __attribute__((weak));
 extern const struct collector regions_collector __attribute__((weak));
 
 static const struct collector *const collectors[] = {
+    &counters_collector, /* first, as it may forgo samples */
     &locks_collector,
-    &counters_collector,
     &system_collector,
     &regions_collector,
 };

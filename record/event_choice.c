@@ -1,8 +1,7 @@
 #include "record/event_choice.h"
 
 #include "common/base/file.h"
-#include "record/locks/trace/tracefs.h"
-#include "record/options.h"
+#include "common/tracing/tracefs.h"
 #include "record/perf/refusal.h"
 
 #include <errno.h>
@@ -41,7 +40,7 @@ struct error *try_hardware_event(const struct machine *machine, const char *name
                                  event_spec_vector *specs)
 {
     AUTO_EVENT_SPECS event_spec_vector trial = {0};
-    TRY(event_specs_parse(machine, name, find_tracepoint, &trial));
+    TRY(event_specs_parse(machine, name, tracepoint_find_id, &trial));
     VECTOR_EACH (variant, &trial.items[0].variants)
         TRY(try_variant(name, variant->attr));
     vector_push(specs, trial.items[--trial.count]);
@@ -52,24 +51,7 @@ struct error *choose_default_events(const struct machine *machine, event_spec_ve
 {
     AUTO_ERROR struct error *no_cycles = try_hardware_event(machine, "cycles", specs);
     if (no_cycles)
-        return event_specs_parse(machine, "cpu-clock", find_tracepoint, specs);
+        return event_specs_parse(machine, "cpu-clock", tracepoint_find_id, specs);
     error_destroy(try_hardware_event(machine, "instructions", specs));
-    return NULL;
-}
-
-struct error *find_tracepoint(const char *system, const char *name, uint64_t *id)
-{
-    CLEANUP(tracefs_deinit) struct tracefs tracefs = {.fd = -1};
-    TRY(tracefs_init(&tracefs));
-    AUTO_FREE char *text =
-        file_read_text("/proc/self/fd/%d/events/%s/%s/id", tracefs.fd, system, name);
-    if (!text && errno == ENOENT)
-        return error_usage("there is no tracepoint %s:%s. /sys/kernel/tracing/available_events "
-                           "lists them",
-                           system, name);
-    if (!text)
-        return error_remedy(error_system(errno, "cannot look up %s:%s", system, name),
-                            "Run as root");
-    *id = strtoull(text, NULL, 10);
     return NULL;
 }

@@ -11,5 +11,3 @@ MUST_CHECK struct error *try_hardware_event(const struct machine *machine, const
 /* Cycles and instructions as far as they work, else cpu-clock. */
 MUST_CHECK struct error *choose_default_events(const struct machine *machine,
                                                event_spec_vector *specs);
-/* A tracepoint_lookup for this machine. */
-MUST_CHECK struct error *find_tracepoint(const char *system, const char *name, uint64_t *id);

@@ -125,29 +125,43 @@ static void append_shell_word(struct buffer *text, const char *word)
     buffer_append_string(text, quote);
 }
 
+static void append_samples(struct buffer *text, const struct sampling *sampling,
+                           uint64_t duration_ns)
+{
+    buffer_printf(
+        text, "%s sample%s of %s%s in %s, %s lost", format_count(sampling->sample_count).text,
+        sampling->sample_count == 1 ? "" : "s", sampling->specs.items[0].name,
+        sampling->scope == SCOPE_USER ? " (user code)" : "", format_duration(duration_ns).text,
+        sampling->lost_count ? format_count(sampling->lost_count).text : "none");
+    if (sampling->shed_count)
+        buffer_printf(text, ", %s with cut stacks to keep up",
+                      format_count(sampling->shed_count).text);
+}
+
+static void append_next_command(struct buffer *text, const char *view, const char *path)
+{
+    if (string_equal(path, "-"))
+        return;
+    buffer_printf(text, ". Next: kreport%s", view);
+    if (!string_equal(path, DEFAULT_OUTPUT)) {
+        buffer_append_string(text, " -i ");
+        append_shell_word(text, path);
+    }
+}
+
 void session_print_last_line(struct session *session, uint64_t time_ns)
 {
-    const struct sampling *sampling = &session->sampling;
-    const char *path = session->options->output;
+    if (session->options->quiet)
+        return;
+    const bool simulated = session->shown_target.forgoes_samples;
     AUTO_BUFFER struct buffer text = {0};
-    buffer_printf(&text, "%s sample%s of %s%s in %s, %s lost",
-                  format_count(sampling->sample_count).text, sampling->sample_count == 1 ? "" : "s",
-                  sampling->specs.items[0].name,
-                  sampling->scope == SCOPE_USER ? " (user code)" : "",
-                  format_duration(time_ns - paused_ns_at(session, time_ns)).text,
-                  sampling->lost_count ? format_count(sampling->lost_count).text : "none");
-    if (sampling->shed_count)
-        buffer_printf(&text, ", %s with cut stacks to keep up",
-                      format_count(sampling->shed_count).text);
+    if (simulated)
+        buffer_printf(&text, "simulated for %s", format_duration(time_ns).text);
+    else
+        append_samples(&text, &session->sampling, time_ns - paused_ns_at(session, time_ns));
     buffer_printf(&text, "; wrote %s to %s",
                   format_size(writer_written_bytes(session->writer)).text,
                   session->output.description);
-    if (!string_equal(path, "-"))
-        buffer_append_string(&text, ". Next: kreport");
-    if (!string_equal(path, "-") && !string_equal(path, DEFAULT_OUTPUT)) {
-        buffer_append_string(&text, " -i ");
-        append_shell_word(&text, path);
-    }
-    if (!session->options->quiet)
-        message("%s", buffer_string(&text));
+    append_next_command(&text, simulated ? " branches" : "", session->options->output);
+    message("%s", buffer_string(&text));
 }

@@ -42,7 +42,11 @@ static struct error *plan(struct session *session)
         attachment_init(&session->attachment, &session->target.pids);
     session->paused = options->paused;
     session->delayed = delay_ns_of(options) > 0;
-    return collectors_create(session->collectors, session);
+    TRY(collectors_create(session->collectors, session));
+    if (session->shown_target.forgoes_samples && options->events.count)
+        return error_usage("-e would sample the simulator, not the command. Leave it out");
+    return options->command.count ? launch_check(&session->launch, options->command.items[0])
+                                  : NULL;
 }
 
 static struct error *open_file(struct session *session)
@@ -91,8 +95,10 @@ static struct error *open_events(struct session *session)
     TRY(hub_follow_tasks(session->hub, session->tracker, &tasks));
     TRY(session_place_events(session, tasks));
     scan_processes(session);
-    TRY(cpu_time_open(&session->cpu_time, session, &session->target, &session->launch));
-    TRY(sampling_open(&session->sampling));
+    if (!session->shown_target.forgoes_samples) {
+        TRY(cpu_time_open(&session->cpu_time, session, &session->target, &session->launch));
+        TRY(sampling_open(&session->sampling));
+    }
     TRY(collectors_start(session->collectors));
     if (session->target.kind == TARGET_ATTACHED)
         TRY(attachment_open(&session->attachment, session->hub));

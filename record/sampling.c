@@ -1,5 +1,6 @@
 #include "record/sampling.h"
 
+#include "common/tracing/tracefs.h"
 #include "record/event_choice.h"
 #include "record/perf/refusal.h"
 
@@ -46,7 +47,7 @@ struct error *sampling_plan(struct sampling *sampling, struct session *session,
     TRY(choose_scope(sampling));
     choose_frequency(sampling);
     VECTOR_EACH (list, &options->events)
-        TRY(event_specs_parse(&sampling->machine, *list, find_tracepoint, &sampling->specs));
+        TRY(event_specs_parse(&sampling->machine, *list, tracepoint_find_id, &sampling->specs));
     if (!options->events.count)
         TRY(choose_default_events(&sampling->machine, &sampling->specs));
     VECTOR_EACH (spec, &sampling->specs) {
@@ -199,6 +200,7 @@ void sampling_read_totals(const struct sampling *sampling, uint64_t task_time_ns
             total.enabled_ns = total.running_ns;
         else if (task_time_ns != NOT_MEASURED)
             total.enabled_ns = MAX(task_time_ns, total.running_ns);
-        vector_push(totals, total);
+        if (event->id)
+            vector_push(totals, total);
     }
 }

@@ -3,8 +3,6 @@
 #include "common/base/clock.h"
 #include "common/cli/message.h"
 
-#include <errno.h>
-
 const struct session_target *session_target(const struct session *session)
 {
     return &session->shown_target;
@@ -124,6 +122,16 @@ uint32_t session_store_sample(struct session *session, uint32_t event,
 void session_observe_samples(struct session *session, cpu_sample_observer *observe, void *context)
 {
     vector_push(&session->sample_watches, (struct sample_watch){observe, context});
+}
+
+void session_observe_task_ends(struct session *session, task_end_observer *observe, void *context)
+{
+    hub_observe_task_ends(session->hub, observe, context);
+}
+
+void session_forgo_samples(struct session *session)
+{
+    session->shown_target.forgoes_samples = true;
 }
 
 void session_watch(struct session *session, int fd, void (*readable)(void *context), void *context)

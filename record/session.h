@@ -15,6 +15,7 @@ struct session_target {
     enum scope scope;
     enum call_graph call_graph;
     uint64_t frequency_hz;
+    bool forgoes_samples; /* see session_forgo_samples() */
 };
 
 const struct session_target *session_target(const struct session *session);
@@ -49,6 +50,15 @@ uint32_t session_store_sample(struct session *session, uint32_t event,
 /* Also shows each sample of event 1 to a collector, with its registers, once it is stored. */
 typedef void cpu_sample_observer(void *context, const struct perf_sample *sample, uint32_t stack);
 void session_observe_samples(struct session *session, cpu_sample_observer *observe, void *context);
+
+/*
+ * From `start` on. The observer is called in its turn, just before the tracker hears that a thread
+ * exits or a process execs.
+ */
+void session_observe_task_ends(struct session *session, task_end_observer *observe, void *context);
+
+/* For `create`, where the command will run on a simulator: nothing is then sampled or timed. */
+void session_forgo_samples(struct session *session);
 
 /* Calls back from the loop whenever the descriptor, which stays the caller's, is readable. */
 void session_watch(struct session *session, int fd, void (*readable)(void *context), void *context);

@@ -86,7 +86,19 @@ static void deliver_loss(struct hub *hub, const struct ring *ring, const struct 
     }
 }
 
-static void inform_tracker(struct hub *hub, const struct ring_record *record)
+void hub_observe_task_ends(struct hub *hub, task_end_observer *observe, void *context)
+{
+    vector_push(&hub->task_end_watches, (struct task_end_watch){observe, context});
+}
+
+static void announce_end(const struct hub *hub, uint32_t pid, uint32_t tid, uint64_t time_ns,
+                         bool exec)
+{
+    VECTOR_EACH (watch, &hub->task_end_watches)
+        watch->observe(watch->context, pid, tid, time_ns, exec);
+}
+
+static void inform_tracker(struct hub *hub, const struct ring_record *record, uint64_t time_ns)
 {
     struct mapping_event mapping;
     struct name_change name;
@@ -94,12 +106,15 @@ static void inform_tracker(struct hub *hub, const struct ring_record *record)
     if (record->type == PERF_RECORD_MMAP2 && parse_mapping(record, &mapping)) {
         tracker_on_mapping(hub->tracker, &mapping);
     } else if (record->type == PERF_RECORD_COMM && parse_name_change(record, &name)) {
+        if (name.exec)
+            announce_end(hub, name.pid, name.tid, time_ns, true);
         tracker_on_name(hub->tracker, name.pid, name.tid, name.name, name.exec);
     } else if (record->type == PERF_RECORD_FORK && parse_task_change(record, &task)) {
         tracker_on_fork(hub->tracker, task.pid, task.tid, task.parent_pid, task.parent_tid);
         if (hub->may_overlap) /* the tid may have been another thread's */
             overlap_forget_thread(hub, task.tid);
     } else if (record->type == PERF_RECORD_EXIT && parse_task_change(record, &task)) {
+        announce_end(hub, task.pid, task.tid, time_ns, false);
         tracker_on_exit(hub->tracker, task.pid, task.tid);
     }
 }
@@ -135,7 +150,7 @@ static void deliver(void *context, struct ring *ring, struct bytes bytes)
     else if (record.type == PERF_RECORD_THROTTLE || record.type == PERF_RECORD_UNTHROTTLE)
         deliver_throttle(&event->set->request, ring, &record);
     else if (event->set->index == 0)
-        inform_tracker(hub, &record);
+        inform_tracker(hub, &record, time_ns);
 }
 
 static void foresee(void *context, UNUSED struct ring *ring, struct bytes bytes)

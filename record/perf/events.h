@@ -30,6 +30,9 @@ struct perf_switch {
     bool preempted; /* it left the CPU while it could still run */
 };
 
+typedef void task_end_observer(void *context, uint32_t pid, uint32_t tid, uint64_t time_ns,
+                               bool exec);
+
 /* Each class has its own ring on each CPU, so that no kind of event can crowd out another. */
 enum ring_class {
     RING_NONE,    /* it only counts */

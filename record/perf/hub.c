@@ -40,6 +40,7 @@ void hub_destroy(struct hub *hub)
         return;
     hub_close_events(hub);
     vector_deinit(&hub->trial_fds);
+    vector_deinit(&hub->task_end_watches);
     vector_deinit(&hub->events);
     VECTOR_EACH (set, &hub->sets)
         event_set_destroy(*set);

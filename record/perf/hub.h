@@ -28,6 +28,8 @@ size_t hub_sample_ring_bytes(const struct hub *hub);
 MUST_CHECK struct error *hub_follow_tasks(struct hub *hub, struct tracker *tracker,
                                           struct event_set **set);
 
+void hub_observe_task_ends(struct hub *hub, task_end_observer *observe, void *context);
+
 /* Adds a set, which is not yet open anywhere. It lives as long as the hub. */
 MUST_CHECK struct error *hub_add_set(struct hub *hub, const struct event_request *request,
                                      struct event_set **set);

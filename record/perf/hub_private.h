@@ -29,9 +29,15 @@ struct open_event {
     struct counter_times times;
 };
 
+struct task_end_watch {
+    task_end_observer *observe;
+    void *context;
+};
+
 struct hub {
     struct hub_settings settings;
     struct tracker *tracker;
+    VECTOR(struct task_end_watch) task_end_watches;
     struct ring_pool pool;
     struct ring_merge merge;
     struct overload overload;

@@ -131,14 +131,15 @@ static void add_reading(void *context, const struct event_reading *reading)
 
 void cpu_time_report(const struct cpu_time *time, struct status_record *status)
 {
+    status->cpu_time_ns = status->user_time_ns = NOT_MEASURED;
+    if (!time->target)
+        return;
     const uint64_t accounted_ns = time->recorded.user_ns + time->recorded.system_ns;
     status->cpu_time_ns = time->clock ? 0 : accounted_ns;
     if (time->clock)
         event_set_read(time->clock, add_reading, &status->cpu_time_ns);
     /* The accounts leave out children until they are waited for. A small part proves nothing. */
-    if (!accounted_ns || accounted_ns < status->cpu_time_ns / 2)
-        status->user_time_ns = NOT_MEASURED;
-    else
+    if (accounted_ns && accounted_ns >= status->cpu_time_ns / 2)
         status->user_time_ns =
             (uint64_t)((__uint128_t)status->cpu_time_ns * time->recorded.user_ns / accounted_ns);
 }

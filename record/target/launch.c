@@ -1,12 +1,35 @@
 #include "record/target/launch.h"
 
 #include "common/base/file.h"
+#include "common/base/subprocess.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+static struct error *cannot_run(const char *program, int code)
+{
+    if (code != ENOENT || strchr(program, '/'))
+        return error_system(code, "cannot run %s", program);
+    if (access(program, X_OK) == 0)
+        return error_failed("cannot run %s: it is not in PATH. Did you mean ./%s?", program,
+                            program);
+    return error_failed("cannot run %s: it is not in PATH", program);
+}
+
+struct error *launch_check(struct launch *launch, const char *program)
+{
+    const bool is_path = strchr(program, '/');
+    AUTO_FREE char *found = is_path ? NULL : program_find(program);
+    if (is_path ? access(program, X_OK) == 0 : found != NULL)
+        return NULL;
+    const int code = is_path ? errno : ENOENT;
+    launch->ended = true;
+    launch->exit_status = code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    return cannot_run(program, code);
+}
 
 static bool sets_same_variable(const char *a, const char *b)
 {
@@ -93,12 +116,7 @@ struct error *launch_release(struct launch *launch)
     if (size != sizeof(code))
         return NULL;
     collect(launch, 0);
-    if (code != ENOENT || strchr(launch->program, '/'))
-        return error_system(code, "cannot run %s", launch->program);
-    if (access(launch->program, X_OK) == 0)
-        return error_failed("cannot run %s: it is not in PATH. Did you mean ./%s?", launch->program,
-                            launch->program);
-    return error_failed("cannot run %s: it is not in PATH", launch->program);
+    return cannot_run(launch->program, code);
 }
 
 void launch_cancel(struct launch *launch)

@@ -18,6 +18,8 @@ struct launch {
     struct rusage usage;
 };
 
+/* If the program cannot be run, the command has ended, with 126 or 127. */
+MUST_CHECK struct error *launch_check(struct launch *launch, const char *program);
 MUST_CHECK struct error *launch_fork(struct launch *launch, const struct launch_plan *plan,
                                      const struct own_process *own);
 /* Returns once the exec has happened. After a failure the command has ended, with 126 or 127. */
