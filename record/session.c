@@ -3,6 +3,8 @@
 #include "common/base/clock.h"
 #include "common/cli/message.h"
 
+#include <errno.h>
+
 const struct session_target *session_target(const struct session *session)
 {
     return &session->shown_target;
