@@ -7,7 +7,7 @@ ARM64_LIBRARIES = libelf-dev libdw-dev liblz4-dev libtraceevent-dev libtracefs-d
 target_arch = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 static_build = $(BUILD)/static-$(target_arch)
 # libelf and libdw read compressed files through the last two.
-STATIC_LIBS = -static -Wl,--gc-sections,--strip-debug $(LIBS) -lbz2 -lzstd
+STATIC_LIBS = -static -Wl,--gc-sections,--strip-debug,--wrap=dlopen $(LIBS) -lbz2 -lzstd
 
 .PHONY: static static-files guest-programs test-arm64
 static: ## build one krecord to copy to a server; CC=aarch64-linux-gnu-gcc cross-builds it
