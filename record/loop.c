@@ -2,10 +2,11 @@
 #include "record/session_private.h"
 
 #include "common/base/clock.h"
-#include "common/cli/units.h"
 #include "record/target/process.h"
 
 #define TICK_NS (100 * NS_PER_MS)
+#define EARLY_TICKS \
+    20 /* a process takes its accounts with it, so a young recording reads them often */
 #define FLUSH_NS (500 * NS_PER_MS)
 #define STATUS_NS NS_PER_S
 #define STATUS_COST_RATIO 200 /* with very many descriptors, reading them all must be rarer */
@@ -88,6 +89,8 @@ static void check_targets(struct loop *loop)
         check_command_is_followed(session);
     if (session->target.kind != TARGET_ATTACHED)
         return;
+    if (loop->tick_count < EARLY_TICKS)
+        cpu_time_advance(&session->cpu_time, session->enabled);
     if (loop->tick_count == 1) {
         AUTO_ERROR struct error *error = attachment_catch_up(&session->attachment, session->hub);
         if (error)

@@ -71,6 +71,13 @@ void own_process_restore(const struct own_process *process)
     sigprocmask(SIG_SETMASK, &process->original_mask, NULL);
 }
 
+void own_process_reserve_descriptors(const struct own_process *process, size_t count)
+{
+    const rlim_t highest = MIN(count, process->original_descriptor_limit.rlim_max - 1);
+    int fd = fcntl(process->signal_fd, F_DUPFD_CLOEXEC, (int)MIN(highest, INT32_MAX));
+    close_variable(&fd);
+}
+
 struct received_signal own_process_next_signal(const struct own_process *process)
 {
     struct signalfd_siginfo info;

@@ -30,5 +30,8 @@ struct received_signal own_process_next_signal(const struct own_process *process
 /* Takes a soft limit up to the hard one. */
 void raise_limit(int resource, struct rlimit *original);
 
+/* Once there are threads, the kernel takes milliseconds each time it enlarges the table. */
+void own_process_reserve_descriptors(const struct own_process *process, size_t count);
+
 /* Lets the calling thread run ahead of a busy target, where that is allowed. */
 void own_thread_set_urgent(bool urgent);

@@ -4,6 +4,7 @@
 #include "common/cli/message.h"
 #include "common/cli/units.h"
 #include "record/session_private.h"
+#include "record/target/process.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,6 +13,8 @@
 #define SIGNAL_GRACE_NS (100 * NS_PER_MS) /* for a command that got the same signal as we did */
 #define TERMINATION_GRACE_NS (5 * NS_PER_S)
 #define FOR_EVER UINT64_MAX
+#define SPARE_DESCRIPTORS 500
+#define DESCRIPTORS_PER_THREAD_AND_CPU 8
 
 static uint64_t delay_ns_of(const struct record_options *options)
 {
@@ -49,10 +52,31 @@ static struct error *plan(struct session *session)
                                   : NULL;
 }
 
+static size_t estimate_descriptors(const struct target *target)
+{
+    size_t thread_count = 1;
+    struct process_stat stat;
+    VECTOR_EACH (pid, &target->pids)
+        thread_count += process_read_stat(*pid, &stat) ? stat.thread_count : 0;
+    return SPARE_DESCRIPTORS +
+           thread_count * target->online_cpus.count * DESCRIPTORS_PER_THREAD_AND_CPU;
+}
+
+/* Opening a named pipe waits for its reader, and Ctrl-C must be able to end that. */
+static struct error *open_output(struct session *session)
+{
+    sigset_t blocked;
+    sigprocmask(SIG_SETMASK, &session->own.original_mask, &blocked);
+    struct error *error = output_file_open(&session->output, session->options->output);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+    return error;
+}
+
 static struct error *open_file(struct session *session)
 {
     const struct record_options *options = session->options;
-    TRY(output_file_open(&session->output, options->output));
+    TRY(open_output(session));
+    own_process_reserve_descriptors(&session->own, estimate_descriptors(&session->target));
     const bool launches = session->target.kind == TARGET_LAUNCHED;
     session->enabled = !session_paused(session);
     TRY(hub_create((struct hub_settings){.cpus = &session->target.online_cpus,

@@ -1,5 +1,6 @@
 #include "record/sampling.h"
 
+#include "common/base/text.h"
 #include "common/tracing/tracefs.h"
 #include "record/event_choice.h"
 #include "record/perf/refusal.h"
@@ -149,6 +150,7 @@ static struct error *open_variant(struct sampled_event *event, const struct even
         .cpus = variant->cpus,
         .ring = RING_SAMPLES,
         .stack_bytes = event->leaf_only ? 0 : sampling->stack_bytes,
+        .fires_in_owner = !string_starts_with(event->spec->name, "sched:"),
         .context = event,
         .on_sample = store_sample,
         .on_lost = first_event && !event->sets.count ? count_lost : NULL,

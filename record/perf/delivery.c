@@ -111,8 +111,6 @@ static void inform_tracker(struct hub *hub, const struct ring_record *record, ui
         tracker_on_name(hub->tracker, name.pid, name.tid, name.name, name.exec);
     } else if (record->type == PERF_RECORD_FORK && parse_task_change(record, &task)) {
         tracker_on_fork(hub->tracker, task.pid, task.tid, task.parent_pid, task.parent_tid);
-        if (hub->may_overlap) /* the tid may have been another thread's */
-            overlap_forget_thread(hub, task.tid);
     } else if (record->type == PERF_RECORD_EXIT && parse_task_change(record, &task)) {
         announce_end(hub, task.pid, task.tid, time_ns, false);
         tracker_on_exit(hub->tracker, task.pid, task.tid);
@@ -138,9 +136,7 @@ static void deliver(void *context, struct ring *ring, struct bytes bytes)
         return;
     }
     const uint32_t number = id_map_get(&hub->event_by_id, record.event_id);
-    /* A thread that has been reaped has lost its id. */
-    const bool identified = record.tid != UINT32_MAX && record.tid != 0;
-    if (!number || (hub->may_overlap && identified && !overlap_admit(hub, number - 1, record.tid)))
+    if (!number || (hub->may_overlap && !overlap_admit(hub, number - 1, &record)))
         return;
     const struct open_event *event = &hub->events.items[number - 1];
     if (record.type == PERF_RECORD_SAMPLE)

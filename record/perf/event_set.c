@@ -58,6 +58,8 @@ struct event_set *event_set_create(struct hub *hub, const struct event_request *
     set->request.filter = request->filter ? string_copy(request->filter) : NULL;
     set->request.attrs = attrs;
     set->request.cpus = NULL;
+    set->shows_owner = request->ring != RING_NONE &&
+                       (attrs[0].type != PERF_TYPE_TRACEPOINT || request->fires_in_owner);
     for (uint32_t i = 0; i < hub->settings.cpus->count; i++)
         if (is_wanted(hub, request, hub->settings.cpus->items[i]))
             vector_push(&set->cpu_positions, i);

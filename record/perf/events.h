@@ -60,6 +60,8 @@ struct event_request {
     uint32_t stack_bytes;
     /* Counts per task, on whichever CPU it runs. Where the targets are CPUs, it has no effect. */
     bool any_cpu;
+    /* A tracepoint that fires only for the running task; those of wake-ups also reach the woken. */
+    bool fires_in_owner;
 
     void *context;
     void (*on_sample)(void *context, size_t member, const struct perf_sample *sample);

@@ -237,14 +237,14 @@ struct error *hub_try_set(struct event_set *set, struct event_site site)
     return abandon_on_error(set, error);
 }
 
-/* Those that only count come first: overlap.c relies on it. */
+/* Those whose records cannot show an overlap come first: overlap.c relies on it. */
 struct error *hub_open_all(struct hub *hub, struct event_site site, bool newborn)
 {
     hub->visit_count++;
     hub->may_overlap |= newborn;
-    for (uint32_t with_ring = 0; with_ring < 2; with_ring++)
+    for (uint32_t shows_owner = 0; shows_owner < 2; shows_owner++)
         VECTOR_EACH (set, &hub->sets)
-            if (!(*set)->stopped && ((*set)->request.ring != RING_NONE) == with_ring)
+            if (!(*set)->stopped && (*set)->shows_owner == shows_owner)
                 TRY(open_and_start(*set, site));
     close_trials(hub);
     return NULL;

@@ -13,6 +13,7 @@ struct event_set {
     struct event_request request; /* owns its name, filter and attrs */
     u32_vector cpu_positions;     /* in the hub's CPUs */
     u32_vector leaders;           /* indexes of events */
+    bool shows_owner;             /* it has records, and each names the task whose event wrote it */
     bool stopped;
 };
 
@@ -65,5 +66,4 @@ void event_set_destroy(struct event_set *set);
 void hub_stop_following_tasks(struct hub *hub);
 
 /* False for a record that repeats another event's. It closes the events that cause such. */
-bool overlap_admit(struct hub *hub, uint32_t event_index, uint32_t tid);
-void overlap_forget_thread(struct hub *hub, uint32_t tid);
+bool overlap_admit(struct hub *hub, uint32_t event_index, const struct ring_record *record);

@@ -29,15 +29,31 @@ static void close_up_to(struct hub *hub, uint32_t leader)
     }
 }
 
-bool overlap_admit(struct hub *hub, uint32_t event_index, uint32_t tid)
+/* A fork may reuse a tid, and a thread that execs takes over that of its leader. */
+static void forget_reused_tid(struct hub *hub, const struct ring_record *record)
+{
+    struct task_change task = {.tid = record->tid};
+    const bool exec = record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+    if (!exec && !(record->type == PERF_RECORD_FORK && parse_task_change(record, &task)))
+        return;
+    VECTOR_EACH (set, &hub->sets)
+        for (size_t i = 0; (*set)->shows_owner && i < hub->settings.cpus->count; i++)
+            id_map_remove(&hub->event_by_thread,
+                          key_of(task.tid, *set, hub->settings.cpus->items[i]));
+}
+
+bool overlap_admit(struct hub *hub, uint32_t event_index, const struct ring_record *record)
 {
     const uint32_t leader = event_index - hub->events.items[event_index].member;
     const struct open_event *event = &hub->events.items[leader];
-    if (event->redundant)
-        return false;
+    const bool reaped = record->tid == UINT32_MAX || record->tid == 0;
+    if (event->redundant || !event->set->shows_owner || reaped)
+        return !event->redundant;
+    forget_reused_tid(hub, record);
     if (hub->event_by_thread.count > REMEMBERED_LIMIT)
         id_map_clear(&hub->event_by_thread);
-    const uint64_t key = key_of(tid, event->set, (uint32_t)event->cpu);
+
+    const uint64_t key = key_of(record->tid, event->set, (uint32_t)event->cpu);
     const uint32_t other = id_map_intern(&hub->event_by_thread, key, leader + 1) - 1;
     if (other == leader)
         return true;
@@ -46,12 +62,4 @@ bool overlap_admit(struct hub *hub, uint32_t event_index, uint32_t tid)
         close_up_to(hub, MAX(leader, other));
     id_map_set(&hub->event_by_thread, key, (doubled ? MIN(leader, other) : leader) + 1);
     return !doubled;
-}
-
-void overlap_forget_thread(struct hub *hub, uint32_t tid)
-{
-    VECTOR_EACH (set, &hub->sets)
-        if ((*set)->request.ring != RING_NONE)
-            VECTOR_EACH (cpu, hub->settings.cpus)
-                id_map_remove(&hub->event_by_thread, key_of(tid, *set, *cpu));
 }

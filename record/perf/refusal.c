@@ -1,7 +1,7 @@
 #include "record/perf/refusal.h"
 
 #include "common/base/file.h"
-#include "record/target/process.h"
+#include "record/stacks/proc_text.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -72,10 +72,10 @@ static char *user_name(uint32_t uid)
 /* NULL unless the process is the obstacle. */
 static char *explain_foreign_process(uint32_t pid)
 {
-    struct process_status status;
-    if (!pid || !process_read_status(pid, &status))
+    struct proc_status status;
+    if (!pid || !proc_read_status(pid, &status))
         return NULL;
-    if (status.uid != getuid()) {
+    if (status.uid != geteuid()) {
         AUTO_FREE char *user = user_name(status.uid);
         return string_format("it belongs to user %s. Run as that user, or as root", user);
     }

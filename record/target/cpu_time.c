@@ -109,7 +109,10 @@ struct error *cpu_time_open(struct cpu_time *time, struct session *session,
 {
     *time = (struct cpu_time){.target = target, .launch = launch};
     vector_resize(&time->latest, target->kind == TARGET_ATTACHED ? target->pids.count : 1);
-    if (target->kind == TARGET_SYSTEM)
+    const bool has_own_accounts =
+        target->kind == TARGET_CGROUP && !target->chosen_cpus &&
+        faccessat(target->cpu_site.cgroup_fd, "cgroup.controllers", F_OK, 0) == 0;
+    if (target->kind == TARGET_SYSTEM || has_own_accounts)
         return NULL;
     struct perf_event_attr attr = attr_of_idle_event();
     attr.config =

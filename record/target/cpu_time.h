@@ -18,7 +18,7 @@ struct cpu_split {
 struct cpu_time {
     const struct target *target;
     const struct launch *launch;
-    struct event_set *clock;         /* NULL for the whole system, where it would count idling */
+    struct event_set *clock; /* NULL where the accounts serve alone; a clock would count idling */
     VECTOR(struct cpu_split) latest; /* of each account */
     struct cpu_split recorded;
 };

@@ -34,16 +34,6 @@ bool parse_keyed_number(const char *text, const char *key, uint64_t *number)
     return false;
 }
 
-bool process_read_status(uint32_t pid, struct process_status *status)
-{
-    AUTO_FREE char *text = file_read_text("/proc/%" PRIu32 "/status", pid);
-    uint64_t group = 0, uid = 0;
-    const bool found =
-        text && parse_keyed_number(text, "Tgid:", &group) && parse_keyed_number(text, "Uid:", &uid);
-    *status = (struct process_status){.pid = (uint32_t)group, .uid = (uint32_t)uid};
-    return found;
-}
-
 /* The name may hold anything, parentheses and spaces too. */
 bool parse_process_stat(const char *text, struct process_stat *stat)
 {

@@ -3,11 +3,6 @@
 
 #include "common/base/vector.h"
 
-struct process_status {
-    uint32_t pid; /* of the process, also where a thread was asked about */
-    uint32_t uid;
-};
-
 struct process_stat {
     char name[64];
     uint32_t parent_pid;
@@ -19,7 +14,6 @@ struct process_stat {
 };
 
 /* False if there is no such process. */
-bool process_read_status(uint32_t pid, struct process_status *status);
 bool process_read_stat(uint32_t pid, struct process_stat *stat);
 bool parse_process_stat(const char *text, struct process_stat *stat);
 

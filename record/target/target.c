@@ -3,6 +3,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "record/perf/ring_pool.h"
+#include "record/stacks/proc_text.h"
 #include "record/target/process.h"
 
 #include <errno.h>
@@ -56,8 +57,8 @@ static struct error *add_process(struct target *target, uint32_t pid)
 
 static struct error *add_by_pid(struct target *target, uint32_t pid)
 {
-    struct process_status status;
-    if (process_read_status(pid, &status))
+    struct proc_status status;
+    if (proc_read_status(pid, &status))
         return add_process(target, status.pid);
     if (pid && kill((pid_t)pid, 0) != 0 && errno == EPERM)
         return error_failed("cannot attach to pid %" PRIu32 ": it belongs to another user, and "

@@ -1,0 +1,100 @@
+/*
+ * Stands in for record/perf/syscall.c in krecord-simulated. KPROF_SIMULATED_KERNEL names the kernel
+ * that it imitates; what that one would accept goes on to the real one.
+ */
+#include "common/base/text.h"
+#include "record/perf/events.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Each returns 0 or the errno value of its refusal, and may change the request. */
+
+/* The checks of perf_copy_attr() and perf_event_alloc(), with the limits of that release. */
+static int linux_4_19(struct perf_event_attr *attr)
+{
+    enum {
+        ATTR_BYTES = 112,
+        FLAGS_OFFSET = 40,
+        FLAG_COUNT = 29
+    };
+    const uint8_t *bytes = (const uint8_t *)attr;
+    for (size_t i = ATTR_BYTES; i < attr->size; i++)
+        if (bytes[i])
+            return E2BIG;
+    uint64_t flags;
+    memcpy(&flags, bytes + FLAGS_OFFSET, sizeof(flags));
+    const bool unknown = flags >> FLAG_COUNT || attr->sample_type >> 20 || attr->read_format >> 4 ||
+                         attr->branch_sample_type >> 17;
+    return unknown || (attr->inherit && attr->sample_type & PERF_SAMPLE_READ) ? EINVAL : 0;
+}
+
+static int no_perf_events(UNUSED struct perf_event_attr *attr)
+{
+    return ENOSYS;
+}
+
+static int filtered(UNUSED struct perf_event_attr *attr)
+{
+    return EPERM;
+}
+
+/* As on a machine with many CPUs, an attach then takes long enough for threads to be born in it. */
+static int slow(UNUSED struct perf_event_attr *attr)
+{
+    usleep(1000);
+    return 0;
+}
+
+static int replace_hardware(struct perf_event_attr *attr, uint64_t software_event)
+{
+    if (attr->type == PERF_TYPE_HARDWARE) {
+        attr->type = PERF_TYPE_SOFTWARE;
+        attr->config = software_event;
+    }
+    return 0;
+}
+
+static int clock_as_pmu(struct perf_event_attr *attr)
+{
+    return replace_hardware(attr, PERF_COUNT_SW_CPU_CLOCK);
+}
+
+static int dead_pmu(struct perf_event_attr *attr)
+{
+    return replace_hardware(attr, PERF_COUNT_SW_DUMMY);
+}
+
+static int pmu_without_interrupt(struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_HARDWARE && attr->sample_period ? EOPNOTSUPP : 0;
+}
+
+static const struct {
+    const char *name;
+    int (*examine)(struct perf_event_attr *attr);
+} kernels[] = {
+    {"4.19", linux_4_19},
+    {"no-perf-events", no_perf_events},
+    {"filtered", filtered},
+    {"slow", slow},
+    {"clock-as-pmu", clock_as_pmu},
+    {"dead-pmu", dead_pmu},
+    {"pmu-without-interrupt", pmu_without_interrupt},
+};
+
+int perf_open(struct perf_event_attr *attr, int32_t pid, int32_t cpu, int group_fd, uint64_t flags)
+{
+    const char *name = getenv("KPROF_SIMULATED_KERNEL");
+    for (size_t i = 0; name && i < ARRAY_COUNT(kernels); i++) {
+        if (!string_equal(name, kernels[i].name))
+            continue;
+        struct perf_event_attr request = *attr;
+        errno = kernels[i].examine(&request);
+        return errno ? -1
+                     : (int)syscall(SYS_perf_event_open, &request, pid, cpu, group_fd,
+                                    flags | PERF_FLAG_FD_CLOEXEC);
+    }
+    abort();
+}
