@@ -38,7 +38,8 @@ static struct error *plan(struct session *session)
     session->shown_target = (struct session_target){.kind = session->target.kind,
                                                     .scope = session->sampling.scope,
                                                     .call_graph = options->call_graph,
-                                                    .frequency_hz = session->sampling.frequency_hz};
+                                                    .frequency_hz = session->sampling.frequency_hz,
+                                                    .starts_paused = options->paused};
     VECTOR_EACH (pid, &session->target.pids)
         vector_push(&session->shown_target.pids, *pid);
     if (session->target.kind == TARGET_ATTACHED)
