@@ -96,6 +96,13 @@ struct wait_times {
     uint64_t runqueue_ns; /* the part of it ready to run, but waiting for a CPU */
 };
 
+static inline void wait_times_add(struct wait_times *sum, struct wait_times times)
+{
+    sum->wait_ns += times.wait_ns;
+    sum->spin_ns += times.spin_ns;
+    sum->runqueue_ns += times.runqueue_ns;
+}
+
 /* Four buckets for each power of two. */
 #define WAIT_BUCKET_COUNT 252
 

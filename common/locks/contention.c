@@ -1,0 +1,318 @@
+#include "common/locks/contention.h"
+
+#include "common/locks/wait_costs.h"
+
+/* Blame does not know the waiter's stack, or always its thread, so filters scale it by these. */
+struct lock_base {
+    uint64_t any_thread_ns;
+    uint64_t selected_threads_ns;
+};
+
+struct function_flags {
+    bool counted;
+    bool untimed;
+};
+
+/* Until the end, locks, functions and threads stand at their ids. */
+struct gathering {
+    struct contention *contention;
+    const struct profile *profile;
+    struct lock_base *bases;
+    struct function_flags *function_flags;
+    struct site_costs blames[2]; /* without and with the waiting thread */
+    bool by_stack;               /* filters select stacks, which counts of uses do not have */
+};
+
+static void add_to_lock(struct contention *contention, const struct seen_waits *waits)
+{
+    struct lock_cost *lock = &contention->locks.items[waits->key.lock];
+    lock->contended += waits->count;
+    lock->open_waits += waits->single && waits->single->open;
+    lock->longest_ns = MAX(lock->longest_ns, waits->longest_ns);
+    wait_times_add(&lock->times, waits->times);
+    histogram_add(&lock->histogram, waits);
+    site_costs_add(&contention->waiters,
+                   (struct site_cost){waits->key.lock, 0, waits->key.stack, waits->count,
+                                      waits->times.wait_ns, waits->longest_ns});
+}
+
+static void on_waits(void *context, const struct seen_waits *waits)
+{
+    struct gathering *gathering = context;
+    struct contention *contention = gathering->contention;
+    const struct wait_key key = waits->key;
+    const uint64_t wait_ns = waits->times.wait_ns;
+    const bool shown = waits->selection == SELECTION_SHOWN, idle = key.reason == WAIT_COND;
+    if (shown && key.function && !contention->catalog.functions.items[key.function].probed) {
+        contention->functions.items[key.function].waits += waits->count;
+        contention->functions.items[key.function].wait_ns += wait_ns;
+    }
+    if (key.reason != WAIT_LOCK && !(idle && key.lock))
+        return;
+
+    gathering->bases[key.lock].any_thread_ns += wait_ns;
+    if (gathering->profile->threads.items[key.thread].selected)
+        gathering->bases[key.lock].selected_threads_ns += wait_ns;
+    if (waits->selection != SELECTION_OUT)
+        *(idle ? &contention->idle_ns : &contention->wait_ns) += wait_ns;
+    if (!shown)
+        return;
+    add_to_lock(contention, waits);
+    struct thread_cost *thread = &contention->threads.items[key.thread];
+    thread->contended += idle ? 0 : waits->count;
+    *(idle ? &thread->idle_ns : &thread->wait_ns) += wait_ns;
+}
+
+static void on_blame(void *context, const struct blame_tally *blame)
+{
+    struct gathering *gathering = context;
+    site_costs_add(&gathering->blames[blame->thread != 0],
+                   (struct site_cost){blame->lock, 0, blame->stack, 0, blame->blame_ns});
+}
+
+static void on_use(void *context, const struct use_tally *use)
+{
+    const struct gathering *gathering = context;
+    struct contention *contention = gathering->contention;
+    if (gathering->by_stack)
+        return;
+    contention->locks.items[use->lock].acquisitions += use->acquisitions;
+    contention->locks.items[use->lock].hold_ns += use->hold_ns;
+    contention->threads.items[use->thread].acquisitions += use->acquisitions;
+}
+
+static void on_calls(void *context, const struct call_tally *calls)
+{
+    struct gathering *gathering = context;
+    struct contention *contention = gathering->contention;
+    if (gathering->by_stack &&
+        (!calls->stack || filter_stack(gathering->profile, calls->stack) != SELECTION_SHOWN))
+        return;
+    struct function_cost *function = &contention->functions.items[calls->function];
+    function->calls += calls->calls;
+    gathering->function_flags[calls->function].counted = true;
+    if (!contention->catalog.functions.items[calls->function].probed)
+        return;
+    const bool untimed = calls->time_ns == NOT_MEASURED;
+    gathering->function_flags[calls->function].untimed |= untimed;
+    function->wait_ns += untimed ? 0 : calls->time_ns;
+    site_costs_add(&contention->probed_calls,
+                   (struct site_cost){calls->function, 0, calls->stack, calls->calls,
+                                      untimed ? 0 : calls->time_ns});
+}
+
+static void on_deadlock(void *context, const struct deadlock_record *deadlock)
+{
+    struct contention *contention = ((struct gathering *)context)->contention;
+    struct deadlock_record copy = *deadlock;
+    copy.threads.items = arena_copy(&contention->arena, deadlock->threads.items,
+                                    deadlock->threads.count * sizeof(*deadlock->threads.items));
+    vector_push(&contention->deadlocks, copy);
+}
+
+static void scale_blame(struct gathering *gathering)
+{
+    struct contention *contention = gathering->contention;
+    for (size_t knows_thread = 0; knows_thread < 2; knows_thread++) {
+        VECTOR_EACH (blame, &gathering->blames[knows_thread].sites) {
+            struct lock_cost *lock = &contention->locks.items[blame->group];
+            const struct lock_base base = gathering->bases[blame->group];
+            const uint64_t base_ns = knows_thread ? base.selected_threads_ns : base.any_thread_ns;
+            if (!lock->times.wait_ns || !base_ns)
+                continue;
+            blame->time_ns =
+                share_of(blame->time_ns, (double)lock->times.wait_ns / (double)base_ns);
+            lock->blame_ns += blame->time_ns;
+            site_costs_add(&contention->holders, *blame);
+        }
+        site_costs_deinit(&gathering->blames[knows_thread]);
+    }
+    /* Blame is booked at the release, so --time can leave more of it than of the waits. */
+    VECTOR_EACH (holder, &contention->holders.sites) {
+        const struct lock_cost *lock = &contention->locks.items[holder->group];
+        if (lock->blame_ns > lock->times.wait_ns)
+            holder->time_ns =
+                share_of(holder->time_ns, (double)lock->times.wait_ns / (double)lock->blame_ns);
+    }
+}
+
+static void attach_sites(struct contention *contention)
+{
+    struct lock_cost *locks = contention->locks.items;
+    site_costs_finish(&contention->waiters, &contention->catalog.sites);
+    site_costs_finish(&contention->holders, &contention->catalog.sites);
+    site_costs_finish(&contention->probed_calls, &contention->catalog.sites);
+    VECTOR_EACH (site, &contention->waiters.sites)
+        if (!locks[site->group].waiters.count++)
+            locks[site->group].waiters.items = site;
+    VECTOR_EACH (site, &contention->holders.sites)
+        if (!locks[site->group].holders.count++)
+            locks[site->group].holders.items = site;
+}
+
+/* An uncontended first user is known by one address, which may lie in a library's wrapper. */
+static void improve_name(struct lock_catalog *catalog, const struct lock_cost *lock)
+{
+    const uint32_t first_stack = catalog->locks.items[lock->lock].first_stack;
+    if (lock->waiters.count &&
+        !site_is_own(&catalog->sites, site_of_stack(&catalog->sites, first_stack)))
+        catalog_name_after(catalog, lock->lock, lock->waiters.items[0].location);
+}
+
+static void finish_lock(const struct gathering *gathering, struct lock_cost *lock)
+{
+    struct lock_catalog *catalog = &gathering->contention->catalog;
+    const enum lock_kind kind = catalog->locks.items[lock->lock].kind;
+    const bool is_held = kind != LOCK_COND && kind != LOCK_SEMAPHORE && kind != LOCK_BARRIER;
+    const bool counts_all = catalog->measures & MEASURES_ACQUISITIONS && !gathering->by_stack;
+    improve_name(catalog, lock);
+    lock->idle = kind == LOCK_COND;
+    if (!counts_all || lock->idle || kind == LOCK_FUTEX)
+        lock->acquisitions = NOT_MEASURED;
+    if (!(catalog->measures & MEASURES_HOLDS) || !is_held ||
+        (!lock->hold_ns && lock->acquisitions == NOT_MEASURED))
+        lock->hold_ns = NOT_MEASURED;
+    if (!lock->times.spin_ns)
+        lock->times.spin_ns = catalog_measured(catalog, MEASURES_SPIN, 0);
+    lock->times.runqueue_ns = catalog_measured(catalog, MEASURES_RUNQUEUE, lock->times.runqueue_ns);
+    lock->blame_ns = lock->holders.count ? MIN(lock->blame_ns, lock->times.wait_ns) : NOT_MEASURED;
+    if (!lock->contended) {
+        lock->contended = lock->times.wait_ns ? NOT_MEASURED : 0; /* seen only in CPU samples */
+        lock->p50_ns = lock->p99_ns = lock->longest_ns = NOT_MEASURED;
+        return;
+    }
+    lock->p50_ns = histogram_percentile_ns(&lock->histogram, 50);
+    lock->p99_ns = histogram_percentile_ns(&lock->histogram, 99);
+    if (lock->p50_ns != NOT_MEASURED) {
+        lock->p50_ns = MIN(lock->p50_ns, lock->longest_ns);
+        lock->p99_ns = MIN(lock->p99_ns, lock->longest_ns);
+    }
+}
+
+/* From the largest, with NOT_MEASURED last: it wraps to 0. */
+static int compare_measures(uint64_t a, uint64_t b)
+{
+    return COMPARE(b + 1, a + 1);
+}
+
+static int compare_locks(const void *left, const void *right)
+{
+    const struct lock_cost *a = left, *b = right;
+    return COMPARE(a->idle, b->idle)                                ?:
+           compare_measures(a->times.wait_ns, b->times.wait_ns)     ?:
+           compare_measures(a->acquisitions, b->acquisitions)       ?:
+           COMPARE(a->lock, b->lock);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+    const struct function_cost *a = left, *b = right;
+    return compare_measures(a->wait_ns, b->wait_ns) ?: compare_measures(a->calls, b->calls) ?:
+           COMPARE(a->function, b->function);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+    const struct thread_cost *a = left, *b = right;
+    return compare_measures(a->wait_ns, b->wait_ns) ?: compare_measures(a->idle_ns, b->idle_ns) ?:
+           COMPARE(a->thread, b->thread);
+}
+
+static void rank_locks(const struct gathering *gathering)
+{
+    struct contention *contention = gathering->contention;
+    size_t kept = 0;
+    for (uint32_t i = 0; i < contention->locks.count; i++) {
+        struct lock_cost lock = contention->locks.items[i];
+        lock.lock = i;
+        if (!lock.times.wait_ns && !lock.contended && !lock.acquisitions && !lock.hold_ns) {
+            histogram_deinit(&lock.histogram);
+            continue;
+        }
+        finish_lock(gathering, &lock);
+        contention->locks.items[kept++] = lock;
+    }
+    contention->locks.count = kept;
+    vector_sort(&contention->locks, compare_locks);
+}
+
+static void rank_functions(const struct gathering *gathering)
+{
+    struct contention *contention = gathering->contention;
+    size_t kept = 0;
+    for (uint32_t i = 1; i < contention->functions.count; i++) {
+        const struct function_cost cost = contention->functions.items[i];
+        const struct function_flags flags = gathering->function_flags[i];
+        const bool probed = contention->catalog.functions.items[i].probed;
+        if (cost.calls || cost.waits || cost.wait_ns)
+            contention->functions.items[kept++] = (struct function_cost){
+                i, flags.counted ? cost.calls : NOT_MEASURED, probed ? NOT_MEASURED : cost.waits,
+                flags.untimed ? NOT_MEASURED : cost.wait_ns};
+    }
+    contention->functions.count = kept;
+    vector_sort(&contention->functions, compare_functions);
+    VECTOR_EACH (site, &contention->probed_calls.sites)
+        if (gathering->function_flags[site->group].untimed)
+            site->time_ns = NOT_MEASURED;
+}
+
+static void rank_threads(const struct gathering *gathering)
+{
+    struct contention *contention = gathering->contention;
+    size_t kept = 0;
+    for (uint32_t i = 0; i < contention->threads.count; i++) {
+        struct thread_cost cost = contention->threads.items[i];
+        if (!cost.wait_ns && !cost.idle_ns && !cost.acquisitions)
+            continue;
+        cost.thread = i;
+        if (gathering->by_stack || !(contention->catalog.measures & MEASURES_ACQUISITIONS))
+            cost.acquisitions = NOT_MEASURED;
+        contention->threads.items[kept++] = cost;
+    }
+    contention->threads.count = kept;
+    vector_sort(&contention->threads, compare_threads);
+}
+
+struct error *contention_init(struct contention *contention, const struct profile *profile)
+{
+    static const struct wait_visitor visitor = {on_waits, on_blame, on_use, on_calls, on_deadlock};
+    *contention = (struct contention){0};
+    const struct lock_catalog *catalog = &contention->catalog;
+    TRY(lock_catalog_init(&contention->catalog, profile));
+    TRY(explain_blind_capture(catalog));
+    vector_resize(&contention->locks, catalog->locks.count);
+    vector_resize(&contention->functions, catalog->functions.count);
+    vector_resize(&contention->threads, profile->threads.count);
+
+    const struct profile_options *options = profile->options;
+    struct gathering gathering = {
+        .contention = contention,
+        .profile = profile,
+        .bases = ARENA_NEW(&contention->arena, struct lock_base, catalog->locks.count),
+        .function_flags =
+            ARENA_NEW(&contention->arena, struct function_flags, catalog->functions.count),
+        .by_stack = options->focus || options->ignore || options->modules.count,
+    };
+    wait_pass(catalog, &visitor, &gathering);
+    scale_blame(&gathering);
+    attach_sites(contention);
+    rank_locks(&gathering);
+    rank_functions(&gathering);
+    rank_threads(&gathering);
+    return NULL;
+}
+
+void contention_deinit(struct contention *contention)
+{
+    VECTOR_EACH (lock, &contention->locks)
+        histogram_deinit(&lock->histogram);
+    vector_deinit(&contention->locks);
+    vector_deinit(&contention->functions);
+    vector_deinit(&contention->threads);
+    vector_deinit(&contention->deadlocks);
+    site_costs_deinit(&contention->waiters);
+    site_costs_deinit(&contention->holders);
+    site_costs_deinit(&contention->probed_calls);
+    arena_deinit(&contention->arena);
+    lock_catalog_deinit(&contention->catalog);
+}

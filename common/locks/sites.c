@@ -1,0 +1,109 @@
+#include "common/locks/sites.h"
+
+#include "common/base/text.h"
+#include "common/locks/functions.h"
+#include "common/render/short_name.h"
+
+enum verdict {
+    UNDECIDED,
+    OWN,
+    LIBRARY
+};
+
+/* clang-format off */
+static const char *const library_modules[] = {
+    "libc.so", "libc-2", "libpthread", "librt.so", "librt-2", "ld-linux", "ld-2", "ld-musl",
+    "libstdc++", "libc++", "libgcc_s", "libgomp", "libomp", "libiomp", "libstd-",
+    "libkrecord-locks",
+};
+
+static const char *const library_functions[] = {
+    /* C++ and Rust */
+    "std::", "__gnu_cxx::", "__gthread_", "__glibcxx_", "__cxa_guard_", "__libcpp_", "<std::",
+    "core::", "<core::", "parking_lot", "<parking_lot", "lock_api::", "<lock_api::",
+    /* statically linked C libraries */
+    "__lll_", "lll_", "__futex_", "do_futex_wait", "__pthread_", "___pthread_", "__GI_", "__libc_",
+    "__condvar_", "__new_sem_", "___sem_", "__clock_nanosleep", "__nanosleep", "__sleep",
+    "__syscall", "__internal_syscall", "gomp_", "GOMP_", "omp_set_", "omp_unset_", "__kmp",
+};
+
+/* The sources of code that is inlined into its callers. */
+static const char *const library_directories[] = {"/include/c++/", "/rustc/", "/sysdeps/"};
+/* clang-format on */
+
+static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (string_starts_with(text, prefixes[i]))
+            return true;
+    return false;
+}
+
+bool name_is_lock_library(const char *function)
+{
+    AUTO_BUFFER struct buffer buffer = {0};
+    bare_name_append(&buffer, function);
+    const char *bare = buffer_string(&buffer);
+    return standard_function_find(bare) || string_equal(bare, "syscall") ||
+           string_ends_with(function, "@plt") ||
+           starts_with_any(bare, library_functions, ARRAY_COUNT(library_functions));
+}
+
+static bool is_library(const struct profile *profile, const struct function *function)
+{
+    const struct module *module = &profile->modules.items[function->module];
+    if (module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO ||
+        starts_with_any(module->name, library_modules, ARRAY_COUNT(library_modules)))
+        return true;
+    const char *path = profile->files.items[function->file].path;
+    for (size_t i = 0; path && i < ARRAY_COUNT(library_directories); i++)
+        if (strstr(path, library_directories[i]))
+            return true;
+    return name_is_lock_library(function->name);
+}
+
+void site_finder_init(struct site_finder *finder, const struct profile *profile)
+{
+    *finder = (struct site_finder){profile, NEW_ARRAY(uint32_t, profile->stacks.count),
+                                   NEW_ARRAY(uint8_t, profile->functions.count)};
+}
+
+void site_finder_deinit(struct site_finder *finder)
+{
+    free(finder->by_stack);
+    free(finder->verdicts);
+}
+
+bool site_is_own(struct site_finder *finder, uint32_t location)
+{
+    const struct profile *profile = finder->profile;
+    const uint32_t function = profile->locations.items[location].function;
+    if (function < FUNCTION_FIRST_REAL)
+        return false;
+    if (finder->verdicts[function] == UNDECIDED)
+        finder->verdicts[function] =
+            is_library(profile, &profile->functions.items[function]) ? LIBRARY : OWN;
+    return finder->verdicts[function] == OWN;
+}
+
+static uint32_t find_site(struct site_finder *finder, uint32_t stack)
+{
+    const struct profile *profile = finder->profile;
+    uint32_t fallback = 0;
+    for (; stack > STACK_DAMAGED; stack = profile->stacks.items[stack].parent) {
+        const struct frame *frame = stack_frame(profile, stack);
+        for (uint32_t level = 0; level < frame->location_count; level++)
+            if (site_is_own(finder, frame->first_location + level))
+                return frame->first_location + level;
+        if (!fallback && profile->modules.items[frame->module].kind != MODULE_KERNEL)
+            fallback = frame->first_location + frame->location_count - 1;
+    }
+    return fallback;
+}
+
+uint32_t site_of_stack(struct site_finder *finder, uint32_t stack)
+{
+    if (!finder->by_stack[stack])
+        finder->by_stack[stack] = find_site(finder, stack) + 1;
+    return finder->by_stack[stack] - 1;
+}

@@ -1,0 +1,54 @@
+#include "report/views/wait_rows.h"
+
+#include "common/base/file.h"
+#include "common/cli/units.h"
+
+struct site_values site_values(struct document *document, const struct profile *profile,
+                               uint32_t location)
+{
+    const struct site site = site_at(profile, location);
+    const struct function *function = &profile->functions.items[site.function];
+    const char *path = profile->files.items[site.file].path;
+    const char *source = site.function ? profile->modules.items[function->module].name : NULL;
+    if (path && site.line)
+        source = arena_format(&document->arena, "%s:%u", path_basename(path), site.line);
+    return (struct site_values){value_text(function->name), value_text(path),
+                                value_nonzero(site.line), value_text(source)};
+}
+
+void locations_to_site(struct lock_catalog *catalog, uint32_t stack, u32_vector *locations)
+{
+    const uint32_t site = site_of_stack(&catalog->sites, stack);
+    stack_locations(catalog->profile, stack, locations);
+    while (locations->count && *vector_last(locations) != site)
+        locations->count--;
+}
+
+struct value stack_value(struct document *document, struct lock_catalog *catalog, uint32_t stack)
+{
+    const struct profile *profile = catalog->profile;
+    AUTO_VECTOR u32_vector locations = {0};
+    locations_to_site(catalog, stack, &locations);
+    struct table *list = table_create_list(&document->arena, COLUMN_FUNCTION);
+    VECTOR_EACH (location, &locations)
+        TABLE_ROW(list,
+                  value_text(profile->functions.items[site_at(profile, *location).function].name));
+    return value_table(list);
+}
+
+struct value share_value(uint64_t part_ns, uint64_t whole_ns)
+{
+    return value_real(whole_ns ? 100 * (double)part_ns / (double)whole_ns : NAN);
+}
+
+void describe_capture(struct document *document, const struct lock_catalog *catalog)
+{
+    document_set(document, "mode", COLUMN_TEXT, value_text(lock_mode_name(catalog->mode)));
+    document_set(document, "lost_events", COLUMN_COUNT, value_number(catalog->lost_events));
+    if (catalog->lost_events)
+        document_warn(document, "lock-events-lost",
+                      "the kernel dropped %s events, so some waits are missing or cut short",
+                      format_count(catalog->lost_events).text);
+    if (catalog->profile->options->cpus.count)
+        document_warn(document, "filter-ignored", "--cpu does not apply: a wait is on no CPU");
+}
