@@ -12,37 +12,58 @@
 /* Back-references let a short symbol expand without end. */
 #define DEMANGLED_LIMIT_BYTES (256 * KIB)
 
-static const struct {
+static const struct suffix {
     const char *text;
     bool numbered; /* always followed by a number, which tells it from a Go method's name */
+    bool renames;  /* it keeps two static functions apart, and marks no part of one */
 } suffixes[] = {
-    {".cold", false},       {".localalias", false}, {".isra", true}, {".part", true},
-    {".constprop", true},   {".lto_priv", true},    {".llvm", true}, {".__uniq", true},
-    {".specialized", true}, {".__part", true},
+    {".cold"},
+    {".localalias"},
+    {".abi0"},
+    {".isra", .numbered = true},
+    {".part", .numbered = true},
+    {".constprop", .numbered = true},
+    {".specialized", .numbered = true},
+    {".__part", .numbered = true},
+    {".lto_priv", .numbered = true, .renames = true},
+    {".llvm", .numbered = true, .renames = true},
+    {".__uniq", .numbered = true, .renames = true},
 };
 
-static size_t without_one_suffix(const char *symbol, size_t length)
+static size_t without_one_suffix(const char *symbol, size_t length, bool renames_too)
 {
     size_t end = length;
     while (end && isdigit((unsigned char)symbol[end - 1]))
         end--;
     const bool numbered = end && end < length && symbol[end - 1] == '.';
     end = numbered ? end - 1 : length;
-    for (size_t i = 0; i < ARRAY_COUNT(suffixes); i++) {
-        const size_t size = strlen(suffixes[i].text);
-        if (end > size && (numbered || !suffixes[i].numbered) &&
-            memcmp(symbol + end - size, suffixes[i].text, size) == 0)
+    for (const struct suffix *each = suffixes; each < suffixes + ARRAY_COUNT(suffixes); each++) {
+        const size_t size = strlen(each->text);
+        if (end > size && (numbered || !each->numbered) && (renames_too || !each->renames) &&
+            memcmp(symbol + end - size, each->text, size) == 0)
             return end - size;
     }
     return length;
 }
 
-size_t symbol_stem_length(const char *symbol)
+static size_t without_suffixes(const char *symbol, bool renames_too)
 {
     size_t length = symbol[0] ? 1 + strcspn(symbol + 1, "@") : 0;
-    for (size_t shorter; (shorter = without_one_suffix(symbol, length)) < length;)
+    if (!memchr(symbol, '.', length))
+        return length;
+    for (size_t shorter; (shorter = without_one_suffix(symbol, length, renames_too)) < length;)
         length = shorter;
     return length;
+}
+
+size_t symbol_stem_length(const char *symbol)
+{
+    return without_suffixes(symbol, true);
+}
+
+size_t symbol_origin_length(const char *symbol)
+{
+    return without_suffixes(symbol, false);
 }
 
 struct output {

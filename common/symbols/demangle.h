@@ -11,3 +11,5 @@ NEVER_NULL char *demangle(const char *symbol);
 
 /* How much of the symbol is left without its version and the compiler's suffixes. */
 size_t symbol_stem_length(const char *symbol);
+/* The same, but with the suffixes that link-time optimisation gives to tell namesakes apart. */
+size_t symbol_origin_length(const char *symbol);

@@ -209,7 +209,7 @@ void elf_file_destroy(struct elf_file *file)
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *address)
 {
     const struct elf_segment *found = NULL;
-    VECTOR_EACH (segment, &((struct elf_file *)file)->segments)
+    VECTOR_EACH (segment, &file->segments)
         if (file_offset - segment->file_offset < segment->file_size &&
             (!found || segment->executable))
             found = segment;
@@ -220,7 +220,7 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint
 
 const struct elf_segment *elf_file_segment_at(const struct elf_file *file, uint64_t address)
 {
-    VECTOR_EACH (segment, &((struct elf_file *)file)->segments)
+    VECTOR_EACH (segment, &file->segments)
         if (address - segment->address < segment->memory_size)
             return segment;
     return NULL;
@@ -228,7 +228,7 @@ const struct elf_segment *elf_file_segment_at(const struct elf_file *file, uint6
 
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name)
 {
-    VECTOR_EACH (section, &((struct elf_file *)file)->sections)
+    VECTOR_EACH (section, &file->sections)
         if (section->type != SHT_NOBITS && section->size && string_equal(section->name, name))
             return section;
     return NULL;
@@ -247,4 +247,16 @@ bool elf_file_read(const struct elf_file *file, uint64_t address, void *bytes, s
     const uint64_t within = address - segment->address;
     return within <= segment->file_size && size <= segment->file_size - within &&
            elf_file_read_offset(file, segment->file_offset + within, bytes, size);
+}
+
+bool elf_file_read_section(const struct elf_file *file, const char *name, size_t limit_bytes,
+                           struct buffer *contents)
+{
+    const struct elf_section *section = elf_file_section(file, name);
+    if (!section || section->size > limit_bytes ||
+        !elf_file_read_offset(file, section->file_offset, buffer_reserve(contents, section->size),
+                              section->size))
+        return false;
+    contents->size += section->size;
+    return true;
 }

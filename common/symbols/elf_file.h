@@ -7,7 +7,7 @@
 #pragma once
 
 #include "common/base/arena.h"
-#include "common/base/bytes.h"
+#include "common/base/buffer.h"
 #include "common/base/error.h"
 #include "common/base/vector.h"
 
@@ -70,6 +70,9 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
 /* These copy all the bytes or fail. */
 bool elf_file_read(const struct elf_file *file, uint64_t address, void *bytes, size_t size);
 bool elf_file_read_offset(const struct elf_file *file, uint64_t offset, void *bytes, size_t size);
+/* Appends a section as it is stored. False if there is none, or it is over the limit. */
+bool elf_file_read_section(const struct elf_file *file, const char *name, size_t limit_bytes,
+                           struct buffer *contents);
 /* Whether it still is the build that was opened. */
 bool elf_file_is_intact(const struct elf_file *file);
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+/* Not .gnu_debugaltlink: libdw would open the file that it names, and check nothing. */
 static const struct {
     const char *name; /* of a DWARF section: without ".debug" and ".dwo" */
     enum elf_part part;
@@ -14,12 +15,13 @@ static const struct {
     {"_line_str", ELF_PART_DWARF},    {"_str", ELF_PART_DWARF},
     {"_str_offsets", ELF_PART_DWARF}, {"_addr", ELF_PART_DWARF},
     {"_ranges", ELF_PART_DWARF},      {"_rnglists", ELF_PART_DWARF},
-    {"_types", ELF_PART_DWARF},       {".gnu_debugaltlink", ELF_PART_DWARF},
+    {"_types", ELF_PART_DWARF},
 };
 
 static bool is_wanted(const struct elf_section *section, uint32_t parts)
 {
-    if (section->type == SHT_SYMTAB || section->type == SHT_DYNSYM)
+    if (section->type == SHT_SYMTAB || section->type == SHT_DYNSYM ||
+        section->type == SHT_GNU_versym)
         return parts & ELF_PART_SYMBOLS;
     if (section->type == SHT_RELA)
         return (parts & ELF_PART_SYMBOLS) && (section->flags & SHF_ALLOC);
@@ -56,7 +58,7 @@ static bool fill_parts(struct elf_view *view, const struct elf_file *file, uint3
     if ((parts & ELF_PART_FRAMES) && !file->sections.count && segment &&
         !fill(view, file, segment->file_offset, segment->file_size))
         return false;
-    VECTOR_EACH (section, &((struct elf_file *)file)->sections)
+    VECTOR_EACH (section, &file->sections)
         if (section->type != SHT_NOBITS && is_wanted(section, parts) &&
             !fill(view, file, section->file_offset, section->size))
             return false;
