@@ -11,8 +11,7 @@ struct binary *binary_create(struct search_places *places, const struct file_req
     struct binary *binary = NEW(struct binary);
     *binary = (struct binary){.request = *request, .places = places, .code = request->binary};
     struct file_request search = *request;
-    if (!binary->code) {
-        search.wanted = WANT_CODE;
+    if (!binary->code && request->wanted == WANT_CODE) {
         binary->code = binary->found_code = file_search(places, &search, &binary->log);
     }
     if (binary->code && elf_file_has_dwarf(binary->code)) {
@@ -26,6 +25,8 @@ struct binary *binary_create(struct search_places *places, const struct file_req
         search_log_add(&binary->log, binary->code->name, "has no debug information");
     }
     binary->debug = binary->found_debug = file_search(places, &search, &binary->log);
+    if (!binary->code && binary->debug && elf_file_has_code(binary->debug))
+        binary->code = binary->debug;
     return binary;
 }
 
@@ -147,6 +148,18 @@ const char *binary_slot_name(struct binary *binary, uint64_t address)
     binary_functions(binary);
     const struct symbol *slot = symbol_table_at(&binary->slots, address);
     return slot ? slot->name : NULL;
+}
+
+bool binary_find_symbol(struct binary *binary, const char *name, uint64_t *address)
+{
+    uint32_t matches = 0;
+    VECTOR_EACH (symbol, &binary_functions(binary)->symbols) {
+        if (string_equal(symbol->name, name)) {
+            *address = symbol->start;
+            matches++;
+        }
+    }
+    return matches == 1;
 }
 
 struct gap {

@@ -21,7 +21,10 @@ struct binary {
     struct symbol_table functions, slots, ranges;
 };
 
-/* Searches for the files that the request lacks. What both point to must outlive it. */
+/*
+ * Searches for the debug file, and with WANT_CODE also for a binary that the request lacks. What
+ * the arguments point to must outlive it.
+ */
 struct binary *binary_create(struct search_places *places, const struct file_request *request);
 void binary_destroy(struct binary *binary);
 DEFINE_CLEANUP(struct binary, binary_destroy)
@@ -33,6 +36,8 @@ DEFINE_CLEANUP(struct binary, binary_destroy)
 struct symbol binary_function_at(struct binary *binary, uint64_t address);
 /* The finished table of named functions. It and its names last until binary_forget(). */
 struct symbol_table *binary_functions(struct binary *binary);
+/* False unless exactly one function is spelled so. */
+bool binary_find_symbol(struct binary *binary, const char *name, uint64_t *address);
 /* The name of the function whose address the loader puts in this GOT slot; or NULL. */
 const char *binary_slot_name(struct binary *binary, uint64_t address);
 

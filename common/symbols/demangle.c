@@ -102,3 +102,9 @@ char *demangle(const char *symbol)
         return buffer_take_string(&text);
     return TAKE(stem);
 }
+
+char *demangle_with_ending(const char *symbol, const char *ending)
+{
+    AUTO_FREE char *name = demangle(symbol);
+    return string_format("%s%s", name, ending);
+}

@@ -9,6 +9,9 @@
  */
 NEVER_NULL char *demangle(const char *symbol);
 
+/* The same with "@plt" or another ending. */
+NEVER_NULL char *demangle_with_ending(const char *symbol, const char *ending);
+
 /* How much of the symbol is left without its version and the compiler's suffixes. */
 size_t symbol_stem_length(const char *symbol);
 /* The same, but with the suffixes that link-time optimisation gives to tell namesakes apart. */

@@ -2,7 +2,11 @@
 #include "common/symbols/elf_file.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+
+#define COPY_LIMIT_BYTES (16 * MIB)
 
 /* Not .gnu_debugaltlink: libdw would open the file that it names, and check nothing. */
 static const struct {
@@ -42,6 +46,39 @@ static bool fill(struct elf_view *view, const struct elf_file *file, uint64_t of
     return offset <= view->size && elf_file_read_offset(file, offset, view->image + offset, size);
 }
 
+static void replace_lost_page(int number, siginfo_t *fault, UNUSED void *context)
+{
+    const uintptr_t page_bytes = getauxval(AT_PAGESZ);
+    uint8_t *page = (uint8_t *)fault->si_addr - (uintptr_t)fault->si_addr % page_bytes;
+    if (fault->si_code != BUS_ADRERR ||
+        mmap(page, page_bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+            MAP_FAILED) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+/*
+ * Copying the DWARF of a browser or a kernel would take gigabytes, so the file's own pages are
+ * mapped into the view. If it is truncated meanwhile they read as zeros.
+ */
+static bool share(struct elf_view *view, const struct elf_file *file,
+                  const struct elf_section *section)
+{
+    const uint64_t page_bytes = getauxval(AT_PAGESZ), end = section->file_offset + section->size;
+    const uint64_t first = (section->file_offset / page_bytes + 1) * page_bytes;
+    const uint64_t last = end / page_bytes * page_bytes;
+    if (!file->mapped || section->size < COPY_LIMIT_BYTES || first < file->head.bytes.size ||
+        last > file->section_headers.offset || !string_starts_with(section->name, ".debug_"))
+        return false;
+    sigaction(SIGBUS,
+              &(struct sigaction){.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO}, NULL);
+    return fill(view, file, section->file_offset, first - section->file_offset) &&
+           fill(view, file, last, end - last) &&
+           mremap((void *)(file->image.data + first), 0, last - first,
+                  MREMAP_MAYMOVE | MREMAP_FIXED, view->image + first) != MAP_FAILED;
+}
+
 /* libdw decompresses every section that it finds, so the unwanted ones must look empty. */
 static void hide_section(struct elf_view *view, const struct elf_file *file, size_t index)
 {
@@ -60,7 +97,7 @@ static bool fill_parts(struct elf_view *view, const struct elf_file *file, uint3
         return false;
     VECTOR_EACH (section, &file->sections)
         if (section->type != SHT_NOBITS && is_wanted(section, parts) &&
-            !fill(view, file, section->file_offset, section->size))
+            !share(view, file, section) && !fill(view, file, section->file_offset, section->size))
             return false;
     memcpy(view->image, file->head.bytes.data, file->head.bytes.size);
     if (file->sections.count)

@@ -43,13 +43,14 @@ void search_log_deinit(struct search_log *log)
     vector_deinit(&log->tried);
 }
 
-void search_log_add(struct search_log *log, const char *path, const char *reason)
+const char *search_log_add(struct search_log *log, const char *path, const char *reason)
 {
     const char *line = arena_format(&log->arena, "%s: %s", path, reason);
     VECTOR_EACH (earlier, &log->tried)
         if (string_equal(*earlier, line))
-            return;
+            return *earlier;
     vector_push(&log->tried, line);
+    return line;
 }
 
 bool elf_file_has_dwarf(const struct elf_file *file)
@@ -92,7 +93,7 @@ static void consider(struct search *search, struct elf_file *file)
         same && (wanted == WANT_SHARED_DWARF ||
                  (wanted == WANT_CODE ? elf_file_has_code(file) : elf_file_has_dwarf(file)));
     const bool has_names = same && wanted == WANT_DEBUG && elf_file_section(file, ".symtab");
-    if (!same && !search->log->refused)
+    if (!same && !search->log->refused && !string_equal(file->name, search->request->path))
         search->log->refused = arena_string(&search->log->arena, file->name);
     if (!search->done)
         search_log_add(search->log, file->name,
@@ -233,7 +234,7 @@ static void try_index(struct search *search, struct search_places *places)
             try_path(search, NULL, interner_key(&places->index_paths, entry->path), false);
 }
 
-static bool is_named_for(const struct search *search, const char *path)
+static bool is_named_for(struct search *search, const char *path)
 {
     const char *name = path_basename(path);
     return string_equal(name, search->base) || string_equal(name, PATH("%s.debug", search->base)) ||
@@ -304,10 +305,11 @@ struct elf_file *file_search(struct search_places *places, const struct file_req
                                                             (size_t)(base - request->path))
                                                : "/";
     read_debug_link(&search, request->binary);
-    try_system_places(&search);
+    if (!request->given_places_only)
+        try_system_places(&search);
     if (!search.done)
         try_given_places(&search, places);
-    if (places->debuginfod)
+    if (places->debuginfod && !request->given_places_only)
         try_debuginfod(&search);
     interner_deinit(&search.seen);
     arena_deinit(&search.arena);

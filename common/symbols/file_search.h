@@ -5,6 +5,10 @@
 #include "common/symbols/elf_file.h"
 #include "common/symbols/target_files.h"
 
+struct indexed_file {
+    uint32_t build_id, path; /* numbers in the interners */
+};
+
 /* Where to look besides the system's own places. Zero it, and set the first two members. */
 struct search_places {
     const string_vector *paths; /* each a file, a directory, a build-id tree or a sysroot */
@@ -12,7 +16,7 @@ struct search_places {
 
     bool indexed; /* the directories have been listed, for files under other names */
     struct interner build_ids, index_paths;
-    VECTOR(struct indexed_file { uint32_t build_id, path; }) index;
+    VECTOR(struct indexed_file) index;
 };
 
 void search_places_deinit(struct search_places *places);
@@ -28,10 +32,12 @@ struct search_log {
     struct arena arena;
     string_vector tried; /* "PATH: why it did not serve" */
     const char *refused; /* the first path that was meant for it but held another build */
+    const char *failed;  /* the first line of `tried` that left its DWARF unread, or read in part */
 };
 
 void search_log_deinit(struct search_log *log);
-void search_log_add(struct search_log *log, const char *path, const char *reason);
+/* Returns the line. */
+const char *search_log_add(struct search_log *log, const char *path, const char *reason);
 
 struct file_request {
     enum wanted_file wanted;
@@ -40,6 +46,7 @@ struct file_request {
     const struct elf_file *binary; /* for its debug link; NULL to try `path` itself too */
     const char *kernel_release;    /* for a vmlinux; else NULL */
     struct file_access access;
+    bool given_places_only;
 };
 
 /* For the caller to destroy; or NULL. */

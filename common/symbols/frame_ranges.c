@@ -35,7 +35,7 @@ static uint8_t read_address_encoding(struct cursor cie, bool is_64_bit)
     cursor_varint(&cie); /* code alignment */
     cursor_varint(&cie); /* data alignment */
     if (version == 1)    /* the return address's register */
-        cursor_u8(&cie);
+        cursor_bytes(&cie, 1);
     else
         cursor_varint(&cie);
     for (uint8_t letter; (letter = cursor_u8(&augmentation));) {

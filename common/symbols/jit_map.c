@@ -68,7 +68,7 @@ static void apply(const struct entry *entries, size_t count, struct jit_query *q
                query->answers.items[i].address - entry->start < entry->size) {
             struct jit_answer *answer = &query->answers.items[i];
             free(answer->name);
-            *answer = (struct jit_answer){answer->address, entry->start, entry->size,
+            *answer = (struct jit_answer){answer->address, answer->tag, entry->start, entry->size,
                                           string_copy_bytes(entry->name.data, entry->name.size)};
             skips[i] = 1;
         }

@@ -10,6 +10,7 @@
 
 struct jit_answer {
     uint64_t address; /* the question */
+    uint32_t tag;     /* the caller's */
     uint64_t start, size;
     char *name; /* of the last entry that holds the address; or NULL */
 };

@@ -25,7 +25,6 @@ struct line_reader {
     Dwarf *dwarf, *shared_dwarf;
     VECTOR(struct unit) units;
     range_vector unit_ranges;
-    const char *missing_file;
 
     struct interner strings;
     struct id_map
@@ -35,6 +34,13 @@ struct line_reader {
     VECTOR(struct source_level) levels;
 };
 
+static void log_failure(struct line_reader *reader, const char *path, const char *reason)
+{
+    struct search_log *log = &reader->binary->log;
+    if (!log->failed)
+        log->failed = search_log_add(log, path, reason);
+}
+
 static Dwarf *open_dwarf(struct line_reader *reader, const struct elf_file *file,
                          struct elf_view *view)
 {
@@ -42,15 +48,9 @@ static Dwarf *open_dwarf(struct line_reader *reader, const struct elf_file *file
     Dwarf *dwarf = error ? NULL : dwarf_begin_elf(view->elf, DWARF_C_READ, NULL);
     if (!dwarf) {
         AUTO_FREE char *reason = string_format("libdw cannot read it: %s", dwarf_errmsg(-1));
-        search_log_add(&reader->binary->log, file->name, error ? error->message : reason);
+        log_failure(reader, file->name, error ? error->message : reason);
     }
     return dwarf;
-}
-
-static void note_missing(struct line_reader *reader, const char *path)
-{
-    if (!reader->missing_file)
-        reader->missing_file = interner_string(&reader->strings, path);
 }
 
 /* dwz's section holds the shared file's path, which may be relative, and its build id. */
@@ -77,7 +77,7 @@ static void open_shared_dwarf(struct line_reader *reader)
     if (reader->shared_dwarf)
         dwarf_setalt(reader->dwarf, reader->shared_dwarf);
     else
-        note_missing(reader, path);
+        log_failure(reader, path, "this dwz file, which it shares with others, is missing");
 }
 
 static void list_units(struct line_reader *reader)
@@ -126,11 +126,6 @@ void line_reader_destroy(struct line_reader *reader)
     free(reader);
 }
 
-const char *line_reader_missing_file(const struct line_reader *reader)
-{
-    return reader->missing_file;
-}
-
 /* For the caller to free. DWARF 5 has already put the unit's directory before some paths. */
 static char *path_in_unit(Dwarf_Die *unit, const char *path)
 {
@@ -157,10 +152,9 @@ static bool open_split_unit(struct line_reader *reader, Dwarf_Die *skeleton, con
     }
     if (found.addr)
         *split = found;
-    else if (!reader->missing_file)
-        search_log_add(&reader->binary->log, path, fd < 0 ? "not found" : "is from another build");
-    if (!found.addr)
-        note_missing(reader, path);
+    else
+        log_failure(reader, path,
+                    fd < 0 ? "this split DWARF file is missing" : "is from another build");
     return found.addr;
 }
 

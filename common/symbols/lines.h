@@ -32,5 +32,3 @@ void line_reader_destroy(struct line_reader *reader);
 DEFINE_CLEANUP(struct line_reader, line_reader_destroy)
 
 struct source_place line_reader_at(struct line_reader *reader, uint64_t address);
-/* The first .dwo or dwz file that was needed and not found; or NULL. */
-const char *line_reader_missing_file(const struct line_reader *reader);

@@ -1,0 +1,265 @@
+#include "common/naming/namer.h"
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/naming/catalog.h"
+#include "common/symbols/kernel.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/utsname.h>
+
+#define ROUND_INTERVAL_NS (100 * NS_PER_MS)
+/* With this many frames waiting for their lines, those are written and the frames forgotten. */
+#define FRAME_LIMIT 400000
+/* The demangler recurses, and keeps its tables on the stack. */
+#define STACK_BYTES (32 * MIB)
+
+/* What the caller has said since the last round. */
+struct inbox {
+    VECTOR(struct named_module) modules;
+    VECTOR(struct frame_entry) frames;
+    u32_vector leaves;
+    struct arena strings;
+};
+
+struct frame_place {
+    uint32_t module; /* its id */
+    uint32_t index;
+};
+
+struct namer {
+    pthread_t thread;
+    bool has_thread;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    struct inbox inbox; /* under the lock, like `stopping` */
+    bool stopping;
+
+    /* The thread's, and the caller's once it has stopped. */
+    struct catalog catalog;
+    struct id_map frames_by_id; /* to an index of `places`, plus 1 */
+    VECTOR(struct frame_place) places;
+    uint64_t leaf_count;
+};
+
+static void inbox_deinit(struct inbox *inbox)
+{
+    vector_deinit(&inbox->modules);
+    vector_deinit(&inbox->frames);
+    vector_deinit(&inbox->leaves);
+    arena_deinit(&inbox->strings);
+}
+
+static void open_binary(struct catalog *catalog, struct catalog_module *module)
+{
+    const struct file_request request = {
+        .path = module->named.path, .binary = module->named.file, .access = module_access(module)};
+    module->binary = binary_create(&catalog->places, &request);
+}
+
+static void open_vmlinux(struct catalog *catalog, struct catalog_module *module)
+{
+    AUTO_BUFFER struct buffer build_id = {0};
+    kernel_build_id(&build_id);
+    struct utsname machine;
+    if (!build_id.size || !module->anchors.count || uname(&machine) != 0)
+        return;
+    const struct file_request request = {
+        .path = module->named.path,
+        .build_id = {arena_copy(&catalog->arena, build_id.data, build_id.size), build_id.size},
+        .kernel_release = arena_string(&catalog->arena, machine.release),
+        .access = OWN_FILES,
+    };
+    module_open_vmlinux(catalog, module, &request);
+}
+
+static void name_module(struct catalog *catalog, struct catalog_module *module, bool is_last)
+{
+    const bool is_first = !module->was_sampled;
+    module->was_sampled = true;
+    if (module->named.kind == MODULE_KERNEL) {
+        name_kernel_frames(catalog, module, is_last);
+    } else if (module->named.kind == MODULE_JIT) {
+        name_jit_frames(catalog, module, is_last);
+    } else if (module->named.file && module->named_count < module->frames.count) {
+        if (!module->binary)
+            open_binary(catalog, module);
+        name_binary_frames(catalog, module);
+    } else if (is_first && module->problem) {
+        catalog_note(catalog, "module-unreadable", "the functions of %s have no names: %s",
+                     path_basename(module->named.path), module->problem);
+    }
+    if (is_first && !is_last)
+        catalog_write_origin(catalog, module);
+}
+
+static void take_frame(struct namer *namer, const struct frame_entry *frame)
+{
+    struct catalog_module *module = catalog_find_module(&namer->catalog, frame->module);
+    if (!module || module->named.kind == MODULE_UNKNOWN)
+        return;
+    vector_push(&namer->places,
+                (struct frame_place){frame->module, (uint32_t)module->frames.count});
+    id_map_set(&namer->frames_by_id, frame->id, (uint32_t)namer->places.count);
+    vector_push(&module->frames, (struct catalog_frame){frame->address, frame->id});
+}
+
+static void count_leaf(struct namer *namer, uint32_t frame)
+{
+    const uint32_t number = id_map_get(&namer->frames_by_id, frame);
+    if (!number)
+        return;
+    const struct frame_place *place = &namer->places.items[number - 1];
+    struct catalog_module *module = catalog_find_module(&namer->catalog, place->module);
+    const uint32_t function = module->frames.items[place->index].function;
+    if (function)
+        module->functions.items[function - 1].leaves++;
+}
+
+static void run_round(struct namer *namer, bool is_last)
+{
+    pthread_mutex_lock(&namer->lock);
+    CLEANUP(inbox_deinit) struct inbox inbox = namer->inbox;
+    namer->inbox = (struct inbox){0};
+    pthread_mutex_unlock(&namer->lock);
+
+    VECTOR_EACH (module, &inbox.modules)
+        catalog_add_module(&namer->catalog, module);
+    VECTOR_EACH (frame, &inbox.frames)
+        take_frame(namer, frame);
+    VECTOR_EACH (module, &namer->catalog.modules)
+        if ((*module)->frames.count)
+            name_module(&namer->catalog, *module, is_last);
+    VECTOR_EACH (frame, &inbox.leaves)
+        count_leaf(namer, *frame);
+    namer->leaf_count += inbox.leaves.count;
+}
+
+static void describe_modules(struct namer *namer)
+{
+    struct catalog *catalog = &namer->catalog;
+    const bool with_lines = catalog->options->embed != EMBED_NAMES;
+    VECTOR_EACH (each, &catalog->modules) {
+        struct catalog_module *module = *each;
+        if (with_lines && module->named.kind == MODULE_KERNEL && !module->binary)
+            open_vmlinux(catalog, module);
+        if (module->was_sampled)
+            describe_module(catalog, module, with_lines);
+    }
+    namer->places.count = 0;
+    id_map_clear(&namer->frames_by_id);
+}
+
+/* False when it is time to stop. */
+static bool wait_for_round(struct namer *namer)
+{
+    const uint64_t due_ns = monotonic_ns() + ROUND_INTERVAL_NS;
+    const struct timespec due = {(time_t)(due_ns / NS_PER_S), (long)(due_ns % NS_PER_S)};
+    pthread_mutex_lock(&namer->lock);
+    while (!namer->stopping && pthread_cond_timedwait(&namer->wake, &namer->lock, &due) == 0)
+        continue;
+    const bool goes_on = !namer->stopping;
+    pthread_mutex_unlock(&namer->lock);
+    return goes_on;
+}
+
+static void *work(void *argument)
+{
+    struct namer *namer = argument;
+    while (wait_for_round(namer)) {
+        const bool is_full = namer->places.count >= FRAME_LIMIT;
+        run_round(namer, false);
+        if (is_full)
+            describe_modules(namer);
+    }
+    return NULL;
+}
+
+/* Signals stay with the caller's thread. If none can be started, all is done at the end. */
+static void start_thread(struct namer *namer)
+{
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGSEGV);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    namer->has_thread = pthread_create(&namer->thread, &attributes, work, namer) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+static void stop_thread(struct namer *namer)
+{
+    pthread_mutex_lock(&namer->lock);
+    namer->stopping = true;
+    pthread_cond_signal(&namer->wake);
+    pthread_mutex_unlock(&namer->lock);
+    if (namer->has_thread)
+        pthread_join(namer->thread, NULL);
+    namer->has_thread = false;
+}
+
+struct namer *namer_create(struct writer *writer, const struct naming_options *options)
+{
+    struct namer *namer = NEW(struct namer);
+    catalog_init(&namer->catalog, writer, options);
+    namer->catalog.reads_sources = true;
+    pthread_mutex_init(&namer->lock, NULL);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&namer->wake, &attributes);
+    pthread_condattr_destroy(&attributes);
+    start_thread(namer);
+    return namer;
+}
+
+void namer_destroy(struct namer *namer)
+{
+    if (!namer)
+        return;
+    stop_thread(namer);
+    inbox_deinit(&namer->inbox);
+    catalog_deinit(&namer->catalog);
+    id_map_deinit(&namer->frames_by_id);
+    vector_deinit(&namer->places);
+    pthread_cond_destroy(&namer->wake);
+    pthread_mutex_destroy(&namer->lock);
+    free(namer);
+}
+
+void namer_add_module(struct namer *namer, const struct named_module *module)
+{
+    pthread_mutex_lock(&namer->lock);
+    struct named_module copy = *module;
+    copy.path = arena_string(&namer->inbox.strings, module->path);
+    copy.problem = module->problem ? arena_string(&namer->inbox.strings, module->problem) : NULL;
+    vector_push(&namer->inbox.modules, copy);
+    pthread_mutex_unlock(&namer->lock);
+}
+
+void namer_add_frame(struct namer *namer, uint32_t frame, uint32_t module, uint64_t address)
+{
+    pthread_mutex_lock(&namer->lock);
+    vector_push(&namer->inbox.frames, (struct frame_entry){frame, module, address});
+    pthread_mutex_unlock(&namer->lock);
+}
+
+void namer_count_leaf(struct namer *namer, uint32_t frame)
+{
+    pthread_mutex_lock(&namer->lock);
+    vector_push(&namer->inbox.leaves, frame);
+    pthread_mutex_unlock(&namer->lock);
+}
+
+void namer_finish(struct namer *namer)
+{
+    stop_thread(namer);
+    run_round(namer, true);
+    choose_code(&namer->catalog);
+    describe_modules(namer);
+}

@@ -1,0 +1,135 @@
+/* Numbers source files, and hashes or embeds those that the target's user could read. */
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/format/source_hash.h"
+#include "common/naming/catalog.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#define HASHED_LIMIT_BYTES (32 * MIB)
+#define EMBEDDED_LIMIT_BYTES (10 * MIB)
+#define EMBEDDED_TOTAL_LIMIT_BYTES (128 * MIB)
+
+/* For the caller to free. Units spell one header in many ways, like "src/../include/./a.h". */
+static char *tidy_path(const char *path)
+{
+    struct buffer tidy = {0};
+    size_t fixed_size = 0; /* a ".." cannot take this much back */
+    AUTO_FREE char *copy = string_copy_bytes(path, strnlen(path, PATH_MAX));
+    char *rest = copy;
+    for (const char *name; (name = strsep(&rest, "/"));) {
+        const bool is_up = string_equal(name, "..");
+        if (is_up && tidy.size > fixed_size) {
+            const uint8_t *slash = memrchr(tidy.data, '/', tidy.size);
+            tidy.size = slash ? (size_t)(slash - tidy.data) : 0;
+        } else if (*name && !string_equal(name, ".")) {
+            buffer_printf(&tidy, "%s%s", tidy.size || path[0] == '/' ? "/" : "", name);
+            fixed_size = is_up ? tidy.size : fixed_size;
+        }
+    }
+    return buffer_take_string(&tidy);
+}
+
+/* The longest ending of the path that the directory holds. A place may also be the file itself. */
+static int open_under(const char *place, const char *path, uint32_t uid, bool by_name_alone)
+{
+    AUTO_CLOSE int directory = open(place, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0)
+        return string_equal(path_basename(place), path_basename(path)) ? file_open_regular(place)
+                                                                       : -1;
+    for (const char *ending = path; ending; ending = strchr(ending + 1, '/')) {
+        if (!by_name_alone && !strchr(ending + 1, '/'))
+            break;
+        const int fd = target_file_open((struct file_access){directory, uid}, ending);
+        if (fd >= 0)
+            return fd;
+    }
+    return -1;
+}
+
+static int open_in_given_places(const struct catalog *catalog, const struct catalog_module *module,
+                                const char *path)
+{
+    /* A system library's "util.c" is not the one that happens to lie in the user's directory. */
+    const bool by_name_alone = !string_starts_with(module->lines_from, "/usr/lib/debug/");
+    VECTOR_EACH (place, &catalog->options->source_paths) {
+        const int fd = open_under(*place, path, module_access(module).uid, by_name_alone);
+        if (fd >= 0)
+            return fd;
+    }
+    return -1;
+}
+
+static void write_file(struct catalog *catalog, uint32_t id, const char *path, int fd)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    AUTO_ERROR struct error *error =
+        fd < 0 ? NULL : fd_read_all(fd, path, HASHED_LIMIT_BYTES, &text);
+    const bool was_read = fd >= 0 && !error;
+    uint8_t hash[SOURCE_HASH_BYTES];
+    if (was_read)
+        source_hash(buffer_bytes(&text), hash);
+    writer_add(catalog->writer, &source_file_schema,
+               &(struct source_file_record){id, path, {hash, was_read ? sizeof(hash) : 0}});
+    if (was_read && catalog->options->embed == EMBED_ALL && text.size <= EMBEDDED_LIMIT_BYTES &&
+        catalog->source_text_bytes + text.size <= EMBEDDED_TOTAL_LIMIT_BYTES) {
+        catalog->source_text_bytes += text.size;
+        writer_add(catalog->writer, &source_text_schema,
+                   &(struct source_text_record){id, buffer_bytes(&text)});
+    }
+}
+
+static void add_file(struct catalog *catalog, const struct catalog_module *module, uint32_t id,
+                     const char *tidy, const char *spelled)
+{
+    const char *path = tidy;
+    AUTO_CLOSE int fd = -1;
+    if (catalog->reads_sources && tidy[0] == '/') {
+        fd = target_file_open(module_access(module), tidy);
+        /* After a symbolic link, ".." leads elsewhere than the text says. */
+        if (fd < 0 && strstr(spelled, "/../")) {
+            fd = target_file_open(module_access(module), spelled);
+            path = fd < 0 ? tidy : spelled;
+        }
+    }
+    if (catalog->reads_sources && fd < 0 && *tidy)
+        fd = open_in_given_places(catalog, module, tidy);
+    write_file(catalog, id, path, fd);
+}
+
+/* The slot for the path's id, 0 at first. The same path in two containers is two files. */
+static size_t slot_of(struct catalog *catalog, int root_fd, const char *path)
+{
+    const uint64_t key[] = {hash_bytes(path, strlen(path)), (uint64_t)root_fd};
+    const uint32_t number = interner_add(&catalog->file_keys, key, sizeof(key));
+    vector_resize(&catalog->file_ids, catalog->file_keys.keys.count);
+    return number - 1;
+}
+
+uint32_t catalog_file(struct catalog *catalog, const struct catalog_module *module,
+                      const char *path)
+{
+    if (!path)
+        return 0;
+    const int root_fd = module_access(module).root_fd;
+    const size_t slot = slot_of(catalog, root_fd, path);
+    if (catalog->file_ids.items[slot])
+        return catalog->file_ids.items[slot];
+    AUTO_FREE char *tidy = tidy_path(path);
+    const size_t tidy_slot = slot_of(catalog, root_fd, tidy);
+    uint32_t *ids = catalog->file_ids.items;
+    if (!ids[tidy_slot]) {
+        ids[tidy_slot] = ++catalog->last_file_id;
+        add_file(catalog, module, ids[tidy_slot], tidy, path);
+    }
+    return ids[slot] = ids[tidy_slot];
+}
+
+void catalog_seed_file(struct catalog *catalog, const struct source_file_record *record)
+{
+    const size_t slot = slot_of(catalog, -1, record->path);
+    catalog->file_ids.items[slot] = record->id;
+    catalog->last_file_id = MAX(catalog->last_file_id, record->id);
+}
