@@ -28,6 +28,8 @@ struct stack_entry {
     uint32_t frame;
 };
 
+#define CPU_UNKNOWN UINT32_MAX
+
 struct sample {
     uint64_t time_ns; /* stored to the microsecond */
     uint64_t period;

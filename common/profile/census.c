@@ -107,6 +107,10 @@ static struct error *settle_event(struct profile *profile, uint32_t index)
         const uint64_t total =
             event && event->role == merged->role ? counted_total(input, event) : NOT_MEASURED;
         merged->total = sum_measured(merged->total, total);
+        if (event) {
+            merged->samples += event->samples;
+            merged->sampled_total += event->period_sum;
+        }
         if (event && scale_to_time(input, event))
             merged->is_time = true;
         else if (event)

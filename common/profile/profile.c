@@ -148,6 +148,28 @@ static struct error *add_input(struct profile *profile, const char *path)
     return NULL;
 }
 
+/* A process that execs is a new one, as its name shows. */
+static void group_processes_and_hosts(struct profile *profile)
+{
+    CLEANUP(interner_deinit) struct interner processes = {0};
+    AUTO_VECTOR u32_vector first_threads = {0};
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        struct thread *thread = &profile->threads.items[i];
+        const uint64_t key[] = {key_pair(thread->input, thread->pid), (uintptr_t)thread->process};
+        const uint32_t number = interner_add(&processes, key, sizeof(key));
+        if (number > first_threads.count)
+            vector_push(&first_threads, i);
+        thread->first_of_process = first_threads.items[number - 1];
+    }
+    VECTOR_EACH (input, &profile->inputs) {
+        const struct input *first = profile->inputs.items;
+        while (!string_equal(first->header->host, input->header->host) ||
+               !string_equal(first->header->arch, input->header->arch))
+            first++;
+        input->first_of_host = first->index;
+    }
+}
+
 static void warn_of_losses(struct profile *profile, const struct input *input)
 {
     const struct reader_damage *damage = reader_damage(input->source->reader);
@@ -175,6 +197,7 @@ struct error *profile_open(const string_vector *paths, const struct profile_opti
     profile->state->merging = paths->count > 1;
     VECTOR_EACH (path, paths)
         TRY(add_input(profile, *path));
+    group_processes_and_hosts(profile);
     TRY(prepare_filter(profile));
     TRY(take_census(profile));
     VECTOR_EACH (input, &profile->inputs) {

@@ -83,7 +83,8 @@ struct thread {
     uint32_t tid;
     const char *name;
     const char *process;
-    bool selected; /* by --pid, --tid and --comm */
+    uint32_t first_of_process; /* the same for all the threads of one process */
+    bool selected;             /* by --pid, --tid and --comm */
 };
 
 /* Events of one role or name are one event; clocks and cycles are all CPU time. */
@@ -93,8 +94,10 @@ struct event {
     uint64_t frequency_hz;
     uint64_t period;
     bool leaf_only;
-    bool is_time;   /* the weights of its samples are nanoseconds of CPU time */
-    uint64_t total; /* as counted, scaled for multiplexing; or NOT_MEASURED */
+    bool is_time;           /* the weights of its samples are nanoseconds of CPU time */
+    uint64_t total;         /* as counted, scaled for multiplexing; or NOT_MEASURED */
+    uint64_t sampled_total; /* the sum of its samples' periods */
+    uint64_t samples;
 };
 
 /* What can be said of all the samples of the shown event, before any filter. */
@@ -109,6 +112,7 @@ struct sample_census {
 struct input {
     const char *name;
     uint32_t index;
+    uint32_t first_of_host; /* the same for all the inputs from one host */
     uint64_t size_bytes;
     const struct header_record *header;
     const struct status_record *status;

@@ -18,8 +18,17 @@ void document_init(struct document *document, const char *view)
 
 void document_deinit(struct document *document)
 {
-    arena_deinit(&document->arena);
+    VECTOR_EACH (part, &document->parts)
+        document_deinit(*part);
+    vector_deinit(&document->parts);
     vector_deinit(&document->footnotes);
+    arena_deinit(&document->arena);
+}
+
+struct document *document_add_part(struct document *document)
+{
+    vector_push(&document->parts, ARENA_NEW(&document->arena, struct document, 1));
+    return *vector_last(&document->parts);
 }
 
 void document_set(struct document *document, const char *key, enum column_type type,

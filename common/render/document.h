@@ -10,15 +10,19 @@ struct document {
     struct table *recording; /* one row on the recording as a whole; the driver fills it */
     struct table *members;   /* one row of whatever stands beside `rows` in JSON */
     struct table *rows;
-    size_t omitted_rows;     /* cut by the row limit, by the view or by the driver */
-    struct table *warnings;  /* code, message; to standard error, and into JSON */
-    string_vector footnotes; /* under the rows, in text only */
+    size_t omitted_rows;             /* cut by the row limit, by the view or by the driver */
+    struct table *warnings;          /* code, message; to standard error, and into JSON */
+    string_vector footnotes;         /* under the rows, in text only */
+    VECTOR(struct document *) parts; /* other views' documents, whose tables this one borrows */
 };
 
 /* The document must not move afterwards. */
 void document_init(struct document *document, const char *view);
 void document_deinit(struct document *document);
 #define AUTO_DOCUMENT CLEANUP(document_deinit)
+
+/* Room for a part, which the caller must initialise. It ends with its owner. */
+struct document *document_add_part(struct document *document);
 
 /* Creates `rows`, and returns it. */
 #define DOCUMENT_ROWS(document, columns) \

@@ -38,6 +38,9 @@ void screen_append_value(struct buffer *text, enum column_type type, struct valu
     case COLUMN_COUNT:
         buffer_append_string(text, format_count(value.number).text);
         break;
+    case COLUMN_MAGNITUDE:
+        buffer_append_string(text, format_magnitude(value.number).text);
+        break;
     case COLUMN_ID:
         buffer_append_decimal(text, value.number);
         break;

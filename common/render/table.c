@@ -16,6 +16,19 @@ struct table *table_create_list(struct arena *arena, enum column_type type)
     return table_create(arena, &(struct column){"item", "", type}, 1);
 }
 
+struct table *table_of_strings(struct arena *arena, const char *const *strings, size_t count)
+{
+    struct table *list = table_create_list(arena, COLUMN_TEXT);
+    struct value *values = ARENA_NEW(arena, struct value, count);
+    list->rows = ARENA_NEW(arena, struct value *, count);
+    list->row_count = list->row_capacity = count;
+    for (size_t i = 0; i < count; i++) {
+        values[i] = value_text(strings[i]);
+        list->rows[i] = &values[i];
+    }
+    return list;
+}
+
 static void *widened(struct arena *arena, const void *items, size_t count, size_t new_count,
                      size_t item_size)
 {

@@ -7,22 +7,23 @@
 #include <math.h>
 
 enum column_type {
-    COLUMN_TEXT,     /* value_text */
-    COLUMN_FUNCTION, /* value_text; shortened on screen */
-    COLUMN_PATH,     /* value_text; cut from the left on screen */
-    COLUMN_COUNT,    /* value_number; 1,234 on screen */
-    COLUMN_ID,       /* value_number; a pid, a line: never grouped */
-    COLUMN_DURATION, /* value_number, in nanoseconds */
-    COLUMN_SIZE,     /* value_number, in bytes */
-    COLUMN_ADDRESS,  /* value_number; a hex string everywhere */
-    COLUMN_PERCENT,  /* value_real */
-    COLUMN_CHANGE,   /* value_real; a percentage with its sign on screen */
-    COLUMN_REAL,     /* value_real */
-    COLUMN_BAR,      /* value_real, 0 to 100; drawn */
-    COLUMN_FLAG,     /* value_flag */
-    COLUMN_LIST,     /* value_table of one column; a JSON array, elsewhere joined as in folded */
-    COLUMN_TABLE,    /* value_table; an array of objects, in JSON only */
-    COLUMN_OBJECT,   /* value_table of one row; an object, in JSON only */
+    COLUMN_TEXT,      /* value_text */
+    COLUMN_FUNCTION,  /* value_text; shortened on screen */
+    COLUMN_PATH,      /* value_text; cut from the left on screen */
+    COLUMN_COUNT,     /* value_number; 1,234 on screen */
+    COLUMN_MAGNITUDE, /* value_number; an estimate, so 1.23 M on screen */
+    COLUMN_ID,        /* value_number; a pid, a line: never grouped */
+    COLUMN_DURATION,  /* value_number, in nanoseconds */
+    COLUMN_SIZE,      /* value_number, in bytes */
+    COLUMN_ADDRESS,   /* value_number; a hex string everywhere */
+    COLUMN_PERCENT,   /* value_real */
+    COLUMN_CHANGE,    /* value_real; a percentage with its sign on screen */
+    COLUMN_REAL,      /* value_real */
+    COLUMN_BAR,       /* value_real, 0 to 100; drawn */
+    COLUMN_FLAG,      /* value_flag */
+    COLUMN_LIST,      /* value_table of one column; a JSON array, elsewhere joined as in folded */
+    COLUMN_TABLE,     /* value_table; an array of objects, in JSON only */
+    COLUMN_OBJECT,    /* value_table of one row; an object, in JSON only */
 };
 
 struct column {
@@ -91,6 +92,8 @@ struct table *table_create(struct arena *arena, const struct column *columns, si
 #define TABLE_CREATE(arena, columns) table_create((arena), (columns), ARRAY_COUNT(columns))
 /* For COLUMN_LIST: one column of this type. */
 struct table *table_create_list(struct arena *arena, enum column_type type);
+/* Such a list of texts. */
+struct table *table_of_strings(struct arena *arena, const char *const *strings, size_t count);
 /* Appends a column, null in the rows so far, and returns its index. */
 size_t table_add_column(struct table *table, struct column column);
 

@@ -116,6 +116,7 @@ static struct error *run_view(struct arguments *arguments)
         .weight = arguments->weight == NOT_CHOSEN ? WEIGHT_CPU : arguments->weight,
         .format = format,
         .row_limit = choose_row_limit(arguments, format),
+        .all_rows = arguments->rows == 0,
     };
     struct error *error = produce(arguments, &request, &document);
     print_warnings(&document, error);

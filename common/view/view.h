@@ -18,6 +18,7 @@ struct view_request {
     enum weight weight;
     enum format format;
     size_t row_limit; /* SIZE_MAX if none. The driver cuts the rows; a view may save the work */
+    bool all_rows;    /* -n 0 was given */
 };
 
 struct view {

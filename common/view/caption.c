@@ -1,0 +1,58 @@
+#include "common/view/caption.h"
+
+#include "common/cli/units.h"
+#include "common/profile/filter.h"
+#include "common/render/escape.h"
+
+#include <time.h>
+
+const char *input_caption(struct arena *arena, const struct input *input)
+{
+    const struct header_record *header = input->header;
+    AUTO_BUFFER struct buffer text = {0};
+    VECTOR_EACH (word, &header->command) {
+        buffer_append_repeated(&text, " ", text.size > 0);
+        escape_shell(&text, *word);
+    }
+    return arena_string(arena, text.size         ? buffer_string(&text)
+                               : *header->target ? header->target
+                                                 : input->name);
+}
+
+const char *start_caption(struct arena *arena, const struct input *input)
+{
+    const time_t seconds = (time_t)(input->header->start_unix_ns / NS_PER_S);
+    struct tm parts;
+    char text[32];
+    if (!seconds || !gmtime_r(&seconds, &parts) || !strftime(text, sizeof(text), "%FT%TZ", &parts))
+        return NULL;
+    return arena_string(arena, text);
+}
+
+const char *profile_caption(struct arena *arena, const struct profile *profile)
+{
+    if (profile->inputs.count == 1)
+        return input_caption(arena, &profile->inputs.items[0]);
+    return arena_format(arena, "%zu recordings", profile->inputs.count);
+}
+
+const char *costs_caption(struct arena *arena, const struct profile *profile,
+                          const struct stack_costs *costs)
+{
+    const struct short_text time = format_duration(costs->base.weight);
+    const struct short_text count = format_count(costs->base.samples);
+    AUTO_BUFFER struct buffer text = {0};
+    if (costs->weight != WEIGHT_CPU)
+        buffer_printf(&text, "%s %s in %s waits", time.text,
+                      costs->weight == WEIGHT_LOCK ? "waiting for locks" : "off the CPU",
+                      count.text);
+    else
+        buffer_printf(&text, "%s%s%s samples of %s", costs->is_time ? time.text : "",
+                      costs->is_time ? " of CPU time in " : "", count.text,
+                      profile->events.items[profile->event].name);
+    if (filter_narrows(profile))
+        buffer_append_string(&text, ", after the filters");
+    if (costs->shown.samples != costs->base.samples)
+        buffer_printf(&text, "; --focus and --ignore leave %.1f%%", cost_pct(costs, costs->shown));
+    return arena_string(arena, buffer_string(&text));
+}

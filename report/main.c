@@ -1,0 +1,42 @@
+/* kreport: what a recording shows. */
+#include "common/cli/message.h"
+#include "common/view/driver.h"
+#include "report/views/views.h"
+
+#include <unistd.h>
+
+static const struct view *const views[] = {
+    &summary_view,  &hotspots_view, &tree_view,       &locks_view,  &waits_view, &topdown_view,
+    &branches_view, &timeline_view, &system_view,     &advice_view, &diff_view,  &info_view,
+    &samples_view,  &folded_view,   &flamegraph_view, &pprof_view,  &trace_view, &html_view,
+};
+
+void out_of_memory(size_t wanted_bytes)
+{
+    message_out_of_memory(wanted_bytes);
+    _exit(ERROR_FAILED);
+}
+
+int main(int argc, char **argv)
+{
+    const struct view *present[ARRAY_COUNT(views)];
+    size_t count = 0;
+    for (size_t i = 0; i < ARRAY_COUNT(views); i++)
+        if (views[i])
+            present[count++] = views[i];
+    const struct tool tool = {
+        .name = "kreport",
+        .usage = "Usage: kreport [VIEW] [-i FILE]... [OPTIONS]\n"
+                 "Shows what krecord recorded. It needs none of the recorded binaries.\n",
+        .examples = "Examples:\n"
+                    "  kreport                               the summary of krecord.data\n"
+                    "  kreport hotspots --by line -n 10      the ten hottest source lines\n"
+                    "  kreport tree --callers malloc         who calls malloc\n"
+                    "  kreport hotspots --format json | jq   for scripts\n"
+                    "  kreport diff old.data new.data        what got slower\n"
+                    "  kreport html -o report.html           everything, in one file\n",
+        .views = present,
+        .view_count = count,
+    };
+    return driver_run(&tool, argv + (argc > 0));
+}

@@ -1,0 +1,71 @@
+#include "report/views/summary_trust.h"
+
+#include "common/profile/trust.h"
+
+enum {
+    MEASURE,
+    PCT,
+    REMEDY
+};
+static const struct column columns[] = {
+    [MEASURE] = {"measure", NULL, COLUMN_TEXT},
+    [PCT] = {"pct", NULL, COLUMN_PERCENT},
+    [REMEDY] = {"remedy", NULL, COLUMN_TEXT},
+};
+
+static const struct {
+    const char *name;
+    size_t offset; /* in struct trust */
+    double large_pct;
+    const char *remedy;
+} measures[] = {
+    {"lost", offsetof(struct trust, lost_pct), 1,
+     "The kernel dropped samples because krecord fell behind. Record with a lower -F, or allow "
+     "larger rings: krecord --check says how."},
+    {"throttled", offsetof(struct trust, throttled_pct), 1,
+     "The kernel paused sampling because it cost too much. Record with a lower -F, or raise "
+     "kernel.perf_event_max_sample_rate."},
+    {"truncated", offsetof(struct trust, truncated_pct), 2,
+     "These stacks stop short of their thread's root, so their callers' totals are too low; self "
+     "costs are right. 'kreport tree --focus truncated' shows where. Code needs unwind tables or "
+     "frame pointers, and very deep stacks the larger rings that krecord --check describes."},
+    {"stitched", offsetof(struct trust, stitched_pct), 25,
+     "These stacks were deeper than what the kernel copies, and took their outer callers from an "
+     "earlier sample. A few of those may be wrong; self costs are right."},
+    {"unresolved", offsetof(struct trust, unresolved_pct), 5,
+     "These samples are in code without names. 'kreport info' says what was tried for each module; "
+     "give its debug file with --symbols, or set DEBUGINFOD_URLS. No need to record again."},
+};
+
+struct table *trust_table(struct arena *arena, const struct profile *profile)
+{
+    const struct trust trust = profile_trust(profile);
+    struct table *table = TABLE_CREATE(arena, columns);
+    for (size_t i = 0; i < ARRAY_COUNT(measures); i++) {
+        const double pct = *(const double *)((const char *)&trust + measures[i].offset);
+        TABLE_ROW(table, value_text(measures[i].name), value_real(pct),
+                  value_text(pct >= measures[i].large_pct ? measures[i].remedy : NULL));
+    }
+    return table;
+}
+
+void trust_print(const struct table *trust, struct output *output)
+{
+    AUTO_BUFFER struct buffer line = {0};
+    for (size_t row = 0; row < trust->row_count; row++) {
+        const struct value *cells = trust->rows[row];
+        buffer_printf(&line, "%s%s ", row ? ", " : "", cells[MEASURE].text);
+        if (cells[PCT].present)
+            screen_append_value(&line, COLUMN_PERCENT, cells[PCT]);
+        else
+            buffer_append_string(&line, "not measured");
+    }
+    screen_heading(output, "How far to trust it");
+    screen_paragraph(output, STYLE_PLAIN, 2, "%s", buffer_string(&line));
+    for (size_t row = 0; row < trust->row_count; row++) {
+        const struct value *cells = trust->rows[row];
+        if (cells[REMEDY].present)
+            screen_paragraph(output, STYLE_WARM, 2, "%.1f%% %s: %s", cells[PCT].real,
+                             cells[MEASURE].text, cells[REMEDY].text);
+    }
+}
