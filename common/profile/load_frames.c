@@ -100,7 +100,7 @@ static struct error *read_supplement(struct symbol_index *index)
 {
     const string_vector *paths = &index->profile->options->symbol_paths;
     const char *servers = getenv("DEBUGINFOD_URLS");
-    if (!paths->count && !(servers && *servers))
+    if (index->input->imported || (!paths->count && !(servers && *servers)))
         return NULL;
     AUTO_CLOSE int fd = -1;
     TRY(naming_supplement(index->input->source->file.bytes, paths, &fd));

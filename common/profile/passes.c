@@ -82,7 +82,7 @@ static void visit_batch(const struct profile *profile, const struct input *input
         sample.time_ns = stored->time_ns;
         sample.period = stored->period;
         sample.weight = weigh(event, stored->period);
-        sample.cpu = stored->cpu;
+        sample.cpu = input->imported ? CPU_UNKNOWN : stored->cpu;
         sample.stitched = stored->stitched;
         sample.hidden = selection == SELECTION_HIDDEN;
         visit(context, &sample);

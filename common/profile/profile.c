@@ -3,6 +3,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/cli/units.h"
+#include "common/import/gperftools.h"
 #include "common/profile/state.h"
 
 #include <errno.h>
@@ -132,6 +133,20 @@ static struct error *map_input(struct input *input, const char *path)
     return error;
 }
 
+static struct error *import_if_foreign(const struct profile *profile, struct input *input)
+{
+    struct mapped_file *file = &input->source->file;
+    if (!gperftools_recognise(file->bytes))
+        return NULL;
+    AUTO_CLOSE int fd = -1;
+    struct error *error = gperftools_import(file->bytes, &profile->options->symbol_paths, &fd);
+    if (error)
+        return error_prefix(error, "%s", input->name);
+    input->imported = true;
+    mapped_file_deinit(file);
+    return mapped_file_init(file, fd, input->name);
+}
+
 static struct error *add_input(struct profile *profile, const char *path)
 {
     struct input *input = vector_add(&profile->inputs);
@@ -140,6 +155,7 @@ static struct error *add_input(struct profile *profile, const char *path)
     input->source = NEW(struct input_source);
     TRY(map_input(input, path));
     input->size_bytes = input->source->file.bytes.size;
+    TRY(import_if_foreign(profile, input));
     TRY(reader_create(input->source->file.bytes, input->name, &input->source->reader));
     TRY(load_facts(profile, input));
     TRY(load_frames(profile, input));

@@ -118,6 +118,7 @@ struct input {
     const struct status_record *status;
     const struct end_record *end; /* NULL if the recording is incomplete */
     uint64_t duration_ns;
+    bool imported; /* from another profiler's file, which has no times, threads or CPUs */
     struct input_source *source; /* private */
 };
 

@@ -82,7 +82,7 @@ void view_describe(const struct profile *profile, struct table *table)
               value_text(event ? arena_string(table->arena, event) : NULL));
     table_set(table, "samples", COLUMN_COUNT, value_number(profile->census.samples));
     table_set(table, "lost", COLUMN_COUNT, value_number(trust.lost_samples));
-    table_set(table, "duration_ns", COLUMN_DURATION, value_number(profile->duration_ns));
+    table_set(table, "duration_ns", COLUMN_DURATION, value_nonzero(profile->duration_ns));
     table_set(table, "complete", COLUMN_FLAG, value_flag(trust.complete));
     table_set(table, "stacks_complete_pct", COLUMN_PERCENT, value_real(100 - trust.truncated_pct));
     table_set(table, "unresolved_pct", COLUMN_PERCENT, value_real(trust.unresolved_pct));

@@ -58,7 +58,7 @@ static void add_input(struct table *inputs, const struct input *input)
     TABLE_ROW(inputs, value_text(input->name), value_number(input->size_bytes),
               value_text(input_caption(arena, input)),
               value_table(table_of_strings(arena, header->command.items, header->command.count)),
-              value_text(start_caption(arena, input)), value_number(input->duration_ns),
+              value_text(start_caption(arena, input)), value_nonzero(input->duration_ns),
               input->end ? WORD(endings, input->end->reason) : VALUE_NULL,
               value_number(input->end ? input->end->exit_status : NOT_MEASURED),
               unless_empty(header->host), unless_empty(header->kernel), unless_empty(header->arch),

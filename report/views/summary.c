@@ -76,7 +76,7 @@ static void add_facts(const struct profile *profile, struct document *document)
     } facts[] = {
         {{"command", "Profile of", COLUMN_TEXT}, value_text(profile_caption(arena, profile))},
         {{NULL, "Recorded", COLUMN_TEXT}, value_text(describe_machine(arena, profile))},
-        {{"duration_ns", "Run time", COLUMN_DURATION}, value_number(profile->duration_ns)},
+        {{"duration_ns", "Run time", COLUMN_DURATION}, value_nonzero(profile->duration_ns)},
         {{"paused_ns", "Paused", COLUMN_DURATION},
          value_nonzero(only ? only->status->paused_ns : 0)},
         {{NULL, "Exit status", COLUMN_ID},
