@@ -36,11 +36,10 @@ struct namer {
     struct inbox inbox; /* under the lock, like `stopping` */
     bool stopping;
 
-    /* The thread's, and the caller's once it has stopped. */
+    pthread_mutex_t work_lock; /* over the rest, while the thread runs */
     struct catalog catalog;
     struct id_map frames_by_id; /* to an index of `places`, plus 1 */
     VECTOR(struct frame_place) places;
-    uint64_t leaf_count;
 };
 
 static void inbox_deinit(struct inbox *inbox)
@@ -133,7 +132,6 @@ static void run_round(struct namer *namer, bool is_last)
             name_module(&namer->catalog, *module, is_last);
     VECTOR_EACH (frame, &inbox.leaves)
         count_leaf(namer, *frame);
-    namer->leaf_count += inbox.leaves.count;
 }
 
 static void describe_modules(struct namer *namer)
@@ -168,10 +166,11 @@ static void *work(void *argument)
 {
     struct namer *namer = argument;
     while (wait_for_round(namer)) {
-        const bool is_full = namer->places.count >= FRAME_LIMIT;
+        pthread_mutex_lock(&namer->work_lock);
         run_round(namer, false);
-        if (is_full)
+        if (namer->places.count >= FRAME_LIMIT)
             describe_modules(namer);
+        pthread_mutex_unlock(&namer->work_lock);
     }
     return NULL;
 }
@@ -209,6 +208,7 @@ struct namer *namer_create(struct writer *writer, const struct naming_options *o
     catalog_init(&namer->catalog, writer, options);
     namer->catalog.reads_sources = true;
     pthread_mutex_init(&namer->lock, NULL);
+    pthread_mutex_init(&namer->work_lock, NULL);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
@@ -229,6 +229,7 @@ void namer_destroy(struct namer *namer)
     vector_deinit(&namer->places);
     pthread_cond_destroy(&namer->wake);
     pthread_mutex_destroy(&namer->lock);
+    pthread_mutex_destroy(&namer->work_lock);
     free(namer);
 }
 
@@ -254,6 +255,13 @@ void namer_count_leaf(struct namer *namer, uint32_t frame)
     pthread_mutex_lock(&namer->lock);
     vector_push(&namer->inbox.leaves, frame);
     pthread_mutex_unlock(&namer->lock);
+}
+
+void namer_flush(struct namer *namer)
+{
+    pthread_mutex_lock(&namer->work_lock);
+    run_round(namer, false);
+    pthread_mutex_unlock(&namer->work_lock);
 }
 
 void namer_finish(struct namer *namer)

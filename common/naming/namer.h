@@ -40,6 +40,8 @@ void namer_add_module(struct namer *namer, const struct named_module *module);
 void namer_add_frame(struct namer *namer, uint32_t frame, uint32_t module, uint64_t address);
 /* A sample or a wait ended in this frame. It decides whose code is worth embedding. */
 void namer_count_leaf(struct namer *namer, uint32_t frame);
+/* Returns once the writer has the names of all frames so far. Their lines may still wait. */
+void namer_flush(struct namer *namer);
 /* Writes all that is left, and waits for it. */
 void namer_finish(struct namer *namer);
 
