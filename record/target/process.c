@@ -8,7 +8,6 @@
 #include <stdio.h>
 
 #define FLAG_EXITING 0x4
-#define FLAG_KERNEL_THREAD 0x200000
 
 /* Numbered as in proc(5). */
 enum stat_field {
@@ -52,7 +51,6 @@ bool parse_process_stat(const char *text, struct process_stat *stat)
     }
     *stat = (struct process_stat){
         .parent_pid = (uint32_t)fields[STAT_PARENT],
-        .is_kernel_thread = fields[STAT_FLAGS] & FLAG_KERNEL_THREAD,
         .is_exiting = fields[STAT_FLAGS] & FLAG_EXITING,
         .thread_count = fields[STAT_THREADS],
         .user_ticks = fields[STAT_USER] + fields[STAT_CHILD_USER],

@@ -6,7 +6,6 @@
 struct process_stat {
     char name[64];
     uint32_t parent_pid;
-    bool is_kernel_thread;
     bool is_exiting; /* its first thread, or has exited; others may go on */
     uint64_t thread_count;
     uint64_t user_ticks; /* with the children that it has waited for */

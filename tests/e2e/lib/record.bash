@@ -1,0 +1,61 @@
+# For the tests of krecord's own process, options and targets.
+
+# shellcheck source=tests/e2e/lib/common.bash
+source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
+
+setup_file() {
+    compile "$BATS_FILE_TMPDIR/split" split.c
+    compile "$BATS_FILE_TMPDIR/tasks" tasks.c
+}
+
+setup() {
+    need_sampling
+    cd "$BATS_TEST_TMPDIR" || return
+    cp "$BATS_FILE_TMPDIR/split" "$BATS_FILE_TMPDIR/tasks" .
+}
+
+enter_user_directory_with_workloads() {
+    enter_user_directory
+    cp ../split ../tasks .
+}
+
+# start_tasks ARGUMENT...: sets $target. The workload's CPU time goes to the file `used`.
+start_tasks() {
+    background ./tasks "$@" >used
+    target=$pid
+    wait_until test -e ready
+}
+
+# start_attached COMMAND...: sets $recorder, and returns once it records. Its messages go to `log`.
+start_attached() {
+    background "$@" 2>log
+    recorder=$pid
+    wait_until grep -q . log
+    wait_until grep -q 'krecord.*: recording' log || fail "$(cat log)"
+}
+
+# assert_exits PID STATUS
+assert_exits() {
+    local status=0
+    wait "$1" || status=$?
+    ((status == $2)) || fail "expected exit status $2, got $status. $(cat log 2>/dev/null)"
+}
+
+# assert_near VALUE TRUTH PERCENT
+assert_near() {
+    assert_between "$1" $(($2 * (100 - $3) / 100)) $(($2 * (100 + $3) / 100))
+}
+
+# info FIELD [KREPORT_ARGUMENT...]
+info() {
+    query ".$1" info "${@:2}"
+}
+
+has_samples() {
+    (($(query .recording.samples hotspots 2>/dev/null) >= $1)) 2>/dev/null
+}
+
+# has_state PID LETTER
+has_state() {
+    grep -q "^State:.$2" "/proc/$1/status"
+}
