@@ -100,3 +100,11 @@ mock_core_pmu() {
     grep -Eq '^kernel +no .*perf_event_paranoid=1' <<<"$output"
     grep -Eq '^system-wide +no .*perf_event_paranoid=0' <<<"$output"
 }
+
+@test "samples replayed through the rings of 128 simulated CPUs all arrive, with whole stacks" {
+    background ./split 60000
+    wait_until test "/proc/$pid/exe" -ef split
+    run -0 timeout 120 ring_replay "$pid" 2
+    assert_equal "$(jq .samples <<<"$output")" $((2 * 128 * 15))
+    assert_between "$(jq '.whole / .samples' <<<"$output")" 0.99 1
+}
