@@ -14,6 +14,7 @@ struct futex_call {
     uint32_t command; /* without the private and clock flags */
     uint32_t value;   /* that a wait expects the word to have */
     bool timed;
+    bool shared; /* without the private flag */
 };
 
 static inline struct futex_call futex_call_from(uint64_t address, uint64_t operation,
@@ -22,7 +23,8 @@ static inline struct futex_call futex_call_from(uint64_t address, uint64_t opera
     return (struct futex_call){.address = address,
                                .command = (uint32_t)operation & (uint32_t)FUTEX_CMD_MASK,
                                .value = (uint32_t)value,
-                               .timed = timeout != 0};
+                               .timed = timeout != 0,
+                               .shared = !(operation & FUTEX_PRIVATE_FLAG)};
 }
 
 static inline bool futex_call_inherits_priority(struct futex_call call)

@@ -228,6 +228,7 @@ void machine_switch_in(struct machine *machine, struct task task, uint64_t time_
         elapsed_ns(thread->early_waking_ns, thread->since_ns) < EARLY_WAKING_NS)
         change_state(thread, THREAD_RUNNABLE, thread->since_ns);
     thread->early_waking_ns = 0;
+    thread->wait.doubted = false;
     change_state(thread, THREAD_RUNNING, time_ns);
     thread->wait.end_ns = time_ns;
     if (thread->wait.phase == PHASE_OFF_CPU)
@@ -309,6 +310,12 @@ const struct futex_call *machine_current_call(const struct machine *machine, uin
     return thread && thread->wait.phase == PHASE_IN_CALL ? &thread->wait.call : NULL;
 }
 
+bool machine_owes_blame(const struct machine *machine, uint32_t tid)
+{
+    const struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
+    return thread && thread->release.owed.count > 0;
+}
+
 static struct futex_word *identify_word(struct machine *machine, uint32_t pid, uint64_t address,
                                         struct wait_site site)
 {
@@ -339,8 +346,11 @@ void machine_presume_asleep(struct machine *machine, struct task task, uint64_t 
                             struct wait_site site, uint64_t futex)
 {
     struct traced_thread *thread = running_thread(machine, task);
-    thread->wait = (struct pending_wait){
-        .phase = PHASE_OFF_CPU, .call.address = futex, .site = site, .start_ns = since_ns};
+    thread->wait = (struct pending_wait){.phase = PHASE_OFF_CPU,
+                                         .presumed = true,
+                                         .call.address = futex,
+                                         .site = site,
+                                         .start_ns = since_ns};
     change_state(thread, THREAD_ASLEEP, since_ns);
     if (futex)
         thread_join_sleepers(thread, identify_word(machine, task.pid, futex, site), since_ns);
@@ -356,6 +366,13 @@ void machine_observe(struct machine *machine, uint32_t tid, uint64_t seen_ns, st
     thread->wait.site_seen_ns = seen_ns;
 }
 
+void machine_doubt(struct machine *machine, uint32_t tid)
+{
+    struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
+    if (thread)
+        thread->wait.doubted = true;
+}
+
 void machine_list_sleepers(const struct machine *machine, uint64_t from_ns, uint64_t to_ns,
                            sleeper_vector *sleepers)
 {
@@ -363,14 +380,17 @@ void machine_list_sleepers(const struct machine *machine, uint64_t from_ns, uint
         const struct traced_thread *thread = *each;
         if (thread->state == THREAD_ASLEEP && thread->since_ns >= from_ns &&
             thread->since_ns < to_ns)
-            vector_push(sleepers, (struct sleeper){thread->task, thread->wait.site.stack});
+            vector_push(sleepers, (struct sleeper){thread->task, thread->wait.site.stack &&
+                                                                     !thread->wait.presumed});
     }
 }
 
-uint32_t machine_sleep_stack(const struct machine *machine, uint32_t tid)
+uint32_t machine_traced_stack(const struct machine *machine, uint32_t tid)
 {
     const struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
-    return thread && thread->state == THREAD_ASLEEP ? thread->wait.site.stack : 0;
+    const bool traced = thread && thread->state == THREAD_ASLEEP &&
+                        thread->wait.phase == PHASE_IN_CALL && !thread->wait.site_seen_ns;
+    return traced ? thread->wait.site.stack : 0;
 }
 
 /* Housekeeping. */
@@ -400,7 +420,7 @@ void machine_close_all(struct machine *machine, uint64_t time_ns)
         struct traced_thread *thread = *each;
         end_release(machine, thread, 0);
         end_returned_wait(machine, thread);
-        if (thread->wait.phase == PHASE_NONE)
+        if (thread->wait.phase == PHASE_NONE || thread->wait.doubted)
             continue;
         change_state(thread, THREAD_RUNNING, time_ns);
         thread->wait.end_ns = time_ns;

@@ -50,7 +50,10 @@ void machine_on_lost(struct machine *machine);
 
 /* The futex wait that the thread is inside; or NULL. */
 const struct futex_call *machine_current_call(const struct machine *machine, uint32_t tid);
-/* Describes that futex wait if there is one, and otherwise the switch that is about to happen. */
+/* Whether the thread is in a wake whose stack is needed, because sleepers blame it. */
+bool machine_owes_blame(const struct machine *machine, uint32_t tid);
+/* Describes the thread's futex wait if it is in one, and otherwise the switch that is about to
+ * happen. */
 void machine_set_site(struct machine *machine, struct task task, struct wait_site site);
 
 /* The thread was asleep before any event was captured. `futex` is an address, or 0. */
@@ -59,17 +62,19 @@ void machine_presume_asleep(struct machine *machine, struct task task, uint64_t 
 /* A look from outside, ahead of the events. It counts only if the present sleep lasts till then. */
 void machine_observe(struct machine *machine, uint32_t tid, uint64_t seen_ns,
                      struct wait_site site);
+/* It was seen to be running or gone. Unless an event still wakes it, it was not asleep. */
+void machine_doubt(struct machine *machine, uint32_t tid);
 
 struct sleeper {
     struct task task;
-    uint32_t stack; /* 0 if it is not known */
+    bool located; /* an event gave its stack */
 };
 typedef VECTOR(struct sleeper) sleeper_vector;
 /* Appends the threads that fell asleep in [from_ns, to_ns), and still sleep. */
 void machine_list_sleepers(const struct machine *machine, uint64_t from_ns, uint64_t to_ns,
                            sleeper_vector *sleepers);
-/* Of a sleeping thread; or 0. */
-uint32_t machine_sleep_stack(const struct machine *machine, uint32_t tid);
+/* The stack that an event gave of the futex wait that the thread sleeps in; or 0. */
+uint32_t machine_traced_stack(const struct machine *machine, uint32_t tid);
 
 /* Gives up the waits that ended but were kept in case they went on. */
 void machine_tick(struct machine *machine, uint64_t time_ns);

@@ -34,6 +34,7 @@ struct pending_wait {
     struct futex_call call;
     struct wait_site site;
     bool has_site;
+    bool presumed, doubted;
     uint64_t site_seen_ns; /* of a site that was observed from outside */
     uint64_t start_ns, end_ns;
     uint64_t asleep_ns, runqueue_ns;

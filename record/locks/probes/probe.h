@@ -1,0 +1,33 @@
+/* The probes of one of the user's functions, and the counting of their hits. */
+#pragma once
+
+#include "record/locks/ledger.h"
+#include "record/locks/probes/calls.h"
+#include "record/locks/probes/matches.h"
+#include "record/locks/probes/uprobes.h"
+#include "record/session.h"
+
+/* Beyond a burst, a function may fire this often before it is given up. */
+#define PROBE_HITS_PER_S 20000
+
+/* Fill in the first two, and zero the rest. It must not move once it is open. */
+struct probe {
+    struct session *session;
+    struct ledger *ledger;
+
+    char *name;
+    uint32_t function;
+    bool timed;
+    struct event_set *entries, *exits;
+    struct open_calls open_calls;
+    uint64_t calls, returns, lost_hits;
+    uint64_t budget_spent_until_ns;
+    bool too_frequent;
+};
+
+/* If only the returns are refused, it counts calls without their time. */
+MUST_CHECK struct error *probe_open(struct probe *probe, struct uprobes *uprobes, int file_fd,
+                                    const struct function_match *match);
+/* Takes the breakpoints out of the targets. Harmless to repeat. */
+void probe_close(struct probe *probe);
+void probe_deinit(struct probe *probe);

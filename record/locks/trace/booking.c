@@ -1,0 +1,64 @@
+#include "record/locks/trace/booking.h"
+
+void booking_deinit(struct booking *booking)
+{
+    vector_deinit(&booking->unexplained);
+    id_map_deinit(&booking->unexplained_by_thread);
+}
+
+static void keep_unexplained(struct booking *booking, const struct ledger_wait *wait)
+{
+    const uint32_t number = id_map_intern(&booking->unexplained_by_thread, wait->thread,
+                                          (uint32_t)booking->unexplained.count + 1);
+    if (number > booking->unexplained.count)
+        vector_push(&booking->unexplained, (struct unexplained){wait->thread});
+    booking->unexplained.items[number - 1].waited_ns += wait->times.wait_ns;
+}
+
+static void book_wait(void *context, const struct ledger_wait *wait)
+{
+    struct booking *booking = context;
+    if (booking->exact && wait->reason != WAIT_RUNQUEUE && wait->reason != WAIT_IO) {
+        keep_unexplained(booking, wait);
+    } else if (booking->narrowed && !wait->function) {
+        struct ledger_wait without_lock = *wait;
+        without_lock.lock = (struct lock_ref){0};
+        ledger_add_wait(booking->ledger, &without_lock);
+    } else {
+        ledger_add_wait(booking->ledger, wait);
+    }
+}
+
+static void book_blame(void *context, struct lock_ref lock, uint32_t waiting_thread,
+                       uint32_t holder_stack, uint64_t blame_ns)
+{
+    const struct booking *booking = context;
+    if (lock.address)
+        ledger_add_blame(booking->ledger, lock, waiting_thread, holder_stack, blame_ns);
+}
+
+static void book_hold(void *context, struct lock_ref lock, uint32_t thread, uint64_t hold_ns)
+{
+    const struct booking *booking = context;
+    ledger_add_use(booking->ledger, lock, thread, 0, 0, hold_ns);
+}
+
+struct machine_sink booking_sink(struct booking *booking)
+{
+    return (struct machine_sink){booking, book_wait, book_blame, book_hold};
+}
+
+void booking_settle(struct booking *booking)
+{
+    VECTOR_EACH (each, &booking->unexplained) {
+        const uint64_t explained_ns = exact_waited_ns(booking->exact, each->thread);
+        if (each->waited_ns <= explained_ns)
+            continue;
+        const struct ledger_wait rest = {.reason = WAIT_OTHER,
+                                         .thread = each->thread,
+                                         .times.wait_ns = each->waited_ns - explained_ns};
+        ledger_add_waits(booking->ledger, &rest, 0, 0, NULL);
+    }
+    booking->unexplained.count = 0;
+    id_map_clear(&booking->unexplained_by_thread);
+}

@@ -1,0 +1,25 @@
+/* Carries what the state machine finds into the ledger. */
+#pragma once
+
+#include "record/locks/exact.h"
+#include "record/locks/trace/machine.h"
+
+/* Fill in the first three, and zero the rest. */
+struct booking {
+    struct ledger *ledger;
+    /* If not NULL, it books the waits in the standard functions, and only the rest is booked here.
+     */
+    const struct exact *exact;
+    bool narrowed; /* by --lock-functions, so a lock counts only once its function is known */
+
+    VECTOR(struct unexplained {
+        uint32_t thread;
+        uint64_t waited_ns;
+    }) unexplained;
+    struct id_map unexplained_by_thread;
+};
+
+void booking_deinit(struct booking *booking);
+struct machine_sink booking_sink(struct booking *booking);
+/* Books the time off the CPU that exact mode did not explain. It must have finished. */
+void booking_settle(struct booking *booking);

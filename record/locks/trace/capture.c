@@ -1,0 +1,287 @@
+#include "record/locks/trace/capture.h"
+
+#include "common/base/text.h"
+#include "common/cli/units.h"
+#include "record/locks/trace/booking.h"
+#include "record/locks/trace/census.h"
+#include "record/locks/trace/inspector.h"
+
+#define STACK_COPY_BYTES (8 * 1024)
+/* A sleep this long is looked at through /proc. */
+#define LONG_SLEEP_NS (100 * NS_PER_MS)
+#define CENSUS_INTERVAL_NS NS_PER_S
+/* In sched_switch's prev_state. */
+#define STATE_SLEEPING 0xff
+#define STATE_UNINTERRUPTIBLE 0x2
+
+struct capture {
+    struct capture_setup setup;
+    struct tracker *tracker;
+    struct machine *machine;
+    struct sites *sites;
+    struct booking booking;
+    struct inspector inspector;
+    struct census census;
+    bool paused;
+    uint64_t census_ns;
+    uint64_t lost_events, missing_stacks;
+};
+
+struct capture *capture_create(const struct capture_setup *setup)
+{
+    struct capture *capture = NEW(struct capture);
+    capture->setup = *setup;
+    capture->tracker = session_tracker(setup->session);
+    capture->booking =
+        (struct booking){setup->ledger, setup->exact, setup->selection->patterns.count > 0};
+    capture->machine = machine_create(booking_sink(&capture->booking));
+    capture->sites = sites_create(capture->tracker, setup->ledger, setup->selection);
+    capture->inspector =
+        (struct inspector){setup->session, setup->ledger, capture->machine, capture->sites};
+    census_init(&capture->census, capture->tracker, session_target(setup->session)->kind);
+    return capture;
+}
+
+void capture_destroy(struct capture *capture)
+{
+    if (!capture)
+        return;
+    census_deinit(&capture->census);
+    inspector_deinit(&capture->inspector);
+    sites_destroy(capture->sites);
+    machine_destroy(capture->machine);
+    booking_deinit(&capture->booking);
+    free(capture);
+}
+
+static bool task_of(struct capture *capture, uint32_t pid, uint32_t tid, struct task *task)
+{
+    return !capture->paused && census_task(&capture->census, pid, tid, task);
+}
+
+static uint64_t field(const struct capture *capture, const struct perf_sample *sample,
+                      enum lock_tracepoint point, size_t index)
+{
+    return tracepoint_field(&capture->setup.tracepoints->points[point], index, sample->raw);
+}
+
+/* 0 if the thread has had its share of unwinding for now. */
+static uint32_t user_stack(struct capture *capture, const struct perf_sample *sample)
+{
+    if (sample->shed || !census_allow_stack(&capture->census, sample->stack.tid, sample->time_ns)) {
+        capture->missing_stacks++;
+        return 0;
+    }
+    return sites_unwind_user(capture->tracker, sample->stack);
+}
+
+static void on_futex_enter(void *context, UNUSED size_t member, const struct perf_sample *sample)
+{
+    struct capture *capture = context;
+    struct task task;
+    if (task_of(capture, sample->stack.pid, sample->stack.tid, &task))
+        machine_futex_enter(
+            capture->machine, task, sample->time_ns,
+            futex_call_from(field(capture, sample, TRACE_FUTEX_ENTER, ENTER_ADDRESS),
+                            field(capture, sample, TRACE_FUTEX_ENTER, ENTER_OPERATION),
+                            field(capture, sample, TRACE_FUTEX_ENTER, ENTER_VALUE),
+                            field(capture, sample, TRACE_FUTEX_ENTER, ENTER_TIMEOUT)));
+}
+
+static void on_futex_exit(void *context, UNUSED size_t member, const struct perf_sample *sample)
+{
+    struct capture *capture = context;
+    struct task task;
+    if (!task_of(capture, sample->stack.pid, sample->stack.tid, &task))
+        return;
+    const int64_t result = (int64_t)field(capture, sample, TRACE_FUTEX_EXIT, EXIT_RESULT);
+    const bool wants_stack = result > 0 && machine_owes_blame(capture->machine, task.tid);
+    machine_futex_exit(capture->machine, task, sample->time_ns, result,
+                       wants_stack ? user_stack(capture, sample) : 0);
+}
+
+/* It also comes on behalf of the thread that is woken, so the waker may be anyone. */
+static void on_waking(void *context, UNUSED size_t member, const struct perf_sample *sample)
+{
+    struct capture *capture = context;
+    const uint32_t kernel_tid = (uint32_t)field(capture, sample, TRACE_WAKING, WAKING_TID);
+    machine_waking(capture->machine, census_tid(&capture->census, kernel_tid), sample->stack.tid,
+                   sample->time_ns);
+}
+
+/* It comes just before the switch's own record, and only adds the stack. */
+static void on_switch_stack(void *context, UNUSED size_t member, const struct perf_sample *sample)
+{
+    struct capture *capture = context;
+    struct task task;
+    if (!task_of(capture, sample->stack.pid, sample->stack.tid, &task))
+        return;
+    census_learn_tid(&capture->census, (uint32_t)field(capture, sample, TRACE_SWITCH, SWITCH_TID),
+                     task.tid);
+    const uint32_t stack = user_stack(capture, sample);
+    if (!stack)
+        return;
+    const uint64_t state = field(capture, sample, TRACE_SWITCH, SWITCH_STATE);
+    const struct futex_call *call = machine_current_call(capture->machine, task.tid);
+    struct wait_site site = {.reason = WAIT_RUNQUEUE, .stack = stack};
+    if (call || (state & STATE_SLEEPING))
+        site = sites_of_wait(capture->sites, task.pid, stack, call);
+    if (!call && site.reason == WAIT_OTHER && (state & STATE_UNINTERRUPTIBLE))
+        site.reason = WAIT_IO;
+    machine_set_site(capture->machine, task, site);
+}
+
+static void on_switch(void *context, const struct perf_switch *change)
+{
+    struct capture *capture = context;
+    struct task task;
+    if (!task_of(capture, change->pid, change->tid, &task))
+        return;
+    if (change->out)
+        machine_switch_out(capture->machine, task, change->time_ns, change->preempted);
+    else
+        machine_switch_in(capture->machine, task, change->time_ns);
+}
+
+/* Contention that never sleeps has no other source of call sites, and spinning none at all. */
+static void on_cpu_sample(void *context, const struct perf_sample *sample, uint32_t stack)
+{
+    struct capture *capture = context;
+    struct task task;
+    if (!task_of(capture, sample->stack.pid, sample->stack.tid, &task))
+        return;
+    const struct futex_call *call = machine_current_call(capture->machine, task.tid);
+    const uint64_t frequency_hz = session_target(capture->setup.session)->frequency_hz;
+    struct wait_site site;
+    if (call) {
+        stack = user_stack(capture, sample);
+        if (stack)
+            machine_set_site(capture->machine, task,
+                             sites_of_wait(capture->sites, task.pid, stack, call));
+    } else if (!call && frequency_hz &&
+               sites_of_spin(capture->sites, &sample->stack, stack, &site)) {
+        const uint64_t spin_ns = NS_PER_S / frequency_hz;
+        const struct ledger_wait spin = {site.reason,       site.lock, site.function,
+                                         task.thread,       stack,     sample->time_ns,
+                                         {spin_ns, spin_ns}};
+        ledger_add_waits(capture->setup.ledger, &spin, 0, 0, NULL);
+    }
+}
+
+static void on_lost_events(void *context, UNUSED uint64_t time_ns, uint64_t count)
+{
+    struct capture *capture = context;
+    capture->lost_events += count;
+    ledger_add_lost(capture->setup.ledger, count);
+    machine_on_lost(capture->machine);
+}
+
+static void on_lost_stacks(void *context, UNUSED uint64_t time_ns, uint64_t count)
+{
+    ((struct capture *)context)->missing_stacks += count;
+}
+
+static const struct source {
+    enum lock_tracepoint point;
+    const char *filter;
+    struct event_request request;
+} sources[] = {
+    {TRACE_FUTEX_ENTER, NULL, {"futex calls", .ring = RING_TRACE, .on_sample = on_futex_enter}},
+    {TRACE_FUTEX_EXIT,
+     "ret <= 0",
+     {"futex returns", .ring = RING_TRACE, .on_sample = on_futex_exit}},
+    {TRACE_WAKING, NULL, {"thread wake-ups", .ring = RING_TRACE, .on_sample = on_waking}},
+    /* Only a wake that woke someone returns more than zero: its stack is that of a release. */
+    {TRACE_FUTEX_EXIT,
+     "ret > 0",
+     {"futex wakes", .ring = RING_STACKS, .stack_bytes = STACK_COPY_BYTES,
+      .on_sample = on_futex_exit}},
+    {TRACE_SWITCH,
+     "prev_pid != 0",
+     {"stacks at context switches", .ring = RING_STACKS, .stack_bytes = STACK_COPY_BYTES,
+      .on_sample = on_switch_stack, .on_lost = on_lost_stacks}},
+};
+
+static struct error *open_source(struct capture *capture, struct event_request request,
+                                 struct perf_event_attr attr)
+{
+    struct event_set *set;
+    request.attrs = &attr;
+    request.attr_count = 1;
+    request.context = capture;
+    return session_open_events(capture->setup.session, &request, &set);
+}
+
+static struct error *open_tracepoints(struct capture *capture)
+{
+    for (const struct source *source = sources; source < sources + ARRAY_COUNT(sources); source++) {
+        struct event_request request = source->request;
+        request.filter = source->filter;
+        TRY(open_source(capture, request,
+                        tracepoint_attr(&capture->setup.tracepoints->points[source->point])));
+    }
+    session_observe_samples(capture->setup.session, on_cpu_sample, capture);
+    return NULL;
+}
+
+struct error *capture_start(struct capture *capture)
+{
+    const struct event_request switches = {"context switches", .ring = RING_TRACE,
+                                           .on_switch = on_switch, .on_lost = on_lost_events};
+    TRY(open_source(capture, switches,
+                    (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                             .config = PERF_COUNT_SW_DUMMY,
+                                             .context_switch = true,
+                                             .exclude_kernel = true,
+                                             .exclude_hv = true}));
+    if (capture->setup.tracepoints)
+        TRY(open_tracepoints(capture));
+    capture->paused = session_paused(capture->setup.session);
+    if (!capture->paused && session_target(capture->setup.session)->kind != TARGET_LAUNCHED)
+        inspector_begin(&capture->inspector, 0);
+    return NULL;
+}
+
+void capture_tick(struct capture *capture, uint64_t time_ns)
+{
+    machine_tick(capture->machine, time_ns);
+    if (time_ns >= capture->census_ns + CENSUS_INTERVAL_NS) {
+        capture->census_ns = time_ns;
+        machine_retain(capture->machine, census_take(&capture->census));
+    }
+    if (time_ns > LONG_SLEEP_NS)
+        inspector_inspect(&capture->inspector, time_ns - LONG_SLEEP_NS);
+}
+
+static void close_all(struct capture *capture, uint64_t time_ns)
+{
+    machine_retain(capture->machine, census_take(&capture->census));
+    capture->inspector.events_stopped = true;
+    inspector_inspect(&capture->inspector, time_ns + 1);
+    machine_close_all(capture->machine, time_ns);
+}
+
+void capture_pause(struct capture *capture, bool paused, uint64_t time_ns)
+{
+    capture->paused = paused;
+    if (paused)
+        close_all(capture, time_ns);
+    else
+        inspector_begin(&capture->inspector, time_ns);
+}
+
+void capture_finish(struct capture *capture, uint64_t time_ns)
+{
+    close_all(capture, time_ns);
+    booking_settle(&capture->booking);
+    if (capture->lost_events)
+        session_note(capture->setup.session, "lock-events-lost",
+                     "the kernel dropped %s lock and scheduler events, so waits are missing. Give "
+                     "krecord a CPU of its own, or use --locks=exact",
+                     format_count(capture->lost_events).text);
+    if (capture->missing_stacks)
+        session_note(capture->setup.session, "lock-stacks-skipped",
+                     "%s stacks of waits and releases were skipped to keep up. Their time is "
+                     "counted, at the site where the thread last used that lock",
+                     format_count(capture->missing_stacks).text);
+}

@@ -1,0 +1,29 @@
+/* The symbols of the tracker's modules, each read when a wait's stack first needs it. */
+#pragma once
+
+#include "common/symbols/binary.h"
+#include "record/stacks/tracker.h"
+
+/* Set the tracker, and zero the rest. The names that it returns are good until the next call. */
+struct module_symbols {
+    struct tracker *tracker;
+    struct search_places places;
+    VECTOR(struct known_module {
+        struct binary *binary;
+        bool has_variables;
+        struct symbol_table variables;
+    }) known;
+    size_t held_bytes;
+};
+
+void module_symbols_deinit(struct module_symbols *symbols);
+
+/* As spelled in the file; or NULL. */
+const char *module_symbols_function(struct module_symbols *symbols, struct code_place place);
+/* For a caller's frame: the function that its call instruction names; or NULL. */
+const char *module_symbols_callee(struct module_symbols *symbols, struct code_place place);
+const struct symbol *module_symbols_variable(struct module_symbols *symbols,
+                                             struct code_place place);
+
+/* With whatever debug file anyone may read, since the target chose its name. */
+struct binary *binary_of_target_file(struct search_places *places, const struct elf_file *file);

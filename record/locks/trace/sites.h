@@ -1,0 +1,25 @@
+/* Reads a stack for why its thread waits: in which function, and for what kind of lock. */
+#pragma once
+
+#include "record/locks/selection.h"
+#include "record/locks/trace/machine.h"
+#include "record/locks/trace/spin.h"
+
+struct sites;
+
+/* The arguments must outlive it. A lock whose function the selection leaves out is not named. */
+struct sites *sites_create(struct tracker *tracker, struct ledger *ledger,
+                           const struct selection *selection);
+void sites_destroy(struct sites *sites);
+
+/* Leaves out the kernel's frames. 0 for a thread that has no others. */
+uint32_t sites_unwind_user(struct tracker *tracker, struct raw_stack stack);
+
+/* These are about the stack that the tracker unwound last, whose id is `stack`. */
+
+/* `call` is the futex wait that the thread is in; or NULL. */
+struct wait_site sites_of_wait(struct sites *sites, uint32_t pid, uint32_t stack,
+                               const struct futex_call *call);
+/* False unless the sample is spinning for a lock. */
+bool sites_of_spin(struct sites *sites, const struct raw_stack *sample, uint32_t stack,
+                   struct wait_site *site);
