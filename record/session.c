@@ -206,5 +206,6 @@ void session_flush(struct session *session)
     const uint64_t clock_ns = monotonic_ns();
     hub_drain(session->hub, clock_ns);
     session_write_status(session, session_time_ns(session, clock_ns));
+    namer_flush(session->namer);
     session_write(session);
 }
