@@ -1,6 +1,5 @@
 #include "common/locks/wait_costs.h"
 
-#include "common/locks/wait_pass.h"
 #include "common/profile/passes.h"
 
 struct collection {
@@ -8,13 +7,17 @@ struct collection {
     const struct profile *profile;
 };
 
+uint64_t wait_cost_ns(const struct seen_waits *waits, enum weight weight)
+{
+    if (weight == WEIGHT_LOCK)
+        return waits->key.reason == WAIT_LOCK ? waits->times.wait_ns : 0;
+    return waits->times.wait_ns - waits->times.spin_ns;
+}
+
 static void add_waits(void *context, const struct seen_waits *waits)
 {
     const struct collection *collection = context;
-    const struct wait_times times = waits->times;
-    uint64_t cost_ns = times.wait_ns - times.spin_ns;
-    if (collection->costs->weight == WEIGHT_LOCK)
-        cost_ns = waits->key.reason == WAIT_LOCK ? times.wait_ns : 0;
+    const uint64_t cost_ns = wait_cost_ns(waits, collection->costs->weight);
     if (cost_ns && waits->selection != SELECTION_OUT)
         stack_costs_add(collection->costs, collection->profile,
                         waits->key.stack ? waits->key.stack : STACK_TRUNCATED,

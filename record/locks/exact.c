@@ -21,6 +21,7 @@
 struct slot_state {
     uint32_t turn;
     uint64_t turned_ns;
+    uint64_t calls[STANDARD_FUNCTION_COUNT];
     uint64_t missing_since_ns; /* 0 unless the last sweep did not find the thread */
 };
 
@@ -89,10 +90,14 @@ static bool find_owner(const struct exact *exact, size_t index, uint64_t time_ns
     return session_time_ns(exact->session, owner->claimed_ns) <= time_ns;
 }
 
-static struct page_reader begin_reading(struct exact *exact, struct slot_owner owner)
+/* Also takes the calls since the last time, which count unless the recording was paused. */
+static struct page_reader begin_reading(struct exact *exact, size_t index, struct slot_owner owner)
 {
     const uint32_t thread = tracker_thread(session_tracker(exact->session), owner.pid, owner.tid);
-    return (struct page_reader){exact->session, exact->ledger, owner.pid, thread};
+    struct page_reader reader = {exact->session, exact->ledger, owner.pid, thread};
+    calls_read(&reader, shared_slot_at(exact->segment.header, index),
+               exact->paused ? 0 : exact->options.functions, exact->slots[index].calls);
+    return reader;
 }
 
 static void end_reading(struct exact *exact, const struct page_reader *reader)
@@ -107,7 +112,7 @@ static void read_whole_slot(struct exact *exact, size_t index, struct slot_owner
                             uint64_t end_ns)
 {
     const struct shared_slot *slot = shared_slot_at(exact->segment.header, index);
-    struct page_reader reader = begin_reading(exact, owner);
+    struct page_reader reader = begin_reading(exact, index, owner);
     page_read(&reader, &slot->pages[!exact->slots[index].turn]);
     page_read(&reader, &slot->pages[exact->slots[index].turn]);
     if (!exact->paused)
@@ -154,7 +159,7 @@ void exact_start(struct exact *exact, struct ledger *ledger, uint32_t more_measu
 static bool seen_idle(const struct shared_slot *slot)
 {
     for (size_t i = 0; i < BUSY_TRIES; i++)
-        if (!LOAD_ACQUIRE(slot->busy))
+        if (!LOAD_ACQUIRE(slot->busy) && !LOAD_ACQUIRE(slot->busy_quickly))
             return true;
     return false;
 }
@@ -167,7 +172,7 @@ static void turn_page(struct exact *exact, size_t index, struct slot_owner owner
     if (state->turned_ns + TURN_GRACE_NS > time_ns || !seen_idle(slot))
         return;
     state->turn = !state->turn;
-    struct page_reader reader = begin_reading(exact, owner);
+    struct page_reader reader = begin_reading(exact, index, owner);
     page_read(&reader, &slot->pages[state->turn]);
     end_reading(exact, &reader);
     page_clear(&slot->pages[state->turn]);
@@ -206,22 +211,21 @@ void exact_pause(struct exact *exact, bool paused, uint64_t time_ns)
     struct shared_header *header = exact->segment.header;
     if (paused == exact->paused)
         return;
-    exact->paused = paused;
     if (!paused) {
         exact->resumed_ns = time_ns;
         STORE(header->resumed_ns, monotonic_ns());
-        STORE_RELEASE(header->counting, exact->options.functions);
-        return;
     }
-    STORE(header->counting, 0);
+    STORE_RELEASE(header->counting, paused ? 0 : exact->options.functions);
     for (size_t i = 0; i < exact->segment.slot_count; i++) {
         struct slot_owner owner;
         if (!find_owner(exact, i, time_ns, &owner))
             continue;
-        struct page_reader reader = begin_reading(exact, owner);
-        open_wait_read(&reader, shared_slot_at(header, i), exact->resumed_ns, time_ns);
+        struct page_reader reader = begin_reading(exact, i, owner);
+        if (paused)
+            open_wait_read(&reader, shared_slot_at(header, i), exact->resumed_ns, time_ns);
         end_reading(exact, &reader);
     }
+    exact->paused = paused;
 }
 
 static void note_gaps(struct exact *exact)

@@ -148,14 +148,9 @@ static void read_sum(struct open_page *open, struct shared_sum sum)
     reader->folded |= wait.lock.address == LOCK_ADDRESS_OTHER;
 }
 
-static void read_function(struct page_reader *reader, const struct shared_page *page,
+static void read_overflow(struct page_reader *reader, const struct shared_page *page,
                           size_t function)
 {
-    const uint64_t calls = LOAD(page->calls[function]);
-    if (calls)
-        ledger_add_calls(reader->ledger,
-                         (struct call_tally){function_id(reader, function), reader->thread, 0,
-                                             calls, NOT_MEASURED});
     const struct shared_sum rest = SNAPSHOT(page->other_sums[function]);
     if (!rest.count)
         return;
@@ -195,7 +190,7 @@ void page_read(struct page_reader *reader, const struct shared_page *page)
     for (size_t kind = 0; kind < LOCK_KIND_COUNT; kind++)
         read_use(reader, kind, SNAPSHOT(page->other_uses[kind]));
     for (size_t function = 0; function < STANDARD_FUNCTION_COUNT; function++)
-        read_function(reader, page, function);
+        read_overflow(reader, page, function);
     id_map_deinit(&open.stacks);
 }
 
@@ -207,6 +202,19 @@ void page_clear(struct shared_page *page)
     for (size_t i = 0, count = count_up_to(&page->use_count, USE_LIMIT); i < count; i++)
         page->uses[LOAD(page->filled_uses[i]) % USE_LIMIT] = (struct shared_use){0};
     memset(page, 0, offsetof(struct shared_page, filled_uses));
+}
+
+void calls_read(struct page_reader *reader, const struct shared_slot *slot, uint64_t functions,
+                uint64_t *seen)
+{
+    for (size_t i = 0; i < STANDARD_FUNCTION_COUNT; i++) {
+        const uint64_t calls = LOAD(slot->calls[i]);
+        if (calls > seen[i] && functions >> i & 1)
+            ledger_add_calls(reader->ledger,
+                             (struct call_tally){function_id(reader, i), reader->thread, 0,
+                                                 calls - seen[i], NOT_MEASURED});
+        seen[i] = calls;
+    }
 }
 
 void open_wait_read(struct page_reader *reader, const struct shared_slot *slot, uint64_t from_ns,

@@ -1,6 +1,8 @@
 #include "record/locks/ledger_locks.h"
 
-#include "record/locks/ledger_names.h"
+#include "common/base/file.h"
+
+#include <inttypes.h>
 
 #define FIRST_REAL_LOCK (1 + LOCK_KIND_COUNT)
 #define DEFINITIONS_PER_SECOND 500
@@ -19,8 +21,7 @@ void lock_table_init(struct lock_table *table, struct writer *writer, struct tra
     *table = (struct lock_table){.writer = writer,
                                  .tracker = tracker,
                                  .first_candidate = FIRST_REAL_LOCK,
-                                 .definitions.left = DEFINITION_BURST,
-                                 .names = global_names_create(tracker)};
+                                 .definitions.left = DEFINITION_BURST};
     vector_resize(&table->locks, FIRST_REAL_LOCK);
     for (uint32_t kind = 0; kind < LOCK_KIND_COUNT; kind++)
         table->locks.items[1 + kind].record.kind = kind;
@@ -30,7 +31,7 @@ void lock_table_deinit(struct lock_table *table)
 {
     vector_deinit(&table->locks);
     id_map_deinit(&table->by_key);
-    global_names_destroy(table->names);
+    variable_names_deinit(&table->variables);
 }
 
 static bool is_same_lock(const struct known_lock *known, struct lock_ref lock, uint32_t space)
@@ -91,6 +92,17 @@ uint32_t lock_table_other(const struct lock_table *table, uint32_t index)
     return index ? 1 + table->locks.items[index].record.kind : 0;
 }
 
+/* For the caller to free; NULL unless the place lies in a module's file. */
+static char *global_name(struct lock_table *table, struct code_place place)
+{
+    const struct elf_file *file =
+        place.module ? tracker_module_file(table->tracker, place.module) : NULL;
+    if (!file)
+        return NULL;
+    char *name = variable_names_find(&table->variables, file, place.address);
+    return name ? name : string_format("%s+0x%" PRIx64, path_basename(file->name), place.address);
+}
+
 uint32_t lock_table_id(struct lock_table *table, uint32_t index)
 {
     struct known_lock *known = &table->locks.items[index];
@@ -99,7 +111,7 @@ uint32_t lock_table_id(struct lock_table *table, uint32_t index)
     if (!known->record.id)
         known->record.id = ++table->last_id;
     known->changed = false;
-    AUTO_FREE char *name = known->place.module ? global_name(table->names, known->place) : NULL;
+    AUTO_FREE char *name = global_name(table, known->place);
     struct lock_record record = known->record;
     record.name = name;
     writer_add(table->writer, &lock_schema, &record);

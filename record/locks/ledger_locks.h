@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/base/id_map.h"
+#include "common/symbols/variables.h"
 #include "record/locks/ledger.h"
 
 /* A budget that refills with time. */
@@ -40,7 +41,7 @@ struct lock_table {
     struct id_map by_key;
     uint32_t last_id;
     struct allowance definitions;
-    struct global_names *names;
+    struct variable_names variables;
 };
 
 void lock_table_init(struct lock_table *table, struct writer *writer, struct tracker *tracker);

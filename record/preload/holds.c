@@ -3,7 +3,7 @@
 #include "record/preload/stacks.h"
 
 #define ALWAYS_TIMED 64
-#define MEAN_GAP_LIMIT 128
+#define MEAN_GAP_LIMIT 512
 
 /* Random, so that a program that alternates long and short holds is not caught in step. */
 static uint32_t next_gap(uint64_t acquisitions)
@@ -56,10 +56,13 @@ void note_acquired_slowly(enum standard_function_id function, uint64_t key, uint
                           bool count_the_call)
 {
     struct shared_slot *slot = thread_slot();
-    struct shared_page *page = slot ? page_enter(slot, function) : NULL;
+    if (!slot)
+        return;
+    slot->calls[function] += count_the_call;
+    struct shared_page *page = page_enter(slot, function);
     if (!page)
         return;
-    page->calls[function] += count_the_call;
+
     struct shared_use *use = page_use(page, key, site);
     use->acquisitions++;
     uint32_t weight = 0;
@@ -76,7 +79,7 @@ void note_call(enum standard_function_id function)
 {
     struct shared_slot *slot = thread_slot();
     if (slot)
-        count_call(slot, function);
+        slot->calls[function]++;
 }
 
 static void end_timed_hold(uint64_t key, struct release *release)

@@ -27,28 +27,30 @@ INLINE uint64_t hold_bit(uint64_t key)
 void note_acquired_slowly(enum standard_function_id function, uint64_t key, uint64_t site,
                           bool count_the_call);
 
-INLINE bool note_acquired_quickly(struct call call)
+/* For a thread that is ready. False if it is left to note_acquired_slowly(). */
+INLINE bool note_acquired_quickly(enum standard_function_id function, uint64_t key)
 {
-    struct shared_slot *slot = self.slot;
-    if (UNLIKELY(self.pid != LOAD(process.pid) || !slot || queue_is_busy(call.key)))
+    if (UNLIKELY(queue_is_busy(key) || !function_in(shared->counting, function)))
         return false;
-    struct shared_page *page = page_enter(slot, call.function);
-    if (UNLIKELY(!page))
-        return true;
-    struct shared_use *use = &page->uses[key_index(call.key, USE_BITS)];
-    const bool is_plain = use->key == call.key && use->until_timed > 1;
-    if (LIKELY(is_plain)) {
-        use->until_timed--;
-        use->acquisitions++;
-        page->calls[call.function]++;
+    struct shared_slot *slot = self.slot;
+    STORE(slot->busy_quickly, 1);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    struct shared_use *use =
+        &slot->pages[LOAD_ACQUIRE(slot->turn) & 1].uses[key_index(key, USE_BITS)];
+    if (UNLIKELY(use->key != key || use->until_timed <= 1)) {
+        STORE_RELEASE(slot->busy_quickly, 0);
+        return false;
     }
-    page_leave(slot);
-    return is_plain;
+    use->until_timed--;
+    use->acquisitions++;
+    slot->calls[function]++;
+    STORE_RELEASE(slot->busy_quickly, 0);
+    return true;
 }
 
 INLINE void note_acquired(struct call call)
 {
-    if (UNLIKELY(!note_acquired_quickly(call)))
+    if (UNLIKELY(!thread_is_ready() || !note_acquired_quickly(call.function, call.key)))
         note_acquired_slowly(call.function, call.key, call.site, true);
 }
 
@@ -56,13 +58,12 @@ INLINE void note_acquired(struct call call)
 void note_call(enum standard_function_id function);
 
 /* Counts the call and is true, unless the release needs release_begin() and release_end(). */
-INLINE bool note_released_quickly(struct call call)
+INLINE bool note_released_quickly(enum standard_function_id function, uint64_t key)
 {
-    struct shared_slot *slot = self.slot;
-    if (UNLIKELY(self.pid != LOAD(process.pid) || !slot || self.held_bits & hold_bit(call.key) ||
-                 queue_is_busy(call.key)))
+    if (UNLIKELY(!thread_is_ready()) || UNLIKELY(self.held_bits & hold_bit(key)) ||
+        UNLIKELY(queue_is_busy(key)))
         return false;
-    count_call(slot, call.function);
+    self.slot->calls[function]++;
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* Mutexes, read-write locks and spinlocks. Each is tried first; only if that fails is it timed. */
+#include "record/preload/free_mutex.h"
 #include "record/preload/holds.h"
 #include "record/preload/waits.h"
 
@@ -8,8 +9,6 @@
 #define MUTEX_TYPE_MASK 3
 #define MUTEX_ROBUST 16
 #define OWNER_MASK 0x3fffffff
-
-extern char __libc_single_threaded __attribute__((weak));
 
 static bool acquired(int result)
 {
@@ -56,22 +55,17 @@ INLINE int count_attempt(struct call call, int result)
         result_;                                                   \
     })
 
-/*
- * Whether to look at the mutex rather than try it. glibc's trylock leaves an unrecoverable robust
- * mutex locked; and it is atomic even where there is one thread, which lock is not.
- */
+/* glibc's trylock leaves an unrecoverable robust mutex locked, so those are only looked at. */
 INLINE bool must_not_try(const pthread_mutex_t *mutex)
 {
-    const int kind = LOAD(mutex->__data.__kind);
-    return kind & MUTEX_ROBUST ||
-           (kind <= MUTEX_TYPE_MASK && &__libc_single_threaded && __libc_single_threaded);
+    return LOAD(mutex->__data.__kind) & MUTEX_ROBUST;
 }
 
 INLINE bool looks_free(const pthread_mutex_t *mutex)
 {
     return (LOAD(mutex->__data.__lock) & OWNER_MASK) == 0 ||
            ((LOAD(mutex->__data.__kind) & MUTEX_TYPE_MASK) == PTHREAD_MUTEX_RECURSIVE &&
-            (uint32_t)LOAD(mutex->__data.__owner) == self.tid);
+            (uint32_t)LOAD(mutex->__data.__owner) == self.mutex_owner);
 }
 
 #define LOCK_MUTEX_BY(call, mutex, blocking)                                                  \
@@ -79,10 +73,26 @@ INLINE bool looks_free(const pthread_mutex_t *mutex)
      : looks_free(mutex)  ? count_attempt(call, blocking)                                     \
                           : TIMED(call, blocking))
 
+static OUT_OF_LINE int mutex_lock_slowly(pthread_mutex_t *mutex, uint64_t site)
+{
+    const struct call call = {CALL_pthread_mutex_lock, LOCK_KEY(mutex, LOCK_MUTEX), site};
+    return LOCK_MUTEX_BY(call, mutex, REAL(pthread_mutex_lock)(mutex));
+}
+
+static OUT_OF_LINE int mutex_lock_count_slowly(pthread_mutex_t *mutex, uint64_t site)
+{
+    note_acquired_slowly(CALL_pthread_mutex_lock, LOCK_KEY(mutex, LOCK_MUTEX), site, true);
+    return 0;
+}
+
+/* Split so that the usual case makes no call and needs no stack frame. */
 EXPORTED int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-    const struct call call = THIS_CALL(pthread_mutex_lock, mutex, LOCK_MUTEX);
-    return LOCK_MUTEX_BY(call, mutex, REAL(pthread_mutex_lock)(mutex));
+    if (UNLIKELY(!thread_is_ready() || !free_mutex_take(mutex, self.mutex_owner)))
+        return mutex_lock_slowly(mutex, CALL_SITE);
+    if (LIKELY(note_acquired_quickly(CALL_pthread_mutex_lock, LOCK_KEY(mutex, LOCK_MUTEX))))
+        return 0;
+    return mutex_lock_count_slowly(mutex, CALL_SITE);
 }
 
 EXPORTED int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline)
@@ -114,18 +124,17 @@ EXPORTED int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
     }
 
 /* The slow part is a function of its own, so that the quick one needs no stack frame. */
-#define DEFINE_UNLOCK(name, type, kind)                                     \
-    static OUT_OF_LINE int name##_slowly(type *lock, uint64_t site)         \
-    {                                                                       \
-        const struct call call = {CALL_##name, LOCK_KEY(lock, kind), site}; \
-        return RELEASE(call, REAL(name)(lock));                             \
-    }                                                                       \
-    EXPORTED int name(type *lock)                                           \
-    {                                                                       \
-        const struct call call = THIS_CALL(name, lock, kind);               \
-        if (LIKELY(note_released_quickly(call)))                            \
-            return REAL(name)(lock);                                        \
-        return name##_slowly(lock, call.site);                              \
+#define DEFINE_UNLOCK(name, type, kind)                                       \
+    static OUT_OF_LINE int name##_slowly(type *lock, uint64_t site)           \
+    {                                                                         \
+        const struct call call = {CALL_##name, LOCK_KEY(lock, kind), site};   \
+        return RELEASE(call, REAL(name)(lock));                               \
+    }                                                                         \
+    EXPORTED int name(type *lock)                                             \
+    {                                                                         \
+        if (LIKELY(note_released_quickly(CALL_##name, LOCK_KEY(lock, kind)))) \
+            return KNOWN_REAL(name)(lock);                                    \
+        return name##_slowly(lock, CALL_SITE);                                \
     }
 
 #define RWLOCK_UNTIL(name, try_name, clock, ...)                                       \

@@ -45,8 +45,8 @@ uint16_t page_stack(struct shared_page *page, struct known_stack *stack)
 
 static struct shared_sum *find_sum(struct shared_page *page, struct shared_sum wanted)
 {
-    const uint64_t detail = (uint64_t)wanted.stack << 16 | wanted.function << 8 | wanted.bucket;
-    const size_t home = key_index(wanted.key + detail * 0x10001, SUM_BITS);
+    const uint32_t detail = (uint32_t)wanted.stack << 16 | wanted.function << 8 | wanted.bucket;
+    const size_t home = key_index(wanted.key + detail * 40503, SUM_BITS);
     for (size_t probe = 0; probe < PROBE_LIMIT; probe++) {
         const size_t index = (home + probe) % SUM_LIMIT;
         struct shared_sum *sum = &page->sums[index];

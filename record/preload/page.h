@@ -18,15 +18,6 @@ INLINE void page_leave(struct shared_slot *slot)
     STORE_RELEASE(slot->busy, 0);
 }
 
-INLINE void count_call(struct shared_slot *slot, enum standard_function_id function)
-{
-    struct shared_page *page = page_enter(slot, function);
-    if (LIKELY(page)) {
-        page->calls[function]++;
-        page_leave(slot);
-    }
-}
-
 /* Finds or makes the entry. In a crowded table the least used neighbour is folded away for it. */
 struct shared_use *page_use(struct shared_page *page, uint64_t key, uint64_t site);
 /* The page's number for the stack, or 0 if there is no room. */

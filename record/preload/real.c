@@ -5,6 +5,8 @@
 
 void *real_functions[2 * STANDARD_FUNCTION_COUNT];
 
+const char *single_threaded = "";
+
 /* Volatile, because the compiler is told that dlsym() never calls back. */
 static THREAD_LOCAL volatile bool resolving;
 
@@ -42,8 +44,17 @@ void *real_resolve(size_t index)
 #define X(name, kind, reason) resolve(CALL_##name, #name, kind);
     STANDARD_FUNCTIONS(X)
 #undef X
+    const char *flag = dlsym(RTLD_DEFAULT, "__libc_single_threaded");
+    if (flag)
+        single_threaded = flag;
     dlerror();
     resolving = false;
     errno = saved_errno;
     return LOAD(real_functions[index]);
+}
+
+bool real_functions_are_known(void)
+{
+    real_function(STANDARD_FUNCTION_COUNT - 1);
+    return !resolving;
 }

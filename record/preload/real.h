@@ -38,6 +38,9 @@ int pthread_clockjoin_np(pthread_t, void **, clockid_t, const struct timespec *)
 #define OLD_VERSION_OF(id) (STANDARD_FUNCTION_COUNT + (id))
 extern INTERNAL void *real_functions[2 * STANDARD_FUNCTION_COUNT];
 
+/* Points to glibc's own flag, once that has been looked up and if there is one. */
+extern INTERNAL const char *single_threaded;
+
 /* Looks them all up. Other libraries' constructors may lock before this one's has run. */
 void *real_resolve(size_t index);
 
@@ -47,5 +50,9 @@ INLINE void *real_function(size_t index)
     return LIKELY(function) ? function : real_resolve(index);
 }
 
+/* Looks them up if need be. False only for a call that the look-up itself has led to. */
+bool real_functions_are_known(void);
+
+#define KNOWN_REAL(name) ((__typeof__(&name))real_functions[CALL_##name])
 #define REAL(name) ((__typeof__(&name))real_function(CALL_##name))
 #define REAL_OLD(name) ((__typeof__(&name))real_function(OLD_VERSION_OF(CALL_##name)))

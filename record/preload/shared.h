@@ -3,7 +3,7 @@
  * then a slot for each thread. It outlives a crash or an exec, and nobody ever waits for it.
  *
  * A thread sums into one of its slot's two pages with plain stores. krecord turns the slot to the
- * other page, and a tick later, once it has seen the thread outside `busy`, reads and clears the
+ * other page, and a tick later, once it has seen the thread not busy, reads and clears the
  * first. To krecord all of it is untrusted.
  */
 #pragma once
@@ -75,7 +75,6 @@ struct shared_long_wait {
 #define STACK_IS_WHOLE 0x100
 
 struct shared_page {
-    uint64_t calls[STANDARD_FUNCTION_COUNT];
     uint64_t serial; /* 0 until it has stacks */
     uint32_t use_count, sum_count, long_wait_count, stack_word_count;
     struct shared_use other_uses[1 << KIND_BITS];
@@ -106,8 +105,10 @@ struct open_wait {
 
 struct shared_slot {
     _Alignas(SHARED_ALIGNMENT) uint32_t turn; /* the page in use; only krecord writes it */
-    uint32_t busy;
+    uint8_t busy;
+    uint8_t busy_quickly; /* the uncontended path's own flag, which it need not test first */
     struct open_wait open;
+    uint64_t calls[STANDARD_FUNCTION_COUNT]; /* running totals, wanted or not */
     struct shared_page pages[2];
     uint64_t stack_keys[KNOWN_STACK_LIMIT];
     struct known_stack stacks[KNOWN_STACK_LIMIT];

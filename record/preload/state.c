@@ -1,5 +1,7 @@
 #include "record/preload/state.h"
 
+#include "record/preload/free_mutex.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -15,7 +17,7 @@
 struct shared_header *shared;
 uint64_t clock_cost_ns;
 struct process_state process;
-THREAD_LOCAL struct thread_state self = {.pid = NO_PID};
+THREAD_LOCAL struct thread_state self = {.pid = NO_PID, .recorded_pid = NO_PID};
 
 static enum {
     UNATTACHED,
@@ -118,9 +120,14 @@ static void join_thread(void)
         return;
     const uint32_t tid = (uint32_t)syscall(SYS_gettid);
     const uint64_t now_ns = monotonic_ns(); /* so that no serial of the slot's last owner recurs */
-    self = (struct thread_state){.pid = pid, .tid = tid, .page_serial = now_ns, .random = now_ns};
+    self = (struct thread_state){
+        .pid = pid, .recorded_pid = NO_PID, .tid = tid, .page_serial = now_ns, .random = now_ns};
     if (shared && !process.foreign)
         self.slot = claim_slot(pid, tid);
+    if (!self.slot || !real_functions_are_known())
+        return;
+    self.mutex_owner = free_mutex_owner();
+    STORE_RELEASE(self.recorded_pid, pid);
 }
 
 struct shared_slot *thread_join(void)
@@ -137,7 +144,8 @@ struct shared_slot *thread_join(void)
 __attribute__((constructor)) static void start(void)
 {
     const int saved_errno = errno;
-    real_function(CALL_pthread_mutex_lock);
+    if (real_functions_are_known())
+        free_mutex_check();
     if (attach() && !LOAD(process.pid))
         join_process((uint32_t)getpid());
     errno = saved_errno;

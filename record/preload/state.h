@@ -40,7 +40,9 @@ struct timed_hold {
 
 struct thread_state {
     uint32_t pid; /* differs from the process's until the thread has joined, and after a fork */
+    uint32_t recorded_pid; /* the same, but only for a thread that has a slot */
     uint32_t tid;
+    uint32_t mutex_owner;
     struct shared_slot *slot; /* NULL if the thread is not recorded */
     uint64_t held_bits;       /* hold_bit() of each of `holds` */
     uint32_t hold_count;
@@ -64,6 +66,12 @@ INLINE struct shared_slot *thread_slot(void)
     return LIKELY(self.pid == LOAD(process.pid)) ? self.slot : thread_join();
 }
 
+/* If true, self.slot is valid and the real functions have been looked up. */
+INLINE bool thread_is_ready(void)
+{
+    return self.recorded_pid == LOAD(process.pid);
+}
+
 /* One call of a wrapped function. */
 struct call {
     enum standard_function_id function;
@@ -71,8 +79,8 @@ struct call {
     uint64_t site;
 };
 
-#define THIS_CALL(name, lock, kind) \
-    ((struct call){CALL_##name, LOCK_KEY(lock, kind), (uintptr_t)__builtin_return_address(0)})
+#define CALL_SITE ((uintptr_t)__builtin_return_address(0))
+#define THIS_CALL(name, lock, kind) ((struct call){CALL_##name, LOCK_KEY(lock, kind), CALL_SITE})
 
 INLINE bool function_in(uint64_t set, enum standard_function_id function)
 {
@@ -81,5 +89,5 @@ INLINE bool function_in(uint64_t set, enum standard_function_id function)
 
 INLINE size_t key_index(uint64_t key, uint32_t bits)
 {
-    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+    return (uint32_t)key * UINT32_C(0x9e3779b1) >> (32 - bits);
 }

@@ -23,7 +23,7 @@ struct wait wait_begin(struct call call)
     struct shared_slot *slot = thread_slot();
     if (!slot || !function_in(LOAD(shared->wanted), call.function))
         return wait;
-    count_call(slot, call.function);
+    slot->calls[call.function]++;
     wait.start_ns = monotonic_ns();
     if (has_holder(call.key))
         wait.queued = queue_join(call.key, wait.start_ns);
@@ -87,7 +87,7 @@ void note_signal(struct call call)
     struct shared_slot *slot = thread_slot();
     if (!slot)
         return;
-    count_call(slot, call.function);
+    slot->calls[call.function]++;
     struct signaller *signaller = signaller_of(call.key);
     if (LOAD(signaller->key) == call.key && LOAD(signaller->tid) != self.tid)
         STORE(signaller->tid, self.tid);
