@@ -1,0 +1,33 @@
+/* The asm view. */
+#include "annotate/code_page.h"
+#include "annotate/hot_lines.h"
+#include "annotate/views.h"
+#include "common/code/listing_rows.h"
+
+static struct error *build(const struct view_request *request, struct document *document)
+{
+    AUTO_SUBJECT struct subject subject = {0};
+    TRY(subject_open(&subject, request, NEEDS_CODE, document));
+    document->rows = listing_instruction_rows(&subject.listing, &document->arena);
+    return NULL;
+}
+
+static struct error *write_text(const struct view_request *request, struct document *document,
+                                struct output *output)
+{
+    AUTO_SUBJECT struct subject subject = {0};
+    TRY(subject_open(&subject, request, NEEDS_CODE, document));
+    const struct page page = page_begin(&subject, output);
+    page_title(&page);
+    hot_lines_print(page, request->row_limit);
+    code_page_print(page, false);
+    return NULL;
+}
+
+const struct view asm_view = {
+    .name = "asm",
+    .summary = "cost by instruction",
+    SUBJECT_VIEW,
+    .build = build,
+    .write = write_text,
+};

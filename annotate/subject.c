@@ -1,0 +1,136 @@
+#include "annotate/subject.h"
+
+#include "annotate/views.h"
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/cli/message.h"
+#include "common/cli/suggest.h"
+#include "common/code/function_search.h"
+#include "common/code/listing_rows.h"
+#include "common/code/listing_warnings.h"
+#include "common/graph/block_graph.h"
+#include "common/graph/graphviz.h"
+#include "common/render/escape.h"
+#include "common/render/short_name.h"
+
+#include <inttypes.h>
+
+#define CANDIDATES_SHOWN 20
+
+#define MEMBER(name) offsetof(struct subject_options, name)
+const struct option_spec subject_specs[] = {
+    {"all", 0, OPTION_FLAG, MEMBER(all), NULL, "show the cold stretches too"},
+    {"fold", 0, OPTION_PERCENT, MEMBER(fold_pct), "PCT",
+     "what has less of the function's cost is cold (default 0.5)"},
+    {"syntax", 0, OPTION_CHOICE, MEMBER(listing.disassembler.syntax), "att|intel",
+     "of x86 assembly (default att)"},
+    {"objdump", 0, OPTION_STRING, MEMBER(listing.disassembler.objdump), "PATH",
+     "the GNU objdump to disassemble with"},
+    {"source-map", 0, OPTION_STRINGS, MEMBER(listing.source.prefix_maps), "OLD=NEW",
+     "look under NEW for source recorded under OLD; repeatable"},
+    {"nodes", 0, OPTION_COUNT, MEMBER(node_limit), "N", "cfg draws at most N blocks (default 24)"},
+    {"timeout", 0, OPTION_DURATION, MEMBER(timeout_ns), "TIME",
+     "the longest that Graphviz may take (default 20s)"},
+    {0},
+};
+
+const struct subject_options subject_defaults = {
+    .fold_pct = 0.5,
+    .node_limit = BLOCK_GRAPH_NODES,
+    .timeout_ns = GRAPHVIZ_TIMEOUT_NS,
+};
+
+static void list_candidate(const struct measures *measures, const char *query,
+                           const match_vector *matches, size_t index)
+{
+    const struct profile *profile = measures->profile;
+    const struct function *function = &profile->functions.items[matches->items[index].function];
+    AUTO_BUFFER struct buffer selector = {0};
+    function_selector_append(&selector, profile, query, matches, index);
+
+    AUTO_BUFFER struct buffer line = {0};
+    escape_shell(&line, buffer_string(&selector));
+    buffer_append_string(&line, "  (");
+    if (strcmp(buffer_string(&selector), function->name) != 0) {
+        short_name_append(&line, function->name, 160);
+        buffer_append_string(&line, ", ");
+    }
+    const char *path = profile->files.items[function->file].path;
+    if (path)
+        buffer_printf(&line, "%s:%" PRIu32 ", ", path_basename(path), function->line);
+    message("%6.2f%%  %s%s)", fmax(0, cost_pct(&measures->cpu, matches->items[index].self)),
+            buffer_string(&line), profile->modules.items[function->module].name);
+}
+
+/* Without a view's name, a misspelt one arrives here as a function's. */
+static struct error *blame_view_name(struct error *error, const char *query)
+{
+    struct suggestion suggestion = {.word = query};
+    const struct view *views[] = {&source_view, &asm_view, &blocks_view, &cfg_view,
+                                  &callgraph_view};
+    for (size_t i = 0; i < ARRAY_COUNT(views); i++)
+        suggestion_offer(&suggestion, views[i]->name);
+    if (!suggestion.best)
+        return error;
+    error_destroy(error);
+    return error_usage("'%s' is neither a view nor a function. Did you mean '%s'?", query,
+                       suggestion.best);
+}
+
+static struct error *choose_function(const struct measures *measures, const char *query,
+                                     bool may_be_view, uint32_t *function)
+{
+    AUTO_VECTOR match_vector matches = {0};
+    struct error *error = query ? function_search(measures, query, &matches) : NULL;
+    if (error)
+        return may_be_view ? blame_view_name(error, query) : error;
+    if (!query)
+        functions_by_heat(measures, &matches);
+    if (!matches.count)
+        return error_no_data("no sample fell in a known function. kreport info says where symbols "
+                             "were looked for; give more places with --symbols DIR");
+    *function = matches.items[0].function;
+    if (!query || matches.count == 1)
+        return NULL;
+
+    for (size_t i = 0; i < MIN(matches.count, CANDIDATES_SHOWN); i++)
+        list_candidate(measures, query, &matches, i);
+    return error_failed("'%s' is ambiguous: it fits %zu functions. Pick one by naming it as above",
+                        query, matches.count);
+}
+
+static struct error *check_options(const struct subject_options *options)
+{
+    VECTOR_EACH (map, &options->listing.source.prefix_maps)
+        if (!strchr(*map, '='))
+            return error_usage("--source-map takes OLD=NEW, not '%s'", *map);
+    return NULL;
+}
+
+struct error *subject_open(struct subject *subject, const struct view_request *request,
+                           uint32_t uses, struct document *document)
+{
+    subject->options = request->options;
+    TRY(check_options(subject->options));
+    TRY(measures_collect(&subject->measures, request->profile));
+    uint32_t function = 0;
+    TRY(choose_function(&subject->measures,
+                        request->operands.count ? request->operands.items[0] : NULL,
+                        string_equal(document->view, listing_view.name), &function));
+
+    struct listing_options options = subject->options->listing;
+    options.read_source = uses & USES_SOURCE;
+    options.disassemble = uses & USES_CODE;
+    TRY(listing_build(&subject->listing, &subject->measures, function, &options));
+    if ((uses & NEEDS_CODE) == NEEDS_CODE)
+        TRY(listing_need_code(&subject->listing));
+    listing_describe(&subject->listing, document);
+    listing_warn(&subject->listing, &options, document);
+    return NULL;
+}
+
+void subject_deinit(struct subject *subject)
+{
+    listing_deinit(&subject->listing);
+    measures_deinit(&subject->measures);
+}

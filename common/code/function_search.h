@@ -1,0 +1,30 @@
+/* Finds the function that a user means. */
+#pragma once
+
+#include "common/code/measures.h"
+
+struct function_match {
+    uint32_t function;
+    struct cost self; /* with what is inlined into it, as a listing counts */
+    uint64_t mispredicted;
+    bool active; /* anything at all was measured in or under it */
+};
+
+typedef VECTOR(struct function_match) match_vector;
+
+/*
+ * Fills `matches`, costliest first, with those that fit the query best: by whole name or symbol,
+ * by name without parameters, by that without outer scopes, or else by any part of the name.
+ * "@FILE", "@FILE:LINE" or "@MODULE" after the name narrows them, and "#N" takes the Nth.
+ * Having none is an error.
+ */
+MUST_CHECK struct error *function_search(const struct measures *measures, const char *query,
+                                         match_vector *matches);
+
+/* Appends a query that finds only the match at this index. */
+void function_selector_append(struct buffer *selector, const struct profile *profile,
+                              const char *query, const match_vector *matches, size_t index);
+
+/* Fills `matches` with the symbols that have samples or mispredicts in their code, costliest first.
+ */
+void functions_by_heat(const struct measures *measures, match_vector *matches);

@@ -1,0 +1,86 @@
+#include "common/code/symbol_code.h"
+
+#include "common/code/origins.h"
+
+static void add_span(struct symbol_code *code, uint32_t size, struct origin origin)
+{
+    const struct code_span *last = code->spans.count ? vector_last(&code->spans) : NULL;
+    const uint64_t address = last ? last->address + last->size : code->machine.address;
+    vector_push(&code->spans, (struct code_span){address, size, origin});
+}
+
+static void load_recorded(struct symbol_code *code, struct listing *listing,
+                          const struct listing_symbol *symbol)
+{
+    const struct profile *profile = listing->profile;
+    const struct code_record *record = symbol->part->code;
+    code->machine.address = record->address;
+    code->machine.bytes = record->bytes;
+    VECTOR_EACH (target, &record->targets)
+        vector_push(&code->targets, *target);
+
+    AUTO_VECTOR level_vector levels = {0};
+    VECTOR_EACH (row, &record->rows) {
+        levels.count = 0;
+        VECTOR_EACH (level, &row->levels) {
+            const uint32_t function = level->function ? level->function : symbol->function;
+            vector_push(&levels, (struct named_level){
+                                     profile->functions.items[function].name,
+                                     listing_add_file(listing, &profile->files.items[level->file]),
+                                     level->line});
+        }
+        add_span(code, row->size, listing_add_origin(listing, &levels));
+    }
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+    const struct code_target *a = left, *b = right;
+    return COMPARE(a->address, b->address);
+}
+
+struct error *symbol_code_load(struct symbol_code *code, struct listing *listing,
+                               const struct listing_symbol *symbol)
+{
+    const struct module *module = &listing->profile->modules.items[symbol->module];
+    *code = (struct symbol_code){.machine.architecture = architecture_find(module->arch)};
+    if (!code->machine.architecture)
+        return error_no_data("its architecture, '%s', is not supported", module->arch);
+    if (symbol->part && symbol->part->code && symbol->part->code->bytes.size)
+        load_recorded(code, listing, symbol);
+    else
+        return error_no_data("not embedded");
+    vector_sort(&code->targets, compare_targets);
+    return NULL;
+}
+
+void symbol_code_deinit(struct symbol_code *code)
+{
+    vector_deinit(&code->spans);
+    vector_deinit(&code->targets);
+}
+
+static int compare_address_to_span(const void *key, const void *item)
+{
+    const uint64_t address = *(const uint64_t *)key;
+    const struct code_span *span = item;
+    return address < span->address ? -1 : address - span->address >= span->size;
+}
+
+const struct code_span *symbol_code_span(const struct symbol_code *code, uint64_t address)
+{
+    if (!code->spans.count)
+        return NULL;
+    return bsearch(&address, code->spans.items, code->spans.count, sizeof(*code->spans.items),
+                   compare_address_to_span);
+}
+
+const char *symbol_code_target(const struct symbol_code *code, uint64_t address)
+{
+    if (!code->targets.count)
+        return NULL;
+    const struct code_target *target =
+        bsearch(&(struct code_target){address}, code->targets.items, code->targets.count,
+                sizeof(*target), compare_targets);
+    return target && *target->name ? target->name : NULL;
+}

@@ -1,0 +1,254 @@
+/* A call graph as dot text. */
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/cli/units.h"
+#include "common/graph/call_graph.h"
+#include "common/graph/dot.h"
+#include "common/render/short_name.h"
+
+#include <inttypes.h>
+
+#define NAME_WIDTH 52
+#define NAME_LINE_WIDTH 24 /* a longer name is broken at a scope */
+
+static const uint32_t fills[] = {0xf4f4f2, 0xfdf0d5, 0xfdd49e, 0xfb9a5b, 0xe2492f, 0xa8141a};
+static const uint32_t strokes[] = {0xb4b4b4, 0xb9a48a, 0xd98c45, 0xd9602e, 0xc42f1f, 0xa8141a};
+
+/* From 0 to 1. */
+static double share_of_shown(const struct function_graph *graph, struct cost cost)
+{
+    return (double)cost.weight / (double)MAX(graph->costs.shown.weight, 1);
+}
+
+/* A share for CPU time; for waits, whose sum over threads means little, the time itself. */
+static struct short_text amount(const struct function_graph *graph, struct cost cost)
+{
+    if (graph->costs.weight != WEIGHT_CPU)
+        return format_duration(cost.weight);
+    const double pct = cost_pct(&graph->costs, cost);
+    AUTO_FREE char *text = string_format(pct > 0 && pct < 0.1 ? "%.2f%%" : "%.1f%%", pct);
+    struct short_text result = {0};
+    strncpy(result.text, text, sizeof(result.text) - 1);
+    return result;
+}
+
+static void append_name(struct buffer *dot, const char *name)
+{
+    AUTO_BUFFER struct buffer buffer = {0};
+    short_name_append(&buffer, name, NAME_WIDTH);
+    char *text = buffer_string(&buffer);
+    char *scope_end = NULL;
+    const size_t before_brackets = strcspn(text, "<(");
+    for (char *next = text; (next = strstr(next, "::")); next += 2)
+        if ((size_t)(next - text) < before_brackets)
+            scope_end = next + 2;
+    if (scope_end && text_width(text) > NAME_LINE_WIDTH) {
+        AUTO_FREE char *scope = string_copy_bytes(text, (size_t)(scope_end - text));
+        dot_append_text(dot, scope);
+        buffer_append_string(dot, "<br/>");
+        text = scope_end;
+    }
+    dot_append_text(dot, text);
+}
+
+static bool has_namesake(const struct function_graph *graph, const struct graph_node *node)
+{
+    const struct function *functions = graph->profile->functions.items;
+    VECTOR_EACH (other, &graph->nodes)
+        if (other != node &&
+            string_equal(functions[other->function].name, functions[node->function].name))
+            return true;
+    return false;
+}
+
+/* What the name alone does not say: its file where that tells two apart, else a foreign module. */
+static const char *place_of(const struct function_graph *graph, const struct graph_node *node,
+                            uint32_t main_module)
+{
+    const struct function *function = &graph->profile->functions.items[node->function];
+    const char *path = graph->profile->files.items[function->file].path;
+    if (path && has_namesake(graph, node))
+        return path_basename(path);
+    if (graph->options.group_modules || !function->module || function->module == main_module ||
+        (function->flags & FUNCTION_UNNAMED))
+        return NULL;
+    return graph->profile->modules.items[function->module].name;
+}
+
+static void append_node_tooltip(struct buffer *dot, const struct function_graph *graph,
+                                const struct graph_node *node)
+{
+    const struct function *function = &graph->profile->functions.items[node->function];
+    const char *path = graph->profile->files.items[function->file].path;
+    const char *unit = graph->costs.weight == WEIGHT_CPU ? "samples" : "waits";
+    AUTO_BUFFER struct buffer detail = {0};
+    text_append_printable(&detail, graph->profile->modules.items[function->module].name);
+    if (path) {
+        buffer_append_string(&detail, ", ");
+        text_append_printable(&detail, path);
+        buffer_printf(&detail, ":%" PRIu32, function->line);
+    }
+    buffer_printf(&detail, "\nself %s (%s %s)\ntotal %s (%s %s)",
+                  amount(graph, node->tally.self).text, format_count(node->tally.self.samples).text,
+                  unit, amount(graph, node->tally.total).text,
+                  format_count(node->tally.total.samples).text, unit);
+    dot_append_tooltip(dot, function->name, buffer_string(&detail));
+}
+
+struct scale {
+    uint64_t largest_self;
+    uint32_t main_module; /* the one with the most nodes */
+};
+
+static void append_node(struct buffer *dot, const struct function_graph *graph, size_t index,
+                        struct scale scale)
+{
+    const struct graph_node *node = &graph->nodes.items[index];
+    const double self = sqrt((double)node->tally.self.weight / (double)scale.largest_self);
+    const double total = sqrt(share_of_shown(graph, node->tally.total));
+    const uint32_t fill = COLOUR_ON_RAMP(fills, fmax(self, 0.3 * total));
+    const double font_size = 13 + 13 * self;
+    buffer_printf(dot,
+                  "  n%zu [id=\"function-%" PRIu32 "\" fillcolor=\"#%06x\" color=\"#%06x\""
+                  " fontcolor=\"#%06x\" penwidth=%.1f fontsize=%.0f label=<",
+                  index + 1, node->function, fill, COLOUR_ON_RAMP(strokes, fmax(self, total)),
+                  colour_of_text_on(fill), 1 + 1.5 * total, font_size);
+    append_name(dot, graph->profile->functions.items[node->function].name);
+    buffer_printf(dot, "<br/><font point-size=\"%.0f\">", 10 + 7 * self);
+    const char *place = place_of(graph, node, scale.main_module);
+    if (place) {
+        dot_append_text(dot, place);
+        buffer_append_string(dot, "<br/>");
+    }
+    buffer_printf(dot, "self %s · total %s</font>>", amount(graph, node->tally.self).text,
+                  amount(graph, node->tally.total).text);
+    append_node_tooltip(dot, graph, node);
+    buffer_append_string(dot, "];\n");
+}
+
+static struct scale scale_of(const struct function_graph *graph)
+{
+    struct scale scale = {.largest_self = 1};
+    AUTO_FREE size_t *counts = NEW_ARRAY(size_t, graph->profile->modules.count);
+    VECTOR_EACH (node, &graph->nodes) {
+        const uint32_t module = graph->profile->functions.items[node->function].module;
+        scale.largest_self = MAX(scale.largest_self, node->tally.self.weight);
+        if (++counts[module] > counts[scale.main_module])
+            scale.main_module = module;
+    }
+    return scale;
+}
+
+static void append_module_groups(struct buffer *dot, const struct function_graph *graph)
+{
+    const struct profile *profile = graph->profile;
+    for (uint32_t module = 1; module < profile->modules.count; module++) {
+        AUTO_BUFFER struct buffer members = {0};
+        for (size_t i = 0; i < graph->nodes.count; i++)
+            if (profile->functions.items[graph->nodes.items[i].function].module == module)
+                buffer_printf(&members, " n%zu;", i + 1);
+        if (!members.size)
+            continue;
+        buffer_printf(dot,
+                      "  subgraph cluster_%" PRIu32 " { style=\"rounded,filled\" color=\"#9fb3c8\""
+                      " fillcolor=\"#f3f7fb\" fontcolor=\"#33506e\" fontsize=16; label=<",
+                      module);
+        dot_append_text(dot, profile->modules.items[module].name);
+        buffer_printf(dot, ">;%s }\n", buffer_string(&members));
+    }
+}
+
+static void append_edge(struct buffer *dot, const struct function_graph *graph,
+                        const struct graph_edge *edge)
+{
+    const struct function *functions = graph->profile->functions.items;
+    const double share = share_of_shown(graph, edge->cost);
+    buffer_printf(dot,
+                  "  n%" PRIu32 " -> n%" PRIu32 " [label=\" %s%s\" color=\"#%06x\" penwidth=%.1f"
+                  " weight=%.0f%s%s",
+                  edge->caller + 1, edge->callee + 1, amount(graph, edge->cost).text,
+                  edge->inlined ? " inlined" : "", COLOUR_ON_RAMP(strokes, sqrt(share)),
+                  1 + 6 * pow(share, 0.75), 1 + 100 * share, edge->indirect ? " style=dashed" : "",
+                  edge->inlined ? " arrowhead=empty" : "");
+    AUTO_BUFFER struct buffer detail = {0};
+    buffer_append_string(&detail, edge->indirect ? "leads to " : "calls ");
+    text_append_printable(&detail, functions[graph->nodes.items[edge->callee].function].name);
+    dot_append_tooltip(dot, functions[graph->nodes.items[edge->caller].function].name,
+                       buffer_string(&detail));
+    buffer_append_string(dot, "];\n");
+}
+
+static void describe_totals(struct buffer *text, const struct function_graph *graph)
+{
+    const struct stack_costs *costs = &graph->costs;
+    const struct profile *profile = graph->profile;
+    if (costs->weight != WEIGHT_CPU) {
+        buffer_printf(text, "%s of waiting%s, summed over threads",
+                      format_duration(costs->base.weight).text,
+                      costs->weight == WEIGHT_LOCK ? " for locks" : "");
+    } else {
+        buffer_printf(text, "%s samples of ", format_count(costs->base.samples).text);
+        text_append_printable(text, profile->events.items[profile->event].name);
+        if (costs->is_time)
+            buffer_printf(text, ", %s of CPU time", format_duration(costs->base.weight).text);
+    }
+    if (costs->shown.weight != costs->base.weight)
+        buffer_printf(text, "; --focus and --ignore leave %s", amount(graph, costs->shown).text);
+}
+
+static void describe_pruning(struct buffer *text, const struct function_graph *graph)
+{
+    struct cost drawn = {0};
+    VECTOR_EACH (node, &graph->nodes)
+        cost_add(&drawn, node->tally.self);
+    buffer_printf(text, "\nShowing %zu of %s functions, with %s of the self cost",
+                  graph->nodes.count, format_count(graph->function_count).text,
+                  amount(graph, drawn).text);
+    if (graph->nodes.count < graph->function_count || graph->dropped_edge_count)
+        buffer_printf(text, "; pruned %s functions and %s edges",
+                      format_count(graph->function_count - graph->nodes.count).text,
+                      format_count(graph->dropped_edge_count).text);
+    buffer_append_string(text, "\nLarge and red: self cost. Thick: total cost.");
+    if (graph->nodes.count < graph->function_count)
+        buffer_append_string(text, " Dashed: through pruned functions.");
+}
+
+static void append_legend(struct buffer *dot, const struct function_graph *graph)
+{
+    const struct profile *profile = graph->profile;
+    const struct header_record *header = profile->inputs.items[0].header;
+    AUTO_BUFFER struct buffer command = {0};
+    VECTOR_EACH (word, &header->command)
+        buffer_printf(&command, "%s ", command.size ? *word : path_basename(*word));
+    buffer_append_string(&command, command.size ? "" : header->target);
+    AUTO_BUFFER struct buffer heading = {0};
+    for (const char *next = buffer_string(&command); *next && heading.size < 60;) {
+        utf8_append(&heading, utf8_next(&next));
+        if (*next && heading.size >= 60)
+            buffer_append_string(&heading, "…");
+    }
+    if (profile->inputs.count > 1)
+        buffer_printf(&heading, " and %zu more", profile->inputs.count - 1);
+
+    AUTO_BUFFER struct buffer text = {0};
+    describe_totals(&text, graph);
+    describe_pruning(&text, graph);
+    dot_append_legend(dot, buffer_string(&heading), buffer_string(&text));
+}
+
+void call_graph_append_dot(struct buffer *dot, const struct function_graph *graph)
+{
+    dot_begin(dot, "calls");
+    buffer_append_string(dot, "  graph [nodesep=0.25 ranksep=0.3 newrank=true];\n"
+                              "  node [shape=box style=\"filled,rounded\" margin=\"0.12,0.06\"];\n"
+                              "  edge [fontcolor=\"#444444\" arrowsize=0.8];\n");
+    append_legend(dot, graph);
+    const struct scale scale = scale_of(graph);
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        append_node(dot, graph, i, scale);
+    if (graph->options.group_modules)
+        append_module_groups(dot, graph);
+    VECTOR_EACH (edge, &graph->edges)
+        append_edge(dot, graph, edge);
+    buffer_append_string(dot, "}\n");
+}
