@@ -41,9 +41,9 @@ static bool serves_scalar_code(const char *name, const char *operands)
         return true;
     if (word_is_among(name, "movap*"))
         return !has_memory_operand(operands);
-    const size_t first_size = strcspn(operands, ",");
-    return string_equal(name, "pxor") && operands[first_size] &&
-           strncmp(operands, operands + first_size + 1, first_size) == 0;
+    const char *last = strrchr(operands, ',');
+    return string_equal(name, "pxor") && last && string_starts_with(operands, last + 1) &&
+           operands[strlen(last + 1)] == ',';
 }
 
 static uint32_t simd_traits(const char *mnemonic, const char *operands)

@@ -1,0 +1,42 @@
+# For the tests of kannotate, on the host and with the guest.
+
+# annotated FILTER [KANNOTATE_ARGUMENT...]: applies a jq filter to kannotate's JSON.
+annotated() {
+    local json
+    json=$(kannotate --format json "${@:2}") || return
+    jq -r "$1" <<<"$json"
+}
+
+# line_of MARK FILE: the number of the line of tests/workloads/FILE with the comment MARK.
+line_of() {
+    grep -nF "/* $1 */" "$ROOT/tests/workloads/$2" | cut -d: -f1
+}
+
+# assert_sums SAMPLES [KANNOTATE_ARGUMENT...]: lines, instructions and blocks each add up to it.
+assert_sums() {
+    local view
+    assert_between "$1" 1 1e9
+    for view in source asm blocks; do
+        assert_equal "$view $(annotated '[.rows[].self_samples] | add' "$view" "${@:2}")" "$view $1"
+    done
+}
+
+# assert_multiply_story SCALAR VECTOR SCALAR_PATTERN VECTOR_PATTERN: two recordings of
+# annotate_multiply.c doing the same work, and what their multiplications look like.
+assert_multiply_story() {
+    local hottest='.rows | max_by(.self_samples)' line file
+    line=$(line_of 'hot line' annotate_multiply.c)
+    for file in "$1" "$2"; do
+        assert_equal "$(annotated .function -i "$file")" multiply
+        assert_sums "$(of_function multiply self_samples -i "$file")" multiply -i "$file"
+        assert_equal "$(annotated "$hottest | .loop_depth" blocks -i "$file")" 1
+        assert_equal "$(annotated "$hottest | .block as \$own | any(.successors[]; . == \$own)" blocks -i "$file")" true
+        assert_contains "$(kannotate -i "$file")" 'product[i] = left[i] * right[i];'
+        assert_contains "$(kannotate cfg -i "$file")" 'class="back"'
+    done
+    local multiplies=".rows[] | select(.line == $line and (.text | test(env.PATTERN))) | .class"
+    assert_equal "$(PATTERN=$3 annotated "[$multiplies] | unique[]" asm -i "$1")" scalar
+    assert_equal "$(PATTERN=$4 annotated "[$multiplies] | unique[]" asm -i "$2")" vector
+    assert_equal "$(annotated "$hottest | [.vector, .scalar_float] | @csv" blocks -i "$1")" 0,1
+    assert_between "$(annotated "$hottest | .vector_float" blocks -i "$2")" 1 16
+}
