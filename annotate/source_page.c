@@ -37,7 +37,7 @@ static void print_heading(const struct page *page, const struct source_section *
     page_rest(page, STYLE_BOLD, buffer_string(&text), page->cost_width);
 }
 
-static void print_row(const struct page *page, uint32_t file, const struct source_row *row)
+static void print_row(const struct page *page, uint32_t file, const struct section_row *row)
 {
     const char *text = listing_text(page->listing, file, row->number);
     page_costs(page, row->cost);

@@ -38,7 +38,7 @@ static void fill(struct source_section *section, const struct listing *listing, 
 {
     for (uint32_t number = from; number < to; number++)
         if (listing_text(listing, section->file, number))
-            vector_push(&section->rows, (struct source_row){number, &no_cost});
+            vector_push(&section->rows, (struct section_row){number, &no_cost});
 }
 
 static void add_line(struct source_section *section, const struct listing *listing,
@@ -50,7 +50,7 @@ static void add_line(struct source_section *section, const struct listing *listi
         fill(section, listing, after, line->number);
     else if (!own && line->number > MARGIN_LINES)
         fill(section, listing, line->number - MARGIN_LINES, line->number);
-    vector_push(&section->rows, (struct source_row){line->number, &line->cost});
+    vector_push(&section->rows, (struct section_row){line->number, &line->cost});
     code_cost_add(&section->cost, &line->cost);
     section->heat_pct = fmax(section->heat_pct, listing_heat_pct(listing, &line->cost));
 }

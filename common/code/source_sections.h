@@ -3,7 +3,7 @@
 
 #include "common/code/listing.h"
 
-struct source_row {
+struct section_row {
     uint32_t number;
     const struct code_cost *cost; /* all zero for a line without code */
 };
@@ -16,7 +16,7 @@ struct source_section {
     double heat_pct;                 /* of its hottest line */
     const struct listing_line *call; /* the busiest place where it is inlined; or NULL */
     bool has_other_calls;
-    VECTOR(struct source_row) rows;
+    VECTOR(struct section_row) rows;
 };
 
 typedef VECTOR(struct source_section) section_vector;

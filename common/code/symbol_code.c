@@ -1,6 +1,7 @@
 #include "common/code/symbol_code.h"
 
 #include "common/code/origins.h"
+#include "common/symbols/function_code.h"
 
 static void add_span(struct symbol_code *code, uint32_t size, struct origin origin)
 {
@@ -33,6 +34,62 @@ static void load_recorded(struct symbol_code *code, struct listing *listing,
     }
 }
 
+static void copy_local(struct symbol_code *code, struct listing *listing, const char *host,
+                       const struct function_code *local)
+{
+    code->machine.address = local->address;
+    code->machine.bytes = (struct bytes){
+        arena_copy(&listing->arena, local->bytes.data, local->bytes.size), local->bytes.size};
+    VECTOR_EACH (target, &local->targets)
+        vector_push(
+            &code->targets,
+            (struct code_target){target->address, arena_string(&listing->arena, target->name)});
+
+    AUTO_VECTOR level_vector levels = {0};
+    VECTOR_EACH (row, &local->rows) {
+        levels.count = 0;
+        for (size_t i = 0; i < row->level_count; i++) {
+            const struct source_level *level = &row->levels[i];
+            const bool inlined = i + 1 < row->level_count && level->function.name;
+            vector_push(&levels,
+                        (struct named_level){inlined ? level->function.name : host,
+                                             listing_add_path(listing, level->file), level->line});
+        }
+        add_span(code, row->size, listing_add_origin(listing, &levels));
+    }
+}
+
+static struct error *load_local(struct symbol_code *code, struct listing *listing,
+                                const struct listing_symbol *symbol)
+{
+    const struct profile *profile = listing->profile;
+    const struct module *module = &profile->modules.items[symbol->module];
+    const char *name = profile->functions.items[symbol->function].name;
+    const bool in_kernel = module->kind == MODULE_KERNEL;
+    const struct local_code_request request = {
+        .path = module->path,
+        .build_id = module->build_id,
+        .symbol_paths = &profile->options->symbol_paths,
+        .kernel_release = in_kernel ? profile->inputs.items[0].header->kernel : NULL,
+        .symbol = *symbol->part->symbol ? symbol->part->symbol : name,
+        .start = symbol->part->start,
+        .size = symbol->part->size,
+    };
+    AUTO_FUNCTION_CODE struct function_code local = {0};
+    struct error *error = function_code_find(&request, &local);
+    if (!error) {
+        copy_local(code, listing, name, &local);
+        return NULL;
+    }
+    error = error_prefix(error, "it is not in the recording");
+    if (in_kernel)
+        return error_remedy(
+            error,
+            "Give the matching vmlinux with --symbols PATH, or record as root with --kernel-code");
+    return error_remedy(error, "Give the binary with --symbols PATH, or record with --embed all or "
+                               "a larger --code-budget");
+}
+
 static int compare_targets(const void *left, const void *right)
 {
     const struct code_target *a = left, *b = right;
@@ -46,10 +103,15 @@ struct error *symbol_code_load(struct symbol_code *code, struct listing *listing
     *code = (struct symbol_code){.machine.architecture = architecture_find(module->arch)};
     if (!code->machine.architecture)
         return error_no_data("its architecture, '%s', is not supported", module->arch);
-    if (symbol->part && symbol->part->code && symbol->part->code->bytes.size)
+    if (module->kind == MODULE_JIT)
+        return error_no_data("code that is generated at run time is not recorded");
+    if (!symbol->part)
+        return error_no_data(
+            "its bounds are unknown. Give the binary or its debug file with --symbols PATH");
+    if (symbol->part->code && symbol->part->code->bytes.size)
         load_recorded(code, listing, symbol);
     else
-        return error_no_data("not embedded");
+        TRY(load_local(code, listing, symbol));
     vector_sort(&code->targets, compare_targets);
     return NULL;
 }
