@@ -116,7 +116,7 @@ TEST(lost_races_merge_into_one_wait)
     assert_wait(0, WAIT_LOCK, 920, 70);
     assert_int_equal(seen.waits.items[0].times.spin_ns, 10 * NS_PER_US);
     assert_int_equal(seen.last_waker, 3);
-    assert_int_equal(seen.hold_ns, 480 * NS_PER_US);
+    assert_int_equal(seen.hold_ns, (200 + 640 + 480) * NS_PER_US);
     assert_int_equal(seen.blame_ns_by_stack[1], 200 * NS_PER_US);
     assert_int_equal(seen.blame_ns_by_stack[3], 640 * NS_PER_US);
 }

@@ -23,7 +23,7 @@ pthread_rwlock_t index_lock = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_barrier_t ready;
 static long call_count;
 
-static void futex(uint32_t *word, int operation, uint32_t value)
+ALWAYS_INLINE void futex(uint32_t *word, int operation, uint32_t value)
 {
     syscall(SYS_futex, word, operation | FUTEX_PRIVATE_FLAG, value, NULL);
 }

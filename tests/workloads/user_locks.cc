@@ -1,7 +1,7 @@
 // user_locks SCENE: lock functions of a program's own, to be probed.
 //   calls    prints how often it called slow_lock(), and for how many nanoseconds
 //   unwind   throws through one, cancels a thread inside another, and prints "unharmed"
-//   flood    calls quick_lock() for 2.5 s of CPU time
+//   flood    calls quick_lock() for as long as there is no file called "enough"
 //   forever  calls slow_lock() until it is killed
 #include "tests/workloads/burn.h"
 
@@ -111,7 +111,7 @@ int main(int argc, char **argv)
         call_locks();
     if (scene == "unwind")
         puts(unwind() ? "unharmed" : "harmed");
-    while (scene == "flood" && thread_cpu_ns() < 2500000000)
+    while (scene == "flood" && access("enough", F_OK) != 0)
         for (int i = 0; i < 1000; i++)
             quick_lock();
     while (scene == "forever")

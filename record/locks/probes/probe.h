@@ -8,7 +8,7 @@
 #include "record/session.h"
 
 /* Beyond a burst, a function may fire this often before it is given up. */
-#define PROBE_HITS_PER_S 20000
+#define PROBE_HITS_PER_S 10000
 
 /* Fill in the first two, and zero the rest. It must not move once it is open. */
 struct probe {

@@ -100,7 +100,7 @@ static void on_futex_exit(void *context, UNUSED size_t member, const struct perf
                        wants_stack ? user_stack(capture, sample) : 0);
 }
 
-/* It also comes on behalf of the thread that is woken, so the waker may be anyone. */
+/* Some kernels also send it on behalf of the thread that is woken, so the waker may be anyone. */
 static void on_waking(void *context, UNUSED size_t member, const struct perf_sample *sample)
 {
     struct capture *capture = context;

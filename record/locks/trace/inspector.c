@@ -116,7 +116,8 @@ static void report_deadlock(struct inspector *inspector, const deadlock_cycle *c
     message("pid %u is deadlocked; `kreport locks` will show how", first.pid);
 }
 
-static void inspect_sleeper(struct inspector *inspector, struct sleeper sleeper)
+/* Returns whether it waits for a lock without a timeout. */
+static bool locate_sleeper(struct inspector *inspector, struct sleeper sleeper)
 {
     const struct task task = sleeper.task;
     struct blocked_state state;
@@ -124,18 +125,13 @@ static void inspect_sleeper(struct inspector *inspector, struct sleeper sleeper)
     if (result == LOOK_GONE || (result == LOOK_RUNNING && !inspector->events_stopped))
         machine_doubt(inspector->machine, task.tid);
     if (result != LOOK_BLOCKED)
-        return;
+        return false;
     if (!sleeper.located) {
         const uint32_t stack = stack_of_state(inspector, task, &state);
         machine_observe(inspector->machine, task.tid, now_ns(inspector),
                         site_of_state(inspector, task, &state, stack));
     }
-    if (!state.in_futex_wait || state.call.timed)
-        return;
-    AUTO_VECTOR deadlock_cycle cycle = {0};
-    deadlock_find(task, &cycle);
-    if (cycle.count)
-        report_deadlock(inspector, &cycle);
+    return state.in_futex_wait && !state.call.timed;
 }
 
 void inspector_inspect(struct inspector *inspector, uint64_t until_ns)
@@ -143,8 +139,17 @@ void inspector_inspect(struct inspector *inspector, uint64_t until_ns)
     if (until_ns <= inspector->inspected_until_ns)
         return;
     AUTO_VECTOR sleeper_vector sleepers = {0};
+    AUTO_VECTOR sleeper_vector suspects = {0};
+    AUTO_VECTOR deadlock_cycle cycle = {0};
     machine_list_sleepers(inspector->machine, inspector->inspected_until_ns, until_ns, &sleepers);
     inspector->inspected_until_ns = until_ns;
+    /* All are located first, because stopping a deadlocked thread ends its sleep. */
     VECTOR_EACH (sleeper, &sleepers)
-        inspect_sleeper(inspector, *sleeper);
+        if (locate_sleeper(inspector, *sleeper))
+            vector_push(&suspects, *sleeper);
+    VECTOR_EACH (suspect, &suspects) {
+        deadlock_find(suspect->task, &cycle);
+        if (cycle.count)
+            report_deadlock(inspector, &cycle);
+    }
 }

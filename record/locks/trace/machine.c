@@ -146,9 +146,13 @@ static void begin_release(struct machine *machine, struct traced_thread *thread,
         return;
     if (word->site.lock.kind != LOCK_MUTEX)
         acquired_ns = 0;
-    if (acquired_ns)
+    /* A holder that did not wait has had the mutex at least since someone fell asleep on it. */
+    const uint64_t held_since_ns =
+        acquired_ns || !word->sleeper_count ? acquired_ns : word->held_since_ns;
+    word->held_since_ns = 0;
+    if (held_since_ns && word->site.lock.kind == LOCK_MUTEX)
         machine->sink.hold(machine->sink.context, word->site.lock, thread->task.thread,
-                           elapsed_ns(acquired_ns, time_ns));
+                           elapsed_ns(held_since_ns, time_ns));
     thread->release.lock = word->site.lock;
     collect_blame(&thread->release, word, acquired_ns, time_ns);
 }

@@ -93,7 +93,8 @@ struct futex_word *tables_word(struct machine_tables *tables, uint32_t pid, uint
 void thread_join_sleepers(struct traced_thread *thread, struct futex_word *word, uint64_t time_ns)
 {
     LIST_INSERT_HEAD(&word->sleepers, thread, link);
-    word->sleeper_count++;
+    if (word->sleeper_count++ == 0 || word->held_since_ns == 0)
+        word->held_since_ns = time_ns;
     thread->sleeps_on = word;
     thread->blamed_until_ns = time_ns;
 }

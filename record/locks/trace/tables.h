@@ -13,6 +13,8 @@ struct futex_word {
     struct wait_site site; /* the latest of any thread, without its stack */
     LIST_HEAD(, traced_thread) sleepers;
     uint32_t sleeper_count;
+    uint64_t
+        held_since_ns;  /* when the first thread fell asleep on it since the last release; or 0 */
     uint64_t blamed_ns; /* when its sleepers last blamed a holder */
 };
 
