@@ -21,6 +21,7 @@ enum {
 #define NOTE_NO_TOPDOWN_FUNCTIONS "topdown-functions-unavailable"
 #define NOTE_NO_BRANCHES "branches-unavailable"
 #define NOTE_NO_BRANCH_SITES "branch-sites-unavailable"
+#define NOTE_SIMULATION_INCOMPLETE "simulation-incomplete"
 
 /* One kind of core. */
 struct pmu_record {

@@ -1,7 +1,7 @@
 /* A profile's branches by address: how often each ran and was mispredicted, and who says so. */
 #pragma once
 
-#include "common/format/counter_records.h"
+#include "common/pmu/branch_names.h"
 #include "common/profile/profile.h"
 
 /* From samples, these are estimates of the true counts. */
@@ -38,12 +38,6 @@ const struct branch_site *branch_sites_from(const struct branch_sites *sites, ui
 /* How the profile's branches were recorded; an ERROR_NO_DATA if they were not. */
 MUST_CHECK struct error *branch_source_load(const struct profile *profile,
                                             enum branch_source *source);
-/* "branch-stack", "precise", "skid", "counts" or "simulated". Whoever shows a figure names it. */
-const char *branch_source_name(enum branch_source source);
-/* A sentence on how far that source can be trusted. */
-const char *branch_source_caveat(enum branch_source source);
-/* NULL for BRANCH_UNKNOWN. */
-const char *branch_kind_name(enum branch_kind kind);
 
 void branch_tally_add(struct branch_tally *sum, struct branch_tally tally);
 /*

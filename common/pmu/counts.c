@@ -35,6 +35,11 @@ bool filters_threads(const struct profile_options *options)
     return options->pids.count || options->tids.count || options->comms.count;
 }
 
+bool filters_stacks(const struct profile_options *options)
+{
+    return options->modules.count || options->focus || options->ignore;
+}
+
 double multiplex_scale(double enabled_ns, double running_ns)
 {
     return running_ns > 0 && enabled_ns > running_ns ? enabled_ns / running_ns : 1;
@@ -262,8 +267,7 @@ static struct error *load(struct loader *loader)
     const struct profile *profile = loader->profile;
     const struct profile_options *options = profile->options;
     struct counts *counts = loader->counts;
-    loader->needs_stacks = loader->slicing == SLICE_FUNCTION || options->modules.count ||
-                           options->focus || options->ignore;
+    loader->needs_stacks = loader->slicing == SLICE_FUNCTION || filters_stacks(options);
     const bool from_shares =
         loader->needs_stacks || loader->slicing == SLICE_THREAD || filters_threads(options);
     const struct schema *rows = from_shares ? &counter_shares_schema : &counter_totals_schema;

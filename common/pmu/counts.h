@@ -58,6 +58,7 @@ double slice_cycles(const struct counts *counts, const struct slice *slice, uint
 /* For the interval records: how much of one --time leaves, from 0 to 1. */
 double interval_selected(const struct profile *profile, uint64_t from_ns, uint64_t to_ns);
 bool filters_threads(const struct profile_options *options);
+bool filters_stacks(const struct profile_options *options);
 /* What to multiply counts by for the time in which they waited for a counter. */
 double multiplex_scale(double enabled_ns, double running_ns);
 /* Rounds an estimate. NAN and what does not fit give NOT_MEASURED. */

@@ -14,7 +14,7 @@
 enum counter_flag {
     COUNTER_GENERIC = 1 << 0,    /* `config` is one of the kernel's PERF_COUNT_HW_* */
     COUNTER_NEVER_ZERO = 1 << 1, /* any program makes it count, so zero means that it is dead */
-    COUNTER_LEADS = 1 << 2,      /* the kernel wants it first in its group */
+    COUNTER_LEADS = 1 << 2,      /* the others of its bundle open only in a group that it leads */
 };
 
 struct counter_definition {

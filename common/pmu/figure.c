@@ -126,7 +126,10 @@ double figure_scale(const struct figure_source *source)
     for (struct figure_source each = {counts, source->slice}; each.pmu < counts->pmus.count;
          each.pmu++) {
         const size_t group = reference_group(&each);
-        if (group == counts->groups.count)
+        const bool other_machine =
+            each.pmu != source->pmu && string_equal(counts->pmus.items[each.pmu].record.name,
+                                                    counts->pmus.items[source->pmu].record.name);
+        if (group == counts->groups.count || other_machine)
             continue;
         enabled_ns = MAX(enabled_ns, each.slice->groups[group].enabled_ns);
         running_ns += each.slice->groups[group].running_ns;

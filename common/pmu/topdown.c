@@ -20,6 +20,13 @@ struct error *topdown_counts_load(struct counts *counts, const struct profile *p
                                       "'krecord --topdown', on a machine with a PMU");
 }
 
+bool topdown_applies(const struct figure_source *source)
+{
+    const struct counts *counts = source->counts;
+    return counts->pmus.items[source->pmu].record.topdown_level &&
+           (source->slice->cycles == 0 || slice_cycles(counts, source->slice, source->pmu) > 0);
+}
+
 static void add_problem(struct topdown *topdown, const struct figure *figure, const char *name)
 {
     struct arena *arena = &topdown->arena;
@@ -139,11 +146,15 @@ void topdown_deinit(struct topdown *topdown)
     arena_deinit(&topdown->arena);
 }
 
-double topdown_pct(const struct topdown *topdown, const char *name)
+double topdown_figure(const struct topdown *topdown, const char *name)
 {
     VECTOR_EACH (node, &topdown->nodes) {
         if (string_equal(node->metric->name, name))
             return node->pct;
+    }
+    VECTOR_EACH (rate, &topdown->rates) {
+        if (string_equal(rate->rate->name, name))
+            return rate->value;
     }
     return NAN;
 }

@@ -30,12 +30,15 @@ struct topdown {
 MUST_CHECK struct error *topdown_counts_load(struct counts *counts, const struct profile *profile,
                                              enum slicing slicing);
 
+/* False for a kind of core that did not count top-down, or stood idle while another ran. */
+bool topdown_applies(const struct figure_source *source);
+
 void topdown_init(struct topdown *topdown, const struct figure_source *source);
 void topdown_deinit(struct topdown *topdown);
 #define AUTO_TOPDOWN CLEANUP(topdown_deinit)
 
-/* NAN if the tree lacks the metric. */
-double topdown_pct(const struct topdown *topdown, const char *name);
+/* A node's percentage or a rate's value; NAN if there is none. */
+double topdown_figure(const struct topdown *topdown, const char *name);
 /* The deepest dominant node; NULL without a tree. */
 const struct topdown_node *topdown_bottleneck(const struct topdown *topdown);
 /* The dominant path in a sentence; NULL without a tree. */

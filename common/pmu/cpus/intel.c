@@ -107,8 +107,8 @@ static const struct formula_definition slot_formulas[] = {
     {0},
 };
 
-/* Where the event for the correction is not known. Naming slots brings the group's leader in. */
-static const struct formula_definition uncorrected[] = {{"dropped", "0 * slots"}, {0}};
+/* Where the event for the correction is not known. */
+static const struct formula_definition uncorrected[] = {{"dropped", "0"}, {0}};
 
 static const struct counter_definition ice_lake_counters[] = {
     {"dropped_uops", 0x100d},
@@ -188,9 +188,6 @@ static const struct counter_definition crestmont_counters[] = {
     {0},
 };
 
-/* Later efficiency cores name level 1 in sysfs, and have no slots counter. */
-static const struct formula_definition without_slots[] = {{"dropped", "0"}, {0}};
-
 static const struct cpu_model ice_lake = {
     "Ice Lake",
     5,
@@ -218,7 +215,7 @@ static const struct cpu_model crestmont = {
 static const struct cpu_model other_efficiency = {"an Intel E-core without its own table",
                                                   0,
                                                   {slot_counters, architectural, generic_counters},
-                                                  {without_slots, slot_formulas}};
+                                                  {uncorrected, slot_formulas}};
 
 static struct cpu_model skylake_model(const struct pmu_record *pmu)
 {

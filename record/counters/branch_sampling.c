@@ -1,0 +1,169 @@
+#include "record/counters/branch_sampling.h"
+
+#include "record/counters/branch_stack.h"
+#include "record/counters/group.h"
+#include "record/counters/set_reader.h"
+#include "record/counters/site_table.h"
+
+#define TRIAL_FREQUENCY_HZ 100
+#define ZERO_SKID_REQUESTED 2
+
+/* Two events share a group, so that they run at the same times and their ratio holds. */
+static const char *const sampled_counters[][BRANCH_EVENT_LIMIT] = {
+    [BRANCH_SOURCE_SKID] = {"branches", "branch_misses"},
+    [BRANCH_SOURCE_PRECISE] = {"precise_branches", "precise_misses"},
+    [BRANCH_SOURCE_STACK] = {"taken_branches"},
+};
+
+struct branch_sampling {
+    struct session *session;
+    enum branch_source source;
+    VECTOR(struct set_reader) sets; /* one for each kind of core */
+    struct site_table sites;
+    const struct raw_stack *sampled; /* while its branch stack is decoded */
+};
+
+size_t branch_source_events(const struct pmu_plan *plan, enum branch_source source,
+                            uint64_t frequency_hz, struct perf_event_attr *attrs)
+{
+    size_t count = 0;
+    for (; count < BRANCH_EVENT_LIMIT && sampled_counters[source][count]; count++) {
+        struct perf_event_attr *attr = &attrs[count];
+        if (!pmu_plan_encode(plan, sampled_counters[source][count], attr))
+            return 0;
+        attr->freq = true;
+        attr->sample_freq = frequency_hz;
+        attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD;
+        attr->precise_ip = source == BRANCH_SOURCE_PRECISE ? ZERO_SKID_REQUESTED : 0;
+        if (source == BRANCH_SOURCE_STACK) {
+            /* With no privilege level named, the stack takes those of the event. */
+            attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+            attr->branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_TYPE_SAVE;
+        }
+    }
+    return count;
+}
+
+enum branch_source branch_source_choose(const struct pmu_plan *plans, size_t plan_count,
+                                        group_test *accepts)
+{
+    for (enum branch_source source = BRANCH_SOURCE_STACK; source > BRANCH_SOURCE_COUNTS; source--) {
+        bool everywhere = true;
+        for (size_t i = 0; everywhere && i < plan_count; i++) {
+            struct perf_event_attr attrs[BRANCH_EVENT_LIMIT];
+            const size_t count = branch_source_events(&plans[i], source, TRIAL_FREQUENCY_HZ, attrs);
+            everywhere = count && accepts(plans[i].pmu, attrs, count);
+        }
+        if (everywhere)
+            return source;
+    }
+    return BRANCH_SOURCE_COUNTS;
+}
+
+static void add_site(struct branch_sampling *sampling, const struct raw_stack *place,
+                     struct branch_site_row row)
+{
+    struct tracker *tracker = session_tracker(sampling->session);
+    row.thread = tracker_thread(tracker, place->pid, place->tid);
+    row.stack = tracker_leaf(tracker, place);
+    site_table_add(&sampling->sites, row);
+}
+
+static void add_taken_branch(void *context, const struct taken_branch *branch)
+{
+    struct branch_sampling *sampling = context;
+    const struct raw_stack place = {.pid = sampling->sampled->pid,
+                                    .tid = sampling->sampled->tid,
+                                    .ip = branch->address,
+                                    .in_kernel = branch->address >> 63};
+    add_site(sampling, &place,
+             (struct branch_site_row){.kind = branch->kind,
+                                      .executed = branch->weight,
+                                      .mispredicted = branch->mispredicted ? branch->weight : 0,
+                                      .sightings = 1});
+}
+
+static void on_sample(void *context, size_t member, const struct perf_sample *sample)
+{
+    struct branch_sampling *sampling = context;
+    sampling->sampled = &sample->stack;
+    if (sampling->source == BRANCH_SOURCE_STACK)
+        branch_stack_decode(sample->branches, sample->period, add_taken_branch, sampling);
+    else if (member == 0)
+        add_site(sampling, &sample->stack,
+                 (struct branch_site_row){.executed = sample->period, .sightings = 1});
+    else
+        add_site(sampling, &sample->stack,
+                 (struct branch_site_row){.mispredicted = sample->period});
+}
+
+static struct error *open_on_pmu(struct branch_sampling *sampling, const struct pmu_plan *plan)
+{
+    const struct session_target *target = session_target(sampling->session);
+    struct perf_event_attr attrs[BRANCH_EVENT_LIMIT];
+    const size_t count = branch_source_events(plan, sampling->source, target->frequency_hz, attrs);
+    for (size_t i = 0; i < count; i++)
+        attr_set_scope(&attrs[i], target->scope);
+    const struct event_request request = {
+        .name = "the branch samples",
+        .attrs = attrs,
+        .attr_count = count,
+        .cpus = plan->cpus,
+        .ring = RING_TRACE,
+        .context = sampling,
+        .on_sample = on_sample,
+    };
+    struct set_reader reader;
+    set_reader_init(&reader, count);
+    TRY(session_open_events(sampling->session, &request, &reader.set));
+    vector_push(&sampling->sets, reader);
+    return NULL;
+}
+
+struct error *branch_sampling_start(struct session *session, const struct pmu_plan *plans,
+                                    size_t plan_count, enum branch_source source,
+                                    struct branch_sampling **sampling)
+{
+    *sampling = NEW(struct branch_sampling);
+    **sampling = (struct branch_sampling){.session = session, .source = source};
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < plan_count; i++)
+        error = open_on_pmu(*sampling, &plans[i]);
+    if (error) {
+        VECTOR_EACH (reader, &(*sampling)->sets)
+            event_set_stop(reader->set);
+        branch_sampling_destroy(TAKE(*sampling));
+    }
+    return error;
+}
+
+void branch_sampling_destroy(struct branch_sampling *sampling)
+{
+    if (!sampling)
+        return;
+    VECTOR_EACH (reader, &sampling->sets)
+        set_reader_deinit(reader);
+    vector_deinit(&sampling->sets);
+    site_table_deinit(&sampling->sites);
+    free(sampling);
+}
+
+void branch_sampling_write_interval(struct branch_sampling *sampling, uint64_t from_ns,
+                                    uint64_t to_ns)
+{
+    struct branch_sites_record record = {from_ns, to_ns, .instructions = NOT_MEASURED};
+    uint64_t task_enabled_ns = 0; /* the same for each kind of core */
+    VECTOR_EACH (reader, &sampling->sets) {
+        set_reader_read(reader);
+        for (size_t i = 0; i < reader->grown.keys.count; i++) {
+            const uint64_t *reading = count_table_at(&reader->grown, i);
+            record.running_ns += reading[READING_RUNNING_NS];
+            if (reader->grown.keys.items[i] == ANY_CPU)
+                task_enabled_ns = MAX(task_enabled_ns, reading[READING_ENABLED_NS]);
+            else
+                record.enabled_ns += reading[READING_ENABLED_NS];
+        }
+    }
+    record.enabled_ns += task_enabled_ns;
+    site_table_write(&sampling->sites, session_writer(sampling->session), record);
+}

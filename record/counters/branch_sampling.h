@@ -1,0 +1,25 @@
+/* Finds where branches are mispredicted, from the best kind of sample that the CPU gives. */
+#pragma once
+
+#include "record/counters/plan.h"
+#include "record/session.h"
+
+#define BRANCH_EVENT_LIMIT 2
+
+/* The group that a source samples: branches, then perhaps misses. 0 if the CPU has no such. */
+size_t branch_source_events(const struct pmu_plan *plan, enum branch_source source,
+                            uint64_t frequency_hz, struct perf_event_attr *attrs);
+/* The most exact source that every kind of core accepts. */
+enum branch_source branch_source_choose(const struct pmu_plan *plans, size_t plan_count,
+                                        group_test *accepts);
+
+struct branch_sampling;
+
+/* After an error nothing is sampled, and *sampling is NULL. */
+MUST_CHECK struct error *branch_sampling_start(struct session *session,
+                                               const struct pmu_plan *plans, size_t plan_count,
+                                               enum branch_source source,
+                                               struct branch_sampling **sampling);
+void branch_sampling_destroy(struct branch_sampling *sampling);
+void branch_sampling_write_interval(struct branch_sampling *sampling, uint64_t from_ns,
+                                    uint64_t to_ns);
