@@ -196,28 +196,33 @@ static void import_deinit(struct import *import)
     gperftools_profile_deinit(&import->profile);
 }
 
-struct error *gperftools_import(struct bytes file, const string_vector *symbol_paths, int *fd)
+static struct error *convert(struct bytes file, const string_vector *symbol_paths, int fd)
 {
-    AUTO_CLOSE int recording = memfd_create("gperftools", MFD_CLOEXEC);
-    if (recording < 0)
-        return error_system(errno, "cannot convert the gperftools profile");
     CLEANUP(import_deinit)
     struct import import = {.naming = {.embed = EMBED_ALL, .symbol_paths = *symbol_paths}};
     TRY(gperftools_profile_parse(&import.profile, file));
 
     import.program = find_program(&import.profile);
     import.modules = NEW_ARRAY(struct imported_module, import.profile.mappings.count + 1);
-    import.writer = writer_create(recording, "the converted profile");
+    import.writer = writer_create(fd, "the converted profile");
     write_beginning(&import);
     import.namer = namer_create(import.writer, &import.naming);
     VECTOR_EACH (entry, &import.profile.entries)
         write_entry(&import, entry);
     namer_finish(import.namer);
     write_ending(&import);
-    TRY(writer_flush(import.writer));
+    return writer_flush(import.writer);
+}
 
-    lseek(recording, 0, SEEK_SET);
-    *fd = recording;
-    recording = -1;
-    return NULL;
+struct error *gperftools_import(struct bytes file, const string_vector *symbol_paths, int *fd)
+{
+    *fd = memfd_create("gperftools", MFD_CLOEXEC);
+    if (*fd < 0)
+        return error_system(errno, "cannot convert the gperftools profile");
+    struct error *error = convert(file, symbol_paths, *fd);
+    if (error)
+        close_variable(fd);
+    else
+        lseek(*fd, 0, SEEK_SET);
+    return error;
 }

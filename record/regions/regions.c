@@ -173,7 +173,7 @@ static struct error *adopt_listener(struct regions *regions, uint64_t number)
 static struct error *regions_create(struct session *session, const void *values, void **state)
 {
     const struct region_options *options = values;
-    if (!session_paused(session) && !options->listener_fd)
+    if (!session_target(session)->starts_paused && !options->listener_fd)
         return NULL;
     const int poll_fd = epoll_create1(EPOLL_CLOEXEC);
     if (poll_fd < 0)
