@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "common/base/text.h"
 #include "common/naming/catalog.h"
 #include "common/symbols/kernel.h"
 
@@ -14,6 +15,11 @@
 #define FRAME_LIMIT 400000
 /* The demangler recurses, and keeps its tables on the stack. */
 #define STACK_BYTES (32 * MIB)
+
+/* A recording within both of these is over sooner than the kernel can print its symbols. */
+#define TRIVIAL_NS (50 * NS_PER_MS)
+#define TRIVIAL_LEAVES 3
+#define TOO_SHORT "not read for so short a recording; --embed all reads it"
 
 /* What the caller has said since the last round. */
 struct inbox {
@@ -40,6 +46,7 @@ struct namer {
     struct catalog catalog;
     struct id_map frames_by_id; /* to an index of `places`, plus 1 */
     VECTOR(struct frame_place) places;
+    uint64_t created_ns;
 };
 
 static void inbox_deinit(struct inbox *inbox)
@@ -77,7 +84,11 @@ static void name_module(struct catalog *catalog, struct catalog_module *module, 
 {
     const bool is_first = !module->was_sampled;
     module->was_sampled = true;
-    if (module->named.kind == MODULE_KERNEL) {
+    if (module->named.kind == MODULE_KERNEL && catalog->is_trivial) {
+        module->problem = "/proc/kallsyms: " TOO_SHORT;
+        catalog_note(catalog, "too-short-to-name", "kernel functions have no names: %s",
+                     module->problem);
+    } else if (module->named.kind == MODULE_KERNEL) {
         name_kernel_frames(catalog, module, is_last);
     } else if (module->named.kind == MODULE_JIT) {
         name_jit_frames(catalog, module, is_last);
@@ -134,16 +145,28 @@ static void run_round(struct namer *namer, bool is_last)
         count_leaf(namer, *frame);
 }
 
+/* Returns whether they are to be read. A system library's take long to decompress. */
+static bool prepare_lines(struct catalog *catalog, struct catalog_module *module)
+{
+    if (catalog->options->embed == EMBED_NAMES)
+        return false;
+    if (module->named.kind == MODULE_KERNEL && !module->binary)
+        open_vmlinux(catalog, module);
+    const struct elf_file *debug = module->binary ? module->binary->debug : NULL;
+    if (!catalog->is_trivial || !debug || !string_starts_with(debug->name, SYSTEM_DEBUG "/"))
+        return true;
+    module->problem = arena_format(&catalog->arena, "%s: lines " TOO_SHORT, debug->name);
+    return false;
+}
+
 static void describe_modules(struct namer *namer)
 {
     struct catalog *catalog = &namer->catalog;
-    const bool with_lines = catalog->options->embed != EMBED_NAMES;
+
     VECTOR_EACH (each, &catalog->modules) {
         struct catalog_module *module = *each;
-        if (with_lines && module->named.kind == MODULE_KERNEL && !module->binary)
-            open_vmlinux(catalog, module);
         if (module->was_sampled)
-            describe_module(catalog, module, with_lines);
+            describe_module(catalog, module, prepare_lines(catalog, module));
     }
     namer->places.count = 0;
     id_map_clear(&namer->frames_by_id);
@@ -207,6 +230,7 @@ struct namer *namer_create(struct writer *writer, const struct naming_options *o
     struct namer *namer = NEW(struct namer);
     catalog_init(&namer->catalog, writer, options);
     namer->catalog.reads_sources = true;
+    namer->created_ns = monotonic_ns();
     pthread_mutex_init(&namer->lock, NULL);
     pthread_mutex_init(&namer->work_lock, NULL);
     pthread_condattr_t attributes;
@@ -267,6 +291,9 @@ void namer_flush(struct namer *namer)
 void namer_finish(struct namer *namer)
 {
     stop_thread(namer);
+    namer->catalog.is_trivial =
+        monotonic_ns() - namer->created_ns < TRIVIAL_NS && !namer->places.count &&
+        namer->inbox.leaves.count <= TRIVIAL_LEAVES && namer->catalog.options->embed != EMBED_ALL;
     run_round(namer, true);
     choose_code(&namer->catalog);
     describe_modules(namer);

@@ -53,7 +53,7 @@ static int open_in_given_places(const struct catalog *catalog, const struct cata
                                 const char *path)
 {
     /* A system library's "util.c" is not the one that happens to lie in the user's directory. */
-    const bool by_name_alone = !string_starts_with(module->lines_from, "/usr/lib/debug/");
+    const bool by_name_alone = !string_starts_with(module->lines_from, SYSTEM_DEBUG "/");
     VECTOR_EACH (place, &catalog->options->source_paths) {
         const int fd = open_under(*place, path, module_access(module).uid, by_name_alone);
         if (fd >= 0)

@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#define SYSTEM_DEBUG "/usr/lib/debug"
 #define INDEX_LIMIT_ENTRIES 4000
 
 struct search {

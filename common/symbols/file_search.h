@@ -5,6 +5,8 @@
 #include "common/symbols/elf_file.h"
 #include "common/symbols/target_files.h"
 
+#define SYSTEM_DEBUG "/usr/lib/debug"
+
 struct indexed_file {
     uint32_t build_id, path; /* numbers in the interners */
 };
