@@ -323,6 +323,8 @@ struct source_place line_reader_at(struct line_reader *reader, uint64_t address)
     for (uint32_t number = ranges_owner(&unit->tree.ranges, address, &place.end); number;) {
         struct scope_entry *scope = &unit->tree.scopes.items[number - 1];
         level.function = function_of(reader, unit, scope);
+        if (!level.function.file) /* Go does not say where an inlinable function is defined */
+            level.function.file = level.file;
         number = scope->caller;
         if (!number) {
             place.unoptimized = is_unoptimized(unit, &scope->die);

@@ -1,0 +1,54 @@
+#!/usr/bin/env bats
+# Programs in other languages have readable names and whole stacks.
+load ../e2e/lib/symbols
+
+# share_of REGEX: the percentage of samples whose folded stack matches.
+share_of() {
+    kreport folded | PATTERN=$1 awk '{ all += $NF } $0 ~ ENVIRON["PATTERN"] { some += $NF }
+        END { print 100 * some / all }'
+}
+
+# record_jit COMMAND...: the command prints its pid, by which its map is removed afterwards.
+record_jit() {
+    record "$@" >pid
+    rm "/tmp/perf-$(tail -n 1 pid).map"
+}
+
+@test "node" {
+    record_jit node --perf-basic-prof --no-turbo-inlining "$BATS_TEST_DIRNAME/spin.js"
+    assert_contains "$(hottest)" "inner $BATS_TEST_DIRNAME/spin.js:2"
+    assert_between "$(share_of 'node::Start.*outer [^;]*spin.js.*inner [^;]*spin.js')" 60 100
+}
+
+@test "Java" {
+    javac -d . "$BATS_TEST_DIRNAME/Spin.java"
+    record_jit java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \
+        -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Spin::inner Spin
+    assert_equal "$(hottest)" "void Spin.inner()"
+    assert_between "$(share_of 'Interpreter.*;void Spin.inner')" 50 100
+    assert_between "$(query .recording.stacks_complete_pct hotspots)" 95 100
+}
+
+@test "Go" {
+    GOCACHE=$BATS_FILE_TMPDIR/cache go build -o program "$BATS_TEST_DIRNAME/spin.go"
+    record ./program
+    assert_equal "$(hottest) $(of_function main.mix file)" "main.mix $BATS_TEST_DIRNAME/spin.go"
+    assert_between "$(share_of 'runtime.main;main.main;main.outer;main...state..inner')" 90 100
+    assert_between "$(query .recording.stacks_complete_pct hotspots)" 95 100
+}
+
+@test "Go, stripped" {
+    GOCACHE=$BATS_FILE_TMPDIR/cache go build -ldflags '-s -w' -o program "$BATS_TEST_DIRNAME/spin.go"
+    record ./program
+    assert_equal "$(hottest)" "main.(*state).inner"
+    assert_between "$(share_of 'runtime.main;main.main;main.outer;main...state..inner')" 90 100
+}
+
+@test "Rust, with either mangling" {
+    for flags in "" -Csymbol-mangling-version=v0; do
+        rustc -O -g $flags -o program "$BATS_TEST_DIRNAME/spin.rs"
+        record ./program
+        assert_equal "$(hottest)" spin::mix
+        assert_between "$(share_of '^_start;.*;spin::main;spin::outer;<?spin::State>?::inner')" 90 100
+    done
+}
