@@ -96,9 +96,11 @@ static void on_calls(void *context, const struct call_tally *calls)
     const bool untimed = calls->time_ns == NOT_MEASURED;
     gathering->function_flags[calls->function].untimed |= untimed;
     function->wait_ns += untimed ? 0 : calls->time_ns;
-    site_costs_add(&contention->probed_calls,
-                   (struct site_cost){calls->function, 0, calls->stack, calls->calls,
-                                      untimed ? 0 : calls->time_ns});
+    /* The stack ends in the probed function itself. */
+    const uint32_t caller = gathering->profile->stacks.items[calls->stack].parent;
+    site_costs_add(
+        &contention->probed_calls,
+        (struct site_cost){calls->function, 0, caller, calls->calls, untimed ? 0 : calls->time_ns});
 }
 
 static void on_deadlock(void *context, const struct deadlock_record *deadlock)

@@ -34,6 +34,7 @@ struct exact {
     bool paused;
     uint64_t resumed_ns;
     uint64_t swept_ns;
+    uint32_t programs; /* that the target has executed */
     bool folded;
     u64_vector blocked_ns; /* by thread */
     struct slot_state slots[SLOT_LIMIT];
@@ -116,7 +117,7 @@ static void read_whole_slot(struct exact *exact, size_t index, struct slot_owner
     page_read(&reader, &slot->pages[!exact->slots[index].turn]);
     page_read(&reader, &slot->pages[exact->slots[index].turn]);
     if (!exact->paused)
-        open_wait_read(&reader, slot, exact->resumed_ns, end_ns);
+        unfinished_read(&reader, slot, exact->resumed_ns, end_ns);
     end_reading(exact, &reader);
 }
 
@@ -137,6 +138,7 @@ static void retire_slot(struct exact *exact, size_t index, struct slot_owner own
 static void on_task_end(void *context, uint32_t pid, uint32_t tid, uint64_t time_ns, bool exec)
 {
     struct exact *exact = context;
+    exact->programs += exec;
     for (size_t i = 0; i < exact->segment.slot_count; i++) {
         struct slot_owner owner;
         if (LOAD(exact->segment.header->owners[i].pid) == pid &&
@@ -222,7 +224,7 @@ void exact_pause(struct exact *exact, bool paused, uint64_t time_ns)
             continue;
         struct page_reader reader = begin_reading(exact, i, owner);
         if (paused)
-            open_wait_read(&reader, shared_slot_at(header, i), exact->resumed_ns, time_ns);
+            unfinished_read(&reader, shared_slot_at(header, i), exact->resumed_ns, time_ns);
         end_reading(exact, &reader);
     }
     exact->paused = paused;
@@ -231,11 +233,13 @@ void exact_pause(struct exact *exact, bool paused, uint64_t time_ns)
 static void note_gaps(struct exact *exact)
 {
     const struct shared_header *header = exact->segment.header;
-    if (!LOAD(header->processes) && !exact->preload.obstacle)
-        session_note(exact->session, "locks-not-preloaded",
-                     "no process of the command loaded %s, so no lock was counted. "
-                     "--locks=trace needs no library",
-                     exact->preload.library);
+    const uint32_t counted = LOAD(header->processes), programs = MAX(exact->programs, 1);
+    if (counted < programs && !exact->preload.obstacle)
+        session_note(exact->session, counted ? "locks-partly-preloaded" : "locks-not-preloaded",
+                     "locks were not counted in %u of the %u programs that ran: exact mode misses "
+                     "those that are static or setuid, or start under another user or without "
+                     "its environment. --locks=trace sees them",
+                     programs - counted, programs);
     if (LOAD(header->foreign_processes))
         session_note(exact->session, "locks-other-namespace",
                      "locks were not counted in %u processes in another pid namespace. "

@@ -217,8 +217,8 @@ void calls_read(struct page_reader *reader, const struct shared_slot *slot, uint
     }
 }
 
-void open_wait_read(struct page_reader *reader, const struct shared_slot *slot, uint64_t from_ns,
-                    uint64_t to_ns)
+static void read_open_wait(struct page_reader *reader, const struct shared_slot *slot,
+                           uint64_t from_ns, uint64_t to_ns)
 {
     const uint64_t clock_ns = LOAD_ACQUIRE(slot->open.start_ns);
     const struct open_wait open = SNAPSHOT(slot->open);
@@ -233,4 +233,16 @@ void open_wait_read(struct page_reader *reader, const struct shared_slot *slot, 
     wait.start_ns = start_ns;
     wait.open = true;
     ledger_add_wait(reader->ledger, &wait);
+}
+
+void unfinished_read(struct page_reader *reader, const struct shared_slot *slot, uint64_t from_ns,
+                     uint64_t to_ns)
+{
+    read_open_wait(reader, slot, from_ns, to_ns);
+    for (size_t i = 0, count = count_up_to(&slot->hold_count, HOLD_LIMIT); i < count; i++) {
+        const struct timed_hold hold = SNAPSHOT(slot->holds[i]);
+        const uint64_t start_ns = MAX(from_ns, session_time_ns(reader->session, hold.start_ns));
+        if (start_ns < to_ns)
+            read_use(reader, hold.key, (struct shared_use){.hold_ns = to_ns - start_ns});
+    }
 }

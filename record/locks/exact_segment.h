@@ -30,6 +30,6 @@ void page_clear(struct shared_page *page);
 /* The calls of a set of functions since the totals in `seen`, which it brings up to date. */
 void calls_read(struct page_reader *reader, const struct shared_slot *slot, uint64_t functions,
                 uint64_t *seen);
-/* The wait that the thread is in, if any, as far as it lies between two times of the recording. */
-void open_wait_read(struct page_reader *reader, const struct shared_slot *slot, uint64_t from_ns,
-                    uint64_t to_ns);
+/* The thread's open wait and holds, as far as they lie between two times of the recording. */
+void unfinished_read(struct page_reader *reader, const struct shared_slot *slot, uint64_t from_ns,
+                     uint64_t to_ns);

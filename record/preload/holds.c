@@ -25,31 +25,47 @@ static bool is_nested(uint64_t key)
            mutex->__data.__count > 1;
 }
 
-static void forget_hold(size_t index)
+/* The index of the newest timed hold of the lock, or HOLD_LIMIT. */
+static size_t find_hold(const struct shared_slot *slot, uint64_t key)
 {
-    const uint32_t count = MIN(self.hold_count - 1, HOLD_LIMIT - 1);
-    self.hold_count = count;
+    for (size_t i = MIN(slot->hold_count, HOLD_LIMIT); i-- > 0;)
+        if (slot->holds[i].key == key)
+            return i;
+    return HOLD_LIMIT;
+}
+
+static void forget_hold(struct shared_slot *slot, size_t index)
+{
+    if (index >= HOLD_LIMIT)
+        return;
+    const uint32_t count = MIN(slot->hold_count - 1, HOLD_LIMIT - 1);
+    slot->hold_count = count;
     self.held_bits = 0;
     for (size_t i = 0; i < count; i++) {
         if (i >= index)
-            self.holds[i] = self.holds[i + 1];
-        self.held_bits |= hold_bit(self.holds[i].key);
+            slot->holds[i] = slot->holds[i + 1];
+        self.held_bits |= hold_bit(slot->holds[i].key);
     }
+}
+
+static void time_hold(struct shared_slot *slot, uint64_t key, uint32_t weight)
+{
+    if (KEY_KIND(key) != LOCK_RWLOCK) /* an earlier hold was ended by another thread */
+        forget_hold(slot, find_hold(slot, key));
+    if (slot->hold_count >= HOLD_LIMIT)
+        forget_hold(slot, 0);
+    slot->holds[slot->hold_count++ % HOLD_LIMIT] = (struct timed_hold){key, monotonic_ns(), weight};
+    self.held_bits |= hold_bit(key);
 }
 
 void hold_begin(uint64_t key, uint32_t weight)
 {
     if ((!weight && !queue_is_busy(key)) || is_nested(key))
         return;
-    if (weight && self.hold_count >= HOLD_LIMIT)
-        forget_hold(0);
-    const uint64_t now_ns = monotonic_ns();
-    if (weight) {
-        self.holds[self.hold_count++ % HOLD_LIMIT] = (struct timed_hold){key, now_ns, weight};
-        self.held_bits |= hold_bit(key);
-    }
     if (queue_is_busy(key))
-        queue_settle(key, now_ns);
+        queue_settle(key, monotonic_ns());
+    if (weight)
+        time_hold(self.slot, key, weight);
 }
 
 void note_acquired_slowly(enum standard_function_id function, uint64_t key, uint64_t site,
@@ -82,20 +98,18 @@ void note_call(enum standard_function_id function)
         slot->calls[function]++;
 }
 
-static void end_timed_hold(uint64_t key, struct release *release)
+static void end_timed_hold(struct shared_slot *slot, uint64_t key, struct release *release)
 {
-    for (size_t i = MIN(self.hold_count, HOLD_LIMIT); i-- > 0;) {
-        const struct timed_hold *hold = &self.holds[i];
-        if (hold->key != key)
-            continue;
-        const uint64_t resumed_ns = LOAD(shared->resumed_ns);
-        const uint64_t start_ns = MAX(hold->start_ns + clock_cost_ns, resumed_ns);
-        release->weight = hold->weight;
-        if (release->now_ns > start_ns)
-            release->hold_ns = (release->now_ns - start_ns) * hold->weight;
-        forget_hold(i);
+    const size_t index = find_hold(slot, key);
+    if (index == HOLD_LIMIT)
         return;
-    }
+    const struct timed_hold hold = slot->holds[index];
+    const uint64_t resumed_ns = LOAD(shared->resumed_ns);
+    const uint64_t start_ns = MAX(hold.start_ns + clock_cost_ns, resumed_ns);
+    release->weight = hold.weight;
+    if (release->now_ns > start_ns)
+        release->hold_ns = (release->now_ns - start_ns) * hold.weight;
+    forget_hold(slot, index);
 }
 
 struct release release_begin(uint64_t key)
@@ -104,7 +118,7 @@ struct release release_begin(uint64_t key)
     if (!thread_slot() || !(self.held_bits & hold_bit(key) || queue_is_busy(key)) || is_nested(key))
         return release;
     release.now_ns = monotonic_ns();
-    end_timed_hold(key, &release);
+    end_timed_hold(self.slot, key, &release);
     if (queue_is_busy(key) && LOAD(queue_of(key)->key) == key) {
         release.blame_ns = queue_settle(key, release.now_ns);
         STORE(queue_of(key)->releaser_tid, self.tid);

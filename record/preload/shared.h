@@ -27,6 +27,7 @@
 #define STACK_WORD_LIMIT 4096
 #define STACK_DEPTH_LIMIT 64
 #define KNOWN_STACK_LIMIT 64
+#define HOLD_LIMIT 16
 
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELAXED)
@@ -103,12 +104,20 @@ struct open_wait {
     uint32_t known_stack;
 };
 
+struct timed_hold {
+    uint64_t key;
+    uint64_t start_ns;
+    uint32_t weight;
+};
+
 struct shared_slot {
     _Alignas(SHARED_ALIGNMENT) uint32_t turn; /* the page in use; only krecord writes it */
     uint8_t busy;
     uint8_t busy_quickly; /* the uncontended path's own flag, which it need not test first */
     struct open_wait open;
     uint64_t calls[STANDARD_FUNCTION_COUNT]; /* running totals, wanted or not */
+    uint32_t hold_count;
+    struct timed_hold holds[HOLD_LIMIT];
     struct shared_page pages[2];
     uint64_t stack_keys[KNOWN_STACK_LIMIT];
     struct known_stack stacks[KNOWN_STACK_LIMIT];

@@ -8,7 +8,6 @@
 #include "record/preload/real.h"
 
 #define QUEUE_BITS 10
-#define HOLD_LIMIT 16
 
 /* The waiters of one contended lock; see blame.h. */
 struct queue {
@@ -32,25 +31,18 @@ struct process_state {
     struct signaller signallers[1 << QUEUE_BITS];
 };
 
-struct timed_hold {
-    uint64_t key;
-    uint64_t start_ns;
-    uint32_t weight;
-};
-
 struct thread_state {
     uint32_t pid; /* differs from the process's until the thread has joined, and after a fork */
     uint32_t recorded_pid; /* the same, but only for a thread that has a slot */
     uint32_t tid;
     uint32_t mutex_owner;
     struct shared_slot *slot; /* NULL if the thread is not recorded */
-    uint64_t held_bits;       /* hold_bit() of each of `holds` */
-    uint32_t hold_count;
+    uint64_t held_bits;       /* hold_bit() of each of the slot's holds */
+
     uint32_t stack_count; /* unwound so far */
     uint64_t page_serial;
     uint64_t next_unwind_ns;
     uint64_t random;
-    struct timed_hold holds[HOLD_LIMIT];
 };
 
 extern INTERNAL struct shared_header *shared;

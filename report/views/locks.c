@@ -147,6 +147,8 @@ static void add_lock_row(const struct report *report, const struct lock_cost *lo
 static void build_by_lock(const struct report *report, const struct view_request *request)
 {
     struct table *rows = DOCUMENT_ROWS(report->document, lock_columns);
+    if (!(report->contention->catalog.measures & MEASURES_ACQUISITIONS))
+        table_column(rows, "hold_ns")->heading = "held ≥";
     size_t idle_count = 0;
     VECTOR_EACH (lock, &report->contention->locks)
         idle_count += lock->idle && is_wanted(report, lock->lock);

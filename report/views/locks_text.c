@@ -12,7 +12,9 @@
 #define FRAMES_SHOWN 12
 #define HISTOGRAM_LINES 12
 #define BAR_CELLS 24
+#define SITE_CELLS 56
 #define CALLER_CELLS 40
+#define LINE_CELLS 120
 #define INDENT 2
 
 static uint64_t number_at(const struct table *table, size_t row, const char *key)
@@ -26,6 +28,21 @@ static struct table *table_like(const struct table *table, struct arena *arena)
     return table_create(arena, table->columns, table->column_count);
 }
 
+/* The only bare futex whose holder is known is a thread's end. */
+static void print_link(const struct table *threads, size_t row, struct output *output)
+{
+    const char *kind = table_get(threads, row, "kind").text;
+    const uint64_t holder = number_at(threads, row, "held_by_tid");
+    AUTO_FREE char *awaited =
+        string_equal(kind, "futex")
+            ? string_format("thread %" PRIu64 " to end", holder)
+            : string_format("%s %s, held by thread %" PRIu64, kind,
+                            table_get(threads, row, "waits_for").text, holder);
+    screen_paragraph(output, STYLE_PLAIN, INDENT, "thread %" PRIu64 " (%s) waits for %s",
+                     number_at(threads, row, "tid"), table_get(threads, row, "thread").text,
+                     awaited);
+}
+
 static void print_deadlock(const struct table *threads, struct output *output)
 {
     if (threads->row_count == 1)
@@ -35,12 +52,7 @@ static void print_deadlock(const struct table *threads, struct output *output)
                      threads->row_count);
     screen_end_line(output);
     for (size_t row = 0; row < threads->row_count; row++) {
-        screen_paragraph(output, STYLE_PLAIN, INDENT,
-                         "thread %" PRIu64 " (%s) waits for %s %s, held by thread %" PRIu64,
-                         number_at(threads, row, "tid"), table_get(threads, row, "thread").text,
-                         table_get(threads, row, "kind").text,
-                         table_get(threads, row, "waits_for").text,
-                         number_at(threads, row, "held_by_tid"));
+        print_link(threads, row, output);
         CLEANUP(arena_deinit) struct arena arena = {0};
         const struct table *frames = table_get(threads, row, "frames").table;
         struct table *shown = table_like(frames, &arena);
@@ -111,7 +123,8 @@ static void print_callers(const struct table *stack, size_t indent, struct outpu
         const size_t before = line.size;
         buffer_append_string(&line, before ? " ← " : "← ");
         short_name_append(&line, buffer_string(&name), CALLER_CELLS);
-        if (before && indent + text_width(buffer_string(&line)) + 2 > screen_width(output)) {
+        if (before &&
+            indent + text_width(buffer_string(&line)) + 2 > MIN(screen_width(output), LINE_CELLS)) {
             line.size = before;
             buffer_append_string(&line, " …");
             break;
@@ -129,7 +142,8 @@ static void print_site(const struct table *sites, size_t row, struct output *out
     const struct value source = cells[table_column(sites, "line") - sites->columns + 1];
     const struct value count = table_get(sites, row, "count");
     AUTO_BUFFER struct buffer name = {0};
-    short_name_append(&name, table_get(sites, row, "function").text, screen_width(output) / 2);
+    short_name_append(&name, table_get(sites, row, "function").text,
+                      MIN(screen_width(output) / 2, SITE_CELLS));
     screen_print(output, STYLE_PLAIN, "%*s%8s ", INDENT, "", format_duration(cells[0].number).text);
     screen_print(output, style_for_heat(cells[1].real), "%5.1f%%",
                  cells[1].present ? cells[1].real : 0);
@@ -174,13 +188,14 @@ static void print_parts(const struct table *rows, size_t row, struct output *out
     append_part(&text, runqueue_ns, "for a CPU");
     if (blame_ns.present && !runqueue_ns.present && !open_waits)
         append_part(&text, value_number(number_at(rows, row, "wait_ns") - blame_ns.number),
-                    "with the lock free (waking up, or waiting for a CPU)");
+                    "between holders (waking up, or waiting for a CPU)");
     append_part(&text, table_get(rows, row, "spin_ns"), "spinning");
     if (text.size)
         screen_paragraph(output, STYLE_PLAIN, INDENT, "%s.", buffer_string(&text));
     if (open_waits)
-        screen_paragraph(output, STYLE_WARM, INDENT, "%s still open at the end: %s.",
-                         open_waits == 1 ? "Wait" : "Waits", format_count(open_waits).text);
+        screen_paragraph(output, STYLE_WARM, INDENT, "%s %s still open at the end.",
+                         format_count(open_waits).text,
+                         open_waits == 1 ? "wait was" : "waits were");
 }
 
 static void print_detail(const struct table *rows, size_t row, struct output *output)

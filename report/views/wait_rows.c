@@ -9,7 +9,9 @@ struct site_values site_values(struct document *document, const struct profile *
     const struct site site = site_at(profile, location);
     const struct function *function = &profile->functions.items[site.function];
     const char *path = profile->files.items[site.file].path;
-    const char *source = site.function ? profile->modules.items[function->module].name : NULL;
+    const char *source = site.function && !(function->flags & FUNCTION_UNNAMED)
+                             ? profile->modules.items[function->module].name
+                             : NULL;
     if (path && site.line)
         source = arena_format(&document->arena, "%s:%u", path_basename(path), site.line);
     return (struct site_values){value_text(function->name), value_text(path),
