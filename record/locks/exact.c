@@ -139,6 +139,8 @@ static void on_task_end(void *context, uint32_t pid, uint32_t tid, uint64_t time
 {
     struct exact *exact = context;
     exact->programs += exec;
+    if (exec && !time_ns) /* during a delay all times are 0, so the new image looks like the old */
+        return;
     for (size_t i = 0; i < exact->segment.slot_count; i++) {
         struct slot_owner owner;
         if (LOAD(exact->segment.header->owners[i].pid) == pid &&
