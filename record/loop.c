@@ -16,6 +16,9 @@
  */
 #define TASK_REST_NS (2 * NS_PER_MS)
 
+#define LARGEST_RESERVE_BYTES (64 * MIB)
+#define NEAR_LIMIT_BYTES (256 * KIB)
+
 /* Deadlines are readings of the monotonic clock. */
 struct loop {
     struct session *session;
@@ -109,6 +112,13 @@ static void write_status(struct loop *loop, uint64_t now_ns, uint64_t time_ns)
     loop->next_status_ns = now_ns + MAX(STATUS_NS, cost_ns * STATUS_COST_RATIO);
 }
 
+/* The rest is kept for what is written at the end. */
+static uint64_t sample_limit_bytes(const struct session *session)
+{
+    const uint64_t limit_bytes = session->options->max_size_bytes;
+    return limit_bytes - MIN(limit_bytes / 8, LARGEST_RESERVE_BYTES);
+}
+
 static void tick(struct loop *loop, uint64_t now_ns)
 {
     struct session *session = loop->session;
@@ -123,6 +133,9 @@ static void tick(struct loop *loop, uint64_t now_ns)
         loop->next_flush_ns = now_ns + FLUSH_NS;
         session_write(session);
         session_show_status(session, time_ns);
+    } else if (writer_written_bytes(session->writer) + NEAR_LIMIT_BYTES >
+               sample_limit_bytes(session)) {
+        session_write(session); /* only what has been written has a known size */
     }
 }
 
@@ -144,7 +157,7 @@ static void run_once(struct loop *loop)
         loop->task_rest_end_ns = now_ns + TASK_REST_NS;
     if (now_ns >= loop->next_tick_ns)
         tick(loop, now_ns);
-    if (writer_written_bytes(session->writer) >= session->options->max_size_bytes)
+    if (writer_written_bytes(session->writer) >= sample_limit_bytes(session))
         session_end(session, END_SIZE_LIMIT);
 }
 

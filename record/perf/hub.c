@@ -252,9 +252,10 @@ struct error *hub_open_all(struct hub *hub, struct event_site site, bool newborn
 
 void hub_set_enabled(struct hub *hub, bool enabled)
 {
+    const bool done_by_exec = enabled && hub->settings.enable_on_exec;
     hub->enabled = enabled;
     hub->settings.enable_on_exec = hub->settings.launched = false;
-    for (size_t i = 1; i < hub->sets.count; i++)
+    for (size_t i = 1; i < hub->sets.count && !done_by_exec; i++)
         if (!hub->sets.items[i]->stopped)
             switch_groups(hub->sets.items[i], 0, enabled);
 }

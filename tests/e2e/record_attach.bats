@@ -8,7 +8,7 @@ WORKER_SAMPLES='[.rows[] | select(.thread == "worker") | .self_samples]'
 
 @test "-p and --name together record all that they name, once, and leave it untouched" {
     local name=a-long-name-for-$BASHPID-only pids=() each
-    cp split "$name"
+    ln split "$name"
     for each in split split "$name" split; do
         background "./$each" 60000
         pids+=("$pid")
@@ -21,7 +21,7 @@ WORKER_SAMPLES='[.rows[] | select(.thread == "worker") | .self_samples]'
     assert_contains "$output" "recording pids ${pids[0]} (split), ${pids[1]} (split), ${pids[2]} (a-long"
     assert_equal "$(query '[.rows[].pid] | sort | join(" ")' hotspots --by process)" \
         "$(printf '%s\n' "${pids[@]:0:3}" | sort -n | xargs)"
-    assert_between "$(of_function main total_pct)" 99 100
+    assert_between "$(query .recording.stacks_complete_pct)" 99 100
     assert_between "$(query '.recording.samples * 1e6 / .cpu_time_ns')" 0.7 1.15
     assert_equal "$(looks)" "$before"
     has_state "${pids[0]}" R
