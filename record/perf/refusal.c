@@ -137,8 +137,9 @@ static char *explain(int code, const struct perf_event_attr *attr, struct event_
     if (code == EMFILE)
         return explain_descriptors();
     if (site.in_cgroup && (code == EBADF || (code == ENOENT && attr->type == PERF_TYPE_SOFTWARE)))
-        return string_copy("its hierarchy lacks the perf_event controller. With cgroup v1, give a "
-                           "path under /sys/fs/cgroup/perf_event");
+        return string_copy("it lacks the perf_event controller. With cgroup v1, give a path under "
+                           "/sys/fs/cgroup/perf_event; with v2, enable any controller in the "
+                           "root's cgroup.subtree_control");
     for (size_t i = 0; i < ARRAY_COUNT(causes); i++)
         if (causes[i].code == code)
             return string_copy(causes[i].text);

@@ -8,26 +8,36 @@ setup_file() {
     guest_compile split split.c
     cp "$GUEST_BIN/split" "$GUEST_BIN/other"
     cp "$GUEST_BIN/split" "$GUEST_BIN/late"
+    # during SCRIPT KRECORD_ARGUMENT...: records for as long as the script runs.
+    cat >"$GUEST_BIN/during" <<'EOF'
+#!/bin/sh -e
+script=$1
+shift
+krecord -F 200 --scope user --embed names "$@" 2>log &
+until [ -s log ]; do sleep 0.05; done
+sh -ec "$script"
+kill $!
+wait $! || { cat log >&2; exit 1; }
+rm log
+EOF
+    chmod +x "$GUEST_BIN/during"
     guest_job system <<'EOF'
-taskset 1 split 60000 & first=$!
-taskset 2 other 60000 & second=$!
-(sleep 0.7; taskset 1 late 200) &
-krecord -a -d 1.5 -F 200 --scope user --embed names -o all
-(sleep 0.7; taskset 1 sh -c 'exec taskset 2 late 200') &
-krecord -a -C 1 -d 1.5 -F 200 --scope user --embed names -o one
+taskset 1 split 600000 & first=$!
+taskset 2 other 600000 & second=$!
+during 'late 400' -a -o all
+during "taskset 1 late 600000 & sleep 0.3; taskset -p 2 \$!; sleep 0.8; kill \$!" -a -C 1 -o one
 kill $first $second
-sleep 0.2
-krecord -a -d 0.5 -e cpu-clock -F 200 --embed names -o idle
+during 'sleep 1' -a -e cpu-clock --scope all -o idle
 EOF
     guest_job cgroup <<'EOF'
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 mkdir -p /sys/fs/cgroup/service/part
-split 60000 & first=$!
-other 60000 & second=$!
+split 600000 & first=$!
+other 600000 & second=$!
+late 600000 & third=$!
 echo $first >/sys/fs/cgroup/service/part/cgroup.procs
-late 60000 & third=$!
-(sleep 0.7; echo $third >/sys/fs/cgroup/service/cgroup.procs) &
-krecord --cgroup /service -d 1.5 -F 200 --scope user --embed names
-krecord --cgroup /sys/fs/cgroup/service -C 0 -d 0.3 -F 200 --scope user --embed names -o one
+during "sleep 0.5; echo $third >/sys/fs/cgroup/service/cgroup.procs; sleep 0.7" --cgroup /service
+during true --cgroup /sys/fs/cgroup/service -C 0 -o one
 kill $first $second $third
 EOF
     guest_job denied user <<<'krecord -a -d 0.1'
@@ -35,8 +45,7 @@ EOF
     guest_job throttled <<'EOF'
 echo 1 >/proc/sys/kernel/perf_cpu_time_max_percent
 echo 250 >/proc/sys/kernel/perf_event_max_sample_rate
-krecord --scope user --embed names -e armv8_pmuv3/cpu_cycles,period=100000/ split 300 ||
-    krecord --scope user --embed names -e armv8_pmuv3_0/cpu_cycles,period=100000/ split 300
+krecord --scope user --embed names -e "$(basename /sys/bus/event_source/devices/armv8*)/cpu_cycles,period=100000/" split 300
 echo 3 >/proc/sys/kernel/perf_event_paranoid
 EOF
     guest_job paranoid user <<<'krecord true'
@@ -53,7 +62,7 @@ processes() {
     guest_result system
     assert_equal "$(processes -i all)" 'late other split'
     assert_between "$(of_function main total_pct -i all --comm split --comm other)" 98 100
-    assert_between "$(of_function hot total_pct -i all --comm late)" 40 95
+    assert_between "$(of_function hot total_samples -i all --comm late)" 30 90
     assert_between "$(query .cpus_busy -i all)" 1 2.2
 }
 
@@ -61,13 +70,13 @@ processes() {
     guest_result system
     assert_equal "$(query '[.rows[].cpu] | join(" ")' hotspots --by cpu -i one)" 1
     assert_equal "$(processes -i one)" 'late other'
-    assert_between "$(of_function hot total_pct -i one --comm late)" 40 95
+    assert_between "$(of_function hot total_pct -i one --comm late)" 80 100
     assert_between "$(query .cpus_busy -i one)" 0.5 1.1
 }
 
 @test "idle time is neither samples nor CPU time" {
     guest_result system
-    assert_between "$(query .recording.samples -i idle)" 0 130
+    assert_equal "$(query '.rows[].pid | select(. == 0)' hotspots --by process -i idle)" ''
     assert_between "$(query .cpus_busy -i idle)" 0 1.3
 }
 
