@@ -1,5 +1,6 @@
 #include "record/target/cpu_time.h"
 
+#include "common/base/clock.h"
 #include "common/base/file.h"
 #include "record/perf/ring_pool.h"
 #include "record/target/process.h"
@@ -23,6 +24,7 @@ struct cpu_split parse_system_split(const char *text, const u32_vector *cpus, ui
         IO_WAIT,
         INTERRUPT,
         SOFT_INTERRUPT,
+        STEAL,
         FIELD_COUNT
     };
     struct cpu_split split = {0};
@@ -36,6 +38,7 @@ struct cpu_split parse_system_split(const char *text, const u32_vector *cpus, ui
             continue;
         split.user_ns += (fields[USER] + fields[NICE]) * tick_ns;
         split.system_ns += (fields[SYSTEM] + fields[INTERRUPT] + fields[SOFT_INTERRUPT]) * tick_ns;
+        split.unused_ns += (fields[IDLE] + fields[IO_WAIT] + fields[STEAL]) * tick_ns;
     }
     return split;
 }
@@ -91,6 +94,9 @@ static struct cpu_split read_account(const struct cpu_time *time, size_t index)
 
 void cpu_time_advance(struct cpu_time *time, bool recorded)
 {
+    const uint64_t clock_ns = monotonic_ns();
+    time->recorded_wall_ns += recorded ? clock_ns - time->latest_clock_ns : 0;
+    time->latest_clock_ns = clock_ns;
     for (size_t i = 0; i < time->latest.count; i++) {
         const struct cpu_split now = read_account(time, i);
         struct cpu_split *latest = &time->latest.items[i];
@@ -99,6 +105,7 @@ void cpu_time_advance(struct cpu_time *time, bool recorded)
         if (recorded) {
             time->recorded.user_ns += now.user_ns - latest->user_ns;
             time->recorded.system_ns += now.system_ns - latest->system_ns;
+            time->recorded.unused_ns += now.unused_ns - latest->unused_ns;
         }
         *latest = now;
     }
@@ -132,17 +139,28 @@ static void add_reading(void *context, const struct event_reading *reading)
     *(uint64_t *)context += reading->values[0];
 }
 
+/* The kernel measures idle time, but only estimates busy time, from what its ticks interrupt. */
+static uint64_t system_busy_ns(const struct cpu_time *time)
+{
+    size_t cpu_count = 0;
+    VECTOR_EACH (cpu, &time->target->online_cpus)
+        cpu_count += cpus_include(time->target->chosen_cpus, *cpu);
+    const uint64_t capacity_ns = time->recorded_wall_ns * cpu_count;
+    return capacity_ns - MIN(capacity_ns, time->recorded.unused_ns);
+}
+
 void cpu_time_report(const struct cpu_time *time, struct status_record *status)
 {
     status->cpu_time_ns = status->user_time_ns = NOT_MEASURED;
     if (!time->target)
         return;
     const uint64_t accounted_ns = time->recorded.user_ns + time->recorded.system_ns;
-    status->cpu_time_ns = time->clock ? 0 : accounted_ns;
+    const bool is_system = time->target->kind == TARGET_SYSTEM;
+    status->cpu_time_ns = time->clock ? 0 : is_system ? system_busy_ns(time) : accounted_ns;
     if (time->clock)
         event_set_read(time->clock, add_reading, &status->cpu_time_ns);
     /* The accounts leave out children until they are waited for. A small part proves nothing. */
-    if (accounted_ns && accounted_ns >= status->cpu_time_ns / 2)
+    if (accounted_ns && (is_system || accounted_ns >= status->cpu_time_ns / 2))
         status->user_time_ns =
             (uint64_t)((__uint128_t)status->cpu_time_ns * time->recorded.user_ns / accounted_ns);
 }

@@ -12,6 +12,7 @@
 struct cpu_split {
     uint64_t user_ns;
     uint64_t system_ns;
+    uint64_t unused_ns; /* of whole CPUs: idle, or taken by the hypervisor */
 };
 
 /* A zeroed one is unopened. */
@@ -20,7 +21,9 @@ struct cpu_time {
     const struct launch *launch;
     struct event_set *clock; /* NULL where the accounts serve alone; a clock would count idling */
     VECTOR(struct cpu_split) latest; /* of each account */
+    uint64_t latest_clock_ns;
     struct cpu_split recorded;
+    uint64_t recorded_wall_ns;
 };
 
 MUST_CHECK struct error *cpu_time_open(struct cpu_time *time, struct session *session,
@@ -32,5 +35,5 @@ void cpu_time_advance(struct cpu_time *time, bool recorded);
 /* Sets cpu_time_ns and user_time_ns. */
 void cpu_time_report(const struct cpu_time *time, struct status_record *status);
 
-/* The busy time of those CPUs (NULL for all) in the text of /proc/stat. */
+/* The times of those CPUs (NULL for all) in the text of /proc/stat. */
 struct cpu_split parse_system_split(const char *text, const u32_vector *cpus, uint64_t tick_ns);

@@ -61,9 +61,9 @@ processes() {
 @test "-a records every process, also those that start later, with whole stacks" {
     guest_result system
     assert_equal "$(processes -i all)" 'late other split'
-    assert_between "$(of_function main total_pct -i all --comm split --comm other)" 98 100
+    assert_between "$(of_function main total_pct -i all --comm split)" 98 100
     assert_between "$(of_function hot total_samples -i all --comm late)" 30 90
-    assert_between "$(query .cpus_busy -i all)" 1 2.2
+    assert_between "$(query .cpus_busy -i all)" 1.8 2.2
 }
 
 @test "-C records only those CPUs, and still knows what was mapped on the others" {
@@ -71,7 +71,7 @@ processes() {
     assert_equal "$(query '[.rows[].cpu] | join(" ")' hotspots --by cpu -i one)" 1
     assert_equal "$(processes -i one)" 'late other'
     assert_between "$(of_function hot total_pct -i one --comm late)" 80 100
-    assert_between "$(query .cpus_busy -i one)" 0.5 1.1
+    assert_between "$(query .cpus_busy -i one)" 0.9 1.1
 }
 
 @test "idle time is neither samples nor CPU time" {
@@ -83,7 +83,7 @@ processes() {
 @test "--cgroup records its processes, those below it and those that join, and no others" {
     guest_result cgroup
     assert_equal "$(processes)" 'late split'
-    assert_between "$(of_function main total_pct)" 98 100
+    assert_between "$(of_function main total_pct --comm late)" 98 100
     assert_between "$(query .cpus_busy)" 0.3 1.8
     assert_equal "$(query .target info -i one)" 'cgroup /sys/fs/cgroup/service on CPU 0'
 }

@@ -36,6 +36,7 @@ TEST(busy_time_leaves_out_idling_and_other_cpus)
     const char *text = "cpu  11 22 33 44 55 66 77 88\ncpu0 1 2 3 4 5 6 7 8\n"
                        "cpu1 10 20 30 40 50 60 70 80\nintr 5\ncpu";
     assert_int_equal(parse_system_split(text, NULL, 10).user_ns, 330);
+    assert_int_equal(parse_system_split(text, NULL, 10).unused_ns, 1870);
     uint32_t second = 1;
     assert_int_equal(parse_system_split(text, &(u32_vector){&second, 1, 1}, 10).system_ns, 1600);
 }
