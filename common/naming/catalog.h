@@ -53,6 +53,7 @@ struct catalog {
     const struct naming_options *options;
     struct search_places places;
     bool reads_sources;
+    bool lacks_room; /* for lines */
     bool is_trivial; /* the recording is too short to be worth what is slow to read */
     struct arena arena;
     VECTOR(struct catalog_module *) modules;
@@ -61,7 +62,7 @@ struct catalog {
     struct interner inlined_keys, file_keys;
     u32_vector inlined_ids, file_ids; /* by the keys' numbers, less 1 */
     VECTOR(struct function_source) pending_sources;
-    uint64_t source_text_bytes;
+    uint64_t source_room_bytes; /* left for embedded text */
 
     struct symbol_table kallsyms;
     uint64_t kallsyms_next_read_ns; /* 0 before the first reading */
@@ -113,7 +114,10 @@ const struct inline_level *catalog_levels(struct catalog *catalog, struct catalo
                                           struct arena *arena);
 
 /* code.c */
-void choose_code(struct catalog *catalog);
+/* Chooses, within about this much room in the file. False if that meant leaving any out. */
+bool choose_code(struct catalog *catalog, uint64_t room_bytes);
+/* A listing needs all the parts of a function, also those that were never sampled. */
+void choose_other_parts(struct catalog *catalog, struct catalog_module *module);
 /* `reader` may be NULL. */
 void write_code(struct catalog *catalog, struct catalog_module *module, struct line_reader *reader);
 

@@ -7,8 +7,11 @@
 #define DEFAULT_BUDGET_BYTES (48 * KIB)
 /* Without a budget of the user's, a function needs one sample in this many. */
 #define WORTHWHILE_SHARE 1000
+/* Code with its lines and targets, compressed, takes less than this. */
+#define STORED_BYTES_PER_BYTE 2
 /* With more, a record could pass the format's limit. */
 #define LEVEL_LIMIT 500000
+#define TARGET_LIMIT_BYTES (2 * MIB)
 
 static bool has_code_source(const struct catalog *catalog, const struct catalog_module *module)
 {
@@ -23,31 +26,74 @@ static int compare_heat(const void *left, const void *right)
     return a->leaves != b->leaves ? COMPARE(b->leaves, a->leaves) : COMPARE(a->id, b->id);
 }
 
-void choose_code(struct catalog *catalog)
+typedef VECTOR(void *) function_vector;
+
+/* Hottest first. Returns their samples. */
+static uint64_t list_candidates(const struct catalog *catalog, function_vector *candidates)
 {
-    const struct naming_options *options = catalog->options;
-    AUTO_VECTOR VECTOR(void *) candidates = {0};
     uint64_t total_leaves = 0;
     VECTOR_EACH (module, &catalog->modules) {
         if (!has_code_source(catalog, *module))
             continue;
         VECTOR_EACH (function, &(*module)->functions) {
             total_leaves += function->leaves;
-            function->wants_code = options->embed == EMBED_ALL;
-            if (function->leaves && function->size <= FUNCTION_CODE_LIMIT_BYTES)
-                vector_push(&candidates, function);
+            if ((function->leaves || catalog->options->embed == EMBED_ALL) &&
+                function->size <= FUNCTION_CODE_LIMIT_BYTES)
+                vector_push(candidates, function);
         }
     }
-    vector_sort(&candidates, compare_heat);
-    uint64_t left_bytes =
-        options->code_budget_bytes ? options->code_budget_bytes : DEFAULT_BUDGET_BYTES;
-    const uint64_t least_leaves = options->code_budget_bytes ? 0 : total_leaves / WORTHWHILE_SHARE;
-    for (size_t i = 0; i < candidates.count && options->embed == EMBED_CODE; i++) {
+    vector_sort(candidates, compare_heat);
+    return total_leaves;
+}
+
+bool choose_code(struct catalog *catalog, uint64_t room_bytes)
+{
+    const struct naming_options *options = catalog->options;
+    if (options->embed < EMBED_CODE)
+        return true;
+    AUTO_VECTOR function_vector candidates = {0};
+    const uint64_t total_leaves = list_candidates(catalog, &candidates);
+    const bool is_default = options->embed == EMBED_CODE && !options->code_budget_bytes;
+    const uint64_t least_leaves = is_default ? total_leaves / WORTHWHILE_SHARE : 0;
+    uint64_t budget_bytes = is_default                    ? DEFAULT_BUDGET_BYTES
+                            : options->embed == EMBED_ALL ? UINT64_MAX
+                                                          : options->code_budget_bytes;
+    bool has_room = true;
+    for (size_t i = 0; i < candidates.count; i++) {
         struct catalog_function *function = candidates.items[i];
         /* The hottest is what people look at first, so it goes in besides the budget. */
-        function->wants_code =
-            i == 0 || (function->size <= left_bytes && function->leaves >= least_leaves);
-        left_bytes -= i && function->wants_code ? function->size : 0;
+        if (i && (function->size > budget_bytes || function->leaves < least_leaves))
+            continue;
+        const uint64_t stored_bytes = function->size * STORED_BYTES_PER_BYTE;
+        function->wants_code = stored_bytes <= room_bytes;
+        has_room &= function->wants_code;
+        room_bytes -= function->wants_code ? stored_bytes : 0;
+        budget_bytes -= i ? function->size : 0;
+    }
+    return has_room;
+}
+
+void choose_other_parts(struct catalog *catalog, struct catalog_module *module)
+{
+    if (!module->binary || module->named.kind == MODULE_KERNEL)
+        return;
+    CLEANUP(id_map_deinit) struct id_map wanted = {0}; /* by the start of the whole */
+    struct symbol_table *table = NULL;
+    VECTOR_EACH (function, &module->functions) {
+        if (!function->wants_code)
+            continue;
+        table = binary_functions(module->binary);
+        const struct symbol *symbol = symbol_table_at(table, function->start);
+        if (symbol)
+            id_map_set(&wanted, symbol_table_whole(table, symbol)->start, 1);
+    }
+    for (size_t i = 0; wanted.count && i < table->symbols.count; i++) {
+        const struct symbol *symbol = &table->symbols.items[i];
+        if ((symbol->flags & SYMBOL_UNSIZED) ||
+            !id_map_get(&wanted, symbol_table_whole(table, symbol)->start))
+            continue;
+        const uint32_t number = catalog_symbol(catalog, module, module->named.id, table, symbol);
+        module->functions.items[number - 1].wants_code = true;
     }
 }
 
@@ -95,7 +141,11 @@ static void list_targets(const struct function_code *code, const struct code_rec
                          target_vector *targets)
 {
     CLEANUP(id_map_deinit) struct id_map listed = {0};
+    size_t size = 0;
     VECTOR_EACH (target, &code->targets) {
+        size += sizeof(*target) + strlen(target->name);
+        if (size > TARGET_LIMIT_BYTES)
+            return;
         vector_push(targets, (struct code_target){target->address, target->name});
         id_map_set(&listed, target->address, 1);
     }

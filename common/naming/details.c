@@ -1,6 +1,7 @@
 /* Writes what DWARF adds to names: lines, inlined calls, and where each function is defined. */
 #include "common/base/file.h"
 #include "common/naming/catalog.h"
+#include "common/symbols/demangle.h"
 
 #define ITEMS_PER_RECORD 2048
 
@@ -14,8 +15,10 @@ static uint32_t inlined_function(struct catalog *catalog, struct catalog_module 
     if (number > catalog->inlined_ids.count) {
         const struct function_source source = {++catalog->last_function_id, file, function->line};
         vector_push(&catalog->inlined_ids, source.function);
+        AUTO_FREE char *name =
+            string_copy_bytes(function->name, strnlen(function->name, FUNCTION_NAME_LIMIT_BYTES));
         writer_add(catalog->writer, &function_schema,
-                   &(struct function_record){source.function, module->named.id, function->name});
+                   &(struct function_record){source.function, module->named.id, name});
         vector_push(&catalog->pending_sources, source);
     }
     return catalog->inlined_ids.items[number - 1];
@@ -142,6 +145,7 @@ void describe_module(struct catalog *catalog, struct catalog_module *module, boo
     CLEANUP(line_reader_destroyp)
     struct line_reader *reader =
         module->binary && with_lines ? line_reader_create(module->binary) : NULL;
+    choose_other_parts(catalog, module);
     if (reader) {
         module->lines_from = module->binary->debug->name;
         describe_functions(catalog, module, reader);

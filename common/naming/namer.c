@@ -13,6 +13,8 @@
 #define ROUND_INTERVAL_NS (100 * NS_PER_MS)
 /* With this many frames waiting for their lines, those are written and the frames forgotten. */
 #define FRAME_LIMIT 400000
+#define LINE_BYTES_PER_FRAME 30 /* generously, with the inlined functions and the hashes */
+#define SOURCE_ROOM_BYTES (128 * MIB)
 /* The demangler recurses, and keeps its tables on the stack. */
 #define STACK_BYTES (32 * MIB)
 
@@ -148,7 +150,7 @@ static void run_round(struct namer *namer, bool is_last)
 /* Returns whether they are to be read. A system library's take long to decompress. */
 static bool prepare_lines(struct catalog *catalog, struct catalog_module *module)
 {
-    if (catalog->options->embed == EMBED_NAMES)
+    if (catalog->options->embed == EMBED_NAMES || catalog->lacks_room)
         return false;
     if (module->named.kind == MODULE_KERNEL && !module->binary)
         open_vmlinux(catalog, module);
@@ -159,17 +161,40 @@ static bool prepare_lines(struct catalog *catalog, struct catalog_module *module
     return false;
 }
 
-static void describe_modules(struct namer *namer)
+static void describe_modules(struct namer *namer, bool is_last)
 {
     struct catalog *catalog = &namer->catalog;
 
     VECTOR_EACH (each, &catalog->modules) {
         struct catalog_module *module = *each;
-        if (module->was_sampled)
+        const bool awaits_map =
+            !is_last && module->named.kind == MODULE_JIT && module->frames.count < FRAME_LIMIT;
+        if (module->was_sampled && !awaits_map)
             describe_module(catalog, module, prepare_lines(catalog, module));
     }
     namer->places.count = 0;
     id_map_clear(&namer->frames_by_id);
+}
+
+/* What is left under the size limit goes first to lines, then to code and source in halves. */
+static void share_room(struct namer *namer)
+{
+    struct catalog *catalog = &namer->catalog;
+    const struct naming_options *options = catalog->options;
+    const uint64_t limit_bytes = options->size_limit_bytes ? options->size_limit_bytes : UINT64_MAX;
+    const uint64_t used_bytes =
+        writer_written_bytes(catalog->writer) + namer->places.count * LINE_BYTES_PER_FRAME;
+    uint64_t room_bytes = limit_bytes - MIN(used_bytes, limit_bytes);
+    catalog->lacks_room = !room_bytes && options->embed != EMBED_NAMES;
+    if (options->embed == EMBED_ALL) {
+        room_bytes /= 2;
+        catalog->source_room_bytes = MIN(catalog->source_room_bytes, room_bytes);
+    }
+    if (!choose_code(catalog, room_bytes) || catalog->lacks_room)
+        catalog_note(catalog, "size-limit",
+                     "%s left out to stay within --max-size. Add %s with --symbols when reading",
+                     catalog->lacks_room ? "lines and code were" : "some code was",
+                     catalog->lacks_room ? "them" : "it");
 }
 
 /* False when it is time to stop. */
@@ -192,7 +217,7 @@ static void *work(void *argument)
         pthread_mutex_lock(&namer->work_lock);
         run_round(namer, false);
         if (namer->places.count >= FRAME_LIMIT)
-            describe_modules(namer);
+            describe_modules(namer, false);
         pthread_mutex_unlock(&namer->work_lock);
     }
     return NULL;
@@ -230,6 +255,7 @@ struct namer *namer_create(struct writer *writer, const struct naming_options *o
     struct namer *namer = NEW(struct namer);
     catalog_init(&namer->catalog, writer, options);
     namer->catalog.reads_sources = true;
+    namer->catalog.source_room_bytes = options->embed == EMBED_ALL ? SOURCE_ROOM_BYTES : 0;
     namer->created_ns = monotonic_ns();
     pthread_mutex_init(&namer->lock, NULL);
     pthread_mutex_init(&namer->work_lock, NULL);
@@ -295,6 +321,6 @@ void namer_finish(struct namer *namer)
         monotonic_ns() - namer->created_ns < TRIVIAL_NS && !namer->places.count &&
         namer->inbox.leaves.count <= TRIVIAL_LEAVES && namer->catalog.options->embed != EMBED_ALL;
     run_round(namer, true);
-    choose_code(&namer->catalog);
-    describe_modules(namer);
+    share_room(namer);
+    describe_modules(namer, true);
 }

@@ -14,6 +14,7 @@ struct namer;
 struct naming_options {
     enum embed embed;
     uint64_t code_budget_bytes; /* for EMBED_CODE; 0 for the default */
+    uint64_t size_limit_bytes;  /* of the whole file, which code and then lines yield to; or 0 */
     bool kernel_code;           /* also embed hot kernel functions, from /proc/kcore */
     string_vector symbol_paths;
     string_vector source_paths;

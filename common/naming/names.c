@@ -23,7 +23,9 @@ static uint32_t add_symbol(struct catalog *catalog, struct catalog_module *modul
         (struct function_record){
             .module = owner,
             .name = name,
-            .symbol = is_spelled_so || strnlen(symbol->name, MIB) == MIB ? NULL : symbol->name,
+            .symbol = is_spelled_so || strlen(symbol->name) > FUNCTION_NAME_LIMIT_BYTES
+                          ? NULL
+                          : symbol->name,
             .start = symbol->start,
             .size = symbol->size,
             .flags = (symbol->name ? 0 : FUNCTION_UNNAMED) | (is_stub ? FUNCTION_PLT : 0),
@@ -34,8 +36,8 @@ static uint32_t add_symbol(struct catalog *catalog, struct catalog_module *modul
 uint32_t catalog_symbol(struct catalog *catalog, struct catalog_module *module, uint32_t owner,
                         struct symbol_table *table, const struct symbol *symbol)
 {
-    const struct symbol *origin = symbol_table_origin(table, symbol);
-    const uint32_t whole = origin ? add_symbol(catalog, module, owner, origin, 0) : 0;
+    const struct symbol *origin = symbol_table_whole(table, symbol);
+    const uint32_t whole = origin != symbol ? add_symbol(catalog, module, owner, origin, 0) : 0;
     return add_symbol(catalog, module, owner, symbol, whole);
 }
 

@@ -10,7 +10,6 @@
 
 #define HASHED_LIMIT_BYTES (32 * MIB)
 #define EMBEDDED_LIMIT_BYTES (10 * MIB)
-#define EMBEDDED_TOTAL_LIMIT_BYTES (128 * MIB)
 
 /* For the caller to free. Units spell one header in many ways, like "src/../include/./a.h". */
 static char *tidy_path(const char *path)
@@ -73,9 +72,9 @@ static void write_file(struct catalog *catalog, uint32_t id, const char *path, i
         source_hash(buffer_bytes(&text), hash);
     writer_add(catalog->writer, &source_file_schema,
                &(struct source_file_record){id, path, {hash, was_read ? sizeof(hash) : 0}});
-    if (was_read && catalog->options->embed == EMBED_ALL && text.size <= EMBEDDED_LIMIT_BYTES &&
-        catalog->source_text_bytes + text.size <= EMBEDDED_TOTAL_LIMIT_BYTES) {
-        catalog->source_text_bytes += text.size;
+    if (was_read && text.size &&
+        text.size <= MIN(EMBEDDED_LIMIT_BYTES, catalog->source_room_bytes)) {
+        catalog->source_room_bytes -= text.size;
         writer_add(catalog->writer, &source_text_schema,
                    &(struct source_text_record){id, buffer_bytes(&text)});
     }
@@ -89,7 +88,7 @@ static void add_file(struct catalog *catalog, const struct catalog_module *modul
     if (catalog->reads_sources && tidy[0] == '/') {
         fd = target_file_open(module_access(module), tidy);
         /* After a symbolic link, ".." leads elsewhere than the text says. */
-        if (fd < 0 && strstr(spelled, "/../")) {
+        if (fd < 0 && strstr(spelled, "/../") && strlen(spelled) < PATH_MAX) {
             fd = target_file_open(module_access(module), spelled);
             path = fd < 0 ? tidy : spelled;
         }

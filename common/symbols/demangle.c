@@ -9,8 +9,6 @@
 
 /* The demangler takes about 100 bytes of stack for each byte of a symbol. */
 #define MANGLED_LIMIT_BYTES (32 * KIB)
-/* Back-references let a short symbol expand without end. */
-#define DEMANGLED_LIMIT_BYTES (256 * KIB)
 
 static const struct suffix {
     const char *text;
@@ -71,10 +69,11 @@ struct output {
     jmp_buf too_long;
 };
 
+/* Back-references let a short symbol expand without end. */
 static void collect(const char *text, size_t size, void *context)
 {
     struct output *output = context;
-    if (output->text->size + size > DEMANGLED_LIMIT_BYTES)
+    if (output->text->size + size > FUNCTION_NAME_LIMIT_BYTES)
         longjmp(output->too_long, 1);
     buffer_append(output->text, text, size);
 }
@@ -96,7 +95,7 @@ static bool run_demanglers(const char *mangled, struct buffer *text)
 char *demangle(const char *symbol)
 {
     const size_t length = symbol_stem_length(symbol);
-    AUTO_FREE char *stem = string_copy_bytes(symbol, length);
+    AUTO_FREE char *stem = string_copy_bytes(symbol, MIN(length, FUNCTION_NAME_LIMIT_BYTES));
     AUTO_BUFFER struct buffer text = {0};
     if (stem[0] == '_' && length <= MANGLED_LIMIT_BYTES && run_demanglers(stem, &text))
         return buffer_take_string(&text);

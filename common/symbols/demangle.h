@@ -3,6 +3,8 @@
 
 #include "common/base/memory.h"
 
+#define FUNCTION_NAME_LIMIT_BYTES (256 * KIB)
+
 /*
  * For the caller to free. C++ names keep their parameters, Rust names lose their hashes, and the
  * version ("@@GLIBC_2.2.5") and the compiler's suffixes (".cold", ".isra.0") go.

@@ -44,7 +44,7 @@ void search_log_deinit(struct search_log *log)
 
 const char *search_log_add(struct search_log *log, const char *path, const char *reason)
 {
-    const char *line = arena_format(&log->arena, "%s: %s", path, reason);
+    const char *line = arena_format(&log->arena, "%.*s: %s", PATH_MAX, path, reason);
     VECTOR_EACH (earlier, &log->tried)
         if (string_equal(*earlier, line))
             return *earlier;

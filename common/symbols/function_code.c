@@ -63,12 +63,6 @@ struct target_names {
     uint64_t bias;
 };
 
-static const struct symbol *whole_of(struct symbol_table *functions, const struct symbol *symbol)
-{
-    const struct symbol *origin = symbol ? symbol_table_origin(functions, symbol) : NULL;
-    return origin ? origin : symbol;
-}
-
 /* For the caller to free. Only between the parts of one function may a jump land in the middle. */
 static char *name_symbol(const struct target_names *names, uint64_t from, uint64_t to)
 {
@@ -79,8 +73,9 @@ static char *name_symbol(const struct target_names *names, uint64_t from, uint64
         strstr(symbol->name + symbol_stem_length(symbol->name), ".cold") ? ".cold" : "";
     if (symbol->start == to)
         return demangle_with_ending(symbol->name, symbol->flags & SYMBOL_PLT ? "@plt" : ending);
-    if (whole_of(names->functions, symbol) !=
-        whole_of(names->functions, symbol_table_at(names->functions, from)))
+    const struct symbol *source = symbol_table_at(names->functions, from);
+    if (!source || symbol_table_whole(names->functions, symbol) !=
+                       symbol_table_whole(names->functions, source))
         return NULL;
     AUTO_FREE char *place = string_format("%s+0x%" PRIx64, ending, to - symbol->start);
     return demangle_with_ending(symbol->name, place);

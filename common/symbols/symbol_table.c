@@ -136,15 +136,15 @@ static const struct symbol *find_origin(const struct symbol_table *table, const 
     return number ? &table->symbols.items[number - 1] : NULL;
 }
 
-const struct symbol *symbol_table_origin(struct symbol_table *table, const struct symbol *part)
+const struct symbol *symbol_table_whole(struct symbol_table *table, const struct symbol *part)
 {
     if (!part->name || !is_part(part))
-        return NULL;
+        return part;
     if (!table->by_origin.count)
         index_origins(table);
     /* Parts are local symbols. Their function is a static one of the same file, or a global. */
     const struct symbol *local = find_origin(table, part, part->group);
     const struct symbol *global = find_origin(table, part, 0);
     const struct symbol *origin = global && (!local || is_part(local)) ? global : local;
-    return origin && origin->start != part->start ? origin : NULL;
+    return origin && origin->start != part->start ? origin : part;
 }

@@ -43,8 +43,8 @@ size_t symbol_table_bytes(const struct symbol_table *table);
 size_t symbol_table_rank(const struct symbol_table *table, uint64_t address);
 /* The symbol whose extent holds the address; or NULL. */
 const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t address);
-/* The function that a cold part or a clone was made from; or NULL. */
-const struct symbol *symbol_table_origin(struct symbol_table *table, const struct symbol *part);
+/* The function that a cold part or a clone was made from. Any other symbol is its own whole. */
+const struct symbol *symbol_table_whole(struct symbol_table *table, const struct symbol *part);
 
 static inline const char *symbol_group(const struct symbol_table *table,
                                        const struct symbol *symbol)

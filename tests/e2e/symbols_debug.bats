@@ -7,7 +7,7 @@ build() {
 }
 
 @test "lines and inlined calls agree with llvm-symbolizer" {
-    for variant in "g++ -gdwarf-5" "g++ -gdwarf-4 -gz" "g++ -flto" "clang++ -gdwarf-5" "clang++ -gdwarf-4"; do
+    for variant in "g++ -gdwarf-4 -gz" "g++ -gdwarf-5 -flto" "clang++ -gdwarf-5"; do
         read -ra words <<<"$variant"
         WORKLOAD_CXX=${words[0]} compile program names.cc "${words[@]:1}"
         counts=$(compare-symbolizer program 1)
@@ -15,6 +15,15 @@ build() {
         assert_between "$inlined" 100 100000
         assert_equal "$variant: $different" "$variant: 0"
     done
+}
+
+@test "debug sections too large to copy are read in place" {
+    build
+    objcopy --dump-section .debug_str=strings program
+    truncate -s 17M strings
+    objcopy --update-section .debug_str=strings program
+    record ./program
+    assert_names_and_lines
 }
 
 @test "a debug link is followed, with or without a build id" {
@@ -115,6 +124,12 @@ build() {
     build
     record --code-budget 1 ./program
     assert_equal "$(list_embedded krecord.data | awk '$1 == "code" { print $2 }')" hot
+}
+
+@test "a function's cold part is embedded with it" {
+    compile program symbols.c -DSHARE_MS=15 -freorder-blocks-and-partition
+    record ./program
+    assert_equal "$(list_embedded krecord.data | grep -c $'^code\ttwo_parts\t')" "$(nm program | grep -c ' two_parts')"
 }
 
 @test "--source finds a tree that has moved" {

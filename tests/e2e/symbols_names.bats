@@ -30,9 +30,7 @@ load lib/symbols
     for flags in -fuse-ld=bfd -fuse-ld=lld -Wl,-z,now "$protection $marked"; do
         # shellcheck disable=SC2086
         compile program stub_calls.c -fno-builtin $flags
-        ours=$(symbolize program 1000 | awk '/@plt/ { print $1, $2 }')
-        assert_contains "$ours" " labs@plt"
-        assert_equal "$ours" "$(objdump -d program | sed -nE 's/^0*([0-9a-f]+) <([a-z_0-9]+@plt)>:/0x\1 \2/p' | sort)"
+        assert_stubs_named program objdump
     done
 }
 

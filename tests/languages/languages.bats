@@ -15,7 +15,8 @@ record_jit() {
 }
 
 @test "node" {
-    record_jit node --perf-basic-prof --no-turbo-inlining "$BATS_TEST_DIRNAME/spin.js"
+    record_jit node --perf-basic-prof --interpreted-frames-native-stack --no-turbo-inlining \
+        "$BATS_TEST_DIRNAME/spin.js"
     assert_contains "$(hottest)" "inner $BATS_TEST_DIRNAME/spin.js:2"
     assert_between "$(share_of 'node::Start.*outer [^;]*spin.js.*inner [^;]*spin.js')" 60 100
 }

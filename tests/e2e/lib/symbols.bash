@@ -58,3 +58,11 @@ need_mount_namespaces() {
     need_root
     unshare --mount true 2>/dev/null || skip "cannot create a mount namespace"
 }
+
+# assert_stubs_named PROGRAM OBJDUMP: of a build of stub_calls.c.
+assert_stubs_named() {
+    local ours
+    ours=$(symbolize "$1" 1000 | awk '/@plt/ { print $1, $2 }')
+    assert_contains "$ours" " labs@plt"
+    assert_equal "$ours" "$("$2" -d "$1" | sed -nE 's/^0*([0-9a-f]+) <([a-z_0-9]+@plt)>:/0x\1 \2/p')"
+}
