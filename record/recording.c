@@ -35,11 +35,13 @@ static struct error *plan(struct session *session)
                      "record them. Run as root to have them too",
                      session->target.denied_count);
     TRY(sampling_plan(&session->sampling, session, options));
-    session->shown_target = (struct session_target){.kind = session->target.kind,
-                                                    .scope = session->sampling.scope,
-                                                    .call_graph = options->call_graph,
-                                                    .frequency_hz = session->sampling.frequency_hz,
-                                                    .starts_paused = options->paused};
+    session->shown_target =
+        (struct session_target){.kind = session->target.kind,
+                                .scope = session->sampling.scope,
+                                .call_graph = options->call_graph,
+                                .frequency_hz = session->sampling.frequency_hz,
+                                .some_cpus_only = session->target.chosen_cpus != NULL,
+                                .starts_paused = options->paused};
     VECTOR_EACH (pid, &session->target.pids)
         vector_push(&session->shown_target.pids, *pid);
     if (session->target.kind == TARGET_ATTACHED)

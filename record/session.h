@@ -15,6 +15,7 @@ struct session_target {
     enum scope scope;
     enum call_graph call_graph;
     uint64_t frequency_hz;
+    bool some_cpus_only;  /* -C was given */
     bool starts_paused;   /* --paused was given */
     bool forgoes_samples; /* see session_forgo_samples() */
 };

@@ -27,7 +27,9 @@ taskset 2 other 600000 & second=$!
 during 'late 400' -a -o all
 during "taskset 1 late 600000 & sleep 0.3; taskset -p 2 \$!; sleep 0.8; kill \$!" -a -C 1 -o one
 kill $first $second
-during 'sleep 1' -a -e cpu-clock --scope all -o idle
+wait
+during 'sleep 1' -a -o idle
+during 'sleep 0.3' -a -e cpu-clock --scope all --call-graph none -o clock
 EOF
     guest_job cgroup <<'EOF'
 echo +pids >/sys/fs/cgroup/cgroup.subtree_control
@@ -62,7 +64,9 @@ processes() {
     guest_result system
     assert_equal "$(processes -i all)" 'late other split'
     assert_between "$(of_function main total_pct -i all --comm split)" 98 100
-    assert_between "$(of_function hot total_samples -i all --comm late)" 30 90
+    assert_equal "$(of_function hot self_samples -i all --comm late)" \
+        "$(kreport folded -i all --comm late | awk '/main;run;hot [0-9]+$/ { print $NF }')"
+    assert_between "$(of_function hot self_samples -i all --comm late)" 1 90
     assert_between "$(query .cpus_busy -i all)" 1.8 2.2
 }
 
@@ -76,7 +80,7 @@ processes() {
 
 @test "idle time is neither samples nor CPU time" {
     guest_result system
-    assert_equal "$(query '.rows[].pid | select(. == 0)' hotspots --by process -i idle)" ''
+    assert_equal "$(query '.rows[].pid | select(. == 0)' hotspots --by process -i clock)" ''
     assert_between "$(query .cpus_busy -i idle)" 0 1.3
 }
 

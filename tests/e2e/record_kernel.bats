@@ -101,10 +101,12 @@ mock_core_pmu() {
     grep -Eq '^system-wide +no .*perf_event_paranoid=0' <<<"$output"
 }
 
-@test "samples replayed through the rings of 128 simulated CPUs all arrive, with whole stacks" {
+@test "samples replayed through 128 simulated rings all arrive; under lasting overload, with cut stacks" {
     background ./split 60000
     wait_until test "/proc/$pid/exe" -ef split
-    run -0 timeout 120 ring_replay "$pid" 2
-    assert_equal "$(jq .samples <<<"$output")" $((2 * 128 * 15))
-    assert_between "$(jq '.whole / .samples' <<<"$output")" 0.99 1
+    run -0 timeout 120 ring_replay "$pid" 4 overloaded
+    local round=$((128 * 15))
+    assert_equal "$(jq .samples <<<"$output")" $((4 * round))
+    assert_between "$(jq .whole <<<"$output")" $((round * 99 / 100)) $round
+    assert_between "$(jq .shed <<<"$output")" $((3 * round * 99 / 100)) $((3 * round))
 }

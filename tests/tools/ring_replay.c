@@ -1,8 +1,9 @@
 /*
- * ring_replay PID [ROUNDS]: how many samples a second one recorder thread sustains. It captures
- * real samples of a busy process into the rings of 128 simulated CPUs, and then sends them through
- * the merge, the unwinder and the writer again and again. The rings are too large for the caches,
- * as real ones are; but from the second round on, every stack is a known one.
+ * ring_replay PID [ROUNDS [overloaded]]: how many samples a second one recorder thread sustains. It
+ * captures real samples of a busy process into the rings of 128 simulated CPUs, and then sends them
+ * through the merge, the unwinder and the writer again and again. The rings are too large for the
+ * caches, as real ones are; but from the second round on, every stack is a known one. When
+ * overloaded, the rings are nearly full, and no time passes between rounds.
  */
 #include "common/base/clock.h"
 #include "common/base/file.h"
@@ -32,6 +33,8 @@ struct replay {
     size_t captured_count;
     uint64_t stored_count;
     uint64_t whole_count;
+    uint64_t shed_count;
+    bool overloaded;
 };
 
 static void store(void *context, UNUSED size_t member, const struct perf_sample *sample)
@@ -41,6 +44,7 @@ static void store(void *context, UNUSED size_t member, const struct perf_sample 
     const uint32_t thread = tracker_thread(replay->tracker, raw->pid, raw->tid);
     const struct stack_result result = tracker_stack(replay->tracker, raw);
     replay->stored_count++;
+    replay->shed_count += sample->shed;
     replay->whole_count += !result.truncated;
     writer_add_sample(replay->writer,
                       &(struct sample){.time_ns = replay->stored_count * 8 * NS_PER_US,
@@ -110,6 +114,7 @@ static void run_rounds(struct replay *replay, uint64_t round_count)
     const struct ring_pool real = hub->pool;
     hub->pool.rings.items = replay->rings;
     hub->pool.rings.count = CPU_COUNT;
+    const uint64_t frozen_ns = monotonic_ns();
     uint64_t start_ns = 0;
     for (uint64_t round = 0; round <= round_count; round++) {
         if (round == 1) { /* the first has loaded the unwind tables */
@@ -118,11 +123,13 @@ static void run_rounds(struct replay *replay, uint64_t round_count)
         }
         for (size_t i = 0; i < CPU_COUNT; i++)
             replay->rings[i].tail = 0;
-        hub_drain(hub, monotonic_ns());
+        hub_drain(hub, replay->overloaded ? frozen_ns : monotonic_ns());
     }
     const double seconds = (double)(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / NS_PER_S;
-    printf("{\"samples\": %" PRIu64 ", \"whole\": %" PRIu64 ", \"samples_per_cpu_second\": %.0f}\n",
-           replay->stored_count, replay->whole_count, (double)replay->stored_count / seconds);
+    printf("{\"samples\": %" PRIu64 ", \"whole\": %" PRIu64 ", \"shed\": %" PRIu64
+           ", \"samples_per_cpu_second\": %.0f}\n",
+           replay->stored_count, replay->whole_count, replay->shed_count,
+           (double)replay->stored_count / seconds);
     hub->pool = real;
 }
 
@@ -131,10 +138,12 @@ int main(int argc, char **argv)
     if (argc < 2)
         return 2;
     AUTO_FREE struct replay *replay = NEW(struct replay);
+    replay->overloaded = argc > 3;
     AUTO_FREE uint8_t *memory = allocate(CPU_COUNT, RING_BYTES);
     for (size_t i = 0; i < CPU_COUNT; i++)
-        replay->rings[i] = (struct ring){
-            .control = &replay->controls[i], .data = memory + i * RING_BYTES, .size = RING_BYTES};
+        replay->rings[i] = (struct ring){.control = &replay->controls[i],
+                                         .data = memory + i * RING_BYTES,
+                                         .size = replay->overloaded ? RING_BYTES / 4 : RING_BYTES};
     AUTO_CLOSE int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
     replay->writer = writer_create(fd, "/dev/null");
     const struct naming_options naming = {.embed = EMBED_NAMES};
