@@ -152,6 +152,8 @@ static struct error *check_against_view(const struct arguments *parsed)
         return error_prefix(error, "%s --by", view->name);
     if (parsed->weight != NOT_CHOSEN && !view->weighted)
         return error_usage("%s does not take --weight. --help lists the views that do", view->name);
+    if (!view->build && !view->writes_data && parsed->format != NOT_CHOSEN)
+        return error_usage("%s has a format of its own, and does not take --format", view->name);
     if (view->opens_inputs && parsed->inputs.count)
         return error_usage("%s does not take -i. Write %s %s", view->name, view->name,
                            view->operands);

@@ -44,6 +44,7 @@ struct view {
     /* Writes its own bytes. The document is only for warnings. */
     struct error *(*write)(const struct view_request *request, struct document *document,
                            struct output *output);
+    bool writes_data; /* `write` itself honours --format */
 };
 
 /*

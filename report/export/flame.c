@@ -1,0 +1,247 @@
+#include "report/export/flame.h"
+
+#include "common/base/interner.h"
+#include "common/base/text.h"
+#include "common/cli/units.h"
+#include "common/profile/call_tree.h"
+#include "common/render/escape.h"
+#include "common/render/short_name.h"
+#include "common/view/caption.h"
+#include "report/diff/statistics.h"
+#include "report/export/flame_baseline.h"
+
+#include <math.h>
+
+#define ROW_HEIGHT 18
+#define HEADER_HEIGHT 78
+#define FOOTER_HEIGHT 34
+/* Frames are placed in percent; this is only for viewers that want a size, and for the labels. */
+#define NOMINAL_WIDTH 1200
+#define CHARACTER_WIDTH 7.0
+
+enum frame_kind { KIND_USER, KIND_INLINED, KIND_KERNEL, KIND_JIT, KIND_UNKNOWN, KIND_MORE, KIND_LESS, KIND_SAME };
+
+struct shade {
+    uint8_t red, green, blue;
+};
+
+/* A frame's colour lies between the two: by its name's hash, or by the size of its change. */
+static const struct {
+    const char *legend;
+    struct shade light, dark;
+} kinds[] = {
+    [KIND_USER] = {"program", {250, 200, 110}, {240, 140, 90}},
+    [KIND_INLINED] = {"inlined", {252, 238, 185}, {246, 222, 160}},
+    [KIND_KERNEL] = {"kernel", {165, 200, 240}, {125, 165, 225}},
+    [KIND_JIT] = {"JIT", {170, 222, 150}, {120, 195, 125}},
+    [KIND_UNKNOWN] = {"no name", {218, 212, 206}, {195, 188, 182}},
+    [KIND_MORE] = {"more time", {252, 205, 195}, {238, 100, 85}},
+    [KIND_LESS] = {"less time", {200, 220, 248}, {100, 150, 230}},
+    [KIND_SAME] = {"within noise", {226, 226, 226}, {226, 226, 226}},
+};
+
+static const char style[] =
+    "<style>svg.flame{font:12px Verdana,'DejaVu Sans',sans-serif}"
+    "svg.flame text{fill:#1d1d1f;pointer-events:none}svg.flame .note{fill:#555}"
+    "svg.flame .frame{cursor:pointer}svg.flame .frame rect{stroke:#fdfcfa;stroke-width:.6}"
+    "svg.flame .frame:hover rect{stroke:#000;stroke-width:1.5}"
+    "svg.flame .match rect{fill:#d982f0}svg.flame .outside{opacity:.55}"
+    "svg.flame .hidden{display:none}</style>\n";
+
+struct flame {
+    struct buffer *svg;
+    const struct profile *profile;
+    const struct flame_options *options;
+    struct stack_costs costs;
+    struct call_tree tree;
+    struct baseline baseline;
+    uint64_t least_weight;
+    uint32_t rows;
+    uint32_t kinds_seen; /* a bit each */
+};
+
+static void flame_deinit(struct flame *flame)
+{
+    stack_costs_deinit(&flame->costs);
+    call_tree_deinit(&flame->tree);
+    baseline_deinit(&flame->baseline);
+}
+
+static void append_colour(struct buffer *svg, enum frame_kind kind, double depth)
+{
+    const struct shade light = kinds[kind].light;
+    const struct shade dark = kinds[kind].dark;
+    buffer_printf(svg, "#%02x%02x%02x", (uint32_t)(light.red + (dark.red - light.red) * depth),
+                  (uint32_t)(light.green + (dark.green - light.green) * depth),
+                  (uint32_t)(light.blue + (dark.blue - light.blue) * depth));
+}
+
+static enum frame_kind kind_of(const struct profile *profile, const struct call_node *node)
+{
+    const struct function *function = &profile->functions.items[node->function];
+    const enum module_kind module = profile->modules.items[function->module].kind;
+    if (module == MODULE_KERNEL || module == MODULE_JIT)
+        return module == MODULE_KERNEL ? KIND_KERNEL : KIND_JIT;
+    if (node->function < FUNCTION_FIRST_REAL || (function->flags & FUNCTION_UNNAMED))
+        return KIND_UNKNOWN;
+    return node->inlined ? KIND_INLINED : KIND_USER;
+}
+
+static const char *amount(const struct stack_costs *costs, uint64_t weight, struct short_text *text)
+{
+    *text = costs->is_time ? format_duration(weight) : format_magnitude(weight);
+    return text->text;
+}
+
+/* Two lines: the whole name, then the figures. The script relies on that. */
+static void append_tooltip(struct flame *flame, uint32_t index, const struct change *change)
+{
+    const struct call_node *node = &flame->tree.nodes.items[index];
+    const struct function *function = &flame->profile->functions.items[node->function];
+    struct buffer *svg = flame->svg;
+    struct short_text text;
+    buffer_append_string(svg, "<title>");
+    escape_markup(svg, index ? function->name : "all");
+    buffer_printf(svg, "\n%.2f%%, %s, %s %s", cost_pct(&flame->costs, node->total),
+                  amount(&flame->costs, node->total.weight, &text),
+                  format_count(node->total.samples).text,
+                  flame->costs.weight == WEIGHT_CPU ? "samples" : "waits");
+    if (index && function->module) {
+        buffer_append_string(svg, node->inlined ? ", inlined in " : ", in ");
+        escape_markup(svg, flame->profile->modules.items[function->module].name);
+    }
+    if (change && isfinite(change->pct))
+        buffer_printf(svg, "; was %s (%+.0f%%)",
+                      amount(&flame->costs, flame->baseline.totals[index].weight, &text),
+                      change->pct);
+    else if (change)
+        buffer_append_string(svg, "; new");
+    buffer_append_string(svg, "</title>");
+}
+
+static void append_frame(struct flame *flame, uint32_t index, uint32_t depth, uint64_t left_weight)
+{
+    const struct call_node *node = &flame->tree.nodes.items[index];
+    const char *name = index ? flame->profile->functions.items[node->function].name : "all";
+    const double pct_per_weight = 100 / (double)MAX(flame->tree.nodes.items[0].total.weight, 1);
+    const double width_pct = (double)node->total.weight * pct_per_weight;
+    enum frame_kind kind = kind_of(flame->profile, node);
+    double shade = (double)(hash_bytes(name, strlen(name)) % 256) / 255;
+    struct change change = {0};
+    if (flame->baseline.totals) {
+        change = baseline_change(&flame->baseline, index, node->total);
+        kind = !change.significant ? KIND_SAME : change.pct < 0 ? KIND_LESS : KIND_MORE;
+        shade = fmin(1, fabs(log2(1 + change.pct / 100)));
+    }
+    flame->kinds_seen |= index ? 1U << kind : 0;
+
+    struct buffer *svg = flame->svg;
+    const uint32_t row = flame->options->inverted ? depth : flame->rows - 1 - depth;
+    buffer_printf(svg, "<svg class=\"frame\" x=\"%.5f%%\" y=\"%u\" width=\"%.5f%%\" height=\"%d\">",
+                  (double)left_weight * pct_per_weight, row * ROW_HEIGHT, width_pct, ROW_HEIGHT);
+    append_tooltip(flame, index, flame->baseline.totals ? &change : NULL);
+    buffer_append_string(svg, "<rect width=\"100%\" height=\"100%\" fill=\"");
+    append_colour(svg, kind, shade);
+    buffer_append_string(svg, "\"/>");
+    const size_t room = (size_t)(width_pct / 100 * NOMINAL_WIDTH / CHARACTER_WIDTH);
+    AUTO_BUFFER struct buffer label = {0};
+    short_name_append(&label, name, MAX(room, 40));
+    buffer_printf(svg, "<text x=\"3\" y=\"13\"%s>", room < 3 ? " class=\"hidden\"" : "");
+    escape_markup(svg, buffer_string(&label));
+    buffer_append_string(svg, "</text></svg>\n");
+}
+
+static bool is_shown(const struct flame *flame, uint32_t index)
+{
+    return flame->tree.nodes.items[index].total.weight >= flame->least_weight;
+}
+
+static void count_rows(struct flame *flame)
+{
+    flame->rows = 1;
+    for (uint32_t at = 0, depth = 0;
+         (at = call_tree_next(&flame->tree, at, is_shown(flame, at), &depth));)
+        if (is_shown(flame, at))
+            flame->rows = MAX(flame->rows, depth + 1);
+}
+
+static void append_frames(struct flame *flame)
+{
+    AUTO_VECTOR u64_vector next_left = {0}; /* by depth */
+    append_frame(flame, 0, 0, 0);
+    for (uint32_t at = 0, depth = 0;
+         (at = call_tree_next(&flame->tree, at, is_shown(flame, at), &depth));) {
+        if (!is_shown(flame, at))
+            continue;
+        vector_resize(&next_left, depth + 2);
+        const uint64_t left = next_left.items[depth + 1] = next_left.items[depth];
+        next_left.items[depth] += flame->tree.nodes.items[at].total.weight;
+        append_frame(flame, at, depth, left);
+    }
+}
+
+static void append_line(struct buffer *svg, const char *attributes, uint32_t y, const char *text)
+{
+    AUTO_BUFFER struct buffer printable = {0};
+    AUTO_BUFFER struct buffer cut = {0};
+    text_append_printable(&printable, text);
+    text_append_start(&cut, buffer_string(&printable), 110);
+    buffer_printf(svg, "<text x=\"1%%\" y=\"%u\" %s>", y, attributes);
+    escape_markup(svg, buffer_string(&cut));
+    buffer_append_string(svg, "</text>\n");
+}
+
+static void append_header(const struct flame *flame)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const struct flame_options *options = flame->options;
+    append_line(flame->svg, "font-size=\"16\" font-weight=\"bold\"", 24,
+                options->title ? options->title : profile_caption(&arena, flame->profile));
+    append_line(flame->svg, "class=\"note\"", 44,
+                arena_format(&arena, "%s%s%s%s", costs_caption(&arena, flame->profile, &flame->costs),
+                             options->inverted ? "; callers hang under what they call" : "",
+                             options->baseline ? "; against " : "",
+                             options->baseline ? options->baseline : ""));
+    buffer_append_string(flame->svg, "<svg x=\"1%\" y=\"54\" height=\"16\">");
+    for (uint32_t kind = 0, x = 0; kind < ARRAY_COUNT(kinds); kind++) {
+        if (!(flame->kinds_seen & 1U << kind))
+            continue;
+        buffer_printf(flame->svg, "<rect x=\"%u\" y=\"1\" width=\"12\" height=\"12\" fill=\"", x);
+        append_colour(flame->svg, kind, 0.5);
+        buffer_printf(flame->svg, "\"/><text class=\"note\" x=\"%u\" y=\"11\">%s</text>", x + 16,
+                      kinds[kind].legend);
+        x += 34 + (uint32_t)((double)strlen(kinds[kind].legend) * CHARACTER_WIDTH);
+    }
+    buffer_append_string(flame->svg, "</svg>\n");
+}
+
+struct error *flame_append_svg(struct buffer *svg, const struct profile *profile, enum weight weight,
+                               const struct flame_options *options)
+{
+    CLEANUP(flame_deinit) struct flame flame = {svg, profile, options};
+    TRY(stack_costs_collect(&flame.costs, profile, weight));
+    flame.least_weight =
+        (uint64_t)fmin((double)flame.costs.shown.weight * fmin(options->least_pct, 100) / 100, 0x1p62);
+    call_tree_build(&flame.tree, profile, &flame.costs);
+    if (options->inverted) {
+        AUTO_CALL_TREE struct call_tree upright = flame.tree;
+        call_tree_invert(&flame.tree, &upright, flame.least_weight);
+    }
+    if (options->baseline)
+        TRY(baseline_init(&flame.baseline, options, profile, &flame.costs, &flame.tree));
+    count_rows(&flame);
+
+    const uint32_t height = HEADER_HEIGHT + flame.rows * ROW_HEIGHT + FOOTER_HEIGHT;
+    buffer_printf(svg,
+                  "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"%d\" "
+                  "height=\"%u\" data-inverted=\"%d\">\n%s"
+                  "<rect width=\"100%%\" height=\"100%%\" fill=\"#fdfcfa\"/>\n"
+                  "<svg class=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n",
+                  NOMINAL_WIDTH, height, options->inverted, style, HEADER_HEIGHT,
+                  flame.rows * ROW_HEIGHT);
+    append_frames(&flame);
+    buffer_append_string(svg, "</svg>\n");
+    append_header(&flame);
+    buffer_append_string(svg, "</svg>");
+    return NULL;
+}
