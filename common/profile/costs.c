@@ -1,10 +1,14 @@
 #include "common/profile/costs.h"
 
 #include "common/cli/units.h"
+#include "common/locks/wait_costs.h"
 #include "common/profile/filter.h"
 #include "common/profile/passes.h"
 
 #include <math.h>
+
+/* An event's samples must account for this much of its count to stand for it. */
+#define LEAST_SAMPLED_SHARE 0.25
 
 void stack_costs_init(struct stack_costs *costs, const struct profile *profile)
 {
@@ -62,9 +66,20 @@ struct error *explain_no_samples(const struct profile *profile)
 struct error *stack_costs_collect(struct stack_costs *costs, const struct profile *profile,
                                   enum weight weight)
 {
-    (void)weight;
+    if (weight != WEIGHT_CPU)
+        return wait_costs_collect(costs, profile, weight);
     stack_costs_of_event(costs, profile, profile->event);
     return costs->shown.samples ? NULL : explain_no_samples(profile);
+}
+
+double event_count_scale(const struct profile *profile, const struct event *event)
+{
+    if (event->leaf_only && (profile->options->focus || profile->options->ignore))
+        return NAN; /* without stacks, there is no telling which of its samples they would keep */
+    if (event->total == NOT_MEASURED || !event->total)
+        return 1;
+    const double sampled_share = (double)event->sampled_total / (double)event->total;
+    return sampled_share >= LEAST_SAMPLED_SHARE ? 1 / sampled_share : NAN;
 }
 
 double cost_pct(const struct stack_costs *costs, struct cost cost)

@@ -6,6 +6,9 @@
 /* How much two runs of one program may differ, beyond the chance of sampling. */
 #define DEFAULT_NOISE_PCT 3.0
 
+/* Fewer than this in both together can never be significant, so they are no comparison. */
+#define LEAST_COMPARED_EVENTS 8
+
 /* A sum of `events` independent events of about `unit` each. */
 struct estimate {
     double events;

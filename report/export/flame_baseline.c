@@ -2,9 +2,6 @@
 
 #include "common/base/interner.h"
 
-/* Fewer samples than this could never be significant, so they are no comparison. */
-#define LEAST_COMPARED_SAMPLES 10
-
 void baseline_deinit(struct baseline *baseline)
 {
     free(TAKE(baseline->totals));
@@ -57,7 +54,7 @@ struct error *baseline_init(struct baseline *baseline, const struct flame_option
     for (size_t i = 0; i < tree->nodes.count; i++) {
         baseline->totals[i] = by_path[new_numbers[i]];
         compared += baseline->totals[i].samples + tree->nodes.items[i].total.samples >=
-                    LEAST_COMPARED_SAMPLES;
+                    LEAST_COMPARED_EVENTS;
     }
     baseline->confidence = confidence_for(compared, DEFAULT_NOISE_PCT);
     return NULL;

@@ -3,7 +3,7 @@
 #include "common/base/text.h"
 #include "common/view/caption.h"
 #include "report/export/protobuf.h"
-#include "report/export/thread_costs.h"
+#include "report/export/labelled_costs.h"
 #include "report/views/views.h"
 
 #define ZLIB_CONST
@@ -97,7 +97,7 @@ static void emit_value_type(struct encoder *encoder, uint32_t field, const char 
     emit(encoder, field, &encoder->outer);
 }
 
-static void emit_head(struct encoder *encoder, const struct thread_costs *costs, enum weight weight,
+static void emit_head(struct encoder *encoder, const struct labelled_costs *costs, enum weight weight,
                       struct arena *arena)
 {
     const struct profile *profile = encoder->profile;
@@ -132,7 +132,7 @@ static void add_label(struct encoder *encoder, const char *key, uint32_t field, 
     protobuf_move(&encoder->outer, SAMPLE_LABEL, &encoder->inner);
 }
 
-static void emit_sample(struct encoder *encoder, const struct thread_cost *entry)
+static void emit_sample(struct encoder *encoder, const struct labelled_cost *entry)
 {
     const struct profile *profile = encoder->profile;
     for (uint32_t at = entry->stack; at != STACK_EMPTY; at = profile->stacks.items[at].parent) {
@@ -210,7 +210,7 @@ static void emit_mapping(struct encoder *encoder, uint32_t index)
     emit(encoder, PROFILE_MAPPING, message);
 }
 
-static void encode(struct encoder *encoder, const struct thread_costs *costs)
+static void encode(struct encoder *encoder, const struct labelled_costs *costs)
 {
     const struct profile *profile = encoder->profile;
     VECTOR_EACH (entry, &costs->entries)
@@ -236,8 +236,8 @@ static struct error *write_pprof(const struct view_request *request, struct docu
     if (output->is_terminal)
         return error_usage("pprof's format is binary. Name a file, like -o profile.pb.gz");
     const struct profile *profile = request->profile;
-    CLEANUP(thread_costs_deinit) struct thread_costs costs;
-    TRY(thread_costs_collect(&costs, profile, request->weight));
+    CLEANUP(labelled_costs_deinit) struct labelled_costs costs;
+    TRY(labelled_costs_collect(&costs, profile, request->weight));
 
     AUTO_FREE bool *frame_used = NEW_ARRAY(bool, profile->frames.count);
     AUTO_FREE uint64_t *module_limit = NEW_ARRAY(uint64_t, profile->modules.count);

@@ -8,8 +8,6 @@
 
 /* With fewer samples of either event, their ratio is noise. */
 #define LEAST_SAMPLES_FOR_IPC 20
-/* An event's samples must account for this much of its count to be spread over the rows. */
-#define LEAST_SAMPLED_SHARE 0.25
 
 enum order {
     ORDER_SELF,
@@ -114,24 +112,6 @@ static const char *event_key(struct table *rows, const struct event *event)
     return key;
 }
 
-/* What turns sampled periods into counts, allowing for multiplexing; NAN if nothing honestly can.
- */
-static double count_scale(const struct profile *profile, const struct event *event,
-                          struct document *document)
-{
-    if (event->leaf_only && (profile->options->focus || profile->options->ignore))
-        return NAN; /* without stacks, there is no telling which of its samples they would keep */
-    if (event->total == NOT_MEASURED || !event->total)
-        return 1;
-    if ((double)event->sampled_total >= LEAST_SAMPLED_SHARE * (double)event->total)
-        return (double)event->total / (double)event->sampled_total;
-    document_warn(document, "event-undersampled",
-                  "too few samples of %s arrived to share its count among the rows. Record for "
-                  "longer, or with fewer events",
-                  event->name);
-    return NAN;
-}
-
 static const struct group_count *count_of(const struct profile *profile,
                                           const struct groups *groups, uint32_t group, size_t event)
 {
@@ -150,7 +130,12 @@ static void add_event_columns(const struct profile *profile, const struct groups
             continue;
         cycles = !cycles && event->role == EVENT_CYCLES ? i : cycles;
         instructions = !instructions && event->role == EVENT_INSTRUCTIONS ? i : instructions;
-        const double scale = count_scale(profile, event, document);
+        const double scale = event_count_scale(profile, event);
+        if (isnan(scale))
+            document_warn(document, "event-not-shared",
+                          "the count of %s cannot be shared among the rows: too few of its samples "
+                          "arrived, or they have no stacks for --focus and --ignore to look at",
+                          event->name);
         const size_t column = table_add_column(
             rows, (struct column){event_key(rows, event), event->name, COLUMN_MAGNITUDE});
         for (size_t row = 0; row < rows->row_count && !isnan(scale); row++)

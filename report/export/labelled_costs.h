@@ -4,19 +4,20 @@
 #include "common/base/id_map.h"
 #include "common/profile/costs.h"
 
-struct thread_cost {
+struct labelled_cost {
     uint32_t stack;
     uint32_t thread;
     struct cost cost;
 };
 
-struct thread_costs {
-    VECTOR(struct thread_cost) entries; /* of what is shown */
+struct labelled_costs {
+    VECTOR(struct labelled_cost) entries; /* of what is shown */
+    enum weight weight;
     struct cost sum;
     struct id_map index;
 };
 
 /* Initialises them even when it fails, with ERROR_NO_DATA. */
-MUST_CHECK struct error *thread_costs_collect(struct thread_costs *costs,
+MUST_CHECK struct error *labelled_costs_collect(struct labelled_costs *costs,
                                               const struct profile *profile, enum weight weight);
-void thread_costs_deinit(struct thread_costs *costs);
+void labelled_costs_deinit(struct labelled_costs *costs);

@@ -1,0 +1,182 @@
+/* The measures that two recordings can be compared by. */
+#include "common/base/file.h"
+#include "common/locks/contention.h"
+#include "common/pmu/branch_sites.h"
+#include "common/pmu/topdown.h"
+#include "report/diff/side.h"
+
+/* Fewer intervals than this say nothing of how a share varies. */
+#define LEAST_INTERVALS 5
+
+static bool has_build(const struct profile *profile, const struct module *module)
+{
+    VECTOR_EACH (candidate, &profile->modules)
+        if (module->build_id.size && bytes_equal(candidate->build_id, module->build_id))
+            return true;
+    return false;
+}
+
+/* A name made of an address means nothing in another build, so such functions are pooled. */
+static struct item function_item(const struct profile *profile, const struct profile *other,
+                                 uint32_t index)
+{
+    const struct function *function = &profile->functions.items[index];
+    const struct module *module = &profile->modules.items[function->module];
+    const char *path = profile->files.items[function->file].path;
+    struct item item = {function->name, module->name, path ? path_basename(path) : ""};
+    const char *address = strrchr(function->name, '+');
+    if ((function->flags & FUNCTION_UNNAMED) && !(address && has_build(other, module)))
+        item = (struct item){"[unnamed code]", module->name, ""};
+    return item;
+}
+
+static void add_functions(const struct profile *profile, const struct profile *other,
+                          const struct stack_costs *costs, double scale, struct side *side)
+{
+    AUTO_FREE struct tally *tallies = tally_by_function(profile, costs);
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        if (!tallies[i].self.samples)
+            continue;
+        struct item item = function_item(profile, other, i);
+        item.value = (double)tallies[i].self.weight * scale;
+        item.events = (double)tallies[i].self.samples;
+        side_add(side, item);
+    }
+    side->unit = estimate_of_cost(costs->base, costs->base).unit * scale;
+}
+
+static struct error *load_cpu_time(const struct profile *profile, const struct profile *other,
+                                   struct side *side)
+{
+    AUTO_COSTS struct stack_costs costs = {0};
+    TRY(stack_costs_collect(&costs, profile, WEIGHT_CPU));
+    if (!costs.is_time)
+        return error_no_data("its samples are of %s, which does not measure CPU time. Record "
+                             "without -e",
+                             profile->events.items[profile->event].name);
+    add_functions(profile, other, &costs, 1, side);
+    return NULL;
+}
+
+static struct error *load_instructions(const struct profile *profile, const struct profile *other,
+                                       struct side *side)
+{
+    for (uint32_t i = 1; i < profile->events.count; i++) {
+        const struct event *event = &profile->events.items[i];
+        const double scale = event_count_scale(profile, event);
+        if (event->role != EVENT_INSTRUCTIONS || !event->samples || isnan(scale))
+            continue;
+        AUTO_COSTS struct stack_costs costs = {0};
+        stack_costs_of_event(&costs, profile, i);
+        add_functions(profile, other, &costs, scale, side);
+        return NULL;
+    }
+    return error_no_data("it has no usable samples of instructions, which krecord takes wherever "
+                         "there is a PMU: see krecord --check");
+}
+
+/* A few long waits among many short ones are as uncertain as those few alone. */
+static double effective_waits(const struct histogram *histogram)
+{
+    double sum = 0;
+    double squares = 0;
+    VECTOR_EACH (bucket, &histogram->buckets) {
+        sum += bucket->total_ns;
+        squares += bucket->count > 0 ? bucket->total_ns * bucket->total_ns / bucket->count : 0;
+    }
+    return squares > 0 ? sum * sum / squares : 1;
+}
+
+static struct error *load_locks(const struct profile *profile, UNUSED const struct profile *other,
+                                struct side *side)
+{
+    AUTO_CONTENTION struct contention contention;
+    TRY(contention_init(&contention, profile));
+    VECTOR_EACH (cost, &contention.locks) {
+        const struct lock_identity *lock = &contention.catalog.locks.items[cost->lock];
+        if (cost->idle || !cost->times.wait_ns)
+            continue;
+        /* Addresses change from run to run; what follows one names the lock's first user. */
+        const char *user = lock->is_global ? NULL : strchr(lock->name, '(');
+        side_add(side, (struct item){user ? user : lock->name, lock_kind_name(lock->kind), "",
+                                     (double)cost->times.wait_ns, effective_waits(&cost->histogram)});
+    }
+    return NULL;
+}
+
+static struct error *load_branches(const struct profile *profile, const struct profile *other,
+                                   struct side *side)
+{
+    AUTO_BRANCH_SITES struct branch_sites sites;
+    TRY(branch_sites_load(&sites, profile));
+    struct branch_tally sum = {0};
+    VECTOR_EACH (site, &sites.sites)
+        branch_tally_add(&sum, site->tally);
+    side->unit = fmax(1, (double)sum.executed / (double)MAX(sum.sightings, 1));
+    side->source = branch_source_name(sites.source);
+    VECTOR_EACH (site, &sites.sites) {
+        const struct frame *frame = &profile->frames.items[site->frame];
+        struct item item = function_item(profile, other, frame_innermost(profile, frame)->function);
+        item.value = (double)site->tally.mispredicted;
+        item.events = item.value / side->unit;
+        if (site->tally.mispredicted)
+            side_add(side, item);
+    }
+    return NULL;
+}
+
+/* From how the share varies between the recording's intervals. */
+static double standard_error(const struct counts *intervals, const struct topdown_node *node)
+{
+    double count = 0;
+    double squares = 0;
+    VECTOR_EACH (slice, &intervals->slices) {
+        AUTO_TOPDOWN struct topdown part;
+        topdown_init(&part, &(struct figure_source){intervals, slice});
+        const double deviation = topdown_pct(&part, node->metric->name) - node->pct;
+        count += !isnan(deviation);
+        squares += isnan(deviation) ? 0 : deviation * deviation;
+    }
+    return count >= LEAST_INTERVALS ? sqrt(squares / (count - 1) / count) : NAN;
+}
+
+static struct error *load_topdown(const struct profile *profile, UNUSED const struct profile *other,
+                                  struct side *side)
+{
+    AUTO_COUNTS struct counts whole;
+    TRY(topdown_counts_load(&whole, profile, SLICE_WHOLE));
+    AUTO_COUNTS struct counts intervals;
+    TRY(topdown_counts_load(&intervals, profile, SLICE_TIME));
+    if (!whole.slices.count)
+        return error_no_data("the filters leave no top-down counts");
+    AUTO_TOPDOWN struct topdown topdown;
+    topdown_init(&topdown, &(struct figure_source){&whole, whole.slices.items});
+    if (!topdown.nodes.count)
+        return error_no_data("%s", topdown.refusal ? topdown.refusal
+                                                   : "its CPU has no counters for a top-down tree");
+    VECTOR_EACH (node, &topdown.nodes) {
+        const struct metric *parent = metric_parent(node->metric);
+        if (!isnan(node->pct))
+            side_add(side, (struct item){node->metric->name, parent ? parent->name : "", "",
+                                         node->pct, 0, standard_error(&intervals, node)});
+    }
+    return NULL;
+}
+
+/* clang-format off */
+#define FUNCTION_COLUMNS {"function", "Function", COLUMN_FUNCTION}, {"module", "Module", COLUMN_TEXT}
+#define VALUE_COLUMNS(unit, type) {"old_" unit, "Old", type}, {"new_" unit, "New", type}
+const struct measure diff_measures[] = {
+    {"function", "CPU time", FUNCTION_COLUMNS, VALUE_COLUMNS("ns", COLUMN_DURATION),
+     .noise_factor = 1, .load = load_cpu_time},
+    {"instructions", "Instructions", FUNCTION_COLUMNS, VALUE_COLUMNS("count", COLUMN_MAGNITUDE),
+     .noise_factor = 0.5, .load = load_instructions},
+    {"lock", "Lock waits", {"lock", "Lock", COLUMN_FUNCTION}, {"kind", "Kind", COLUMN_TEXT},
+     VALUE_COLUMNS("ns", COLUMN_DURATION), .noise_factor = 10, .load = load_locks},
+    {"topdown", "Top-down shares", {"metric", "Metric", COLUMN_TEXT}, {"parent", "Part of", COLUMN_TEXT},
+     VALUE_COLUMNS("pct", COLUMN_PERCENT), .is_share = true, .noise_factor = 1, .load = load_topdown},
+    {"branch", "Mispredicts", FUNCTION_COLUMNS, VALUE_COLUMNS("count", COLUMN_MAGNITUDE),
+     .noise_factor = 1, .load = load_branches},
+    {0},
+};
+/* clang-format on */

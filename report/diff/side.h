@@ -1,0 +1,53 @@
+/* What one recording brings to a comparison: named figures of one measure, with their noise. */
+#pragma once
+
+#include "common/base/interner.h"
+#include "common/render/table.h"
+#include "report/diff/statistics.h"
+
+/* Strings are never NULL. */
+struct item {
+    const char *name;
+    const char *group; /* a function's module, a lock's kind, a metric's parent */
+    const char *file;  /* without its directories, which move */
+    double value;
+    double events; /* behind a sum */
+    double error;  /* the standard error of a share; NAN if unknown */
+};
+
+struct side {
+    struct interner keys;
+    struct arena arena;
+    VECTOR(struct item) items;
+    double unit;        /* of one event, for an item that this side lacks; 0 if it cannot say */
+    const char *source; /* how it was measured, where two sides must agree; or NULL */
+};
+
+void side_deinit(struct side *side);
+/* Adds to the item with the same three strings, if there is one. */
+void side_add(struct side *side, struct item item);
+
+struct measure {
+    const char *by;
+    const char *title;
+    struct column name, group, old, new;
+    bool is_share;       /* compared in points, and without a total */
+    double noise_factor; /* how much more than CPU time it varies between runs */
+    /* An ERROR_NO_DATA if the recording lacks it. `other` is what it will be compared with. */
+    struct error *(*load)(const struct profile *profile, const struct profile *other,
+                          struct side *side);
+};
+
+#define MEASURE_CHOICES "function|instructions|lock|topdown|branch"
+/* In the order of MEASURE_CHOICES, and ended by a zeroed one. */
+extern const struct measure diff_measures[];
+
+/* Either item may be NULL. */
+struct pair {
+    const struct item *old, *new;
+    struct change change;
+};
+typedef VECTOR(struct pair) pair_vector;
+
+/* Puts every item of both sides into one pair. */
+void sides_match(const struct side *old, const struct side *new, pair_vector *pairs);
