@@ -13,6 +13,7 @@ struct any_list {
 /* clang-format on */
 const struct schema u32_schema = SCALAR_SCHEMA(uint32_t, FIELD_U32);
 const struct schema u64_schema = SCALAR_SCHEMA(uint64_t, FIELD_U64);
+const struct schema measure_schema = SCALAR_SCHEMA(uint64_t, FIELD_MEASURE);
 const struct schema string_schema = SCALAR_SCHEMA(string_item, FIELD_STRING);
 
 static void encode_counted(struct buffer *payload, struct bytes bytes)

@@ -63,7 +63,7 @@ struct schema {
 /* clang-format on */
 
 /* For LIST(uint32_t), LIST(uint64_t) and LIST(string_item). */
-extern const struct schema u32_schema, u64_schema, string_schema;
+extern const struct schema u32_schema, u64_schema, measure_schema, string_schema;
 
 void schema_encode(const struct schema *schema, const void *record, struct buffer *payload);
 /* The record with all it points to, in the arena; NULL if the payload is malformed. */

@@ -1,6 +1,7 @@
 /* The measures that two recordings can be compared by. */
 #include "common/base/file.h"
 #include "common/locks/contention.h"
+#include "common/locks/functions.h"
 #include "common/pmu/branch_sites.h"
 #include "common/pmu/topdown.h"
 #include "report/diff/side.h"

@@ -56,11 +56,16 @@ static bool may_be_same(const struct matching *matching, const struct item *old,
            !has_group(matching, BEFORE, new->group);
 }
 
+/* The free items of each side with one key: how many, and the last. */
+struct candidates {
+    size_t count[2], index[2];
+};
+
 /* Pairs the free items that are alone on each side with their key. */
 static void match_unique(struct matching *matching, uint32_t strictness)
 {
     CLEANUP(interner_deinit) struct interner keys = {0};
-    AUTO_VECTOR VECTOR(struct { size_t count[2], index[2]; }) candidates = {0};
+    AUTO_VECTOR VECTOR(struct candidates) candidates = {0};
     for (size_t side = BEFORE; side <= AFTER; side++) {
         for (size_t i = 0; i < matching->sides[side]->items.count; i++) {
             if (matching->taken[side][i])

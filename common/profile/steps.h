@@ -1,0 +1,20 @@
+/* The time that --time leaves of a profile, cut into steps. All but the last are equal. */
+#pragma once
+
+#include "common/profile/profile.h"
+
+struct steps {
+    uint64_t from_ns, to_ns;
+    uint64_t step_ns;
+    size_t count;
+};
+
+struct steps steps_of_length(const struct profile *profile, uint64_t step_ns);
+/* Of a round length: 1, 2 or 5 times a power of ten. */
+struct steps steps_at_most(const struct profile *profile, size_t count);
+
+/* A time outside them falls into the first or the last. */
+size_t steps_index(const struct steps *steps, uint64_t time_ns);
+uint64_t steps_start_ns(const struct steps *steps, size_t index);
+/* How much of [from_ns, to_ns) lies in the step. */
+uint64_t steps_overlap_ns(const struct steps *steps, size_t index, uint64_t from_ns, uint64_t to_ns);

@@ -1,0 +1,90 @@
+#include "record/system/tasks.h"
+
+#include "common/base/file.h"
+#include "record/target/process.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct round {
+    const struct task_watch *before;
+    struct task_watch after;
+    struct id_map processes;
+    uint64_t threads;
+    uint64_t resident_pages;
+};
+
+void task_watch_deinit(struct task_watch *watch)
+{
+    id_map_deinit(&watch->slots);
+    vector_deinit(&watch->latest);
+}
+
+static struct task_counters read_counters(uint32_t pid, uint32_t tid)
+{
+    struct task_counters counters = {{NOT_MEASURED, NOT_MEASURED, NOT_MEASURED, NOT_MEASURED}};
+    uint64_t *values = counters.values;
+    AUTO_FREE char *schedstat = file_read_text("/proc/%u/task/%u/schedstat", pid, tid);
+    if (schedstat && sscanf(schedstat, "%*u %" SCNu64 " %" SCNu64, &values[TASK_RUNQUEUE_NS],
+                            &values[TASK_SWITCHES]) != 2)
+        values[TASK_RUNQUEUE_NS] = NOT_MEASURED;
+    /* A process's own file would also count the children that it has waited for. */
+    AUTO_FREE char *io = file_read_text("/proc/%u/task/%u/io", pid, tid);
+    if (io) {
+        parse_keyed_number(io, "read_bytes:", &values[TASK_READ_BYTES]);
+        parse_keyed_number(io, "write_bytes:", &values[TASK_WRITTEN_BYTES]);
+    }
+    return counters;
+}
+
+static void read_task(void *context, uint32_t pid, uint32_t tid)
+{
+    struct round *round = context;
+    struct task_watch *after = &round->after;
+    const uint32_t slot = id_map_get(&round->before->slots, tid);
+    const struct task_counters now = read_counters(pid, tid);
+    struct task_counters kept = slot ? round->before->latest.items[slot - 1] : (struct task_counters){0};
+    for (size_t i = 0; i < TASK_COUNTER_COUNT; i++) {
+        if (now.values[i] == NOT_MEASURED)
+            continue;
+        after->seen[i] = true;
+        after->sums.values[i] += now.values[i] - MIN(kept.values[i], now.values[i]);
+        kept.values[i] = now.values[i];
+    }
+    vector_push(&after->latest, kept);
+    id_map_set(&after->slots, tid, (uint32_t)after->latest.count);
+
+    round->threads++;
+    if (id_map_intern(&round->processes, pid, tid) != tid)
+        return;
+    AUTO_FREE char *statm = file_read_text("/proc/%u/task/%u/statm", pid, tid);
+    const char *resident = statm ? strchr(statm, ' ') : NULL;
+    round->resident_pages += resident ? strtoull(resident, NULL, 10) : 0;
+}
+
+void task_watch_read(struct task_watch *watch, struct tracker *tracker, struct reading *reading)
+{
+    static const struct {
+        enum system_value value;
+        uint64_t divisor;
+    } stored[TASK_COUNTER_COUNT] = {
+        [TASK_SWITCHES] = {SYSTEM_TARGET_SWITCHES, 1},
+        [TASK_RUNQUEUE_NS] = {SYSTEM_TARGET_RUNQUEUE_US, NS_PER_US},
+        [TASK_READ_BYTES] = {SYSTEM_TARGET_READ_BYTES, 1},
+        [TASK_WRITTEN_BYTES] = {SYSTEM_TARGET_WRITTEN_BYTES, 1},
+    };
+    struct round round = {watch, {.sums = watch->sums}};
+    tracker_each_thread(tracker, read_task, &round);
+    id_map_deinit(&round.processes);
+    task_watch_deinit(watch);
+    *watch = round.after;
+
+    for (size_t i = 0; i < TASK_COUNTER_COUNT; i++)
+        if (watch->seen[i])
+            reading->values[stored[i].value] = watch->sums.values[i] / stored[i].divisor;
+    if (round.resident_pages) {
+        reading->values[SYSTEM_TARGET_THREADS] = round.threads;
+        reading->values[SYSTEM_TARGET_RSS_KIB] = round.resident_pages * (uint64_t)getpagesize() / KIB;
+    }
+}
