@@ -4,7 +4,10 @@
 #include "common/format/container.h"
 #include "common/format/schema.h"
 
-enum { RECORD_SYSTEM_LAYOUT = RECORD_FAMILY_SYSTEM, RECORD_SYSTEM_SAMPLE };
+enum {
+    RECORD_SYSTEM_LAYOUT = RECORD_FAMILY_SYSTEM,
+    RECORD_SYSTEM_SAMPLE
+};
 
 /* Any but the id may be NOT_MEASURED. */
 struct cpu_place {
@@ -64,7 +67,15 @@ enum system_value {
     SYSTEM_VALUE_COUNT,
 };
 
-enum cpu_state { CPU_USER, CPU_SYSTEM, CPU_INTERRUPT, CPU_STEAL, CPU_IO_WAIT, CPU_IDLE, CPU_STATE_COUNT };
+enum cpu_state {
+    CPU_USER,
+    CPU_SYSTEM,
+    CPU_INTERRUPT,
+    CPU_STEAL,
+    CPU_IO_WAIT,
+    CPU_IDLE,
+    CPU_STATE_COUNT
+};
 
 struct cpu_ticks {
     uint32_t cpu;

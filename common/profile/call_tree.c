@@ -56,6 +56,16 @@ static uint32_t find_child(struct call_tree *tree, struct id_map *children, uint
     return child;
 }
 
+static void finish_tree(struct call_tree *tree)
+{
+    struct call_node *nodes = tree->nodes.items;
+    for (size_t i = tree->nodes.count - 1; i > 0; i--) {
+        cost_add(&nodes[i].total, nodes[i].self);
+        cost_add(&nodes[nodes[i].parent].total, nodes[i].total);
+    }
+    sort_siblings(tree);
+}
+
 void call_tree_build(struct call_tree *tree, const struct profile *profile,
                      const struct stack_costs *costs)
 {
@@ -80,13 +90,34 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile,
         node_of[i] = node;
         cost_add(&tree->nodes.items[node].self, costs->self[i]);
     }
+    finish_tree(tree);
+}
 
-    struct call_node *nodes = tree->nodes.items;
-    for (size_t i = tree->nodes.count - 1; i > 0; i--) {
-        cost_add(&nodes[i].total, nodes[i].self);
-        cost_add(&nodes[nodes[i].parent].total, nodes[i].total);
+void call_tree_around(struct call_tree *part, const struct call_tree *tree, const bool *chosen,
+                      bool callees)
+{
+    *part = (struct call_tree){0};
+    vector_add(&part->nodes);
+    CLEANUP(id_map_deinit) struct id_map children = {0};
+    AUTO_FREE uint32_t *copy_of = NEW_ARRAY(uint32_t, tree->nodes.count);
+    AUTO_FREE bool *inside = NEW_ARRAY(bool, tree->nodes.count);
+    AUTO_FREE bool *leads_there = NEW_ARRAY(bool, tree->nodes.count);
+    const struct call_node *nodes = tree->nodes.items;
+    for (size_t i = tree->nodes.count - 1; i > 0; i--)
+        if (leads_there[i] || chosen[nodes[i].function])
+            leads_there[i] = leads_there[nodes[i].parent] = true;
+
+    for (size_t i = 1; i < tree->nodes.count; i++) {
+        const struct call_node *node = &nodes[i];
+        inside[i] = inside[node->parent] || chosen[node->function];
+        if (callees ? !inside[i] : inside[node->parent] || !leads_there[i])
+            continue;
+        copy_of[i] = find_child(part, &children, copy_of[node->parent],
+                                &(struct location){node->function, .inlined = node->inlined});
+        if (inside[i])
+            cost_add(&part->nodes.items[copy_of[i]].self, callees ? node->self : node->total);
     }
-    sort_siblings(tree);
+    finish_tree(part);
 }
 
 /* A sampled node's cost on its way up the original tree. */

@@ -28,6 +28,12 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile,
  */
 void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree,
                       uint64_t least_weight);
+/*
+ * What lies under the outermost calls of the chosen functions, as trees of their own. Without
+ * `callees`, instead the paths that lead to those calls, which take all the cost as their own.
+ */
+void call_tree_around(struct call_tree *part, const struct call_tree *tree, const bool *chosen,
+                      bool callees);
 void call_tree_deinit(struct call_tree *tree);
 #define AUTO_CALL_TREE CLEANUP(call_tree_deinit)
 

@@ -39,6 +39,7 @@ static void count_batch(struct profile *profile, struct input *input, struct byt
         census.damaged += (flags & STACK_IS_DAMAGED) != 0;
         census.unresolved += (flags & STACK_IS_UNRESOLVED) != 0;
         event->period_sum += sample->period;
+        event->largest_period = MAX(event->largest_period, sample->period);
         input->duration_ns = MAX(input->duration_ns, sample->time_ns);
     }
     input->source->malformed_records += batch.cursor.failed;
@@ -109,6 +110,7 @@ static struct error *settle_event(struct profile *profile, uint32_t index)
         merged->total = sum_measured(merged->total, total);
         if (event) {
             merged->samples += event->samples;
+            merged->largest_period = MAX(merged->largest_period, event->largest_period);
             merged->sampled_total += event->period_sum;
         }
         if (event && scale_to_time(input, event))

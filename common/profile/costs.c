@@ -54,6 +54,9 @@ struct error *explain_no_samples(const struct profile *profile)
 {
     if (profile->census.samples)
         return filter_explain_empty(profile, "samples");
+    if (profile_note(profile, "simulated"))
+        return error_no_data("the command ran on a simulator, so nothing was sampled or timed. "
+                             "'kreport branches' shows what was simulated");
     if (!profile->event)
         return error_no_data("the recording was made without sampling, so it has no profile");
     return error_no_data("the recording has no samples of %s: in its %s the target hardly ran. "
@@ -76,6 +79,9 @@ double event_count_scale(const struct profile *profile, const struct event *even
 {
     if (event->leaf_only && (profile->options->focus || profile->options->ignore))
         return NAN; /* without stacks, there is no telling which of its samples they would keep */
+    /* A virtual PMU that misses interrupts hands all that it missed to one innocent sample. */
+    if (event->samples > 100 && event->largest_period > event->sampled_total / 10)
+        return NAN;
     if (event->total == NOT_MEASURED || !event->total)
         return 1;
     const double sampled_share = (double)event->sampled_total / (double)event->total;

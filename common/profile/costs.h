@@ -45,7 +45,8 @@ MUST_CHECK struct error *stack_costs_collect(struct stack_costs *costs,
 /* That error, for a view that found no samples by itself. */
 NEW_ERROR struct error *explain_no_samples(const struct profile *profile);
 
-/* What turns sampled periods into counts, allowing for multiplexing; NAN if nothing honestly can. */
+/* What turns sampled periods into counts, allowing for multiplexing; NAN if nothing honestly can.
+ */
 double event_count_scale(const struct profile *profile, const struct event *event);
 
 /* From 0 to 100; NAN without a base. */

@@ -97,6 +97,7 @@ struct event {
     bool is_time;           /* the weights of its samples are nanoseconds of CPU time */
     uint64_t total;         /* as counted, scaled for multiplexing; or NOT_MEASURED */
     uint64_t sampled_total; /* the sum of its samples' periods */
+    uint64_t largest_period;
     uint64_t samples;
 };
 

@@ -17,6 +17,7 @@ struct input_event {
     enum event_role role;
     double weight_per_period;
     uint64_t period_sum;
+    uint64_t largest_period;
     uint64_t samples;
 };
 

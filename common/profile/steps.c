@@ -37,7 +37,8 @@ uint64_t steps_start_ns(const struct steps *steps, size_t index)
 uint64_t steps_overlap_ns(const struct steps *steps, size_t index, uint64_t from_ns, uint64_t to_ns)
 {
     const uint64_t step_start_ns = steps_start_ns(steps, index);
-    const uint64_t step_end_ns = index + 1 < steps->count ? step_start_ns + steps->step_ns : steps->to_ns;
+    const uint64_t step_end_ns =
+        index + 1 < steps->count ? step_start_ns + steps->step_ns : steps->to_ns;
     const uint64_t start_ns = MAX(from_ns, step_start_ns);
     const uint64_t end_ns = MIN(to_ns, step_end_ns);
     return end_ns > start_ns ? end_ns - start_ns : 0;

@@ -17,4 +17,5 @@ struct steps steps_at_most(const struct profile *profile, size_t count);
 size_t steps_index(const struct steps *steps, uint64_t time_ns);
 uint64_t steps_start_ns(const struct steps *steps, size_t index);
 /* How much of [from_ns, to_ns) lies in the step. */
-uint64_t steps_overlap_ns(const struct steps *steps, size_t index, uint64_t from_ns, uint64_t to_ns);
+uint64_t steps_overlap_ns(const struct steps *steps, size_t index, uint64_t from_ns,
+                          uint64_t to_ns);

@@ -14,8 +14,10 @@ const struct system_metric system_metrics[] = {
     {SYSTEM_RUNNABLE_TASKS, "runnable_tasks", "Runnable tasks", COLUMN_REAL, 1},
     {SYSTEM_BLOCKED_TASKS, "blocked_tasks", "Tasks blocked on a disk", COLUMN_REAL, 1},
     {SYSTEM_CONTEXT_SWITCHES, "switches_per_s", "Context switches/s", COLUMN_COUNT, 1},
-    {SYSTEM_CPU_PRESSURE_US, "cpu_pressure_pct", "CPU pressure", COLUMN_PERCENT, PCT_PER_US_A_SECOND},
-    {SYSTEM_MEMORY_PRESSURE_US, "memory_pressure_pct", "Memory pressure", COLUMN_PERCENT, PCT_PER_US_A_SECOND},
+    {SYSTEM_CPU_PRESSURE_US, "cpu_pressure_pct", "CPU pressure", COLUMN_PERCENT,
+     PCT_PER_US_A_SECOND},
+    {SYSTEM_MEMORY_PRESSURE_US, "memory_pressure_pct", "Memory pressure", COLUMN_PERCENT,
+     PCT_PER_US_A_SECOND},
     {SYSTEM_IO_PRESSURE_US, "io_pressure_pct", "I/O pressure", COLUMN_PERCENT, PCT_PER_US_A_SECOND},
     {SYSTEM_AVAILABLE_KIB, "memory_available_bytes", "Memory available", COLUMN_SIZE, KIB},
     {SYSTEM_SWAP_USED_KIB, "swap_used_bytes", "Swap used", COLUMN_SIZE, KIB},
@@ -26,15 +28,22 @@ const struct system_metric system_metrics[] = {
     {SYSTEM_RECEIVED_BYTES, "net_received_bytes_per_s", "Network received/s", COLUMN_SIZE, 1},
     {SYSTEM_SENT_BYTES, "net_sent_bytes_per_s", "Network sent/s", COLUMN_SIZE, 1},
     {SYSTEM_DROPPED_PACKETS, "net_drops_per_s", "Packets dropped/s", COLUMN_REAL, 1},
-    {SYSTEM_THROTTLED_US, "throttled_cpus", "Target: CPUs held back by its quota", COLUMN_REAL, 1e-6},
+    {SYSTEM_THROTTLED_US, "throttled_cpus", "Target: CPUs held back by its quota", COLUMN_REAL,
+     1e-6},
     {SYSTEM_TARGET_THREADS, "target_threads", "Target: threads", COLUMN_REAL, 1},
-    {SYSTEM_TARGET_RUNQUEUE_US, "target_waiting_threads", "Target: threads waiting for a CPU", COLUMN_REAL, 1e-6},
-    {SYSTEM_TARGET_SWITCHES, "target_switches_per_s", "Target: context switches/s", COLUMN_COUNT, 1},
+    {SYSTEM_TARGET_RUNQUEUE_US, "target_waiting_threads", "Target: threads waiting for a CPU",
+     COLUMN_REAL, 1e-6},
+    {SYSTEM_TARGET_SWITCHES, "target_switches_per_s", "Target: context switches/s", COLUMN_COUNT,
+     1},
     {SYSTEM_TARGET_RSS_KIB, "target_rss_bytes", "Target: resident memory", COLUMN_SIZE, KIB},
-    {SYSTEM_TARGET_MINOR_FAULTS, "target_minor_faults_per_s", "Target: minor faults/s", COLUMN_COUNT, 1},
-    {SYSTEM_TARGET_MAJOR_FAULTS, "target_major_faults_per_s", "Target: major faults/s", COLUMN_REAL, 1},
-    {SYSTEM_TARGET_READ_BYTES, "target_read_bytes_per_s", "Target: read from disk/s", COLUMN_SIZE, 1},
-    {SYSTEM_TARGET_WRITTEN_BYTES, "target_written_bytes_per_s", "Target: written to disk/s", COLUMN_SIZE, 1},
+    {SYSTEM_TARGET_MINOR_FAULTS, "target_minor_faults_per_s", "Target: minor faults/s",
+     COLUMN_COUNT, 1},
+    {SYSTEM_TARGET_MAJOR_FAULTS, "target_major_faults_per_s", "Target: major faults/s", COLUMN_REAL,
+     1},
+    {SYSTEM_TARGET_READ_BYTES, "target_read_bytes_per_s", "Target: read from disk/s", COLUMN_SIZE,
+     1},
+    {SYSTEM_TARGET_WRITTEN_BYTES, "target_written_bytes_per_s", "Target: written to disk/s",
+     COLUMN_SIZE, 1},
     {0},
 };
 
@@ -108,7 +117,8 @@ static struct cpu_ticks add_cpus(struct loading *loading, const struct system_sa
     struct system_load *load = loading->load;
     struct cpu_ticks machine = {0};
     VECTOR_EACH (cpu, &sample->cpus) {
-        const uint32_t slot = id_map_intern(&loading->cpu_slots, cpu->cpu, (uint32_t)load->cpus.count + 1);
+        const uint32_t slot =
+            id_map_intern(&loading->cpu_slots, cpu->cpu, (uint32_t)load->cpus.count + 1);
         if (slot > load->cpus.count)
             vector_push(&load->cpus, (struct cpu_ticks){cpu->cpu});
         for (size_t state = 0; state < CPU_STATE_COUNT; state++) {
@@ -162,8 +172,10 @@ static void add_sample(void *context, UNUSED const struct input *input, const vo
         if (seconds >= SHORTEST_PEAK_S || i < SYSTEM_FIRST_COUNTER)
             load->peaks[i] = fmax(load->peaks[i], system_mean(interval, i));
     const struct steps *steps = &load->steps;
-    for (size_t step = steps_index(steps, from_ns); step < steps->count && steps_start_ns(steps, step) < to_ns; step++)
-        add_share(load->by_step[step], interval, (double)steps_overlap_ns(steps, step, from_ns, to_ns) / length_ns);
+    for (size_t step = steps_index(steps, from_ns);
+         step < steps->count && steps_start_ns(steps, step) < to_ns; step++)
+        add_share(load->by_step[step], interval,
+                  (double)steps_overlap_ns(steps, step, from_ns, to_ns) / length_ns);
 }
 
 struct error *system_load_init(struct system_load *load, const struct profile *profile,
@@ -185,6 +197,7 @@ struct error *system_load_init(struct system_load *load, const struct profile *p
     profile_each_record(profile, handlers, ARRAY_COUNT(handlers), &loading);
     id_map_deinit(&loading.cpu_slots);
     for (uint32_t i = 0; i < METRIC_COUNT; i++)
-        load->peaks[i] = isnan(load->peaks[i]) ? NAN : fmax(load->peaks[i], system_mean(load->whole, i));
+        load->peaks[i] =
+            isnan(load->peaks[i]) ? NAN : fmax(load->peaks[i], system_mean(load->whole, i));
     return NULL;
 }

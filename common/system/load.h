@@ -6,7 +6,12 @@
 #include "common/render/table.h"
 
 /* The stored values, and after them those that come from the CPUs' ticks. */
-enum { METRIC_BUSY = SYSTEM_VALUE_COUNT, METRIC_STEAL, METRIC_IO_WAIT, METRIC_COUNT };
+enum {
+    METRIC_BUSY = SYSTEM_VALUE_COUNT,
+    METRIC_STEAL,
+    METRIC_IO_WAIT,
+    METRIC_COUNT
+};
 
 struct system_metric {
     uint32_t index;

@@ -93,7 +93,8 @@ static void write_interval(const struct system *system)
     const struct reading *now = &system->now;
     uint64_t values[SYSTEM_VALUE_COUNT];
     for (size_t i = 0; i < SYSTEM_VALUE_COUNT; i++)
-        values[i] = i < SYSTEM_FIRST_COUNTER ? now->values[i] : growth(last->values[i], now->values[i]);
+        values[i] =
+            i < SYSTEM_FIRST_COUNTER ? now->values[i] : growth(last->values[i], now->values[i]);
 
     AUTO_VECTOR VECTOR(struct cpu_ticks) cpus = {0};
     for (size_t i = 0; i < now->cpus.count && now->cpus.count == last->cpus.count; i++) {
@@ -132,8 +133,10 @@ static void count_faults(struct system *system)
         attrs[i].type = PERF_TYPE_SOFTWARE;
         attrs[i].exclude_kernel = session_target(system->session)->scope == SCOPE_USER;
     }
-    const struct event_request request = {"page faults", attrs, ARRAY_COUNT(attrs), .any_cpu = true};
-    AUTO_ERROR struct error *error = session_open_events(system->session, &request, &system->faults);
+    const struct event_request request = {"page faults", attrs, ARRAY_COUNT(attrs),
+                                          .any_cpu = true};
+    AUTO_ERROR struct error *error =
+        session_open_events(system->session, &request, &system->faults);
     if (error)
         system->faults = NULL;
 }

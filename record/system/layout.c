@@ -35,7 +35,8 @@ static uint64_t quota_of(const char *directory)
     const char *space = both ? strchr(both, ' ') : NULL;
     const uint64_t period_us = number_in(space ? string_copy(space + 1)
                                                : file_read_text("%s/cpu.cfs_period_us", directory));
-    const uint64_t quota_us = number_in(both ? both : file_read_text("%s/cpu.cfs_quota_us", directory));
+    const uint64_t quota_us =
+        number_in(both ? both : file_read_text("%s/cpu.cfs_quota_us", directory));
     if (quota_us == NOT_MEASURED || period_us == NOT_MEASURED || !period_us)
         return NOT_MEASURED;
     return quota_us * 1000 / period_us;
@@ -87,13 +88,18 @@ static uint64_t count_allowed_cpus(const u32_vector *pids)
 static void list_features(string_vector *features)
 {
 #ifdef __aarch64__
-    enum { ASIMD_BIT = 1, ATOMICS_BIT = 8, SVE_BIT = 22 };
+    enum {
+        ASIMD_BIT = 1,
+        ATOMICS_BIT = 8,
+        SVE_BIT = 22
+    };
     const uint64_t bits = getauxval(AT_HWCAP);
     const struct {
         const char *name;
         bool present;
-    } known[] = {
-        {"neon", bits >> ASIMD_BIT & 1}, {"lse", bits >> ATOMICS_BIT & 1}, {"sve", bits >> SVE_BIT & 1}};
+    } known[] = {{"neon", bits >> ASIMD_BIT & 1},
+                 {"lse", bits >> ATOMICS_BIT & 1},
+                 {"sve", bits >> SVE_BIT & 1}};
 #else
     const struct {
         const char *name;
@@ -135,11 +141,13 @@ void layout_write(struct writer *writer, const u32_vector *pids, const struct cp
     AUTO_VECTOR place_vector places = {0};
     numbers_in(file_read_text(CPU_DIRECTORY "/online"), &cpus);
     VECTOR_EACH (cpu, &cpus)
-        vector_push(&places,
-                    (struct cpu_place){
-                        *cpu, number_in(file_read_text(CPU_DIRECTORY "/cpu%u/topology/core_id", *cpu)),
-                        number_in(file_read_text(CPU_DIRECTORY "/cpu%u/topology/physical_package_id", *cpu)),
-                        NOT_MEASURED});
+        vector_push(
+            &places,
+            (struct cpu_place){
+                *cpu, number_in(file_read_text(CPU_DIRECTORY "/cpu%u/topology/core_id", *cpu)),
+                number_in(
+                    file_read_text(CPU_DIRECTORY "/cpu%u/topology/physical_package_id", *cpu)),
+                NOT_MEASURED});
 
     AUTO_VECTOR u32_vector node_ids = {0};
     AUTO_VECTOR VECTOR(struct numa_node) nodes = {0};

@@ -38,8 +38,8 @@ static size_t read_numbers(const char *text, uint64_t *numbers, size_t wanted)
 
 static void add_to(struct reading *reading, enum system_value value, uint64_t amount)
 {
-    reading->values[value] = reading->values[value] == NOT_MEASURED ? amount
-                                                                    : reading->values[value] + amount;
+    reading->values[value] =
+        reading->values[value] == NOT_MEASURED ? amount : reading->values[value] + amount;
 }
 
 static uint64_t keyed(const char *text, const char *key)
@@ -50,7 +50,18 @@ static uint64_t keyed(const char *text, const char *key)
 
 void parse_proc_stat(const char *text, struct reading *reading)
 {
-    enum { ID, USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STEAL, COLUMNS };
+    enum {
+        ID,
+        USER,
+        NICE,
+        SYSTEM,
+        IDLE,
+        IO_WAIT,
+        IRQ,
+        SOFT_IRQ,
+        STEAL,
+        COLUMNS
+    };
     for (const char *line = text; line && string_starts_with(line, "cpu"); line = next_line(line)) {
         uint64_t n[COLUMNS];
         if (line[3] != ' ' && read_numbers(line + 3, n, COLUMNS) > IDLE)
@@ -77,12 +88,17 @@ void parse_meminfo(const char *text, struct reading *reading)
 
 void parse_diskstats(const char *text, const struct interner *disks, struct reading *reading)
 {
-    enum { SECTORS_READ = 2, SECTORS_WRITTEN = 6, COLUMNS };
+    enum {
+        SECTORS_READ = 2,
+        SECTORS_WRITTEN = 6,
+        COLUMNS
+    };
     for (const char *line = text; line; line = next_line(line)) {
         const char *name = line + strspn(line, " 0123456789");
         const size_t length = strcspn(name, " \n");
         uint64_t n[COLUMNS];
-        if (interner_find(disks, name, length) && read_numbers(name + length, n, COLUMNS) == COLUMNS) {
+        if (interner_find(disks, name, length) &&
+            read_numbers(name + length, n, COLUMNS) == COLUMNS) {
             add_to(reading, SYSTEM_DISK_READ_BYTES, n[SECTORS_READ] * SECTOR_BYTES);
             add_to(reading, SYSTEM_DISK_WRITTEN_BYTES, n[SECTORS_WRITTEN] * SECTOR_BYTES);
         }
@@ -91,7 +107,13 @@ void parse_diskstats(const char *text, const struct interner *disks, struct read
 
 void parse_net_dev(const char *text, struct reading *reading)
 {
-    enum { RECEIVED, DROPPED_IN = 3, SENT = 8, DROPPED_OUT = 11, COLUMNS };
+    enum {
+        RECEIVED,
+        DROPPED_IN = 3,
+        SENT = 8,
+        DROPPED_OUT = 11,
+        COLUMNS
+    };
     for (const char *line = text; line; line = next_line(line)) {
         const char *name = line + strspn(line, " ");
         const char *colon = name + strcspn(name, ":\n");

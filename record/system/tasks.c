@@ -44,7 +44,8 @@ static void read_task(void *context, uint32_t pid, uint32_t tid)
     struct task_watch *after = &round->after;
     const uint32_t slot = id_map_get(&round->before->slots, tid);
     const struct task_counters now = read_counters(pid, tid);
-    struct task_counters kept = slot ? round->before->latest.items[slot - 1] : (struct task_counters){0};
+    struct task_counters kept =
+        slot ? round->before->latest.items[slot - 1] : (struct task_counters){0};
     for (size_t i = 0; i < TASK_COUNTER_COUNT; i++) {
         if (now.values[i] == NOT_MEASURED)
             continue;
@@ -85,6 +86,7 @@ void task_watch_read(struct task_watch *watch, struct tracker *tracker, struct r
             reading->values[stored[i].value] = watch->sums.values[i] / stored[i].divisor;
     if (round.resident_pages) {
         reading->values[SYSTEM_TARGET_THREADS] = round.threads;
-        reading->values[SYSTEM_TARGET_RSS_KIB] = round.resident_pages * (uint64_t)getpagesize() / KIB;
+        reading->values[SYSTEM_TARGET_RSS_KIB] =
+            round.resident_pages * (uint64_t)getpagesize() / KIB;
     }
 }

@@ -7,7 +7,13 @@
 #include "record/stacks/tracker.h"
 #include "record/system/machine.h"
 
-enum task_counter { TASK_SWITCHES, TASK_RUNQUEUE_NS, TASK_READ_BYTES, TASK_WRITTEN_BYTES, TASK_COUNTER_COUNT };
+enum task_counter {
+    TASK_SWITCHES,
+    TASK_RUNQUEUE_NS,
+    TASK_READ_BYTES,
+    TASK_WRITTEN_BYTES,
+    TASK_COUNTER_COUNT
+};
 
 struct task_counters {
     uint64_t values[TASK_COUNTER_COUNT];

@@ -67,7 +67,8 @@ static struct error *load_side(const struct measure *measure, const struct profi
 }
 
 struct error *comparison_init(struct comparison *comparison, const struct measure *measure,
-                              const struct profile *old, const struct profile *new, double noise_pct)
+                              const struct profile *old, const struct profile *new,
+                              double noise_pct)
 {
     *comparison = (struct comparison){measure};
     TRY(load_side(measure, old, new, &comparison->old));
@@ -80,10 +81,11 @@ struct error *comparison_init(struct comparison *comparison, const struct measur
 
     size_t compared = 1; /* the total */
     VECTOR_EACH (pair, &comparison->pairs)
-        compared += measure->is_share || (pair->old ? pair->old->events : 0) +
-                                                 (pair->new ? pair->new->events : 0) >=
-                                             LEAST_COMPARED_EVENTS;
-    const struct confidence confidence = confidence_for(compared, noise_pct * measure->noise_factor);
+        compared += measure->is_share ||
+                    (pair->old ? pair->old->events : 0) + (pair->new ? pair->new->events : 0) >=
+                        LEAST_COMPARED_EVENTS;
+    const struct confidence confidence =
+        confidence_for(compared, noise_pct * measure->noise_factor);
     VECTOR_EACH (pair, &comparison->pairs)
         judge(comparison, pair, confidence);
     vector_sort(&comparison->pairs, compare_pairs);

@@ -99,8 +99,9 @@ static struct error *load_locks(const struct profile *profile, UNUSED const stru
             continue;
         /* Addresses change from run to run; what follows one names the lock's first user. */
         const char *user = lock->is_global ? NULL : strchr(lock->name, '(');
-        side_add(side, (struct item){user ? user : lock->name, lock_kind_name(lock->kind), "",
-                                     (double)cost->times.wait_ns, effective_waits(&cost->histogram)});
+        side_add(side,
+                 (struct item){user ? user : lock->name, lock_kind_name(lock->kind), "",
+                               (double)cost->times.wait_ns, effective_waits(&cost->histogram)});
     }
     return NULL;
 }
@@ -134,7 +135,7 @@ static double standard_error(const struct counts *intervals, const struct topdow
     VECTOR_EACH (slice, &intervals->slices) {
         AUTO_TOPDOWN struct topdown part;
         topdown_init(&part, &(struct figure_source){intervals, slice});
-        const double deviation = topdown_pct(&part, node->metric->name) - node->pct;
+        const double deviation = topdown_figure(&part, node->metric->name) - node->pct;
         count += !isnan(deviation);
         squares += isnan(deviation) ? 0 : deviation * deviation;
     }

@@ -10,7 +10,10 @@ void side_deinit(struct side *side)
 }
 
 /* The strings that must agree for two items to match. The name always must. */
-enum strictness { WITH_GROUP = 1, WITH_FILE = 2 };
+enum strictness {
+    WITH_GROUP = 1,
+    WITH_FILE = 2
+};
 
 static uint32_t number_item(struct interner *keys, const struct item *item, uint32_t strictness)
 {
@@ -34,7 +37,10 @@ void side_add(struct side *side, struct item item)
     vector_push(&side->items, item);
 }
 
-enum { BEFORE, AFTER };
+enum {
+    BEFORE,
+    AFTER
+};
 
 struct matching {
     const struct side *sides[2];
@@ -70,7 +76,8 @@ static void match_unique(struct matching *matching, uint32_t strictness)
         for (size_t i = 0; i < matching->sides[side]->items.count; i++) {
             if (matching->taken[side][i])
                 continue;
-            const uint32_t number = number_item(&keys, &matching->sides[side]->items.items[i], strictness);
+            const uint32_t number =
+                number_item(&keys, &matching->sides[side]->items.items[i], strictness);
             vector_resize(&candidates, keys.keys.count);
             candidates.items[number - 1].count[side]++;
             candidates.items[number - 1].index[side] = i;
@@ -104,7 +111,8 @@ void sides_match(const struct side *old, const struct side *new, pair_vector *pa
         for (size_t i = 0; i < matching.sides[side]->items.count; i++) {
             const struct item *item = &matching.sides[side]->items.items[i];
             if (!matching.taken[side][i])
-                vector_push(pairs, side == BEFORE ? (struct pair){.old = item} : (struct pair){.new = item});
+                vector_push(pairs, side == BEFORE ? (struct pair){.old = item}
+                                                  : (struct pair){.new = item});
         }
         free(matching.taken[side]);
         interner_deinit(&matching.groups[side]);

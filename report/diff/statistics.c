@@ -62,8 +62,8 @@ struct change compare_estimates(struct estimate old, struct estimate new,
 struct change compare_means(double old, double old_error, double new, double new_error,
                             struct confidence confidence)
 {
-    const double margin = confidence.z * hypot(old_error, new_error) +
-                          confidence.noise_pct / 100 * fmax(old, new);
+    const double margin =
+        confidence.z * hypot(old_error, new_error) + confidence.noise_pct / 100 * fmax(old, new);
     const double difference = new - old;
     return (struct change){difference, difference - margin, difference + margin,
                            fabs(difference) > margin};

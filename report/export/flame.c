@@ -19,7 +19,16 @@
 #define NOMINAL_WIDTH 1200
 #define CHARACTER_WIDTH 7.0
 
-enum frame_kind { KIND_USER, KIND_INLINED, KIND_KERNEL, KIND_JIT, KIND_UNKNOWN, KIND_MORE, KIND_LESS, KIND_SAME };
+enum frame_kind {
+    KIND_USER,
+    KIND_INLINED,
+    KIND_KERNEL,
+    KIND_JIT,
+    KIND_UNKNOWN,
+    KIND_MORE,
+    KIND_LESS,
+    KIND_SAME
+};
 
 struct shade {
     uint8_t red, green, blue;
@@ -198,7 +207,8 @@ static void append_header(const struct flame *flame)
     append_line(flame->svg, "font-size=\"16\" font-weight=\"bold\"", 24,
                 options->title ? options->title : profile_caption(&arena, flame->profile));
     append_line(flame->svg, "class=\"note\"", 44,
-                arena_format(&arena, "%s%s%s%s", costs_caption(&arena, flame->profile, &flame->costs),
+                arena_format(&arena, "%s%s%s%s",
+                             costs_caption(&arena, flame->profile, &flame->costs),
                              options->inverted ? "; callers hang under what they call" : "",
                              options->baseline ? "; against " : "",
                              options->baseline ? options->baseline : ""));
@@ -215,13 +225,13 @@ static void append_header(const struct flame *flame)
     buffer_append_string(flame->svg, "</svg>\n");
 }
 
-struct error *flame_append_svg(struct buffer *svg, const struct profile *profile, enum weight weight,
-                               const struct flame_options *options)
+struct error *flame_append_svg(struct buffer *svg, const struct profile *profile,
+                               enum weight weight, const struct flame_options *options)
 {
     CLEANUP(flame_deinit) struct flame flame = {svg, profile, options};
     TRY(stack_costs_collect(&flame.costs, profile, weight));
-    flame.least_weight =
-        (uint64_t)fmin((double)flame.costs.shown.weight * fmin(options->least_pct, 100) / 100, 0x1p62);
+    flame.least_weight = (uint64_t)fmin(
+        (double)flame.costs.shown.weight * fmin(options->least_pct, 100) / 100, 0x1p62);
     call_tree_build(&flame.tree, profile, &flame.costs);
     if (options->inverted) {
         AUTO_CALL_TREE struct call_tree upright = flame.tree;

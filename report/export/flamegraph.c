@@ -26,8 +26,9 @@ static struct error *write_svg(const struct view_request *request, UNUSED struct
     buffer_append_string(svg, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     TRY(flame_append_svg(svg, request->profile, request->weight, request->options));
     svg->size -= strlen("</svg>"); /* the script goes inside */
-    buffer_printf(svg, "<script><![CDATA[\n%sflameGraph(document.documentElement);\n]]></script>\n</svg>\n",
-                  flame_script);
+    buffer_printf(
+        svg, "<script><![CDATA[\n%sflameGraph(document.documentElement);\n]]></script>\n</svg>\n",
+        flame_script);
     return NULL;
 }
 

@@ -19,5 +19,5 @@ struct labelled_costs {
 
 /* Initialises them even when it fails, with ERROR_NO_DATA. */
 MUST_CHECK struct error *labelled_costs_collect(struct labelled_costs *costs,
-                                              const struct profile *profile, enum weight weight);
+                                                const struct profile *profile, enum weight weight);
 void labelled_costs_deinit(struct labelled_costs *costs);

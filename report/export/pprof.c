@@ -2,8 +2,8 @@
 #include "common/base/interner.h"
 #include "common/base/text.h"
 #include "common/view/caption.h"
-#include "report/export/protobuf.h"
 #include "report/export/labelled_costs.h"
+#include "report/export/protobuf.h"
 #include "report/views/views.h"
 
 #define ZLIB_CONST
@@ -22,9 +22,20 @@ enum {
     PROFILE_PERIOD,
     PROFILE_COMMENT,
 };
-enum { VALUE_TYPE = 1, VALUE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
+enum {
+    VALUE_TYPE = 1,
+    VALUE_UNIT
+};
+enum {
+    SAMPLE_LOCATIONS = 1,
+    SAMPLE_VALUES,
+    SAMPLE_LABEL
+};
+enum {
+    LABEL_KEY = 1,
+    LABEL_TEXT,
+    LABEL_NUMBER
+};
 enum {
     MAPPING_ID = 1,
     MAPPING_LIMIT = 3,
@@ -35,9 +46,23 @@ enum {
     MAPPING_HAS_LINES,
     MAPPING_HAS_INLINES,
 };
-enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
-enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYMBOL, FUNCTION_FILE, FUNCTION_LINE };
+enum {
+    LOCATION_ID = 1,
+    LOCATION_MAPPING,
+    LOCATION_ADDRESS,
+    LOCATION_LINE
+};
+enum {
+    LINE_FUNCTION = 1,
+    LINE_NUMBER
+};
+enum {
+    FUNCTION_ID = 1,
+    FUNCTION_NAME,
+    FUNCTION_SYMBOL,
+    FUNCTION_FILE,
+    FUNCTION_LINE
+};
 
 #define GZIP_WINDOW_BITS (15 + 16)
 #define COMPRESS_STEP_BYTES (256 * KIB)
@@ -97,8 +122,8 @@ static void emit_value_type(struct encoder *encoder, uint32_t field, const char 
     emit(encoder, field, &encoder->outer);
 }
 
-static void emit_head(struct encoder *encoder, const struct labelled_costs *costs, enum weight weight,
-                      struct arena *arena)
+static void emit_head(struct encoder *encoder, const struct labelled_costs *costs,
+                      enum weight weight, struct arena *arena)
 {
     const struct profile *profile = encoder->profile;
     const bool is_time = weight != WEIGHT_CPU || profile->events.items[profile->event].is_time;
@@ -161,7 +186,8 @@ static uint64_t function_id(struct encoder *encoder, const struct location *loca
     const struct function *function = &profile->functions.items[location->function];
     const uint32_t file = location->file ? location->file : function->file;
     const uint32_t new_id = (uint32_t)encoder->functions.count + 1;
-    const uint32_t id = id_map_intern(&encoder->functions, key_pair(location->function, file), new_id);
+    const uint32_t id =
+        id_map_intern(&encoder->functions, key_pair(location->function, file), new_id);
     if (id != new_id)
         return id;
     AUTO_BUFFER struct buffer message = {0};
@@ -241,7 +267,8 @@ static struct error *write_pprof(const struct view_request *request, struct docu
 
     AUTO_FREE bool *frame_used = NEW_ARRAY(bool, profile->frames.count);
     AUTO_FREE uint64_t *module_limit = NEW_ARRAY(uint64_t, profile->modules.count);
-    struct encoder encoder = {profile, output, .frame_used = frame_used, .module_limit = module_limit};
+    struct encoder encoder = {profile, output, .frame_used = frame_used,
+                              .module_limit = module_limit};
     if (deflateInit2(&encoder.gzip, Z_BEST_SPEED + 2, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         out_of_memory(512 * KIB);

@@ -36,15 +36,15 @@ static struct table *describe(struct stream *stream, const struct profile_sample
     const bool has_thread = sample->thread && !input->imported;
     arena_reset(&stream->arena);
     struct table *table = TABLE_CREATE(&stream->arena, columns);
-    TABLE_ROW(table, value_number(input->imported ? NOT_MEASURED : sample->time_ns),
-              value_number(has_thread ? thread->pid : NOT_MEASURED),
-              value_number(has_thread ? thread->tid : NOT_MEASURED),
-              value_number(sample->cpu == CPU_UNKNOWN ? NOT_MEASURED : sample->cpu),
-              value_table(table_of_strings(&stream->arena, stream->names.items, stream->names.count)),
-              value_text(thread->name), value_number(sample->period),
-              value_number(profile->events.items[sample->event].is_time ? sample->weight
-                                                                        : NOT_MEASURED),
-              value_flag(sample->stitched), value_text(input->header->host));
+    TABLE_ROW(
+        table, value_number(input->imported ? NOT_MEASURED : sample->time_ns),
+        value_number(has_thread ? thread->pid : NOT_MEASURED),
+        value_number(has_thread ? thread->tid : NOT_MEASURED),
+        value_number(sample->cpu == CPU_UNKNOWN ? NOT_MEASURED : sample->cpu),
+        value_table(table_of_strings(&stream->arena, stream->names.items, stream->names.count)),
+        value_text(thread->name), value_number(sample->period),
+        value_number(profile->events.items[sample->event].is_time ? sample->weight : NOT_MEASURED),
+        value_flag(sample->stitched), value_text(input->header->host));
     return table;
 }
 

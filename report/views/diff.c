@@ -73,7 +73,8 @@ static void add_overview(struct table *overview, const struct comparison *compar
     struct table *rows = create_table(overview->arena, measure);
     if (!measure->is_share)
         add_row(rows, measure, &comparison->total);
-    for (size_t i = 0; measure->is_share && i < MIN(comparison->pairs.count, OTHER_MEASURE_ROWS); i++)
+    for (size_t i = 0; measure->is_share && i < MIN(comparison->pairs.count, OTHER_MEASURE_ROWS);
+         i++)
         add_row(rows, measure, &comparison->pairs.items[i]);
     TABLE_ROW(overview, value_text(measure->by), value_text(comparison->old.source),
               value_table(rows));
@@ -132,10 +133,12 @@ static void describe_sides(struct profile *const sides[2], struct document *docu
     const struct input *old = &sides[0]->inputs.items[0];
     const struct input *new = &sides[1]->inputs.items[0];
     if (old->header->scope != new->header->scope)
-        document_warn(document, "different-scope",
-                      "the two were recorded with different --scope, so their totals are not alike");
-    const bool timed = old->end && new->end &&
-                       (old->end->reason != END_TARGET_EXITED || new->end->reason != END_TARGET_EXITED);
+        document_warn(
+            document, "different-scope",
+            "the two were recorded with different --scope, so their totals are not alike");
+    const bool timed =
+        old->end && new->end &&
+        (old->end->reason != END_TARGET_EXITED || new->end->reason != END_TARGET_EXITED);
     if (timed && fabs(log((double)new->duration_ns / (double)old->duration_ns)) > 0.05)
         document_warn(document, "different-length",
                       "the two were stopped after different times, and so may hold different "
@@ -168,14 +171,17 @@ static struct error *compare(const struct view_request *request, struct profile 
     if (comparison.old.source)
         table_add_column(document->rows, (struct column){"source", NULL, COLUMN_TEXT});
     for (size_t row = 0; comparison.old.source && row < document->rows->row_count; row++)
-        document->rows->rows[row][document->rows->column_count - 1] = value_text(comparison.old.source);
-    document_set(document, "measures", COLUMN_TABLE,
-                 value_table(build_overview(&comparison, sides, chosen->noise_pct, &document->arena)));
+        document->rows->rows[row][document->rows->column_count - 1] =
+            value_text(comparison.old.source);
+    document_set(
+        document, "measures", COLUMN_TABLE,
+        value_table(build_overview(&comparison, sides, chosen->noise_pct, &document->arena)));
     document_set(document, "significant_rows", COLUMN_COUNT, value_number(significant));
-    document_footnote(document,
-                      "From and To bound the change: 99%% sure for all rows together, allowing %g%% "
-                      "between runs (--noise). Rows compare self cost.",
-                      chosen->noise_pct * measure->noise_factor);
+    document_footnote(
+        document,
+        "From and To bound the change: 99%% sure for all rows together, allowing %g%% "
+        "between runs (--noise). Rows compare self cost.",
+        chosen->noise_pct * measure->noise_factor);
     return check_threshold(&comparison, chosen->fail_above_pct);
 }
 
@@ -183,8 +189,10 @@ static struct error *build(const struct view_request *request, struct document *
 {
     CLEANUP(profile_destroyp) struct profile *old = NULL;
     CLEANUP(profile_destroyp) struct profile *new = NULL;
-    TRY(profile_open(&(string_vector){&request->operands.items[0], 1}, request->profile_options, &old));
-    TRY(profile_open(&(string_vector){&request->operands.items[1], 1}, request->profile_options, &new));
+    TRY(profile_open(&(string_vector){&request->operands.items[0], 1}, request->profile_options,
+                     &old));
+    TRY(profile_open(&(string_vector){&request->operands.items[1], 1}, request->profile_options,
+                     &new));
     return compare(request, (struct profile *const[]){old, new}, document);
 }
 

@@ -8,6 +8,17 @@
 
 #define TOP_ROWS 10
 
+#define BRIEF_ROWS 3
+
+static const struct column lock_columns[] = {
+    {"wait_ns", "Wait"}, {"lock", "Lock"}, {"kind", "Kind"}, {"contended", "Contended"}, {0}};
+static const struct column wait_columns[] = {
+    {"wait_ns", "Wait"}, {"reason", "Reason"}, {"count", "Count"}, {0}};
+static const struct column branch_columns[] = {
+    {"mispredicted", "Misses"}, {"mispredict_pct", "Rate"}, {"function", "Function"},
+    {"file", "File"},           {"line", "Line"},           {0}};
+static const struct column no_columns[] = {{0}};
+
 /* A view with nothing to say leaves its section out. */
 static const struct section {
     const char *key; /* beside `rows` in JSON; the functions are `rows` itself */
@@ -15,10 +26,15 @@ static const struct section {
     const struct view *view;
     const char *by;
     size_t rows;
+    const struct column *brief; /* after the view's own sentence, just these; NULL for its table */
 } sections[] = {
     {NULL, "Top functions", &hotspots_view, "function", TOP_ROWS},
     {"modules", "Top modules", &hotspots_view, "module", TOP_ROWS},
     {"threads", "Top threads", &hotspots_view, "thread", TOP_ROWS},
+    {"locks", "Locks", &locks_view, NULL, BRIEF_ROWS, lock_columns},
+    {"waits", "Off the CPU", &waits_view, "reason", BRIEF_ROWS, wait_columns},
+    {"topdown", "Top-down", &topdown_view, NULL, SIZE_MAX, no_columns},
+    {"branches", "Branches", &branches_view, NULL, BRIEF_ROWS, branch_columns},
 };
 
 static uint64_t counted(const struct profile *profile, enum event_role role)
@@ -76,7 +92,9 @@ static void add_facts(const struct profile *profile, struct document *document)
     } facts[] = {
         {{"command", "Profile of", COLUMN_TEXT}, value_text(profile_caption(arena, profile))},
         {{NULL, "Recorded", COLUMN_TEXT}, value_text(describe_machine(arena, profile))},
-        {{"duration_ns", "Run time", COLUMN_DURATION}, value_nonzero(profile->duration_ns)},
+        {{"duration_ns", profile_note(profile, "simulated") ? "Run time, simulated" : "Run time",
+          COLUMN_DURATION},
+         value_nonzero(profile->duration_ns)},
         {{"paused_ns", "Paused", COLUMN_DURATION},
          value_nonzero(only ? only->status->paused_ns : 0)},
         {{NULL, "Exit status", COLUMN_ID},
@@ -111,6 +129,11 @@ static struct error *add_section(const struct profile *profile, const struct sec
         document_set(document, section->key, COLUMN_TABLE, value_table(error ? NULL : part->rows));
     else
         document->rows = part->rows;
+    for (size_t row = 0; row < part->warnings->row_count && !error; row++)
+        document_warn(document, table_get(part->warnings, row, "code").text, "%s",
+                      table_get(part->warnings, row, "message").text);
+    if (error)
+        part->title = NULL;
     error_destroy(error);
     return NULL;
 }
@@ -126,10 +149,45 @@ static struct error *build(const struct view_request *request, struct document *
     }
     document_set(document, "trust", COLUMN_TABLE,
                  value_table(trust_table(&document->arena, profile)));
+    struct document *advice = document_add_part(document);
+    document_init(advice, "advice");
+    AUTO_ERROR struct error *error =
+        &advice_view ? view_build(&advice_view, profile, NULL, BRIEF_ROWS, advice) : NULL;
+    document_set(document, "advice", COLUMN_TABLE, value_table(error ? NULL : advice->rows));
     if (filter_narrows(profile))
         document_footnote(document, "The tables are filtered; the figures above them and the "
                                     "trust figures are of the whole recording.");
     return NULL;
+}
+
+static void print_brief(const struct document *part, const struct column *wanted,
+                        struct output *output)
+{
+    const struct value explanation = document_get(part, "explanation");
+    screen_paragraph(output, STYLE_PLAIN, 2, "%s",
+                     explanation.present ? explanation.text : part->title);
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    struct table *brief = table_create(&arena, NULL, 0);
+    for (size_t row = 0; row < part->rows->row_count && wanted->key; row++)
+        table_add_row(brief, NULL, 0);
+    for (; wanted->key; wanted++) {
+        const struct column *found = table_column(part->rows, wanted->key);
+        const size_t index = table_add_column(
+            brief, (struct column){NULL, wanted->heading, found ? found->type : COLUMN_TEXT});
+        for (size_t row = 0; row < brief->row_count; row++)
+            brief->rows[row][index] = table_get(part->rows, row, wanted->key);
+    }
+    screen_table(output, brief, 2);
+}
+
+static void print_advice(const struct table *rows, struct output *output)
+{
+    screen_heading(output, "Advice");
+    for (size_t row = 0; row < rows->row_count; row++) {
+        screen_print(output, STYLE_BOLD, "  %zu. ", row + 1);
+        screen_wrap(output, STYLE_PLAIN, 5, table_get(rows, row, "finding").text);
+    }
+    screen_paragraph(output, STYLE_DIM, 2, "'kreport advice' has the evidence, and what to try.");
 }
 
 static void print(const struct document *document, struct output *output)
@@ -137,13 +195,19 @@ static void print(const struct document *document, struct output *output)
     screen_fields(output, document->members, 0, 0);
     for (size_t i = 0; i < ARRAY_COUNT(sections); i++) {
         const struct document *part = document->parts.items[i];
-        if (!part->rows->row_count)
+        if (!part->title)
             continue;
         screen_heading(output, "%s", sections[i].heading);
-        screen_table(output, part->rows, 2);
+        if (sections[i].brief)
+            print_brief(part, sections[i].brief, output);
+        else
+            screen_table(output, part->rows, 2);
     }
     if (document->rows->row_count)
         trust_print(document_get(document, "trust").table, output);
+    const struct value advice = document_get(document, "advice");
+    if (advice.present && advice.table->row_count)
+        print_advice(advice.table, output);
 }
 
 const struct view summary_view = {

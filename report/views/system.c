@@ -8,7 +8,15 @@
 #define TITLE_WIDTH 36
 #define FIGURE_WIDTH 10
 
-enum { METRIC, TITLE, MEAN, PEAK, SERIES, SHOWN_MEAN, SHOWN_PEAK };
+enum {
+    METRIC,
+    TITLE,
+    MEAN,
+    PEAK,
+    SERIES,
+    SHOWN_MEAN,
+    SHOWN_PEAK
+};
 static const struct column metric_columns[] = {
     [METRIC] = {"metric", NULL, COLUMN_TEXT}, [TITLE] = {"title", NULL, COLUMN_TEXT},
     [MEAN] = {"mean", NULL, COLUMN_REAL},     [PEAK] = {"peak", NULL, COLUMN_REAL},
@@ -39,10 +47,14 @@ static const struct column node_columns[] = {
 };
 
 static const struct column layout_columns[] = {
-    {"cpu_model", "CPU", COLUMN_TEXT},          {"cpus", "CPUs", COLUMN_COUNT},
-    {"cores", "Cores", COLUMN_COUNT},           {"numa_nodes", "NUMA nodes", COLUMN_COUNT},
-    {"features", "Features", COLUMN_LIST},      {"memory_bytes", "Memory", COLUMN_SIZE},
-    {"swap_bytes", "Swap", COLUMN_SIZE},        {"allowed_cpus", "CPUs the target may use", COLUMN_COUNT},
+    {"cpu_model", "CPU", COLUMN_TEXT},
+    {"cpus", "CPUs", COLUMN_COUNT},
+    {"cores", "Cores", COLUMN_COUNT},
+    {"numa_nodes", "NUMA nodes", COLUMN_COUNT},
+    {"features", "Features", COLUMN_LIST},
+    {"memory_bytes", "Memory", COLUMN_SIZE},
+    {"swap_bytes", "Swap", COLUMN_SIZE},
+    {"allowed_cpus", "CPUs the target may use", COLUMN_COUNT},
     {"quota_cpus", "CPUs its cgroup allows", COLUMN_REAL},
 };
 
@@ -86,8 +98,9 @@ static struct table *cpu_table(const struct system_load *load, struct arena *are
     VECTOR_EACH (cpu, &load->cpus) {
         const struct cpu_place place = place_of(load, cpu->cpu);
         const struct value busy = value_real(cpu_state_pct(cpu, CPU_STATE_COUNT));
-        struct value *cells = TABLE_ROW(table, value_number(cpu->cpu), value_number(place.core),
-                                        value_number(place.package), value_number(place.node), busy, busy);
+        struct value *cells =
+            TABLE_ROW(table, value_number(cpu->cpu), value_number(place.core),
+                      value_number(place.package), value_number(place.node), busy, busy);
         cells += table_column(table, "user_pct") - table->columns;
         for (enum cpu_state state = CPU_USER; state < CPU_IDLE; state++)
             cells[state] = value_real(cpu_state_pct(cpu, state));
@@ -132,7 +145,9 @@ static struct table *layout_table(const struct profile *profile, const struct sy
               value_nonzero(layout->nodes.count), value_table(features),
               value_number(layout->memory_bytes), value_number(layout->swap_bytes),
               value_number(layout->allowed_cpus),
-              value_real(layout->quota_millicpus == NOT_MEASURED ? NAN : (double)layout->quota_millicpus / 1000));
+              value_real(layout->quota_millicpus == NOT_MEASURED
+                             ? NAN
+                             : (double)layout->quota_millicpus / 1000));
     return table;
 }
 
@@ -142,11 +157,13 @@ static struct error *build(const struct view_request *request, struct document *
     struct arena *arena = &document->arena;
     AUTO_SYSTEM_LOAD struct system_load load;
     TRY(system_load_init(&load, profile, steps_at_most(profile, SPARKLINE_STEPS)));
-    document_set(document, "machine", COLUMN_OBJECT, value_table(layout_table(profile, &load, arena)));
+    document_set(document, "machine", COLUMN_OBJECT,
+                 value_table(layout_table(profile, &load, arena)));
     if (string_equal(request->by, "metric")) {
         add_metrics(&load, document);
-        document_footnote(document, "Lines without \"Target\" are of the whole machine. --by cpu and "
-                                    "--by node show how its load was spread.");
+        document_footnote(document,
+                          "Lines without \"Target\" are of the whole machine. --by cpu and "
+                          "--by node show how its load was spread.");
     } else {
         document->rows = (string_equal(request->by, "cpu") ? cpu_table : node_table)(&load, arena);
     }
@@ -162,10 +179,11 @@ static void print_metric(const struct value *cells, struct output *output)
         series[i] = list->rows[i][0].real;
     const bool is_share = string_ends_with(cells[METRIC].text, "_pct");
     screen_field(output, STYLE_PLAIN, cells[TITLE].text, TITLE_WIDTH);
-    screen_print(output, STYLE_PLAIN, "%*s%*s  ", FIGURE_WIDTH, cells[SHOWN_MEAN].text, FIGURE_WIDTH,
-                 cells[SHOWN_PEAK].text);
+    screen_print(output, STYLE_PLAIN, "%*s%*s  ", FIGURE_WIDTH, cells[SHOWN_MEAN].text,
+                 FIGURE_WIDTH, cells[SHOWN_PEAK].text);
     if (screen_width(output) >= TITLE_WIDTH + 2 * FIGURE_WIDTH + 2 + count)
-        screen_sparkline(output, series, count, is_share ? 100 : fmax(cells[PEAK].real, cells[MEAN].real));
+        screen_sparkline(output, series, count,
+                         is_share ? 100 : fmax(cells[PEAK].real, cells[MEAN].real));
     screen_end_line(output);
 }
 
@@ -178,7 +196,8 @@ static void print(const struct document *document, struct output *output)
         screen_table(output, rows, 0);
         return;
     }
-    screen_print(output, STYLE_DIM, "%*s%*s  Over time", TITLE_WIDTH + FIGURE_WIDTH, "Mean", FIGURE_WIDTH, "Peak");
+    screen_print(output, STYLE_DIM, "%*s%*s  Over time", TITLE_WIDTH + FIGURE_WIDTH, "Mean",
+                 FIGURE_WIDTH, "Peak");
     screen_end_line(output);
     AUTO_BUFFER struct buffer missing = {0};
     for (size_t row = 0; row < rows->row_count; row++) {

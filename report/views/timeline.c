@@ -37,12 +37,18 @@ static const struct column columns[] = {
 static const struct {
     const char *key, *title;
 } curves[] = {
-    {"cpus_busy", "Target's CPUs"},          {"samples", "Samples"},
-    {"lock_wait_ns", "Lock wait"},           {"target_waiting_threads", "Waiting for a CPU"},
-    {"throttled_cpus", "Held by quota"},     {"target_rss_bytes", "Resident memory"},
-    {"target_minor_faults_per_s", "Faults/s"}, {"machine_busy_pct", "Machine busy"},
-    {"steal_pct", "Steal"},                  {"disk_read_bytes_per_s", "Disk read/s"},
-    {"disk_written_bytes_per_s", "Disk written/s"}, {"net_received_bytes_per_s", "Network in/s"},
+    {"cpus_busy", "Target's CPUs"},
+    {"samples", "Samples"},
+    {"lock_wait_ns", "Lock wait"},
+    {"target_waiting_threads", "Waiting for a CPU"},
+    {"throttled_cpus", "Held by quota"},
+    {"target_rss_bytes", "Resident memory"},
+    {"target_minor_faults_per_s", "Faults/s"},
+    {"machine_busy_pct", "Machine busy"},
+    {"steal_pct", "Steal"},
+    {"disk_read_bytes_per_s", "Disk read/s"},
+    {"disk_written_bytes_per_s", "Disk written/s"},
+    {"net_received_bytes_per_s", "Network in/s"},
     {"net_sent_bytes_per_s", "Network out/s"},
 };
 
@@ -79,9 +85,11 @@ static void add_sample(void *context, const struct profile_sample *sample)
     struct step *step = &timeline->list[index];
     cost_add(&step->cost, (struct cost){1, sample->weight});
 
-    const uint32_t function = frame_innermost(profile, stack_frame(profile, sample->stack))->function;
-    const uint32_t slot = id_map_intern(&timeline->weight_slots, key_pair((uint32_t)index, function),
-                                        (uint32_t)timeline->weights.count + 1);
+    const uint32_t function =
+        frame_innermost(profile, stack_frame(profile, sample->stack))->function;
+    const uint32_t slot =
+        id_map_intern(&timeline->weight_slots, key_pair((uint32_t)index, function),
+                      (uint32_t)timeline->weights.count + 1);
     if (slot > timeline->weights.count)
         vector_push(&timeline->weights, 0);
     const uint64_t weight = timeline->weights.items[slot - 1] += sample->weight;
@@ -98,11 +106,13 @@ static void add_waits(void *context, const struct seen_waits *waits)
     const struct steps *steps = &timeline->steps;
     if (waits->key.reason != WAIT_LOCK || waits->selection != SELECTION_SHOWN)
         return;
-    const uint64_t span_ns = MAX(waits->span_ns, 1);
+    const uint64_t span_ns = waits->single ? MAX(waits->times.wait_ns, 1) : 1;
     const uint64_t end_ns = waits->start_ns + span_ns;
-    for (size_t i = steps_index(steps, waits->start_ns); i < steps->count && steps_start_ns(steps, i) < end_ns; i++)
+    for (size_t i = steps_index(steps, waits->start_ns);
+         i < steps->count && steps_start_ns(steps, i) < end_ns; i++)
         timeline->list[i].lock_wait_ns +=
-            share_of(waits->times.wait_ns, (double)steps_overlap_ns(steps, i, waits->start_ns, end_ns) / (double)span_ns);
+            share_of(waits->times.wait_ns,
+                     (double)steps_overlap_ns(steps, i, waits->start_ns, end_ns) / (double)span_ns);
 }
 
 static void collect(struct timeline *timeline)
@@ -140,17 +150,19 @@ static void add_rows(const struct timeline *timeline, struct document *document)
     DOCUMENT_ROWS(document, columns);
     for (size_t i = 0; i < steps->count; i++) {
         const struct step *step = &timeline->list[i];
-        TABLE_ROW(document->rows, value_number(steps_start_ns(steps, i)), value_number(length_ns(steps, i)),
-                  value_number(step->cost.samples), value_number(is_time ? step->cost.weight : NOT_MEASURED),
+        TABLE_ROW(document->rows, value_number(steps_start_ns(steps, i)),
+                  value_number(length_ns(steps, i)), value_number(step->cost.samples),
+                  value_number(is_time ? step->cost.weight : NOT_MEASURED),
                   value_real(is_time ? load_of(timeline, i) : NAN),
                   value_real(100 * load_of(timeline, i) / load_of(timeline, busiest)),
                   value_number(timeline->has_locks ? step->lock_wait_ns : NOT_MEASURED),
                   value_real(100 * (double)step->top_weight / (double)step->cost.weight),
-                  value_text(step->cost.samples ? profile->functions.items[step->top_function].name : NULL));
+                  value_text(step->cost.samples ? profile->functions.items[step->top_function].name
+                                                : NULL));
     }
     const double start_s = (double)steps_start_ns(steps, busiest) / (double)NS_PER_S;
-    document_footnote(document, "The busiest row alone: kreport hotspots --time %.9gs..%.9gs", start_s,
-                      start_s + (double)steps->step_ns / (double)NS_PER_S);
+    document_footnote(document, "The busiest row alone: kreport hotspots --time %.9gs..%.9gs",
+                      start_s, start_s + (double)steps->step_ns / (double)NS_PER_S);
 }
 
 static void add_system_columns(const struct timeline *timeline, struct table *rows)
@@ -162,18 +174,21 @@ static void add_system_columns(const struct timeline *timeline, struct table *ro
         table_add_column(rows, (struct column){metric->key, NULL, metric->type});
     for (size_t row = 0; row < rows->row_count && !error; row++)
         for (size_t i = 0; system_metrics[i].key; i++)
-            rows->rows[row][first + i] =
-                system_value(&system_metrics[i], system_mean(load.by_step[row], system_metrics[i].index));
+            rows->rows[row][first + i] = system_value(
+                &system_metrics[i], system_mean(load.by_step[row], system_metrics[i].index));
 }
 
 static struct error *build(const struct view_request *request, struct document *document)
 {
     const struct profile *profile = request->profile;
     const uint64_t interval_ns = ((const struct timeline_options *)request->options)->interval_ns;
-    CLEANUP(timeline_deinit) struct timeline timeline = {
+    CLEANUP(timeline_deinit)
+    struct timeline timeline = {
         .profile = profile,
-        .steps = interval_ns ? steps_of_length(profile, interval_ns)
-                             : steps_at_most(profile, request->format == FORMAT_TEXT ? DEFAULT_TEXT_STEPS : DEFAULT_DATA_STEPS),
+        .steps = interval_ns
+                     ? steps_of_length(profile, interval_ns)
+                     : steps_at_most(profile, request->format == FORMAT_TEXT ? DEFAULT_TEXT_STEPS
+                                                                             : DEFAULT_DATA_STEPS),
     };
     if (!profile->duration_ns || !profile->event)
         return error_no_data("the recording has no timed samples. Record with krecord itself, and "
@@ -188,9 +203,10 @@ static struct error *build(const struct view_request *request, struct document *
         return explain_no_samples(profile);
     add_rows(&timeline, document);
     add_system_columns(&timeline, document->rows);
-    document->title = arena_format(&document->arena, "%s in steps of %s",
-                                   format_duration(timeline.steps.to_ns - timeline.steps.from_ns).text,
-                                   format_duration(timeline.steps.step_ns).text);
+    document->title =
+        arena_format(&document->arena, "%s in steps of %s",
+                     format_duration(timeline.steps.to_ns - timeline.steps.from_ns).text,
+                     format_duration(timeline.steps.step_ns).text);
     return NULL;
 }
 

@@ -1,5 +1,6 @@
 /* The call tree, from the roots down or from the sampled functions up. */
 #include "common/base/text.h"
+#include "common/code/function_search.h"
 #include "common/profile/call_tree.h"
 #include "common/render/short_name.h"
 #include "common/view/caption.h"
@@ -60,11 +61,28 @@ static void add_row(const struct profile *profile, const struct stack_costs *cos
               value_flag(node->inlined));
 }
 
+static struct error *find_functions(const struct view_request *request, bool *wanted)
+{
+    AUTO_MEASURES struct measures measures;
+    TRY(measures_collect(&measures, request->profile));
+    AUTO_VECTOR match_vector matches = {0};
+    TRY(function_search(&measures, request->operands.items[0], &matches));
+    VECTOR_EACH (match, &matches)
+        wanted[match->function] = true;
+    return NULL;
+}
+
 static struct error *grow_tree(const struct view_request *request, const struct stack_costs *costs,
                                uint64_t least_weight, struct call_tree *tree)
 {
     const struct tree_options *chosen = request->options;
     call_tree_build(tree, request->profile, costs);
+    if (request->operands.count) {
+        AUTO_FREE bool *wanted = NEW_ARRAY(bool, request->profile->functions.count);
+        TRY(find_functions(request, wanted));
+        AUTO_CALL_TREE struct call_tree whole = *tree;
+        call_tree_around(tree, &whole, wanted, !chosen->callers);
+    }
     if (chosen->callers) {
         AUTO_CALL_TREE struct call_tree upright = *tree;
         call_tree_invert(tree, &upright, least_weight);
@@ -181,6 +199,7 @@ static void print(const struct document *document, struct output *output)
 const struct view tree_view = {
     .name = "tree",
     .summary = "the call tree: callees, or with --callers, callers",
+    .operands = "[FUNCTION]",
     .weighted = true,
     .options = options,
     .options_size = sizeof(struct tree_options),
