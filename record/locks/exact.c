@@ -21,7 +21,7 @@
 struct slot_state {
     uint32_t turn;
     uint64_t turned_ns;
-    uint64_t calls[STANDARD_FUNCTION_COUNT];
+    uint64_t calls[COUNTED_FUNCTION_COUNT];
     uint64_t missing_since_ns; /* 0 unless the last sweep did not find the thread */
 };
 
@@ -46,6 +46,9 @@ struct error *exact_create(struct session *session, const struct exact_options *
     struct exact *exact = NEW(struct exact);
     exact->session = session;
     exact->options = *options;
+    exact->options.functions &= (UINT64_C(1) << STANDARD_FUNCTION_COUNT) - 1;
+    if (options->functions >> CALL_pthread_mutex_lock & 1)
+        exact->options.functions |= UINT64_C(1) << CALL_OMP_CRITICAL;
     struct error *error = preload_init(&exact->preload);
     if (!error)
         error = segment_init(&exact->segment);
@@ -53,7 +56,7 @@ struct error *exact_create(struct session *session, const struct exact_options *
         exact_destroy(exact);
         return error;
     }
-    exact->segment.header->wanted = options->functions;
+    exact->segment.header->wanted = exact->options.functions;
     exact->segment.header->time_every_hold = options->time_every_hold;
     *created = exact;
     return NULL;

@@ -54,11 +54,18 @@ void segment_deinit(struct segment *segment)
 /* The target may change anything at any moment, so each item is copied before it is checked. */
 #define SNAPSHOT(item) (*(const volatile __typeof__(item) *)&(item))
 
+static const struct standard_function *function_at(size_t function)
+{
+    static const struct standard_function critical = {"omp critical", LOCK_MUTEX, WAIT_LOCK};
+    return function == CALL_OMP_CRITICAL ? &critical : &standard_functions[function];
+}
+
 static struct lock_ref lock_of(const struct page_reader *reader, uint64_t key)
 {
     if (!key)
         return (struct lock_ref){0};
-    return (struct lock_ref){reader->pid, KEY_KIND(key),
+    return (struct lock_ref){reader->pid,
+                             KEY_KIND(key) == KIND_CRITICAL ? LOCK_MUTEX : KEY_KIND(key),
                              KEY_ADDRESS(key) ? KEY_ADDRESS(key) : LOCK_ADDRESS_OTHER};
 }
 
@@ -97,15 +104,15 @@ static uint32_t stack_in_page(struct open_page *open, uint16_t index)
 
 static uint32_t function_id(const struct page_reader *reader, size_t function)
 {
-    return ledger_function(reader->ledger, standard_functions[function].name, false);
+    return ledger_function(reader->ledger, function_at(function)->name, false);
 }
 
 static struct ledger_wait wait_of(struct page_reader *reader, size_t function, uint64_t key,
                                   uint32_t stack, uint64_t wait_ns)
 {
-    const bool spins = standard_functions[function].kind == LOCK_SPINLOCK;
+    const bool spins = function_at(function)->kind == LOCK_SPINLOCK;
     reader->blocked_ns += spins ? 0 : wait_ns;
-    return (struct ledger_wait){.reason = standard_functions[function].reason,
+    return (struct ledger_wait){.reason = function_at(function)->reason,
                                 .lock = lock_of(reader, key),
                                 .function = function_id(reader, function),
                                 .thread = reader->thread,
@@ -116,7 +123,7 @@ static struct ledger_wait wait_of(struct page_reader *reader, size_t function, u
 static void read_long_wait(struct open_page *open, struct shared_long_wait shared)
 {
     struct page_reader *reader = open->reader;
-    if (shared.function >= STANDARD_FUNCTION_COUNT)
+    if (shared.function >= COUNTED_FUNCTION_COUNT)
         return;
     struct ledger_wait wait = wait_of(reader, shared.function, shared.key,
                                       stack_in_page(open, shared.stack), shared.wait_ns);
@@ -155,7 +162,7 @@ static void read_overflow(struct page_reader *reader, const struct shared_page *
     if (!rest.count)
         return;
     const struct ledger_wait wait =
-        wait_of(reader, function, standard_functions[function].kind, STACK_EMPTY, rest.total_ns);
+        wait_of(reader, function, function_at(function)->kind, STACK_EMPTY, rest.total_ns);
     ledger_add_waits(reader->ledger, &wait, rest.count, rest.longest_ns, NULL);
     reader->folded = true;
 }
@@ -187,9 +194,9 @@ void page_read(struct page_reader *reader, const struct shared_page *page)
         const struct shared_use use = SNAPSHOT(page->uses[LOAD(page->filled_uses[i]) % USE_LIMIT]);
         read_use(reader, use.key, use);
     }
-    for (size_t kind = 0; kind < LOCK_KIND_COUNT; kind++)
+    for (size_t kind = 0; kind < ARRAY_COUNT(page->other_uses); kind++)
         read_use(reader, kind, SNAPSHOT(page->other_uses[kind]));
-    for (size_t function = 0; function < STANDARD_FUNCTION_COUNT; function++)
+    for (size_t function = 0; function < COUNTED_FUNCTION_COUNT; function++)
         read_overflow(reader, page, function);
     id_map_deinit(&open.stacks);
 }
@@ -207,7 +214,7 @@ void page_clear(struct shared_page *page)
 void calls_read(struct page_reader *reader, const struct shared_slot *slot, uint64_t functions,
                 uint64_t *seen)
 {
-    for (size_t i = 0; i < STANDARD_FUNCTION_COUNT; i++) {
+    for (size_t i = 0; i < COUNTED_FUNCTION_COUNT; i++) {
         const uint64_t calls = LOAD(slot->calls[i]);
         if (calls > seen[i] && functions >> i & 1)
             ledger_add_calls(reader->ledger,
@@ -222,7 +229,7 @@ static void read_open_wait(struct page_reader *reader, const struct shared_slot 
 {
     const uint64_t clock_ns = LOAD_ACQUIRE(slot->open.start_ns);
     const struct open_wait open = SNAPSHOT(slot->open);
-    if (!clock_ns || open.function >= STANDARD_FUNCTION_COUNT)
+    if (!clock_ns || open.function >= COUNTED_FUNCTION_COUNT)
         return;
     const uint64_t start_ns = MAX(from_ns, session_time_ns(reader->session, clock_ns));
     if (start_ns >= to_ns)

@@ -40,6 +40,11 @@
 #define KEY_ADDRESS(key) ((key) >> KIND_BITS)
 #define LOCK_KEY(lock, kind) ((uint64_t)(uintptr_t)(lock) << KIND_BITS | (kind))
 
+/* An OpenMP critical section is reported as a mutex, but has not the layout of one. */
+#define KIND_CRITICAL LOCK_KIND_COUNT
+#define CALL_OMP_CRITICAL STANDARD_FUNCTION_COUNT
+#define COUNTED_FUNCTION_COUNT (CALL_OMP_CRITICAL + 1)
+
 struct shared_use {
     uint64_t key;
     uint64_t acquisitions;
@@ -50,7 +55,7 @@ struct shared_use {
 };
 
 /* In place of a function: the time is blame, and the stack a holder's. */
-#define SUM_OF_BLAME STANDARD_FUNCTION_COUNT
+#define SUM_OF_BLAME COUNTED_FUNCTION_COUNT
 
 /* Waits of one lock, function, stack and histogram bucket. */
 struct shared_sum {
@@ -79,8 +84,8 @@ struct shared_page {
     uint64_t serial; /* 0 until it has stacks */
     uint32_t use_count, sum_count, long_wait_count, stack_word_count;
     struct shared_use other_uses[1 << KIND_BITS];
-    struct shared_sum other_sums[STANDARD_FUNCTION_COUNT]; /* when `sums` is full */
-    uint16_t filled_uses[USE_LIMIT];                       /* indexes, so that nobody need scan */
+    struct shared_sum other_sums[COUNTED_FUNCTION_COUNT]; /* when `sums` is full */
+    uint16_t filled_uses[USE_LIMIT];                      /* indexes, so that nobody need scan */
     uint16_t filled_sums[SUM_LIMIT];
     struct shared_use uses[USE_LIMIT];
     struct shared_sum sums[SUM_LIMIT];
@@ -115,7 +120,7 @@ struct shared_slot {
     uint8_t busy;
     uint8_t busy_quickly; /* the uncontended path's own flag, which it need not test first */
     struct open_wait open;
-    uint64_t calls[STANDARD_FUNCTION_COUNT]; /* running totals, wanted or not */
+    uint64_t calls[COUNTED_FUNCTION_COUNT]; /* running totals, wanted or not */
     uint32_t hold_count;
     struct timed_hold holds[HOLD_LIMIT];
     struct shared_page pages[2];

@@ -29,6 +29,7 @@ struct process_state {
     bool foreign;
     _Alignas(128) struct queue queues[1 << QUEUE_BITS];
     struct signaller signallers[1 << QUEUE_BITS];
+    uint32_t critical_askers[1 << QUEUE_BITS];
 };
 
 struct thread_state {

@@ -9,7 +9,8 @@
 static bool has_holder(uint64_t key)
 {
     const enum lock_kind kind = KEY_KIND(key);
-    return kind == LOCK_MUTEX || kind == LOCK_RWLOCK || kind == LOCK_SPINLOCK;
+    return kind == LOCK_MUTEX || kind == LOCK_RWLOCK || kind == LOCK_SPINLOCK ||
+           kind == KIND_CRITICAL;
 }
 
 static struct signaller *signaller_of(uint64_t key)

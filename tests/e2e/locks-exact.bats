@@ -4,7 +4,7 @@ load lib/common
 setup_file() {
     export PROGRAMS=$BATS_FILE_TMPDIR
     compile "$PROGRAMS/scenes" locks_scenes.c
-    compile "$PROGRAMS/manners" locks_manners.c
+    compile "$PROGRAMS/manners" locks_manners.c -ldl
 }
 
 setup() {
@@ -124,6 +124,18 @@ assert_unchanged() {
     done
 }
 
+@test "an OpenMP critical section is a mutex, also in a plug-in that brings libgomp with it" {
+    compile omp locks_omp.c -fopenmp
+    compile plugin.so locks_omp.c -fopenmp -shared -fPIC
+    local command
+    for command in ./omp "$PROGRAMS/manners plugin"; do
+        # shellcheck disable=SC2086
+        record -- $command
+        assert_equal "$(query '.rows[0] | "\(.lock) \(.kind) \(.acquisitions) \(.waiters[0].function):\(.waiters[0].line)"' locks)" \
+            "omp_critical mutex 16 update:$(line_of locks_omp.c 'update waits')"
+    done
+}
+
 @test "a deadlock is a cycle, and its open waits count" {
     record -d 1.5s -- "$PROGRAMS/scenes" deadlock
     assert_equal "$(query '[.deadlocks[].threads[] | "\(.stack[-1]) \(.waits_for)"] | sort | join(", ")' locks)" \
@@ -182,7 +194,7 @@ assert_unchanged() {
     background krecord --locks=exact -- "$PROGRAMS/manners" outlive >printed 2>messages
     wait_until test -s printed
     background_pids+=("$(head -1 printed)")
-    kill -KILL "$pid"
+    kill -KILL "${background_pids[0]}"
     wait_until grep -q survived printed
     assert_contains "$(<printed)" "status = 0"
 }

@@ -4,6 +4,7 @@
  */
 #include "tests/workloads/burn.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -311,6 +312,13 @@ static void scribble(void)
     _exit(0);
 }
 
+static void run_plugin(void)
+{
+    void *plugin = dlopen("./plugin.so", RTLD_NOW | RTLD_LOCAL);
+    int (*run)(void) = plugin ? (int (*)(void))dlsym(plugin, "main") : NULL;
+    exit(run ? run() : 1);
+}
+
 static const struct {
     const char *name;
     void (*run)(void);
@@ -323,6 +331,7 @@ static const struct {
     {"threads", many_threads},
     {"outlive", outlive_recorder},
     {"scribble", scribble},
+    {"plugin", run_plugin},
 #ifdef __x86_64__
     {"old", old_versions},
 #endif

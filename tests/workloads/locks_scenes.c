@@ -57,41 +57,27 @@ static void next_turn(void)
     __atomic_fetch_add(&turn, 1, __ATOMIC_RELEASE);
 }
 
-/* Now and then with the lock held, so that even threads that share one CPU meet at it. */
-static void count(long round)
-{
-    counter++;
-    if (round % (rounds / 8 + 1) == 0)
-        usleep(1000);
-}
-
-NOINLINE static void *count_up(void *unused)
-{
-    next_turn(), await_turn(2);
-    for (long i = 0; i < rounds; i++) {
-        pthread_mutex_lock(&counter_lock); /* count_up waits */
-        count(i);
-        pthread_mutex_unlock(&counter_lock);
-        if (i % (rounds / 8 + 1) == 0)
-            usleep(200);
+/* It naps now and then, in and out of the lock, so that even threads on one CPU meet there. */
+#define COUNTER(name)                                   \
+    NOINLINE static void *name(void *unused)            \
+    {                                                   \
+        next_turn(), await_turn(2);                     \
+        for (long i = 0; i < rounds; i++) {             \
+            const int naps = i % (rounds / 8 + 1) == 0; \
+            pthread_mutex_lock(&counter_lock);          \
+            counter++;                                  \
+            if (naps)                                   \
+                usleep(4000);                           \
+            pthread_mutex_unlock(&counter_lock);        \
+            if (naps)                                   \
+                usleep(200);                            \
+        }                                               \
+        ADD(acquisitions, rounds);                      \
+        return unused;                                  \
     }
-    ADD(acquisitions, rounds);
-    return unused;
-}
 
-NOINLINE static void *count_too(void *unused)
-{
-    next_turn(), await_turn(2);
-    for (long i = 0; i < rounds; i++) {
-        pthread_mutex_lock(&counter_lock); /* count_too waits */
-        count(i);
-        pthread_mutex_unlock(&counter_lock);
-        if (i % (rounds / 8 + 1) == 0)
-            usleep(200);
-    }
-    ADD(acquisitions, rounds);
-    return unused;
-}
+COUNTER(count_up)  /* count_up waits */
+COUNTER(count_too) /* count_too waits */
 
 NOINLINE static void *count_atomically(void *unused)
 {
