@@ -69,16 +69,18 @@ static struct lock_ref lock_of(const struct page_reader *reader, uint64_t key)
                              KEY_ADDRESS(key) ? KEY_ADDRESS(key) : LOCK_ADDRESS_OTHER};
 }
 
-static uint32_t stack_of(const struct page_reader *reader, uint64_t shape, const uint64_t *returns,
-                         size_t room)
+/* `leaf` is one more, innermost address; or 0. */
+static uint32_t stack_of(const struct page_reader *reader, uint64_t leaf, uint64_t shape,
+                         const uint64_t *returns, size_t room)
 {
-    const size_t depth = shape % STACK_IS_WHOLE;
-    uint64_t copy[STACK_DEPTH_LIMIT];
+    const size_t depth = shape % STACK_IS_WHOLE, extra = leaf != 0;
+    uint64_t copy[1 + STACK_DEPTH_LIMIT];
     if (!depth || depth > STACK_DEPTH_LIMIT || depth > room)
         return STACK_EMPTY;
-    memcpy(copy, returns, depth * sizeof(copy[0]));
-    return tracker_stack_of_returns(session_tracker(reader->session), reader->pid, copy, depth,
-                                    shape & STACK_IS_WHOLE);
+    copy[0] = leaf;
+    memcpy(copy + extra, returns, depth * sizeof(copy[0]));
+    return tracker_stack_of_returns(session_tracker(reader->session), reader->pid, copy,
+                                    extra + depth, shape & STACK_IS_WHOLE);
 }
 
 /* A page being read, with the ids of the stacks that have been looked up in it. */
@@ -88,17 +90,18 @@ struct open_page {
     struct id_map stacks;
 };
 
-static uint32_t stack_in_page(struct open_page *open, uint16_t index)
+static uint32_t stack_in_page(struct open_page *open, uint16_t index, uint64_t leaf)
 {
     if (!index || index >= STACK_WORD_LIMIT)
         return STACK_EMPTY;
-    uint32_t stack = id_map_get(&open->stacks, index);
+    const uint64_t key = leaf << 16 | index;
+    uint32_t stack = id_map_get(&open->stacks, key);
     if (stack)
         return stack;
     const uint64_t *words = &open->page->stack_words[index];
-    stack = stack_of(open->reader, LOAD(words[-1]), words, STACK_WORD_LIMIT - index);
+    stack = stack_of(open->reader, leaf, LOAD(words[-1]), words, STACK_WORD_LIMIT - index);
     if (stack)
-        id_map_set(&open->stacks, index, stack);
+        id_map_set(&open->stacks, key, stack);
     return stack;
 }
 
@@ -126,7 +129,7 @@ static void read_long_wait(struct open_page *open, struct shared_long_wait share
     if (shared.function >= COUNTED_FUNCTION_COUNT)
         return;
     struct ledger_wait wait = wait_of(reader, shared.function, shared.key,
-                                      stack_in_page(open, shared.stack), shared.wait_ns);
+                                      stack_in_page(open, shared.stack, 0), shared.wait_ns);
     wait.start_ns = session_time_ns(reader->session, shared.start_ns);
     struct wake wake = {.after_ns = NOT_MEASURED};
     if (shared.waker_tid) {
@@ -143,7 +146,8 @@ static void read_sum(struct open_page *open, struct shared_sum sum)
     struct page_reader *reader = open->reader;
     if (!sum.count || sum.function > SUM_OF_BLAME)
         return;
-    const uint32_t stack = stack_in_page(open, sum.stack);
+    const uint32_t stack =
+        stack_in_page(open, sum.stack, sum.function == SUM_OF_BLAME ? sum.leaf : 0);
     if (sum.function == SUM_OF_BLAME) {
         ledger_add_blame(reader->ledger, lock_of(reader, sum.key), 0, stack, sum.total_ns);
         return;
@@ -171,7 +175,8 @@ static void read_use(struct page_reader *reader, uint64_t key, struct shared_use
 {
     if (!use.acquisitions && !use.hold_ns)
         return;
-    const uint32_t stack = use.first_site ? stack_of(reader, 1, &use.first_site, 1) : STACK_EMPTY;
+    const uint32_t stack =
+        use.first_site ? stack_of(reader, 0, 1, &use.first_site, 1) : STACK_EMPTY;
     ledger_add_use(reader->ledger, lock_of(reader, key), reader->thread, stack, use.acquisitions,
                    use.hold_ns);
     reader->folded |= !KEY_ADDRESS(key);
@@ -235,7 +240,8 @@ static void read_open_wait(struct page_reader *reader, const struct shared_slot 
     if (start_ns >= to_ns)
         return;
     const struct known_stack *known = &slot->stacks[open.known_stack % KNOWN_STACK_LIMIT];
-    const uint32_t stack = stack_of(reader, LOAD(known->shape), known->returns, STACK_DEPTH_LIMIT);
+    const uint32_t stack =
+        stack_of(reader, 0, LOAD(known->shape), known->returns, STACK_DEPTH_LIMIT);
     struct ledger_wait wait = wait_of(reader, open.function, open.key, stack, to_ns - start_ns);
     wait.start_ns = start_ns;
     wait.open = true;

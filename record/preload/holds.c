@@ -75,6 +75,7 @@ void note_acquired_slowly(enum standard_function_id function, uint64_t key, uint
     if (!slot)
         return;
     slot->calls[function] += count_the_call;
+    *latest_acquisition(key) = (struct acquisition){key, site};
     struct shared_page *page = page_enter(slot, function);
     if (!page)
         return;
@@ -141,6 +142,7 @@ void release_end(const struct release *release, uint64_t key, uint64_t site)
     if (release->hold_ns)
         page_use(page, key, site)->hold_ns += release->hold_ns;
     if (release->blame_ns)
-        page_add_blame(page, key, page_stack(page, &slot->stacks[stack]), release->blame_ns);
+        page_add_blame(page, key, page_stack(page, &slot->stacks[stack]), tail_caller(key, site),
+                       release->blame_ns);
     page_leave(slot);
 }

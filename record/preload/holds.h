@@ -9,6 +9,7 @@
 
 #include "record/preload/blame.h"
 #include "record/preload/page.h"
+#include "record/preload/tail_calls.h"
 
 /* What is learnt before the lock is given up, to be booked after it. */
 struct release {
@@ -28,7 +29,7 @@ void note_acquired_slowly(enum standard_function_id function, uint64_t key, uint
                           bool count_the_call);
 
 /* For a thread that is ready. False if it is left to note_acquired_slowly(). */
-INLINE bool note_acquired_quickly(enum standard_function_id function, uint64_t key)
+INLINE bool note_acquired_quickly(enum standard_function_id function, uint64_t key, uint64_t site)
 {
     if (UNLIKELY(queue_is_busy(key) || !function_in(shared->counting, function)))
         return false;
@@ -41,6 +42,7 @@ INLINE bool note_acquired_quickly(enum standard_function_id function, uint64_t k
         STORE_RELEASE(slot->busy_quickly, 0);
         return false;
     }
+    *latest_acquisition(key) = (struct acquisition){key, site};
     use->until_timed--;
     use->acquisitions++;
     slot->calls[function]++;
@@ -50,7 +52,7 @@ INLINE bool note_acquired_quickly(enum standard_function_id function, uint64_t k
 
 INLINE void note_acquired(struct call call)
 {
-    if (UNLIKELY(!thread_is_ready() || !note_acquired_quickly(call.function, call.key)))
+    if (UNLIKELY(!thread_is_ready() || !note_acquired_quickly(call.function, call.key, call.site)))
         note_acquired_slowly(call.function, call.key, call.site, true);
 }
 

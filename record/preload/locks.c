@@ -90,7 +90,8 @@ EXPORTED int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
     if (UNLIKELY(!thread_is_ready() || !free_mutex_take(mutex, self.mutex_owner)))
         return mutex_lock_slowly(mutex, CALL_SITE);
-    if (LIKELY(note_acquired_quickly(CALL_pthread_mutex_lock, LOCK_KEY(mutex, LOCK_MUTEX))))
+    if (LIKELY(
+            note_acquired_quickly(CALL_pthread_mutex_lock, LOCK_KEY(mutex, LOCK_MUTEX), CALL_SITE)))
         return 0;
     return mutex_lock_count_slowly(mutex, CALL_SITE);
 }

@@ -56,17 +56,11 @@ static struct shared_sum *find_sum(struct shared_page *page, struct shared_sum w
             return sum;
         }
         if (sum->key == wanted.key && sum->stack == wanted.stack &&
-            sum->function == wanted.function && sum->bucket == wanted.bucket)
+            sum->function == wanted.function && sum->bucket == wanted.bucket &&
+            (wanted.function != SUM_OF_BLAME || sum->leaf == wanted.leaf))
             return sum;
     }
     return NULL;
-}
-
-static void sum_add(struct shared_sum *sum, uint64_t time_ns)
-{
-    sum->count++;
-    sum->total_ns += time_ns;
-    sum->longest_ns = MAX(sum->longest_ns, time_ns);
 }
 
 void page_add_wait(struct shared_page *page, const struct shared_long_wait *wait)
@@ -85,13 +79,21 @@ void page_add_wait(struct shared_page *page, const struct shared_long_wait *wait
         wanted.key = KEY_KIND(wanted.key);
         sum = find_sum(page, wanted);
     }
-    sum_add(sum ? sum : &page->other_sums[wait->function], wait->wait_ns);
+    if (!sum)
+        sum = &page->other_sums[wait->function];
+    sum->count++;
+    sum->total_ns += wait->wait_ns;
+    sum->longest_ns = MAX(sum->longest_ns, wait->wait_ns);
 }
 
-void page_add_blame(struct shared_page *page, uint64_t key, uint16_t stack, uint64_t blame_ns)
+void page_add_blame(struct shared_page *page, uint64_t key, uint16_t stack, uint64_t leaf,
+                    uint64_t blame_ns)
 {
-    struct shared_sum *sum =
-        find_sum(page, (struct shared_sum){.key = key, .stack = stack, .function = SUM_OF_BLAME});
-    if (sum)
-        sum_add(sum, blame_ns);
+    struct shared_sum *sum = find_sum(
+        page,
+        (struct shared_sum){.key = key, .stack = stack, .function = SUM_OF_BLAME, .leaf = leaf});
+    if (sum) {
+        sum->count++;
+        sum->total_ns += blame_ns;
+    }
 }

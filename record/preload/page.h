@@ -23,4 +23,5 @@ struct shared_use *page_use(struct shared_page *page, uint64_t key, uint64_t sit
 /* The page's number for the stack, or 0 if there is no room. */
 uint16_t page_stack(struct shared_page *page, struct known_stack *stack);
 void page_add_wait(struct shared_page *page, const struct shared_long_wait *wait);
-void page_add_blame(struct shared_page *page, uint64_t key, uint16_t stack, uint64_t blame_ns);
+void page_add_blame(struct shared_page *page, uint64_t key, uint16_t stack, uint64_t leaf,
+                    uint64_t blame_ns);

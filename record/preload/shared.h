@@ -65,7 +65,10 @@ struct shared_sum {
     uint8_t bucket;
     uint32_t count;
     uint64_t total_ns;
-    uint64_t longest_ns;
+    union {
+        uint64_t longest_ns;
+        uint64_t leaf; /* of blame: one more return address below the stack, or 0 */
+    };
 };
 
 struct shared_long_wait {

@@ -8,6 +8,7 @@
 #include "record/preload/real.h"
 
 #define QUEUE_BITS 10
+#define ACQUISITION_LIMIT 16
 
 /* The waiters of one contended lock; see blame.h. */
 struct queue {
@@ -32,6 +33,11 @@ struct process_state {
     uint32_t critical_askers[1 << QUEUE_BITS];
 };
 
+struct acquisition {
+    uint64_t key;
+    uint64_t site;
+};
+
 struct thread_state {
     uint32_t pid; /* differs from the process's until the thread has joined, and after a fork */
     uint32_t recorded_pid; /* the same, but only for a thread that has a slot */
@@ -44,6 +50,8 @@ struct thread_state {
     uint64_t page_serial;
     uint64_t next_unwind_ns;
     uint64_t random;
+    struct acquisition acquisitions[ACQUISITION_LIMIT]; /* see tail_calls.h */
+    uint64_t tail_verdicts[ACQUISITION_LIMIT];
 };
 
 extern INTERNAL struct shared_header *shared;

@@ -213,8 +213,7 @@ static void print_detail(const struct table *rows, size_t row, struct output *ou
     if (histogram->row_count)
         print_histogram(histogram, output);
     print_sites("who waited", table_get(rows, row, "waiters").table, site_limit, output);
-    print_sites("who held it meanwhile, by where they released it",
-                table_get(rows, row, "holders").table, site_limit, output);
+    print_sites("who held it meanwhile", table_get(rows, row, "holders").table, site_limit, output);
 }
 
 static bool is_idle(const struct table *rows, size_t row)

@@ -6,6 +6,7 @@ setup_file() {
     guest_compile manners locks_manners.c
     guest_compile std locks_std.cc -O0 -mbranch-protection=standard
     guest_job holders user <<<'krecord -F 99 --locks=exact -- scenes holders 10'
+    guest_job tail user <<<'krecord -F 99 --locks=exact -- scenes tail'
     guest_job std user <<<'krecord -F 99 --locks=exact -- std'
     guest_job manners user <<'EOF'
 for case in results cancel fork; do
@@ -28,6 +29,11 @@ EOF
     guest_result std
     assert_equal "$(query '[.rows[0].waiters[].function] | sort | join(" ")' locks)" \
         "bank::deposit() bank::withdraw()"
+}
+
+@test "a holder that unlocks by a tail call still gets the blame" {
+    guest_result tail
+    assert_equal "$(query '.rows[0].holders[0].function' locks)" hold_to_the_end
 }
 
 @test "the program behaves as it does alone" {

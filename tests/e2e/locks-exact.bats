@@ -83,6 +83,11 @@ assert_unchanged() {
     assert_equal "$(query '.rows[0] | "\(.function) \(.lock)"' locks --by site)" "short_holder shared_lock"
 }
 
+@test "a holder that unlocks by a tail call still gets the blame" {
+    record -- "$PROGRAMS/scenes" tail
+    assert_equal "$(of_lock shared_lock '.holders[0].stack[-2:] | join(" ")')" "tail_caller hold_to_the_end"
+}
+
 @test "fifty sleeps of 10 ms show as that, on their line" {
     record -- "$PROGRAMS/scenes" sleep
     local row='.rows[] | select(.reason == "sleep")'

@@ -146,6 +146,24 @@ NOINLINE static void *nap(void *unused)
         return unused;                          \
     }
 
+/* Not NOINLINE, which would forbid the tail call that it ends with. */
+__attribute__((noinline)) static void hold_to_the_end(int round)
+{
+    pthread_mutex_lock(&shared_lock);
+    next_turn(), await_turn(3 * round + 2);
+    usleep(10000);
+    pthread_mutex_unlock(&shared_lock);
+}
+
+NOINLINE static void *tail_caller(void *unused)
+{
+    for (int i = 0; i < rounds; i++) {
+        await_turn(3 * i);
+        hold_to_the_end(i);
+    }
+    return unused;
+}
+
 static void add_job(void)
 {
     pthread_mutex_lock(&queue.lock);
@@ -163,6 +181,7 @@ static void add_job(void)
 /* clang-format off */
 KEEPER(writer, pthread_rwlock_wrlock(&table_lock), usleep(10000), pthread_rwlock_unlock(&table_lock))
 ASKER(reader, pthread_rwlock_rdlock(&table_lock), pthread_rwlock_unlock(&table_lock)) /* reader waits */
+ASKER(follower, pthread_mutex_lock(&shared_lock), pthread_mutex_unlock(&shared_lock))
 KEEPER(seller, , usleep(10000), sem_post(&tickets))
 ASKER(buyer, sem_wait(&tickets), ) /* buyer waits */
 KEEPER(spin_holder, pthread_spin_lock(&spin_lock), usleep(20000), pthread_spin_unlock(&spin_lock))
@@ -227,6 +246,7 @@ static const struct scene {
     {"counter", 500000, {count_up, count_too}},
     {"atomic", 500000, {count_atomically, count_atomically}},
     {"holders", 20, {long_holder, short_holder, short_holder, short_holder}},
+    {"tail", 5, {tail_caller, follower}},
     {"sleep", 50, {nap}},
     {"rwlock", 10, {writer, reader}},
     {"semaphore", 10, {seller, buyer}},
