@@ -91,17 +91,21 @@ static void on_interval(void *context, const struct input *input, const void *re
     const struct wait_interval_record *interval = record;
     struct pass *pass = context;
     pass->input = input;
-    pass->share = share_in_time(pass->catalog->profile, interval->from_ns, interval->to_ns);
+    const struct profile *profile = pass->catalog->profile;
+    pass->share = share_in_time(profile, interval->from_ns, interval->to_ns);
     if (pass->share <= 0)
         return;
     for (size_t i = 0; i < interval->waits.count; i++) {
         const struct wait_tally *tally = &interval->waits.items[i];
-        visit_waits(pass, (struct seen_waits){.key = tally->key,
-                                              .count = share_of(tally->count, pass->share),
-                                              .times = tally->times,
-                                              .longest_ns = tally->longest_ns,
-                                              .start_ns = interval->from_ns,
-                                              .tally = tally});
+        visit_waits(pass,
+                    (struct seen_waits){
+                        .key = tally->key,
+                        .count = share_of(tally->count, pass->share),
+                        .times = tally->times,
+                        .longest_ns = tally->longest_ns,
+                        .start_ns = MAX(interval->from_ns, profile->options->from_ns),
+                        .span_ns = filter_overlap_ns(profile, interval->from_ns, interval->to_ns),
+                        .tally = tally});
     }
     for (size_t i = 0; i < interval->blames.count; i++)
         visit_blame(pass, interval->blames.items[i]);
@@ -123,6 +127,7 @@ static void visit_long_wait(struct pass *pass, const struct long_wait *wait)
                                     .times = wait->times,
                                     .longest_ns = wait->times.wait_ns,
                                     .start_ns = MAX(wait->start_ns, profile->options->from_ns),
+                                    .span_ns = share_of(wait->times.wait_ns, pass->share),
                                     .single = wait});
     for (size_t i = 0; i < wait->wakes.count; i++)
         visit_blame(pass, (struct blame_tally){wait->key.lock, wait->key.thread,

@@ -17,7 +17,7 @@ struct seen_waits {
     uint64_t longest_ns;
 
     const struct long_wait *single; /* as stored, with the file's ids; NULL for a tally */
-    uint64_t start_ns;              /* of the single wait as cut, or of the tally's interval */
+    uint64_t start_ns, span_ns;     /* of the single wait or the tally's interval, as cut */
     const struct wait_tally *tally; /* as stored; NULL for a single wait */
     double share;                   /* of the stored figures that lies within --time */
 };
