@@ -132,6 +132,11 @@ bool is_c_library(const char *path)
                        path_basename(path), 0);
 }
 
+bool is_io_library(const char *path)
+{
+    return matches_any("liburing[.-]* libaio[.-]*", path_basename(path), 0);
+}
+
 bool is_runtime_library(const char *path)
 {
     return is_c_library(path) ||

@@ -29,6 +29,7 @@ bool is_standard_function(const char *name);
 /* Whether the file is one of the libraries that stand between a program and the kernel. */
 bool is_runtime_library(const char *path);
 bool is_c_library(const char *path);
+bool is_io_library(const char *path);
 
 /*
  * Corrects the meaning by the call itself, and finds the start of the lock. `in_c_library` says

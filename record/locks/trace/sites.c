@@ -91,6 +91,8 @@ static struct place_facts study_place(struct sites *sites, struct code_place pla
         if (!facts.in_runtime)
             facts.as_program = meaning_of_program_call(demangled);
     }
+    if (is_io_library(file->name))
+        facts.as_program = (struct call_meaning){true, WAIT_IO};
     const char *callee = module_symbols_callee(&sites->symbols, place);
     if (callee)
         facts.callee = meaning_of_library_call(callee);

@@ -1,0 +1,79 @@
+# Trace mode, deadlocks and probes on aarch64, and system-wide.
+load ../e2e/lib/guest
+load ../e2e/lib/locks-trace
+
+KINDS=(rwlock semaphore spinlock cond barrier)
+
+setup_file() {
+    local scene
+    guest_compile scenes locks_scenes.c
+    guest_compile futex_lock futex_lock.c
+    guest_compile std locks_std.cc
+    guest_compile omp locks_omp.c -fopenmp
+    guest_compile user_locks user_locks.cc
+    local record='krecord --locks=trace --embed lines --scope user'
+    for scene in 'counter 50000' 'atomic 50000' holders sleep "${KINDS[@]/%/ 5}"; do
+        guest_job "${scene% *}" <<<"$record -- scenes $scene >truth.json"
+    done
+    guest_job std <<<"$record -- std"
+    guest_job omp <<<"$record -- omp"
+    guest_job deadlock <<<"$record -d 1 -- scenes deadlock"
+    guest_job calls <<<"$record --lock-functions slow_lock,forwarding_lock -- user_locks calls >truth.json
+        cp /sys/kernel/tracing/uprobe_events probes"
+    guest_job unwind <<<"$record --lock-functions 'store::*' -- user_locks unwind"
+    guest_job tangle <<<"futex_lock tangle >printed & until [ -s printed ]; do sleep 0.1; done
+        $record -d 0.5 -p \$!; kill \$!"
+    guest_job system <<<"$record -a 2>log & until grep -q recording log; do sleep 0.1; done
+        scenes holders >truth.json; kill \$!; wait \$!"
+    guest_boot --cpus 2
+}
+
+@test "a counter's mutex comes first, and an atomic counter shows no contention" {
+    guest_result counter
+    check_counter
+    guest_result atomic
+    assert_equal "$(query '.rows | length' locks)" 0
+}
+
+@test "the wait matches the truth, and the long holder gets the blame" {
+    guest_result holders
+    check_holders
+}
+
+@test "fifty sleeps show on their line" {
+    guest_result sleep
+    check_sleep
+}
+
+@test "each kind of lock gets its kind and site" {
+    for scene in "${KINDS[@]}"; do
+        guest_result "$scene"
+        check_kind "$scene"
+    done
+    guest_result std
+    check_std
+    guest_result omp
+    check_omp
+}
+
+@test "deadlocks are found, also from before the attach" {
+    guest_result deadlock
+    check_deadlock
+    guest_result tangle
+    check_tangle
+}
+
+@test "probes count and time calls, harm nothing, and are removed" {
+    guest_result calls
+    check_calls
+    assert_equal "$(cat probes)" ""
+    guest_result unwind
+    assert_equal "$output" unharmed
+}
+
+@test "a system-wide recording finds the lock, and leaves out idle kernel threads" {
+    guest_result system
+    assert_equal "$(first_lock .lock)" shared_lock
+    check_holders
+    assert_equal "$(query '[.rows[].thread | select(test("^(krecord|kworker|rcu_)"))] | length' locks --by thread)" 0
+}
