@@ -25,7 +25,10 @@ setup_file() {
         $record -d 0.5 -p \$!; kill \$!"
     guest_job system <<<"$record -a 2>log & until grep -q recording log; do sleep 0.1; done
         scenes holders >truth.json; kill \$!; wait \$!"
-    guest_boot --cpus 2
+    guest_job system_tangle <<<"futex_lock tangle >printed & until [ -s printed ]; do sleep 0.1; done
+        $record -d 0.5 -a; kill \$!"
+    # Counted instructions make the guest's clock independent of the load on this machine.
+    guest_boot --icount
 }
 
 @test "a counter's mutex comes first, and an atomic counter shows no contention" {
@@ -60,6 +63,8 @@ setup_file() {
     guest_result deadlock
     check_deadlock
     guest_result tangle
+    check_tangle
+    guest_result system_tangle
     check_tangle
 }
 

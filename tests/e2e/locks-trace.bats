@@ -9,12 +9,13 @@ setup_file() {
     compile "$PROGRAMS/std" locks_std.cc
     compile "$PROGRAMS/omp" locks_omp.c -fopenmp
     compile "$PROGRAMS/user_locks" user_locks.cc
+    krecord --check >"$PROGRAMS/capabilities" || true
 }
 
 # need_capability NAME: as `krecord --check` calls it.
 need_capability() {
     local line
-    line=$(krecord --check | grep "^$1 ")
+    line=$(grep "^$1 " "$PROGRAMS/capabilities")
     [[ $line =~ ^$1\ +yes ]] || skip "$line"
 }
 

@@ -1,8 +1,7 @@
 #include "record/locks/trace/deadlock.h"
 
 #include "record/locks/trace/procfs.h"
-
-#include <dirent.h>
+#include "record/target/process.h"
 
 #define CHAIN_LIMIT 1024
 /* In the first word of a pthread_rwlock_t: it is in a write phase, and a writer has it. */
@@ -47,17 +46,12 @@ static uint32_t outer_tid(uint32_t pid, uint32_t inner_tid)
     const uint64_t inner_pid = procfs_status_number((struct task){pid, pid}, "NSpid");
     if (inner_pid == pid || inner_pid == NOT_MEASURED)
         return inner_tid;
-    AUTO_FREE char *path = string_format("/proc/%u/task", pid);
-    DIR *directory = opendir(path);
-    uint32_t found = 0;
-    for (const struct dirent *entry; directory && !found && (entry = readdir(directory));) {
-        const uint32_t tid = (uint32_t)strtoul(entry->d_name, NULL, 10);
-        if (tid && procfs_status_number((struct task){pid, tid}, "NSpid") == inner_tid)
-            found = tid;
-    }
-    if (directory)
-        closedir(directory);
-    return found;
+    AUTO_VECTOR u32_vector tids = {0};
+    list_threads(pid, &tids);
+    VECTOR_EACH (tid, &tids)
+        if (procfs_status_number((struct task){pid, *tid}, "NSpid") == inner_tid)
+            return *tid;
+    return 0;
 }
 
 /* Sets what the link waits for, and returns the tid of the thread that has it; or 0. */
@@ -72,6 +66,12 @@ static uint32_t follow(struct deadlock_link *link)
     link->waits_for.pid = link->task.pid;
     const uint32_t owner = deadlock_owner(state.call, &window, &link->waits_for);
     return owner ? outer_tid(link->task.pid, owner) : 0;
+}
+
+bool deadlock_is_possible(struct task task)
+{
+    struct deadlock_link link = {task};
+    return follow(&link) != 0 && link.waits_for.kind != LOCK_FUTEX;
 }
 
 static uint64_t count_sleeps(const deadlock_cycle *cycle)

@@ -6,6 +6,7 @@
 #include "common/cli/message.h"
 #include "record/locks/trace/deadlock.h"
 #include "record/locks/trace/procfs.h"
+#include "record/target/process.h"
 
 #include <unistd.h>
 
@@ -60,11 +61,29 @@ static bool is_asleep(struct task task)
     return name_end && (string_starts_with(name_end, ") S") || string_starts_with(name_end, ") D"));
 }
 
+/* The whole machine's idle threads would be noise, and reading all their files slow. */
+static void list_contenders(sleeper_vector *threads)
+{
+    AUTO_VECTOR u32_vector pids = {0};
+    AUTO_VECTOR u32_vector tids = {0};
+    list_processes(&pids);
+    VECTOR_EACH (pid, &pids) {
+        tids.count = 0;
+        list_threads(*pid, &tids);
+        VECTOR_EACH (tid, &tids)
+            if (deadlock_is_possible((struct task){*pid, *tid}))
+                list_thread(threads, *pid, *tid);
+    }
+}
+
 void inspector_begin(struct inspector *inspector, uint64_t time_ns)
 {
     struct tracker *tracker = session_tracker(inspector->session);
     AUTO_VECTOR sleeper_vector threads = {0};
-    tracker_each_thread(tracker, list_thread, &threads);
+    if (session_target(inspector->session)->kind == TARGET_SYSTEM)
+        list_contenders(&threads);
+    else
+        tracker_each_thread(tracker, list_thread, &threads);
     inspector->inspected_until_ns = time_ns;
     inspector->events_stopped = false;
     VECTOR_EACH (each, &threads) {
