@@ -99,6 +99,9 @@ static struct error *locks_create(struct session *session, const void *values, v
     if (session_target(session)->forgoes_samples)
         return error_usage("--locks would time the simulator, not the command. Record locks in a "
                            "run of their own");
+    if (session_target(session)->some_cpus_only)
+        return error_usage(
+            "--locks cannot time a wait that ends on a CPU that is not recorded. Leave out -C");
     struct locks *locks = *state = NEW(struct locks);
     *locks = (struct locks){.session = session, .tracepoints.trial_fd = -1};
     VECTOR_EACH (list, &options->functions)

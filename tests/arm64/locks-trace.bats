@@ -25,6 +25,7 @@ setup_file() {
         $record -d 0.5 -p \$!; kill \$!"
     guest_job system <<<"$record -a 2>log & until grep -q recording log; do sleep 0.1; done
         scenes holders >truth.json; kill \$!; wait \$!"
+    guest_job some_cpus <<<"$record -d 0.1 -a -C 0"
     guest_job system_tangle <<<"futex_lock tangle >printed & until [ -s printed ]; do sleep 0.1; done
         $record -d 0.5 -a; kill \$!"
     # Counted instructions make the guest's clock independent of the load on this machine.
@@ -77,6 +78,7 @@ setup_file() {
 }
 
 @test "a system-wide recording finds the lock, and leaves out idle kernel threads" {
+    guest_result some_cpus 125
     guest_result system
     assert_equal "$(first_lock .lock)" shared_lock
     check_holders

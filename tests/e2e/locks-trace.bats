@@ -1,4 +1,5 @@
 # Trace mode, deadlocks and probes, against workloads that time themselves.
+# shellcheck disable=SC2154 # background sets $pid
 load lib/common
 load lib/locks-trace
 
@@ -73,6 +74,13 @@ record_until() {
 
 @test "the wait matches the truth, and the long holder gets the blame" {
     trace -- "$PROGRAMS/scenes" holders
+    check_holders
+}
+
+@test "wake-ups are followed from inside a pid namespace too" {
+    need_root
+    need_capability tracepoints
+    unshare --pid --fork --mount-proc krecord --locks -- "$PROGRAMS/scenes" holders >truth.json
     check_holders
 }
 
@@ -210,6 +218,19 @@ check_all_kinds() {
     assert_equal "$(grep -c 'krecord: probing' log)" 2
     assert_contains "$(cat log)" "matched nothing for pthread_cond_reltimedwait_np"
     assert_contains "$(query "$JQ_SITE .rows[] | site" locks --by site)" "$(marked user_locks.cc call_locks)"
+}
+
+has_calls() {
+    (($(probed slow_lock calls 2>/dev/null) > 0)) 2>/dev/null
+}
+
+@test "a program that a script starts is probed as it runs" {
+    need_capability uprobes
+    # shellcheck disable=SC2016
+    record_until has_calls krecord --lock-functions slow_lock -- \
+        sh -c 'echo $$ >child; exec timeout 60 "$0" forever' "$PROGRAMS/user_locks"
+    kill "$(cat child)"
+    assert_contains "$(query '.warnings[].code' locks)" lock-functions-late
 }
 
 @test "exceptions, cancellation and fork pass through probed functions" {

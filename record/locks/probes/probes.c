@@ -98,10 +98,12 @@ static void search_file(void *context, const char *path, const char *name)
     if (interner_find(&probes->seen_files, identity, sizeof(identity)))
         return;
     AUTO_CLOSE int fd = file_open_regular(path);
-    CLEANUP(elf_file_destroyp) struct elf_file *file = NULL;
-    AUTO_ERROR struct error *error = fd < 0 ? NULL : elf_file_open(fd, name, &file);
+    if (fd < 0)
+        return;
     interner_add(&probes->seen_files, identity, sizeof(identity));
-    if (!file)
+    CLEANUP(elf_file_destroyp) struct elf_file *file = NULL;
+    AUTO_ERROR struct error *error = elf_file_open(fd, name, &file);
+    if (error)
         return;
     CLEANUP(matches_deinit) match_vector matches = {0};
     matches_find(file, probes->selection, &matches);

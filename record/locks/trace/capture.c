@@ -181,30 +181,40 @@ static void on_lost_stacks(void *context, UNUSED uint64_t time_ns, uint64_t coun
     ((struct capture *)context)->missing_stacks += count;
 }
 
+/* They are switched on in this order, so that a wait is seen only once all of it can be. */
 static const struct source {
-    enum lock_tracepoint point;
-    const char *filter;
+    enum lock_tracepoint point; /* or LOCK_TRACEPOINT_COUNT for the switch records */
     struct event_request request;
 } sources[] = {
-    {TRACE_FUTEX_ENTER, NULL, {"futex calls", .ring = RING_TRACE, .on_sample = on_futex_enter}},
-    {TRACE_FUTEX_EXIT,
-     "ret <= 0",
-     {"futex returns", .ring = RING_TRACE, .on_sample = on_futex_exit}},
-    {TRACE_WAKING, NULL, {"thread wake-ups", .ring = RING_TRACE, .on_sample = on_waking}},
+    {TRACE_SWITCH,
+     {"stacks at context switches", .filter = "prev_pid != 0", .ring = RING_STACKS,
+      .stack_bytes = STACK_COPY_BYTES, .on_sample = on_switch_stack, .on_lost = on_lost_stacks}},
     /* Only a wake that woke someone returns more than zero: its stack is that of a release. */
     {TRACE_FUTEX_EXIT,
-     "ret > 0",
-     {"futex wakes", .ring = RING_STACKS, .stack_bytes = STACK_COPY_BYTES,
+     {"futex wakes", .filter = "ret > 0", .ring = RING_STACKS, .stack_bytes = STACK_COPY_BYTES,
       .on_sample = on_futex_exit}},
-    {TRACE_SWITCH,
-     "prev_pid != 0",
-     {"stacks at context switches", .ring = RING_STACKS, .stack_bytes = STACK_COPY_BYTES,
-      .on_sample = on_switch_stack, .on_lost = on_lost_stacks}},
+    {TRACE_WAKING, {"thread wake-ups", .ring = RING_TRACE, .on_sample = on_waking}},
+    {LOCK_TRACEPOINT_COUNT,
+     {"context switches", .ring = RING_TRACE, .on_switch = on_switch, .on_lost = on_lost_events}},
+    {TRACE_FUTEX_EXIT,
+     {"futex returns", .filter = "ret <= 0", .ring = RING_TRACE, .on_sample = on_futex_exit}},
+    {TRACE_FUTEX_ENTER, {"futex calls", .ring = RING_TRACE, .on_sample = on_futex_enter}},
 };
 
-static struct error *open_source(struct capture *capture, struct event_request request,
-                                 struct perf_event_attr attr)
+static struct error *open_source(struct capture *capture, const struct source *source)
 {
+    const struct lock_tracepoints *tracepoints = capture->setup.tracepoints;
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_DUMMY,
+                                   .context_switch = true,
+                                   .exclude_kernel = true,
+                                   .exclude_hv = true};
+    if (source->point != LOCK_TRACEPOINT_COUNT) {
+        if (!tracepoints)
+            return NULL;
+        attr = tracepoint_attr(&tracepoints->points[source->point]);
+    }
+    struct event_request request = source->request;
     struct event_set *set;
     request.attrs = &attr;
     request.attr_count = 1;
@@ -212,30 +222,12 @@ static struct error *open_source(struct capture *capture, struct event_request r
     return session_open_events(capture->setup.session, &request, &set);
 }
 
-static struct error *open_tracepoints(struct capture *capture)
-{
-    for (const struct source *source = sources; source < sources + ARRAY_COUNT(sources); source++) {
-        struct event_request request = source->request;
-        request.filter = source->filter;
-        TRY(open_source(capture, request,
-                        tracepoint_attr(&capture->setup.tracepoints->points[source->point])));
-    }
-    session_observe_samples(capture->setup.session, on_cpu_sample, capture);
-    return NULL;
-}
-
 struct error *capture_start(struct capture *capture)
 {
-    const struct event_request switches = {"context switches", .ring = RING_TRACE,
-                                           .on_switch = on_switch, .on_lost = on_lost_events};
-    TRY(open_source(capture, switches,
-                    (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
-                                             .config = PERF_COUNT_SW_DUMMY,
-                                             .context_switch = true,
-                                             .exclude_kernel = true,
-                                             .exclude_hv = true}));
+    for (size_t i = 0; i < ARRAY_COUNT(sources); i++)
+        TRY(open_source(capture, &sources[i]));
     if (capture->setup.tracepoints)
-        TRY(open_tracepoints(capture));
+        session_observe_samples(capture->setup.session, on_cpu_sample, capture);
     capture->paused = session_paused(capture->setup.session);
     if (!capture->paused && session_target(capture->setup.session)->kind != TARGET_LAUNCHED)
         inspector_begin(&capture->inspector, 0);

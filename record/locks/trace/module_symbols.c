@@ -1,5 +1,6 @@
 #include "record/locks/trace/module_symbols.h"
 
+#include "common/base/text.h"
 #include "record/unwind/arch.h"
 
 #define MEMORY_LIMIT_BYTES (32 * MIB)
@@ -70,7 +71,7 @@ const char *module_symbols_callee(struct module_symbols *symbols, struct code_pl
         return symbol ? symbol->name : NULL;
     }
     /* call *SLOT(%rip), as Rust and -fno-plt have it. */
-    if (HOST_ARCH != &arch_x86_64 || code[2] != 0xff || code[3] != 0x15)
+    if (!string_equal(module->binary->code->arch, "x86_64") || code[2] != 0xff || code[3] != 0x15)
         return NULL;
     int32_t displacement;
     memcpy(&displacement, code + 4, sizeof(displacement));

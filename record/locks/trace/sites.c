@@ -212,7 +212,8 @@ static struct spin_loop spin_loop_at(struct sites *sites, struct code_place plac
     uint8_t code[SPIN_WINDOW_BYTES];
     struct spin_loop loop = {0};
     if (file && elf_file_read(file, place.address - SPIN_WINDOW_BEFORE, code, sizeof(code)))
-        loop = HOST_ARCH == &arch_x86_64 ? spin_loop_x86_64(code) : spin_loop_aarch64(code);
+        loop =
+            string_equal(file->arch, "x86_64") ? spin_loop_x86_64(code) : spin_loop_aarch64(code);
     if (sites->spin_by_place.count >= PLACE_LIMIT)
         id_map_clear(&sites->spin_by_place);
     id_map_set(&sites->spin_by_place, place_key(place), loop.found ? 2U + loop.lock_register : 1);
