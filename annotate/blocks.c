@@ -22,7 +22,7 @@ static const char *describe_successors(const struct listing *listing, const stru
     for (uint32_t i = 0; i < block->edge_count; i++)
         buffer_printf(&text, "%s%" PRIu32 "%s", i ? ", " : "", block_number(block->edges[i].to),
                       block->edges[i].back ? " (back)" : "");
-    if (!block->edge_count || block->exit == EXIT_TAIL_CALL)
+    if (!block->edge_count || block->exit == EXIT_TAIL_CALL || block->exit == EXIT_OTHER_PART)
         buffer_printf(&text, "%s%s", text.size ? ", " : "", block_exit_name(block->exit));
     if (listing->instructions.items[block->first + block->count - 1].flow == FLOW_INDIRECT_JUMP)
         buffer_append_string(&text, " (indirect)");

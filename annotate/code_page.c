@@ -63,15 +63,19 @@ static bool *choose_instructions(const struct page *page)
     return shown;
 }
 
-/* "[inlined dot at mul.c:20]": the innermost function, and the line of ours that leads to it. */
+/* "[inlined dot at line 20]": the innermost function, and the line of ours that leads to it. */
 static void append_inlining(struct buffer *text, const struct page *page, struct origin origin)
 {
     if (origin.count < 2)
         return;
-    buffer_append_string(text, "  [inlined ");
+    buffer_append_string(text, " [inlined ");
     short_name_append(text, origin_line(page->listing, origin, 0)->function, 36);
     buffer_append_string(text, " at ");
-    page_append_place(text, page, origin_line(page->listing, origin, origin.count - 1));
+    const struct listing_line *call = origin_line(page->listing, origin, origin.count - 1);
+    if (call->number && call->file == page->listing->file)
+        buffer_printf(text, "line %" PRIu32, call->number);
+    else
+        page_append_place(text, page, call);
     buffer_append_byte(text, ']');
 }
 
@@ -80,10 +84,10 @@ static void print_origin(const struct code_page *code, struct origin origin, siz
     const struct listing_line *line = origin_line(code->page.listing, origin, 0);
     AUTO_BUFFER struct buffer text = {0};
     page_append_place(&text, &code->page, line);
+    append_inlining(&text, &code->page, origin);
     const char *source = page_bare_text(&code->page, line);
     if (*source)
         buffer_printf(&text, "  %s", source);
-    append_inlining(&text, &code->page, origin);
     page_rest(&code->page, code->layout == PLACE_BESIDE ? STYLE_DIM : STYLE_ACCENT,
               buffer_string(&text), used);
 }

@@ -100,11 +100,12 @@ static void split_range(struct builder *builder, uint32_t range_index)
 
 static enum block_exit exit_of(const struct instruction *last, bool jumps_inside, bool ends_range)
 {
+    const enum block_exit outside = last->target_is_own ? EXIT_OTHER_PART : EXIT_TAIL_CALL;
     switch (last->flow) {
     case FLOW_BRANCH:
-        return jumps_inside ? EXIT_BRANCH : EXIT_TAIL_CALL;
+        return jumps_inside ? EXIT_BRANCH : outside;
     case FLOW_JUMP:
-        return jumps_inside ? EXIT_JUMP : EXIT_TAIL_CALL;
+        return jumps_inside ? EXIT_JUMP : outside;
     case FLOW_INDIRECT_JUMP:
         return last->target_name ? EXIT_TAIL_CALL : EXIT_UNKNOWN;
     case FLOW_RETURN:
@@ -161,9 +162,15 @@ void flow_graph_deinit(struct flow_graph *graph)
 const char *block_exit_name(enum block_exit exit)
 {
     static const char *const names[] = {
-        [EXIT_NEXT] = "next",           [EXIT_BRANCH] = "branch",   [EXIT_JUMP] = "jump",
-        [EXIT_TAIL_CALL] = "tail-call", [EXIT_RETURN] = "return",   [EXIT_STOP] = "stop",
-        [EXIT_UNKNOWN] = "unknown",     [EXIT_PADDING] = "padding",
+        [EXIT_NEXT] = "next",
+        [EXIT_BRANCH] = "branch",
+        [EXIT_JUMP] = "jump",
+        [EXIT_TAIL_CALL] = "tail-call",
+        [EXIT_RETURN] = "return",
+        [EXIT_STOP] = "stop",
+        [EXIT_UNKNOWN] = "unknown",
+        [EXIT_PADDING] = "padding",
+        [EXIT_OTHER_PART] = "other-part",
     };
     return names[exit];
 }

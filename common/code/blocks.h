@@ -18,7 +18,8 @@ enum block_exit {
     EXIT_NEXT, /* runs into the following block */
     EXIT_BRANCH,
     EXIT_JUMP,
-    EXIT_TAIL_CALL, /* jumps out of the function, perhaps on a condition */
+    EXIT_TAIL_CALL,  /* jumps out of the function, perhaps on a condition */
+    EXIT_OTHER_PART, /* jumps to a part of the function whose code is not at hand */
     EXIT_RETURN,
     EXIT_STOP,
     EXIT_UNKNOWN, /* an indirect jump, or missing code */

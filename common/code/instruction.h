@@ -32,6 +32,7 @@ struct instruction {
     bool has_target;
     uint64_t target; /* of a direct call or jump, or the slot that holds an indirect one's */
     const char *target_name; /* or NULL */
+    bool target_is_own;      /* in another part of the same function */
 };
 
 typedef VECTOR(struct instruction) instruction_vector;

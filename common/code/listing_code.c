@@ -50,12 +50,18 @@ static const char *name_own_address(struct listing *listing, const struct listin
     return NULL;
 }
 
+static bool names_a_part_of(const char *name, const char *function)
+{
+    return string_starts_with(name, function) &&
+           word_is_among(name + strlen(function), ".cold* +0x*");
+}
+
 static void name_targets(struct listing *listing, const struct listing_symbol *symbol,
                          const struct symbol_code *code, size_t first)
 {
+    const char *function = listing->profile->functions.items[symbol->function].name;
     AUTO_BUFFER struct buffer own_name = {0};
-    short_name_append(&own_name, listing->profile->functions.items[symbol->function].name,
-                      TARGET_NAME_WIDTH);
+    short_name_append(&own_name, function, TARGET_NAME_WIDTH);
     for (size_t i = first; i < listing->instructions.count; i++) {
         struct instruction *instruction = &listing->instructions.items[i];
         if (!instruction->has_target)
@@ -64,6 +70,8 @@ static void name_targets(struct listing *listing, const struct listing_symbol *s
         if (!name)
             name = name_own_address(listing, symbol, buffer_string(&own_name), instruction->target);
         instruction->target_name = name;
+        instruction->target_is_own = name && (names_a_part_of(name, function) ||
+                                              names_a_part_of(name, buffer_string(&own_name)));
         if (name && instruction->flow == FLOW_CALL && never_returns(name))
             instruction->flow = FLOW_STOP;
     }

@@ -9,9 +9,9 @@
 
 #include <inttypes.h>
 
-#define HOT_BLOCK_ROWS 16
+#define HOT_BLOCK_ROWS 24
 #define COLD_BLOCK_ROWS 5
-#define ROW_WIDTH 44
+#define ROW_WIDTH 48
 
 static const uint32_t fills[] = {0xf7f7f5, 0xfeeed2, 0xfdcf96, 0xf7925a, 0xd23f28, 0x8c0f14};
 
@@ -70,12 +70,13 @@ static void append_instruction(const struct drawing *drawing, uint32_t index)
     const struct code_cost *cost = &listing->instruction_costs[index];
     if (instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP) {
         const struct block *block = &listing->flow.blocks.items[listing->flow.block_of[index]];
-        if (block->exit != EXIT_TAIL_CALL) /* the edge says where it goes */
+        if (block->exit == EXIT_BRANCH ||
+            block->exit == EXIT_JUMP) /* the edge says where it goes */
             instruction.target_name = NULL;
     }
     AUTO_BUFFER struct buffer text = {0};
     if (cost->self.samples)
-        buffer_printf(&text, "%5.1f%% ", cost_pct(&listing->measures->cpu, cost->self));
+        buffer_printf(&text, "%5.2f%% ", cost_pct(&listing->measures->cpu, cost->self));
     else
         buffer_append_repeated(&text, " ", 7);
     instruction_append(&text, &instruction, 22);
@@ -110,7 +111,7 @@ static void describe_block(struct buffer *text, const struct listing *listing, u
     const uint32_t depth = block_loop_depth(&listing->flow, index);
     block_lines_append(text, listing, index);
     if (depth)
-        buffer_printf(text, " · loop %" PRIu32, depth);
+        buffer_printf(text, " · loop depth %" PRIu32, depth);
     if (mix->vector)
         buffer_printf(text, " · %" PRIu32 " vector", mix->vector);
     if (mix->atomic)
@@ -129,10 +130,10 @@ static void append_head(const struct drawing *drawing, uint32_t index, const cha
     buffer_printf(dot, "<tr><td align=\"left\" balign=\"left\"><b>block %" PRIu32,
                   block_number(index));
     if (cost->self.samples)
-        buffer_printf(dot, " · %.1f%%", cost_pct(cpu, cost->self));
+        buffer_printf(dot, " · %.2f%%", cost_pct(cpu, cost->self));
     buffer_append_string(dot, "</b>");
     if (cost->total.samples > cost->self.samples)
-        buffer_printf(dot, " · total %.1f%%", cost_pct(cpu, cost->total));
+        buffer_printf(dot, " · total %.2f%%", cost_pct(cpu, cost->total));
     if (*description) {
         buffer_append_string(dot, "<br/><font point-size=\"11\">");
         append_cut(dot, description + (string_starts_with(description, " · ") ? strlen(" · ") : 0));
@@ -141,13 +142,24 @@ static void append_head(const struct drawing *drawing, uint32_t index, const cha
     buffer_append_string(dot, "</td></tr>");
 }
 
-static const char *ending_of(const struct drawing *drawing, const struct block *block)
+/* Where the block leads that no edge can show. */
+static void append_ending(const struct drawing *drawing, const struct block *block)
 {
     const struct listing *listing = drawing->listing;
-    if (listing->instructions.items[block->first + block->count - 1].flow == FLOW_INDIRECT_JUMP &&
-        block->exit == EXIT_UNKNOWN)
-        return "→ unknown (indirect jump)";
-    return NULL;
+    AUTO_BUFFER struct buffer text = {0};
+    for (uint32_t i = 0; i < block->edge_count; i++)
+        if (!drawing->chosen[block->edges[i].to])
+            buffer_printf(&text, "%s%" PRIu32, text.size ? ", " : "block ",
+                          block_number(block->edges[i].to));
+    if (text.size)
+        buffer_append_string(&text, " (not drawn)");
+    if (block->exit == EXIT_UNKNOWN &&
+        listing->instructions.items[block->first + block->count - 1].flow == FLOW_INDIRECT_JUMP)
+        buffer_append_string(&text, "unknown (indirect jump)");
+    if (text.size)
+        buffer_printf(drawing->dot,
+                      "<tr><td align=\"left\"><font point-size=\"11\"><i>→ %s</i></font></td></tr>",
+                      buffer_string(&text));
 }
 
 static void append_block(const struct drawing *drawing, uint32_t index)
@@ -163,17 +175,12 @@ static void append_block(const struct drawing *drawing, uint32_t index)
     struct buffer *dot = drawing->dot;
     buffer_printf(dot,
                   "  b%" PRIu32 " [id=\"%sblock-%" PRIu32 "\" class=\"block\" fillcolor=\"#%06x\""
-                  " fontcolor=\"#%06x\" label=<<table border=\"0\" cellspacing=\"0\""
-                  " cellpadding=\"2\">",
+                  " fontcolor=\"#%06x\" label=<" DOT_TABLE,
                   block_number(index), drawing->id_prefix, block_number(index), fill,
                   colour_of_text_on(fill));
     append_head(drawing, index, buffer_string(&description));
-    append_instructions(drawing, block, heat >= 0.25);
-    const char *ending = ending_of(drawing, block);
-    if (ending)
-        buffer_printf(dot,
-                      "<tr><td align=\"left\"><font point-size=\"11\"><i>%s</i></font></td></tr>",
-                      ending);
+    append_instructions(drawing, block, heat >= 0.5);
+    append_ending(drawing, block);
     buffer_append_string(dot, "</table>>");
     AUTO_FREE char *place =
         string_format("0x%" PRIx64 ", %" PRIu32 " instructions, %" PRIu64 " samples",
@@ -249,12 +256,13 @@ void block_graph_append_dot(struct buffer *dot, const struct listing *listing, s
         drawing.hottest = MAX(drawing.hottest, shade_of(listing, &listing->block_costs[block]));
 
     dot_begin(dot, "blocks");
-    buffer_printf(dot,
-                  "  graph [id=\"%sblocks\" nodesep=0.3 ranksep=0.3 pack=16];\n"
-                  "  node [shape=box style=\"filled,rounded\" color=\"#8a8a8a\" fontsize=13"
-                  " margin=\"0.08,0.04\"];\n"
-                  "  edge [color=\"#555555\" fontcolor=\"#666666\" arrowsize=0.8];\n",
-                  id_prefix);
+    buffer_printf(
+        dot,
+        "  graph [id=\"%sblocks\" nodesep=0.3 ranksep=0.3 pack=24 packmode=\"array_t\"];\n"
+        "  node [shape=box style=\"filled,rounded\" color=\"#8a8a8a\" fontsize=13"
+        " margin=\"0.08,0.04\"];\n"
+        "  edge [color=\"#555555\" fontcolor=\"#666666\" arrowsize=0.8];\n",
+        id_prefix);
     append_legend(&drawing);
     for (uint32_t block = 0; block < count; block++)
         if (chosen[block])

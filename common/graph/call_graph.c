@@ -1,6 +1,7 @@
 #include "common/graph/call_graph.h"
 
 #include "common/base/id_map.h"
+#include "common/base/text.h"
 #include "common/profile/call_tree.h"
 
 #define NO_NODE UINT32_MAX
@@ -43,7 +44,8 @@ static void descend(struct edge_finder *finder, const struct call_node *call, ui
         finder->path.count ? *vector_last(&finder->path) : (struct step){NO_NODE};
     const bool inlined = call->inlined && (above.kept || above.inlined);
     struct step step = {node == NO_NODE ? above.node : node, 0, node != NO_NODE, inlined};
-    if (step.kept && above.node != NO_NODE)
+    const bool within_itself = inlined && above.node == node;
+    if (step.kept && above.node != NO_NODE && !within_itself)
         step.edge = open_edge(
             finder, (struct graph_edge){above.node, node, call->total, !above.kept, inlined});
     vector_push(&finder->path, step);
@@ -74,13 +76,15 @@ struct heaviest {
 
 /*
  * A function that takes its cost from one caller and hands it to one callee explains nothing,
- * however large its total. Those where cost ends, branches or gathers do.
+ * however large its total. Those where cost ends, branches or gathers do, and the roots
+ * and main() show where one is.
  */
-static double interest_of(struct tally tally, struct heaviest heaviest)
+static double interest_of(const char *name, struct tally tally, struct heaviest heaviest)
 {
     const double total = (double)tally.total.weight, self = (double)tally.self.weight;
     const double branches = fmax(0, total - self - (double)heaviest.out);
-    const double gathers = heaviest.in ? total - (double)heaviest.in : total / 4;
+    const bool is_landmark = !heaviest.in || string_equal(name, "main");
+    const double gathers = is_landmark ? total / 2 : total - (double)heaviest.in;
     return 2 * self + 0.6 * branches + 0.2 * gathers + 0.01 * total;
 }
 
@@ -119,8 +123,11 @@ static void choose_nodes(struct function_graph *graph, const struct call_tree *t
         const struct tally tally = tallies[function];
         graph->function_count += tally.total.weight != 0;
         if (tally.total.weight && reaches(graph, tally.total, graph->options.node_threshold_pct))
-            vector_push(&graph->nodes, (struct graph_node){function, tally,
-                                                           interest_of(tally, heaviest[function])});
+            vector_push(
+                &graph->nodes,
+                (struct graph_node){function, tally,
+                                    interest_of(graph->profile->functions.items[function].name,
+                                                tally, heaviest[function])});
     }
     vector_sort(&graph->nodes, compare_interest);
     if (graph->options.node_limit)
@@ -135,6 +142,32 @@ static int compare_edges(const void *left, const void *right)
     return order ? order : COMPARE(key_pair(a->caller, a->callee), key_pair(b->caller, b->callee));
 }
 
+/* Whether the edges kept so far already lead from the caller to the callee. */
+static bool is_implied(const struct function_graph *graph, size_t kept,
+                       const struct graph_edge *edge)
+{
+    AUTO_FREE bool *reached = NEW_ARRAY(bool, graph->nodes.count);
+    reached[edge->caller] = true;
+    for (bool grew = true; grew && !reached[edge->callee];) {
+        grew = false;
+        for (const struct graph_edge *step = graph->edges.items; step < graph->edges.items + kept;
+             step++)
+            if (reached[step->caller] && !reached[step->callee])
+                grew = reached[step->callee] = true;
+    }
+    return reached[edge->callee];
+}
+
+/* A light edge that stands for no single call, and connects nothing new, is only clutter. */
+static bool is_worth_drawing(const struct function_graph *graph, size_t kept,
+                             const struct graph_edge *edge)
+{
+    if (!reaches(graph, edge->cost, graph->options.edge_threshold_pct))
+        return false;
+    return !edge->indirect || reaches(graph, edge->cost, 10 * graph->options.edge_threshold_pct) ||
+           !is_implied(graph, kept, edge);
+}
+
 /* Every node keeps its heaviest call from another; of the rest, the heaviest stay. */
 static void prune_edges(struct function_graph *graph)
 {
@@ -146,7 +179,7 @@ static void prune_edges(struct function_graph *graph)
     VECTOR_EACH (edge, &graph->edges) {
         const bool needed = edge->caller != edge->callee && !is_called[edge->callee];
         is_called[edge->callee] |= needed;
-        if (!needed && (!spare || !reaches(graph, edge->cost, graph->options.edge_threshold_pct)))
+        if (!needed && (!spare || !is_worth_drawing(graph, kept, edge)))
             continue;
         spare -= !needed;
         graph->edges.items[kept++] = *edge;

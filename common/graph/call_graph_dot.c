@@ -8,11 +8,11 @@
 
 #include <inttypes.h>
 
-#define NAME_WIDTH 52
-#define NAME_LINE_WIDTH 24 /* a longer name is broken at a scope */
+#define NAME_WIDTH 60
+#define NAME_LINE_WIDTH 20 /* a longer name is broken at a scope */
 
 static const uint32_t fills[] = {0xf4f4f2, 0xfdf0d5, 0xfdd49e, 0xfb9a5b, 0xe2492f, 0xa8141a};
-static const uint32_t strokes[] = {0xb4b4b4, 0xb9a48a, 0xd98c45, 0xd9602e, 0xc42f1f, 0xa8141a};
+static const uint32_t strokes[] = {0xb4b4b4, 0xb59c7c, 0xdb7f30, 0xd04a24, 0xbb241c, 0xa8141a};
 
 /* From 0 to 1. */
 static double share_of_shown(const struct function_graph *graph, struct cost cost)
@@ -32,23 +32,50 @@ static struct short_text amount(const struct function_graph *graph, struct cost 
     return result;
 }
 
-static void append_name(struct buffer *dot, const char *name)
+/* By node. Parameters are kept only to tell overloads apart. */
+static const char **node_names(const struct function_graph *graph, struct arena *arena)
 {
-    AUTO_BUFFER struct buffer buffer = {0};
-    short_name_append(&buffer, name, NAME_WIDTH);
-    char *text = buffer_string(&buffer);
-    char *scope_end = NULL;
-    const size_t before_brackets = strcspn(text, "<(");
-    for (char *next = text; (next = strstr(next, "::")); next += 2)
-        if ((size_t)(next - text) < before_brackets)
-            scope_end = next + 2;
-    if (scope_end && text_width(text) > NAME_LINE_WIDTH) {
-        AUTO_FREE char *scope = string_copy_bytes(text, (size_t)(scope_end - text));
-        dot_append_text(dot, scope);
-        buffer_append_string(dot, "<br/>");
-        text = scope_end;
+    const struct function *functions = graph->profile->functions.items;
+    const size_t count = graph->nodes.count;
+    const char **bare = ARENA_NEW(arena, const char *, count);
+    const char **names = ARENA_NEW(arena, const char *, count);
+    AUTO_BUFFER struct buffer text = {0};
+    for (size_t i = 0; i < count; i++) {
+        text.size = 0;
+        bare_name_append(&text, functions[graph->nodes.items[i].function].name);
+        bare[i] = arena_string(arena, buffer_string(&text));
     }
-    dot_append_text(dot, text);
+    for (size_t i = 0; i < count; i++) {
+        size_t alike = 0;
+        for (size_t other = 0; other < count; other++)
+            alike += string_equal(bare[other], bare[i]);
+        text.size = 0;
+        short_name_append(&text,
+                          alike > 1 ? functions[graph->nodes.items[i].function].name : bare[i],
+                          NAME_WIDTH);
+        names[i] = arena_string(arena, buffer_string(&text));
+    }
+    return names;
+}
+
+/* The scope of a long name stands above it, in smaller letters. */
+static void append_name(struct buffer *dot, const char *name, double small_size)
+{
+    const char *own = name;
+    const char *brackets = name + strcspn(name, "(");
+    for (const char *next = name; (next = strstr(next, "::")) && next < brackets; next += 2)
+        if (!strchr(next, '>') || strchr(next, '<'))
+            own = next + 2;
+    if (own > name && text_width(name) > NAME_LINE_WIDTH) {
+        AUTO_FREE char *scope = string_copy_bytes(name, (size_t)(own - name));
+        buffer_printf(dot, "<tr><td><font point-size=\"%.0f\">", small_size);
+        dot_append_text(dot, scope);
+        buffer_append_string(dot, "</font></td></tr>");
+        name = own;
+    }
+    buffer_append_string(dot, "<tr><td>");
+    dot_append_text(dot, name);
+    buffer_append_string(dot, "</td></tr>");
 }
 
 static bool has_namesake(const struct function_graph *graph, const struct graph_node *node)
@@ -101,34 +128,35 @@ struct scale {
 };
 
 static void append_node(struct buffer *dot, const struct function_graph *graph, size_t index,
-                        struct scale scale)
+                        const char *name, struct scale scale)
 {
     const struct graph_node *node = &graph->nodes.items[index];
     const double self = sqrt((double)node->tally.self.weight / (double)scale.largest_self);
     const double total = sqrt(share_of_shown(graph, node->tally.total));
     const uint32_t fill = COLOUR_ON_RAMP(fills, fmax(self, 0.3 * total));
-    const double font_size = 13 + 13 * self;
+    const double font_size = 14 + 12 * self;
     buffer_printf(dot,
                   "  n%zu [id=\"function-%" PRIu32 "\" fillcolor=\"#%06x\" color=\"#%06x\""
-                  " fontcolor=\"#%06x\" penwidth=%.1f fontsize=%.0f label=<",
+                  " fontcolor=\"#%06x\" penwidth=%.1f fontsize=%.0f label=<" DOT_TABLE,
                   index + 1, node->function, fill, COLOUR_ON_RAMP(strokes, fmax(self, total)),
                   colour_of_text_on(fill), 1 + 1.5 * total, font_size);
-    append_name(dot, graph->profile->functions.items[node->function].name);
-    buffer_printf(dot, "<br/><font point-size=\"%.0f\">", 10 + 7 * self);
+    append_name(dot, name, 12 + 5 * self);
+    buffer_printf(dot, "<tr><td><font point-size=\"%.0f\">", 11 + 6 * self);
     const char *place = place_of(graph, node, scale.main_module);
     if (place) {
         dot_append_text(dot, place);
         buffer_append_string(dot, "<br/>");
     }
-    buffer_printf(dot, "self %s · total %s</font>>", amount(graph, node->tally.self).text,
-                  amount(graph, node->tally.total).text);
+    buffer_printf(dot, "self %s · total %s</font></td></tr></table>>",
+                  amount(graph, node->tally.self).text, amount(graph, node->tally.total).text);
     append_node_tooltip(dot, graph, node);
     buffer_append_string(dot, "];\n");
 }
 
 static struct scale scale_of(const struct function_graph *graph)
 {
-    struct scale scale = {.largest_self = 1};
+    /* In a flat profile, nothing deserves the deepest red. */
+    struct scale scale = {.largest_self = graph->costs.shown.weight / 10 + 1};
     AUTO_FREE size_t *counts = NEW_ARRAY(size_t, graph->profile->modules.count);
     VECTOR_EACH (node, &graph->nodes) {
         const uint32_t module = graph->profile->functions.items[node->function].module;
@@ -164,12 +192,12 @@ static void append_edge(struct buffer *dot, const struct function_graph *graph,
     const struct function *functions = graph->profile->functions.items;
     const double share = share_of_shown(graph, edge->cost);
     buffer_printf(dot,
-                  "  n%" PRIu32 " -> n%" PRIu32 " [label=\" %s%s\" color=\"#%06x\" penwidth=%.1f"
-                  " weight=%.0f%s%s",
+                  "  n%" PRIu32 " -> n%" PRIu32 " [label=\"  %s%s\" color=\"#%06x\" penwidth=%.1f"
+                  " arrowsize=%.1f weight=%.0f%s%s",
                   edge->caller + 1, edge->callee + 1, amount(graph, edge->cost).text,
                   edge->inlined ? " inlined" : "", COLOUR_ON_RAMP(strokes, sqrt(share)),
-                  1 + 6 * pow(share, 0.75), 1 + 100 * share, edge->indirect ? " style=dashed" : "",
-                  edge->inlined ? " arrowhead=empty" : "");
+                  1 + 7 * pow(share, 0.65), 0.9 - 0.4 * sqrt(share), 1 + 100 * share,
+                  edge->indirect ? " style=dashed" : "", edge->inlined ? " arrowhead=empty" : "");
     AUTO_BUFFER struct buffer detail = {0};
     buffer_append_string(&detail, edge->indirect ? "leads to " : "calls ");
     text_append_printable(&detail, functions[graph->nodes.items[edge->callee].function].name);
@@ -239,13 +267,15 @@ static void append_legend(struct buffer *dot, const struct function_graph *graph
 void call_graph_append_dot(struct buffer *dot, const struct function_graph *graph)
 {
     dot_begin(dot, "calls");
-    buffer_append_string(dot, "  graph [nodesep=0.25 ranksep=0.3 newrank=true];\n"
-                              "  node [shape=box style=\"filled,rounded\" margin=\"0.12,0.06\"];\n"
-                              "  edge [fontcolor=\"#444444\" arrowsize=0.8];\n");
+    buffer_append_string(dot, "  graph [nodesep=0.25 ranksep=0.35 newrank=true];\n"
+                              "  node [shape=box style=\"filled,rounded\" margin=\"0.1,0.03\"];\n"
+                              "  edge [fontcolor=\"#333333\" fontsize=12 ];\n");
     append_legend(dot, graph);
     const struct scale scale = scale_of(graph);
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const char **names = node_names(graph, &arena);
     for (size_t i = 0; i < graph->nodes.count; i++)
-        append_node(dot, graph, i, scale);
+        append_node(dot, graph, i, names[i], scale);
     if (graph->options.group_modules)
         append_module_groups(dot, graph);
     VECTOR_EACH (edge, &graph->edges)

@@ -51,7 +51,7 @@ static void append_lines(struct buffer *dot, const char *text, const char *backs
 
 void dot_append_legend(struct buffer *dot, const char *heading, const char *text)
 {
-    buffer_append_string(dot, "  label=<<table border=\"0\" cellspacing=\"0\" cellpadding=\"3\">"
+    buffer_append_string(dot, "  label=<" DOT_TABLE
                               "<tr><td align=\"left\"><font point-size=\"20\"><b>");
     dot_append_text(dot, heading);
     buffer_append_string(dot, "</b></font></td></tr><tr><td align=\"left\" balign=\"left\">"

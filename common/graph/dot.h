@@ -6,6 +6,8 @@
 #define DOT_FONT "DejaVu Sans,Verdana,sans-serif"
 #define DOT_CODE_FONT "DejaVu Sans Mono,Menlo,Consolas,monospace"
 
+#define DOT_TABLE "<table border=\"0\" cellspacing=\"0\" cellpadding=\"2\">"
+
 /* Opens a digraph with the common look. */
 void dot_begin(struct buffer *dot, const char *name);
 /* Sets the graph's label: a heading, and under it `text`, in which newlines part the lines. */
