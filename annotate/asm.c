@@ -20,7 +20,7 @@ static struct error *write_text(const struct view_request *request, struct docum
     const struct page page = page_begin(&subject, output);
     page_title(&page);
     hot_lines_print(page, request->row_limit);
-    code_page_print(page, false);
+    code_page_print(page);
     return NULL;
 }
 

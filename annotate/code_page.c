@@ -120,7 +120,7 @@ static void print_instruction(struct code_page *code, uint32_t index)
                  instruction->address);
     margin_print(&code->margin, page->output, index);
     AUTO_BUFFER struct buffer text = {0};
-    if (code->layout == SOURCE_BETWEEN && page->listing->has_lines)
+    if (code->layout == SOURCE_BETWEEN)
         buffer_append_string(&text, "    ");
     instruction_append(&text, instruction, TARGET_WIDTH);
     if (!instruction->text)
@@ -180,7 +180,7 @@ static bool print_range(struct code_page *code, const struct code_range *range, 
     return folded;
 }
 
-static void lay_out(struct code_page *code, bool with_source)
+static void lay_out(struct code_page *code)
 {
     const struct listing *listing = code->page.listing;
     uint64_t highest = 0;
@@ -193,16 +193,19 @@ static void lay_out(struct code_page *code, bool with_source)
         code->page.cost_width + (size_t)code->address_width + 2 + margin_width(&code->margin);
     const bool wide =
         code->page.output->width >= code->indent + INSTRUCTION_WIDTH + LEAST_SOURCE_WIDTH;
-    code->layout = !with_source ? PLACE_BESIDE : wide ? SOURCE_BESIDE : SOURCE_BETWEEN;
+    bool has_text = false;
+    VECTOR_EACH (file, &listing->files)
+        has_text |= file->source.text.line_count != 0;
+    code->layout = !has_text ? PLACE_BESIDE : wide ? SOURCE_BESIDE : SOURCE_BETWEEN;
 }
 
-void code_page_print(struct page page, bool with_source)
+void code_page_print(struct page page)
 {
     const struct listing *listing = page.listing;
     AUTO_FREE bool *shown = choose_instructions(&page);
     struct code_page code = {page};
     margin_init(&code.margin, listing, shown);
-    lay_out(&code, with_source);
+    lay_out(&code);
 
     bool folded = false;
     for (size_t i = 0; i < listing->ranges.count; i++) {

@@ -3,5 +3,6 @@
 
 #include "annotate/page.h"
 
-/* With source, its lines stand beside the instructions on a wide terminal, else between them. */
-void code_page_print(struct page page, bool with_source);
+/* Source text, if it was read, stands beside the instructions on a wide terminal, else between
+ * them. */
+void code_page_print(struct page page);

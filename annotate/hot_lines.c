@@ -15,14 +15,19 @@ static double part_of(uint64_t part, uint64_t whole)
     return whole ? (double)part / (double)whole : 0;
 }
 
-/* Self cost leads, as a call that recurs would otherwise hide all of it; then waits and calls. */
-static double rank_of(const struct listing *listing, const struct code_cost *cost)
+/*
+ * Calls count for little, lest they hide the function's own work, and only on its own lines: every
+ * level of an inlined call repeats them.
+ */
+static double rank_of(const struct listing *listing, const struct listing_line *line)
 {
+    const struct code_cost *cost = &line->cost;
     const struct code_cost *whole = &listing->cost;
     const double self = part_of(cost->self.weight, whole->total.weight);
     const double calls = part_of(cost->total.weight, whole->total.weight) - self;
-    return self + calls / 10 + part_of(cost->wait_ns, whole->wait_ns) +
-           part_of(cost->mispredicted, whole->mispredicted);
+    const double below = calls / 10 + part_of(cost->wait_ns, whole->wait_ns);
+    const bool own = line->function == listing->name;
+    return self + part_of(cost->mispredicted, whole->mispredicted) + (own ? below : 0);
 }
 
 static int compare_hot_lines(const void *left, const void *right)
@@ -53,8 +58,8 @@ void hot_lines_print(struct page page, size_t limit)
 {
     AUTO_VECTOR VECTOR(struct hot_line) lines = {0};
     VECTOR_EACH (line, &page.listing->lines)
-        if (listing_heat_pct(page.listing, &line->cost) >= 0.1)
-            vector_push(&lines, (struct hot_line){line, rank_of(page.listing, &line->cost)});
+        if (rank_of(page.listing, line) > 0 && listing_heat_pct(page.listing, &line->cost) >= 0.1)
+            vector_push(&lines, (struct hot_line){line, rank_of(page.listing, line)});
     vector_sort(&lines, compare_hot_lines);
     lines.count = MIN(lines.count, limit == SIZE_MAX ? USUAL_LIMIT : limit);
     if (!lines.count || !page.listing->has_lines)

@@ -22,7 +22,7 @@ static struct error *write_text(const struct view_request *request, struct docum
     page_title(&page);
     hot_lines_print(page, request->row_limit);
     if (subject.listing.has_code || !subject.listing.has_lines)
-        code_page_print(page, true);
+        code_page_print(page);
     else
         source_page_print(page);
     return NULL;

@@ -10,7 +10,7 @@
 #define SHARE_WIDTH 7
 #define BAR_WIDTH 4
 #define AMOUNT_WIDTH 11
-#define TAB_WIDTH 4
+#define TAB_WIDTH 8
 #define SHORT_LIST 60 /* is never folded */
 #define SHORTEST_FOLD 3
 
@@ -56,7 +56,7 @@ static void print_costs_in_words(const struct page *page)
     if (page->has_cpu) {
         buffer_printf(&text, ", self %.2f%% (%s sample%s", cost_pct(cpu, cost->self),
                       format_count(cost->self.samples).text, cost->self.samples == 1 ? "" : "s");
-        if (cpu->is_time)
+        if (cpu->is_time && cost->self.samples)
             buffer_printf(&text, ", %s", format_duration(cost_ns(cpu, cost->self)).text);
         buffer_printf(&text, "), total %.2f%%", cost_pct(cpu, cost->total));
     }

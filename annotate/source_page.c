@@ -74,6 +74,12 @@ static bool print_section(const struct page *page, const struct source_section *
             page_fold(page, i - first, "line", &cost);
         }
         folded |= i > first && (has_text || cost.self.samples);
+        if (i == first && i && has_text &&
+            section->rows.items[i].number > section->rows.items[i - 1].number + 1) {
+            screen_print(page->output, STYLE_DIM, "%*s⋯", (int)page->cost_width + NUMBER_WIDTH - 1,
+                         "");
+            screen_end_line(page->output);
+        }
         if (i < count)
             print_row(page, section->file, &section->rows.items[i++]);
     }

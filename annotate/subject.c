@@ -51,8 +51,8 @@ static void list_candidate(const struct measures *measures, const char *query,
     AUTO_BUFFER struct buffer line = {0};
     escape_shell(&line, buffer_string(&selector));
     buffer_append_string(&line, "  (");
-    if (strcmp(buffer_string(&selector), function->name) != 0) {
-        short_name_append(&line, function->name, 160);
+    if (strpbrk(buffer_string(&selector), "@#")) {
+        short_name_append(&line, function->name, 100);
         buffer_append_string(&line, ", ");
     }
     const char *path = profile->files.items[function->file].path;
@@ -77,26 +77,52 @@ static struct error *blame_view_name(struct error *error, const char *query)
                        suggestion.best);
 }
 
-static struct error *choose_function(const struct measures *measures, const char *query,
-                                     bool may_be_view, uint32_t *function)
+static struct error *list_named(struct subject *subject, const char *query, bool may_be_view,
+                                const struct listing_options *options)
 {
     AUTO_VECTOR match_vector matches = {0};
-    struct error *error = query ? function_search(measures, query, &matches) : NULL;
+    struct error *error = function_search(&subject->measures, query, &matches);
     if (error)
         return may_be_view ? blame_view_name(error, query) : error;
-    if (!query)
-        functions_by_heat(measures, &matches);
-    if (!matches.count)
-        return error_no_data("no sample fell in a known function. kreport info says where symbols "
-                             "were looked for; give more places with --symbols DIR");
-    *function = matches.items[0].function;
-    if (!query || matches.count == 1)
-        return NULL;
-
+    if (matches.count == 1)
+        return listing_build(&subject->listing, &subject->measures, matches.items[0].function,
+                             options);
     for (size_t i = 0; i < MIN(matches.count, CANDIDATES_SHOWN); i++)
-        list_candidate(measures, query, &matches, i);
+        list_candidate(&subject->measures, query, &matches, i);
     return error_failed("'%s' is ambiguous: it fits %zu functions. Pick one by naming it as above",
                         query, matches.count);
+}
+
+static bool is_in_a_file(const struct profile *profile, uint32_t function)
+{
+    return profile->modules.items[profile->functions.items[function].module].kind == MODULE_ELF;
+}
+
+/* Of kernel and JIT code there is usually nothing to show; the program's own is then more use. */
+static struct error *list_hottest(struct subject *subject, const struct listing_options *options,
+                                  struct document *document)
+{
+    const struct profile *profile = subject->measures.profile;
+    struct listing *listing = &subject->listing;
+    AUTO_VECTOR match_vector matches = {0};
+    functions_by_heat(&subject->measures, &matches);
+    if (!matches.count)
+        return error_no_data("no sample fell in a known function. Name one, or see in kreport info "
+                             "where symbols were looked for");
+    TRY(listing_build(listing, &subject->measures, matches.items[0].function, options));
+    const char *no_code = listing->symbols.items[0].no_code;
+    if (!no_code || listing->has_lines || is_in_a_file(profile, listing->function))
+        return NULL;
+    VECTOR_EACH (match, &matches) {
+        if (!is_in_a_file(profile, match->function))
+            continue;
+        document_warn(document, "hottest-skipped",
+                      "passed over %s, which is hotter but has no machine code: %s", listing->name,
+                      no_code);
+        listing_deinit(listing);
+        return listing_build(listing, &subject->measures, match->function, options);
+    }
+    return NULL;
 }
 
 static struct error *check_options(const struct subject_options *options)
@@ -113,15 +139,14 @@ struct error *subject_open(struct subject *subject, const struct view_request *r
     subject->options = request->options;
     TRY(check_options(subject->options));
     TRY(measures_collect(&subject->measures, request->profile));
-    uint32_t function = 0;
-    TRY(choose_function(&subject->measures,
-                        request->operands.count ? request->operands.items[0] : NULL,
-                        string_equal(document->view, listing_view.name), &function));
-
     struct listing_options options = subject->options->listing;
     options.read_source = uses & USES_SOURCE;
     options.disassemble = uses & USES_CODE;
-    TRY(listing_build(&subject->listing, &subject->measures, function, &options));
+    if (request->operands.count)
+        TRY(list_named(subject, request->operands.items[0],
+                       string_equal(document->view, listing_view.name), &options));
+    else
+        TRY(list_hottest(subject, &options, document));
     if ((uses & NEEDS_CODE) == NEEDS_CODE)
         TRY(listing_need_code(&subject->listing));
     listing_describe(&subject->listing, document);

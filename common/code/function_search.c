@@ -183,7 +183,7 @@ static bool only_one_fits(const struct profile *profile, const match_vector *mat
     size_t count = 0;
     VECTOR_EACH (match, matches) {
         const struct function *function = &profile->functions.items[match->function];
-        count += name ? string_equal(function->name, name) : is_at(profile, function, place);
+        count += name ? fit_of(function, name) >= FIT_BARE_NAME : is_at(profile, function, place);
     }
     return count == 1;
 }
@@ -192,11 +192,15 @@ void function_selector_append(struct buffer *selector, const struct profile *pro
                               const char *query, const match_vector *matches, size_t index)
 {
     const struct function *function = &profile->functions.items[matches->items[index].function];
-    if (strlen(function->name) <= SELECTOR_NAME_LIMIT &&
-        only_one_fits(profile, matches, function->name, NULL)) {
-        buffer_append_string(selector, function->name);
-        return;
-    }
+    AUTO_BUFFER struct buffer bare = {0};
+    bare_name_append(&bare, function->name);
+    const char *names[] = {buffer_string(&bare), function->name};
+    for (size_t i = 0; i < ARRAY_COUNT(names); i++)
+        if (strlen(names[i]) <= SELECTOR_NAME_LIMIT &&
+            only_one_fits(profile, matches, names[i], NULL)) {
+            buffer_append_string(selector, names[i]);
+            return;
+        }
     const char *path = profile->files.items[function->file].path;
     const char *file = path ? path_basename(path) : NULL;
     AUTO_FREE char *line = file ? string_format("%s:%" PRIu32, file, function->line) : NULL;

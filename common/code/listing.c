@@ -1,5 +1,6 @@
 #include "common/code/listing.h"
 
+#include "common/base/text.h"
 #include "common/code/listing_code.h"
 #include "common/code/listing_costs.h"
 #include "common/code/origins.h"
@@ -101,17 +102,24 @@ static void add_sites(struct listing *listing)
             compare_sites, listing);
 }
 
-/* A recording with only names does not say where it is defined, though a local binary may. */
+/*
+ * The lines of the function's code decide its file where the recording names none, or the same
+ * one by a shorter path, as link-time optimisation leaves it.
+ */
 static void add_definition(struct listing *listing)
 {
     const struct function *function = &listing->profile->functions.items[listing->function];
-    listing->file = listing_add_file(listing, &listing->profile->files.items[function->file]);
-    if (listing->file && function->line)
+    const struct source_file *declared = &listing->profile->files.items[function->file];
+    VECTOR_EACH (line, &listing->lines)
+        if (!listing->file && line->file && line->function == listing->name &&
+            (!declared->path ||
+             string_ends_with(listing_path(listing, line->file), declared->path)))
+            listing->file = line->file;
+    if (!listing->file)
+        listing->file = listing_add_file(listing, declared);
+    if (declared->path && function->line)
         listing_add_line(listing,
                          (struct named_level){listing->name, listing->file, function->line});
-    VECTOR_EACH (line, &listing->lines)
-        if (!listing->file && line->function == listing->name)
-            listing->file = line->file;
 }
 
 struct error *listing_build(struct listing *listing, const struct measures *measures,

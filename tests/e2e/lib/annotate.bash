@@ -40,3 +40,17 @@ assert_multiply_story() {
     assert_equal "$(annotated "$hottest | [.vector, .scalar_float] | @csv" blocks -i "$1")" 0,1
     assert_between "$(annotated "$hottest | .vector_float" blocks -i "$2")" 1 16
 }
+
+# svg_tooltips FILE: a JSON array of them. svg_text FILE: all visible text. Both fail on bad XML.
+svg_tooltips() {
+    /usr/bin/python3 -c '
+import json, sys, xml.etree.ElementTree as xml
+title = "{http://www.w3.org/1999/xlink}title"
+print(json.dumps([each.get(title) for each in xml.parse(sys.argv[1]).iter() if each.get(title)]))' "$1"
+}
+
+svg_text() {
+    /usr/bin/python3 -c '
+import sys, xml.etree.ElementTree as xml
+sys.stdout.buffer.write("".join(xml.parse(sys.argv[1]).getroot().itertext()).encode())' "$1"
+}
