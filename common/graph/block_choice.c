@@ -20,11 +20,13 @@ static int compare_ranks(const void *left, const void *right)
 uint32_t blocks_nearest_chosen(const struct flow_graph *flow, const bool *chosen, uint32_t from,
                                u32_vector *passed)
 {
+    passed->count = 0;
+    if (chosen[from])
+        return from;
     AUTO_FREE uint32_t *came_from = NEW_ARRAY(uint32_t, flow->blocks.count); /* plus one */
     AUTO_VECTOR u32_vector queue = {0};
     vector_push(&queue, from);
     came_from[from] = from + 1;
-    passed->count = 0;
     for (size_t next = 0; next < queue.count; next++) {
         uint32_t at = queue.items[next];
         if (chosen[at]) {
