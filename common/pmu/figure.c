@@ -11,6 +11,7 @@
 struct evaluation {
     const struct figure_source *source;
     size_t reference; /* the group whose cycles the others are scaled to */
+    uint32_t *held;   /* by group: how many of the formula's counters it has */
     struct figure figure;
 };
 
@@ -35,9 +36,11 @@ static size_t reference_group(const struct figure_source *source)
     return group;
 }
 
-static size_t find_counter(const struct counted_group *group, const char *name)
+/* Its index in the group; or SIZE_MAX. */
+static size_t find_counter(const struct figure_source *source, size_t group_index, const char *name)
 {
-    for (size_t i = 0; i < group->names.count; i++) {
+    const struct counted_group *group = &source->counts->groups.items[group_index];
+    for (size_t i = 0; group->pmu == source->pmu && i < group->names.count; i++) {
         if (string_equal(group->names.items[i], name))
             return i;
     }
@@ -61,30 +64,40 @@ static bool cannot_be_zero(const struct figure_source *source, const char *name)
     return counter && counter->flags & COUNTER_NEVER_ZERO;
 }
 
-static double scaled_count(void *context, const char *name)
+static double note_holders(void *context, const char *name)
 {
     struct evaluation *evaluation = context;
     const struct figure_source *source = evaluation->source;
     enum figure_fault fault = FIGURE_NOT_RECORDED;
-    double count = 0, exposure = 0;
     for (size_t i = 0; i < source->counts->groups.count; i++) {
-        const struct counted_group *group = &source->counts->groups.items[i];
-        const size_t index = group->pmu == source->pmu ? find_counter(group, name) : SIZE_MAX;
-        if (index == SIZE_MAX)
+        if (find_counter(source, i, name) == SIZE_MAX)
             continue;
         fault = MIN(fault, group_ran(source, i) ? FIGURE_SOUND : FIGURE_NEVER_RAN);
-        if (!group_ran(source, i))
-            continue;
-        count += source->slice->groups[i].counts[index];
-        if (i == evaluation->reference)
-            exposure += 1;
-        else if (group_cycles(source, i) > 0 && group_cycles(source, evaluation->reference) > 0)
-            exposure += group_cycles(source, i) / group_cycles(source, evaluation->reference);
-        else
-            return refuse(evaluation, FIGURE_DEAD, "cycles");
+        evaluation->held[i] += group_ran(source, i);
     }
-    if (fault)
-        return refuse(evaluation, fault, name);
+    return refuse(evaluation, fault, name);
+}
+
+/* A counter that several groups have is taken from those that have most of the formula. */
+static double scaled_count(void *context, const char *name)
+{
+    struct evaluation *evaluation = context;
+    const struct figure_source *source = evaluation->source;
+    const double reference_cycles = group_cycles(source, evaluation->reference);
+    double count = 0, exposure = 0;
+    uint32_t most_held = 1;
+    for (size_t i = 0; i < source->counts->groups.count; i++) {
+        const size_t index = find_counter(source, i, name);
+        if (index == SIZE_MAX || evaluation->held[i] < most_held)
+            continue;
+        if (evaluation->held[i] > most_held)
+            count = exposure = 0;
+        most_held = evaluation->held[i];
+        count += source->slice->groups[i].counts[index];
+        exposure += i == evaluation->reference ? 1 : group_cycles(source, i) / reference_cycles;
+    }
+    if (!isfinite(exposure) || exposure == 0)
+        return refuse(evaluation, FIGURE_DEAD, "cycles");
     if (count == 0 && cannot_be_zero(source, name))
         return refuse(evaluation, FIGURE_DEAD, name);
     return count / exposure;
@@ -92,9 +105,12 @@ static double scaled_count(void *context, const char *name)
 
 struct figure figure_compute(const struct figure_source *source, const char *name)
 {
-    struct evaluation evaluation = {.source = source, .reference = reference_group(source)};
-    const double value = cpu_model_evaluate(&source->counts->pmus.items[source->pmu].model, name,
-                                            scaled_count, &evaluation);
+    const struct cpu_model *model = &source->counts->pmus.items[source->pmu].model;
+    AUTO_FREE uint32_t *held = NEW_ARRAY(uint32_t, source->counts->groups.count);
+    struct evaluation evaluation = {source, reference_group(source), held};
+    cpu_model_evaluate(model, name, note_holders, &evaluation);
+    const double value =
+        evaluation.figure.fault ? NAN : cpu_model_evaluate(model, name, scaled_count, &evaluation);
     struct figure figure = evaluation.figure;
     if (!figure.fault && !isfinite(value))
         figure.fault = FIGURE_IMPOSSIBLE;

@@ -4,6 +4,7 @@
 #include "record/counters/set_reader.h"
 #include "record/counters/threads.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* A prime, so as not to keep step with a loop: a sample in under a millisecond. */
@@ -79,6 +80,14 @@ static void count_thread(void *context, UNUSED uint32_t pid, UNUSED uint32_t tid
     ++*(size_t *)context;
 }
 
+/* Each is a descriptor, and the session needs most of those for itself. */
+static size_t event_budget(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return MIN(MOST_EVENTS, limit.rlim_max / 4);
+}
+
 /* NULL if the groups can be sampled. */
 static const char *obstacle_to_sampling(const struct counting *counting)
 {
@@ -98,7 +107,7 @@ static const char *obstacle_to_sampling(const struct counting *counting)
         events += count * (cpus ? cpus->count : (size_t)sysconf(_SC_NPROCESSORS_ONLN));
     }
     tracker_each_thread(session_tracker(counting->session), count_thread, &threads);
-    if (!counting->on_cpus && (events > MOST_EVENTS_A_THREAD || events * threads > MOST_EVENTS))
+    if (!counting->on_cpus && (events > MOST_EVENTS_A_THREAD || events * threads > event_budget()))
         return "sampling these counters for each thread on each CPU would slow the program down";
     return NULL;
 }

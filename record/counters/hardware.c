@@ -92,6 +92,7 @@ void hardware_check(capability_visitor *visit, void *context)
     hardware_deinit(&hardware);
 
     AUTO_ERROR struct error *missing = simulation_require_valgrind();
-    visit(context, &(struct capability){"simulated branches", !missing,
-                                        missing ? missing->message : "with --branches=simulate"});
+    visit(context, &(struct capability){"simulation", !missing,
+                                        missing ? missing->message
+                                                : "of branches, with --branches=simulate"});
 }

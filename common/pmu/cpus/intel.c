@@ -66,7 +66,7 @@ static const struct formula_definition skylake_formulas[] = {
     {"frontend_bound", "undelivered_uops / slots"},
     {"retiring", "retired_uops / slots"},
     {"bad_speculation", "(issued_uops - retired_uops + width * recovery) / slots"},
-    {"backend_bound", "1 - frontend_bound - retiring - bad_speculation"},
+    {"backend_bound", "1 - frontend_bound - (issued_uops + width * recovery) / slots"},
     {"fetch_latency", "empty_fetch_cycles / core_cycles"},
     {"heavy_operations", "(retired_uops + fused_instructions - instructions) / slots"},
     {0},

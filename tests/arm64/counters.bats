@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+# The counters on QEMU's PMU: seven counters, of which only cycles and instructions ever count.
+# shellcheck disable=SC2154 # bats sets $stderr
+load ../e2e/lib/guest
+
+setup_file() {
+    guest_compile split split.c
+    guest_job kunpeng <<'EOF'
+krecord --topdown=3 --branches split 300
+EOF
+    guest_boot --midr 0x481fd010 --cpus 1 --icount
+
+    guest_job launched user <<'EOF'
+krecord --topdown split 150
+EOF
+    guest_job system <<'EOF'
+krecord --topdown -a -- split 150
+EOF
+    guest_job check <<'EOF'
+krecord --check
+EOF
+    guest_boot --cpu neoverse-n1 --cpus 1 --icount
+}
+
+@test "a Kunpeng whose vendor events are dead is refused" {
+    guest_result kunpeng
+    run -3 --separate-stderr kreport topdown
+    assert_equal "$output" ""
+    assert_contains "$stderr" "no top-down figures for Kunpeng 920"
+    assert_contains "$stderr" "read zero"
+    run -3 kreport branches
+    assert_contains "${lines[-1]}" "no events for branches"
+}
+
+@test "an N1 gives its true IPC over time, and no figure from its dead stall counters" {
+    guest_result launched
+    assert_between "$(query .ipc topdown)" 0.99 1.01
+    assert_equal "$(query '.rows[] | select(.metric == "backend_stall_share").value' topdown)" null
+    assert_between "$(query '[.rows[].ipc] | min' topdown --by time)" 0.99 1.01
+    assert_equal "$(query '.rows[0].thread' topdown --by thread)" split
+}
+
+@test "system-wide, groups are sampled on any kernel" {
+    guest_result system
+    assert_equal "$(query '.rows[0].function' topdown --by function)" hot
+    assert_between "$(query '.rows[0].ipc' topdown --by function)" 0.99 1.01
+    assert_between "$(query .ipc topdown --cpu 0)" 0.99 1.01
+}
+
+@test "--check names the core and what it can give" {
+    guest_result check
+    assert_contains "$output" "only IPC and miss rates: no slot counters are known for Neoverse N1"
+}

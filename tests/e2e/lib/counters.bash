@@ -1,0 +1,56 @@
+# For the tests of top-down and branches.
+
+# pct METRIC [KREPORT_ARGUMENT...]
+pct() {
+    METRIC=$1 query '.rows[] | select(.metric == env.METRIC) | .pct' topdown "${@:2}"
+}
+
+# assert_shares DIGITS METRIC=PCT...: krecord.data gives these, when rounded to so many decimals.
+assert_shares() {
+    local json pair value
+    json=$(kreport topdown --format json) || return
+    for pair in "${@:2}"; do
+        value=$(jq --arg name "${pair%=*}" '.rows[] | select(.metric == $name) | .pct' <<<"$json")
+        assert_equal "${pair%=*}=$(LC_ALL=C printf '%.*f' "$1" "${value:-none}")" "$pair" || return
+    done
+}
+
+# mock_machine: ./machine is a virtual machine without a PMU.
+mock_machine() {
+    mkdir -p machine/proc machine/sys/bus/event_source/devices/software
+    echo 1 >machine/sys/bus/event_source/devices/software/type
+    printf 'flags\t: fpu hypervisor\n' >machine/proc/cpuinfo
+    export KPROF_MACHINE_ROOT=$PWD/machine
+}
+
+# mock_kunpeng: gives it a Kunpeng 920's, for record_on_software.
+mock_kunpeng() {
+    local pmu=machine/sys/bus/event_source/devices/armv8_pmuv3_0
+    local registers=machine/sys/devices/system/cpu/cpu0/regs/identification
+    mock_machine
+    mkdir -p "$pmu"/{events,format} "$registers"
+    echo 99 >"$pmu/type"
+    echo 0-1023 >"$pmu/cpus"
+    echo config:0-15 >"$pmu/format/event"
+    echo event=0x21 >"$pmu/events/br_retired"
+    echo event=0x22 >"$pmu/events/br_mis_pred_retired"
+    echo 0x00000000481fd010 >"$registers/midr_el1"
+    compile software_pmu.so software_pmu.c -shared -fPIC -ldl
+}
+
+# record_on_software KRECORD_ARGUMENT...: see tests/workloads/software_pmu.c.
+record_on_software() {
+    ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 LD_PRELOAD=$PWD/software_pmu.so \
+        krecord -e cpu-clock "$@"
+}
+
+need_pmu() {
+    command -v perf >/dev/null || skip "needs perf, to tell whether there is a PMU"
+    perf stat -x, -e instructions:u true 2>&1 | grep -q '^[1-9]' ||
+        skip "no PMU: 'perf stat -e instructions true' counts nothing"
+}
+
+# branch_line: the line of the `if` in sorted_branch.c.
+branch_line() {
+    grep -n 'the branch' "$ROOT/tests/workloads/sorted_branch.c" | cut -d: -f1
+}
