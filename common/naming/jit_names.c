@@ -63,7 +63,8 @@ static struct error *read_map(const struct catalog_module *module, const char *p
         return errno == EINVAL ? error_failed("%s: is not a regular file", path)
                                : error_system(errno, "%s", path);
     TRY(check_map(module, fd, path));
-    return jit_map_read(fd, path, is_last, query);
+    TRY(jit_map_read(fd, path, is_last, query));
+    return query->entries ? NULL : error_failed("%s: has no entries", path);
 }
 
 static int compare_answers(const void *left, const void *right)

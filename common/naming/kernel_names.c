@@ -7,7 +7,7 @@
 /* Far above the ids that the recorder gives its modules. */
 #define KERNEL_MODULE_ID_BASE (UINT32_C(1) << 24)
 #define REREAD_INTERVAL_NS (10 * NS_PER_S)
-#define ANCHOR_LIMIT 16
+#define ANCHOR_LIMIT 256
 
 void module_add_anchor(struct catalog *catalog, struct catalog_module *module, const char *symbol,
                        uint64_t address)

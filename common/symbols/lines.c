@@ -25,6 +25,7 @@ struct line_reader {
     Dwarf *dwarf, *shared_dwarf;
     VECTOR(struct unit) units;
     range_vector unit_ranges;
+    const char *build_root; /* what relative paths lie under; or NULL */
 
     struct interner strings;
     struct id_map
@@ -80,15 +81,38 @@ static void open_shared_dwarf(struct line_reader *reader)
         log_failure(reader, path, "this dwz file, which it shares with others, is missing");
 }
 
+/*
+ * Distributions make the build directory relative with -fdebug-prefix-map, but gcc's link-time
+ * units keep it whole. Set side by side they show what was taken off, so that one file has one
+ * path.
+ */
+static void find_build_root(struct line_reader *reader, const char *whole, const char *relative)
+{
+    if (!whole || !relative || whole[0] != '/' || relative[0] != '.' ||
+        !string_ends_with(whole, relative + 1))
+        return;
+    AUTO_FREE char *root = string_copy_bytes(whole, strlen(whole) - strlen(relative + 1));
+    reader->build_root = interner_string(&reader->strings, root);
+}
+
 static void list_units(struct line_reader *reader)
 {
     Dwarf_CU *cu = NULL;
     struct unit unit = {0};
     uint8_t type = 0;
-    while (dwarf_get_units(reader->dwarf, cu, &cu, &unit.version, &type, &unit.die, NULL) == 0)
-        if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-            ranges_add(&reader->unit_ranges, &unit.die, (uint32_t)reader->units.count + 1))
+    const char *link_directory = NULL;
+    while (dwarf_get_units(reader->dwarf, cu, &cu, &unit.version, &type, &unit.die, NULL) == 0) {
+        if (type != DW_UT_compile && type != DW_UT_skeleton)
+            continue;
+        if (ranges_add(&reader->unit_ranges, &unit.die, (uint32_t)reader->units.count + 1))
             vector_push(&reader->units, unit);
+        const char *name = dwarf_diename(&unit.die),
+                   *directory = die_string(&unit.die, DW_AT_comp_dir);
+        if (name && string_equal(name, "<artificial>"))
+            link_directory = directory;
+        else if (!reader->build_root)
+            find_build_root(reader, link_directory, directory);
+    }
     ranges_finish(&reader->unit_ranges);
 }
 
@@ -180,7 +204,10 @@ static const char *whole_path(struct line_reader *reader, Dwarf_Die *unit, const
     uint32_t number = id_map_get(&reader->paths_by_spelling, (uintptr_t)spelling);
     if (!number) {
         AUTO_FREE char *path = path_in_unit(unit, spelling);
-        number = interner_add(&reader->strings, path, strlen(path));
+        AUTO_FREE char *rooted = reader->build_root && path[0] != '/'
+                                     ? string_format("%s/%s", reader->build_root, path)
+                                     : TAKE(path);
+        number = interner_add(&reader->strings, rooted, strlen(rooted));
         id_map_set(&reader->paths_by_spelling, (uintptr_t)spelling, number);
     }
     return interner_key(&reader->strings, number);
