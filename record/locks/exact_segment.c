@@ -20,10 +20,8 @@ struct error *segment_init(struct segment *segment)
     *segment = (struct segment){.id = -1, .slot_count = 2 * SLOT_LIMIT};
     while (segment->id < 0 && segment->slot_count > FEWEST_SLOTS) {
         segment->slot_count /= 2;
-        segment->id =
-            shmget(IPC_PRIVATE,
-                   sizeof(struct shared_header) + segment->slot_count * sizeof(struct shared_slot),
-                   IPC_CREAT | SHM_NORESERVE | 0600);
+        segment->id = shmget(IPC_PRIVATE, HEADER_BYTES + segment->slot_count * SLOT_BYTES,
+                             IPC_CREAT | SHM_NORESERVE | 0600);
     }
     struct shared_header *header = segment->id < 0 ? MAP_FAILED : shmat(segment->id, NULL, 0);
     const int failure = errno;

@@ -15,7 +15,16 @@
 /* Mixed into the cookie, so that a library with another layout keeps out. */
 #define SHARED_LAYOUT (UINT64_C(1) << 56 | sizeof(struct shared_slot))
 
-#define SHARED_ALIGNMENT 65536 /* the largest page size */
+#ifdef __x86_64__
+#define LARGEST_PAGE_BYTES 4096
+#else
+#define LARGEST_PAGE_BYTES 65536
+#endif
+#define WHOLE_PAGES(type) \
+    ((sizeof(type) + LARGEST_PAGE_BYTES - 1) / LARGEST_PAGE_BYTES * LARGEST_PAGE_BYTES)
+#define HEADER_BYTES WHOLE_PAGES(struct shared_header)
+#define SLOT_BYTES WHOLE_PAGES(struct shared_slot)
+
 #define SLOT_LIMIT 2048
 #define LONG_WAIT_NS NS_PER_MS
 
@@ -119,7 +128,7 @@ struct timed_hold {
 };
 
 struct shared_slot {
-    _Alignas(SHARED_ALIGNMENT) uint32_t turn; /* the page in use; only krecord writes it */
+    uint32_t turn; /* the page in use; only krecord writes it */
     uint8_t busy;
     uint8_t busy_quickly; /* the uncontended path's own flag, which it need not test first */
     struct open_wait open;
@@ -139,7 +148,7 @@ struct slot_owner {
 };
 
 struct shared_header {
-    _Alignas(SHARED_ALIGNMENT) uint64_t cookie;
+    uint64_t cookie;
     uint64_t wanted;   /* a bit for each function */
     uint64_t counting; /* the same, or 0 while the recording is paused */
     uint64_t resumed_ns;
@@ -156,5 +165,5 @@ struct shared_header {
 
 static inline struct shared_slot *shared_slot_at(struct shared_header *header, size_t index)
 {
-    return (struct shared_slot *)(header + 1) + index;
+    return (struct shared_slot *)((char *)header + HEADER_BYTES + index * SLOT_BYTES);
 }

@@ -30,7 +30,7 @@ static struct shared_header *map_segment(const char *variable)
     char *rest;
     const int id = (int)strtol(variable, &rest, 10);
     struct shmid_ds status;
-    if (*rest != ':' || shmctl(id, IPC_STAT, &status) != 0 || status.shm_segsz < sizeof(*shared))
+    if (*rest != ':' || shmctl(id, IPC_STAT, &status) != 0 || status.shm_segsz < HEADER_BYTES)
         return NULL;
     struct shared_header *header = shmat(id, NULL, 0);
     if (header == MAP_FAILED)
@@ -41,7 +41,7 @@ static struct shared_header *map_segment(const char *variable)
     }
     /* Unused slots stay out of core dumps, and out of the reach of mlockall(). */
     madvise(header, status.shm_segsz, MADV_DONTDUMP);
-    mprotect(header + 1, status.shm_segsz - sizeof(*header), PROT_NONE);
+    mprotect(shared_slot_at(header, 0), status.shm_segsz - HEADER_BYTES, PROT_NONE);
     return header;
 }
 
@@ -103,7 +103,7 @@ static struct shared_slot *claim_slot(uint32_t pid, uint32_t tid)
         owner->pid = pid;
         STORE_RELEASE(owner->claimed_ns, monotonic_ns());
         struct shared_slot *slot = shared_slot_at(shared, i);
-        if (mprotect(slot, sizeof(*slot), PROT_READ | PROT_WRITE) == 0)
+        if (mprotect(slot, SLOT_BYTES, PROT_READ | PROT_WRITE) == 0)
             return slot;
         break;
     }

@@ -26,7 +26,7 @@ struct signaller {
 
 /* Zeroed in the child of any kind of fork. */
 struct process_state {
-    _Alignas(SHARED_ALIGNMENT) uint32_t pid; /* 0 until a thread has joined */
+    _Alignas(LARGEST_PAGE_BYTES) uint32_t pid; /* 0 until a thread has joined */
     bool foreign;
     _Alignas(128) struct queue queues[1 << QUEUE_BITS];
     struct signaller signallers[1 << QUEUE_BITS];

@@ -304,7 +304,7 @@ static void scribble(void)
         char *rest;
         uint32_t *start = (uint32_t *)strtoul(line, &rest, 16);
         uint32_t *end = (uint32_t *)strtoul(rest + 1, NULL, 16);
-        for (uint32_t *word = start + 16384; word < end; word++)
+        for (uint32_t *word = start + 64; word < end; word++)
             *word = (uint32_t)mrand48() >> (lrand48() % 32);
         puts("scribbled");
     }
