@@ -115,7 +115,7 @@ static struct error *open_on_pmu(struct branch_sampling *sampling, const struct 
     };
     struct set_reader reader;
     set_reader_init(&reader, count);
-    TRY(session_open_events(sampling->session, &request, &reader.set));
+    TRY(set_reader_open(&reader, sampling->session, &request));
     vector_push(&sampling->sets, reader);
     return NULL;
 }
@@ -131,7 +131,7 @@ struct error *branch_sampling_start(struct session *session, const struct pmu_pl
         error = open_on_pmu(*sampling, &plans[i]);
     if (error) {
         VECTOR_EACH (reader, &(*sampling)->sets)
-            event_set_stop(reader->set);
+            set_reader_stop(reader);
         branch_sampling_destroy(TAKE(*sampling));
     }
     return error;

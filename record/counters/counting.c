@@ -126,7 +126,7 @@ static struct error *open_live_group(struct live_group *group, bool sampled)
         .context = group,
         .on_sample = on_sample,
     };
-    return session_open_events(group->counting->session, &request, &group->totals.set);
+    return set_reader_open(&group->totals, group->counting->session, &request);
 }
 
 static struct error *open_live_groups(struct counting *counting, bool sampled)
@@ -136,7 +136,7 @@ static struct error *open_live_groups(struct counting *counting, bool sampled)
         if (!error)
             continue;
         while (group-- > counting->groups.items)
-            event_set_stop(group->totals.set);
+            set_reader_stop(&group->totals);
         return error;
     }
     return NULL;
@@ -196,10 +196,9 @@ static struct error *open_best(struct counting *counting, bool topdown)
 struct error *counting_start(struct session *session, const struct pmu_plan *plans,
                              size_t plan_count, struct counting **result)
 {
-    const enum target_kind kind = session_target(session)->kind;
     struct counting *counting = *result = NEW(struct counting);
     counting->session = session;
-    counting->on_cpus = kind == TARGET_SYSTEM || kind == TARGET_CGROUP;
+    counting->on_cpus = targets_are_cpus(session);
     for (uint32_t i = 0; i < plan_count; i++)
         add_groups(counting, &plans[i], i + 1);
     struct error *error = open_best(counting, plans->record.topdown_level);

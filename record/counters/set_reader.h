@@ -2,18 +2,29 @@
 #pragma once
 
 #include "record/counters/count_table.h"
-#include "record/perf/events.h"
+#include "record/session.h"
 
 /* The key under which the counts of tasks are summed. */
 #define ANY_CPU NOT_MEASURED
 
+static inline bool targets_are_cpus(const struct session *session)
+{
+    const enum target_kind kind = session_target(session)->kind;
+    return kind == TARGET_SYSTEM || kind == TARGET_CGROUP;
+}
+
 struct set_reader {
     struct event_set *set;
+    struct event_set *clock;  /* the task clock of the same targets; NULL where they are CPUs */
+    uint64_t clock_ns;        /* its last reading */
     struct count_table last;  /* by thread and CPU */
     struct count_table grown; /* readings as in group.h: by CPU where the targets are CPUs */
 };
 
 void set_reader_init(struct set_reader *reader, size_t members);
 void set_reader_deinit(struct set_reader *reader);
+MUST_CHECK struct error *set_reader_open(struct set_reader *reader, struct session *session,
+                                         const struct event_request *request);
+void set_reader_stop(struct set_reader *reader);
 /* Replaces `grown`. It leaves out what was not enabled in the meantime. */
 void set_reader_read(struct set_reader *reader);

@@ -32,12 +32,13 @@ static void add_group(struct table *table, const struct counts *counts, size_t i
         TABLE_ROW(names, value_text(arena_string(table->arena, *name)));
         buffer_printf(&joined, "%s%s", joined.size ? " " : "", *name);
     }
-    TABLE_ROW(table, value_number(index + 1),
-              value_text(arena_string(table->arena, counts->pmus.items[group->pmu].record.name)),
-              value_number(whole_count(sum->running_ns)),
-              value_number(whole_count(sum->enabled_ns)),
-              value_real(100 * sum->running_ns / sum->enabled_ns), value_table(names),
-              value_text(arena_string(table->arena, buffer_string(&joined))));
+    TABLE_ROW(
+        table, value_number(index + 1),
+        value_text(arena_string(table->arena, counts->pmus.items[group->pmu].record.name)),
+        value_number(whole_count(sum->running_ns)), value_number(whole_count(sum->enabled_ns)),
+        value_real(sum->running_ns > sum->enabled_ns ? 100
+                                                     : 100 * sum->running_ns / sum->enabled_ns),
+        value_table(names), value_text(arena_string(table->arena, buffer_string(&joined))));
 }
 
 static void set_groups(struct document *document, const struct counts *counts)

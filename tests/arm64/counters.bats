@@ -14,7 +14,9 @@ EOF
 krecord --topdown split 150
 EOF
     guest_job system <<'EOF'
-krecord --topdown -a -- split 150
+split 60000 &
+krecord --topdown -a -d 0.3
+kill $!
 EOF
     guest_job check <<'EOF'
 krecord --check
@@ -30,6 +32,17 @@ EOF
     assert_contains "$stderr" "read zero"
     run -3 kreport branches
     assert_contains "${lines[-1]}" "no events for branches"
+}
+
+@test "groups that do not fit take turns on the counters" {
+    guest_result kunpeng
+    local groups
+    groups=$(list_groups krecord.data)
+    assert_between "$(wc -l <<<"$groups")" 7 12
+    assert_between "$(cut -d' ' -f1 <<<"$groups" | sort -n | tail -1)" 5 5
+    # Each got its turns, and with -icount a cycle is a nanosecond.
+    assert_between "$(awk '{ print $3 / $2 }' <<<"$groups" | sort -n | head -1)" 0.03 0.3
+    assert_between "$(awk '{ print $4 / $3 }' <<<"$groups" | sort -n | head -1)" 0.95 1.05
 }
 
 @test "an N1 gives its true IPC over time, and no figure from its dead stall counters" {
