@@ -3,6 +3,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/symbols/elf_file.h"
+#include "common/symbols/kernel.h"
 #include "record/stacks/mapped_file.h"
 #include "record/stacks/own_vdso.h"
 #include "record/stacks/proc_text.h"
@@ -30,10 +31,16 @@ static struct named_module our_module(enum module_kind kind, const char *path)
     return (struct named_module){.kind = kind, .path = path, .root_fd = -1, .owner_uid = geteuid()};
 }
 
+static bool is_go(const struct elf_file *file)
+{
+    return file &&
+           (elf_file_section(file, ".go.buildinfo") || elf_file_section(file, ".gopclntab"));
+}
+
 /* Takes the file over. */
 static uint32_t add(struct modules *modules, struct named_module named, struct bytes build_id)
 {
-    vector_push(&modules->all, (struct module){named.kind, named.file});
+    vector_push(&modules->all, (struct module){named.kind, named.file, is_go(named.file)});
     named.id = (uint32_t)modules->all.count;
     writer_add(modules->writer, &module_schema,
                &(struct module_record){named.id, named.kind, named.path,
@@ -53,8 +60,12 @@ PRINTF_LIKE(2) static uint32_t key_of(struct modules *modules, const char *forma
 
 uint32_t modules_kernel(struct modules *modules)
 {
-    if (!modules->kernel)
-        modules->kernel = add(modules, our_module(MODULE_KERNEL, "[kernel]"), (struct bytes){0});
+    if (!modules->kernel) {
+        AUTO_BUFFER struct buffer build_id = {0};
+        kernel_build_id(&build_id);
+        modules->kernel =
+            add(modules, our_module(MODULE_KERNEL, "[kernel]"), buffer_bytes(&build_id));
+    }
     return modules->kernel;
 }
 

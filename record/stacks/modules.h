@@ -14,7 +14,8 @@
 struct module {
     enum module_kind kind;
     struct elf_file *file; /* or NULL */
-    uint64_t inode;        /* of that file, and when it was last written */
+    bool is_go;
+    uint64_t inode; /* of that file, and when it was last written */
     struct timespec written_at;
 };
 

@@ -91,7 +91,7 @@ struct thread *tasks_add_thread(struct tasks *tasks, uint32_t pid, uint32_t tid,
     struct process *process = tasks_process(tasks, pid);
     if (!process) {
         process = NEW(struct process);
-        *process = (struct process){.pid = pid, .address_space = thread->serial};
+        *process = (struct process){.pid = pid, .address_space = thread->serial, .loading = true};
         set_name(process->name, name);
         table_add(&tasks->processes, pid, process);
     }

@@ -16,7 +16,7 @@ struct process {
     uint32_t address_space;
     struct address_map map;
     uint32_t generated_module; /* or 0 */
-    bool loading;              /* it has begun an exec, and not been seen in the new program */
+    bool loading;              /* not yet seen in its own code, so it may be inside execve */
     uint64_t scanned_at_ns;    /* when its mappings were last read from /proc, or were whole */
     uint64_t losses_seen;
 };

@@ -167,7 +167,7 @@ void tracker_on_name(struct tracker *tracker, uint32_t pid, uint32_t tid, const 
                      bool exec)
 {
     if (exec)
-        start_process(tracker, pid, name)->loading = true;
+        start_process(tracker, pid, name);
     else
         tasks_rename(&tracker->tasks, tracker_find_thread(tracker, pid, tid), name);
 }

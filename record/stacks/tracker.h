@@ -70,7 +70,7 @@ typedef void thread_visitor(void *context, uint32_t pid, uint32_t tid);
 /* Those alive now. */
 void tracker_each_thread(struct tracker *tracker, thread_visitor *visit, void *context);
 
-/* This and the next two tell the namer of the stack's innermost frame. */
+/* This and the next two count the innermost frame with the namer. */
 struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stack *stack);
 /* A stack of the sampled address alone. */
 uint32_t tracker_leaf(struct tracker *tracker, const struct raw_stack *stack);
@@ -81,6 +81,9 @@ uint32_t tracker_stack_of_returns(struct tracker *tracker, uint32_t pid, const u
 uint32_t tracker_frame(struct tracker *tracker, uint32_t pid, uint64_t address);
 /* The frame of an ELF virtual address in a file that no target need have mapped. */
 uint32_t tracker_frame_in_file(struct tracker *tracker, const char *path, uint64_t address);
+/* A stack of that frame alone. To the namer, it counts as `weight` samples. */
+uint32_t tracker_leaf_in_file(struct tracker *tracker, const char *path, uint64_t address,
+                              uint32_t weight);
 
 struct code_place {
     uint32_t module;

@@ -78,6 +78,15 @@ uint32_t tracker_leaf(struct tracker *tracker, const struct raw_stack *stack)
     return end_stack(tracker, STACK_EMPTY);
 }
 
+uint32_t tracker_leaf_in_file(struct tracker *tracker, const char *path, uint64_t address,
+                              uint32_t weight)
+{
+    const uint32_t frame = tracker_frame_in_file(tracker, path, address);
+    for (uint32_t i = 0; i < weight; i++)
+        namer_count_leaf(tracker->modules.namer, frame);
+    return stack_tree_add(&tracker->tree, STACK_EMPTY, &frame, 1);
+}
+
 uint32_t tracker_stack_of_returns(struct tracker *tracker, uint32_t pid, const uint64_t *addresses,
                                   size_t count, bool complete)
 {
@@ -97,12 +106,17 @@ static bool has_left_old_program(struct process *process, const struct raw_stack
     return false;
 }
 
+static bool is_cut(const struct tracker *tracker, struct call_chain chain)
+{
+    return chain_length(chain.kernel) + chain_length(chain.user) >= tracker->kernel_chain_limit;
+}
+
 /* Where a frame-pointer chain ends, nothing tells whether that was the root. */
 static struct stack_result stack_from_chain(struct process_code *code, const struct raw_stack *raw,
                                             struct call_chain chain)
 {
     struct tracker *tracker = code->tracker;
-    bool cut = chain_length(chain.kernel) + chain_length(chain.user) >= tracker->kernel_chain_limit;
+    bool cut = is_cut(tracker, chain);
     if (chain.user.size && !has_left_old_program(code->process, raw, chain_entry(chain.user, 0))) {
         add_site(tracker, process_code_find(code, chain_entry(chain.user, 0)));
         cut &= add_return_addresses(code, chain.user, 1);
@@ -113,6 +127,44 @@ static struct stack_result stack_from_chain(struct process_code *code, const str
     }
     return (struct stack_result){end_stack(tracker, cut ? STACK_TRUNCATED : STACK_EMPTY),
                                  .truncated = cut};
+}
+
+static bool is_in_go(const struct tracker *tracker, const struct code_site *site)
+{
+    return modules_get(&tracker->modules, site->module)->is_go;
+}
+
+/* The outermost walked frame that the chain has too: the counts of both up to and with it. */
+static bool find_shared_frame(const walked_frames *walked, struct bytes chain, size_t *walked_count,
+                              size_t *chain_count)
+{
+    for (*walked_count = walked->count; *walked_count > 0; --*walked_count)
+        for (*chain_count = 1; *chain_count <= chain_length(chain); ++*chain_count)
+            if (chain_entry(chain, *chain_count - 1) == walked->items[*walked_count - 1].pc)
+                return true;
+    return false;
+}
+
+/*
+ * Go's runtime changes stacks to collect garbage, schedule and call the vdso, which puts the
+ * callers out of the copy. But Go keeps frame pointers, and the kernel's chain follows those.
+ */
+static bool finish_go_stack(struct process_code *code, struct call_chain chain)
+{
+    struct tracker *tracker = code->tracker;
+    const size_t length = chain_length(chain.user);
+    size_t walked_count, next;
+    if (!length || !is_in_go(tracker, vector_last(&tracker->walked)->site) ||
+        is_cut(tracker, chain) ||
+        !is_in_go(tracker, process_code_find(code, chain_entry(chain.user, length - 1))) ||
+        !find_shared_frame(&tracker->walked, chain.user, &walked_count, &next))
+        return false;
+    for (tracker->walked.count = walked_count; next < length; next++) {
+        const uint64_t address = chain_entry(chain.user, next);
+        vector_push(&tracker->walked,
+                    (struct walked_frame){process_code_find(code, address - 1), address});
+    }
+    return true;
 }
 
 /* Drops the walked frames beyond the outermost one whose callers are known. */
@@ -139,13 +191,15 @@ static void remember_for_stitching(struct tracker *tracker, uint32_t thread, uin
 }
 
 static struct stack_result stack_from_walk(struct process_code *code, uint32_t thread,
-                                           struct walk_input *input)
+                                           struct walk_input *input, struct call_chain chain)
 {
     struct tracker *tracker = code->tracker;
     const struct code_source source = {code, process_code_find, process_code_read};
     code->with_rules = true;
     input->code = &source;
-    const enum walk_end end = walk_stack(input, &tracker->walked);
+    enum walk_end end = walk_stack(input, &tracker->walked);
+    if (end != WALK_ROOT && finish_go_stack(code, chain))
+        end = WALK_ROOT;
 
     struct known_stack callers = {STACK_EMPTY};
     struct stack_result result = {0};
@@ -175,7 +229,7 @@ struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stac
         !registers_load(&input.registers, HOST_ARCH->sample_layout, stack->registers) ||
         has_left_old_program(thread->process, stack, input.registers.pc))
         return stack_from_chain(&code, stack, chain);
-    return stack_from_walk(&code, thread->serial, &input);
+    return stack_from_walk(&code, thread->serial, &input, chain);
 }
 
 size_t tracker_last_places(const struct tracker *tracker, const struct code_place **places)
