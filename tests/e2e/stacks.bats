@@ -1,0 +1,114 @@
+#!/usr/bin/env bats
+# Whole stacks from code without frame pointers.
+load lib/common
+load lib/stacks
+
+setup_file() {
+    compile "$BATS_FILE_TMPDIR/frames" frames.c
+}
+
+setup() {
+    need_sampling
+    cd "$BATS_TEST_TMPDIR" || return
+    PATH=$BATS_FILE_TMPDIR:$PATH
+}
+
+@test "stacks reach main from the vdso" {
+    krecord -- frames vdso 300
+    assert_stacks '_start;.*;main;in_vdso' 95
+    assert_between "$(query '.rows[] | select(.module | test("vdso")) | .self_pct' hotspots --by module)" 1 100
+}
+
+@test "stacks reach main from a signal handler" {
+    krecord -- frames handler 200
+    assert_stacks '_start;.*;main;in_handler;.*;handler;hot' 95
+}
+
+@test "stacks reach main from a PLT entry, whichever linker made it" {
+    krecord -- frames plt 200
+    assert_stacks '_start;.*;main;in_plt' 95
+    compile lld frames.c -fuse-ld=lld
+    krecord -- ./lld plt 200
+    assert_stacks '_start;.*;main;in_plt' 95
+}
+
+@test "a realigned frame and an assembly routine without frame information keep their callers" {
+    krecord -- frames realigned,assembly 200
+    assert_stacks '_start;.*;main;(in_realigned;hot|in_assembly)' 95
+    assert_stacks 'main;in_assembly;bare_loop' 20
+}
+
+@test "a thread's stacks reach its own root" {
+    krecord -- frames thread 200
+    assert_stacks ';worker;hot' 95
+    assert_whole 98
+}
+
+@test "static, unoptimised and .debug_frame builds give the same stacks" {
+    local flags
+    for flags in -static '-O0 -no-pie' '-fno-asynchronous-unwind-tables -fno-unwind-tables -gz'; do
+        # shellcheck disable=SC2086 # several flags
+        compile other frames.c $flags
+        krecord -- ./other recursion 200 2
+        assert_stacks '_start;.*;main;in_recursion;ping;pong;ping;hot' 95
+    done
+}
+
+@test "the dynamic linker's start-up is a root" {
+    krecord --scope user -- sh -c 'for i in $(seq 150); do frames none 0; done'
+    assert_between "$(query '.rows[] | select(.module | test("ld-")) | .self_pct' hotspots --by module)" 1 100
+    assert_whole 90
+}
+
+@test "recursion counts once a sample" {
+    krecord -- frames recursion 200 100
+    assert_stacks '_start;.*;main;in_recursion;ping;pong;' 95
+    assert_between "$(of_function ping total_pct)" 95 100
+    assert_equal "$(kreport folded | grep -m1 ';hot' | tr ';' '\n' | grep -c '^pong$')" 50
+}
+
+@test "a stack 5,000 frames deep is cut, and marked so" {
+    krecord -- frames recursion 200 5000
+    assert_stacks '\[truncated\];p[io]ng;.*;hot' 90
+    assert_between "$(of_function ping total_pct)" 90 100
+    assert_between "$(query .recording.stacks_complete_pct)" 0 10
+}
+
+@test "stacks deeper than the copy are stitched to the right depth" {
+    krecord -- frames descent 400 100
+    assert_stacks '_start;.*;main;in_descent;descend' 95
+    assert_between "$(kreport folded | awk -F 'descend' 'NF > most { most = NF } END { print most - 1 }')" 97 100
+}
+
+@test "--call-graph fp follows frame pointers, and none stores the leaf alone" {
+    compile framed frames.c -O0 -fno-omit-frame-pointer
+    krecord --call-graph fp -- ./framed recursion 200 2
+    assert_stacks 'main;in_recursion;ping;pong;ping;hot' 90
+    krecord --call-graph none -- ./framed recursion 200 2
+    assert_between "$(of_function hot self_pct)" 80 100
+    assert_stacks 'ping' 0 1
+}
+
+@test "Debian's python3 gives whole stacks" {
+    krecord -- /usr/bin/python3 -c '
+import json, re, time
+while time.process_time() < 1:
+    re.sub("[0-9]+", "n", json.dumps(sorted(range(3000), key=str)))'
+    assert_whole
+}
+
+@test "a compiler's short-lived processes give whole stacks" {
+    printf 'all: a.o b.o c.o\n%%.o:\n\tgcc -O2 -D_GNU_SOURCE -I%s -c -o $@ %s\n' \
+        "$ROOT" "$ROOT/tests/workloads/frames.c" >Makefile
+    MAKEFLAGS='' krecord --scope user -- make -rsj2
+    assert_whole 98
+    assert_between "$(query '.rows[] | select(.module | test("cc1")) | .self_pct' hotspots --by module)" 30 100
+}
+
+@test "Go gives whole stacks, also where its runtime changes stacks" {
+    command -v go >/dev/null || skip "needs go"
+    GOCACHE=$PWD/cache go build -o garbage "$ROOT/tests/workloads/garbage.go"
+    krecord -- ./garbage
+    assert_whole 97
+    assert_stacks 'runtime.main;main.main;main.hot' 30
+}
