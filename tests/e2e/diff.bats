@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+load lib/common
+
+setup_file() {
+    need_sampling
+    cd "$BATS_FILE_TMPDIR" || return
+    compile before phases.c
+    compile renamed phases.c -O1
+    krecord -F 2000 -o old.data -- ./before 700 0 700
+    krecord -F 2000 -o again.data -- ./before 700 0 700
+    krecord -F 1500 -o slower.data -- ./renamed 910 0 700
+}
+
+setup() {
+    cd "$BATS_FILE_TMPDIR" || return
+}
+
+@test "two runs of one program flag nothing" {
+    assert_equal "$(query '[.total, .rows[] | select(.significant)] | length' diff old.data again.data)" 0
+    run -0 kreport diff old.data again.data --fail-above 1
+    assert_contains "$output" 'No row changed by more than noise'
+}
+
+@test "a function made 30% slower is the only significant row, across a rebuild and a rename" {
+    assert_equal "$(query '[.rows[] | select(.significant).function] | join(",")' diff old.data slower.data)" first
+    assert_between "$(query '.rows[0].delta_pct' diff old.data slower.data)" 22 38
+    assert_equal "$(query '.rows[0] | .delta_low_pct > 0 and .delta_low_pct < 30 and .delta_high_pct > 30' diff old.data slower.data)" true
+}
+
+@test "--fail-above exits 4 for a slowdown beyond it, and still reports" {
+    run -4 kreport diff old.data slower.data --fail-above 20
+    assert_contains "$output" 'first grew by'
+    assert_contains "$output" MORE
+    run -0 kreport diff old.data slower.data --fail-above 50
+    run -0 kreport diff slower.data old.data --fail-above 5
+}
+
+@test "the differential flame graph marks the slower function" {
+    kreport flamegraph -i slower.data --baseline old.data -o "$BATS_TEST_TMPDIR/diff.svg"
+    assert_contains "$(grep -A1 '<title>first$' "$BATS_TEST_TMPDIR/diff.svg")" '; was '
+    assert_contains "$(cat "$BATS_TEST_TMPDIR/diff.svg")" 'more time'
+}
+
+@test "a measure that a recording lacks is exit 3, with its name" {
+    for by in lock topdown branch; do
+        run -3 kreport diff old.data again.data --by $by
+        assert_contains "$output" old.data
+    done
+    run -2 kreport diff old.data
+}

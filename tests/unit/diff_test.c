@@ -1,0 +1,75 @@
+/* The statistics and the matching of diff, on synthetic counts. */
+#include "report/diff/side.h"
+#include "tests/unit/support/unit.h"
+
+/* Counts the successes of many unlikely trials. */
+static double poisson(uint64_t *seed, uint32_t mean)
+{
+    uint32_t count = 0;
+    for (uint32_t trial = 0; trial < mean * 50; trial++)
+        count += random_next(seed) % 50 == 0;
+    return count;
+}
+
+TEST(chance_alone_is_rarely_significant)
+{
+    uint64_t seed = 1;
+    uint32_t alarms = 0;
+    const struct confidence confidence = confidence_for(20, 0);
+    for (uint32_t run = 0; run < 300; run++) {
+        bool alarm = false;
+        for (uint32_t mean = 5; mean <= 100; mean += 5)
+            alarm |= compare_estimates((struct estimate){poisson(&seed, mean), 1},
+                                       (struct estimate){poisson(&seed, mean), 1}, confidence)
+                         .significant;
+        alarms += alarm;
+    }
+    assert_true(alarms <= 6); /* 1% of them is 3 */
+    assert_true(fabs(confidence_for(1, 0).z - 2.5758) < 0.001);
+}
+
+TEST(intervals_hold_the_change_and_allow_for_rates)
+{
+    const struct confidence confidence = confidence_for(10, DEFAULT_NOISE_PCT);
+    struct change change = compare_estimates((struct estimate){1000, 1}, (struct estimate){1300, 1}, confidence);
+    assert_true(change.significant && fabs(change.pct - 30) < 1e-9);
+    assert_true(change.low_pct > 0 && change.low_pct < 30 && change.high_pct > 30);
+    assert_false(compare_estimates((struct estimate){1000, 4}, (struct estimate){4000, 1}, confidence).significant);
+    assert_false(compare_estimates((struct estimate){1e8, 1}, (struct estimate){1.02e8, 1}, confidence).significant);
+
+    change = compare_estimates((struct estimate){0, 1}, (struct estimate){50, 1}, confidence);
+    assert_true(change.significant && isinf(change.pct));
+    change = compare_estimates((struct estimate){3, 1}, (struct estimate){0, 1}, confidence);
+    assert_true(!change.significant && change.pct == -100);
+    assert_true(compare_means(54, 1, 0, 1, confidence).significant);
+    assert_false(compare_means(54, NAN, 0, 1, confidence).significant);
+}
+
+TEST(items_match_across_a_rename_but_not_across_libraries)
+{
+    CLEANUP(side_deinit) struct side old = {0}, new = {0};
+    side_add(&old, (struct item){"work", "app-1", "a.c", 1});
+    side_add(&old, (struct item){"work", "app-1", "b.c", 2});
+    side_add(&new, (struct item){"work", "app-2", "b.c", 2});
+    side_add(&new, (struct item){"work", "app-2", "a.c", 1});
+    side_add(&old, (struct item){"init", "libx", "", 3});
+    side_add(&new, (struct item){"init", "liby", "", 4});
+    side_add(&old, (struct item){"y", "liby", "y.c", 5});
+    side_add(&new, (struct item){"y", "liby", "", 5});
+    side_add(&new, (struct item){"x", "libx", "", 6});
+    AUTO_VECTOR pair_vector pairs = {0};
+    sides_match(&old, &new, &pairs);
+    assert_int_equal(pairs.count, 6);
+    VECTOR_EACH (pair, &pairs)
+        assert_true(!pair->old || !pair->new || pair->old->value == pair->new->value);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(chance_alone_is_rarely_significant),
+        cmocka_unit_test(intervals_hold_the_change_and_allow_for_rates),
+        cmocka_unit_test(items_match_across_a_rename_but_not_across_libraries),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

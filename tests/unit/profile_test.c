@@ -1,0 +1,160 @@
+/* The profile's sums against the known contents of synthetic recordings. */
+#include "common/profile/call_tree.h"
+#include "common/profile/trust.h"
+#include "report/views/views.h"
+#include "tests/unit/support/synthetic.h"
+#include "tests/unit/support/unit.h"
+
+#include <unistd.h>
+
+#define AUTO_PROFILE CLEANUP(profile_destroyp)
+
+static const struct profile_options unfiltered = {0};
+
+static struct profile *open_paths(const char **paths, size_t count, const struct profile_options *options)
+{
+    struct profile *profile = NULL;
+    assert_ok(profile_open(&(string_vector){paths, count}, options, &profile));
+    return profile;
+}
+
+#define OPEN(recording, options) open_paths((const char *[]){(recording).path}, 1, (options))
+
+/* Its number, or SYNTHETIC_FUNCTIONS for one of the roots. */
+static size_t number_of(const struct profile *profile, uint32_t function)
+{
+    const char *name = profile->functions.items[function].name;
+    return *name == 'f' ? strtoul(name + 1, NULL, 10) : SYNTHETIC_FUNCTIONS;
+}
+
+TEST(self_and_total_are_exact_under_recursion_and_inlining)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        AUTO_SYNTHETIC struct synthetic recording;
+        synthetic_init(&recording, (struct synthetic_plan){seed << 32, 500, 70, 1000});
+        AUTO_PROFILE struct profile *profile = OPEN(recording, &unfiltered);
+        AUTO_COSTS struct stack_costs costs = {0};
+        assert_ok(stack_costs_collect(&costs, profile, WEIGHT_CPU));
+        AUTO_FREE struct tally *tallies = tally_by_function(profile, &costs);
+        assert_int_equal(profile->functions.count, FUNCTION_FIRST_REAL + SYNTHETIC_FUNCTIONS);
+        for (uint32_t i = FUNCTION_FIRST_REAL; i < profile->functions.count; i++) {
+            assert_int_equal(tallies[i].self.samples, recording.self[number_of(profile, i)]);
+            assert_int_equal(tallies[i].total.weight, recording.total[number_of(profile, i)] * 1000);
+        }
+        assert_int_equal(tallies[FUNCTION_TRUNCATED].total.samples, profile->census.truncated);
+    }
+}
+
+TEST(trees_agree_with_the_flat_profile)
+{
+    AUTO_SYNTHETIC struct synthetic recording;
+    synthetic_init(&recording, (struct synthetic_plan){1, 2000, 500, 1000});
+    AUTO_PROFILE struct profile *profile = OPEN(recording, &unfiltered);
+    AUTO_COSTS struct stack_costs costs = {0};
+    assert_ok(stack_costs_collect(&costs, profile, WEIGHT_CPU));
+    AUTO_CALL_TREE struct call_tree tree, inverted;
+    call_tree_build(&tree, profile, &costs);
+    call_tree_invert(&inverted, &tree, 0);
+    assert_int_equal(tree.nodes.items[0].total.samples, 2000);
+    VECTOR_EACH (node, &inverted.nodes)
+        if (node->function && !node->parent)
+            assert_int_equal(node->total.samples, recording.self[number_of(profile, node->function)]);
+
+    bool chosen[FUNCTION_FIRST_REAL + SYNTHETIC_FUNCTIONS] = {[FUNCTION_FIRST_REAL] = true};
+    for (int callees = 0; callees < 2; callees++) {
+        AUTO_CALL_TREE struct call_tree part;
+        call_tree_around(&part, &tree, chosen, callees);
+        assert_int_equal(part.nodes.items[0].total.samples, recording.total[number_of(profile, FUNCTION_FIRST_REAL)]);
+    }
+}
+
+TEST(every_grouping_sums_to_the_total)
+{
+    static const char *const keys[] = {"function", "line",    "file", "module",
+                                       "thread",   "process", "cpu",  "host"};
+    AUTO_SYNTHETIC struct synthetic recording;
+    synthetic_init(&recording, (struct synthetic_plan){2, 1000, 300, 1000});
+    AUTO_PROFILE struct profile *profile = OPEN(recording, &unfiltered);
+    for (size_t i = 0; i < ARRAY_COUNT(keys); i++) {
+        AUTO_DOCUMENT struct document document;
+        assert_ok(view_build(&hotspots_view, profile, keys[i], SIZE_MAX, &document));
+        uint64_t sum_ns = 0;
+        for (size_t row = 0; row < document.rows->row_count; row++) {
+            sum_ns += table_get(document.rows, row, "self_ns").number;
+            assert_true(table_get(document.rows, row, "total_pct").real <= 100);
+        }
+        assert_int_equal(sum_ns, 1000 * 1000);
+    }
+}
+
+TEST(selecting_filters_change_the_base_and_focus_keeps_it)
+{
+    AUTO_SYNTHETIC struct synthetic recording;
+    synthetic_init(&recording, (struct synthetic_plan){3, 1000, 300, 1000});
+    const struct profile_options narrow = {
+        .tids = {&(uint32_t){102}, 1}, .from_ns = 200 * NS_PER_MS, .to_ns = 700 * NS_PER_MS};
+    uint64_t expected = 0;
+    VECTOR_EACH (sample, &recording.samples)
+        expected += sample->thread == 2 && sample->time_ns >= narrow.from_ns && sample->time_ns < narrow.to_ns;
+    const struct {
+        struct profile_options options;
+        uint64_t base, shown;
+    } cases[] = {
+        {narrow, expected, expected},
+        {{.focus = "^f3$"}, 1000, recording.total[3]},
+        {{.ignore = "^f3$"}, 1000, 1000 - recording.total[3]},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+        AUTO_PROFILE struct profile *profile = OPEN(recording, &cases[i].options);
+        AUTO_COSTS struct stack_costs costs = {0};
+        assert_ok(stack_costs_collect(&costs, profile, WEIGHT_CPU));
+        assert_int_equal(costs.base.samples, cases[i].base);
+        assert_int_equal(costs.shown.samples, cases[i].shown);
+    }
+}
+
+TEST(merging_weighs_by_time_and_shares_stacks)
+{
+    AUTO_SYNTHETIC struct synthetic fast, slow;
+    synthetic_init(&fast, (struct synthetic_plan){4, 1000, 300, 1000, "a"});
+    synthetic_init(&slow, (struct synthetic_plan){4, 100, 30, 30000, "b"});
+    AUTO_PROFILE struct profile *both = open_paths((const char *[]){fast.path, slow.path}, 2, &unfiltered);
+    AUTO_DOCUMENT struct document hosts;
+    assert_ok(view_build(&hotspots_view, both, "host", SIZE_MAX, &hosts));
+    assert_string_equal(table_get(hosts.rows, 0, "host").text, "b");
+    assert_true(table_get(hosts.rows, 0, "self_pct").real == 75);
+
+    const char *paths[100];
+    for (size_t i = 0; i < ARRAY_COUNT(paths); i++)
+        paths[i] = fast.path;
+    AUTO_PROFILE struct profile *one = OPEN(fast, &unfiltered);
+    AUTO_PROFILE struct profile *many = open_paths(paths, ARRAY_COUNT(paths), &unfiltered);
+    assert_int_equal(many->census.samples, 100 * 1000);
+    assert_int_equal(many->stacks.count, one->stacks.count);
+    assert_int_equal(many->functions.count, one->functions.count);
+}
+
+TEST(samples_that_need_a_damaged_chunk_are_marked)
+{
+    AUTO_SYNTHETIC struct synthetic recording;
+    synthetic_init(&recording, (struct synthetic_plan){5, 900, 300, 1000});
+    assert_int_equal(pwrite(recording.fd, "XXXX", 4, (off_t)recording.chunk_ends.items[0] + 50), 4);
+    AUTO_PROFILE struct profile *profile = OPEN(recording, &unfiltered);
+    assert_int_equal(profile->census.samples, 600);
+    assert_true(profile->census.damaged > 0);
+    assert_non_null(profile_note(profile, "damaged"));
+    assert_false(profile_trust(profile).complete);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(self_and_total_are_exact_under_recursion_and_inlining),
+        cmocka_unit_test(trees_agree_with_the_flat_profile),
+        cmocka_unit_test(every_grouping_sums_to_the_total),
+        cmocka_unit_test(selecting_filters_change_the_base_and_focus_keeps_it),
+        cmocka_unit_test(merging_weighs_by_time_and_shares_stacks),
+        cmocka_unit_test(samples_that_need_a_damaged_chunk_are_marked),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
