@@ -28,13 +28,13 @@ COMMON_OBJECTS := $(call objects_of,$(call sources_in,common))
 RECORD_OBJECTS := $(call objects_of,$(filter-out record/preload/% record/api/%,$(call sources_in,record)))
 REPORT_OBJECTS := $(call objects_of,$(call sources_in,report))
 ANNOTATE_OBJECTS := $(call objects_of,$(call sources_in,annotate))
-TOOLS = $(if $(wildcard record/main.c),$(BUILD)/krecord) $(if $(wildcard report/main.c),$(BUILD)/kreport) $(if $(wildcard annotate/main.c),$(BUILD)/kannotate)
+TOOLS = $(BUILD)/krecord $(BUILD)/kreport $(BUILD)/kannotate
 
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(SANITIZE) -Wl,--as-needed $(LDFLAGS)
 
 .PHONY: all clean help
-all: $(TOOLS) $(BUILD)/libcommon.a ## build the tools and libraries
+all: $(TOOLS) ## build the tools and libraries
 
 $(BUILD)/krecord: $(RECORD_OBJECTS) $(BUILD)/libcommon.a
 $(BUILD)/kreport: $(REPORT_OBJECTS) $(BUILD)/libcommon.a

@@ -10,6 +10,7 @@
 #define GAP 2
 #define BAR_WIDTH 10
 #define NARROWEST_TEXT 12
+#define USEFUL_NAME 24
 
 static void append_real(struct buffer *text, enum column_type type, double real)
 {
@@ -97,9 +98,38 @@ static size_t natural_width(const struct table *table, size_t index)
     return width ? MAX(width, text_width(column->heading)) : 0;
 }
 
+static size_t least_line_width(const struct table *table, const size_t *widths)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const enum column_type type = table->columns[i].type;
+        const size_t least = type == COLUMN_FUNCTION ? USEFUL_NAME
+                             : is_flexible(type)     ? NARROWEST_TEXT
+                                                     : widths[i];
+        used += widths[i] ? MIN(widths[i], least) + GAP : 0;
+    }
+    return used - MIN(used, GAP);
+}
+
+/* On a narrow screen, bars go, and then paths that follow a name, before names become useless. */
+static void drop_luxuries(const struct table *table, size_t *widths, size_t available)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].type == COLUMN_BAR && least_line_width(table, widths) > available)
+            widths[i] = 0;
+    bool after_name = false;
+    for (size_t i = 0; i < table->column_count; i++) {
+        after_name |= table->columns[i].type == COLUMN_FUNCTION;
+        if (after_name && table->columns[i].type == COLUMN_PATH && !table->columns[i].key &&
+            least_line_width(table, widths) > available)
+            widths[i] = 0;
+    }
+}
+
 /* Narrows the widest text until the line fits. A function's name is worth twice the others. */
 static void fit(const struct table *table, size_t *widths, size_t available)
 {
+    drop_luxuries(table, widths, available);
     size_t used = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         widths[i] = MIN(widths[i], available);

@@ -106,7 +106,7 @@ static void add_waits(void *context, const struct seen_waits *waits)
     const struct steps *steps = &timeline->steps;
     if (waits->key.reason != WAIT_LOCK || waits->selection != SELECTION_SHOWN)
         return;
-    const uint64_t span_ns = waits->single ? MAX(waits->times.wait_ns, 1) : 1;
+    const uint64_t span_ns = MAX(waits->span_ns, 1);
     const uint64_t end_ns = waits->start_ns + span_ns;
     for (size_t i = steps_index(steps, waits->start_ns);
          i < steps->count && steps_start_ns(steps, i) < end_ns; i++)

@@ -1,6 +1,6 @@
 # Formatting, static analysis, and builds that allow no warning.
 
-C_FILES = $(sort $(shell find common record report annotate tests -name '*.[ch]' -o -name '*.cc'))
+C_FILES = $(sort $(shell find common record report annotate tests docs -name '*.[ch]' -o -name '*.cc'))
 SHELL_FILES = $(sort $(shell find tests scripts -name '*.bats' -o -name '*.bash') \
 	$(shell grep -rlE '^.!(/usr/bin/env bash|/bin/sh)' scripts tests .ci))
 TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
@@ -9,15 +9,18 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(PROJECT_CPPFLAGS) -Irecord/api -std=gnu11 2>$@ || { cat $@; false; }
 
-.PHONY: lint lint-format lint-shell lint-tidy lint-gcc lint-clang format
+.PHONY: lint lint-format lint-shell lint-python lint-tidy lint-gcc lint-clang format
 lint: ## run the linters, and compile with -Werror under gcc and clang
 	@scripts/packages install build lint
-	@$(MAKE) lint-format lint-shell lint-tidy lint-gcc lint-clang
+	@$(MAKE) lint-format lint-shell lint-python lint-tidy lint-gcc lint-clang
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 lint-shell:
 	@shellcheck --external-sources $(SHELL_FILES)
+lint-python:
+	@flake8 --max-line-length 100 scripts tests docs
+	@mypy --strict --cache-dir $(BUILD)/mypy --no-error-summary scripts/bench
 lint-tidy: $(TIDY_STAMPS)
 lint-gcc:
 	@$(MAKE) -s V=1 BUILD=$(BUILD)/strict-gcc CC=gcc CFLAGS='-O2 -Werror' all

@@ -69,8 +69,8 @@ check() {
 }
 
 @test "the trace shows on which lock a thread waited" {
-    compile holders locks_holders.c
-    krecord --locks=exact -- ./holders
+    compile scenes locks_scenes.c
+    krecord --locks=exact -- ./scenes holders
     kreport trace -o trace.json
     check trace <trace.json
     assert_contains "$(jq -r '.traceEvents[] | select(.cat == "waiting").name' trace.json)" "waiting: $(query '.rows[0].lock' locks)"

@@ -31,11 +31,16 @@ TEST(chance_alone_is_rarely_significant)
 TEST(intervals_hold_the_change_and_allow_for_rates)
 {
     const struct confidence confidence = confidence_for(10, DEFAULT_NOISE_PCT);
-    struct change change = compare_estimates((struct estimate){1000, 1}, (struct estimate){1300, 1}, confidence);
+    struct change change =
+        compare_estimates((struct estimate){1000, 1}, (struct estimate){1300, 1}, confidence);
     assert_true(change.significant && fabs(change.pct - 30) < 1e-9);
     assert_true(change.low_pct > 0 && change.low_pct < 30 && change.high_pct > 30);
-    assert_false(compare_estimates((struct estimate){1000, 4}, (struct estimate){4000, 1}, confidence).significant);
-    assert_false(compare_estimates((struct estimate){1e8, 1}, (struct estimate){1.02e8, 1}, confidence).significant);
+    assert_false(
+        compare_estimates((struct estimate){1000, 4}, (struct estimate){4000, 1}, confidence)
+            .significant);
+    assert_false(
+        compare_estimates((struct estimate){1e8, 1}, (struct estimate){1.02e8, 1}, confidence)
+            .significant);
 
     change = compare_estimates((struct estimate){0, 1}, (struct estimate){50, 1}, confidence);
     assert_true(change.significant && isinf(change.pct));

@@ -20,7 +20,8 @@ static struct reading read_samples(struct bytes file)
         return reading;
     reader_rewind(reader, RECORD_BIT(RECORD_SAMPLES));
     for (struct record record; reader_next(reader, &record);)
-        for (struct sample_reader batch = sample_reader_over(record.payload); sample_reader_next(&batch);)
+        for (struct sample_reader batch = sample_reader_over(record.payload);
+             sample_reader_next(&batch);)
             vector_push(&reading.samples, batch.sample);
     reading.damage = *reader_damage(reader);
     return reading;
@@ -32,7 +33,8 @@ static void assert_samples_equal(const struct sample *a, const struct sample *b,
         assert_memory_equal(&a[i], &b[i], offsetof(struct sample, stitched) + 1);
 }
 
-static struct buffer make_file(struct synthetic *recording, uint64_t seed, size_t samples, size_t per_chunk)
+static struct buffer make_file(struct synthetic *recording, uint64_t seed, size_t samples,
+                               size_t per_chunk)
 {
     struct buffer file = {0};
     synthetic_init(recording, (struct synthetic_plan){seed, samples, per_chunk, 1001001});
@@ -62,7 +64,8 @@ TEST(a_file_cut_anywhere_gives_every_whole_chunk)
         whole += whole < recording.chunk_ends.count && recording.chunk_ends.items[whole] == size;
         AUTO_FREE char *exact = string_copy_bytes(file.data, size);
         AUTO_VECTOR struct reading reading = read_samples((struct bytes){(uint8_t *)exact, size});
-        assert_int_equal(reading.samples.count, whole ? recording.samples_by_chunk_end.items[whole - 1] : 0);
+        assert_int_equal(reading.samples.count,
+                         whole ? recording.samples_by_chunk_end.items[whole - 1] : 0);
         assert_samples_equal(reading.samples.items, recording.samples.items, reading.samples.count);
         assert_int_equal(reading.damage.damaged_places, 0);
     }
@@ -94,13 +97,15 @@ TEST(records_may_grow_and_shrink_between_versions)
         5, NOT_MEASURED, 0, .totals = {&(struct event_total){1, UINT64_MAX, 3, 4}, 1}};
     schema_encode(&status_schema, &written, &payload);
     buffer_append_string(&payload, "fields of a later version");
-    const struct status_record *read = schema_decode(&status_schema, buffer_bytes(&payload), &arena);
+    const struct status_record *read =
+        schema_decode(&status_schema, buffer_bytes(&payload), &arena);
     assert_true(read->cpu_time_ns == NOT_MEASURED && read->user_time_ns == 0);
     assert_true(read->totals.count == 1 && read->totals.items[0].count == UINT64_MAX);
 
     read = schema_decode(&status_schema, (struct bytes){payload.data, 1}, &arena);
     assert_true(read->time_ns == 5 && read->user_time_ns == NOT_MEASURED && !read->totals.count);
-    assert_null(schema_decode(&note_schema, (struct bytes){(const uint8_t *)"\x09short", 6}, &arena));
+    assert_null(
+        schema_decode(&note_schema, (struct bytes){(const uint8_t *)"\x09short", 6}, &arena));
 }
 
 TEST(source_hash_ignores_how_windows_saves)

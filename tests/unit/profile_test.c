@@ -11,7 +11,8 @@
 
 static const struct profile_options unfiltered = {0};
 
-static struct profile *open_paths(const char **paths, size_t count, const struct profile_options *options)
+static struct profile *open_paths(const char **paths, size_t count,
+                                  const struct profile_options *options)
 {
     struct profile *profile = NULL;
     assert_ok(profile_open(&(string_vector){paths, count}, options, &profile));
@@ -39,7 +40,8 @@ TEST(self_and_total_are_exact_under_recursion_and_inlining)
         assert_int_equal(profile->functions.count, FUNCTION_FIRST_REAL + SYNTHETIC_FUNCTIONS);
         for (uint32_t i = FUNCTION_FIRST_REAL; i < profile->functions.count; i++) {
             assert_int_equal(tallies[i].self.samples, recording.self[number_of(profile, i)]);
-            assert_int_equal(tallies[i].total.weight, recording.total[number_of(profile, i)] * 1000);
+            assert_int_equal(tallies[i].total.weight,
+                             recording.total[number_of(profile, i)] * 1000);
         }
         assert_int_equal(tallies[FUNCTION_TRUNCATED].total.samples, profile->census.truncated);
     }
@@ -58,13 +60,15 @@ TEST(trees_agree_with_the_flat_profile)
     assert_int_equal(tree.nodes.items[0].total.samples, 2000);
     VECTOR_EACH (node, &inverted.nodes)
         if (node->function && !node->parent)
-            assert_int_equal(node->total.samples, recording.self[number_of(profile, node->function)]);
+            assert_int_equal(node->total.samples,
+                             recording.self[number_of(profile, node->function)]);
 
     bool chosen[FUNCTION_FIRST_REAL + SYNTHETIC_FUNCTIONS] = {[FUNCTION_FIRST_REAL] = true};
     for (int callees = 0; callees < 2; callees++) {
         AUTO_CALL_TREE struct call_tree part;
         call_tree_around(&part, &tree, chosen, callees);
-        assert_int_equal(part.nodes.items[0].total.samples, recording.total[number_of(profile, FUNCTION_FIRST_REAL)]);
+        assert_int_equal(part.nodes.items[0].total.samples,
+                         recording.total[number_of(profile, FUNCTION_FIRST_REAL)]);
     }
 }
 
@@ -95,7 +99,8 @@ TEST(selecting_filters_change_the_base_and_focus_keeps_it)
         .tids = {&(uint32_t){102}, 1}, .from_ns = 200 * NS_PER_MS, .to_ns = 700 * NS_PER_MS};
     uint64_t expected = 0;
     VECTOR_EACH (sample, &recording.samples)
-        expected += sample->thread == 2 && sample->time_ns >= narrow.from_ns && sample->time_ns < narrow.to_ns;
+        expected += sample->thread == 2 && sample->time_ns >= narrow.from_ns &&
+                    sample->time_ns < narrow.to_ns;
     const struct {
         struct profile_options options;
         uint64_t base, shown;
@@ -118,7 +123,8 @@ TEST(merging_weighs_by_time_and_shares_stacks)
     AUTO_SYNTHETIC struct synthetic fast, slow;
     synthetic_init(&fast, (struct synthetic_plan){4, 1000, 300, 1000, "a"});
     synthetic_init(&slow, (struct synthetic_plan){4, 100, 30, 30000, "b"});
-    AUTO_PROFILE struct profile *both = open_paths((const char *[]){fast.path, slow.path}, 2, &unfiltered);
+    AUTO_PROFILE struct profile *both =
+        open_paths((const char *[]){fast.path, slow.path}, 2, &unfiltered);
     AUTO_DOCUMENT struct document hosts;
     assert_ok(view_build(&hotspots_view, both, "host", SIZE_MAX, &hosts));
     assert_string_equal(table_get(hosts.rows, 0, "host").text, "b");

@@ -5,8 +5,8 @@
 #include <stddef.h>
 
 static const char *const names[] = {
-    "[NET 0]", "a;b", "say \"x\", y", "two\nlines", "\033[31mred", "half \xe4\xb8",
-    "=1+cmd",  "</script><b>", "tab\t\\",
+    "[NET 0]",       "a;b",    "say \"x\", y", "two\nlines", "\033[31mred",
+    "half \xe4\xb8", "=1+cmd", "</script><b>", "tab\t\\",
 };
 
 /* The assembler takes any name in quotes. */

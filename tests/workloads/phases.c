@@ -1,4 +1,5 @@
-/* phases FIRST_MS PAUSE_MS SECOND_MS [TOUCHED_MIB]: works, sleeps, and works in another function. */
+/* phases FIRST_MS PAUSE_MS SECOND_MS [TOUCHED_MIB]: works, sleeps, and works in another function.
+ */
 #include "tests/workloads/burn.h"
 
 #include <stdlib.h>

@@ -36,11 +36,13 @@ static void define_frame(struct writer *writer, uint32_t index)
 
 static void define(struct writer *writer, const struct synthetic_plan *plan)
 {
-    writer_add(writer, &header_schema, &(struct header_record){.arch = "x86_64", .host = plan->host});
+    writer_add(writer, &header_schema,
+               &(struct header_record){.arch = "x86_64", .host = plan->host});
     writer_add(writer, &event_schema,
                &(struct event_record){1, "cpu-clock", EVENT_CLOCK, .period = plan->period_ns});
-    writer_add(writer, &module_schema,
-               &(struct module_record){1, MODULE_ELF, "/bin/synthetic", {(const uint8_t *)"id", 2}});
+    writer_add(
+        writer, &module_schema,
+        &(struct module_record){1, MODULE_ELF, "/bin/synthetic", {(const uint8_t *)"id", 2}});
     writer_add(writer, &source_file_schema, &(struct source_file_record){1, "/src/synthetic.c"});
     for (uint32_t i = 1; i <= THREADS; i++)
         writer_add(writer, &thread_schema, &(struct thread_record){i, 100, 100 + i, "t", "p"});

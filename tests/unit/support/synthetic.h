@@ -18,7 +18,7 @@ struct synthetic {
     int fd; /* a memory file */
     char path[32];
     VECTOR(struct sample) samples;
-    u64_vector chunk_ends;          /* in bytes */
+    u64_vector chunk_ends;           /* in bytes */
     u64_vector samples_by_chunk_end; /* how many had been written by then */
     /* Function N is called "fN". */
     uint64_t self[SYNTHETIC_FUNCTIONS], total[SYNTHETIC_FUNCTIONS];
