@@ -79,7 +79,7 @@ static bool gets_to_run(const open_group *group)
 {
     /* It ran while it was smaller, so only the time from now on tells. */
     group_enable(group, false);
-    uint64_t first[READING_LIMIT], latest[READING_LIMIT];
+    uint64_t first[READING_LIMIT] = {0}, latest[READING_LIMIT] = {0};
     if (!group_read(group, first))
         return false;
     group_enable(group, true);
