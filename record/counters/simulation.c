@@ -188,16 +188,15 @@ void simulation_collect(struct simulation *simulation)
     each_file(simulation, COUNTS_PREFIX, collect_file);
 }
 
-static uint32_t site_stack(struct simulation *simulation, uint32_t number,
-                           UNUSED uint64_t mispredicted)
+static uint32_t site_stack(struct simulation *simulation, uint32_t number, uint64_t mispredicted)
 {
     const struct simulated_site *site = interner_key(&simulation->sites, number);
     const char *path = interner_key(&simulation->objects, (uint32_t)site->object);
-    if (*path != '/')
-        return STACK_EMPTY;
-    const uint32_t frame =
-        tracker_frame_in_file(session_tracker(simulation->session), path, site->address);
-    return writer_add_stack(session_writer(simulation->session), STACK_EMPTY, frame);
+    const double share = (double)mispredicted / (double)MAX(simulation->mispredicted, 1);
+    return *path == '/'
+               ? tracker_leaf_in_file(session_tracker(simulation->session), path, site->address,
+                                      (uint32_t)(MIN(share, 1) * EMBEDDING_WEIGHT))
+               : STACK_EMPTY;
 }
 
 static void add_site(struct site_table *table, uint32_t stack, enum branch_kind kind,

@@ -46,6 +46,10 @@ of_the_if() {
     run -3 kreport topdown
     assert_contains "${lines[-1]}" "would measure valgrind"
     run -3 kreport branches --tid 1
+
+    rm sorted_branch
+    run -0 --separate-stderr kannotate asm
+    assert_contains "$output" "mispredicts (simulated)"
 }
 
 @test "simulated: sorted, the if is under 1%" {
