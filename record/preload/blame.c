@@ -29,6 +29,13 @@ void queue_leave(uint64_t key, uint64_t now_ns)
         __atomic_fetch_add(&queue->state, (now_ns << WAITER_BITS) - 1, __ATOMIC_RELAXED);
 }
 
+uint64_t queue_waited_since(uint64_t key, uint64_t old_state, uint64_t span_ns, uint64_t now_ns)
+{
+    const int64_t added = (int64_t)(time_waited(LOAD(queue_of(key)->state), now_ns) -
+                                    time_waited(old_state, now_ns - span_ns));
+    return added > 0 ? (uint64_t)added >> WAITER_BITS : 0;
+}
+
 uint64_t queue_settle(uint64_t key, uint64_t now_ns)
 {
     struct queue *queue = queue_of(key);

@@ -26,5 +26,7 @@ INLINE bool queue_is_busy(uint64_t key)
 /* False if the queue is another lock's; there is then nothing to leave. */
 bool queue_join(uint64_t key, uint64_t now_ns);
 void queue_leave(uint64_t key, uint64_t now_ns);
+/* The time waited in the last span_ns, at whose start the queue had this state. */
+uint64_t queue_waited_since(uint64_t key, uint64_t old_state, uint64_t span_ns, uint64_t now_ns);
 /* The time waited since the last call, which is then settled. */
 uint64_t queue_settle(uint64_t key, uint64_t now_ns);

@@ -3,18 +3,31 @@
 #include "record/preload/stacks.h"
 
 #define ALWAYS_TIMED 64
-#define MEAN_GAP_LIMIT 512
+/* A thread that spreads itself over many locks times far fewer of each one's holds. */
+#define PAGE_TIMED_BUDGET 256
+#define ALWAYS_TIMED_OVER_BUDGET 2
+#define WEIGHT_LIMIT 512
 
-/* Random, so that a program that alternates long and short holds is not caught in step. */
-static uint32_t next_gap(uint64_t acquisitions)
+/*
+ * The gap is close to geometric, with the weight as its mean. So a program that alternates long and
+ * short holds is not caught in step, and the holds after a page's last timed one are not lost.
+ */
+static void choose_next_timed(struct shared_page *page, struct shared_use *use)
 {
-    if (acquisitions < ALWAYS_TIMED || shared->time_every_hold)
-        return 1;
+    const uint64_t always =
+        page->timed_holds++ < PAGE_TIMED_BUDGET ? ALWAYS_TIMED : ALWAYS_TIMED_OVER_BUDGET;
+    use->weight =
+        shared->time_every_hold ? 1 : (uint32_t)MIN(1 + use->acquisitions / always, WEIGHT_LIMIT);
+    use->until_timed = 1;
+    if (use->weight == 1)
+        return;
     self.random ^= self.random << 13;
     self.random ^= self.random >> 7;
     self.random ^= self.random << 17;
-    const uint64_t mean = MIN(acquisitions / ALWAYS_TIMED, MEAN_GAP_LIMIT);
-    return (uint32_t)(1 + ((self.random >> 32) * 2 * mean >> 32));
+    /* Minus the binary logarithm of a random fraction, in 256ths. Its mean is 384. */
+    const uint32_t exponential =
+        (uint32_t)__builtin_clzll(self.random | 1) << 8 | (uint8_t)self.random;
+    use->until_timed += (2 * use->weight - 1) * exponential / (2 * 384);
 }
 
 /* A recursive mutex is held from its first acquisition to its last release. */
@@ -60,12 +73,24 @@ static void time_hold(struct shared_slot *slot, uint64_t key, uint32_t weight)
 
 void hold_begin(uint64_t key, uint32_t weight)
 {
+    if (latest_acquisition(key)->key == key)
+        latest_acquisition(key)->tick_ns = 0;
     if ((!weight && !queue_is_busy(key)) || is_nested(key))
         return;
     if (queue_is_busy(key))
         queue_settle(key, monotonic_ns());
     if (weight)
         time_hold(self.slot, key, weight);
+}
+
+/*
+ * On a crowded machine, woken waiters queue for a CPU while others take the lock millions of times.
+ * Reading the clock inside each of those holds would itself cause contention, so their blame is
+ * sampled: a hold gets the kernel's ticks that fall within it.
+ */
+static uint64_t tick_ns(void)
+{
+    return clock_read_ns(CLOCK_MONOTONIC_COARSE);
 }
 
 void note_acquired_slowly(enum standard_function_id function, uint64_t key, uint64_t site,
@@ -85,10 +110,13 @@ void note_acquired_slowly(enum standard_function_id function, uint64_t key, uint
     uint32_t weight = 0;
     if (--use->until_timed == 0) {
         weight = use->weight;
-        use->weight = use->until_timed = next_gap(use->acquisitions);
+        choose_next_timed(page, use);
     }
     page_leave(slot);
-    if (KEY_KIND(key) != LOCK_SEMAPHORE && KEY_KIND(key) != LOCK_BARRIER)
+    if (!weight && count_the_call && queue_is_busy(key))
+        *latest_acquisition(key) =
+            (struct acquisition){key, site, tick_ns(), LOAD(queue_of(key)->state)};
+    else if (KEY_KIND(key) != LOCK_SEMAPHORE && KEY_KIND(key) != LOCK_BARRIER)
         hold_begin(key, weight);
 }
 
@@ -118,10 +146,21 @@ struct release release_begin(uint64_t key)
     struct release release = {0};
     if (!thread_slot() || !(self.held_bits & hold_bit(key) || queue_is_busy(key)) || is_nested(key))
         return release;
+    struct acquisition *latest = latest_acquisition(key);
+    const bool by_ticks = latest->key == key && latest->tick_ns;
+    const uint64_t ticks_ns = by_ticks ? tick_ns() - latest->tick_ns : 0;
+    if (by_ticks) {
+        latest->tick_ns = 0;
+        if (!ticks_ns && !(self.held_bits & hold_bit(key)))
+            return release;
+    }
     release.now_ns = monotonic_ns();
     end_timed_hold(self.slot, key, &release);
     if (queue_is_busy(key) && LOAD(queue_of(key)->key) == key) {
         release.blame_ns = queue_settle(key, release.now_ns);
+        if (by_ticks)
+            release.blame_ns =
+                queue_waited_since(key, latest->queue_state, ticks_ns, release.now_ns);
         STORE(queue_of(key)->releaser_tid, self.tid);
     }
     return release;

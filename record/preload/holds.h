@@ -3,7 +3,7 @@
  * the rest runs when a hold is timed, or when others are waiting.
  *
  * In each page a lock's first holds are all timed. Later ones are timed at random, ever more
- * rarely, and each stands for those passed over before it.
+ * rarely, and each stands for those passed over.
  */
 #pragma once
 

@@ -94,6 +94,7 @@ struct shared_long_wait {
 
 struct shared_page {
     uint64_t serial; /* 0 until it has stacks */
+    uint32_t timed_holds;
     uint32_t use_count, sum_count, long_wait_count, stack_word_count;
     struct shared_use other_uses[1 << KIND_BITS];
     struct shared_sum other_sums[COUNTED_FUNCTION_COUNT]; /* when `sums` is full */

@@ -36,6 +36,8 @@ struct process_state {
 struct acquisition {
     uint64_t key;
     uint64_t site;
+    uint64_t tick_ns; /* the coarse clock, if the hold's blame goes by that; else 0 */
+    uint64_t queue_state;
 };
 
 struct thread_state {
