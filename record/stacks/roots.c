@@ -52,21 +52,25 @@ static bool has_room(const struct roots *roots)
            roots->known.count < MIN(limit.rlim_cur / DESCRIPTOR_SHARE, ROOT_LIMIT);
 }
 
+/* The set's descriptor for this root; or -1. If that is root->fd, the set takes it over. */
+static int remember(struct roots *roots, struct root *root)
+{
+    VECTOR_EACH (known, &roots->known)
+        if (is_same(known, root))
+            return known->fd;
+    if (!has_room(roots))
+        return -1;
+    vector_push(&roots->known, *root);
+    root->fd = -1;
+    return vector_last(&roots->known)->fd;
+}
+
 bool roots_of_thread(struct roots *roots, uint32_t tid, int *fd)
 {
     struct root root = {.fd = -1};
     const bool opened = open_root(tid, &root);
-    AUTO_CLOSE int owned = root.fd;
-    *fd = -1;
-    if (!opened || is_ours(&root))
-        return opened;
-    VECTOR_EACH (known, &roots->known)
-        if (is_same(known, &root))
-            *fd = known->fd;
-    if (*fd < 0 && has_room(roots)) {
-        vector_push(&roots->known, root);
-        *fd = owned;
-        owned = -1;
-    }
-    return *fd >= 0;
+    const bool ours = opened && is_ours(&root);
+    *fd = opened && !ours ? remember(roots, &root) : -1;
+    close_variable(&root.fd);
+    return ours || *fd >= 0;
 }

@@ -191,13 +191,13 @@ static void remember_for_stitching(struct tracker *tracker, uint32_t thread, uin
 }
 
 static struct stack_result stack_from_walk(struct process_code *code, uint32_t thread,
-                                           struct walk_input *input, struct call_chain chain)
+                                           struct walk_input input, struct call_chain chain)
 {
     struct tracker *tracker = code->tracker;
     const struct code_source source = {code, process_code_find, process_code_read};
     code->with_rules = true;
-    input->code = &source;
-    enum walk_end end = walk_stack(input, &tracker->walked);
+    input.code = &source;
+    enum walk_end end = walk_stack(&input, &tracker->walked);
     if (end != WALK_ROOT && finish_go_stack(code, chain))
         end = WALK_ROOT;
 
@@ -229,7 +229,7 @@ struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stac
         !registers_load(&input.registers, HOST_ARCH->sample_layout, stack->registers) ||
         has_left_old_program(thread->process, stack, input.registers.pc))
         return stack_from_chain(&code, stack, chain);
-    return stack_from_walk(&code, thread->serial, &input, chain);
+    return stack_from_walk(&code, thread->serial, input, chain);
 }
 
 size_t tracker_last_places(const struct tracker *tracker, const struct code_place **places)

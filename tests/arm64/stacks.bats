@@ -7,9 +7,10 @@ setup_file() {
     guest_compile plain frames.c
     guest_compile signed frames.c -mbranch-protection=standard
     guest_compile framed frames.c -mbranch-protection=standard -O0 -fno-omit-frame-pointer
-    guest_job plain <<<'krecord -F 499 -- plain vdso,plt,handler,realigned,assembly,recursion,thread 200 2'
-    guest_job signed user <<<'krecord -F 499 -- signed vdso,plt,handler,realigned,assembly,recursion,thread 200 2'
-    guest_job framed <<<'krecord -F 499 --call-graph fp -- framed recursion 400 2'
+    # By the clock, because the emulated PMU gets throttled, and then misses whole phases.
+    guest_job plain <<<'krecord -e cpu-clock -F 499 -- plain vdso,plt,handler,realigned,assembly,recursion,thread 200 2'
+    guest_job signed user <<<'krecord -e cpu-clock -F 499 -- signed vdso,plt,handler,realigned,assembly,recursion,thread 200 2'
+    guest_job framed <<<'krecord -e cpu-clock -F 499 --call-graph fp -- framed recursion 400 2'
     guest_boot --cpu max,pauth-impdef=on
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Names come from the file that was mapped, whatever its path holds by now.
+# shellcheck disable=SC2154 # background sets $pid
 load lib/common
 load lib/stacks
 

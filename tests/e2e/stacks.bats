@@ -55,6 +55,7 @@ setup() {
 }
 
 @test "the dynamic linker's start-up is a root" {
+    # shellcheck disable=SC2016 # for the inner shell
     krecord --scope user -- sh -c 'for i in $(seq 150); do frames none 0; done'
     assert_between "$(query '.rows[] | select(.module | test("ld-")) | .self_pct' hotspots --by module)" 1 100
     assert_whole 90
@@ -107,7 +108,7 @@ while time.process_time() < 1:
 
 @test "Go gives whole stacks, also where its runtime changes stacks" {
     command -v go >/dev/null || skip "needs go"
-    GOCACHE=$PWD/cache go build -o garbage "$ROOT/tests/workloads/garbage.go"
+    GOCACHE=$KPROF_BUILD/go-cache go build -o garbage "$ROOT/tests/workloads/garbage.go"
     krecord -- ./garbage
     assert_whole 97
     assert_stacks 'runtime.main;main.main;main.hot' 30
