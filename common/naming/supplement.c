@@ -4,6 +4,7 @@
 #include "common/naming/catalog.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -283,9 +284,8 @@ struct error *naming_supplement(struct bytes recording, const string_vector *sym
     VECTOR_EACH (module, &supplement.catalog.modules)
         supplement_module(&supplement, *module);
     TRY(writer_flush(writer));
-    if (writer_written_bytes(writer) > PREAMBLE_BYTES) {
-        *fd = output;
-        output = -1;
-    }
-    return NULL;
+    if (writer_written_bytes(writer) <= PREAMBLE_BYTES)
+        return NULL;
+    *fd = fcntl(output, F_DUPFD_CLOEXEC, 0);
+    return *fd < 0 ? error_system(errno, "cannot make room for symbols") : NULL;
 }

@@ -5,7 +5,7 @@
 
 static uint64_t sign_extend(uint64_t number, uint32_t bits)
 {
-    const uint64_t sign = UINT64_C(1) << (bits - 1);
+    const uint64_t sign = UINT64_C(1) << bits >> 1;
     return ((number & (2 * sign - 1)) ^ sign) - sign;
 }
 

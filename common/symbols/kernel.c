@@ -94,11 +94,10 @@ size_t kallsyms_parse(struct bytes text, struct symbol_table *table)
 void kallsyms_finish(struct symbol_table *table)
 {
     symbol_table_finish(table);
-    for (size_t i = 0; i < table->symbols.count; i++) {
-        struct symbol *symbol = &table->symbols.items[i];
-        const struct symbol *next = i + 1 < table->symbols.count ? symbol + 1 : NULL;
-        const uint64_t gap = next ? next->start - symbol->start : UINT64_MAX;
-        const bool is_last = !next || next->group != symbol->group || gap > MIB;
+    VECTOR_EACH (symbol, &table->symbols) {
+        const uint64_t gap =
+            symbol == vector_last(&table->symbols) ? UINT64_MAX : symbol[1].start - symbol->start;
+        const bool is_last = gap > MIB || symbol[1].group != symbol->group;
         if (symbol->name)
             symbol->size = is_last ? MIN(gap, 2 * PAGE_BYTES - symbol->start % PAGE_BYTES) : gap;
     }

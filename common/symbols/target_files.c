@@ -56,7 +56,7 @@ static int refuse(int code)
 static void enter(struct walk *walk, int directory, uint32_t depth)
 {
     close_variable(&walk->directory);
-    walk->directory = directory;
+    walk->directory = fcntl(directory, F_DUPFD_CLOEXEC, 0);
     walk->depth = depth;
 }
 
@@ -70,7 +70,7 @@ static int follow_link(struct walk *walk, int link)
     free(walk->path);
     walk->path = walk->rest = path;
     if (target[0] == '/')
-        enter(walk, fcntl(walk->root, F_DUPFD_CLOEXEC, 0), 0);
+        enter(walk, walk->root, 0);
     return 0;
 }
 
@@ -105,7 +105,6 @@ static int walk_to_end(struct walk *walk, bool wants_directory)
             return -1;
         if (S_ISDIR(status.st_mode)) {
             enter(walk, next, is_up ? walk->depth - 1 : walk->depth + 1);
-            next = -1;
         } else if (!S_ISLNK(status.st_mode)) {
             const bool is_last = !walk->rest || !walk->rest[strspn(walk->rest, "/")];
             return is_last && !wants_directory ? open_found(walk, name, next, &status)
@@ -120,8 +119,8 @@ static int walk_to_end(struct walk *walk, bool wants_directory)
 static int open_inside(struct file_access access, const char *path, bool wants_directory)
 {
     AUTO_CLOSE int own_root = access.root_fd < 0 ? open("/", O_PATH | O_CLOEXEC) : -1;
-    struct walk walk = {.root = access.root_fd < 0 ? own_root : access.root_fd};
-    walk.directory = fcntl(walk.root, F_DUPFD_CLOEXEC, 0);
+    struct walk walk = {.root = access.root_fd < 0 ? own_root : access.root_fd, .directory = -1};
+    enter(&walk, walk.root, 0);
     walk.path = walk.rest = string_copy(path);
     struct saved_rights saved;
     rights_drop(access.uid, &saved);
