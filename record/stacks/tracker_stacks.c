@@ -149,7 +149,7 @@ static bool find_shared_frame(const walked_frames *walked, struct bytes chain, s
  * Go's runtime changes stacks to collect garbage, schedule and call the vdso, which puts the
  * callers out of the copy. But Go keeps frame pointers, and the kernel's chain follows those.
  */
-static bool finish_go_stack(struct process_code *code, struct call_chain chain)
+static bool finish_go_stack(struct process_code *code, struct call_chain chain, enum walk_end end)
 {
     struct tracker *tracker = code->tracker;
     const size_t length = chain_length(chain.user);
@@ -158,6 +158,9 @@ static bool finish_go_stack(struct process_code *code, struct call_chain chain)
         is_cut(tracker, chain) ||
         !is_in_go(tracker, process_code_find(code, chain_entry(chain.user, length - 1))) ||
         !find_shared_frame(&tracker->walked, chain.user, &walked_count, &next))
+        return false;
+    /* The top of a runtime stack can pass for a root, so a whole walk may grow, but not shrink. */
+    if (end == WALK_ROOT && walked_count < tracker->walked.count)
         return false;
     for (tracker->walked.count = walked_count; next < length; next++) {
         const uint64_t address = chain_entry(chain.user, next);
@@ -198,7 +201,7 @@ static struct stack_result stack_from_walk(struct process_code *code, uint32_t t
     code->with_rules = true;
     input.code = &source;
     enum walk_end end = walk_stack(&input, &tracker->walked);
-    if (end != WALK_ROOT && finish_go_stack(code, chain))
+    if (finish_go_stack(code, chain, end))
         end = WALK_ROOT;
 
     struct known_stack callers = {STACK_EMPTY};

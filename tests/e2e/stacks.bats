@@ -111,5 +111,6 @@ while time.process_time() < 1:
     GOCACHE=$KPROF_BUILD/go-cache go build -o garbage "$ROOT/tests/workloads/garbage.go"
     krecord -- ./garbage
     assert_whole 97
+    assert_stacks '^runtime.systemstack' 0 3
     assert_stacks 'runtime.main;main.main;main.hot' 30
 }
