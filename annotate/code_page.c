@@ -69,7 +69,10 @@ static void append_inlining(struct buffer *text, const struct page *page, struct
     if (origin.count < 2)
         return;
     buffer_append_string(text, " [inlined ");
-    short_name_append(text, origin_line(page->listing, origin, 0)->function, 36);
+    AUTO_BUFFER struct buffer bare = {0};
+    bare_name_append(&bare, origin_line(page->listing, origin, 0)->function);
+    const char *scope_end = strrchr(buffer_string(&bare), ':'); /* the file stands for the scope */
+    short_name_append(text, scope_end ? scope_end + 1 : buffer_string(&bare), 36);
     buffer_append_string(text, " at ");
     const struct listing_line *call = origin_line(page->listing, origin, origin.count - 1);
     if (call->number && call->file == page->listing->file)
@@ -193,9 +196,7 @@ static void lay_out(struct code_page *code)
         code->page.cost_width + (size_t)code->address_width + 2 + margin_width(&code->margin);
     const bool wide =
         code->page.output->width >= code->indent + INSTRUCTION_WIDTH + LEAST_SOURCE_WIDTH;
-    bool has_text = false;
-    VECTOR_EACH (file, &listing->files)
-        has_text |= file->source.text.line_count != 0;
+    const bool has_text = listing->files.items[listing->file].source.text.line_count != 0;
     code->layout = !has_text ? PLACE_BESIDE : wide ? SOURCE_BESIDE : SOURCE_BETWEEN;
 }
 

@@ -179,13 +179,12 @@ static struct error *add_symbol(struct listing *listing, uint32_t index, struct 
 
 struct error *listing_add_code(struct listing *listing, const struct listing_options *options)
 {
-    vector_reserve(&listing->sites, 1);
-    struct site_range sites = {listing->sites.items};
-    const struct listing_site *end = listing->sites.items + listing->sites.count;
+    size_t next = 0;
     for (uint32_t symbol = 0; symbol < listing->symbols.count; symbol++) {
-        sites = (struct site_range){sites.items + sites.count};
-        while (sites.items + sites.count < end && sites.items[sites.count].symbol == symbol)
-            sites.count++;
+        struct site_range sites = {0};
+        for (; next < listing->sites.count && listing->sites.items[next].symbol == symbol; next++)
+            if (!sites.count++)
+                sites.items = &listing->sites.items[next];
         TRY(add_symbol(listing, symbol, sites, options));
     }
     flow_graph_build(&listing->flow, &listing->instructions, &listing->ranges);

@@ -18,7 +18,7 @@ struct error *measures_collect(struct measures *measures, const struct profile *
     AUTO_ERROR struct error *no_samples = stack_costs_collect(&measures->cpu, profile, WEIGHT_CPU);
     AUTO_ERROR struct error *no_waits = stack_costs_collect(&measures->wait, profile, WEIGHT_WAIT);
     AUTO_ERROR struct error *no_branches = branch_sites_load(&measures->branches, profile);
-    measures->has_wait = !no_waits && measures->wait.weight == WEIGHT_WAIT;
+    measures->has_wait = !no_waits;
     if (!no_branches && measures->branches.sites.count)
         measures->branch_source = branch_source_name(measures->branches.source);
     if (no_samples && !measures->has_wait && !measures->branch_source)

@@ -12,6 +12,7 @@ setup_file() {
 krecord -o scalar.data -- scalar 40000
 krecord -o vector.data -- vector 40000
 krecord -o extensions.data -- extensions
+krecord -o kernel.data --kernel-code -- dd if=/dev/zero of=/dev/null bs=64k count=2000
 JOB
     # An emulated vector instruction takes as long as its elements, unless instructions are time.
     guest_boot --icount
@@ -32,6 +33,13 @@ JOB
     assert_contains "$output" 'atomic ldaddal w0, w1, [x2]'
     assert_contains "$output" 'atomic ldaxr  w0, [x2]'
     assert_equal "$(annotated '[.rows[].atomic] | add' blocks extended -i extensions.data)" 2
+}
+
+@test "kernel code that was copied from /proc/kcore is disassembled" {
+    guest_result annotate
+    assert_equal "$(annotated .module asm -i kernel.data)" "[kernel]"
+    assert_sums "$(query '.rows[0].self_samples' hotspots -i kernel.data)" -i kernel.data
+    assert_between "$(annotated '.rows | max_by(.self_samples) | .loop_depth' blocks -i kernel.data)" 1 2
 }
 
 @test "without an objdump for aarch64, the package is named" {
