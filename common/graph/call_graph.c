@@ -57,7 +57,7 @@ static void find_edges(const struct call_tree *tree, const uint32_t *node_of, ed
     struct edge_finder finder = {edges};
     uint32_t depth = 0;
     for (uint32_t at = 0; (at = call_tree_next(tree, at, true, &depth));) {
-        while (finder.path.count >= depth) {
+        while (finder.path.count && finder.path.count >= depth) {
             const uint32_t edge = finder.path.items[--finder.path.count].edge;
             if (edge)
                 finder.open.items[edge - 1]--;

@@ -70,6 +70,7 @@ static NOINLINE void recurse(uint32_t depth)
 
 #define TEN(text) text text text text text text text text text text
 
+/* NOLINTNEXTLINE(readability-function-size) */
 static NOINLINE void huge(uint32_t rounds)
 {
     TEN(TEN(TEN(if (sink == 1) sink += counter; if (sink == 2) sink -= counter;)))
