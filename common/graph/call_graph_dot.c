@@ -124,7 +124,7 @@ static void append_node_tooltip(struct buffer *dot, const struct function_graph 
 
 struct scale {
     uint64_t largest_self;
-    uint32_t main_module; /* the one with the most nodes */
+    uint32_t main_module; /* the program with the most nodes */
 };
 
 static void append_node(struct buffer *dot, const struct function_graph *graph, size_t index,
@@ -161,7 +161,9 @@ static struct scale scale_of(const struct function_graph *graph)
     VECTOR_EACH (node, &graph->nodes) {
         const uint32_t module = graph->profile->functions.items[node->function].module;
         scale.largest_self = MAX(scale.largest_self, node->tally.self.weight);
-        if (++counts[module] > counts[scale.main_module])
+        const struct module *file = &graph->profile->modules.items[module];
+        const bool is_program = file->kind == MODULE_ELF && !strstr(file->name, ".so");
+        if (is_program && ++counts[module] > counts[scale.main_module])
             scale.main_module = module;
     }
     return scale;
