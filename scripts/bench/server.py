@@ -55,8 +55,8 @@ def recording(bench: Bench, pid: int) -> None:
     bench.show("its throughput, of that under perf", [100 * ours / theirs], "%",
                f"{ours:.0f} against {theirs:.0f} a second; alone {alone:.0f}")
     size = os.path.getsize("server.data")
-    for name, file, least in (("perf's file", "server.perf", 100), ("with -z", "server-z.perf", 10)):
-        bench.show(f"30 s: {name} over ours", [os.path.getsize(file) / size], "x",
+    for name, file, least in (("perf", "server.perf", 100), ("perf -z", "server-z.perf", 10)):
+        bench.show(f"30 s: the file of {name} over ours", [os.path.getsize(file) / size], "x",
                    f"{size / 1e3:.0f} kB against {os.path.getsize(file) / 1e6:.0f} MB", least=least)
         os.remove(file)
     bench.show("recorder's memory", [max(memory)], "MB",
