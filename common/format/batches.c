@@ -11,13 +11,42 @@ enum sample_flag {
     SAMPLE_KNOWN_FLAGS = 31,
 };
 
+/* A run is a head, a byte that counts its entries, and the entries. */
+static void extend_run(struct buffer *payload, size_t *length_offset, bool start_anew,
+                       uint32_t head)
+{
+    if (start_anew || payload->data[*length_offset] == LONGEST_RUN) {
+        buffer_append_varint(payload, head);
+        *length_offset = payload->size;
+        buffer_append_byte(payload, 0);
+    }
+    payload->data[*length_offset]++;
+}
+
+/* Steps to the next entry, and sets *head where a run starts. False at the end. */
+static bool follow_run(struct cursor *cursor, uint32_t *left_in_run, uint32_t *head)
+{
+    if (!*left_in_run && cursor->left) {
+        *head = cursor_varint32(cursor);
+        *left_in_run = cursor_u8(cursor);
+        if (!*left_in_run)
+            cursor_fail(cursor);
+    }
+    if (!*left_in_run)
+        return false;
+    --*left_in_run;
+    return true;
+}
+
 void frame_batch_add(struct frame_batch *batch, struct frame_entry frame)
 {
-    if (!batch->payload.size) {
+    const bool first = batch->payload.size == 0;
+    if (first) {
         buffer_append_varint(&batch->payload, frame.id);
         batch->last.address = 0;
     }
-    buffer_append_varint(&batch->payload, frame.module);
+    extend_run(&batch->payload, &batch->run_length_offset,
+               first || frame.module != batch->last.module, frame.module);
     buffer_append_signed(&batch->payload, (int64_t)(frame.address - batch->last.address));
     batch->last = frame;
 }
@@ -31,9 +60,8 @@ struct frame_reader frame_reader_over(struct bytes payload)
 
 bool frame_reader_next(struct frame_reader *reader)
 {
-    if (!reader->cursor.left)
+    if (!follow_run(&reader->cursor, &reader->left_in_run, &reader->frame.module))
         return false;
-    reader->frame.module = cursor_varint32(&reader->cursor);
     reader->frame.address += (uint64_t)cursor_signed(&reader->cursor);
     if (++reader->frame.id == 0)
         cursor_fail(&reader->cursor);
@@ -47,13 +75,8 @@ void stack_batch_add(struct stack_batch *batch, struct stack_entry stack)
     const bool first = payload->size == 0;
     if (first)
         buffer_append_varint(payload, stack.id);
-    if (first || stack.parent != stack.id - 1 ||
-        payload->data[batch->run_length_offset] == LONGEST_RUN) {
-        buffer_append_varint(payload, stack.parent);
-        batch->run_length_offset = payload->size;
-        buffer_append_byte(payload, 0);
-    }
-    payload->data[batch->run_length_offset]++;
+    extend_run(payload, &batch->run_length_offset, first || stack.parent != stack.id - 1,
+               stack.parent);
     buffer_append_varint(payload, stack.frame);
 }
 
@@ -67,21 +90,33 @@ struct stack_reader stack_reader_over(struct bytes payload)
 bool stack_reader_next(struct stack_reader *reader)
 {
     struct stack_entry *stack = &reader->stack;
-    if (reader->left_in_run) {
-        stack->parent = stack->id;
-    } else if (reader->cursor.left) {
-        stack->parent = cursor_varint32(&reader->cursor);
-        reader->left_in_run = cursor_u8(&reader->cursor);
-    } else {
+    stack->parent = stack->id;
+    if (!follow_run(&reader->cursor, &reader->left_in_run, &stack->parent))
         return false;
-    }
     stack->id++;
     stack->frame = cursor_varint32(&reader->cursor);
-    if (!reader->left_in_run || stack->id < STACK_FIRST_DEFINED || stack->parent >= stack->id)
+    if (stack->id < STACK_FIRST_DEFINED || stack->parent >= stack->id)
         cursor_fail(&reader->cursor);
-    else
-        reader->left_in_run--;
     return !reader->cursor.failed;
+}
+
+/* A stack above all before it is a new one, and only a few above: odd numbers say how many. */
+static void append_stack(struct sample_batch *batch, uint32_t stack)
+{
+    const uint32_t highest = batch->highest_stack;
+    buffer_append_varint(&batch->payload, stack > highest ? (uint64_t)(stack - highest) << 1 | 1
+                                                          : (uint64_t)stack << 1);
+    batch->highest_stack = MAX(highest, stack);
+}
+
+static uint32_t read_stack(struct sample_reader *reader)
+{
+    const uint64_t stored = cursor_varint(&reader->cursor);
+    const uint64_t stack = (stored >> 1) + (stored & 1 ? reader->highest_stack : 0);
+    if (stack > UINT32_MAX)
+        cursor_fail(&reader->cursor);
+    reader->highest_stack = MAX(reader->highest_stack, (uint32_t)stack);
+    return (uint32_t)stack;
 }
 
 void sample_batch_add(struct sample_batch *batch, const struct sample *sample)
@@ -91,6 +126,7 @@ void sample_batch_add(struct sample_batch *batch, const struct sample *sample)
     if (!payload->size) {
         buffer_append_varint(payload, sample->event);
         batch->last = (struct sample){0};
+        batch->highest_stack = 0;
     }
     const uint32_t flags = (sample->thread != last->thread ? SAMPLE_NEW_THREAD : 0) |
                            (sample->cpu != last->cpu ? SAMPLE_NEW_CPU : 0) |
@@ -107,7 +143,7 @@ void sample_batch_add(struct sample_batch *batch, const struct sample *sample)
     if (flags & SAMPLE_NEW_PERIOD)
         buffer_append_signed(payload, (int64_t)(sample->period - last->period));
     if (flags & SAMPLE_NEW_STACK)
-        buffer_append_varint(payload, sample->stack);
+        append_stack(batch, sample->stack);
     batch->last = *sample;
 }
 
@@ -133,7 +169,7 @@ bool sample_reader_next(struct sample_reader *reader)
     if (flags & SAMPLE_NEW_PERIOD)
         sample->period += (uint64_t)cursor_signed(cursor);
     if (flags & SAMPLE_NEW_STACK)
-        sample->stack = cursor_varint32(cursor);
+        sample->stack = read_stack(reader);
     sample->stitched = flags & SAMPLE_STITCHED;
     if (flags > SAMPLE_KNOWN_FLAGS)
         cursor_fail(cursor);

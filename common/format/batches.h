@@ -43,17 +43,19 @@ struct sample {
 /* Encoders. A zeroed one is empty; ids within a batch must be consecutive. */
 struct frame_batch {
     struct buffer payload;
+    size_t run_length_offset; /* of the byte that counts the open run */
     struct frame_entry last;
 };
 
 struct stack_batch {
     struct buffer payload;
-    size_t run_length_offset; /* of the byte that counts the open run */
+    size_t run_length_offset;
 };
 
 struct sample_batch { /* of one event */
     struct buffer payload;
     struct sample last;
+    uint32_t highest_stack;
 };
 
 void frame_batch_add(struct frame_batch *batch, struct frame_entry frame);
@@ -67,6 +69,7 @@ void sample_batch_add(struct sample_batch *batch, const struct sample *sample);
 struct frame_reader {
     struct cursor cursor;
     struct frame_entry frame;
+    uint32_t left_in_run;
 };
 
 struct stack_reader {
@@ -78,6 +81,7 @@ struct stack_reader {
 struct sample_reader {
     struct cursor cursor;
     struct sample sample;
+    uint32_t highest_stack;
 };
 
 struct frame_reader frame_reader_over(struct bytes payload);

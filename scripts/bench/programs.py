@@ -1,6 +1,7 @@
 """Launched programs: accuracy, stacks, file size, and what recording costs."""
 import os
 import statistics
+import time
 from pathlib import Path
 
 from harness import ROOT, Bench, compile_workload, report, run, running, wait_for
@@ -42,6 +43,11 @@ def stacks(bench: Bench) -> None:
     bench.show_recording("redis", "redis.data")
 
 
+def cpu_seconds(pid: int) -> float:
+    files = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(file.read_text().split()[0]) for file in files) / 1e9
+
+
 def overhead(bench: Bench) -> None:
     bench.race("recording true", ["krecord", "-o", "true.data", "--", "true"],
                ["record", "-q", "--no-bpf-event", "-o", "true.perf", "--", "true"], least=2,
@@ -62,12 +68,18 @@ def overhead(bench: Bench) -> None:
         bench.show(f"slowdown at 999 Hz: {name}", values, "%",
                    most=limit if name == "krecord" else None)
 
-    shares = []
+    whole, steady = [], []
     for _ in range(bench.runs):
-        run("krecord", "-o", "busy.data", "--", "/usr/bin/python3", PYTHON[1], 5)
+        with running("krecord", "-o", "busy.data", "--", *PYTHON) as recording:
+            time.sleep(2)
+            before = cpu_seconds(recording.pid)
+            time.sleep(4)
+            steady.append(100 * (cpu_seconds(recording.pid) - before) / 4)
+            recording.wait()
         spent = report("busy.data", "info")["recorder_cpu_ns"]
-        shares.append(100 * spent / report("busy.data")["cpu_time_ns"])
-    bench.show("recorder's CPU, of python3's", shares, "%", most=3)
+        whole.append(100 * spent / report("busy.data")["cpu_time_ns"])
+    bench.show("recorder's CPU while recording python3", steady, "%", most=3)
+    bench.show("the same over 8 s, with reading symbols once", whole, "%", most=3)
 
 
 def attach(bench: Bench) -> None:
