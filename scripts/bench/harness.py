@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -52,6 +53,16 @@ def running(*command: object) -> Iterator["subprocess.Popen[str]"]:
             yield process
         finally:
             process.terminate()
+
+
+def watch_memory(process: "subprocess.Popen[str]", field: str, step_s: float) -> list[float]:
+    """A field of its /proc status in MB, at each step until it ends."""
+    readings: list[float] = []
+    while process.poll() is None:
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        readings += [int(kib) * 1024 / 1e6 for kib in re.findall(field + r":\s*(\d+)", status)]
+        time.sleep(step_s)
+    return readings
 
 
 def wait_for(condition: Callable[[], bool]) -> None:

@@ -1,7 +1,7 @@
 """What the two lock modes cost."""
 import os
 
-from harness import Bench, Command, compile_workload, report, run, timed
+from harness import Bench, Command, compile_workload, report, run, running, watch_memory
 
 
 def paired(bench: Bench, work: Command, mode: str) -> list[tuple[float, float]]:
@@ -37,6 +37,7 @@ def locks(bench: Bench) -> None:
                "ns", most=5)
     scenes = compile_workload("locks_scenes")
     for count in (1000000, 4000000):
-        _, megabytes = timed("krecord", "-o", "many.data", "--locks=exact", "--",
-                             scenes, "many", count)
-        bench.show(f"peak memory with {count // 1000000} M short-lived mutexes", [megabytes], "MB")
+        with running("krecord", "-o", "many.data", "--locks=exact", "--",
+                     scenes, "many", count) as recorder:
+            peak = max(watch_memory(recorder, "VmHWM", 0.01))
+        bench.show(f"recorder's peak with {count // 1000000} M short-lived mutexes", [peak], "MB")

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Iterator
 
-from harness import Bench, Command, report, run, running, timed, wait_for, words
+from harness import Bench, Command, report, run, running, timed, wait_for, watch_memory, words
 
 SYSBENCH = ["sysbench", "oltp_read_write", "--mysql-socket=mysql.socket", "--mysql-db=test",
             "--mysql-user=root", "--tables=4", "--table-size=20000"]
@@ -31,12 +31,8 @@ def under_load(seconds: int, recorder: Command) -> tuple[float, list[float]]:
     """Transactions a second, and the recorder's anonymous memory in MB, second by second."""
     with running(*SYSBENCH, "--threads=8", f"--time={seconds + 1}", "run") as load:
         time.sleep(0.5)
-        memory = []
         with running(*recorder) as process:
-            while process.poll() is None:
-                status = Path(f"/proc/{process.pid}/status").read_text()
-                memory += [int(kib) * 1024 / 1e6 for kib in re.findall(r"RssAnon:\s*(\d+)", status)]
-                time.sleep(1)
+            memory = watch_memory(process, "RssAnon", 1)
         rates = re.findall(r"transactions:.*\(([\d.]+)", load.communicate()[0])
     return float(rates[0]), memory
 
