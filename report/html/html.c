@@ -1,0 +1,93 @@
+/* kreport html: the other views in one file that opens offline. */
+#include "common/base/version.h"
+#include "common/render/escape.h"
+#include "common/view/caption.h"
+#include "report/html/assets.h"
+#include "report/html/pack.h"
+#include "report/html/page.h"
+#include "report/views/views.h"
+
+#define MEMBER(name) offsetof(struct html_options, name)
+static const struct option_spec options[] = {
+    {"title", 0, OPTION_STRING, MEMBER(title), "TEXT", "in place of the command"},
+    {"listings", 0, OPTION_COUNT, MEMBER(listing_limit), "N",
+     "include the source and assembly of N functions (default 20)"},
+    {"syntax", 0, OPTION_CHOICE, MEMBER(listing.disassembler.syntax), "att|intel",
+     "of x86 assembly (default att)"},
+    {"objdump", 0, OPTION_STRING, MEMBER(listing.disassembler.objdump), "PATH",
+     "the GNU objdump to disassemble with"},
+    {"source-map", 0, OPTION_STRINGS, MEMBER(listing.source.prefix_maps), "OLD=NEW",
+     "look under NEW for source recorded under OLD; repeatable"},
+    {0},
+};
+
+static void page_deinit(struct html_page *page)
+{
+    document_deinit(&page->data);
+    buffer_deinit(&page->templates);
+    buffer_deinit(&page->dot);
+    vector_deinit(&page->graph_ids);
+}
+
+static struct error *check_request(const struct html_options *chosen, const struct output *output)
+{
+    if (output->is_terminal)
+        return error_usage("the HTML report is for a browser. Name a file, like -o report.html");
+    VECTOR_EACH (map, &chosen->listing.source.prefix_maps)
+        if (!strchr(*map, '='))
+            return error_usage("--source-map takes OLD=NEW, not '%s'", *map);
+    return NULL;
+}
+
+/* The page shows the recording's warnings and its own, and so does the terminal. */
+static void share_warnings(struct html_page *page, struct document *document)
+{
+    const struct table *own = page->data.warnings;
+    for (size_t row = 0; row < own->row_count; row++)
+        document_warn(document, table_get(own, row, "code").text, "%s",
+                      table_get(own, row, "message").text);
+    document_set(&page->data, "warnings", COLUMN_TABLE, value_table(document->warnings));
+}
+
+static void append_page(struct buffer *html, struct html_page *page)
+{
+    struct document *data = &page->data;
+    const char *title = page->options->title ?: profile_caption(&data->arena, page->profile);
+    document_set(data, "title", COLUMN_TEXT, value_text(title));
+    document_set(data, "version", COLUMN_TEXT, value_text(KPROF_VERSION));
+    view_describe(page->profile, data->recording);
+    document_set(data, "recording", COLUMN_OBJECT, value_table(data->recording));
+
+    AUTO_BUFFER struct buffer escaped_title = {0};
+    AUTO_BUFFER struct buffer json = {0};
+    AUTO_BUFFER struct buffer escaped_json = {0};
+    escape_markup(&escaped_title, title);
+    pack_append_json(&json, data->members);
+    escape_json_for_markup(&escaped_json, buffer_bytes(&json));
+    assets_append_page(html, buffer_bytes(&escaped_title), buffer_bytes(&escaped_json),
+                       buffer_bytes(&page->templates));
+}
+
+static struct error *write_page(const struct view_request *request, struct document *document,
+                                struct output *output)
+{
+    TRY(check_request(request->options, output));
+    CLEANUP(page_deinit) struct html_page page = {request->profile, request->options};
+    document_init(&page.data, html_view.name);
+    TRY(page_add_sections(&page));
+    page_add_calls(&page);
+    page_add_listings(&page);
+    page_add_pictures(&page);
+    share_warnings(&page, document);
+    append_page(&output->buffer, &page);
+    return NULL;
+}
+
+const struct view html_view = {
+    .name = "html",
+    .summary = "everything in one file to click through, offline",
+    .options = options,
+    .options_size = sizeof(struct html_options),
+    .option_defaults = &(const struct html_options){.listing_limit = 20},
+    .write = write_page,
+};

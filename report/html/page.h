@@ -1,0 +1,36 @@
+/* An HTML report being put together. The steps run in the order in which they are declared. */
+#pragma once
+
+#include "common/code/listing.h"
+#include "common/view/view.h"
+
+struct html_options {
+    uint64_t listing_limit;
+    struct listing_options listing;
+    const char *title; /* or NULL for the command */
+};
+
+struct html_page {
+    const struct profile *profile;
+    const struct html_options *options;
+    struct document data;    /* the script reads its members; its warnings are the page's own */
+    struct buffer templates; /* the pictures, each in a <template> */
+    struct buffer dot;       /* the graphs that wait for Graphviz */
+    string_vector graph_ids; /* of their templates */
+};
+
+/* sections.c: the other views' documents. It fails if the filters leave nothing. */
+MUST_CHECK struct error *page_add_sections(struct html_page *page);
+/* A document as one row, for a COLUMN_OBJECT. With an error it has just the message, `missing`. */
+struct table *section_of(struct document *document, const struct error *error);
+/* The rows of the section with this key; NULL if it is missing. */
+struct table *page_rows(const struct html_page *page, const char *key);
+
+/* functions.c: gives the function table an `id`, cuts it to size, and adds the calls. */
+void page_add_calls(struct html_page *page);
+
+/* listings.c: the code of the hot functions, and of those that other sections blame. */
+void page_add_listings(struct html_page *page);
+
+/* pictures.c: flame graphs, the call graph, and the graphs that are waiting. */
+void page_add_pictures(struct html_page *page);

@@ -1,0 +1,167 @@
+/* The locks and waits tabs. */
+/* global report, make, fill, card, note, notices, tiles, chooser, absence, remarks, stackList,
+   functionLink, placeLink, format, present, counted, DataTable, sectionTable */
+/* exported locksPanel, waitsPanel */
+"use strict";
+
+/**
+ * @param {Array<Array<*>>} parts - each a label and nanoseconds; together they make the whole
+ * @returns {Content}
+ */
+function sharesStrip(parts) {
+    const shown = parts.map(([label, ns], index) => ({ label, ns, tone: `tone-${index}` })).filter(({ ns }) => ns > 0);
+    const wholeNs = shown.reduce((sum, { ns }) => sum + ns, 0);
+    const piece = ({ label, ns, tone }) => make(`span.${tone}`, { style: `flex-grow:${(100 * ns) / wholeNs}`, title: label });
+    const entry = ({ label, ns, tone }) => make("li", null, make(`i.${tone}`, null), make("b", null, format("duration", ns)), ` ${label}`);
+    return shown.length > 0 && [make("div.strip", null, shown.map(piece)), make("ul.legend", null, shown.map(entry))];
+}
+
+/**
+ * @param {Table} buckets
+ * @param {string} key - of what the bars' heights are
+ * @param {string} type - of that column
+ * @returns {HTMLElement}
+ */
+function histogram(buckets, key, type) {
+    const most = Math.max(...buckets.map((bucket) => bucket[key]));
+    const labelEvery = Math.ceil(buckets.length / 7);
+    const columns = buckets.map((bucket, index) => {
+        const [from, to, sum] = [bucket.from_ns, bucket.to_ns, bucket.wait_ns].map((ns) => format("duration", ns));
+        const title = `${from} to ${to}: ${counted(bucket.count, "wait")}, ${sum} in all`;
+        const figure = (bucket[key] === most || buckets.length <= 8) && make("em", null, format(type, bucket[key]));
+        return make(
+            "div",
+            { title, role: "img", "aria-label": title },
+            bucket[key] > 0 && make("span", { style: `height:${(100 * bucket[key]) / most}%` }, figure),
+            index % labelEvery === 0 && make("small", null, from),
+        );
+    });
+    return make(`div.histogram.of-${type}`, null, columns);
+}
+
+/**
+ * @param {Table} sites
+ * @returns {Content} their table, and under it the stack of the chosen one
+ */
+function siteTable(sites) {
+    const stack = make("div", null);
+    const select = (site) => fill(stack, make("h3", null, "Its costliest stack"), stackList(site.stack));
+    return [new DataTable(sites, { limit: 6, select }).element, stack];
+}
+
+/**
+ * @param {Row} lock
+ * @returns {Content}
+ */
+function waitParts(lock) {
+    if (!present(lock.blame_ns) && !present(lock.runqueue_ns)) return null;
+    const restNs = lock.wait_ns - lock.blame_ns - lock.runqueue_ns;
+    const isBetween = present(lock.blame_ns) && !present(lock.runqueue_ns) && !lock.open_waits;
+    return sharesStrip([
+        ["for a holder", lock.blame_ns],
+        ["for a CPU", lock.runqueue_ns],
+        [isBetween ? "between holders (waking up, or waiting for a CPU)" : "not attributed", restNs],
+    ]);
+}
+
+/**
+ * @param {Row} lock
+ * @returns {HTMLElement}
+ */
+function lockDetail(lock) {
+    const held = report.locks.rows.columns.find(({ key }) => key === "hold_ns").heading;
+    const half = (heading, content) => make("div", null, make("h3", null, heading), content);
+    const facts = [lock.kind, lock.address !== lock.lock && lock.address, lock.pid && `pid ${lock.pid}`];
+    return card(
+        make("span.name.lock-name", null, lock.lock),
+        facts.filter(Boolean).join(" · "),
+        tiles([
+            ["Wait", "duration", lock.wait_ns],
+            ["Waits", "count", lock.contended],
+            ["Acquired", "count", lock.acquisitions],
+            [held === "held" ? "Held" : "Held at least", "duration", lock.hold_ns],
+            ["Spinning", "duration", lock.spin_ns],
+        ]),
+        waitParts(lock),
+        lock.open_waits > 0 && make("p.notice", null, `Still open at the end: ${counted(lock.open_waits, "wait")}.`),
+        lock.histogram.length > 0 && make(
+            "div.halves",
+            null,
+            half("Waits, by their length", histogram(lock.histogram, "count", "count")),
+            half("Time waited, by the waits' length", histogram(lock.histogram, "wait_ns", "duration")),
+        ),
+        make(
+            "div.halves",
+            null,
+            half("Who waited", siteTable(lock.waiters)),
+            half("Who held it meanwhile", lock.holders.length ? siteTable(lock.holders) : note("No holder was seen.")),
+        ),
+    );
+}
+
+/**
+ * @param {Row} deadlock
+ * @returns {HTMLElement}
+ */
+function deadlockCard(deadlock) {
+    const frameItem = (frame) => make("li", null, functionLink(frame), " ", placeLink(frame));
+    const member = (thread) => make(
+        "div",
+        null,
+        make("p", null, make("b", null, `${thread.thread} (${thread.tid})`), ` waits for the ${thread.kind} `,
+            make("b.name", null, thread.waits_for), `, which thread ${thread.held_by_tid} holds.`),
+        make("ol.stack", null, thread.frames.filter((frame) => frame.function).map(frameItem)),
+    );
+    const element = card("Deadlock", `seen at ${format("duration", deadlock.time_ns)}`, make("div.halves", null, deadlock.threads.map(member)));
+    element.classList.add("deadlock");
+    return element;
+}
+
+/**
+ * @returns {Panel}
+ */
+function locksPanel() {
+    const { rows, members, missing, title, warnings } = report.locks;
+    if (missing) return { content: absence("No locks were recorded", missing) };
+    const detail = make("div", null);
+    const table = new DataTable(rows, { limit: 8, select: (lock) => fill(detail, lockDetail(lock)) });
+    const { buttons, body, choose } = chooser([
+        ["By lock", () => [card(title, null, table.element, remarks(report.locks)), detail]],
+        ["By call site", () => card(title, null, sectionTable(report.lock_sites))],
+        ["By lock function", () => card(title, null, sectionTable(report.lock_functions))],
+        ["By thread", () => card(title, null, sectionTable(report.lock_threads))],
+    ]);
+    const show = (parameters) => {
+        const wanted = rows.find(({ lock }) => lock === parameters.get("lock"));
+        if (wanted) choose(0);
+        if (wanted || (!table.selected && rows.length)) table.select(wanted || rows[0]);
+    };
+    return { content: [notices(warnings), members.deadlocks.map(deadlockCard), make("div.toolbar", null, buttons), body], show };
+}
+
+/**
+ * @returns {Panel}
+ */
+function waitsPanel() {
+    const { rows, members, missing, warnings } = report.waits;
+    if (missing) return { content: absence("No waits were recorded", missing) };
+    const detail = make("div.sticky", null);
+    const select = (site) => fill(detail, card("Its costliest stack", site.reason, stackList(site.stack)));
+    const table = new DataTable(rows, { select });
+    const { buttons, body, choose } = chooser([
+        ["By call site", () => make("div.split.narrow", null, card("Where threads waited", null, table.element, remarks(report.waits)), detail)],
+        ["By thread", () => card("Which threads waited", null, sectionTable(report.wait_threads))],
+    ]);
+    const reasons = card(
+        `Threads spent ${format("duration", members.wait_ns)} off the CPU`,
+        `${members.mode} mode`,
+        sharesStrip(members.reasons.map((row) => [`${row.reason} (${format("percent", row.wait_pct)})`, row.wait_ns])),
+    );
+    const show = (parameters) => {
+        const named = rows.filter((row) => row.function === parameters.get("name"));
+        const wanted = named.find(({ line }) => `${line}` === parameters.get("line")) || named[0];
+        if (wanted) choose(0);
+        if (wanted || (!table.selected && rows.length)) table.select(wanted || rows[0]);
+    };
+    return { content: [notices(warnings), reasons, make("div.toolbar", null, buttons), body], show };
+}

@@ -1,0 +1,133 @@
+/* The first tab: the main figures, the advice, the timeline and the hottest code. */
+/* global report, make, card, note, notices, tiles, link, routeTo, listingOf, functionLink, placeLink,
+   format, present, capitalised, counted, DataTable, timelineCard */
+/* exported overviewPanel */
+"use strict";
+
+/* The tab that shows what a view does, where their names differ. */
+const TAB_OF_VIEW = {
+    hotspots: "functions",
+    tree: "functions",
+    flamegraph: "flame",
+    timeline: "system",
+    info: "recording",
+    summary: "recording",
+};
+const TABS_NAMED_AS_VIEWS = ["locks", "waits", "topdown", "branches", "system"];
+
+/**
+ * @param {Row} finding
+ * @returns {string} the route to its evidence
+ */
+function evidenceOf(finding) {
+    const { view, lock, file, line } = finding;
+    if (TABS_NAMED_AS_VIEWS.includes(view)) return routeTo(view, { lock, name: finding.function, line });
+    const listing = !(view in TAB_OF_VIEW) && listingOf(finding);
+    if (listing) return routeTo("code", { id: listing.id, file, line });
+    return routeTo(TAB_OF_VIEW[view] || "functions", { name: finding.function });
+}
+
+/**
+ * @param {Row} finding
+ * @returns {HTMLElement}
+ */
+function findingItem(finding) {
+    const line = (label, ...content) => [make("dt", null, label), make("dd", null, content)];
+    const stake = present(finding.at_stake_ns) && [make("b", null, format("duration", finding.at_stake_ns)), " at stake"];
+    return make(
+        "li.finding",
+        { "data-severity": finding.severity, "data-rule": finding.rule },
+        make("div.rank", null, make("span.badge", null, finding.severity), make("span", null, stake)),
+        make(
+            "div",
+            null,
+            make("h3", null, finding.finding),
+            make(
+                "dl.fields",
+                null,
+                line("Evidence", finding.evidence),
+                finding.function && line("Where", functionLink(finding), " ", placeLink(finding)),
+                line("Try", finding.suggestion),
+            ),
+            make("p.actions", null, make("a.button.evidence", { href: evidenceOf(finding) }, "Show the evidence"), finding.command && make("code", null, finding.command)),
+        ),
+    );
+}
+
+/**
+ * @returns {HTMLElement}
+ */
+function adviceCard() {
+    const { rows, missing } = report.advice;
+    if (missing) return card("Advice", null, note(`No advice: ${missing}.`));
+    if (!rows.length) return card("Advice", null, make("p.all-clear", null, "No rule found anything to mend in what was recorded."));
+    return card("Advice", `${counted(rows.length, "finding")}, by the time at stake`, make("ol.findings", null, rows.map(findingItem)));
+}
+
+/**
+ * @returns {HTMLElement}
+ */
+function headlineTiles() {
+    const { members } = report.summary;
+    const runTime = members.columns.find(({ key }) => key === "duration_ns").heading;
+    const always = [
+        [runTime, "duration", members.duration_ns],
+        ["CPU time", "duration", members.cpu_time_ns],
+        ["CPUs busy", "real", members.cpus_busy],
+        ["Samples", "count", report.recording.samples],
+    ];
+    const ifRecorded = [
+        ["Instructions a cycle", "real", members.ipc],
+        ["Paused", "duration", members.paused_ns],
+        ["Waiting for locks", "duration", (report.locks.members || {}).wait_ns],
+        ["Off the CPU", "duration", (report.waits.members || {}).wait_ns],
+    ];
+    return tiles(always.concat(ifRecorded.filter(([, , value]) => present(value))));
+}
+
+/**
+ * @param {string} heading
+ * @param {?Table} rows
+ * @param {string} by - as the functions tab names it
+ * @returns {Content}
+ */
+function topCard(heading, rows, by) {
+    if (!rows || !rows.length) return null;
+    const columns = rows.columns.filter(
+        (column) => present(column.heading) && !["path", "magnitude"].includes(column.type) && !["pid", "process"].includes(column.key) &&
+            (by === "function" || column.heading !== "Total"),
+    );
+    const shown = Object.assign(rows.slice(0, by === "function" ? 10 : 4), { columns });
+    return card(heading, link(routeTo("functions", { by }), "Show all"), new DataTable(shown).element);
+}
+
+/**
+ * @returns {HTMLElement}
+ */
+function trustCard() {
+    const { trust } = report.summary.members;
+    const doubts = trust.filter(({ remedy }) => remedy);
+    return card(
+        "How far to trust it",
+        "Shares of the samples",
+        tiles(trust.map(({ measure, pct }) => [capitalised(measure), "percent", pct])),
+        doubts.map(({ measure, pct, remedy }) => make("p.notice", null, `${format("percent", pct)} ${measure}: ${remedy}`)),
+    );
+}
+
+/**
+ * @returns {Panel}
+ */
+function overviewPanel() {
+    const { members, rows, footnotes } = report.summary;
+    const others = make("div", null, topCard("Top modules", members.modules, "module"), topCard("Top threads", members.threads, "thread"));
+    const content = [
+        notices(report.warnings),
+        footnotes.map((footnote) => make("p.notice", null, footnote)),
+        headlineTiles(),
+        adviceCard(),
+        timelineCard(),
+        rows.length > 0 && [make("div.split", null, topCard("Top functions", rows, "function"), others), trustCard()],
+    ];
+    return { content };
+}

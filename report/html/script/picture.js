@@ -1,0 +1,188 @@
+/* The pictures that kreport drew: the flame graphs, and Graphviz's graphs. */
+/* global report, make, card, note, chooser, absence, routeTo, flameGraph */
+/* exported GraphViewer, pictureOf, whyNoGraphs, flamePanel, callGraphPanel */
+"use strict";
+
+const FLAMES = [
+    ["flame-cpu", "On the CPU"],
+    ["flame-inverted", "Inverted"],
+    ["flame-wait", "Off the CPU"],
+    ["flame-lock", "Lock waits"],
+];
+const ZOOM_STEP = 1.3;
+const DRAG_SLACK_PX = 4;
+
+/**
+ * @param {string} id - of a template
+ * @returns {?SVGSVGElement} a copy of its picture
+ */
+function pictureOf(id) {
+    const template = document.getElementById(id);
+    return template && document.importNode(template.content.firstElementChild, true);
+}
+
+/**
+ * @returns {string}
+ */
+function whyNoGraphs() {
+    const warning = report.warnings.find(({ code }) => code === "graphs-missing");
+    return warning ? warning.message : report.functions.missing;
+}
+
+/** A graph that can be dragged and zoomed, and whose nodes can be chosen. */
+class GraphViewer {
+    /**
+     * @param {SVGSVGElement} picture
+     * @param {number} leastScale - at first it is shown no smaller, even if it then does not fit
+     * @param {function(number)} choose - gets the number that ends the id of a node
+     */
+    constructor(picture, leastScale, choose) {
+        this.picture = picture;
+        this.leastScale = leastScale;
+        this.scale = null;
+        this.nodes = new Map();
+        this.window = make("div.graph-window", null, picture);
+        const button = (label, text, click) => make("button", { type: "button", "aria-label": label, click }, text);
+        const controls = [
+            button("Zoom out", "−", () => this.zoom(this.scale / ZOOM_STEP)),
+            button("Zoom in", "+", () => this.zoom(this.scale * ZOOM_STEP)),
+            button("Fit", "Fit", () => this.zoom(this.fittingScale(true))),
+        ];
+        this.element = make("div.graph-viewer", null, this.window, make("div.segments", null, controls));
+        for (const title of picture.querySelectorAll("title")) title.remove(); // Graphviz's own names
+        for (const node of picture.querySelectorAll(".node")) this.offer(node, choose);
+        this.followDrags();
+        new ResizeObserver(() => this.place()).observe(this.element);
+    }
+
+    /**
+     * @param {SVGGElement} node
+     * @param {function(number)} choose
+     */
+    offer(node, choose) {
+        const match = /(?:block|function)-(\d+)$/.exec(node.id);
+        if (!match) return;
+        const number = Number(match[1]);
+        this.nodes.set(number, node);
+        node.setAttribute("tabindex", 0);
+        node.setAttribute("role", "button");
+        node.addEventListener("click", () => this.draggedPx > DRAG_SLACK_PX || choose(number));
+        node.addEventListener("keydown", ({ key }) => key === "Enter" && choose(number));
+    }
+
+    /** Dragging scrolls, and the wheel with Ctrl zooms. */
+    followDrags() {
+        this.window.addEventListener("pointerdown", () => {
+            this.draggedPx = 0;
+        });
+        this.window.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
+            if (buttons !== 1) return;
+            this.draggedPx += Math.abs(movementX) + Math.abs(movementY);
+            this.window.scrollBy(-movementX, -movementY);
+        });
+        this.window.addEventListener("wheel", (event) => {
+            if (!event.ctrlKey) return;
+            event.preventDefault();
+            this.zoom(this.scale * ZOOM_STEP ** -Math.sign(event.deltaY));
+        });
+    }
+
+    /**
+     * @param {boolean} whole - and not just its width
+     * @returns {number}
+     */
+    fittingScale(whole) {
+        const { width, height } = this.picture.viewBox.baseVal;
+        const across = (this.element.clientWidth - 20) / width;
+        return Math.min(1.1, across, whole ? (this.element.clientHeight - 20) / height : Infinity);
+    }
+
+    /** Its size is known only once it is on the screen. */
+    place() {
+        if (this.scale !== null || !this.element.clientWidth) return;
+        this.zoom(Math.max(this.leastScale, this.fittingScale(false)));
+        this.window.scrollTo(0, 0);
+        this.mark(this.marked || [], true);
+    }
+
+    /**
+     * Keeps the middle where it is.
+     * @param {number} scale
+     */
+    zoom(scale) {
+        const { scrollLeft, scrollTop, clientWidth, clientHeight } = this.window;
+        const bounded = Math.max(0.05, Math.min(4, scale));
+        const growth = bounded / (this.scale || bounded);
+        this.scale = bounded;
+        this.picture.setAttribute("width", this.picture.viewBox.baseVal.width * bounded);
+        this.picture.setAttribute("height", this.picture.viewBox.baseVal.height * bounded);
+        this.window.scrollTo(
+            (scrollLeft + clientWidth / 2) * growth - clientWidth / 2,
+            (scrollTop + clientHeight / 2) * growth - clientHeight / 2,
+        );
+    }
+
+    /**
+     * @param {Array<number>} numbers - of the nodes to mark
+     * @param {boolean} scroll - to the first of them
+     */
+    mark(numbers, scroll) {
+        this.marked = numbers;
+        for (const [number, node] of this.nodes) node.classList.toggle("marked", numbers.includes(number));
+        const first = numbers.map((number) => this.nodes.get(number)).find(Boolean);
+        if (scroll && first) bringToMiddle(first, this.window);
+    }
+}
+
+/* exported bringToMiddle */
+/**
+ * Scrolls the container alone, and only if the element is out of its sight.
+ * @param {Element} element
+ * @param {Element} container
+ */
+function bringToMiddle(element, container) {
+    const inner = element.getBoundingClientRect();
+    const outer = container.getBoundingClientRect();
+    const shift = (start, end, margin) =>
+        inner[start] < outer[start] + margin || inner[end] > outer[end]
+            ? (inner[start] + inner[end] - outer[start] - outer[end]) / 2
+            : 0;
+    container.scrollBy(element instanceof SVGElement ? shift("left", "right", 0) : 0, shift("top", "bottom", 32));
+}
+
+/**
+ * @param {string} id - of a template
+ * @returns {Content}
+ */
+function liveFlame(id) {
+    const picture = pictureOf(id);
+    const { leastPct } = document.getElementById(id).dataset;
+    flameGraph(picture);
+    return [
+        picture,
+        note(`Frames narrower than ${leastPct}% are left out. `, make("code", null, "kreport flamegraph --min-pct"), " draws finer ones."),
+    ];
+}
+
+/**
+ * @returns {Panel}
+ */
+function flamePanel() {
+    const flames = FLAMES.filter(([id]) => document.getElementById(id));
+    if (!flames.length) return { content: absence("No flame graph", report.functions.missing) };
+    const { buttons, body } = chooser(flames.map(([id, label]) => [label, () => liveFlame(id)]));
+    return { content: card("Flame graph", buttons, body) };
+}
+
+/**
+ * @returns {Panel}
+ */
+function callGraphPanel() {
+    const picture = pictureOf("call-graph");
+    if (!picture) return { content: absence("No call graph", whyNoGraphs()) };
+    const viewer = new GraphViewer(picture, 0.5, (id) => {
+        location.hash = routeTo("functions", { id });
+    });
+    viewer.element.classList.add("tall");
+    return { content: card("Call graph", "Drag to move. Click a function for its callers and callees.", viewer.element) };
+}
