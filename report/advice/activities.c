@@ -1,0 +1,139 @@
+#include "report/advice/activities.h"
+
+#include "common/base/interner.h"
+#include "common/base/text.h"
+
+/* Names are as public_name() leaves them, and each ends with a comma. */
+static const struct marker {
+    enum activity activity;
+    bool in_kernel;
+    const char *names;
+} markers[] = {
+    {ACTIVITY_LOCKING, false,
+     "pthread_mutex_lock,pthread_mutex_trylock,pthread_mutex_timedlock,pthread_mutex_clocklock,"
+     "pthread_mutex_unlock,pthread_mutex_unlock_usercnt,pthread_rwlock_rdlock,"
+     "pthread_rwlock_wrlock,pthread_rwlock_unlock,pthread_spin_lock,pthread_spin_unlock,"
+     "GOMP_critical_start,GOMP_critical_end,GOMP_critical_name_start,GOMP_critical_name_end,"
+     "std::sys::sync::mutex::futex::Mutex::lock_contended,"
+     "std::sys::unix::locks::futex_mutex::Mutex::lock_contended,"},
+    {ACTIVITY_WAKING, false,
+     "pthread_cond_wait,pthread_cond_timedwait,pthread_cond_clockwait,pthread_cond_signal,"
+     "pthread_cond_broadcast,pthread_barrier_wait,sem_wait,sem_post,new_sem_wait_slow64,"
+     "new_sem_post,usleep,nanosleep,clock_nanosleep,"},
+    {ACTIVITY_WAKING, true, "x64_sys_futex,arm64_sys_futex,do_futex,"},
+    {ACTIVITY_YIELDING, false, "sched_yield,"},
+    {ACTIVITY_ALLOCATING, false,
+     "malloc,calloc,realloc,free,cfree,memalign,posix_memalign,aligned_alloc,int_free,int_malloc,"
+     "operator new,operator delete,mallocx,rallocx,sdallocx,je_malloc,je_calloc,je_realloc,"
+     "je_free,je_malloc_default,je_free_default,tc_malloc,tc_free,tc_new,tc_delete,mi_malloc,"
+     "mi_free,"},
+    {ACTIVITY_SYSCALL, false,
+     "read,write,readv,writev,pread,pwrite,pread64,pwrite64,recv,send,recvfrom,sendto,recvmsg,"
+     "sendmsg,open,open64,openat,close,lseek,lseek64,stat,stat64,fstat,fstat64,lstat,fstatat,"
+     "fstatat64,access,fcntl,fcntl64,ioctl,poll,ppoll,select,epoll_wait,epoll_pwait,epoll_ctl,"
+     "accept,accept4,fsync,fdatasync,msync,getpid,getppid,getuid,getrusage,syscall,"
+     "read_nocancel,write_nocancel,"},
+    {ACTIVITY_SYSCALL, true,
+     "entry_SYSCALL_64,entry_SYSCALL_64_after_hwframe,entry_SYSCALL_64_safe_stack,do_syscall_64,"
+     "x64_sys_call,syscall_return_via_sysret,entry_SYSRETQ_unsafe_stack,"
+     "syscall_enter_from_user_mode,syscall_exit_to_user_mode,el0_svc,el0_svc_handler,do_el0_svc,"
+     "el0_svc_common,invoke_syscall,"},
+    {ACTIVITY_PAGE_FAULT, true,
+     "asm_exc_page_fault,exc_page_fault,page_fault,async_page_fault,do_page_fault,el0_da,"
+     "do_mem_abort,"},
+};
+
+struct classifier {
+    const struct profile *profile;
+    struct interner names;
+    u32_vector marker_of_name;
+    uint8_t *by_function; /* the activity plus 1, once looked up */
+};
+
+const char *public_name(const char *function)
+{
+    for (;;) {
+        function += strspn(function, "_");
+        if (!string_starts_with(function, "GI_") && !string_starts_with(function, "libc_"))
+            return function;
+        function = strchr(function, '_');
+    }
+}
+
+static void classifier_init(struct classifier *classifier, const struct profile *profile)
+{
+    *classifier =
+        (struct classifier){profile, .by_function = NEW_ARRAY(uint8_t, profile->functions.count)};
+    for (uint32_t i = 0; i < ARRAY_COUNT(markers); i++) {
+        for (const char *name = markers[i].names; *name; name = strchr(name, ',') + 1) {
+            interner_add(&classifier->names, name, strcspn(name, ","));
+            vector_push(&classifier->marker_of_name, i);
+        }
+    }
+}
+
+static void classifier_deinit(struct classifier *classifier)
+{
+    interner_deinit(&classifier->names);
+    vector_deinit(&classifier->marker_of_name);
+    free(classifier->by_function);
+}
+
+static enum activity look_up(const struct classifier *classifier, const struct function *function)
+{
+    const struct module *module = &classifier->profile->modules.items[function->module];
+    const char *name = public_name(function->name);
+    const size_t length = strcspn(name, string_starts_with(name, "operator ") ? "([@" : "@");
+    const uint32_t number = interner_find(&classifier->names, name, length);
+    const struct marker *marker =
+        number ? &markers[classifier->marker_of_name.items[number - 1]] : NULL;
+    if (marker && marker->in_kernel == (module->kind == MODULE_KERNEL))
+        return marker->activity;
+    const bool is_openmp = string_starts_with(module->name, "libgomp") ||
+                           string_starts_with(module->name, "libomp") ||
+                           string_starts_with(module->name, "libiomp");
+    return is_openmp ? ACTIVITY_OPENMP : ACTIVITY_WORK;
+}
+
+/* What the last function of the stack begins. */
+static enum activity activity_marked(struct classifier *classifier, uint32_t stack)
+{
+    const struct profile *profile = classifier->profile;
+    const uint32_t function = frame_outermost(profile, stack_frame(profile, stack))->function;
+    if (!classifier->by_function[function])
+        classifier->by_function[function] =
+            look_up(classifier, &profile->functions.items[function]) + 1;
+    return classifier->by_function[function] - 1;
+}
+
+/* The outermost call decides: a system call that malloc makes is part of allocating. */
+static bool supersedes(enum activity inner, enum activity outer)
+{
+    if (inner == outer)
+        return false;
+    return outer == ACTIVITY_WORK || outer == ACTIVITY_OPENMP /* which calls the program back */ ||
+           inner == ACTIVITY_PAGE_FAULT || (outer == ACTIVITY_SYSCALL && inner == ACTIVITY_WAKING);
+}
+
+void activities_init(struct activities *activities, const struct profile *profile,
+                     const struct stack_costs *costs)
+{
+    *activities = (struct activities){NEW_ARRAY(struct stack_activity, profile->stacks.count)};
+    CLEANUP(classifier_deinit) struct classifier classifier;
+    classifier_init(&classifier, profile);
+    for (uint32_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
+        const enum activity marked = activity_marked(&classifier, stack);
+        struct stack_activity found = activities->by_stack[profile->stacks.items[stack].parent];
+        if (supersedes(marked, found.activity))
+            found = (struct stack_activity){marked, stack};
+        activities->by_stack[stack] = found;
+        cost_add(&activities->costs[found.activity], costs->self[stack]);
+        if (found.activity == ACTIVITY_SYSCALL && marked == ACTIVITY_SYSCALL)
+            cost_add(&activities->crossing, costs->self[stack]);
+    }
+}
+
+void activities_deinit(struct activities *activities)
+{
+    free(TAKE(activities->by_stack));
+}

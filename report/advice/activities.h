@@ -1,0 +1,35 @@
+/* What each stack is busy with besides the program's own work, told from its functions' names. */
+#pragma once
+
+#include "common/profile/costs.h"
+
+enum activity {
+    ACTIVITY_WORK,
+    ACTIVITY_LOCKING,  /* taking and releasing locks, with the system calls that this makes */
+    ACTIVITY_WAKING,   /* going to sleep or waking others, but not for a lock that is known */
+    ACTIVITY_YIELDING, /* sched_yield */
+    ACTIVITY_OPENMP,   /* in its runtime, where idle threads spin */
+    ACTIVITY_ALLOCATING,
+    ACTIVITY_SYSCALL,
+    ACTIVITY_PAGE_FAULT,
+    ACTIVITY_COUNT
+};
+
+struct stack_activity {
+    enum activity activity;
+    uint32_t entry; /* the stack that ends in the call which began it, such as malloc or write */
+};
+
+struct activities {
+    struct stack_activity *by_stack;
+    struct cost costs[ACTIVITY_COUNT];
+    /* The part of ACTIVITY_SYSCALL spent entering and leaving the kernel: it grows with calls. */
+    struct cost crossing;
+};
+
+void activities_init(struct activities *activities, const struct profile *profile,
+                     const struct stack_costs *costs);
+void activities_deinit(struct activities *activities);
+
+/* Without the C library's internal prefixes: "write" for "__GI___libc_write". */
+const char *public_name(const char *function);

@@ -1,0 +1,170 @@
+/* What is wrong, where, and what to try: the rules' findings, ranked by the time at stake. */
+#include "common/base/text.h"
+#include "common/cli/units.h"
+#include "common/profile/filter.h"
+#include "common/view/caption.h"
+#include "report/advice/rules.h"
+#include "report/views/views.h"
+
+#define HIGH_PCT 50
+#define MEDIUM_PCT 25
+#define INDENT 3
+#define LABEL_WIDTH 10
+
+static const struct rule *const families[] = {lock_rules, thread_rules,   pipeline_rules,
+                                              code_rules, resource_rules, recording_rules};
+
+static const char *const severity_names[] = {"note", "low", "medium", "high", "critical"};
+
+static const struct column columns[] = {
+    {"rule", NULL, COLUMN_TEXT},       {"severity", NULL, COLUMN_TEXT},
+    {"finding", NULL, COLUMN_TEXT},    {"evidence", NULL, COLUMN_TEXT},
+    {"suggestion", NULL, COLUMN_TEXT}, {"function", NULL, COLUMN_FUNCTION},
+    {"file", NULL, COLUMN_PATH},       {"line", NULL, COLUMN_ID},
+    {"command", NULL, COLUMN_TEXT},    {"view", NULL, COLUMN_TEXT},
+    {"lock", NULL, COLUMN_TEXT},       {"at_stake_ns", NULL, COLUMN_DURATION},
+};
+
+static enum severity severity_of(const struct finding *finding)
+{
+    if (finding->rule->severity != SEVERITY_BY_SHARE)
+        return finding->rule->severity;
+    if (finding->share_pct >= HIGH_PCT)
+        return SEVERITY_HIGH;
+    return finding->share_pct >= MEDIUM_PCT ? SEVERITY_MEDIUM : SEVERITY_LOW;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    return COMPARE(severity_of(b) == SEVERITY_CRITICAL, severity_of(a) == SEVERITY_CRITICAL) ?:
+           COMPARE(b->at_stake_ns, a->at_stake_ns) ?:
+           COMPARE(severity_of(b), severity_of(a)) ?:
+           COMPARE(b->share_pct, a->share_pct) ?: strcmp(a->finding, b->finding);
+}
+
+static struct value copy_text(struct table *rows, const char *text)
+{
+    return value_text(text ? arena_string(rows->arena, text) : NULL);
+}
+
+static void add_row(struct table *rows, const struct profile *profile,
+                    const struct finding *finding)
+{
+    const struct site site = finding->site;
+    const bool has_function = site.function >= FUNCTION_FIRST_REAL;
+    TABLE_ROW(rows, value_text(finding->rule->name),
+              value_text(severity_names[severity_of(finding)]), value_text(finding->finding),
+              value_text(finding->evidence), value_text(finding->suggestion),
+              copy_text(rows, has_function ? profile->functions.items[site.function].name : NULL),
+              copy_text(rows, profile->files.items[site.file].path), value_nonzero(site.line),
+              value_text(finding->more.command), value_text(finding->more.view),
+              copy_text(rows, finding->lock), value_nonzero(whole_count(finding->at_stake_ns)));
+}
+
+/* Silence about something that was not recorded is no clean bill of health. */
+static void note_unchecked(struct evidence *evidence, struct document *document)
+{
+    const struct {
+        bool recorded;
+        const char *option;
+        const char *topic;
+    } topics[] = {
+        {evidence_off_cpu(evidence), "--locks", "lock holders, deadlocks and sleeps"},
+        {evidence->measures.branch_source, "--branches", "mispredicted branches"},
+        {evidence_topdown(evidence), "--topdown", "stalls of the CPU"},
+    };
+    struct table *options = table_create_list(&document->arena, COLUMN_TEXT);
+    AUTO_BUFFER struct buffer text = {0};
+    for (size_t i = 0; i < ARRAY_COUNT(topics); i++) {
+        if (topics[i].recorded)
+            continue;
+        TABLE_ROW(options, value_text(topics[i].option));
+        buffer_printf(&text, "%s%s (krecord %s)", text.size ? "; " : "", topics[i].topic,
+                      topics[i].option);
+    }
+    document_set(document, "not_recorded", COLUMN_LIST, value_table(options));
+    if (text.size)
+        document_footnote(document, "Not recorded, so not checked: %s.", buffer_string(&text));
+}
+
+static void advice_deinit(struct advice *advice)
+{
+    evidence_deinit(&advice->evidence);
+    vector_deinit(&advice->findings);
+}
+
+static struct error *build(const struct view_request *request, struct document *document)
+{
+    const struct profile *profile = request->profile;
+    DOCUMENT_ROWS(document, columns);
+    CLEANUP(advice_deinit) struct advice advice = {.arena = &document->arena};
+    evidence_init(&advice.evidence, profile);
+    const struct measures *measures = &advice.evidence.measures;
+    if (profile->census.samples && !measures->cpu.shown.samples && !measures->wait.shown.weight)
+        return filter_explain_empty(profile, "samples");
+
+    for (size_t i = 0; i < ARRAY_COUNT(families); i++)
+        for (const struct rule *rule = families[i]; rule->name; rule++)
+            rule->check(&advice, rule);
+    vector_sort(&advice.findings, compare_findings);
+    VECTOR_EACH (finding, &advice.findings)
+        add_row(document->rows, profile, finding);
+    document->title =
+        arena_format(advice.arena, "Advice for %s", profile_caption(advice.arena, profile));
+    note_unchecked(&advice.evidence, document);
+    return NULL;
+}
+
+static void print_label(struct output *output, const char *label)
+{
+    screen_print(output, STYLE_DIM, "%*s%-*s", INDENT, "", LABEL_WIDTH, label);
+}
+
+static void print_rank(const struct table *rows, size_t row, struct output *output)
+{
+    const char *severity = table_get(rows, row, "severity").text;
+    const struct value at_stake = table_get(rows, row, "at_stake_ns");
+    const bool grave = string_equal(severity, severity_names[SEVERITY_HIGH]) ||
+                       string_equal(severity, severity_names[SEVERITY_CRITICAL]);
+    print_label(output, "Severity");
+    screen_print(output, grave ? STYLE_HOT : STYLE_PLAIN, "%s", severity);
+    if (at_stake.present)
+        screen_print(output, STYLE_PLAIN, ", %s at stake", format_duration(at_stake.number).text);
+    screen_print(output, STYLE_DIM, " (%s)", table_get(rows, row, "rule").text);
+    screen_end_line(output);
+}
+
+static void print_finding(const struct table *rows, size_t row, struct output *output)
+{
+    screen_print(output, STYLE_BOLD, "%zu. ", row + 1);
+    screen_wrap(output, STYLE_BOLD, INDENT, table_get(rows, row, "finding").text);
+    print_rank(rows, row, output);
+    print_label(output, "Evidence");
+    screen_wrap(output, STYLE_PLAIN, INDENT + LABEL_WIDTH, table_get(rows, row, "evidence").text);
+    print_label(output, "Try");
+    screen_wrap(output, STYLE_PLAIN, INDENT + LABEL_WIDTH, table_get(rows, row, "suggestion").text);
+    print_label(output, "See more"); /* never wrapped, so that it can be pasted */
+    screen_print(output, STYLE_ACCENT, "%s", table_get(rows, row, "command").text);
+    screen_end_line(output);
+}
+
+static void print(const struct document *document, struct output *output)
+{
+    for (size_t row = 0; row < document->rows->row_count; row++) {
+        if (row)
+            screen_end_line(output);
+        print_finding(document->rows, row, output);
+    }
+    if (!document->rows->row_count)
+        screen_paragraph(output, STYLE_GOOD, 0,
+                         "No advice: the recording shows none of the common faults. To go faster, "
+                         "do less work in the functions at the top of 'kreport hotspots'.");
+}
+
+const struct view advice_view = {
+    .name = "advice",
+    .summary = "what is wrong, where, and what to try",
+    .build = build,
+    .print = print,
+};

@@ -1,0 +1,206 @@
+#include "report/advice/evidence.h"
+
+#include "common/profile/filter.h"
+#include "common/profile/trust.h"
+
+/* Disassembling an interpreter's loop would make the summary wait. */
+#define LARGEST_LISTED_BYTES (16 * KIB)
+
+static double active_ns(const struct profile *profile)
+{
+    double longest_ns = 0;
+    VECTOR_EACH (input, &profile->inputs) {
+        const double paused_share = (double)input->status->paused_ns / (double)input->duration_ns;
+        const double shown_ns = (double)filter_overlap_ns(profile, 0, input->duration_ns);
+        longest_ns = fmax(longest_ns, shown_ns * (1 - paused_share));
+    }
+    return longest_ns;
+}
+
+void evidence_init(struct evidence *evidence, const struct profile *profile)
+{
+    const struct profile_options *options = profile->options;
+    *evidence = (struct evidence){
+        .profile = profile,
+        .is_whole = !filters_threads(options) && !filters_stacks(options) && !options->cpus.count,
+        .duration_ns = active_ns(profile),
+    };
+    site_finder_init(&evidence->sites, profile);
+    error_destroy(measures_collect(&evidence->measures, profile));
+    const struct stack_costs *cpu = &evidence->measures.cpu;
+    evidence->has_samples = cpu->is_time && cpu->base.samples >= LEAST_SAMPLES;
+    if (evidence->has_samples)
+        functions_by_heat(&evidence->measures, &evidence->hot);
+
+    const uint64_t counted_ns = profile_trust(profile).cpu_time_ns;
+    if (!filter_narrows(profile) && counted_ns != NOT_MEASURED)
+        evidence->cpu_ns = (double)counted_ns;
+    else if (cpu->is_time)
+        evidence->cpu_ns = (double)cpu->base.weight;
+}
+
+static void destroy_listing(struct listing *listing)
+{
+    if (listing)
+        listing_deinit(listing);
+    free(listing);
+}
+
+void evidence_deinit(struct evidence *evidence)
+{
+    VECTOR_EACH (listing, &evidence->listings)
+        destroy_listing(*listing);
+    vector_deinit(&evidence->listings);
+    topdown_deinit(&evidence->topdown);
+    counts_deinit(&evidence->counts);
+    system_load_deinit(&evidence->load);
+    off_cpu_deinit(&evidence->off_cpu);
+    contention_deinit(&evidence->contention);
+    activities_deinit(&evidence->activities);
+    vector_deinit(&evidence->hot);
+    measures_deinit(&evidence->measures);
+    site_finder_deinit(&evidence->sites);
+}
+
+const struct activities *evidence_activities(struct evidence *evidence)
+{
+    if (!evidence->activities.by_stack)
+        activities_init(&evidence->activities, evidence->profile, &evidence->measures.cpu);
+    return &evidence->activities;
+}
+
+/* Why evidence is absent is for its own view to say. */
+static enum evidence_state state_after(struct error *error)
+{
+    const enum evidence_state state = error ? EVIDENCE_ABSENT : EVIDENCE_PRESENT;
+    error_destroy(error);
+    return state;
+}
+
+const struct contention *evidence_contention(struct evidence *evidence)
+{
+    if (evidence->contention_state == EVIDENCE_UNASKED)
+        evidence->contention_state =
+            state_after(contention_init(&evidence->contention, evidence->profile));
+    return evidence->contention_state == EVIDENCE_PRESENT ? &evidence->contention : NULL;
+}
+
+const struct off_cpu *evidence_off_cpu(struct evidence *evidence)
+{
+    if (evidence->off_cpu_state == EVIDENCE_UNASKED)
+        evidence->off_cpu_state = state_after(off_cpu_init(&evidence->off_cpu, evidence->profile));
+    return evidence->off_cpu_state == EVIDENCE_PRESENT ? &evidence->off_cpu : NULL;
+}
+
+const struct system_load *evidence_load(struct evidence *evidence)
+{
+    const struct profile *profile = evidence->profile;
+    if (evidence->load_state == EVIDENCE_UNASKED && !profile_note(profile, "simulated"))
+        evidence->load_state =
+            state_after(system_load_init(&evidence->load, profile, steps_at_most(profile, 1)));
+    return evidence->load_state == EVIDENCE_PRESENT ? &evidence->load : NULL;
+}
+
+static enum evidence_state load_topdown(struct evidence *evidence)
+{
+    struct counts *counts = &evidence->counts;
+    if (state_after(topdown_counts_load(counts, evidence->profile, SLICE_WHOLE)) == EVIDENCE_ABSENT)
+        return EVIDENCE_ABSENT;
+    struct figure_source busiest = {0};
+    double most_cycles = -1;
+    for (struct figure_source source = {counts, counts->slices.items};
+         counts->slices.count && source.pmu < counts->pmus.count; source.pmu++) {
+        const double cycles = slice_cycles(counts, source.slice, source.pmu);
+        if (cycles > most_cycles && topdown_applies(&source)) {
+            busiest = source;
+            most_cycles = cycles;
+        }
+    }
+    if (busiest.counts)
+        topdown_init(&evidence->topdown, &busiest);
+    return evidence->topdown.nodes.count ? EVIDENCE_PRESENT : EVIDENCE_ABSENT;
+}
+
+const struct topdown *evidence_topdown(struct evidence *evidence)
+{
+    if (evidence->topdown_state == EVIDENCE_UNASKED)
+        evidence->topdown_state = load_topdown(evidence);
+    return evidence->topdown_state == EVIDENCE_PRESENT ? &evidence->topdown : NULL;
+}
+
+static struct listing *create_listing(struct evidence *evidence, uint32_t function)
+{
+    uint64_t size_bytes = 0;
+    bool has_code = false;
+    for (const struct function_part *part = evidence->profile->functions.items[function].parts;
+         part; part = part->next) {
+        size_bytes += MIN(part->size, LARGEST_LISTED_BYTES + 1);
+        has_code |= part->code != NULL;
+    }
+    if (!has_code || size_bytes > LARGEST_LISTED_BYTES)
+        return NULL;
+    struct listing *listing = NEW(struct listing);
+    AUTO_ERROR struct error *error = listing_build(listing, &evidence->measures, function,
+                                                   &(struct listing_options){.disassemble = true});
+    if (!error && listing->has_code)
+        return listing;
+    destroy_listing(listing);
+    return NULL;
+}
+
+const struct listing *evidence_listing(struct evidence *evidence, size_t rank)
+{
+    while (evidence->listings.count <= rank)
+        vector_push(
+            &evidence->listings,
+            create_listing(evidence, evidence->hot.items[evidence->listings.count].function));
+    return evidence->listings.items[rank];
+}
+
+double evidence_pct(const struct evidence *evidence, struct cost cost)
+{
+    return evidence->has_samples ? cost_pct(&evidence->measures.cpu, cost) : 0;
+}
+
+double evidence_runqueue_ns(struct evidence *evidence)
+{
+    const struct system_load *load = evidence_load(evidence);
+    return load ? fmax(system_total(load, SYSTEM_TARGET_RUNQUEUE_US) * (double)NS_PER_US, 0) : 0;
+}
+
+uint32_t evidence_callee(struct evidence *evidence, uint32_t stack)
+{
+    const struct profile *profile = evidence->profile;
+    uint32_t entry = evidence_activities(evidence)->by_stack[stack].entry;
+    while (entry > STACK_DAMAGED &&
+           profile->modules.items[stack_frame(profile, entry)->module].kind == MODULE_KERNEL)
+        entry = profile->stacks.items[entry].parent;
+    return frame_outermost(profile, stack_frame(profile, entry))->function;
+}
+
+struct activity_source evidence_source(struct evidence *evidence, enum activity activity)
+{
+    const struct profile *profile = evidence->profile;
+    const struct activities *activities = evidence_activities(evidence);
+    AUTO_FREE uint64_t *by_callee = NEW_ARRAY(uint64_t, profile->functions.count);
+    CLEANUP(site_costs_deinit) struct site_costs callers = {0};
+    struct activity_source source = {0};
+    for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
+        const struct cost cost = evidence->measures.cpu.self[stack];
+        if (!cost.weight || activities->by_stack[stack].activity != activity)
+            continue;
+        const uint32_t caller = profile->stacks.items[activities->by_stack[stack].entry].parent;
+        site_costs_add(&callers, (struct site_cost){0, 0, caller, cost.samples, cost.weight});
+        const uint32_t callee = evidence_callee(evidence, stack);
+        by_callee[callee] += cost.weight;
+        if (by_callee[callee] > by_callee[source.callee])
+            source.callee = callee;
+    }
+    site_costs_finish(&callers, &evidence->sites);
+    if (callers.sites.count) {
+        source.site = site_at(profile, callers.sites.items->location);
+        source.site_pct =
+            100 * (double)callers.sites.items->time_ns / (double)activities->costs[activity].weight;
+    }
+    return source;
+}

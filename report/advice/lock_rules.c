@@ -1,0 +1,281 @@
+/* Threads that get in each other's way. */
+#include "common/base/text.h"
+#include "report/advice/hot_loops.h"
+#include "report/advice/phrases.h"
+
+#define MOST_LOCKS 3
+/* Less than this a wait is about what sleeping and waking cost anyway. */
+#define LONG_WAIT_NS 10e3
+#define LEAST_BLAME_OF_RUN 0.1
+
+static const struct lock_identity *identify(const struct contention *contention, uint32_t lock)
+{
+    return &contention->catalog.locks.items[lock];
+}
+
+static struct pointer point_to_lock(struct advice *advice, const char *name)
+{
+    return point_to_view(advice, "locks", "--lock", name);
+}
+
+static void add_deadlock(struct advice *advice, const struct rule *rule,
+                         const struct contention *contention, const struct deadlock_record *cycle)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct profile *profile = evidence->profile;
+    const struct deadlocked_thread *first = cycle->threads.items;
+    AUTO_BUFFER struct buffer text = {0};
+    for (size_t i = 0; i < cycle->threads.count; i++) {
+        const struct site site = site_at(profile, site_of_stack(&evidence->sites, first[i].stack));
+        buffer_printf(&text, "%sThread %u waits in %s for %s, which thread %u holds.", i ? " " : "",
+                      profile->threads.items[first[i].thread].tid, say_site(advice, site),
+                      first[i].lock ? identify(contention, first[i].lock)->name : "a resource",
+                      profile->threads.items[first[(i + 1) % cycle->threads.count].thread].tid);
+    }
+    const struct site site = site_at(profile, site_of_stack(&evidence->sites, first->stack));
+    const bool alone = cycle->threads.count == 1;
+    advice_add(advice, rule,
+               alone
+                   ? say(advice, "Deadlock: a thread waits in %s for a lock that it holds itself.",
+                         say_site(advice, site))
+                   : say(advice, "Deadlock: %zu threads wait for each other for ever, one in %s.",
+                         cycle->threads.count, say_site(advice, site)),
+               arena_string(advice->arena, buffer_string(&text)),
+               alone ? "Release the lock before this call, or call a variant that expects it held."
+                     : "Take these locks in the same order everywhere, or release one before "
+                       "asking for the next.",
+               point_to_view(advice, "locks", NULL, NULL), site,
+               first->lock ? identify(contention, first->lock)->name : NULL);
+}
+
+static void check_deadlock(struct advice *advice, const struct rule *rule)
+{
+    const struct contention *contention = evidence_contention(&advice->evidence);
+    for (size_t i = 0; contention && i < MIN(contention->deadlocks.count, MOST_LOCKS); i++)
+        if (contention->deadlocks.items[i].threads.count)
+            add_deadlock(advice, rule, contention, &contention->deadlocks.items[i]);
+}
+
+static const char spin_remedy[] =
+    "Let waiting threads sleep: use a mutex or a condition variable. Spinning pays only if the "
+    "wait is under a microsecond and every thread has a CPU of its own.";
+
+static bool find_spinlock(struct advice *advice, const struct rule *rule)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct contention *contention = evidence_contention(evidence);
+    const struct cost locking = evidence_activities(evidence)->costs[ACTIVITY_LOCKING];
+    for (size_t i = 0; contention && i < contention->locks.count; i++) {
+        const struct lock_cost *lock = &contention->locks.items[i];
+        const struct lock_identity *identity = identify(contention, lock->lock);
+        if (identity->kind != LOCK_SPINLOCK || !lock->waiters.count)
+            continue;
+        /* A spinner that is preempted still waits, but burns nothing. */
+        const struct cost spun = {.weight = MIN(lock->times.spin_ns, locking.weight)};
+        const double pct = evidence_pct(evidence, spun);
+        if (pct < rule->least_pct)
+            return false;
+        const struct site site = site_at(evidence->profile, lock->waiters.items->location);
+        advice_add(advice, rule,
+                   say(advice, "%.0f%% of the CPU time is burnt spinning on %s, in %s.", pct,
+                       identity->name, say_site(advice, site)),
+                   say(advice, "Threads waited %s for this spinlock. Lock functions took %s.",
+                       say_time(advice, (double)lock->times.wait_ns), say_cost(advice, locking)),
+                   spin_remedy, point_to_lock(advice, identity->name), site, identity->name,
+                   (double)spun.weight, pct);
+        return true;
+    }
+    return false;
+}
+
+static bool is_spinlock_function(const struct profile *profile, uint32_t function)
+{
+    return string_equal(public_name(profile->functions.items[function].name), "pthread_spin_lock");
+}
+
+static void find_polling_loops(struct advice *advice, const struct rule *rule, bool lock_is_named)
+{
+    struct evidence *evidence = &advice->evidence;
+    AUTO_VECTOR loop_vector loops = {0};
+    hot_loops_find(evidence, rule->least_pct, &loops);
+    VECTOR_EACH (loop, &loops) {
+        const bool in_library = is_spinlock_function(evidence->profile, loop->function);
+        if (!loop->shape.polls || (in_library && lock_is_named))
+            continue;
+        const struct site site =
+            in_library ? evidence_source(evidence, ACTIVITY_LOCKING).site : loop->site;
+        const double pct = evidence_pct(evidence, loop->cost);
+        advice_add(advice, rule,
+                   say(advice, "%.0f%% of the CPU time is burnt in a busy wait, in %s.", pct,
+                       say_site(advice, site)),
+                   say(advice,
+                       "A loop of %u instructions in %s only reads one place in memory until it "
+                       "changes. It took %s.",
+                       loop->instructions, say_function(advice, loop->function),
+                       say_cost(advice, loop->cost)),
+                   spin_remedy,
+                   in_library ? point_to_callers(advice, loop->function)
+                              : point_to_code(advice, loop->function),
+                   site, NULL, (double)loop->cost.weight, pct);
+    }
+}
+
+static void find_spinning_calls(struct advice *advice, const struct rule *rule)
+{
+    static const struct {
+        enum activity activity;
+        const char *where, *remedy;
+    } kinds[] = {
+        {ACTIVITY_YIELDING, "in a loop around sched_yield", spin_remedy},
+        {ACTIVITY_OPENMP, "in OpenMP's runtime, where idle threads spin",
+         "Even out the work with schedule(dynamic) or schedule(guided), make the parallel regions "
+         "larger, or use fewer threads. OMP_WAIT_POLICY=passive lets idle threads sleep."},
+    };
+    struct evidence *evidence = &advice->evidence;
+    for (size_t i = 0; i < ARRAY_COUNT(kinds); i++) {
+        const struct cost cost = evidence_activities(evidence)->costs[kinds[i].activity];
+        const double pct = evidence_pct(evidence, cost);
+        if (pct < rule->least_pct)
+            continue;
+        const struct activity_source source = evidence_source(evidence, kinds[i].activity);
+        advice_add(
+            advice, rule, say(advice, "%.0f%% of the CPU time is burnt %s.", pct, kinds[i].where),
+            say(advice, "It took %s. %s.", say_cost(advice, cost), say_source(advice, &source)),
+            kinds[i].remedy, point_to_callers(advice, source.callee), source.site, NULL,
+            (double)cost.weight, pct);
+    }
+}
+
+static void check_spinning(struct advice *advice, const struct rule *rule)
+{
+    if (!advice->evidence.has_samples)
+        return;
+    find_polling_loops(advice, rule, find_spinlock(advice, rule));
+    find_spinning_calls(advice, rule);
+}
+
+static bool function_waits_for(const struct profile *profile, uint32_t function,
+                               const struct lock_cost *lock)
+{
+    VECTOR_EACH (waiter, &lock->waiters)
+        if (site_at(profile, waiter->location).function == function)
+            return true;
+    return false;
+}
+
+/* The costliest lock that the function waits for, or else one that has most acquisitions. */
+static const struct lock_cost *lock_used_by(struct evidence *evidence, uint32_t function)
+{
+    const struct contention *contention = evidence_contention(evidence);
+    if (!contention)
+        return NULL;
+    uint64_t acquisitions = 0;
+    VECTOR_EACH (lock, &contention->locks) {
+        if (!lock->idle && function_waits_for(evidence->profile, function, lock))
+            return lock;
+        acquisitions += lock->acquisitions == NOT_MEASURED ? 0 : lock->acquisitions;
+    }
+    VECTOR_EACH (lock, &contention->locks)
+        if (lock->acquisitions != NOT_MEASURED && lock->acquisitions > acquisitions / 2)
+            return lock;
+    return NULL;
+}
+
+static const char *say_use(struct advice *advice, const struct lock_cost *lock, const char *name)
+{
+    if (!lock)
+        return evidence_contention(&advice->evidence) ? "" : " 'krecord --locks' names the lock.";
+    const char *wait = say_time(advice, (double)lock->times.wait_ns);
+    if (lock->acquisitions == NOT_MEASURED)
+        return say(advice, " Threads waited %s for %s.", wait, name);
+    return say(advice, " %s was taken %s times, and threads waited %s for it.", name,
+               say_count(advice, (double)lock->acquisitions), wait);
+}
+
+static void check_short_sections(struct advice *advice, const struct rule *rule)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct cost cost = evidence_activities(evidence)->costs[ACTIVITY_LOCKING];
+    const double pct = evidence_pct(evidence, cost);
+    if (pct < rule->least_pct)
+        return;
+    const struct activity_source source = evidence_source(evidence, ACTIVITY_LOCKING);
+    if (is_spinlock_function(evidence->profile, source.callee))
+        return; /* its time may as well be a long wait, which is for `spinning` to tell */
+    const struct lock_cost *lock = lock_used_by(evidence, source.site.function);
+    const char *name = lock ? identify(evidence_contention(evidence), lock->lock)->name : NULL;
+    advice_add(advice, rule,
+               say(advice, "%.0f%% of the CPU time goes to locking and unlocking%s%s, most in %s.",
+                   pct, name ? " " : "", name ?: "", say_site(advice, source.site)),
+               say(advice, "Lock functions took %s. %s.%s", say_cost(advice, cost),
+                   say_source(advice, &source), say_use(advice, lock, name)),
+               "The lock is taken very often for very little work. If it guards a counter or a "
+               "flag, use an atomic (atomic_fetch_add, std::atomic). Otherwise batch: let each "
+               "thread work on its own data, and lock once to merge it.",
+               lock ? point_to_lock(advice, name) : point_to_callers(advice, source.callee),
+               source.site, name, (double)cost.weight, pct);
+}
+
+/* A bare futex may as well be an event. It is a lock if those who release it also ask for it. */
+static bool is_held_long(const struct evidence *evidence, const struct lock_identity *identity,
+                         const struct lock_cost *lock)
+{
+    if (lock->idle || !lock->holders.count || identity->kind == LOCK_SEMAPHORE ||
+        identity->kind == LOCK_BARRIER || lock->contended == NOT_MEASURED)
+        return false;
+    const uint32_t holder = site_at(evidence->profile, lock->holders.items->location).function;
+    if (identity->kind == LOCK_FUTEX && !function_waits_for(evidence->profile, holder, lock))
+        return false;
+    return (double)lock->blame_ns >= LONG_WAIT_NS * (double)lock->contended &&
+           (double)lock->blame_ns >= LEAST_BLAME_OF_RUN * evidence->duration_ns;
+}
+
+static void add_long_section(struct advice *advice, const struct rule *rule,
+                             const struct lock_cost *lock, const char *name, double pct)
+{
+    const struct profile *profile = advice->evidence.profile;
+    const struct site_cost *holder = lock->holders.items;
+    const struct site site = site_at(profile, holder->location);
+    advice_add(advice, rule,
+               say(advice, "Threads waited %s for %s, which %s holds too long.",
+                   say_time(advice, (double)lock->times.wait_ns), name, say_site(advice, site)),
+               say(advice,
+                   "There were %s waits, the longest %s, in a run of %s. For %s of them a known "
+                   "holder had the lock, and %.0f%% of that is the section that ends in %s.",
+                   say_count(advice, (double)lock->contended),
+                   say_time(advice, (double)lock->longest_ns),
+                   say_time(advice, advice->evidence.duration_ns),
+                   say_time(advice, (double)lock->blame_ns),
+                   100 * (double)holder->time_ns / (double)lock->blame_ns, say_site(advice, site)),
+               "Move the slow work (computing, I/O, sleeping) out of the locked section: copy what "
+               "it needs, unlock, then work. Or split the data so that each part has its own lock.",
+               point_to_lock(advice, name), site, name, (double)lock->blame_ns, pct);
+}
+
+static void check_long_sections(struct advice *advice, const struct rule *rule)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct contention *contention = evidence_contention(evidence);
+    if (!contention)
+        return;
+    /* A busy machine stretches holds and the wait for a CPU alike, which leaves this share be. */
+    const double base_ns =
+        evidence->cpu_ns + evidence_runqueue_ns(evidence) + (double)contention->wait_ns;
+    for (size_t i = 0; i < MIN(contention->locks.count, MOST_LOCKS); i++) {
+        const struct lock_cost *lock = &contention->locks.items[i];
+        const struct lock_identity *identity = identify(contention, lock->lock);
+        const struct finding *brief = advice_find(advice, "short-critical-section");
+        const double pct = 100 * (double)lock->blame_ns / base_ns;
+        if (is_held_long(evidence, identity, lock) && pct >= rule->least_pct &&
+            !(brief && brief->lock == identity->name))
+            add_long_section(advice, rule, lock, identity->name, pct);
+    }
+}
+
+const struct rule lock_rules[] = {
+    {"deadlock", check_deadlock, 0, SEVERITY_CRITICAL},
+    {"spinning", check_spinning, 20, SEVERITY_BY_SHARE},
+    {"short-critical-section", check_short_sections, 30, SEVERITY_BY_SHARE},
+    {"long-critical-section", check_long_sections, 15, SEVERITY_BY_SHARE},
+    {0},
+};

@@ -1,0 +1,83 @@
+/* What keeps the recording itself from giving an answer. */
+#include "report/advice/phrases.h"
+
+/* Below this, a program mostly waits, and more samples would not say why. */
+#define LEAST_BUSY_SHARE 0.1
+
+/* The C library and the kernel have names where it matters: on the calls into them. */
+static bool lacks_name(struct evidence *evidence, const struct frame *frame)
+{
+    const struct profile *profile = evidence->profile;
+    const uint32_t location = frame->first_location + frame->location_count - 1;
+    const uint32_t function = profile->locations.items[location].function;
+    if (function == FUNCTION_UNKNOWN)
+        return profile->modules.items[frame->module].kind == MODULE_JIT;
+    return profile->functions.items[function].flags & FUNCTION_UNNAMED &&
+           site_is_own(&evidence->sites, location);
+}
+
+static void check_symbols(struct advice *advice, const struct rule *rule)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct profile *profile = evidence->profile;
+    AUTO_FREE struct cost *by_module = NEW_ARRAY(struct cost, profile->modules.count);
+    struct cost unnamed = {0};
+    uint32_t worst = 0;
+    for (uint32_t stack = 0; evidence->has_samples && stack < profile->stacks.count; stack++) {
+        const struct cost cost = evidence->measures.cpu.self[stack];
+        const struct frame *frame = stack_frame(profile, stack);
+        if (!cost.weight || !lacks_name(evidence, frame))
+            continue;
+        cost_add(&unnamed, cost);
+        cost_add(&by_module[frame->module], cost);
+        worst = by_module[frame->module].weight > by_module[worst].weight ? frame->module : worst;
+    }
+    const double pct = evidence_pct(evidence, unnamed);
+    if (pct < rule->least_pct)
+        return;
+    const struct module *module = &profile->modules.items[worst];
+    advice_add(advice, rule,
+               say(advice, "%.0f%% of the CPU time is in functions without names, most in %s.", pct,
+                   module->name),
+               say(advice, "No symbol covers the code in %s that took %s.", module->path,
+                   say_cost(advice, by_module[worst])),
+               module->kind == MODULE_JIT
+                   ? "This code was generated at run time. Have the runtime write a perf map (node "
+                     "--perf-basic-prof, java -XX:+DumpPerfMapAtExit), and record again."
+                   : "Install its debug package (-dbgsym or -debuginfo) or find an unstripped copy "
+                     "of the same build, and give kreport that with --symbols PATH; or set "
+                     "DEBUGINFOD_URLS. There is no need to record again.",
+               point_to_view(advice, "info", NULL, NULL), .share_pct = pct);
+}
+
+static void check_sample_count(struct advice *advice, const struct rule *rule)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct profile *profile = evidence->profile;
+    const uint64_t samples = evidence->measures.cpu.base.samples;
+    const bool mostly_waits = evidence->cpu_ns + evidence_runqueue_ns(evidence) <
+                              LEAST_BUSY_SHARE * evidence->duration_ns;
+    if (samples >= LEAST_SAMPLES || !profile->event || profile_note(profile, "simulated") ||
+        (mostly_waits && evidence_off_cpu(evidence)))
+        return;
+    const char *count = say(advice, "%s %s", samples ? say_count(advice, (double)samples) : "no",
+                            samples == 1 ? "sample" : "samples");
+    advice_add(advice, rule,
+               say(advice, "With %s, the recording cannot say where the CPU time goes.", count),
+               say(advice,
+                   "It has %s in %s. It takes %d to know a share within 10 points, so the rules "
+                   "that judge by samples were skipped.",
+                   count, say_time(advice, evidence->duration_ns), LEAST_SAMPLES),
+               mostly_waits
+                   ? "The program hardly ran. Put it under load, or record with --locks to "
+                     "see what it waits for."
+                   : "Record a longer run, repeat the work in a loop, or sample faster "
+                     "(krecord -F 9999).",
+               point_to_view(advice, "info", NULL, NULL));
+}
+
+const struct rule recording_rules[] = {
+    {"missing-symbols", check_symbols, 20, SEVERITY_NOTE},
+    {"too-few-samples", check_sample_count, 0, SEVERITY_NOTE},
+    {0},
+};

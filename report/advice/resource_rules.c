@@ -1,0 +1,230 @@
+/* Time that goes to the allocator, the kernel and the disk. */
+#include "common/cli/units.h"
+#include "common/profile/filter.h"
+#include "report/advice/phrases.h"
+
+/* No fault takes this long, so with fewer the kernel's time has another cause. */
+#define LONGEST_FAULT_NS 10e3
+/* Large calls spend their time on the data, and hardly any on entering and leaving the kernel. */
+#define LEAST_CROSSING_PCT 5
+#define LEAST_IO_WAITS 10
+#define LEAST_OWN_DISK_SHARE 0.5
+
+/* Those that move data. Waiting in poll or accept is a server's idleness. */
+static const char transfer_calls[] = "read* write* pread* pwrite* recv* send* fsync fdatasync "
+                                     "msync open* close";
+
+static const char fault_remedy[] =
+    "The first touch of each fresh page enters the kernel. Reuse large buffers in place of freeing "
+    "and allocating them again. Memory that is needed anyway comes cheaper in huge pages "
+    "(madvise with MADV_HUGEPAGE) or all at once (mmap with MAP_POPULATE).";
+
+static const char syscall_remedy[] =
+    "Make fewer, larger calls: buffer small reads and writes (64 KiB is plenty), gather them with "
+    "writev or sendmmsg, pipeline requests, and keep answers that do not change.";
+
+/* The CPU time in the kernel, if that was counted but could not be sampled; else NAN. */
+static double unsampled_kernel_ns(const struct evidence *evidence)
+{
+    const struct profile *profile = evidence->profile;
+    const struct input *input = profile->inputs.items;
+    const struct status_record *status = input->status;
+    if (profile->inputs.count > 1 || !evidence->is_whole || filter_narrows(profile) ||
+        input->header->scope != SCOPE_USER || status->cpu_time_ns == NOT_MEASURED ||
+        status->user_time_ns > status->cpu_time_ns ||
+        status->cpu_time_ns < LEAST_SAMPLES * NS_PER_MS)
+        return NAN;
+    return (double)(status->cpu_time_ns - status->user_time_ns);
+}
+
+static const char *say_kernel_time(struct advice *advice, double kernel_ns)
+{
+    return say(advice, "The kernel, which was not sampled, took %s of %s of CPU time",
+               say_time(advice, kernel_ns), say_time(advice, advice->evidence.cpu_ns));
+}
+
+static double count_faults(struct evidence *evidence)
+{
+    const struct system_load *load = evidence->is_whole ? evidence_load(evidence) : NULL;
+    return load ? system_total(load, SYSTEM_TARGET_MINOR_FAULTS) +
+                      system_total(load, SYSTEM_TARGET_MAJOR_FAULTS)
+                : NAN;
+}
+
+static void find_counted_faults(struct advice *advice, const struct rule *rule)
+{
+    const double kernel_ns = unsampled_kernel_ns(&advice->evidence);
+    const double faults = count_faults(&advice->evidence);
+    const double pct = 100 * kernel_ns / advice->evidence.cpu_ns;
+    if (!(pct >= 2 * rule->least_pct && faults * LONGEST_FAULT_NS >= kernel_ns))
+        return;
+    advice_add(
+        advice, rule,
+        say(advice, "The program took %s page faults, and %.0f%% of its CPU time is in the kernel.",
+            say_count(advice, faults), pct),
+        say(advice, "%s, or %s for each fault. 'krecord -e page-faults' shows where they happen.",
+            say_kernel_time(advice, kernel_ns), say_time(advice, kernel_ns / faults)),
+        fault_remedy, point_to_view(advice, "system", NULL, NULL), .at_stake_ns = kernel_ns,
+        .share_pct = pct);
+}
+
+static void check_page_faults(struct advice *advice, const struct rule *rule)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct cost cost = evidence_activities(evidence)->costs[ACTIVITY_PAGE_FAULT];
+    const double pct = evidence_pct(evidence, cost);
+    if (pct < rule->least_pct) {
+        find_counted_faults(advice, rule);
+        return;
+    }
+    const struct activity_source source = evidence_source(evidence, ACTIVITY_PAGE_FAULT);
+    const double faults = count_faults(evidence);
+    advice_add(advice, rule,
+               say(advice, "%.0f%% of the CPU time goes to page faults, most in %s.", pct,
+                   say_site(advice, source.site)),
+               say(advice, "Handling %s faults took %s. %s.",
+                   isnan(faults) ? "the" : say_count(advice, faults), say_cost(advice, cost),
+                   say_source(advice, &source)),
+               fault_remedy, point_to_callers(advice, source.callee), source.site, NULL,
+               (double)cost.weight, pct);
+}
+
+static void check_syscalls(struct advice *advice, const struct rule *rule)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct activities *activities = evidence_activities(evidence);
+    const struct cost cost = activities->costs[ACTIVITY_SYSCALL];
+    const double kernel_ns =
+        advice_find(advice, "page-faults") ? NAN : unsampled_kernel_ns(evidence);
+    const bool sampled = isnan(kernel_ns);
+    const double pct = sampled ? evidence_pct(evidence, cost) : 100 * kernel_ns / evidence->cpu_ns;
+    const double crossing_pct = 100 * (double)activities->crossing.weight / evidence->cpu_ns;
+    /* The way into a futex call looks like that of any other. */
+    const bool from_futexes = activities->costs[ACTIVITY_WAKING].weight > cost.weight / 2;
+    if (pct < rule->least_pct || !(crossing_pct >= LEAST_CROSSING_PCT) || from_futexes ||
+        activities->crossing.samples < LEAST_SAMPLES / 10)
+        return;
+    const struct activity_source source = evidence_source(evidence, ACTIVITY_SYSCALL);
+    const char *call = public_name(say_function(advice, source.callee));
+    advice_add(advice, rule,
+               say(advice, "%.0f%% of the CPU time goes to many small system calls, most to %s.",
+                   pct, call),
+               say(advice, "%s. %s. Merely entering and leaving the kernel took at least %s.",
+                   sampled ? say(advice, "System calls took %s", say_cost(advice, cost))
+                           : say_kernel_time(advice, kernel_ns),
+                   say_source(advice, &source),
+                   say_time(advice, (double)activities->crossing.weight)),
+               syscall_remedy, point_to_callers(advice, source.callee), source.site, NULL,
+               sampled ? (double)cost.weight : kernel_ns, pct);
+}
+
+static void check_allocator(struct advice *advice, const struct rule *rule)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct cost cost = evidence_activities(evidence)->costs[ACTIVITY_ALLOCATING];
+    const double pct = evidence_pct(evidence, cost);
+    if (pct < rule->least_pct)
+        return;
+    const struct activity_source source = evidence_source(evidence, ACTIVITY_ALLOCATING);
+    advice_add(
+        advice, rule,
+        say(advice, "%.0f%% of the CPU time goes to allocating and freeing memory, most in %s.",
+            pct, say_site(advice, source.site)),
+        say(advice, "malloc, free and their relatives took %s. %s.", say_cost(advice, cost),
+            say_source(advice, &source)),
+        "Allocate less often: move the allocation out of the loop, reuse objects, reserve "
+        "containers ahead, or take short-lived objects from an arena. Without a change to "
+        "the code, preloading jemalloc or tcmalloc may help.",
+        point_to_callers(advice, source.callee), source.site, NULL, (double)cost.weight, pct);
+}
+
+static const char io_remedy[] =
+    "Faster code will not help. Move more with each request, sync less often, cache what is read "
+    "again, or overlap the waiting with work (another thread, posix_fadvise, io_uring).";
+
+static bool is_transfer(struct evidence *evidence, const struct site_cost *waits)
+{
+    const uint32_t callee = evidence_callee(evidence, waits->stack);
+    return evidence_activities(evidence)->by_stack[waits->stack].activity == ACTIVITY_PAGE_FAULT ||
+           word_is_among(public_name(evidence->profile->functions.items[callee].name),
+                         transfer_calls);
+}
+
+static bool find_io_waits(struct advice *advice, const struct rule *rule)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct off_cpu *off_cpu = evidence_off_cpu(evidence);
+    const struct site_cost *worst = NULL;
+    double wait_ns = 0, count = 0;
+    for (size_t i = 0; off_cpu && i < off_cpu->sites.sites.count; i++) {
+        const struct site_cost *waits = &off_cpu->sites.sites.items[i];
+        if (waits->group != WAIT_IO || waits->count < LEAST_IO_WAITS ||
+            !is_transfer(evidence, waits))
+            continue;
+        worst = worst ?: waits;
+        wait_ns += (double)waits->time_ns;
+        count += (double)waits->count;
+    }
+    const double pct = 100 * wait_ns / (wait_ns + evidence->cpu_ns);
+    const double unqueued_ns = evidence->duration_ns - evidence_runqueue_ns(evidence);
+    if (!worst || pct < rule->least_pct || 100 * wait_ns < rule->least_pct * unqueued_ns ||
+        wait_ns < evidence->duration_ns / 4)
+        return false;
+    const struct site site = site_at(evidence->profile, worst->location);
+    advice_add(advice, rule,
+               say(advice, "The program mostly waits for input and output, in %s.",
+                   say_site(advice, site)),
+               say(advice, "It waited %s times, for %s in all and most in %s, and computed for %s.",
+                   say_count(advice, count), say_time(advice, wait_ns),
+                   public_name(say_function(advice, evidence_callee(evidence, worst->stack))),
+                   say_time(advice, evidence->cpu_ns)),
+               io_remedy, point_to_view(advice, "waits", NULL, NULL), site, NULL, wait_ns, pct);
+    return true;
+}
+
+/* Without its waits: the program is off the CPU, the machine waits for a disk, the traffic is its.
+ */
+static void find_disk_stalls(struct advice *advice, const struct rule *rule)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct system_load *load = evidence->is_whole ? evidence_load(evidence) : NULL;
+    if (!load)
+        return;
+    const double read_bytes = system_total(load, SYSTEM_TARGET_READ_BYTES);
+    const double written_bytes = system_total(load, SYSTEM_TARGET_WRITTEN_BYTES);
+    const double disk_bytes =
+        system_total(load, SYSTEM_DISK_READ_BYTES) + system_total(load, SYSTEM_DISK_WRITTEN_BYTES);
+    const double idle_cpus = system_mean(load->whole, METRIC_IO_WAIT) * (double)load->cpus.count;
+    const double stalled_pct = fmax(system_mean(load->whole, SYSTEM_IO_PRESSURE_US), idle_cpus);
+    const double off_ns = evidence->duration_ns - evidence->cpu_ns - evidence_runqueue_ns(evidence);
+    const double wait_ns = fmin(off_ns, evidence->duration_ns * stalled_pct / 100);
+    const double pct = 100 * wait_ns / evidence->duration_ns;
+    if (!(stalled_pct > 0 && pct >= rule->least_pct && disk_bytes > 0 &&
+          read_bytes + written_bytes >= LEAST_OWN_DISK_SHARE * disk_bytes))
+        return;
+    advice_add(advice, rule, "The program mostly waits for the disk.",
+               say(advice,
+                   "It read %s and wrote %s, most of the machine's disk traffic. In a run of %s it "
+                   "was blocked for %s, and the machine had tasks waiting for a disk %.0f%% of the "
+                   "time. 'krecord --locks' shows where.",
+                   format_size(whole_count(read_bytes)).text,
+                   format_size(whole_count(written_bytes)).text,
+                   say_time(advice, evidence->duration_ns), say_time(advice, off_ns),
+                   fmin(stalled_pct, 100)),
+               io_remedy, point_to_view(advice, "system", NULL, NULL), .at_stake_ns = wait_ns,
+               .share_pct = pct);
+}
+
+static void check_io(struct advice *advice, const struct rule *rule)
+{
+    if (!find_io_waits(advice, rule))
+        find_disk_stalls(advice, rule);
+}
+
+const struct rule resource_rules[] = {
+    {"page-faults", check_page_faults, 20, SEVERITY_BY_SHARE},
+    {"syscall-heavy", check_syscalls, 30, SEVERITY_BY_SHARE},
+    {"allocator-heavy", check_allocator, 20, SEVERITY_BY_SHARE},
+    {"io-bound", check_io, 50, SEVERITY_BY_SHARE},
+    {0},
+};
