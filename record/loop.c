@@ -115,7 +115,7 @@ static void write_status(struct loop *loop, uint64_t now_ns, uint64_t time_ns)
 /* The rest is kept for what is written at the end. */
 static uint64_t sample_limit_bytes(const struct session *session)
 {
-    const uint64_t limit_bytes = session->options->max_size_bytes;
+    const uint64_t limit_bytes = session->options->naming.size_limit_bytes;
     return limit_bytes - MIN(limit_bytes / 8, LARGEST_RESERVE_BYTES);
 }
 

@@ -107,7 +107,7 @@ static const struct option_spec sampling_specs[] = {
 static const struct option_spec file_specs[] = {
     {"output", 'o', OPTION_STRING, AT(output), "FILE",
      "default " DEFAULT_OUTPUT "; - is standard output; an existing file is kept as FILE.old"},
-    {"max-size", 0, OPTION_CUSTOM, AT(max_size_bytes), "SIZE",
+    {"max-size", 0, OPTION_CUSTOM, AT(naming.size_limit_bytes), "SIZE",
      "finish the file there, and let a launched command run on (default 1024M)",
      .parse = parse_positive_size},
     {"embed", 0, OPTION_CHOICE, AT(naming.embed), "names|lines|code|all",
@@ -134,10 +134,10 @@ static const struct option_spec general_specs[] = {
 void record_options_init(struct record_options *options,
                          struct option_group groups[RECORD_OPTION_GROUP_COUNT])
 {
-    *options = (struct record_options){.output = DEFAULT_OUTPUT,
-                                       .max_size_bytes = 1024 * MIB,
-                                       .naming = {.embed = EMBED_CODE},
-                                       .scope = SCOPE_PERMITTED};
+    *options =
+        (struct record_options){.output = DEFAULT_OUTPUT,
+                                .naming = {.embed = EMBED_CODE, .size_limit_bytes = 1024 * MIB},
+                                .scope = SCOPE_PERMITTED};
     groups[0] = (struct option_group){"Targets, instead of a command", target_specs, options};
     groups[1] = (struct option_group){"When", time_specs, options};
     groups[2] = (struct option_group){"Sampling", sampling_specs, options};

@@ -19,8 +19,7 @@ struct record_options {
     u32_vector cpus;
 
     const char *output;
-    uint64_t max_size_bytes;
-    struct naming_options naming;
+    struct naming_options naming; /* with --max-size */
 
     /* Zero where they were not given. */
     uint64_t duration_ns;

@@ -34,9 +34,9 @@ static bool is_trusted(const struct stat *status)
     return status->st_uid == geteuid() || status->st_uid == 0;
 }
 
-static struct error *enter(struct output_file *output, const char *name)
+static struct error *enter(struct output_file *output, int from_fd, const char *name)
 {
-    const int fd = openat(output->directory_fd, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    const int fd = openat(from_fd, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
     close_variable(&output->directory_fd);
     output->directory_fd = fd;
     return fd < 0 ? cannot_write(output, errno) : NULL;
@@ -52,7 +52,7 @@ static struct error *expand_link(struct walk *walk, int link_fd)
         return cannot_write(walk->output, errno);
     AUTO_FREE char *rest = walk->rest;
     walk->rest = string_format("%s%s", text, rest);
-    return text[0] == '/' ? enter(walk->output, "/") : NULL;
+    return text[0] == '/' ? enter(walk->output, AT_FDCWD, "/") : NULL;
 }
 
 static void take_name(struct walk *walk)
@@ -109,13 +109,9 @@ static struct error *step(struct walk *walk)
     if (is_link && !is_kernel_link(fd))
         return expand_link(walk, fd);
     if (!last && is_link)
-        return enter(output, output->name);
-    if (!last) {
-        close_variable(&output->directory_fd);
-        output->directory_fd = fd;
-        fd = -1;
-        return NULL;
-    }
+        return enter(output, output->directory_fd, output->name);
+    if (!last)
+        return enter(output, fd, ".");
     return S_ISREG(status.st_mode) ? create_temporary(output) : open_in_place(output, fd, is_link);
 }
 
@@ -136,9 +132,8 @@ struct error *output_file_open(struct output_file *output, const char *path)
     if (string_equal(path, "-"))
         return take_standard_output(output);
     output->description = path;
-    output->directory_fd = AT_FDCWD;
     struct walk walk = {.output = output, .rest = string_copy(path)};
-    struct error *error = enter(output, path[0] == '/' ? "/" : ".");
+    struct error *error = enter(output, AT_FDCWD, path[0] == '/' ? "/" : ".");
     while (!error && output->fd < 0)
         error = step(&walk);
     free(walk.rest);

@@ -245,7 +245,7 @@ static void report_ending(struct session *session, uint64_t time_ns)
             failure->system_code == EPIPE ? "" : ". Make room, or choose another place with -o");
     else if (session->end_reason == END_SIZE_LIMIT)
         message("stopped at the size limit of %s%s. --max-size raises it",
-                format_size(session->options->max_size_bytes).text, command_fate);
+                format_size(session->options->naming.size_limit_bytes).text, command_fate);
     if (!failure)
         session_print_last_line(session, time_ns);
 }

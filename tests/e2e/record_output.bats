@@ -75,10 +75,11 @@ OUTLASTS='until grep -qs krecord: log; do ./split 100; done; echo survived >resu
 
 @test "at --max-size the file is finished, and the command runs on" {
     local status=0
-    timeout 60 krecord --max-size 2K sh -c "$OUTLASTS" 2>log || status=$?
+    timeout 60 krecord --max-size 6K --scope user sh -c "$OUTLASTS" 2>log || status=$?
     assert_equal "$status $(cat result)" '5 survived'
-    assert_contains "$(cat log)" 'size limit of 2.00 KiB; the command runs on'
+    assert_contains "$(cat log)" 'size limit of 6.00 KiB; the command runs on'
     assert_equal "$(query '"\(.recording.complete) \(.ended)"' info)" 'true size-limit'
+    assert_between "$(stat -c %s krecord.data)" 5376 8192
 }
 
 @test "a write that fails stops the recording, with a readable file, and the command runs on" {

@@ -45,7 +45,7 @@ static void store(void *context, UNUSED size_t member, const struct perf_sample 
     const struct stack_result result = tracker_stack(replay->tracker, raw);
     replay->stored_count++;
     replay->shed_count += sample->shed;
-    replay->whole_count += !result.truncated;
+    replay->whole_count += !result.truncated && !result.stitched;
     writer_add_sample(replay->writer,
                       &(struct sample){.time_ns = replay->stored_count * 8 * NS_PER_US,
                                        .period = sample->period,

@@ -1,4 +1,5 @@
 # For the tests of krecord's own process, options and targets.
+# shellcheck disable=SC2034,SC2154
 
 # shellcheck source=tests/e2e/lib/common.bash
 source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
