@@ -12,6 +12,7 @@
 
 #define SIGNAL_GRACE_NS (100 * NS_PER_MS) /* for a command that got the same signal as we did */
 #define TERMINATION_GRACE_NS (5 * NS_PER_S)
+#define SIMULATOR_GRACE_NS (10 * NS_PER_S)
 #define FOR_EVER UINT64_MAX
 #define SPARE_DESCRIPTORS 500
 #define DESCRIPTORS_PER_THREAD_AND_CPU 8
@@ -266,12 +267,29 @@ static int settle_with_command(struct session *session)
     return reason == END_DURATION ? 0 : session->launch.exit_status;
 }
 
-static void record(struct session *session)
+static void terminate_if_due(struct session *session)
 {
-    session_run_loop(session);
-    const uint64_t time_ns = stop_events(session);
     if (session->end_reason == END_DURATION && launch_is_running(&session->launch))
         kill(session->launch.pid, SIGTERM);
+}
+
+/* A simulator writes its counts only as it ends, so that must come before the collectors finish. */
+static void await_simulator(struct session *session)
+{
+    terminate_if_due(session);
+    if (session->end_reason == END_DURATION || session->end_reason == END_SIGNAL)
+        await_command(session, SIMULATOR_GRACE_NS);
+}
+
+static void record(struct session *session)
+{
+    const bool simulated = session->shown_target.forgoes_samples;
+    session_run_loop(session);
+    if (simulated)
+        await_simulator(session);
+    const uint64_t time_ns = stop_events(session);
+    if (!simulated)
+        terminate_if_due(session);
     complete_file(session);
     report_ending(session, time_ns);
 }
