@@ -52,6 +52,9 @@ static enum walk_end walk_on(struct walk *walk, enum step step)
         const bool was_running = step == STEP_INTERRUPTED;
         if (ends_frame_chain(walk, last.site))
             return WALK_ROOT;
+        /* A signal handler's own stack may lie above the one that was interrupted. */
+        if (last.stack_pointer < walk->stack.start)
+            return WALK_OFF_COPY;
         step = rule_apply(last.site->rule, walk->arch, &walk->stack, &walk->registers);
         if (step == STEP_ROOT)
             return WALK_ROOT;

@@ -24,6 +24,18 @@ setup() {
     assert_stacks '_start;.*;main;in_handler;.*;handler;hot' 95
 }
 
+@test "a handler on its own stack leads to the interrupted function, and to no invented caller" {
+    krecord --embed names -- frames altstack 150
+    assert_stacks '^\[truncated\];[^;]*;[^;]*;handler;hot' 95
+}
+
+@test "a 32-bit program has its names, and the callers that frame pointers give" {
+    compile narrow bare.c -m32 -nostdlib -static -fno-omit-frame-pointer 2>/dev/null &&
+        ./narrow || skip "needs a compiler and a kernel for 32-bit x86"
+    krecord -- ./narrow
+    assert_stacks '^\[truncated\];_start;outer;hot' 80
+}
+
 @test "stacks reach main from a PLT entry, whichever linker made it" {
     krecord -- frames plt 200
     assert_stacks '_start;.*;main;in_plt' 95

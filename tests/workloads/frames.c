@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define OWN_STACK_BYTES (256 * 1024)
+
 static int duration_ms, depth_wanted;
 
 NOINLINE static void hot(void)
@@ -43,6 +45,24 @@ NOINLINE static void in_handler(void)
 {
     signal(SIGUSR1, handler);
     raise(SIGUSR1);
+}
+
+NOINLINE static void *raise_on_own_stack(void *memory)
+{
+    sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = OWN_STACK_BYTES}, NULL);
+    raise(SIGUSR1);
+    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    return NULL;
+}
+
+/* The handler's stack is first below the interrupted one, and then above it. */
+NOINLINE static void in_altstack(void)
+{
+    static char low[OWN_STACK_BYTES];
+    char high[OWN_STACK_BYTES];
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
+    raise_on_own_stack(low);
+    raise_on_own_stack(high);
 }
 
 /* Over-aligned and of variable size, which compilers describe with DWARF expressions. */
@@ -125,7 +145,7 @@ NOINLINE int main(int count, char **arguments)
     } kinds[] = {
         {"vdso", in_vdso},           {"plt", in_plt},           {"handler", in_handler},
         {"realigned", in_realigned}, {"assembly", in_assembly}, {"recursion", in_recursion},
-        {"descent", in_descent},     {"thread", in_thread},
+        {"descent", in_descent},     {"thread", in_thread},     {"altstack", in_altstack},
     };
     if (count < 3)
         return 2;
