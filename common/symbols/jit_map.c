@@ -31,7 +31,8 @@ static bool parse_entry(struct bytes line, struct entry *entry)
     while (line.size && (line.data[line.size - 1] == ' ' || line.data[line.size - 1] == '\t'))
         line.size--;
     entry->name = (struct bytes){line.data, MIN(line.size, NAME_LIMIT_BYTES)};
-    return line.size && line.data[0];
+    /* Where lines end in CR alone, all the others would pass for the first one's name. */
+    return line.size && line.data[0] && !memchr(line.data, '\r', line.size);
 }
 
 static uint32_t first_answer_from(const struct jit_query *query, uint64_t address)

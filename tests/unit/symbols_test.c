@@ -153,10 +153,10 @@ TEST(bad_map_lines_are_counted)
     CLEANUP(jit_query_deinit) struct jit_query query = {0};
     jit_map_parse(bytes_of("\xef\xbb\xbf"
                            "1 1 good\n \r\n1 1\n-1 1 x\nffffffffffffffff 2 x\n"
-                           "10000000000000000 1 x\n0X1\t0xA\tgood too\n"),
+                           "10000000000000000 1 x\n0X1\t0xA\tgood too\r\n1 1 x\r2 1 y\r\n"),
                   &query);
     assert_int_equal(query.entries, 2);
-    assert_int_equal(query.bad_lines, 4);
+    assert_int_equal(query.bad_lines, 5);
     assert_int_equal(query.first_bad_line, 3);
 }
 
