@@ -213,13 +213,8 @@ static bool wait_for_round(struct namer *namer)
 static void *work(void *argument)
 {
     struct namer *namer = argument;
-    while (wait_for_round(namer)) {
-        pthread_mutex_lock(&namer->work_lock);
-        run_round(namer, false);
-        if (namer->places.count >= FRAME_LIMIT)
-            describe_modules(namer, false);
-        pthread_mutex_unlock(&namer->work_lock);
-    }
+    while (wait_for_round(namer))
+        namer_flush(namer);
     return NULL;
 }
 
@@ -311,6 +306,8 @@ void namer_flush(struct namer *namer)
 {
     pthread_mutex_lock(&namer->work_lock);
     run_round(namer, false);
+    if (namer->places.count >= FRAME_LIMIT)
+        describe_modules(namer, false);
     pthread_mutex_unlock(&namer->work_lock);
 }
 

@@ -285,6 +285,16 @@ TEST(a_fork_inherits_mappings_and_an_exec_drops_them)
     assert_non_null(file_at(tracker, PARENT, CODE_START));
 }
 
+TEST(mappings_are_read_again_after_records_were_lost)
+{
+    struct tracker *tracker = tracker_of(state);
+    const uint32_t pid = (uint32_t)getpid();
+    tracker_on_name(tracker, pid, pid, "ours", true);
+    assert_null(file_at(tracker, pid, (uint64_t)take_snapshot));
+    tracker_on_lost(tracker);
+    assert_non_null(file_at(tracker, pid, (uint64_t)take_snapshot));
+}
+
 TEST(each_process_has_its_own_generated_code)
 {
     struct tracker *tracker = tracker_of(state);
@@ -399,6 +409,7 @@ int main(void)
         WITH_TRACKER(a_file_that_changed_before_it_could_be_opened_is_not_used),
         WITH_TRACKER(a_foreseen_file_outlives_its_name_and_a_fifo_in_its_place_is_left_alone),
         WITH_TRACKER(a_fork_inherits_mappings_and_an_exec_drops_them),
+        WITH_TRACKER(mappings_are_read_again_after_records_were_lost),
         WITH_TRACKER(each_process_has_its_own_generated_code),
         WITH_TRACKER(a_reused_tid_is_a_new_thread_and_a_process_outlives_its_leader),
         WITH_TRACKER(the_stack_tree_stays_bounded_and_keeps_what_is_in_use),
