@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #define UNFOLDED_BLOCKS 40
+#define NARROW_WIDTH 100
 
 static struct error *build(const struct view_request *request, struct document *document)
 {
@@ -31,14 +32,14 @@ static const char *describe_successors(const struct listing *listing, const stru
 
 static const struct column columns[] = {
     {NULL, "block", COLUMN_ID},
-    {NULL, "start", COLUMN_ADDRESS},
+    {"start", "start", COLUMN_ADDRESS},
     {NULL, "total", COLUMN_PERCENT},
     {NULL, "self", COLUMN_PERCENT},
     {NULL, "", COLUMN_BAR},
     {NULL, "wait", COLUMN_DURATION},
     {NULL, "mispredicts", COLUMN_COUNT},
     {NULL, "loop", COLUMN_COUNT},
-    {NULL, "scalar", COLUMN_COUNT},
+    {"scalar", "scalar", COLUMN_COUNT},
     {NULL, "vector", COLUMN_COUNT},
     {NULL, "atomic", COLUMN_COUNT},
     {NULL, "successors", COLUMN_TEXT},
@@ -76,6 +77,10 @@ static struct error *write_text(const struct view_request *request, struct docum
     const struct listing *listing = &subject.listing;
     const struct page page = page_begin(&subject, output);
     struct table *table = TABLE_CREATE(&document->arena, columns);
+    if (output->width && output->width < NARROW_WIDTH) {
+        table_column(table, "start")->heading = NULL;
+        table_column(table, "scalar")->heading = NULL;
+    }
     const bool is_short = listing->flow.blocks.count <= UNFOLDED_BLOCKS;
     struct code_cost cold = {0};
     size_t cold_count = 0;

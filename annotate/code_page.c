@@ -14,6 +14,7 @@
 #define TARGET_WIDTH 60
 #define INSTRUCTION_WIDTH 46 /* where something stands beside it */
 #define LEAST_SOURCE_WIDTH 56
+#define LEAST_PLACE_WIDTH 24
 
 enum source_layout {
     SOURCE_BETWEEN,
@@ -68,7 +69,7 @@ static void append_inlining(struct buffer *text, const struct page *page, struct
 {
     if (origin.count < 2)
         return;
-    buffer_append_string(text, " [inlined ");
+    buffer_append_string(text, "  [inlined ");
     AUTO_BUFFER struct buffer bare = {0};
     bare_name_append(&bare, origin_line(page->listing, origin, 0)->function);
     const char *scope_end = strrchr(buffer_string(&bare), ':'); /* the file stands for the scope */
@@ -87,10 +88,10 @@ static void print_origin(const struct code_page *code, struct origin origin, siz
     const struct listing_line *line = origin_line(code->page.listing, origin, 0);
     AUTO_BUFFER struct buffer text = {0};
     page_append_place(&text, &code->page, line);
-    append_inlining(&text, &code->page, origin);
     const char *source = page_bare_text(&code->page, line);
     if (*source)
         buffer_printf(&text, "  %s", source);
+    append_inlining(&text, &code->page, origin);
     page_rest(&code->page, code->layout == PLACE_BESIDE ? STYLE_DIM : STYLE_ACCENT,
               buffer_string(&text), used);
 }
@@ -194,10 +195,13 @@ static void lay_out(struct code_page *code)
     code->address_width = snprintf(NULL, 0, "%" PRIx64, highest);
     code->indent =
         code->page.cost_width + (size_t)code->address_width + 2 + margin_width(&code->margin);
-    const bool wide =
-        code->page.output->width >= code->indent + INSTRUCTION_WIDTH + LEAST_SOURCE_WIDTH;
-    const bool has_text = listing->files.items[listing->file].source.text.line_count != 0;
-    code->layout = !has_text ? PLACE_BESIDE : wide ? SOURCE_BESIDE : SOURCE_BETWEEN;
+    const size_t width = code->page.output->width, beside = code->indent + INSTRUCTION_WIDTH;
+    if (listing->files.items[listing->file].source.text.line_count)
+        code->layout = width >= beside + LEAST_SOURCE_WIDTH ? SOURCE_BESIDE : SOURCE_BETWEEN;
+    else if (listing->has_lines && width && width < beside + LEAST_PLACE_WIDTH)
+        code->layout = SOURCE_BETWEEN;
+    else
+        code->layout = PLACE_BESIDE;
 }
 
 void code_page_print(struct page page)

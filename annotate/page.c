@@ -11,6 +11,7 @@
 #define BAR_WIDTH 4
 #define AMOUNT_WIDTH 11
 #define TAB_WIDTH 8
+#define LEAST_PATH_WIDTH 16
 #define SHORT_LIST 60 /* is never folded */
 #define SHORTEST_FOLD 3
 
@@ -69,24 +70,40 @@ static void print_costs_in_words(const struct page *page)
         screen_paragraph(page->output, STYLE_PLAIN, 0, "%s", buffer_string(&text) + 2);
 }
 
-void page_title(const struct page *page)
+/* On a terminal, a long path loses its start. */
+static void print_definition(const struct page *page)
 {
     const struct listing *listing = page->listing;
     const struct function *function = &listing->profile->functions.items[listing->function];
+    const enum source_status status = listing->files.items[listing->file].source.status;
+    AUTO_BUFFER struct buffer text = {0}, place = {0}, doubt = {0};
+    if (status == SOURCE_UNVERIFIED || status == SOURCE_FORCED)
+        buffer_printf(&doubt, " (%s)", source_status_name(status));
+    buffer_append_string(&text, "in ");
+    text_append_printable(&text, listing->profile->modules.items[function->module].name);
+    if (listing->file) {
+        buffer_append_string(&text, ", from ");
+        text_append_printable(&place, listing_path(listing, listing->file));
+        if (function->line)
+            buffer_printf(&place, ":%" PRIu32, function->line);
+        const size_t width = page->output->width;
+        const size_t used = text_width(buffer_string(&text)) + doubt.size;
+        text_append_end(&text, buffer_string(&place),
+                        width > used + LEAST_PATH_WIDTH ? width - used : SIZE_MAX);
+    }
+    screen_print(page->output, STYLE_DIM, "%s", buffer_string(&text));
+    if (doubt.size)
+        screen_print(page->output, STYLE_WARM, "%s", buffer_string(&doubt));
+    screen_end_line(page->output);
+}
+
+void page_title(const struct page *page)
+{
     AUTO_BUFFER struct buffer name = {0};
-    short_name_append(&name, listing->name, screen_width(page->output));
+    short_name_append(&name, page->listing->name, screen_width(page->output));
     screen_print(page->output, STYLE_BOLD, "%s", buffer_string(&name));
     screen_end_line(page->output);
-    screen_print(page->output, STYLE_DIM, "in %s",
-                 listing->profile->modules.items[function->module].name);
-    if (listing->file)
-        screen_print(page->output, STYLE_DIM, ", from %s", listing_path(listing, listing->file));
-    if (listing->file && function->line)
-        screen_print(page->output, STYLE_DIM, ":%" PRIu32, function->line);
-    const struct source *source = &listing->files.items[listing->file].source;
-    if (source->status == SOURCE_UNVERIFIED || source->status == SOURCE_FORCED)
-        screen_print(page->output, STYLE_WARM, " (%s)", source_status_name(source->status));
-    screen_end_line(page->output);
+    print_definition(page);
     print_costs_in_words(page);
     print_hosts(page);
 }
@@ -134,7 +151,7 @@ static void print_amount(const struct page *page, uint64_t amount, uint64_t whol
 
 void page_costs(const struct page *page, const struct code_cost *cost)
 {
-    if (!cost) {
+    if (!cost || !(cost->total.samples || cost->wait_ns || cost->mispredicted)) {
         buffer_append_repeated(&page->output->buffer, " ", page->cost_width);
         return;
     }
@@ -178,12 +195,15 @@ static void append_expanded(struct buffer *expanded, const char *text)
 void page_rest(const struct page *page, enum style style, const char *text, size_t used)
 {
     AUTO_BUFFER struct buffer expanded = {0};
-    append_expanded(&expanded, text);
+    if (strchr(text, '\t')) {
+        append_expanded(&expanded, text);
+        text = buffer_string(&expanded);
+    }
     const size_t width = page->output->width;
-    if (width > used + 1 && used + text_width(buffer_string(&expanded)) > width)
-        screen_field(page->output, style, buffer_string(&expanded), width - used);
+    if (width > used + 1 && used + text_width(text) > width)
+        screen_field(page->output, style, text, width - used);
     else
-        screen_print(page->output, style, "%s", buffer_string(&expanded));
+        screen_print(page->output, style, "%s", text);
     screen_end_line(page->output);
 }
 

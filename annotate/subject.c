@@ -110,15 +110,16 @@ static struct error *list_hottest(struct subject *subject, const struct listing_
         return error_no_data("no sample fell in a known function. Name one, or see in kreport info "
                              "where symbols were looked for");
     TRY(listing_build(listing, &subject->measures, matches.items[0].function, options));
-    const char *no_code = listing->symbols.items[0].no_code;
-    if (!no_code || listing->has_lines || is_in_a_file(profile, listing->function))
+    if (!listing->symbols.items[0].no_code || listing->has_lines ||
+        is_in_a_file(profile, listing->function))
         return NULL;
     VECTOR_EACH (match, &matches) {
         if (!is_in_a_file(profile, match->function))
             continue;
         document_warn(document, "hottest-skipped",
-                      "passed over %s, which is hotter but has no machine code: %s", listing->name,
-                      no_code);
+                      "passed over %s, which is hotter but has no machine code. Name it to see how "
+                      "to get that",
+                      listing->name);
         listing_deinit(listing);
         return listing_build(listing, &subject->measures, match->function, options);
     }

@@ -130,7 +130,9 @@ struct error *listing_build(struct listing *listing, const struct measures *meas
     listing->name = interner_string(&listing->names, profile->functions.items[function].name);
     listing_add_file(listing, &(struct source_file){0});
     add_sites(listing);
-    TRY(listing_add_code(listing, options));
+    struct error *error = listing_add_code(listing, options);
+    local_binaries_deinit(&listing->binaries);
+    TRY(error);
     add_definition(listing);
     listing_add_costs(listing);
     for (uint32_t index = 1; options->read_source && index < listing->files.count; index++) {

@@ -10,6 +10,7 @@
 #include "common/code/disassembler.h"
 #include "common/code/measures.h"
 #include "common/code/source_search.h"
+#include "common/symbols/function_code.h"
 
 struct code_cost {
     struct cost self;
@@ -90,6 +91,7 @@ struct listing {
     struct code_cost *block_costs; /* by block */
 
     struct arena arena;
+    struct local_binaries binaries; /* only while it is being built */
     struct interner names, file_keys, line_keys;
 };
 

@@ -1,7 +1,6 @@
 #include "common/code/symbol_code.h"
 
 #include "common/code/origins.h"
-#include "common/symbols/function_code.h"
 
 static void add_span(struct symbol_code *code, uint32_t size, struct origin origin)
 {
@@ -76,7 +75,7 @@ static struct error *load_local(struct symbol_code *code, struct listing *listin
         .size = symbol->part->size,
     };
     AUTO_FUNCTION_CODE struct function_code local = {0};
-    struct error *error = function_code_find(&request, &local);
+    struct error *error = function_code_find(&listing->binaries, &request, &local);
     if (!error) {
         copy_local(code, listing, name, &local);
         return NULL;

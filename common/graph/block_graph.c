@@ -190,6 +190,7 @@ static void append_block(const struct drawing *drawing, uint32_t index)
     buffer_append_string(dot, "];\n");
 }
 
+/* Edges have no labels: Graphviz 2.43 loses them when it packs the pieces of a graph. */
 static void append_edges(const struct drawing *drawing, uint32_t from)
 {
     const struct flow_graph *flow = &drawing->listing->flow;
@@ -203,13 +204,12 @@ static void append_edges(const struct drawing *drawing, uint32_t from)
         buffer_printf(drawing->dot, "  b%" PRIu32 " -> b%" PRIu32 " [", block_number(from),
                       block_number(to));
         if (passed.count)
-            buffer_printf(drawing->dot, "style=dashed color=\"#999999\" label=\" via %zu\"",
+            buffer_printf(drawing->dot, "style=dashed color=\"#999999\" tooltip=\"via %zu\"",
                           passed.count);
         else if (edge->back)
-            buffer_append_string(drawing->dot, "class=\"back\" color=\"#1f66b3\" penwidth=2.5"
-                                               " fontcolor=\"#1f66b3\" label=\" back\"");
+            buffer_append_string(drawing->dot, "class=\"back\" color=\"#1f66b3\" penwidth=2.5");
         else if (edge->taken && block->edge_count == 2)
-            buffer_append_string(drawing->dot, "label=\" taken\"");
+            buffer_append_string(drawing->dot, "class=\"taken\" color=\"#1a8a3c\" arrowhead=empty");
         else
             buffer_append_string(drawing->dot, "weight=4");
         buffer_append_string(drawing->dot, "];\n");
@@ -242,7 +242,8 @@ static void append_legend(const struct drawing *drawing)
         buffer_printf(&text,
                       "Showing %zu of %s blocks, with self %.1f%%. Dashed: via blocks left out.\n",
                       drawn_count, format_count(count).text, fmax(0, cost_pct(cpu, drawn)));
-    buffer_append_string(&text, "Darker is hotter. Blue: the back edge of a loop.");
+    buffer_append_string(
+        &text, "Darker is hotter. Thick blue: back edge of a loop. Hollow green: branch taken.");
     dot_append_legend(drawing->dot, buffer_string(&name), buffer_string(&text));
 }
 
@@ -258,10 +259,10 @@ void block_graph_append_dot(struct buffer *dot, const struct listing *listing, s
     dot_begin(dot, "blocks");
     buffer_printf(
         dot,
-        "  graph [id=\"%sblocks\" nodesep=0.3 ranksep=0.3 pack=24 packmode=\"array_t\"];\n"
+        "  graph [id=\"%sblocks\" nodesep=0.3 ranksep=0.4 pack=24 packmode=\"array_t\"];\n"
         "  node [shape=box style=\"filled,rounded\" color=\"#8a8a8a\" fontsize=13"
         " margin=\"0.08,0.04\"];\n"
-        "  edge [color=\"#555555\" fontcolor=\"#666666\" arrowsize=0.8];\n",
+        "  edge [color=\"#555555\" penwidth=1.3 arrowsize=0.9];\n",
         id_prefix);
     append_legend(&drawing);
     for (uint32_t block = 0; block < count; block++)

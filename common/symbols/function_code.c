@@ -1,12 +1,14 @@
 #include "common/symbols/function_code.h"
 
 #include "common/base/file.h"
+#include "common/base/text.h"
 #include "common/symbols/branches.h"
 #include "common/symbols/demangle.h"
 
 #include <inttypes.h>
 
-struct local_files {
+struct local_binary {
+    struct local_binary *next;
     struct search_places places;
     struct binary *binary;
     struct line_reader *reader;
@@ -14,11 +16,6 @@ struct local_files {
 
 void function_code_deinit(struct function_code *code)
 {
-    if (code->local) {
-        line_reader_destroy(code->local->reader);
-        binary_destroy(code->local->binary);
-        search_places_deinit(&code->local->places);
-    }
     vector_deinit(&code->rows);
     vector_deinit(&code->targets);
     arena_deinit(&code->arena);
@@ -149,10 +146,28 @@ static struct error *explain_absence(const struct binary *binary)
                          buffer_string(&text));
 }
 
-struct error *function_code_find(const struct local_code_request *request,
-                                 struct function_code *code)
+void local_binaries_deinit(struct local_binaries *binaries)
 {
-    struct local_files *local = code->local = ARENA_NEW(&code->arena, struct local_files, 1);
+    while (binaries->first) {
+        struct local_binary *local = binaries->first;
+        binaries->first = local->next;
+        line_reader_destroy(local->reader);
+        binary_destroy(local->binary);
+        search_places_deinit(&local->places);
+        free(local);
+    }
+}
+
+static struct local_binary *open_local(struct local_binaries *binaries,
+                                       const struct local_code_request *request)
+{
+    for (struct local_binary *local = binaries->first; local; local = local->next)
+        if (string_equal(local->binary->request.path, request->path) &&
+            bytes_equal(local->binary->request.build_id, request->build_id))
+            return local;
+    struct local_binary *local = NEW_ARRAY(struct local_binary, 1);
+    local->next = binaries->first;
+    binaries->first = local;
     local->places = (struct search_places){request->symbol_paths, .debuginfod = true};
     local->binary = binary_create(&local->places,
                                   &(struct file_request){.wanted = WANT_CODE,
@@ -160,6 +175,16 @@ struct error *function_code_find(const struct local_code_request *request,
                                                          .build_id = request->build_id,
                                                          .kernel_release = request->kernel_release,
                                                          .access = OWN_FILES});
+    if (local->binary->code)
+        local->reader = line_reader_create(local->binary);
+    return local;
+}
+
+struct error *function_code_find(struct local_binaries *binaries,
+                                 const struct local_code_request *request,
+                                 struct function_code *code)
+{
+    const struct local_binary *local = open_local(binaries, request);
     const struct elf_file *file = local->binary->code;
     if (!file)
         return explain_absence(local->binary);
@@ -172,7 +197,6 @@ struct error *function_code_find(const struct local_code_request *request,
         return error_no_data("%s has no code at 0x%" PRIx64, file->name, start);
     code->address = request->start;
     code->bytes = (struct bytes){bytes, size};
-    local->reader = line_reader_create(local->binary);
     if (local->reader)
         function_code_add_rows(code, local->reader, request->start - start);
     function_code_add_targets(code, local->binary, request->start - start);

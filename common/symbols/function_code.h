@@ -23,7 +23,6 @@ struct function_code {
     VECTOR(struct named_target) targets;
 
     struct arena arena;
-    struct local_files *local; /* private */
 };
 
 void function_code_deinit(struct function_code *code);
@@ -48,9 +47,18 @@ struct local_code_request {
     uint64_t start, size;
 };
 
+/* The binaries opened so far, as opening one costs far more than reading from it. Starts zeroed. */
+struct local_binaries {
+    struct local_binary *first;
+};
+
+void local_binaries_deinit(struct local_binaries *binaries);
+
 /*
  * For a function whose code was not recorded: reads it from a binary of the same build, at the
- * recorded path, under the symbol paths or from debuginfod. Fills a zeroed `code`.
+ * recorded path, under the symbol paths or from debuginfod. Fills a zeroed `code`, whose rows
+ * last as long as `binaries`.
  */
-MUST_CHECK struct error *function_code_find(const struct local_code_request *request,
+MUST_CHECK struct error *function_code_find(struct local_binaries *binaries,
+                                            const struct local_code_request *request,
                                             struct function_code *code);

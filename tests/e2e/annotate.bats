@@ -6,10 +6,7 @@ load lib/annotate
 
 setup_file() {
     need_sampling
-    cd "$BATS_FILE_TMPDIR" || return
-    compile shapes annotate_shapes.c -freorder-blocks-and-partition
-    krecord -o shapes.data -- ./shapes
-    export SHAPES=$PWD/shapes.data
+    record_shapes
 }
 
 symbol_samples() {
@@ -75,13 +72,18 @@ symbol_samples() {
     assert_contains "$(env -u NO_COLOR TERM=xterm script -qec "$show" /dev/null)" $'\e['
     NO_COLOR=1 script -qec "stty cols 70; $show" /dev/null | tr -d '\r' >narrow
     assert_lacks "$(cat narrow)" $'\e'
-    assert_between "$(tail -n +3 narrow | jq -Rn '[inputs | length] | max')" 60 70
+    assert_between "$(jq -Rn '[inputs | length] | max' narrow)" 60 70
+    for view in listing source asm blocks; do
+        NO_COLOR=1 script -qec "stty cols 80; $show $view" /dev/null | tr -d '\r' >narrow
+        assert_between "$(jq -Rn '[inputs | length] | max' narrow)" 40 80
+    done
+    NO_COLOR=1 script -qec "stty cols 80; $show asm" /dev/null | grep -E ' annotate_shapes.c:[0-9]+ +\[inl'
     NO_COLOR=1 script -qec "stty cols 200; $show" /dev/null | grep -E 'mul .*inlined line|mov.*inlined line'
 }
 
 @test "cold stretches are folded, unless all is asked for" {
     local count
-    count=$(annotated '.rows | length' asm huge -i "$SHAPES")
+    count=$(kannotate asm huge --format tsv -i "$SHAPES" | tail -n +2 | wc -l)
     assert_between "$count" 10000 1e6
     run -0 kannotate asm huge -i "$SHAPES"
     assert_contains "$output" "cold instructions"
@@ -93,7 +95,7 @@ symbol_samples() {
     local hottest='.rows | max_by(.self_samples)'
     assert_equal "$(annotated "$hottest | .loop_depth" blocks nested -i "$SHAPES")" 2
     assert_contains "$(annotated "$hottest | .lines" blocks nested -i "$SHAPES")" "$(line_of 'inlined call' annotate_shapes.c)"
-    assert_equal "$(annotated '([.rows[].successors[]] - [.rows[].block]) | length' blocks huge -i "$SHAPES")" 0
+    assert_equal "$(annotated '[.rows[].block] as $all | $all + [.rows[].successors[]] | (unique | length) - ($all | length)' blocks huge -i "$SHAPES")" 0
     assert_equal "$(annotated 'all(.rows[]; .scalar + .vector + .atomic == .instructions)' blocks atomic -i "$SHAPES")" true
     assert_equal "$(annotated '[.rows[] | select(.exit == "unknown") | .successors] | unique | tojson' blocks dispatch -i "$SHAPES")" '[[]]'
     assert_contains "$(kannotate blocks dispatch -i "$SHAPES")" "unknown (indirect)"
@@ -101,7 +103,7 @@ symbol_samples() {
 }
 
 @test "a cold part belongs to its function" {
-    nm "$BATS_FILE_TMPDIR/shapes" | grep -q parted.cold || skip "this compiler made no cold part"
+    nm "${SHAPES%.data}" | grep -q parted.cold || skip "this compiler made no cold part"
     assert_equal "$(annotated '.rows | max_by(.self_samples) | .line' source parted -i "$SHAPES")" "$(line_of 'cold line' annotate_shapes.c)"
     assert_equal "$(annotated .function asm parted.cold -i "$SHAPES")" parted
     assert_equal "$(annotated 'any(.rows[]; .exit == "tail-call")' blocks parted -i "$SHAPES")" false

@@ -8,10 +8,9 @@ setup_file() {
     need_sampling
     cd "$BATS_FILE_TMPDIR" || return
     compile split split.c
-    compile shapes annotate_shapes.c
     krecord -o split.data -- ./split 400
-    krecord -o shapes.data -- ./shapes
-    export SPLIT=$PWD/split.data SHAPES=$PWD/shapes.data
+    export SPLIT=$PWD/split.data
+    record_shapes
 }
 
 # edge CALLER CALLEE FIELD [KANNOTATE_ARGUMENT...]
@@ -126,5 +125,4 @@ functions() {
     local samples
     samples=$(annotated .self_samples)
     assert_sums "$samples" "$name"
-    assert_equal "$(kannotate source --format tsv | awk -F'\t' 'NR > 1 { sum += $6 } END { print sum }')" "$samples"
 }

@@ -7,6 +7,17 @@ annotated() {
     jq -r "$1" <<<"$json"
 }
 
+# record_shapes: exports SHAPES, a recording of annotate_shapes.c that all test files share.
+record_shapes() {
+    export SHAPES=$BATS_SUITE_TMPDIR/shapes.data
+    {
+        flock 9
+        [[ ! -e $SHAPES ]] || return 0
+        compile "${SHAPES%.data}" annotate_shapes.c -freorder-blocks-and-partition
+        krecord -o "$SHAPES" -- "${SHAPES%.data}"
+    } 9>"$SHAPES.lock"
+}
+
 # line_of MARK FILE: the number of the line of tests/workloads/FILE with the comment MARK.
 line_of() {
     grep -nF "/* $1 */" "$ROOT/tests/workloads/$2" | cut -d: -f1
@@ -14,10 +25,14 @@ line_of() {
 
 # assert_sums SAMPLES [KANNOTATE_ARGUMENT...]: lines, instructions and blocks each add up to it.
 assert_sums() {
-    local view
+    local view sum
     assert_between "$1" 1 1e9
     for view in source asm blocks; do
-        assert_equal "$view $(annotated '[.rows[].self_samples] | add' "$view" "${@:2}")" "$view $1"
+        sum=$(kannotate --format tsv "$view" "${@:2}" | awk -F'\t' '
+            NR == 1 { while (column < NF && $++column != "self_samples"); }
+            NR > 1 { sum += $column }
+            END { print sum }')
+        assert_equal "$view $sum" "$view $1"
     done
 }
 
