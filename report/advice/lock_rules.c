@@ -205,8 +205,8 @@ static void check_short_sections(struct advice *advice, const struct rule *rule)
     const struct lock_cost *lock = lock_used_by(evidence, source.site.function);
     const char *name = lock ? identify(evidence_contention(evidence), lock->lock)->name : NULL;
     advice_add(advice, rule,
-               say(advice, "%.0f%% of the CPU time goes to locking and unlocking%s%s, most in %s.",
-                   pct, name ? " " : "", name ?: "", say_site(advice, source.site)),
+               say(advice, "%.0f%% of the CPU time goes to locking and unlocking%s%s%s.", pct,
+                   name ? " " : "", name ?: "", say_mostly(advice, &source)),
                say(advice, "Lock functions took %s. %s.%s", say_cost(advice, cost),
                    say_source(advice, &source), say_use(advice, lock, name)),
                "The lock is taken very often for very little work. If it guards a counter or a "

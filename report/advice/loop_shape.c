@@ -59,7 +59,8 @@ static void note_aarch64(struct register_use *use, const char *word, const char 
             use->written |= registers;
     }
     if (!word_is_among(word, "st*") && !word_is_among(word, compare_words))
-        use->written |= register_bit(operands, true);
+        use->written |= address ? registers_in(operands, (size_t)(address - operands), true)
+                                : register_bit(operands, true);
 }
 
 struct loop_shape loop_shape_of(const instruction_vector *body, bool is_aarch64)

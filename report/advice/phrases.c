@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 #define NAME_WIDTH 48
+#define LEADING_PCT 20
 
 const char *say_time(struct advice *advice, double duration_ns)
 {
@@ -50,6 +51,13 @@ const char *say_source(struct advice *advice, const struct activity_source *sour
         return "Its callers were not recorded";
     return say(advice, "%.0f%% of that comes from %s", source->site_pct,
                say_site(advice, source->site));
+}
+
+const char *say_mostly(struct advice *advice, const struct activity_source *source)
+{
+    if (source->site.function < FUNCTION_FIRST_REAL || source->site_pct < LEADING_PCT)
+        return "";
+    return say(advice, ", led by %s", say_site(advice, source->site));
 }
 
 static void append_option(struct buffer *command, const char *option, const char *value)

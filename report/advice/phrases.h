@@ -15,6 +15,8 @@ const char *say_site(struct advice *advice, struct site site);
 const char *say_cost(struct advice *advice, struct cost cost);
 /* Like "80% of it comes from parse (json.c:120)". */
 const char *say_source(struct advice *advice, const struct activity_source *source);
+/* Like ", led by parse (json.c:120)"; empty if no caller stands out. */
+const char *say_mostly(struct advice *advice, const struct activity_source *source);
 
 /* Commands for the same recordings and filters. The option and its value may be NULL. */
 struct pointer point_to_view(struct advice *advice, const char *view, const char *option,

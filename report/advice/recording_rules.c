@@ -55,11 +55,11 @@ static void check_sample_count(struct advice *advice, const struct rule *rule)
     struct evidence *evidence = &advice->evidence;
     const struct profile *profile = evidence->profile;
     const uint64_t samples = evidence->measures.cpu.base.samples;
-    const bool mostly_waits = evidence->cpu_ns + evidence_runqueue_ns(evidence) <
-                              LEAST_BUSY_SHARE * evidence->duration_ns;
+    const double least_busy_ns = LEAST_BUSY_SHARE * evidence->duration_ns;
     if (samples >= LEAST_SAMPLES || !profile->event || profile_note(profile, "simulated") ||
-        (mostly_waits && evidence_off_cpu(evidence)))
+        (evidence->cpu_ns < least_busy_ns && evidence_off_cpu(evidence)))
         return;
+    const bool mostly_waits = evidence->cpu_ns + evidence_runqueue_ns(evidence) < least_busy_ns;
     const char *count = say(advice, "%s %s", samples ? say_count(advice, (double)samples) : "no",
                             samples == 1 ? "sample" : "samples");
     advice_add(advice, rule,

@@ -3,10 +3,11 @@
 #include "common/profile/filter.h"
 #include "report/advice/phrases.h"
 
-/* No fault takes this long, so with fewer the kernel's time has another cause. */
-#define LONGEST_FAULT_NS 10e3
+/* Faults take less than this, so with fewer the kernel's time has another cause. */
+#define LONGEST_FAULT_NS 6e3
 /* Large calls spend their time on the data, and hardly any on entering and leaving the kernel. */
 #define LEAST_CROSSING_PCT 5
+#define LEAST_CROSSING_SAMPLES 10
 #define LEAST_IO_WAITS 10
 #define LEAST_OWN_DISK_SHARE 0.5
 
@@ -80,8 +81,8 @@ static void check_page_faults(struct advice *advice, const struct rule *rule)
     const struct activity_source source = evidence_source(evidence, ACTIVITY_PAGE_FAULT);
     const double faults = count_faults(evidence);
     advice_add(advice, rule,
-               say(advice, "%.0f%% of the CPU time goes to page faults, most in %s.", pct,
-                   say_site(advice, source.site)),
+               say(advice, "%.0f%% of the CPU time goes to page faults%s.", pct,
+                   say_mostly(advice, &source)),
                say(advice, "Handling %s faults took %s. %s.",
                    isnan(faults) ? "the" : say_count(advice, faults), say_cost(advice, cost),
                    say_source(advice, &source)),
@@ -97,25 +98,28 @@ static void check_syscalls(struct advice *advice, const struct rule *rule)
     const double kernel_ns =
         advice_find(advice, "page-faults") ? NAN : unsampled_kernel_ns(evidence);
     const bool sampled = isnan(kernel_ns);
-    const double pct = sampled ? evidence_pct(evidence, cost) : 100 * kernel_ns / evidence->cpu_ns;
-    const double crossing_pct = 100 * (double)activities->crossing.weight / evidence->cpu_ns;
+    const double calls_ns = (double)cost.weight + (sampled ? 0 : kernel_ns);
+    const double pct =
+        sampled ? evidence_pct(evidence, cost) : fmin(100, 100 * calls_ns / evidence->cpu_ns);
+    const double crossing_ns = (double)activities->crossing.weight;
     /* The way into a futex call looks like that of any other. */
     const bool from_futexes = activities->costs[ACTIVITY_WAKING].weight > cost.weight / 2;
-    if (pct < rule->least_pct || !(crossing_pct >= LEAST_CROSSING_PCT) || from_futexes ||
-        activities->crossing.samples < LEAST_SAMPLES / 10)
+    if (pct < rule->least_pct || from_futexes || !evidence->measures.cpu.is_time ||
+        100 * crossing_ns < LEAST_CROSSING_PCT * evidence->cpu_ns ||
+        activities->crossing.samples < LEAST_CROSSING_SAMPLES)
         return;
     const struct activity_source source = evidence_source(evidence, ACTIVITY_SYSCALL);
     const char *call = public_name(say_function(advice, source.callee));
     advice_add(advice, rule,
-               say(advice, "%.0f%% of the CPU time goes to many small system calls, most to %s.",
+               say(advice, "%.0f%% of the CPU time goes to many small system calls, led by %s.",
                    pct, call),
-               say(advice, "%s. %s. Merely entering and leaving the kernel took at least %s.",
+               say(advice, "%s. %s. Merely entering and leaving the kernel took %s%s.",
                    sampled ? say(advice, "System calls took %s", say_cost(advice, cost))
                            : say_kernel_time(advice, kernel_ns),
-                   say_source(advice, &source),
-                   say_time(advice, (double)activities->crossing.weight)),
-               syscall_remedy, point_to_callers(advice, source.callee), source.site, NULL,
-               sampled ? (double)cost.weight : kernel_ns, pct);
+                   say_source(advice, &source), sampled ? "at least " : "another ",
+                   say_time(advice, crossing_ns)),
+               syscall_remedy, point_to_callers(advice, source.callee), source.site, NULL, calls_ns,
+               pct);
 }
 
 static void check_allocator(struct advice *advice, const struct rule *rule)
@@ -126,16 +130,16 @@ static void check_allocator(struct advice *advice, const struct rule *rule)
     if (pct < rule->least_pct)
         return;
     const struct activity_source source = evidence_source(evidence, ACTIVITY_ALLOCATING);
-    advice_add(
-        advice, rule,
-        say(advice, "%.0f%% of the CPU time goes to allocating and freeing memory, most in %s.",
-            pct, say_site(advice, source.site)),
-        say(advice, "malloc, free and their relatives took %s. %s.", say_cost(advice, cost),
-            say_source(advice, &source)),
-        "Allocate less often: move the allocation out of the loop, reuse objects, reserve "
-        "containers ahead, or take short-lived objects from an arena. Without a change to "
-        "the code, preloading jemalloc or tcmalloc may help.",
-        point_to_callers(advice, source.callee), source.site, NULL, (double)cost.weight, pct);
+    advice_add(advice, rule,
+               say(advice, "%.0f%% of the CPU time goes to allocating and freeing memory%s.", pct,
+                   say_mostly(advice, &source)),
+               say(advice, "malloc, free and their relatives took %s. %s.", say_cost(advice, cost),
+                   say_source(advice, &source)),
+               "Allocate less often: move the allocation out of the loop, reuse objects, reserve "
+               "containers ahead, or take short-lived objects from an arena. Without a change to "
+               "the code, preloading jemalloc or tcmalloc may help.",
+               point_to_callers(advice, source.callee), source.site, NULL, (double)cost.weight,
+               pct);
 }
 
 static const char io_remedy[] =

@@ -3,41 +3,75 @@
 #include "report/advice/phrases.h"
 
 #define LEAST_SLEEPS 50
-#define LONGEST_POLLING_SLEEP_NS 5e6
-/* With less of both, it is other programs that crowd the CPUs. */
+#define LONGEST_POLLING_SLEEP_NS (5 * NS_PER_MS)
 #define LEAST_OWN_CPU_SHARE 0.7
 #define LEAST_OWN_QUEUE_SHARE 0.5
+#define SHORTEST_BUSY_TURN_NS 300e3
 #define LEAST_QUOTA_USED 0.25
 #define LEAST_SHARED_WORK_PCT 20
 #define LEAST_BOTTLENECK_SHARE 0.5
 
-static void check_sleep_polling(struct advice *advice, const struct rule *rule)
+struct sleeps {
+    struct evidence *evidence;
+    struct site site;
+    struct histogram lengths;
+};
+
+static void add_sleeps(void *context, const struct seen_waits *waits)
+{
+    struct sleeps *sleeps = context;
+    if (waits->key.reason != WAIT_SLEEP || waits->selection != SELECTION_SHOWN)
+        return;
+    const struct site site = site_at(sleeps->evidence->profile,
+                                     site_of_stack(&sleeps->evidence->sites, waits->key.stack));
+    if (site.function == sleeps->site.function && site.line == sleeps->site.line)
+        histogram_add(&sleeps->lengths, waits);
+}
+
+/* Not the mean: on a busy machine, some sleeps last far longer than was asked for. */
+static uint64_t median_sleep_ns(struct evidence *evidence, struct site site)
+{
+    struct sleeps sleeps = {evidence, site};
+    wait_pass(&evidence_off_cpu(evidence)->catalog, &(struct wait_visitor){.waits = add_sleeps},
+              &sleeps);
+    const uint64_t median_ns = histogram_percentile_ns(&sleeps.lengths, 50);
+    histogram_deinit(&sleeps.lengths);
+    return median_ns;
+}
+
+static bool find_polling(struct advice *advice, const struct rule *rule,
+                         const struct site_cost *sleeps)
 {
     struct evidence *evidence = &advice->evidence;
-    const struct off_cpu *off_cpu = evidence_off_cpu(evidence);
-    for (size_t i = 0; off_cpu && i < off_cpu->sites.sites.count; i++) {
-        const struct site_cost *sleeps = &off_cpu->sites.sites.items[i];
-        const double mean_ns = (double)sleeps->time_ns / (double)sleeps->count;
-        const double slept_ns = fmin((double)sleeps->time_ns, evidence->duration_ns);
-        if (sleeps->group != WAIT_SLEEP || sleeps->count < LEAST_SLEEPS ||
-            mean_ns > LONGEST_POLLING_SLEEP_NS ||
-            100 * slept_ns < rule->least_pct * evidence->duration_ns)
-            continue;
-        const struct site site = site_at(evidence->profile, sleeps->location);
-        const char *count = say_count(advice, (double)sleeps->count);
-        advice_add(advice, rule,
-                   say(advice, "%s looks like a polling loop: it took %s short sleeps.",
-                       say_site(advice, site), count),
-                   say(advice, "%s sleeps of %s on average, together %s in a run of %s.", count,
-                       say_time(advice, mean_ns), say_time(advice, (double)sleeps->time_ns),
-                       say_time(advice, evidence->duration_ns)),
-                   "If the loop waits for something to happen, block until it does: on a "
-                   "condition variable, a semaphore, or poll() on a descriptor. It then reacts at "
-                   "once, and costs nothing meanwhile. A loop that only keeps time is fine.",
-                   point_to_view(advice, "waits", NULL, NULL), site, NULL, slept_ns,
-                   100 * slept_ns / (slept_ns + evidence->cpu_ns));
-        return;
-    }
+    const double slept_ns = fmin((double)sleeps->time_ns, evidence->duration_ns);
+    if (sleeps->group != WAIT_SLEEP || sleeps->count < LEAST_SLEEPS ||
+        100 * slept_ns < rule->least_pct * evidence->duration_ns)
+        return false;
+    const struct site site = site_at(evidence->profile, sleeps->location);
+    const uint64_t median_ns = median_sleep_ns(evidence, site);
+    if (median_ns > LONGEST_POLLING_SLEEP_NS)
+        return false;
+    const char *count = say_count(advice, (double)sleeps->count);
+    advice_add(advice, rule,
+               say(advice, "%s looks like a polling loop: it took %s short sleeps.",
+                   say_site(advice, site), count),
+               say(advice, "%s sleeps of typically %s, together %s in a run of %s.", count,
+                   say_time(advice, (double)median_ns), say_time(advice, (double)sleeps->time_ns),
+                   say_time(advice, evidence->duration_ns)),
+               "If the loop waits for something to happen, block until it does: on a condition "
+               "variable, a semaphore, or poll() on a descriptor. It then reacts at once, and "
+               "costs nothing meanwhile. A loop that only keeps time is fine.",
+               point_to_view(advice, "waits", NULL, NULL), site, NULL, slept_ns,
+               100 * slept_ns / (slept_ns + evidence->cpu_ns));
+    return true;
+}
+
+static void check_sleep_polling(struct advice *advice, const struct rule *rule)
+{
+    const struct off_cpu *off_cpu = evidence_off_cpu(&advice->evidence);
+    for (size_t i = 0; off_cpu && i < off_cpu->sites.sites.count; i++)
+        if (find_polling(advice, rule, &off_cpu->sites.sites.items[i]))
+            return;
 }
 
 /* The load, where its figures are those of the threads that the filters leave. */
@@ -73,6 +107,21 @@ static void check_throttling(struct advice *advice, const struct rule *rule)
         point_to_view(advice, "system", NULL, NULL), .at_stake_ns = held_ns, .share_pct = pct);
 }
 
+/*
+ * Other programs' load makes even sleepy threads queue. The crowd is the program's own if it fills
+ * its CPUs, or if most of the machine's queue is its threads and they compute in long turns.
+ */
+static bool crowds_itself(const struct evidence *evidence, const struct system_load *load,
+                          double ready_threads)
+{
+    const double capacity_ns = (double)load->layout->allowed_cpus * evidence->duration_ns;
+    const double turn_ns = evidence->cpu_ns / system_total(load, SYSTEM_TARGET_SWITCHES);
+    return evidence->cpu_ns >= LEAST_OWN_CPU_SHARE * capacity_ns ||
+           (turn_ns >= SHORTEST_BUSY_TURN_NS &&
+            ready_threads >=
+                LEAST_OWN_QUEUE_SHARE * system_mean(load->whole, SYSTEM_RUNNABLE_TASKS));
+}
+
 static void check_oversubscription(struct advice *advice, const struct rule *rule)
 {
     struct evidence *evidence = &advice->evidence;
@@ -81,14 +130,11 @@ static void check_oversubscription(struct advice *advice, const struct rule *rul
         return;
     const double cpus = (double)load->layout->allowed_cpus;
     const double queued_ns = evidence_runqueue_ns(evidence);
-    const double running = evidence->cpu_ns / evidence->duration_ns;
-    const double ready = running + queued_ns / evidence->duration_ns;
+    const double ready = (evidence->cpu_ns + queued_ns) / evidence->duration_ns;
     /* What the threads would wait even on a machine of their own. */
     const double pct = 100 * (1 - cpus / ready);
-    const bool by_itself =
-        running >= LEAST_OWN_CPU_SHARE * cpus ||
-        ready >= LEAST_OWN_QUEUE_SHARE * system_mean(load->whole, SYSTEM_RUNNABLE_TASKS);
-    if (!(pct >= rule->least_pct) || !by_itself || !evidence->has_samples)
+    if (!(pct >= rule->least_pct) || !crowds_itself(evidence, load, ready) ||
+        !evidence->has_samples)
         return;
     const char *room = say(advice, "%.0f %s", cpus, cpus == 1 ? "CPU" : "CPUs");
     advice_add(advice, rule,
@@ -103,7 +149,7 @@ static void check_oversubscription(struct advice *advice, const struct rule *rul
                    "they make each task take longer and evict each other's caches.",
                    room),
                point_to_view(advice, "system", NULL, NULL),
-               .at_stake_ns = evidence->duration_ns * pct / 100, .share_pct = pct / 2);
+               .at_stake_ns = evidence->duration_ns * pct / 100);
 }
 
 struct worker {
@@ -204,7 +250,7 @@ static void check_imbalance(struct advice *advice, const struct rule *rule)
 const struct rule thread_rules[] = {
     {"sleep-polling", check_sleep_polling, 20, SEVERITY_BY_SHARE},
     {"cpu-throttled", check_throttling, 10, SEVERITY_BY_SHARE},
-    {"oversubscribed", check_oversubscription, 60, SEVERITY_BY_SHARE},
+    {"oversubscribed", check_oversubscription, 60, SEVERITY_MEDIUM},
     {"thread-imbalance", check_imbalance, 30, SEVERITY_BY_SHARE},
     {0},
 };

@@ -104,7 +104,7 @@ NOINLINE static void *crowd(void *number)
 {
     pthread_barrier_wait(&meeting);
     if (!mended || !number)
-        BURN_MS(mended ? 400 : 30);
+        BURN_MS(mended ? 200 : 22);
     return NULL;
 }
 
