@@ -49,12 +49,16 @@ static const struct {
     [KIND_SAME] = {"within noise", {226, 226, 226}, {226, 226, 226}},
 };
 
+/* The HTML report overrides these colours for its dark theme. */
 static const char style[] =
     "<style>svg.flame{font:12px Verdana,'DejaVu Sans',sans-serif}"
     "svg.flame text{fill:#1d1d1f;pointer-events:none}svg.flame .note{fill:#555}"
-    "svg.flame .frame{cursor:pointer}svg.flame .frame rect{stroke:#fdfcfa;stroke-width:.6}"
+    "svg.flame .ground{fill:#fff}svg.flame .frames{outline:none}"
+    "svg.flame .frame{cursor:pointer}svg.flame .frame rect{stroke:#fff;stroke-width:.6}"
     "svg.flame .frame:hover rect{stroke:#000;stroke-width:1.5}"
+    "svg.flame .frames:focus-visible .current rect{stroke:#1c5fd1;stroke-width:5}"
     "svg.flame .match rect{fill:#d982f0}svg.flame .outside{opacity:.55}"
+    "svg.flame input{box-sizing:border-box;width:100%;height:24px;padding:0 8px;font:inherit}"
     "svg.flame .hidden{display:none}</style>\n";
 
 struct flame {
@@ -204,7 +208,10 @@ static void append_header(const struct flame *flame)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
     const struct flame_options *options = flame->options;
-    append_line(flame->svg, "font-size=\"16\" font-weight=\"bold\"", 24,
+    buffer_printf(flame->svg,
+                  "<g class=\"header\"><rect class=\"ground\" width=\"100%%\" height=\"%d\"/>\n",
+                  HEADER_HEIGHT);
+    append_line(flame->svg, "class=\"title\" font-size=\"16\" font-weight=\"bold\"", 24,
                 options->title ? options->title : profile_caption(&arena, flame->profile));
     append_line(flame->svg, "class=\"note\"", 44,
                 arena_format(&arena, "%s%s%s%s",
@@ -222,7 +229,7 @@ static void append_header(const struct flame *flame)
                       kinds[kind].legend);
         x += 34 + (uint32_t)((double)strlen(kinds[kind].legend) * CHARACTER_WIDTH);
     }
-    buffer_append_string(flame->svg, "</svg>\n");
+    buffer_append_string(flame->svg, "</svg></g>\n");
 }
 
 struct error *flame_append_svg(struct buffer *svg, const struct profile *profile,
@@ -245,7 +252,7 @@ struct error *flame_append_svg(struct buffer *svg, const struct profile *profile
     buffer_printf(svg,
                   "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"%d\" "
                   "height=\"%u\" data-inverted=\"%d\">\n%s"
-                  "<rect width=\"100%%\" height=\"100%%\" fill=\"#fdfcfa\"/>\n"
+                  "<rect class=\"ground\" width=\"100%%\" height=\"100%%\"/>\n"
                   "<svg class=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n",
                   NOMINAL_WIDTH, height, options->inverted, style, HEADER_HEIGHT,
                   flame.rows * ROW_HEIGHT);

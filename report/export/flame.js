@@ -2,127 +2,249 @@
 /* exported flameGraph */
 "use strict";
 
-/** @param {SVGSVGElement} root */
-function flameGraph(root) {
-    const SVG = "http://www.w3.org/2000/svg";
-    const HTML = "http://www.w3.org/1999/xhtml";
-    const SLACK_PCT = 1e-4; // positions are rounded
-    const NARROWEST_LABEL_PX = 21;
-    const HINT = "Click a frame to zoom; Esc resets; / searches.";
-    const standalone = root === document.documentElement;
-    const inverted = root.getAttribute("data-inverted") === "1";
-    const area = root.querySelector(".frames");
-    const frames = Array.from(area.children, (element) => {
+/**
+ * @typedef {Object} Frame
+ * @property {SVGSVGElement} element
+ * @property {string} name
+ * @property {string} label - the name, shortened
+ * @property {string} figures
+ * @property {?Frame} parent
+ * @property {Array<Frame>} children
+ * @property {number} x - in percent of the whole graph, as is the width
+ * @property {number} width
+ */
+
+const FLAME_HINT = "Click a frame to zoom; arrow keys and Enter do too. Esc resets; / searches.";
+const FLAME_STATUS_PX = 28;
+const FLAME_LABEL_MARGIN_PX = 6;
+const FLAME_SHORTEST_LABEL = 3;
+
+/**
+ * @param {Element} parent
+ * @param {string} tag
+ * @param {Object<string, *>} attributes
+ * @returns {Element}
+ */
+function addFlameElement(parent, tag, attributes) {
+    const language = tag === "input" ? "1999/xhtml" : "2000/svg";
+    const element = document.createElementNS(`http://www.w3.org/${language}`, tag);
+    for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
+    return parent.appendChild(element);
+}
+
+/**
+ * Frames come parents first and left to right, and a child is one row from its parent.
+ * @param {Element} area
+ * @returns {Array<Frame>}
+ */
+function readFrames(area) {
+    const number = (element, attribute) => parseFloat(element.getAttribute(attribute));
+    const rootY = number(area.firstElementChild, "y");
+    const path = [];
+    return Array.from(area.children, (element) => {
         const [name, figures] = element.querySelector("title").textContent.split("\n");
-        const number = (attribute) => parseFloat(element.getAttribute(attribute));
-        const depth = inverted ? number("y") : -number("y");
-        return { element, name, figures, depth, x: number("x"), width: number("width") };
+        const depth = Math.abs(number(element, "y") - rootY) / number(element, "height");
+        const frame = { element, name, figures, parent: path[depth - 1], children: [] };
+        frame.label = element.lastChild.textContent;
+        frame.x = number(element, "x");
+        frame.width = number(element, "width");
+        if (frame.parent) frame.parent.children.push(frame);
+        path[depth] = frame;
+        return frame;
     });
-    let zoomed = frames[0];
+}
 
-    /** @returns {Element} */
-    function add(parent, namespace, tag, attributes) {
-        const element = document.createElementNS(namespace, tag);
-        for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
-        return parent.appendChild(element);
+/**
+ * What is not a regular expression, like "operator(", is looked for as it stands.
+ * @param {string} text
+ * @returns {function(string): boolean}
+ */
+function nameMatcher(text) {
+    try {
+        const pattern = new RegExp(text, "i");
+        return (name) => pattern.test(name) || name.includes(text);
+    } catch (error) {
+        return (name) => name.includes(text);
+    }
+}
+
+/** The behaviour of one picture. */
+class FlameGraph {
+    /**
+     * @param {SVGSVGElement} root - already in the document
+     */
+    constructor(root) {
+        this.root = root;
+        this.inverted = root.getAttribute("data-inverted") === "1";
+        this.area = root.querySelector(".frames");
+        this.header = root.querySelector(".header");
+        this.frames = readFrames(this.area);
+        this.current = this.frames[0];
+        this.ruler = document.createElementNS("http://www.w3.org/1999/xhtml", "canvas").getContext("2d");
+        this.ruler.font = `12px ${getComputedStyle(root).fontFamily}`;
+        root.setAttribute("width", "100%");
+        this.addControls();
+        this.listen();
+        this.zoom(this.frames[0]);
     }
 
-    const status = add(root, SVG, "text", {
-        class: "note status",
-        x: "1%",
-        y: parseFloat(root.getAttribute("height")) - 12,
-    });
-    const corner = add(root, SVG, "svg", { x: "99%", overflow: "visible" });
-    const matched = add(corner, SVG, "text", { class: "note matched", y: 65, "text-anchor": "end" });
-    const search = add(
-        add(corner, SVG, "foreignObject", { x: -220, y: 26, width: 220, height: 26 }),
-        HTML,
-        "input",
-        {
-            type: "search",
-            placeholder: "Search (regular expression)",
-            "aria-label": "Search the flame graph",
-            style: "box-sizing:border-box;width:100%;height:24px;font:inherit",
-        },
-    );
-
-    function holds(outer, inner) {
-        return (
-            inner.x >= outer.x - SLACK_PCT &&
-            inner.x + inner.width <= outer.x + outer.width + SLACK_PCT
-        );
+    /** Adds the search field to the header, and a status line under the frames. */
+    addControls() {
+        const add = addFlameElement;
+        const y = this.root.height.baseVal.value - FLAME_STATUS_PX;
+        this.footer = add(this.root, "g", {});
+        add(this.footer, "rect", { class: "ground", y, width: "100%", height: FLAME_STATUS_PX });
+        this.status = add(this.footer, "text", { class: "note status", x: "1%", y: y + 18, "aria-live": "polite" });
+        this.status.textContent = FLAME_HINT;
+        const corner = add(this.header, "svg", { x: "99%", overflow: "visible" });
+        this.matched = add(corner, "text", { class: "matched", x: -340, y: 65, "text-anchor": "end" });
+        const field = (x, width, attributes) =>
+            add(add(corner, "foreignObject", { x, y: 47, width, height: 26 }), "input", attributes);
+        this.search = field(-330, 240, { type: "search", placeholder: "Search (regular expression)", "aria-label": "Search the flame graph" });
+        this.resetButton = field(-82, 82, { type: "button", value: "Reset" });
+        this.area.setAttribute("tabindex", 0);
+        this.area.setAttribute("aria-label", FLAME_HINT);
     }
 
-    function zoom(target) {
-        zoomed = target;
-        const pixels = root.getBoundingClientRect().width || 1200;
-        for (const frame of frames) {
-            const ancestor = frame.depth < target.depth && holds(frame, target);
-            const inside = frame.depth >= target.depth && holds(target, frame);
-            const width = ancestor ? 100 : (frame.width / target.width) * 100;
-            const { element } = frame;
-            element.classList.toggle("hidden", !ancestor && !inside);
-            element.classList.toggle("outside", ancestor);
-            if (!ancestor && !inside) continue;
-            element.setAttribute("x", `${ancestor ? 0 : ((frame.x - target.x) / target.width) * 100}%`);
-            element.setAttribute("width", `${width}%`);
-            element.lastChild.classList.toggle("hidden", (width / 100) * pixels < NARROWEST_LABEL_PX);
-        }
-    }
-
-    /** What is not a regular expression, like "operator(", is looked for as it stands. */
-    function matcher(text) {
-        try {
-            const pattern = new RegExp(text, "i");
-            return (name) => pattern.test(name) || name.includes(text);
-        } catch (error) {
-            return (name) => name.includes(text);
-        }
-    }
-
-    /** Frames come parents first and left to right, so one under a match is not counted again. */
-    function highlight() {
-        const matches = matcher(search.value);
-        let coveredPct = 0;
-        let coveredTo = 0;
-        for (const frame of frames) {
-            const hit = search.value !== "" && frame !== frames[0] && matches(frame.name);
-            frame.element.classList.toggle("match", hit);
-            if (hit && frame.x >= coveredTo - SLACK_PCT) {
-                coveredPct += frame.width;
-                coveredTo = frame.x + frame.width;
-            }
-        }
-        matched.textContent = search.value ? `Matched: ${coveredPct.toFixed(1)}%` : "";
-    }
-
-    for (const frame of frames) {
-        frame.element.addEventListener("click", () => zoom(frame));
-        frame.element.addEventListener("mouseenter", () => {
-            status.textContent = `${frame.figures}: ${frame.name}`;
+    /** Connects the mouse, the keyboard and the window. */
+    listen() {
+        const frameOf = new Map(this.frames.map((frame) => [frame.element, frame]));
+        const pointedAt = ({ target }) => frameOf.get(target.closest(".frame"));
+        const isShown = () => this.root.getBoundingClientRect().width > 0;
+        this.area.addEventListener("click", (event) => pointedAt(event) && this.zoom(pointedAt(event)));
+        this.area.addEventListener("mouseover", (event) => this.describe(pointedAt(event)));
+        this.area.addEventListener("mouseleave", () => this.describe(null));
+        this.area.addEventListener("keydown", (event) => this.walk(event));
+        this.search.addEventListener("input", () => this.highlight());
+        this.resetButton.addEventListener("click", () => this.reset());
+        window.addEventListener("scroll", () => this.pin());
+        window.addEventListener("resize", () => isShown() && this.zoom(this.zoomed));
+        window.addEventListener("keydown", (event) => {
+            if (!isShown()) return; // on a page that shows something else
+            if (event.key === "Escape") this.reset();
+            if (event.key !== "/" || event.target === this.search) return;
+            event.preventDefault();
+            this.search.focus();
         });
     }
-    area.addEventListener("mouseleave", () => {
-        status.textContent = HINT;
-    });
-    search.addEventListener("input", highlight);
-    window.addEventListener("resize", () => zoom(zoomed));
-    window.addEventListener("keydown", (event) => {
-        if (!root.getBoundingClientRect().width) return; // on a page that shows something else
-        if (event.key === "Escape") {
-            search.value = "";
-            highlight();
-            zoom(frames[0]);
-        } else if (event.key === "/" && event.target.localName !== "input") {
-            event.preventDefault();
-            search.focus();
-        }
-    });
 
-    status.textContent = HINT;
-    root.setAttribute("width", "100%");
-    zoom(zoomed);
-    if (standalone && !inverted) {
-        window.addEventListener("load", () => frames[0].element.scrollIntoView());
+    /** Keeps the header and the status line in sight when the picture is taller than the window. */
+    pin() {
+        const height = this.area.height.baseVal.value;
+        const rootTop = this.root.getScreenCTM().f;
+        const overhang = rootTop + this.root.height.baseVal.value - window.innerHeight;
+        const covered = parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop) || 0;
+        const within = (pixels) => Math.max(0, Math.min(pixels, height));
+        this.header.setAttribute("transform", `translate(0 ${within(covered - rootTop)})`);
+        this.footer.setAttribute("transform", `translate(0 ${-within(overhang)})`);
     }
+
+    /**
+     * @param {?Frame} frame
+     */
+    describe(frame) {
+        this.status.textContent = frame ? `${frame.figures}: ${frame.name}` : FLAME_HINT;
+    }
+
+    /**
+     * @param {Frame} frame
+     * @param {number} roomPx
+     * @returns {string} the longest of its whole name, its label and the label's start that fits
+     */
+    fitting(frame, roomPx) {
+        const widthOf = (text) => this.ruler.measureText(text).width;
+        if (roomPx < FLAME_SHORTEST_LABEL * FLAME_LABEL_MARGIN_PX) return "";
+        if (frame.name.length < roomPx && widthOf(frame.name) <= roomPx) return frame.name;
+        if (widthOf(frame.label) <= roomPx) return frame.label;
+        let length = Math.ceil((frame.label.length * roomPx) / widthOf(frame.label));
+        while (length > 0 && widthOf(`${frame.label.slice(0, length)}…`) > roomPx) length--;
+        return length < FLAME_SHORTEST_LABEL ? "" : `${frame.label.slice(0, length)}…`;
+    }
+
+    /**
+     * @param {Frame} target - to fill the width
+     */
+    zoom(target) {
+        const areaPx = this.area.width.baseVal.value;
+        const outside = new Set();
+        for (let frame = target.parent; frame; frame = frame.parent) outside.add(frame);
+        this.zoomed = target;
+        this.inside = new Set([target]);
+        for (const frame of this.frames) {
+            const { element } = frame;
+            if (this.inside.has(frame.parent)) this.inside.add(frame);
+            const inside = this.inside.has(frame);
+            element.classList.toggle("outside", outside.has(frame));
+            if (element.classList.toggle("hidden", !inside && !outside.has(frame))) continue;
+            const share = inside ? frame.width / target.width : 1;
+            element.setAttribute("x", `${inside ? (100 * (frame.x - target.x)) / target.width : 0}%`);
+            element.setAttribute("width", `${100 * share}%`);
+            element.lastChild.classList.remove("hidden");
+            element.lastChild.textContent = this.fitting(frame, share * areaPx - FLAME_LABEL_MARGIN_PX);
+        }
+        this.moveTo(target);
+        this.pin();
+    }
+
+    /**
+     * @param {Frame} frame - for the keyboard to be on
+     */
+    moveTo(frame) {
+        this.current.element.classList.remove("current");
+        this.current = frame;
+        frame.element.classList.add("current");
+    }
+
+    /**
+     * @param {KeyboardEvent} event
+     */
+    walk(event) {
+        const { parent, children } = this.current;
+        const isShown = (frame) => !frame.element.classList.contains("hidden");
+        const row = this.frames.filter((frame) => frame.element.getAttribute("y") === this.current.element.getAttribute("y") && isShown(frame));
+        const next = {
+            [this.inverted ? "ArrowDown" : "ArrowUp"]: children.find(isShown),
+            [this.inverted ? "ArrowUp" : "ArrowDown"]: parent,
+            ArrowLeft: row[row.indexOf(this.current) - 1],
+            ArrowRight: row[row.indexOf(this.current) + 1],
+        }[event.key];
+        if (event.key === "Enter") this.zoom(this.current);
+        if (!next || event.altKey) return;
+        event.preventDefault();
+        this.moveTo(next);
+        this.describe(next);
+        next.element.scrollIntoView({ block: "center" });
+    }
+
+    /** A frame under a match is not counted again. */
+    highlight() {
+        const matches = nameMatcher(this.search.value);
+        const covered = new Set();
+        let coveredPct = 0;
+        for (const frame of this.frames.slice(1)) {
+            const hit = frame.element.classList.toggle("match", this.search.value !== "" && matches(frame.name));
+            if (hit && !covered.has(frame.parent)) coveredPct += frame.width;
+            if (hit || covered.has(frame.parent)) covered.add(frame);
+        }
+        this.matched.textContent = this.search.value ? `Matched: ${coveredPct.toFixed(1)}%` : "";
+    }
+
+    /** Ends the zoom and the search. */
+    reset() {
+        this.search.value = "";
+        this.highlight();
+        this.zoom(this.frames[0]);
+    }
+}
+
+/**
+ * Brings the picture to life, and scrolls to its root, where the wide frames are.
+ * @param {SVGSVGElement} root - already in the document
+ */
+function flameGraph(root) {
+    const graph = new FlameGraph(root);
+    requestAnimationFrame(() => {
+        graph.zoom(graph.zoomed); // only now is its width certain
+        if (!graph.inverted) graph.frames[0].element.scrollIntoView({ block: "center" });
+    });
 }

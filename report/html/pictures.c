@@ -11,14 +11,15 @@
 
 static const struct flame_kind {
     const char *id;
+    const char *title;
     enum weight weight;
     bool inverted;
     size_t budget_bytes; /* narrow frames are left out until it fits */
 } flame_kinds[] = {
-    {"flame-cpu", WEIGHT_CPU, false, 900 * KIB},
-    {"flame-inverted", WEIGHT_CPU, true, 400 * KIB},
-    {"flame-wait", WEIGHT_WAIT, false, 250 * KIB},
-    {"flame-lock", WEIGHT_LOCK, false, 250 * KIB},
+    {"flame-cpu", "Where the CPU time went", WEIGHT_CPU, false, 900 * KIB},
+    {"flame-inverted", "The sampled functions, and who called them", WEIGHT_CPU, true, 400 * KIB},
+    {"flame-wait", "Where threads were off the CPU", WEIGHT_WAIT, false, 250 * KIB},
+    {"flame-lock", "Where threads waited for locks", WEIGHT_LOCK, false, 250 * KIB},
 };
 
 static void add_template(struct html_page *page, const char *id, double least_pct, struct bytes svg)
@@ -30,7 +31,7 @@ static void add_template(struct html_page *page, const char *id, double least_pc
 
 static void add_flame(struct html_page *page, const struct flame_kind *kind)
 {
-    struct flame_options options = {kind->inverted, FLAME_LEAST_PCT, page->options->title};
+    struct flame_options options = {kind->inverted, FLAME_LEAST_PCT, kind->title};
     AUTO_BUFFER struct buffer svg = {0};
     for (;; options.least_pct *= 2) {
         svg.size = 0;

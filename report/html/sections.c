@@ -8,7 +8,7 @@ static const struct section {
     const char *by;
     size_t row_limit;
 } sections[] = {
-    {"summary", &summary_view, NULL, 10},
+    {"summary", &summary_view, NULL, 11},
     {"advice", &advice_view, NULL, 50},
     {"timeline", &timeline_view, NULL, SIZE_MAX},
     {"functions", &hotspots_view, "function", SIZE_MAX},

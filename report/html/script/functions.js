@@ -70,7 +70,11 @@ function functionTable(detail) {
     const columns = rows.columns
         .filter(({ heading, type }) => heading !== null && type !== "path")
         .map((column) => (column.key === "function" ? { ...column, draw } : column));
-    return new DataTable(rows, { columns, limit: 100, select: (row) => fill(detail, functionDetail(row)) });
+    const select = (row) => {
+        fill(detail, functionDetail(row));
+        history.replaceState(null, "", routeTo("functions", { id: row.id }));
+    };
+    return new DataTable(rows, { columns, limit: 100, select });
 }
 
 /**
@@ -94,7 +98,7 @@ function functionsPanel() {
     const detail = make("div.sticky", null);
     const sections = GROUPINGS.map(([by]) => report[`${by}s`]);
     const tables = sections.map((section, index) =>
-        index ? new DataTable(section.rows, { limit: 100 }) : functionTable(detail),
+        index ? new DataTable(section.rows, { limit: 100, quiet: true }) : functionTable(detail),
     );
     const { buttons, body, choose } = chooser(
         GROUPINGS.map(([, label], index) => [

@@ -28,7 +28,7 @@ function histogram(buckets, key, type) {
     const columns = buckets.map((bucket, index) => {
         const [from, to, sum] = [bucket.from_ns, bucket.to_ns, bucket.wait_ns].map((ns) => format("duration", ns));
         const title = `${from} to ${to}: ${counted(bucket.count, "wait")}, ${sum} in all`;
-        const figure = (bucket[key] === most || buckets.length <= 8) && make("em", null, format(type, bucket[key]));
+        const figure = (bucket[key] === most || buckets.length <= 10) && make("em", null, format(type, bucket[key]));
         return make(
             "div",
             { title, role: "img", "aria-label": title },

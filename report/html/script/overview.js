@@ -97,7 +97,7 @@ function topCard(heading, rows, by) {
         (column) => present(column.heading) && !["path", "magnitude"].includes(column.type) && !["pid", "process"].includes(column.key) &&
             (by === "function" || column.heading !== "Total"),
     );
-    const shown = Object.assign(rows.slice(0, by === "function" ? 10 : 4), { columns });
+    const shown = Object.assign(rows.slice(0, by === "function" ? 11 : 4), { columns });
     return card(heading, link(routeTo("functions", { by }), "Show all"), new DataTable(shown).element);
 }
 

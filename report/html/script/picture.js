@@ -1,6 +1,6 @@
 /* The pictures that kreport drew: the flame graphs, and Graphviz's graphs. */
 /* global report, make, card, note, chooser, absence, routeTo, flameGraph */
-/* exported GraphViewer, pictureOf, whyNoGraphs, flamePanel, callGraphPanel */
+/* exported GraphViewer, pictureOf, bringToMiddle, flamePanel, callGraphPanel */
 "use strict";
 
 const FLAMES = [
@@ -134,7 +134,6 @@ class GraphViewer {
     }
 }
 
-/* exported bringToMiddle */
 /**
  * Scrolls the container alone, and only if the element is out of its sight.
  * @param {Element} element
@@ -157,7 +156,7 @@ function bringToMiddle(element, container) {
 function liveFlame(id) {
     const picture = pictureOf(id);
     const { leastPct } = document.getElementById(id).dataset;
-    flameGraph(picture);
+    queueMicrotask(() => flameGraph(picture)); // once it is in the document
     return [
         picture,
         note(`Frames narrower than ${leastPct}% are left out. `, make("code", null, "kreport flamegraph --min-pct"), " draws finer ones."),
@@ -171,7 +170,7 @@ function flamePanel() {
     const flames = FLAMES.filter(([id]) => document.getElementById(id));
     if (!flames.length) return { content: absence("No flame graph", report.functions.missing) };
     const { buttons, body } = chooser(flames.map(([id, label]) => [label, () => liveFlame(id)]));
-    return { content: card("Flame graph", buttons, body) };
+    return { content: [make("div.toolbar", null, buttons), make("div.card.flush", null, body)] };
 }
 
 /**

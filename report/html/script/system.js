@@ -54,7 +54,7 @@ function recordingPanel() {
     const draw = (row) => make("span", { title: [row.path, ...row.tried].join("\n") }, row.module);
     const columns = [{ key: "module", heading: "Module", type: "text", draw }, ...rows.columns.filter(({ heading }) => heading)];
     const inputs = members.inputs.map((input) => card("Recording", null, fields(members.inputs.columns, input)));
-    const events = card("Events", null, new DataTable(members.events).element);
+    const events = card("Events", null, new DataTable(members.events, { quiet: true }).element);
     const content = [
         notices(report.warnings),
         make("div.halves", null, inputs, make("div", null, events)),

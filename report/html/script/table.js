@@ -11,6 +11,7 @@ const ROWS_A_STEP = 200;
  * @typedef {Object} TableOptions
  * @property {Array<Column>} [columns] - by default those of the text view. One may have `draw`.
  * @property {number} [limit] - of the rows at first
+ * @property {boolean} [quiet] - a column without values does not apply, and is not remarked on
  * @property {function(Row)} [select] - makes the rows selectable
  */
 
@@ -59,7 +60,7 @@ class DataTable {
             null,
             make("div.scroller", null, make(this.onSelect ? "table.selectable" : "table", null, head, this.body)),
             this.foot,
-            this.unmeasured(wanted.filter((column) => !hasValues(column))),
+            !options.quiet && this.unmeasured(wanted.filter((column) => !hasValues(column))),
         );
         roveWithArrows(this.body, "tr", ["ArrowUp", "ArrowDown"]);
         this.draw();
@@ -70,7 +71,7 @@ class DataTable {
      * @returns {Content}
      */
     unmeasured(empty) {
-        const names = empty.filter(({ type }) => isNumeric(type)).map(({ heading }) => heading.toLowerCase());
+        const names = empty.filter(({ type }) => isNumeric(type) && type !== "id").map(({ heading }) => heading.toLowerCase());
         return names.length > 0 && note(`Not measured: ${names.join(", ")}.`);
     }
 
