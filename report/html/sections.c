@@ -58,20 +58,11 @@ struct table *page_rows(const struct html_page *page, const char *key)
     return (struct table *)table_get(section, 0, "rows").table;
 }
 
-static struct error *build_section(const struct section *section, const struct profile *profile,
-                                   struct document *part)
-{
-    if (section->view)
-        return view_build(section->view, profile, section->by, section->row_limit, part);
-    document_init(part, section->key);
-    return error_no_data("this build has no such view");
-}
-
 struct error *page_add_sections(struct html_page *page)
 {
     for (size_t i = 0; i < ARRAY_COUNT(sections); i++) {
         struct document *part = document_add_part(&page->data);
-        AUTO_ERROR struct error *error = build_section(&sections[i], page->profile, part);
+        AUTO_ERROR struct error *error = view_build(sections[i].view, page->profile, sections[i].by, sections[i].row_limit, part);
         if (error && sections[i].view == &summary_view)
             return TAKE(error);
         if (error && error->kind != ERROR_NO_DATA)

@@ -8,7 +8,7 @@
 
 #define ROUNDS 30
 
-/* The tests rename these two in the object file, as no compiler would take such names. */
+/* The tests rename these two in the finished program, as no compiler would take such names. */
 pthread_mutex_t markup_lock = PTHREAD_MUTEX_INITIALIZER;
 
 NOINLINE void markup_function(void)

@@ -128,7 +128,7 @@ class Listing {
         this.assembly = new CodePane(members, this.instructions, {
             headings: ["Address", "Instruction", "Line"],
             cells: (row) => [
-                make("td.dim", null, row.address.slice(2)),
+                make("td.dim.address", null, row.address.slice(2)),
                 make("td.text", { title: row.text }, row.text),
                 make("td.dim", { title: row.source }, placeOf(row)),
             ],

@@ -8,10 +8,7 @@
 const TAB_OF_VIEW = {
     hotspots: "functions",
     tree: "functions",
-    flamegraph: "flame",
-    timeline: "system",
     info: "recording",
-    summary: "recording",
 };
 const TABS_NAMED_AS_VIEWS = ["locks", "waits", "topdown", "branches", "system"];
 
@@ -58,10 +55,17 @@ function findingItem(finding) {
  * @returns {HTMLElement}
  */
 function adviceCard() {
-    const { rows, missing } = report.advice;
+    const { rows, members, missing } = report.advice;
     if (missing) return card("Advice", null, note(`No advice: ${missing}.`));
-    if (!rows.length) return card("Advice", null, make("p.all-clear", null, "No rule found anything to mend in what was recorded."));
-    return card("Advice", `${counted(rows.length, "finding")}, by the time at stake`, make("ol.findings", null, rows.map(findingItem)));
+    const unchecked = members.not_recorded.map((option) => [" ", make("code", null, option)]);
+    return card(
+        "Advice",
+        rows.length > 1 && `${counted(rows.length, "finding")}, by the time at stake`,
+        rows.length
+            ? make("ol.findings", null, rows.map(findingItem))
+            : make("p.all-clear", null, "No rule found anything to mend in what was recorded."),
+        unchecked.length > 0 && note("Not recorded, so not checked:", unchecked),
+    );
 }
 
 /**

@@ -1,0 +1,39 @@
+#!/usr/bin/env bats
+# Advice and its evidence, and reports of the less usual recordings.
+load browser
+
+@test "advice on a lock leads to that lock" {
+    kreport html -i "$RECORDING" -o report.html
+    browse adviceLeads report.html long-critical-section Locks .lock-name "$MARKUP_LOCK"
+}
+
+@test "advice on a loop leads to its line, and tabs without data say how to record it" {
+    compile multiply annotate_multiply.c -fno-tree-vectorize
+    krecord ./multiply
+    kreport html -o report.html
+    local line
+    line=$(query '.rows[] | select(.rule == "scalar-loop") | .line' advice)
+    browse adviceLeads report.html scalar-loop Code '.panes .card:first-child .marked .dim' "${line:?}"
+    browse tabsSay report.html Locks=--locks Waits=--locks Top-down=--topdown Branches=--branches
+}
+
+@test "a deadlock shows its cycle" {
+    compile scenes locks_scenes.c
+    krecord --locks=exact -d 2 ./scenes deadlock
+    kreport html -o report.html
+    browse adviceLeads report.html deadlock Locks .deadlock right_handed
+}
+
+@test "simulated branches are labelled so" {
+    command -v valgrind >/dev/null || skip "needs valgrind"
+    compile sorted_branch sorted_branch.c -O1 -fno-if-conversion -fno-if-conversion2
+    krecord --branches=simulate ./sorted_branch unsorted 10
+    kreport html -o report.html
+    browse tabsSay report.html 'Branches=Miss rate, simulated' 'Code=Missed (simulated)' \
+        'Overview=Run time, simulated'
+}
+
+@test "synthetic counts without samples: the top-down tree, and nothing made up" {
+    write_counts >krecord.data <<EOF
+pmu armv8_pmuv3_0 midr=0x481fd010 level=1
+group 100 cycles=1000000 instructions=600000 speculated_instructions=3000000 empty_fetch_slots=400000
