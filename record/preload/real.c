@@ -6,6 +6,7 @@
 void *real_functions[2 * STANDARD_FUNCTION_COUNT];
 
 const char *single_threaded = "";
+void *real_find_object;
 
 /* Volatile, because the compiler is told that dlsym() never calls back. */
 static THREAD_LOCAL volatile bool resolving;
@@ -47,6 +48,7 @@ void *real_resolve(size_t index)
     const char *flag = dlsym(RTLD_DEFAULT, "__libc_single_threaded");
     if (flag)
         single_threaded = flag;
+    STORE(real_find_object, dlsym(RTLD_DEFAULT, "_dl_find_object"));
     dlerror();
     resolving = false;
     errno = saved_errno;

@@ -1,6 +1,7 @@
 /* The definitions that the library's own stand in front of. */
 #pragma once
 
+#include "record/preload/old_glibc.h"
 #include "record/preload/shared.h"
 
 #include <pthread.h>
@@ -30,7 +31,7 @@ int pthread_clockjoin_np(pthread_t, void **, clockid_t, const struct timespec *)
 
 /* x86-64 keeps a second, older set of condition variable functions, with another layout. */
 #ifdef __x86_64__
-#define OLD_COND_VERSION "GLIBC_2.2.5"
+#define OLD_COND_VERSION FIRST_GLIBC_VERSION
 #define NEW_COND_VERSION "GLIBC_2.3.2"
 #endif
 
@@ -40,6 +41,8 @@ extern INTERNAL void *real_functions[2 * STANDARD_FUNCTION_COUNT];
 
 /* Points to glibc's own flag, once that has been looked up and if there is one. */
 extern INTERNAL const char *single_threaded;
+/* The same for _dl_find_object(); or NULL. */
+extern INTERNAL void *real_find_object;
 
 /* Looks them all up. Other libraries' constructors may lock before this one's has run. */
 void *real_resolve(size_t index);

@@ -3,6 +3,7 @@
 #include "record/preload/free_mutex.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -81,11 +82,17 @@ static bool attach(void)
     return true;
 }
 
-static void join_process(uint32_t pid)
+/* glibc exports no stat() before 2.33. */
+static bool is_in_other_namespace(void)
 {
     struct stat status;
-    if (shared && shared->pid_namespace && stat("/proc/self/ns/pid", &status) == 0 &&
-        status.st_ino != shared->pid_namespace) {
+    return syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0) == 0 &&
+           status.st_ino != shared->pid_namespace;
+}
+
+static void join_process(uint32_t pid)
+{
+    if (shared && shared->pid_namespace && is_in_other_namespace()) {
         process.foreign = true;
         __atomic_fetch_add(&shared->foreign_processes, 1, __ATOMIC_RELAXED);
     }

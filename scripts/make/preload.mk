@@ -1,5 +1,6 @@
 # libkrecord-locks.so, which exact mode loads into the target. It is never sanitized, and has a
-# private copy of the unwinder so that it brings no other library with it.
+# private copy of the unwinder so that it brings no other library with it. It also loads under
+# an older glibc, which has some of its functions in libdl and libpthread: see old_glibc.h.
 
 PRELOAD_OBJECTS := $(call objects_of,$(wildcard record/preload/*.c))
 
@@ -13,4 +14,6 @@ $(PRELOAD_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/settings
 $(BUILD)/libkrecord-locks.so: $(PRELOAD_OBJECTS) record/preload/versions.map
 	$(call quiet,LINK)$(CC) -shared -pthread $(CFLAGS) $(filter-out -static%,$(LDFLAGS)) \
 		-static-libgcc -Wl,-z,now,-z,defs,--version-script=record/preload/versions.map \
-		-o $@ $(PRELOAD_OBJECTS) -ldl
+		-Wl,--wrap=pthread_once,--wrap=__pthread_key_create,--wrap=_dl_find_object \
+		-o $@ $(PRELOAD_OBJECTS) -Wl,--push-state,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 \
+		-Wl,--pop-state

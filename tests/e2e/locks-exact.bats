@@ -262,6 +262,13 @@ assert_unchanged() {
     assert_equal "$(of_lock table_lock .acquisitions)" 4
 }
 
+@test "the library needs nothing that glibc 2.17 lacks" {
+    readelf --wide --dynamic --version-info "$KPROF_BUILD/libkrecord-locks.so" >needs
+    assert_equal "$(sed -n '/Version needs/,$s/.*Name: \([^ ]*\).*/\1/p' needs | sort -V | tail -1)" GLIBC_2.17
+    assert_contains "$(<needs)" "[libdl.so.2]"
+    assert_contains "$(<needs)" "[libpthread.so.0]"
+}
+
 @test "a program built with AddressSanitizer still starts" {
     compile sanitized locks_scenes.c -fsanitize=address
     record -- ./sanitized rwlock 2
