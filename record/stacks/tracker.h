@@ -91,6 +91,10 @@ struct code_place {
 };
 /* The innermost frames of the stack that tracker_stack() last returned, innermost first. */
 size_t tracker_last_places(const struct tracker *tracker, const struct code_place **places);
+/* A new frame at each call. */
+uint32_t tracker_define_frame(struct tracker *tracker, struct code_place place);
+/* The last stack with one more frame, which is called by the place of that index. */
+uint32_t tracker_last_stack_with(struct tracker *tracker, size_t index, uint32_t frame);
 /* The module whose image, data or .bss holds a run-time address; false if none does. */
 bool tracker_locate(struct tracker *tracker, uint32_t pid, uint64_t address,
                     struct code_place *place);

@@ -38,6 +38,7 @@ static void add_kernel_address(struct tracker *tracker, uint64_t address)
 
 static uint32_t end_stack(struct tracker *tracker, uint32_t root)
 {
+    tracker->root = root;
     if (tracker->frames.count)
         namer_count_leaf(tracker->modules.namer, tracker->frames.items[0]);
     return stack_tree_add(&tracker->tree, root, tracker->frames.items, tracker->frames.count);
@@ -239,4 +240,19 @@ size_t tracker_last_places(const struct tracker *tracker, const struct code_plac
 {
     *places = tracker->places.items;
     return tracker->places.count;
+}
+
+uint32_t tracker_define_frame(struct tracker *tracker, struct code_place place)
+{
+    return sites_define_frame(&tracker->sites, place.module, place.address);
+}
+
+uint32_t tracker_last_stack_with(struct tracker *tracker, size_t index, uint32_t frame)
+{
+    u32_vector *frames = &tracker->frames;
+    vector_push(frames, frame);
+    memmove(frames->items + index + 1, frames->items + index,
+            (frames->count - 1 - index) * sizeof(frame));
+    frames->items[index] = frame;
+    return stack_tree_add(&tracker->tree, tracker->root, frames->items, frames->count);
 }

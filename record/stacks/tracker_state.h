@@ -21,6 +21,7 @@ struct tracker {
     /* The stack in hand, innermost first. */
     walked_frames walked;
     u32_vector frames;
+    uint32_t root; /* the stack that the frames hang under */
     VECTOR(struct code_place) places;
 };
 

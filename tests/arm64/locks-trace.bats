@@ -12,7 +12,7 @@ setup_file() {
     guest_compile omp locks_omp.c -fopenmp
     guest_compile user_locks user_locks.cc
     local record='krecord --locks=trace --embed lines --scope user'
-    for scene in 'counter 50000' 'atomic 50000' holders sleep "${KINDS[@]/%/ 5}"; do
+    for scene in 'counter 50000' 'atomic 50000' holders tail sleep "${KINDS[@]/%/ 5}"; do
         guest_job "${scene% *}" <<<"$record -- scenes $scene >truth.json"
     done
     guest_job std <<<"$record -- std"
@@ -42,6 +42,8 @@ setup_file() {
 @test "the wait matches the truth, and the long holder gets the blame" {
     guest_result holders
     check_holders
+    guest_result tail
+    check_tail
 }
 
 @test "fifty sleeps show on their line" {

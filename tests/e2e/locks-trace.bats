@@ -77,6 +77,11 @@ record_until() {
     check_holders
 }
 
+@test "a holder that unlocks by a tail call still gets the blame, on its line" {
+    trace -- "$PROGRAMS/scenes" tail
+    check_tail
+}
+
 @test "wake-ups are followed from inside a pid namespace too" {
     need_root
     need_capability tracepoints

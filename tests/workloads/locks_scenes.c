@@ -152,7 +152,7 @@ __attribute__((noinline)) static void hold_to_the_end(int round)
     pthread_mutex_lock(&shared_lock);
     next_turn(), await_turn(3 * round + 2);
     usleep(10000);
-    pthread_mutex_unlock(&shared_lock);
+    pthread_mutex_unlock(&shared_lock); /* hold_to_the_end releases */
 }
 
 NOINLINE static void *tail_caller(void *unused)

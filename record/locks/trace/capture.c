@@ -96,8 +96,9 @@ static void on_futex_exit(void *context, UNUSED size_t member, const struct perf
         return;
     const int64_t result = (int64_t)field(capture, sample, TRACE_FUTEX_EXIT, EXIT_RESULT);
     const bool wants_stack = result > 0 && machine_owes_blame(capture->machine, task.tid);
+    const uint32_t stack = wants_stack ? user_stack(capture, sample) : 0;
     machine_futex_exit(capture->machine, task, sample->time_ns, result,
-                       wants_stack ? user_stack(capture, sample) : 0);
+                       stack ? sites_of_release(capture->sites, stack) : 0);
 }
 
 /* Some kernels also send it on behalf of the thread that is woken, so the waker may be anyone. */
@@ -158,7 +159,7 @@ static void on_cpu_sample(void *context, const struct perf_sample *sample, uint3
         if (stack)
             machine_set_site(capture->machine, task,
                              sites_of_wait(capture->sites, task.pid, stack, call));
-    } else if (!call && frequency_hz &&
+    } else if (frequency_hz &&
                sites_of_spin(capture->sites, &sample->stack, stack, &site)) {
         const uint64_t spin_ns = NS_PER_S / frequency_hz;
         const struct ledger_wait spin = {site.reason,       site.lock, site.function,

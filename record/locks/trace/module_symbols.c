@@ -56,26 +56,43 @@ const char *module_symbols_function(struct module_symbols *symbols, struct code_
     return symbol ? symbol->name : NULL;
 }
 
-const char *module_symbols_callee(struct module_symbols *symbols, struct code_place place)
+struct binary *module_symbols_binary(struct module_symbols *symbols, uint32_t id)
 {
-    const struct known_module *module = module_of(symbols, place.module);
-    const uint64_t return_address = place.address + 1;
+    const struct known_module *module = module_of(symbols, id);
+    return module ? module->binary : NULL;
+}
+
+/* A caller's frame has the address of its call's last byte. */
+static bool read_call(const struct binary *binary, uint64_t address,
+                      uint8_t code[CALL_WINDOW_BYTES])
+{
+    return elf_file_read(binary->code, address + 1 - CALL_WINDOW_BYTES, code, CALL_WINDOW_BYTES);
+}
+
+const struct symbol *binary_direct_callee(struct binary *binary, uint64_t address)
+{
     uint8_t code[CALL_WINDOW_BYTES];
-    if (!module ||
-        !elf_file_read(module->binary->code, return_address - sizeof(code), code, sizeof(code)))
+    if (!read_call(binary, address, code))
         return NULL;
     const struct call_instruction call = HOST_ARCH->decode_call(code);
-    if (call.direct) {
-        const uint64_t target = return_address + (uint64_t)call.displacement;
-        const struct symbol *symbol = symbol_table_at(binary_functions(module->binary), target);
-        return symbol ? symbol->name : NULL;
-    }
+    const uint64_t target = address + 1 + (uint64_t)call.displacement;
+    return call.direct ? symbol_table_at(binary_functions(binary), target) : NULL;
+}
+
+const char *module_symbols_callee(struct module_symbols *symbols, struct code_place place)
+{
+    struct binary *binary = module_symbols_binary(symbols, place.module);
+    const struct symbol *called = binary ? binary_direct_callee(binary, place.address) : NULL;
+    if (called)
+        return called->name;
     /* call *SLOT(%rip), as Rust and -fno-plt have it. */
-    if (!string_equal(module->binary->code->arch, "x86_64") || code[2] != 0xff || code[3] != 0x15)
+    uint8_t code[CALL_WINDOW_BYTES];
+    if (!binary || !string_equal(binary->code->arch, "x86_64") ||
+        !read_call(binary, place.address, code) || code[2] != 0xff || code[3] != 0x15)
         return NULL;
     int32_t displacement;
     memcpy(&displacement, code + 4, sizeof(displacement));
-    return binary_slot_name(module->binary, return_address + (uint64_t)(int64_t)displacement);
+    return binary_slot_name(binary, place.address + 1 + (uint64_t)(int64_t)displacement);
 }
 
 const struct symbol *module_symbols_variable(struct module_symbols *symbols,

@@ -18,6 +18,8 @@ struct module_symbols {
 
 void module_symbols_deinit(struct module_symbols *symbols);
 
+/* Or NULL. */
+struct binary *module_symbols_binary(struct module_symbols *symbols, uint32_t id);
 /* As spelled in the file; or NULL. */
 const char *module_symbols_function(struct module_symbols *symbols, struct code_place place);
 /* For a caller's frame: the function that its call instruction names; or NULL. */
@@ -25,5 +27,7 @@ const char *module_symbols_callee(struct module_symbols *symbols, struct code_pl
 const struct symbol *module_symbols_variable(struct module_symbols *symbols,
                                              struct code_place place);
 
+/* For the address of a caller's frame: the function that it calls by address; or NULL. */
+const struct symbol *binary_direct_callee(struct binary *binary, uint64_t address);
 /* With whatever debug file anyone may read, since the target chose its name. */
 struct binary *binary_of_target_file(struct search_places *places, const struct elf_file *file);

@@ -5,6 +5,7 @@
 #include "common/symbols/demangle.h"
 #include "record/locks/trace/module_symbols.h"
 #include "record/locks/trace/rules.h"
+#include "record/locks/trace/tail_calls.h"
 #include "record/unwind/arch.h"
 
 #include <linux/perf_event.h>
@@ -14,11 +15,14 @@
 #define LIBRARY_FRAME_LIMIT 8
 #define PROGRAM_FRAME_LIMIT 4
 #define PLACE_LIMIT 65536
+/* From glibc 2.25 to 2.33, the last to have that library. */
+#define LIBPTHREAD_COND_WORDS_OFFSET 40
 
 /* What is known of one address of code. */
 struct place_facts {
     bool in_runtime;
     bool in_openmp;
+    bool in_libpthread;
     bool is_raw_system_call;
     struct call_meaning as_library, as_program;
     /* Of the function that it calls, whose own frame a tail call may have replaced. */
@@ -33,6 +37,7 @@ struct sites {
     VECTOR(struct place_facts) facts;
     struct id_map facts_by_place;
     struct id_map spin_by_place; /* 1 for no loop, else 2 + its register */
+    struct id_map tail_by_place; /* 1 for no tail call, else 1 + the missing frame */
 };
 
 struct sites *sites_create(struct tracker *tracker, struct ledger *ledger,
@@ -51,6 +56,7 @@ void sites_destroy(struct sites *sites)
     vector_deinit(&sites->facts);
     id_map_deinit(&sites->facts_by_place);
     id_map_deinit(&sites->spin_by_place);
+    id_map_deinit(&sites->tail_by_place);
     free(sites);
 }
 
@@ -83,6 +89,7 @@ static struct place_facts study_place(struct sites *sites, struct code_place pla
         return facts;
     facts.in_runtime = is_runtime_library(file->name);
     facts.in_openmp = facts.in_runtime && strstr(file->name, "libgomp");
+    facts.in_libpthread = facts.in_runtime && strstr(file->name, "libpthread");
     const char *name = module_symbols_function(&sites->symbols, place);
     if (name) {
         AUTO_FREE char *demangled = demangle(name);
@@ -122,6 +129,7 @@ static void refine(struct call_meaning *meaning, struct call_meaning outer)
 struct stack_reading {
     struct call_meaning meaning;
     bool in_c_library;
+    bool in_libpthread;
 };
 
 /* The frames that may be a runtime's come first. In a static program, any may. */
@@ -154,7 +162,7 @@ static struct stack_reading read_stack(struct sites *sites)
         return (struct stack_reading){0};
     const struct place_facts leaf = facts_of(sites, places[0]);
     struct stack_reading reading = {read_library_frames(sites, places, count),
-                                    leaf.in_runtime && !leaf.is_raw_system_call};
+                                    leaf.in_runtime && !leaf.is_raw_system_call, leaf.in_libpthread};
     if (reading.in_c_library)
         return reading;
     for (size_t i = 0; i < MIN(count, PROGRAM_FRAME_LIMIT + 1) && !reading.meaning.known; i++)
@@ -198,9 +206,38 @@ struct wait_site sites_of_wait(struct sites *sites, uint32_t pid, uint32_t stack
         lock = lock_of_futex_call(meaning, *call, pid, reading.in_c_library);
     else if (meaning->reason == WAIT_LOCK || meaning->reason == WAIT_COND)
         *meaning = (struct call_meaning){0};
-    if (call && lock.kind == LOCK_COND && meaning->layout == LAYOUT_GLIBC)
+    if (call && lock.kind == LOCK_COND && meaning->layout == LAYOUT_GLIBC) {
+        if (reading.in_libpthread)
+            lock.address = (call->address & ~UINT64_C(7)) - LIBPTHREAD_COND_WORDS_OFFSET;
         lock.address = start_of_condition(sites, lock, call->address);
+    }
     return make_site(sites, *meaning, lock, stack);
+}
+
+static uint32_t missing_frame(struct sites *sites, struct code_place caller)
+{
+    const uint32_t known = id_map_get(&sites->tail_by_place, place_key(caller));
+    if (known)
+        return known - 1;
+    struct code_place missing;
+    const uint32_t frame = tail_caller_find(&sites->symbols, caller, &missing)
+                               ? tracker_define_frame(sites->tracker, missing)
+                               : 0;
+    if (sites->tail_by_place.count >= PLACE_LIMIT)
+        id_map_clear(&sites->tail_by_place);
+    id_map_set(&sites->tail_by_place, place_key(caller), frame + 1);
+    return frame;
+}
+
+uint32_t sites_of_release(struct sites *sites, uint32_t stack)
+{
+    const struct code_place *places;
+    const size_t count = tracker_last_places(sites->tracker, &places);
+    size_t index = 0;
+    while (index < count && facts_of(sites, places[index]).in_runtime)
+        index++;
+    const uint32_t frame = index > 0 && index < count ? missing_frame(sites, places[index]) : 0;
+    return frame ? tracker_last_stack_with(sites->tracker, index, frame) : stack;
 }
 
 static struct spin_loop spin_loop_at(struct sites *sites, struct code_place place)

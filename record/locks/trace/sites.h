@@ -20,6 +20,8 @@ uint32_t sites_unwind_user(struct tracker *tracker, struct raw_stack stack);
 /* `call` is the futex wait that the thread is in; or NULL. */
 struct wait_site sites_of_wait(struct sites *sites, uint32_t pid, uint32_t stack,
                                const struct futex_call *call);
+/* The stack of a release, with the function put back that a tail call took out of it. */
+uint32_t sites_of_release(struct sites *sites, uint32_t stack);
 /* False unless the sample is spinning for a lock. */
 bool sites_of_spin(struct sites *sites, const struct raw_stack *sample, uint32_t stack,
                    struct wait_site *site);

@@ -37,6 +37,11 @@ check_holders() {
     assert_between "$(lock_fact shared_lock '.runqueue_ns / .wait_ns')" 0.000001 1
 }
 
+check_tail() {
+    assert_equal "$(lock_fact shared_lock '.holders[0] | "\(.stack[-2]) \(site)"')" \
+        "tail_caller $(marked locks_scenes.c hold_to_the_end releases)"
+}
+
 check_sleep() {
     local row='.rows[] | select(.reason == "sleep")'
     assert_equal "$(query "$JQ_SITE $row"' | "\(site) \(.count)"' waits)" "$(marked locks_scenes.c nap) 50"
