@@ -33,6 +33,7 @@ enum lock_measure {
     MEASURES_RUNQUEUE = 1 << 5,
     MEASURES_OFF_CPU = 1 << 6, /* all time off the CPU, not just that in known functions */
     MEASURES_DEADLOCKS = 1 << 7,
+    MEASURES_EVERY_HOLD = 1 << 8, /* none is estimated from a sample of them */
 };
 
 /* Written at the start and when it changes. The last one counts. */

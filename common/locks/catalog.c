@@ -8,6 +8,7 @@
 struct definition {
     uint32_t input;
     struct lock_record record; /* with the profile's stack, and an interned name */
+    bool has_open_wait, has_ended_wait;
 };
 
 struct loading {
@@ -28,18 +29,42 @@ static void on_capture(void *context, const struct input *input, const void *rec
 static void on_lock(void *context, const struct input *input, const void *record)
 {
     struct loading *loading = context;
-    struct definition definition = {input->index, *(const struct lock_record *)record};
-    struct lock_record *lock = &definition.record;
-    if (!lock->id)
+    const uint32_t id = ((const struct lock_record *)record)->id;
+    if (!id)
         return;
+    const uint32_t number = id_map_intern(&loading->catalog->lock_ids, key_pair(input->index, id),
+                                          (uint32_t)loading->definitions.count + 1);
+    vector_resize(&loading->definitions, MAX(loading->definitions.count, number));
+    struct definition *definition = &loading->definitions.items[number - 1];
+    struct lock_record *lock = &definition->record;
+    definition->input = input->index;
+    *lock = *(const struct lock_record *)record;
     lock->kind = lock->kind < LOCK_KIND_COUNT ? lock->kind : LOCK_FUTEX;
     lock->name = interner_string(&loading->catalog->strings, lock->name);
     lock->first_stack = lock->first_stack ? input_stack(input, lock->first_stack) : STACK_EMPTY;
-    const uint32_t number =
-        id_map_intern(&loading->catalog->lock_ids, key_pair(input->index, lock->id),
-                      (uint32_t)loading->definitions.count + 1);
-    vector_resize(&loading->definitions, MAX(loading->definitions.count, number));
-    loading->definitions.items[number - 1] = definition;
+}
+
+static void note_wait(struct loading *loading, const struct input *input, uint32_t lock, bool open)
+{
+    const uint32_t number = id_map_get(&loading->catalog->lock_ids, key_pair(input->index, lock));
+    if (!number)
+        return;
+    loading->definitions.items[number - 1].has_open_wait |= open;
+    loading->definitions.items[number - 1].has_ended_wait |= !open;
+}
+
+static void on_interval(void *context, const struct input *input, const void *record)
+{
+    const struct wait_interval_record *interval = record;
+    for (size_t i = 0; i < interval->waits.count; i++)
+        note_wait(context, input, interval->waits.items[i].key.lock, false);
+}
+
+static void on_long_waits(void *context, const struct input *input, const void *record)
+{
+    const struct long_waits_record *batch = record;
+    for (size_t i = 0; i < batch->waits.count; i++)
+        note_wait(context, input, batch->waits.items[i].key.lock, batch->waits.items[i].open);
 }
 
 static void on_function(void *context, const struct input *input, const void *record)
@@ -105,6 +130,8 @@ static void merge_locks(struct loading *loading)
         struct lock_identity *lock = &catalog->locks.items[index];
         lock->pid = lock->pid == record->pid ? lock->pid : 0;
         lock->address = lock->address == record->address ? lock->address : 0;
+        lock->has_open_wait |= definition->has_open_wait;
+        lock->has_ended_wait |= definition->has_ended_wait;
         id_map_set(&catalog->lock_ids, key_pair(definition->input, record->id), index);
     }
 }
@@ -128,9 +155,9 @@ static bool merge_captures(const struct loading *loading)
 struct error *lock_catalog_init(struct lock_catalog *catalog, const struct profile *profile)
 {
     static const struct record_handler handlers[] = {
-        {&lock_capture_schema, on_capture},
-        {&lock_schema, on_lock},
-        {&lock_function_schema, on_function},
+        {&lock_capture_schema, on_capture},   {&lock_schema, on_lock},
+        {&lock_function_schema, on_function}, {&wait_interval_schema, on_interval},
+        {&long_waits_schema, on_long_waits},
     };
     *catalog = (struct lock_catalog){.profile = profile};
     site_finder_init(&catalog->sites, profile);

@@ -13,7 +13,18 @@ struct lock_identity {
     uint32_t pid;     /* 0 if there are several */
     uint64_t address; /* the same */
     uint32_t first_stack;
+    bool has_open_wait, has_ended_wait;
 };
+
+/*
+ * Waiting for work is not contention. A semaphore or bare futex may serve either end, and is taken
+ * for a lock unless every wait for it lasted to the end: it was never given to anyone.
+ */
+static inline bool lock_is_idle(const struct lock_identity *lock)
+{
+    return lock->kind == LOCK_COND || ((lock->kind == LOCK_SEMAPHORE || lock->kind == LOCK_FUTEX) &&
+                                       lock->has_open_wait && !lock->has_ended_wait);
+}
 
 struct lock_function {
     const char *name;

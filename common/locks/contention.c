@@ -42,12 +42,12 @@ static void on_waits(void *context, const struct seen_waits *waits)
     struct contention *contention = gathering->contention;
     const struct wait_key key = waits->key;
     const uint64_t wait_ns = waits->times.wait_ns;
-    const bool shown = waits->selection == SELECTION_SHOWN, idle = key.reason == WAIT_COND;
+    const bool shown = waits->selection == SELECTION_SHOWN, idle = !waits->contends;
     if (shown && key.function && !contention->catalog.functions.items[key.function].probed) {
         contention->functions.items[key.function].waits += waits->count;
         contention->functions.items[key.function].wait_ns += wait_ns;
     }
-    if (key.reason != WAIT_LOCK && !(idle && key.lock))
+    if (key.reason != WAIT_LOCK && !(key.reason == WAIT_COND && key.lock))
         return;
 
     gathering->bases[key.lock].any_thread_ns += wait_ns;
@@ -161,19 +161,28 @@ static void improve_name(struct lock_catalog *catalog, const struct lock_cost *l
         catalog_name_after(catalog, lock->lock, lock->waiters.items[0].location);
 }
 
+/* A mode that sees only the contended holds may have missed nearly all of the time. */
+static void finish_hold(const struct lock_catalog *catalog, struct lock_cost *lock)
+{
+    const enum lock_kind kind = catalog->locks.items[lock->lock].kind;
+    const bool is_held = kind != LOCK_COND && kind != LOCK_SEMAPHORE && kind != LOCK_BARRIER;
+    const uint64_t seen_ns =
+        is_held ? catalog_measured(catalog, MEASURES_HOLDS, lock->hold_ns) : NOT_MEASURED;
+    const bool saw_all = lock->acquisitions != NOT_MEASURED;
+    lock->hold_ns = saw_all ? seen_ns : NOT_MEASURED;
+    lock->hold_at_least_ns = !saw_all && seen_ns ? seen_ns : NOT_MEASURED;
+}
+
 static void finish_lock(const struct gathering *gathering, struct lock_cost *lock)
 {
     struct lock_catalog *catalog = &gathering->contention->catalog;
     const enum lock_kind kind = catalog->locks.items[lock->lock].kind;
-    const bool is_held = kind != LOCK_COND && kind != LOCK_SEMAPHORE && kind != LOCK_BARRIER;
     const bool counts_all = catalog->measures & MEASURES_ACQUISITIONS && !gathering->by_stack;
     improve_name(catalog, lock);
-    lock->idle = kind == LOCK_COND;
-    if (!counts_all || lock->idle || kind == LOCK_FUTEX)
+    lock->idle = lock_is_idle(&catalog->locks.items[lock->lock]);
+    if (!counts_all || kind == LOCK_COND || kind == LOCK_FUTEX)
         lock->acquisitions = NOT_MEASURED;
-    if (!(catalog->measures & MEASURES_HOLDS) || !is_held ||
-        (!lock->hold_ns && lock->acquisitions == NOT_MEASURED))
-        lock->hold_ns = NOT_MEASURED;
+    finish_hold(catalog, lock);
     if (!lock->times.spin_ns)
         lock->times.spin_ns = catalog_measured(catalog, MEASURES_SPIN, 0);
     lock->times.runqueue_ns = catalog_measured(catalog, MEASURES_RUNQUEUE, lock->times.runqueue_ns);

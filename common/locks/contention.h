@@ -7,14 +7,15 @@
 /* Any of the numbers may be NOT_MEASURED, but for times.wait_ns and open_waits. */
 struct lock_cost {
     uint32_t lock; /* in the catalog */
-    bool idle;     /* a condition variable: waiting for work is not contention */
+    bool idle;     /* see lock_is_idle() */
     uint64_t acquisitions;
     uint64_t contended;
     uint64_t open_waits;
     struct wait_times times;
     uint64_t p50_ns, p99_ns, longest_ns;
     uint64_t hold_ns;
-    uint64_t blame_ns; /* the part of the wait that some holder is known to have caused */
+    uint64_t hold_at_least_ns; /* in its place, where only some holds were seen */
+    uint64_t blame_ns;         /* the part of the wait that some holder is known to have caused */
     struct histogram histogram;
     LIST(struct site_cost) waiters, holders; /* from the costliest */
 };
@@ -31,7 +32,7 @@ struct thread_cost {
     uint64_t acquisitions; /* may be NOT_MEASURED */
     uint64_t contended;
     uint64_t wait_ns;
-    uint64_t idle_ns; /* on condition variables */
+    uint64_t idle_ns; /* on the idle locks */
 };
 
 /* Each list runs from the costliest, and the locks end with the idle ones. */

@@ -21,6 +21,8 @@ static const char *const library_functions[] = {
     /* C++ and Rust */
     "std::", "__gnu_cxx::", "__gthread_", "__glibcxx_", "__cxa_guard_", "__libcpp_", "<std::",
     "core::", "<core::", "parking_lot", "<parking_lot", "lock_api::", "<lock_api::",
+    /* Go and libuv */
+    "runtime.futex", "uv_mutex_", "uv_rwlock_", "uv_cond_", "uv_sem_", "uv__sem_",
     /* statically linked C libraries */
     "__lll_", "lll_", "__futex_", "do_futex_wait", "__pthread_", "___pthread_", "__GI_", "__libc_",
     "__condvar_", "__new_sem_", "___sem_", "__clock_nanosleep", "__nanosleep", "__sleep",

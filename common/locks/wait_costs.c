@@ -10,7 +10,7 @@ struct collection {
 uint64_t wait_cost_ns(const struct seen_waits *waits, enum weight weight)
 {
     if (weight == WEIGHT_LOCK)
-        return waits->key.reason == WAIT_LOCK ? waits->times.wait_ns : 0;
+        return waits->contends ? waits->times.wait_ns : 0;
     return waits->times.wait_ns - waits->times.spin_ns;
 }
 

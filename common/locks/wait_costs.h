@@ -6,7 +6,7 @@
 
 /*
  * WEIGHT_WAIT is all time off the CPU. WEIGHT_LOCK is the time from request to acquisition of every
- * kind of lock but condition variables, spinning included. Initialises the costs even if it fails.
+ * lock that is not idle, spinning included. Initialises the costs even if it fails.
  */
 MUST_CHECK struct error *wait_costs_collect(struct stack_costs *costs,
                                             const struct profile *profile, enum weight weight);

@@ -38,6 +38,8 @@ static void visit_waits(const struct pass *pass, struct seen_waits seen)
     key->function = catalog_function(pass->catalog, pass->input, key->function);
     key->thread = input_thread(pass->input, key->thread);
     key->stack = stack_of(pass, key->stack);
+    seen.contends =
+        key->reason == WAIT_LOCK && !lock_is_idle(&pass->catalog->locks.items[key->lock]);
     seen.input = pass->input;
     seen.share = pass->share;
     seen.selection = is_selected(pass, key->thread)

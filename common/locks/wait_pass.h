@@ -12,6 +12,7 @@ struct seen_waits {
     const struct input *input;
     struct wait_key key;
     enum selection selection; /* by the filters on threads and stacks, for the visitor to apply */
+    bool contends;            /* for a lock, and not idly */
     uint64_t count;
     struct wait_times times; /* the parts never exceed the whole */
     uint64_t longest_ns;

@@ -155,7 +155,9 @@ static void on_task_end(void *context, uint32_t pid, uint32_t tid, uint64_t time
 void exact_start(struct exact *exact, struct ledger *ledger, uint32_t more_measures)
 {
     exact->ledger = ledger;
-    ledger_describe(ledger, LOCK_MODE_EXACT, EXACT_MEASURES | more_measures);
+    ledger_describe(ledger, LOCK_MODE_EXACT,
+                    EXACT_MEASURES | more_measures |
+                        (exact->options.time_every_hold ? MEASURES_EVERY_HOLD : 0));
     session_observe_task_ends(exact->session, on_task_end, exact);
     exact->paused = session_paused(exact->session);
     STORE(exact->segment.header->counting, exact->paused ? 0 : exact->options.functions);
@@ -270,6 +272,15 @@ void exact_finish(struct exact *exact, uint64_t time_ns)
             read_whole_slot(exact, i, owner, time_ns);
     }
     note_gaps(exact);
+}
+
+bool exact_was_blocked(const struct exact *exact, uint32_t tid, uint64_t time_ns)
+{
+    struct shared_header *header = exact->segment.header;
+    for (size_t i = 0; i < exact->segment.slot_count; i++)
+        if (LOAD(header->owners[i].tid) == tid)
+            return slot_was_blocked(exact->session, shared_slot_at(header, i), time_ns);
+    return false;
 }
 
 uint64_t exact_waited_ns(const struct exact *exact, uint32_t thread)

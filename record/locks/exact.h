@@ -37,5 +37,10 @@ void exact_pause(struct exact *exact, bool paused, uint64_t time_ns);
 /* Also books the waits that are still open. */
 void exact_finish(struct exact *exact, uint64_t time_ns);
 
+/*
+ * Whether the library counts this moment as part of one of the thread's waits. It can tell only of
+ * long ones, and only between the ticks around that moment. Spinning is no such wait.
+ */
+bool exact_was_blocked(const struct exact *exact, uint32_t tid, uint64_t time_ns);
 /* How long the waits booked so far kept a thread, by the tracker's id, from running. */
 uint64_t exact_waited_ns(const struct exact *exact, uint32_t thread);

@@ -257,3 +257,24 @@ void unfinished_read(struct page_reader *reader, const struct shared_slot *slot,
             read_use(reader, hold.key, (struct shared_use){.hold_ns = to_ns - start_ns});
     }
 }
+
+static bool blocks(size_t function)
+{
+    return function < COUNTED_FUNCTION_COUNT && function_at(function)->kind != LOCK_SPINLOCK;
+}
+
+/* The open wait comes first, because it may move into a page meanwhile. */
+bool slot_was_blocked(struct session *session, const struct shared_slot *slot, uint64_t time_ns)
+{
+    const uint64_t open_ns = LOAD_ACQUIRE(slot->open.start_ns);
+    if (open_ns && session_time_ns(session, open_ns) <= time_ns)
+        return blocks(LOAD(slot->open.function));
+    for (const struct shared_page *page = slot->pages; page < slot->pages + 2; page++) {
+        for (size_t i = count_up_to(&page->long_wait_count, LONG_WAIT_LIMIT); i-- > 0;) {
+            const struct shared_long_wait wait = SNAPSHOT(page->long_waits[i]);
+            if (time_ns - session_time_ns(session, wait.start_ns) < wait.wait_ns)
+                return blocks(wait.function);
+        }
+    }
+    return false;
+}

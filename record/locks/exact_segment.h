@@ -33,3 +33,5 @@ void calls_read(struct page_reader *reader, const struct shared_slot *slot, uint
 /* The thread's open wait and holds, as far as they lie between two times of the recording. */
 void unfinished_read(struct page_reader *reader, const struct shared_slot *slot, uint64_t from_ns,
                      uint64_t to_ns);
+/* Whether a wait that is open, or is long and in a page, had the thread blocked at that time. */
+bool slot_was_blocked(struct session *session, const struct shared_slot *slot, uint64_t time_ns);

@@ -4,6 +4,7 @@
 #include "common/cli/units.h"
 #include "common/locks/contention.h"
 #include "common/locks/functions.h"
+#include "report/views/locks_gaps.h"
 #include "report/views/locks_text.h"
 #include "report/views/wait_rows.h"
 
@@ -118,10 +119,12 @@ static const struct column lock_columns[] = {
     {"wait_p99_ns", "p99", COLUMN_DURATION},
     {"wait_max_ns", "longest", COLUMN_DURATION},
     {"hold_ns", "held", COLUMN_DURATION},
+    {"hold_at_least_ns", "held ≥", COLUMN_DURATION},
     {"spin_ns", NULL, COLUMN_DURATION},
     {"runqueue_ns", NULL, COLUMN_DURATION},
     {"blame_ns", NULL, COLUMN_DURATION},
     {"open_waits", NULL, COLUMN_COUNT},
+    {"idle", NULL, COLUMN_FLAG},
     {"histogram", NULL, COLUMN_TABLE},
     {"waiters", NULL, COLUMN_TABLE},
     {"holders", NULL, COLUMN_TABLE},
@@ -137,18 +140,24 @@ static void add_lock_row(const struct report *report, const struct lock_cost *lo
         value_number(lock->contended), value_number(lock->times.wait_ns),
         lock->idle ? VALUE_NULL : share_value(lock->times.wait_ns, report->contention->wait_ns),
         value_number(lock->p50_ns), value_number(lock->p99_ns), value_number(lock->longest_ns),
-        value_number(lock->hold_ns), value_number(lock->times.spin_ns),
-        value_number(lock->times.runqueue_ns), value_number(lock->blame_ns),
-        value_number(lock->open_waits), histogram_value(report, &lock->histogram),
-        waiters_value(report, lock), holders_value(report, lock));
+        value_number(lock->hold_ns), value_number(lock->hold_at_least_ns),
+        value_number(lock->times.spin_ns), value_number(lock->times.runqueue_ns),
+        value_number(lock->blame_ns), value_number(lock->open_waits), value_flag(lock->idle),
+        histogram_value(report, &lock->histogram), waiters_value(report, lock),
+        holders_value(report, lock));
 }
 
-/* In text, a quarter of the rows are kept for the condition variables, which come last. */
+static bool holds_are_sampled(const struct lock_catalog *catalog)
+{
+    return catalog->measures & MEASURES_ACQUISITIONS && !(catalog->measures & MEASURES_EVERY_HOLD);
+}
+
+/* In text, a quarter of the rows are kept for the idle ones, which come last. */
 static void build_by_lock(const struct report *report, const struct view_request *request)
 {
     struct table *rows = DOCUMENT_ROWS(report->document, lock_columns);
-    if (!(report->contention->catalog.measures & MEASURES_ACQUISITIONS))
-        table_column(rows, "hold_ns")->heading = "held ≥";
+    if (holds_are_sampled(&report->contention->catalog))
+        table_column(rows, "hold_ns")->heading = "held ≈";
     size_t idle_count = 0;
     VECTOR_EACH (lock, &report->contention->locks)
         idle_count += lock->idle && is_wanted(report, lock->lock);
@@ -202,7 +211,7 @@ static void add_site_row(const struct report *report, const struct site_row *row
               stack_value(report->document, catalog, cost->stack));
 }
 
-/* Contended locks, then the calls of probed functions, then condition variables. */
+/* Contended locks, then the calls of probed functions, then idle ones. */
 static void build_by_site(const struct report *report, UNUSED const struct view_request *request)
 {
     static const struct column columns[] = {
@@ -218,7 +227,7 @@ static void build_by_site(const struct report *report, UNUSED const struct view_
     VECTOR(struct site_row) parts[3] = {0};
     VECTOR_EACH (cost, &report->contention->waiters.sites)
         if (is_wanted(report, cost->group))
-            vector_push(&parts[identity_of(report, cost->group)->kind == LOCK_COND ? 2 : 0],
+            vector_push(&parts[lock_is_idle(identity_of(report, cost->group)) ? 2 : 0],
                         (struct site_row){*cost, false});
     VECTOR_EACH (cost, &report->contention->probed_calls.sites)
         if (!report->only_lock)
@@ -241,7 +250,7 @@ static void build_by_thread(const struct report *report, UNUSED const struct vie
         {"contended", "waits", COLUMN_COUNT},
         {"wait_ns", "wait", COLUMN_DURATION},
         {"wait_pct", "share", COLUMN_PERCENT},
-        {"idle_ns", "idle on cond", COLUMN_DURATION},
+        {"idle_ns", "idle", COLUMN_DURATION},
     };
     struct table *rows = DOCUMENT_ROWS(report->document, columns);
     VECTOR_EACH (cost, &report->contention->threads) {
@@ -305,6 +314,8 @@ static void set_members(const struct report *report)
     describe_capture(document, &contention->catalog);
     document_set(document, "wait_ns", COLUMN_DURATION, value_number(contention->wait_ns));
     document_set(document, "idle_ns", COLUMN_DURATION, value_number(contention->idle_ns));
+    document_set(document, "holds_sampled", COLUMN_FLAG,
+                 value_flag(holds_are_sampled(&contention->catalog)));
     document_set(document, "deadlocks", COLUMN_TABLE, value_table(deadlocks));
 }
 
@@ -357,6 +368,7 @@ static struct error *build(const struct view_request *request, struct document *
     TRY(check_selection(&report, request->by));
     document->title = title_of(&report);
     set_members(&report);
+    explain_lock_gaps(document, &contention);
     for (size_t i = 0; i < ARRAY_COUNT(groupings); i++)
         if (string_equal(groupings[i].by, request->by))
             groupings[i].build(&report, request);

@@ -112,16 +112,38 @@ static bool is_plumbing(const char *function)
     return false;
 }
 
+/* Such as "mariadbd+0xde2ac0". */
+static bool is_unnamed(const char *function)
+{
+    return strstr(function, "+0x") != NULL;
+}
+
+/* In a stripped program the exported callers say more than the nearest, so those are kept. */
+static bool has_named_caller(const struct table *stack, size_t caller)
+{
+    while (--caller > 0)
+        if (!is_unnamed(stack->rows[caller - 1][0].text) &&
+            !is_plumbing(stack->rows[caller - 1][0].text))
+            return true;
+    return false;
+}
+
 static void print_callers(const struct table *stack, size_t indent, struct output *output)
 {
     AUTO_BUFFER struct buffer line = {0};
+    bool skipped = false;
     for (size_t caller = stack->row_count; caller-- > 1;) {
         AUTO_BUFFER struct buffer name = {0};
         bare_name_append(&name, stack->rows[caller - 1][0].text);
         if (is_plumbing(buffer_string(&name)))
             continue;
+        if (is_unnamed(buffer_string(&name)) && has_named_caller(stack, caller)) {
+            skipped = true;
+            continue;
+        }
         const size_t before = line.size;
-        buffer_append_string(&line, before ? " ← " : "← ");
+        buffer_printf(&line, "%s%s← ", before ? " " : "", skipped ? "← … " : "");
+        skipped = false;
         short_name_append(&line, buffer_string(&name), CALLER_CELLS);
         if (before &&
             indent + text_width(buffer_string(&line)) + 2 > MIN(screen_width(output), LINE_CELLS)) {
@@ -178,6 +200,16 @@ static void append_part(struct buffer *text, struct value part_ns, const char *w
                       what);
 }
 
+/* What the other parts leave, if it is worth a mention. */
+static struct value between_holders(const struct table *rows, size_t row)
+{
+    const uint64_t wait_ns = number_at(rows, row, "wait_ns");
+    uint64_t known_ns = number_at(rows, row, "blame_ns");
+    if (table_get(rows, row, "runqueue_ns").present)
+        known_ns += number_at(rows, row, "runqueue_ns") + number_at(rows, row, "spin_ns");
+    return known_ns < wait_ns - wait_ns / 50 ? value_number(wait_ns - known_ns) : VALUE_NULL;
+}
+
 static void print_parts(const struct table *rows, size_t row, struct output *output)
 {
     const struct value blame_ns = table_get(rows, row, "blame_ns");
@@ -186,9 +218,10 @@ static void print_parts(const struct table *rows, size_t row, struct output *out
     AUTO_BUFFER struct buffer text = {0};
     append_part(&text, blame_ns, "for a holder");
     append_part(&text, runqueue_ns, "for a CPU");
-    if (blame_ns.present && !runqueue_ns.present && !open_waits)
-        append_part(&text, value_number(number_at(rows, row, "wait_ns") - blame_ns.number),
-                    "between holders (waking up, or waiting for a CPU)");
+    if (blame_ns.present && !open_waits)
+        append_part(&text, between_holders(rows, row),
+                    runqueue_ns.present ? "between holders"
+                                        : "between holders (waking up, or waiting for a CPU)");
     append_part(&text, table_get(rows, row, "spin_ns"), "spinning");
     if (text.size)
         screen_paragraph(output, STYLE_PLAIN, INDENT, "%s.", buffer_string(&text));
@@ -218,25 +251,23 @@ static void print_detail(const struct table *rows, size_t row, struct output *ou
 
 static bool is_idle(const struct table *rows, size_t row)
 {
-    return string_equal(table_get(rows, row, "kind").text, "cond");
+    return table_get(rows, row, "idle").number;
 }
 
 static void print_idle(const struct table *rows, struct arena *arena, struct output *output)
 {
     static const struct column columns[] = {
-        {"lock", "condition variable", COLUMN_FUNCTION},
-        {"contended", "waits", COLUMN_COUNT},
-        {"wait_ns", "wait", COLUMN_DURATION},
-        {"wait_p50_ns", "p50", COLUMN_DURATION},
-        {"function", "mostly in", COLUMN_FUNCTION},
+        {"lock", "waiting on", COLUMN_FUNCTION}, {"kind", "kind", COLUMN_TEXT},
+        {"contended", "waits", COLUMN_COUNT},    {"wait_ns", "wait", COLUMN_DURATION},
+        {"wait_p50_ns", "p50", COLUMN_DURATION}, {"function", "mostly in", COLUMN_FUNCTION},
     };
     struct table *idle = TABLE_CREATE(arena, columns);
     for (size_t row = 0; row < rows->row_count; row++) {
         const struct table *waiters = table_get(rows, row, "waiters").table;
         if (is_idle(rows, row) && waiters->row_count)
-            TABLE_ROW(idle, table_get(rows, row, "lock"), table_get(rows, row, "contended"),
-                      table_get(rows, row, "wait_ns"), table_get(rows, row, "wait_p50_ns"),
-                      table_get(waiters, 0, "function"));
+            TABLE_ROW(idle, table_get(rows, row, "lock"), table_get(rows, row, "kind"),
+                      table_get(rows, row, "contended"), table_get(rows, row, "wait_ns"),
+                      table_get(rows, row, "wait_p50_ns"), table_get(waiters, 0, "function"));
     }
     if (idle->row_count)
         screen_heading(output, "Idle: waiting for work, not for a lock");

@@ -64,6 +64,7 @@ assert_unchanged() {
     record -- "$PROGRAMS/scenes" atomic
     assert_equal "$(query '"\(.wait_ns) \(.rows | length)"' locks)" "0 0"
     assert_contains "$(kreport locks)" "No lock contention"
+    assert_contains "$(kreport locks)" "Exact mode does not see"
 }
 
 @test "the wait and the hold match the truth, and the long holder gets the blame" {
@@ -96,6 +97,19 @@ assert_unchanged() {
     assert_between "$(query "$row | .wait_ns" waits)" 500000000 "$(jq .wait_ns truth.json)"
     assert_equal "$(query '.rows[] | select(.reason == "join") | .line' waits)" \
         "$(line_of locks_scenes.c 'play waits')"
+}
+
+@test "a preemption inside a wait is counted once" {
+    record -- taskset -c "$(taskset -pc $$ | grep -oE '[0-9]+$')" "$PROGRAMS/scenes" crowd
+    assert_between "$(query '[.rows[] | select(.tid != .pid).wait_ns] | add' waits --by thread)" 1 \
+        $(($(query .recording.duration_ns waits) * 4))
+}
+
+@test "sampled holds are said to be, and --lock-holds all times every one" {
+    record -- "$PROGRAMS/scenes" rwlock 2
+    assert_equal "$(query .holds_sampled locks)" true
+    record --lock-holds all -- "$PROGRAMS/scenes" rwlock 2
+    assert_equal "$(query .holds_sampled locks)" false
 }
 
 @test "each kind of lock gets its kind, its site and its wait" {

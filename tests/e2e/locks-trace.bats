@@ -120,6 +120,17 @@ check_all_kinds() {
     assert_equal "$(query '[.rows[] | select(.reason == "join").function] | unique[]' waits)" play
 }
 
+@test "a semaphore that is never posted is idle, in both modes" {
+    local mode
+    for mode in trace exact; do
+        trace --locks=$mode -- "$PROGRAMS/scenes" idler
+        assert_equal "$(query '[.rows[] | "\(.lock) \(.idle) \(.open_waits)"] | join(", ")' locks)" \
+            "shared_lock false 0, tickets true 1"
+        assert_equal "$(query '.wait_ns == .rows[0].wait_ns' locks)" true
+        assert_lacks "$(kreport folded --weight lock)" await_nothing
+    done
+}
+
 @test "a static program's locks are known by the functions that it has" {
     compile static locks_scenes.c -static
     trace -- ./static semaphore 5
@@ -128,7 +139,7 @@ check_all_kinds() {
 
 @test "a hand-made futex lock is contention, and an idle thread is not" {
     trace -- "$PROGRAMS/futex_lock" lock
-    assert_equal "$(lock_fact gate '"\(.kind) \(.hold_ns) \(.holders | length > 0)"')" "futex null true"
+    assert_equal "$(lock_fact gate '"\(.kind) \(.hold_at_least_ns) \(.holders | length > 0)"')" "futex null true"
     assert_equal "$(lock_fact idle_word .kind)" cond
 }
 

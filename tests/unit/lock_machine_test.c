@@ -102,6 +102,20 @@ static void assert_wait(size_t index, enum wait_reason reason, uint64_t wait_us,
     assert_int_equal(seen.waits.items[index].times.runqueue_ns, runqueue_us * NS_PER_US);
 }
 
+TEST(a_wait_that_its_thread_dies_in_is_open)
+{
+    const int restart_system_call = -512;
+    fall_asleep(2, 100, LOCK_SEMAPHORE, LOCK);
+    run_again(2, 300, restart_system_call);
+    machine_switch_out(seen.machine, task(2), 310 * NS_PER_US, true);
+    machine_switch_in(seen.machine, task(2), 400 * NS_PER_US);
+    machine_tick(seen.machine, NS_PER_S);
+    machine_retain(seen.machine, &(struct id_map){0});
+    assert_int_equal(seen.waits.count, 1);
+    assert_wait(0, WAIT_LOCK, 300, 90);
+    assert_true(seen.waits.items[0].open);
+}
+
 TEST(lost_races_merge_into_one_wait)
 {
     fall_asleep(2, 100, LOCK_MUTEX, LOCK);
@@ -300,6 +314,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         MACHINE_TEST(lost_races_merge_into_one_wait),
+        MACHINE_TEST(a_wait_that_its_thread_dies_in_is_open),
         MACHINE_TEST(a_holder_that_waited_for_a_cpu_is_blamed_only_for_its_hold),
         MACHINE_TEST(a_wait_that_never_sleeps_borrows_its_site),
         MACHINE_TEST(a_hold_outlasts_inner_locks),

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 pthread_mutex_t counter_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -210,6 +211,36 @@ NOINLINE static void *right_handed(void *unused)
     return unused;
 }
 
+static void *await_nothing(void *unused)
+{
+    next_turn();
+    sem_wait(&tickets);
+    return unused;
+}
+
+/* The process ends with that thread still waiting. */
+NOINLINE static void *leave_an_idler(void *unused)
+{
+    pthread_t idler;
+    pthread_create(&idler, NULL, await_nothing, NULL);
+    await_turn(1);
+    usleep(200000);
+    return unused;
+}
+
+/* It is nearly always inside a wait, yet hardly sleeps. It measures all its time off the CPU. */
+NOINLINE static void *crowd_member(void *unused)
+{
+    prctl(PR_SET_TIMERSLACK, 1);
+    const uint64_t start_ns = now_ns() - thread_cpu_ns();
+    for (long i = 0; i < rounds; i++) {
+        const struct timespec none = {0};
+        nanosleep(&none, NULL);
+    }
+    ADD(total_wait_ns, now_ns() - thread_cpu_ns() - start_ns);
+    return unused;
+}
+
 /* Each mutex has an address of its own, and is used once. */
 NOINLINE static void *use_many(void *unused)
 {
@@ -254,6 +285,8 @@ static const struct scene {
     {"cond", 10, {producer, consumer}},
     {"barrier", 10, {latecomer, early_bird}},
     {"deadlock", 1, {left_handed, right_handed}},
+    {"idler", 3, {leave_an_idler, long_holder, short_holder}},
+    {"crowd", 20000, {crowd_member, crowd_member, crowd_member, crowd_member}},
     {"many", 1000000, {use_many}},
     {"uncontended", 20000000, {lock_alone}},
 };

@@ -138,10 +138,15 @@ static void on_switch(void *context, const struct perf_switch *change)
     struct task task;
     if (!task_of(capture, change->pid, change->tid, &task))
         return;
-    if (change->out)
-        machine_switch_out(capture->machine, task, change->time_ns, change->preempted);
-    else
+    if (!change->out) {
         machine_switch_in(capture->machine, task, change->time_ns);
+        return;
+    }
+    /* A preemption inside a wait that the library times is counted there, like the sleep. */
+    const struct exact *exact = capture->setup.exact;
+    machine_switch_out(capture->machine, task, change->time_ns,
+                       change->preempted &&
+                           !(exact && exact_was_blocked(exact, task.tid, change->time_ns)));
 }
 
 /* Contention that never sleeps has no other source of call sites, and spinning none at all. */
@@ -159,8 +164,7 @@ static void on_cpu_sample(void *context, const struct perf_sample *sample, uint3
         if (stack)
             machine_set_site(capture->machine, task,
                              sites_of_wait(capture->sites, task.pid, stack, call));
-    } else if (frequency_hz &&
-               sites_of_spin(capture->sites, &sample->stack, stack, &site)) {
+    } else if (frequency_hz && sites_of_spin(capture->sites, &sample->stack, stack, &site)) {
         const uint64_t spin_ns = NS_PER_S / frequency_hz;
         const struct ledger_wait spin = {site.reason,       site.lock, site.function,
                                          task.thread,       stack,     sample->time_ns,

@@ -10,6 +10,11 @@
 /* A release visits each sleeper. With many of them, only one release in this time each does. */
 #define BLAME_PACE_NS NS_PER_US
 #define FEW_SLEEPERS 16
+/* A thread that a signal is ending takes no longer than this over it. */
+#define DYING_NS (2 * NS_PER_MS)
+/* The tracepoint sees the kernel's own results, from ERESTARTSYS to ERESTART_RESTARTBLOCK. */
+#define FIRST_RESTART_ERROR 512
+#define LAST_RESTART_ERROR 516
 
 struct machine {
     struct machine_sink sink;
@@ -194,7 +199,9 @@ static struct traced_thread *running_thread(struct machine *machine, struct task
 void machine_switch_out(struct machine *machine, struct task task, uint64_t time_ns, bool preempted)
 {
     struct traced_thread *thread = running_thread(machine, task);
-    end_returned_wait(machine, thread);
+    if (!preempted || !thread->wait.interrupted ||
+        elapsed_ns(thread->wait.end_ns, time_ns) > DYING_NS)
+        end_returned_wait(machine, thread);
     if (thread->wait.phase == PHASE_NONE) {
         thread->wait = (struct pending_wait){
             .phase = PHASE_OFF_CPU, .start_ns = time_ns, .site = thread->next_site};
@@ -260,6 +267,7 @@ void machine_futex_enter(struct machine *machine, struct task task, uint64_t tim
     if (continues_wait(machine, thread, call, time_ns)) {
         thread->wait.phase = PHASE_IN_CALL;
         thread->wait.call = call;
+        thread->wait.interrupted = false;
         return;
     }
     end_returned_wait(machine, thread);
@@ -281,6 +289,7 @@ void machine_futex_exit(struct machine *machine, struct task task, uint64_t time
         return;
     wait->phase = PHASE_RETURNED;
     wait->end_ns = time_ns;
+    wait->interrupted = result <= -FIRST_RESTART_ERROR && result >= -LAST_RESTART_ERROR;
     /* The C library's own probes of the kernel, and mistakes, are no waits. */
     if (result == -EINVAL || result == -ENOSYS || result == -EFAULT) {
         wait->phase = PHASE_NONE;
@@ -289,7 +298,8 @@ void machine_futex_exit(struct machine *machine, struct task task, uint64_t time
     const struct wait_site site = site_of_wait(machine, thread);
     const bool acquires = site.reason == WAIT_LOCK && result != -ETIMEDOUT;
     if (site.lock.kind == LOCK_MUTEX)
-        thread_use(thread, wait->call.address)->acquired_ns = acquires ? time_ns : 0;
+        thread_use(thread, wait->call.address)->acquired_ns =
+            acquires && !wait->interrupted ? time_ns : 0;
     if (!acquires)
         end_wait(machine, thread, false);
 }
@@ -402,7 +412,8 @@ uint32_t machine_traced_stack(const struct machine *machine, uint32_t tid)
 void machine_tick(struct machine *machine, uint64_t time_ns)
 {
     VECTOR_EACH (thread, &machine->tables.threads)
-        if (elapsed_ns((*thread)->wait.end_ns, time_ns) > RETRY_GAP_NS)
+        if (!(*thread)->wait.interrupted &&
+            elapsed_ns((*thread)->wait.end_ns, time_ns) > RETRY_GAP_NS)
             end_returned_wait(machine, *thread);
 }
 
@@ -412,7 +423,8 @@ void machine_retain(struct machine *machine, const struct id_map *alive)
         struct traced_thread *thread = machine->tables.threads.items[index];
         if (id_map_get(alive, thread->task.tid))
             continue;
-        end_returned_wait(machine, thread);
+        if (thread->wait.phase == PHASE_RETURNED)
+            end_wait(machine, thread, thread->wait.interrupted);
         end_release(machine, thread, 0);
         tables_remove_thread(&machine->tables, thread);
     }

@@ -78,7 +78,7 @@ uint32_t machine_traced_stack(const struct machine *machine, uint32_t tid);
 
 /* Gives up the waits that ended but were kept in case they went on. */
 void machine_tick(struct machine *machine, uint64_t time_ns);
-/* Forgets the threads whose tids are not keys of `alive`. */
+/* Forgets the threads whose tids are not keys of `alive`. A wait that one died in is open. */
 void machine_retain(struct machine *machine, const struct id_map *alive);
 /* Gives up every wait, open ones too, and forgets all threads. Events may start again later. */
 void machine_close_all(struct machine *machine, uint64_t time_ns);

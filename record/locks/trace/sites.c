@@ -162,7 +162,8 @@ static struct stack_reading read_stack(struct sites *sites)
         return (struct stack_reading){0};
     const struct place_facts leaf = facts_of(sites, places[0]);
     struct stack_reading reading = {read_library_frames(sites, places, count),
-                                    leaf.in_runtime && !leaf.is_raw_system_call, leaf.in_libpthread};
+                                    leaf.in_runtime && !leaf.is_raw_system_call,
+                                    leaf.in_libpthread};
     if (reading.in_c_library)
         return reading;
     for (size_t i = 0; i < MIN(count, PROGRAM_FRAME_LIMIT + 1) && !reading.meaning.known; i++)

@@ -37,6 +37,7 @@ struct pending_wait {
     struct wait_site site;
     bool has_site;
     bool presumed, doubted;
+    bool interrupted;      /* its last call was, by a signal that may be ending the thread */
     uint64_t site_seen_ns; /* of a site that was observed from outside */
     uint64_t start_ns, end_ns;
     uint64_t asleep_ns, runqueue_ns;

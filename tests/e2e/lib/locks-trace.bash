@@ -33,7 +33,8 @@ check_holders() {
     assert_equal "$(lock_fact shared_lock '.holders[0] | site')" \
         "$(marked locks_scenes.c long_holder releases)"
     assert_between "$(lock_fact shared_lock '.holders[0].blame_ns / ([.holders[].blame_ns] | add)')" 0.85 1
-    assert_between "$(lock_fact shared_lock .hold_ns)" 1 "$(jq '.hold_ns * 1.5' truth.json)"
+    assert_equal "$(lock_fact shared_lock .hold_ns)" null
+    assert_between "$(lock_fact shared_lock .hold_at_least_ns)" 1 "$(jq '.hold_ns * 1.5' truth.json)"
     assert_between "$(lock_fact shared_lock '.runqueue_ns / .wait_ns')" 0.000001 1
 }
 

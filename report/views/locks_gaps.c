@@ -1,0 +1,68 @@
+#include "report/views/locks_gaps.h"
+
+#include "common/base/text.h"
+
+static bool has_function(const struct profile *profile, const char *prefix)
+{
+    VECTOR_EACH (function, &profile->functions)
+        if (function->name && string_starts_with(function->name, prefix))
+            return true;
+    return false;
+}
+
+static bool is_exact_and_empty(const struct contention *contention)
+{
+    return contention->catalog.mode == LOCK_MODE_EXACT && !contention->wait_ns;
+}
+
+static bool runs_go(const struct contention *contention)
+{
+    return has_function(contention->catalog.profile, "runtime.goexit") ||
+           has_function(contention->catalog.profile, "runtime.mstart");
+}
+
+static bool runs_python(const struct contention *contention)
+{
+    return contention->idle_ns && has_function(contention->catalog.profile, "_PyEval_EvalFrame");
+}
+
+static bool has_idle_lock(const struct contention *contention)
+{
+    VECTOR_EACH (lock, &contention->locks)
+        if (lock->idle && contention->catalog.locks.items[lock->lock].kind != LOCK_COND)
+            return true;
+    return false;
+}
+
+static bool has_unnamed_culprit(const struct contention *contention)
+{
+    const struct profile *profile = contention->catalog.profile;
+    const struct lock_cost *first = contention->locks.items;
+    if (!contention->wait_ns || !contention->locks.count || !first->waiters.count)
+        return false;
+    const uint32_t function = site_at(profile, first->waiters.items[0].location).function;
+    return function >= FUNCTION_FIRST_REAL &&
+           profile->functions.items[function].flags & FUNCTION_UNNAMED;
+}
+
+static const struct gap {
+    bool (*applies)(const struct contention *contention);
+    const char *text;
+} gaps[] = {
+    {is_exact_and_empty, "Exact mode does not see the locks of Rust, malloc, stdio or LLVM's "
+                         "OpenMP, or hand-made ones. --locks=trace does."},
+    {runs_go, "Goroutines wait for sync.Mutex and channels inside Go's runtime, where no mode "
+              "sees them. Go's own mutex and block profiles do."},
+    {runs_python, "Python's GIL is a condition variable, so waits for it are listed as idle."},
+    {has_idle_lock, "A semaphore or futex that no waiter ever got is listed as idle. If the "
+                    "program hangs, look at those first."},
+    {has_unnamed_culprit, "The costliest lock is used from stripped code. --symbols with its debug "
+                          "file adds function names and lines."},
+};
+
+void explain_lock_gaps(struct document *document, const struct contention *contention)
+{
+    for (const struct gap *gap = gaps; gap < gaps + ARRAY_COUNT(gaps); gap++)
+        if (gap->applies(contention))
+            document_footnote(document, "%s", gap->text);
+}
