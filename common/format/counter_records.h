@@ -18,6 +18,8 @@ enum {
 
 /* The notes with which the recorder says why a view will have nothing to show. */
 #define NOTE_NO_TOPDOWN "topdown-unavailable"
+#define NOTE_TOPDOWN_LIMITED "topdown-limited"
+#define NOTE_TOPDOWN_THREADS_LIMITED "topdown-threads-limited"
 #define NOTE_NO_TOPDOWN_FUNCTIONS "topdown-functions-unavailable"
 #define NOTE_NO_BRANCHES "branches-unavailable"
 #define NOTE_NO_BRANCH_SITES "branch-sites-unavailable"

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/cli/units.h"
+#include "common/format/counter_records.h"
 #include "common/profile/trust.h"
 
 void *view_default_options(const struct view *view)
@@ -88,9 +89,36 @@ void view_describe(const struct profile *profile, struct table *table)
     table_set(table, "unresolved_pct", COLUMN_PERCENT, value_real(trust.unresolved_pct));
 }
 
+/* Notes on what a few views lack. The others need not repeat them; info shows every note. */
+static const struct {
+    const char *code;
+    const char *views[4];
+} narrow_notes[] = {
+    {NOTE_NO_TOPDOWN, {"summary", "html", "advice", "topdown"}},
+    {NOTE_TOPDOWN_LIMITED, {"topdown"}},
+    {NOTE_TOPDOWN_THREADS_LIMITED, {"topdown"}},
+    {NOTE_NO_TOPDOWN_FUNCTIONS},
+    {NOTE_NO_BRANCHES, {"summary", "html", "advice", "branches"}},
+    {NOTE_NO_BRANCH_SITES, {"summary", "html", "advice", "branches"}},
+};
+
+static bool note_concerns(const char *code, const char *view)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(narrow_notes); i++) {
+        if (!string_equal(narrow_notes[i].code, code))
+            continue;
+        bool concerns = string_equal(view, "info");
+        for (size_t j = 0; j < ARRAY_COUNT(narrow_notes->views) && narrow_notes[i].views[j]; j++)
+            concerns |= string_equal(narrow_notes[i].views[j], view);
+        return concerns;
+    }
+    return true;
+}
+
 void view_describe_recording(const struct profile *profile, struct document *document)
 {
     view_describe(profile, document->recording);
     VECTOR_EACH (warning, &profile->warnings)
-        document_warn(document, warning->code, "%s", warning->message);
+        if (note_concerns(warning->code, document->view))
+            document_warn(document, warning->code, "%s", warning->message);
 }

@@ -119,7 +119,7 @@ static void note_missing_trees(const struct counters *counters)
 {
     VECTOR_EACH (plan, &counters->hardware.plans) {
         if (!plan->has_tree)
-            session_note(counters->session, "topdown-limited",
+            session_note(counters->session, NOTE_TOPDOWN_LIMITED,
                          "there is no top-down tree for %s, as %s. IPC, stalls and miss rates are "
                          "counted instead",
                          plan->model.name,

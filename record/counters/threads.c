@@ -148,7 +148,7 @@ void thread_counters_follow(struct thread_counters *counters)
         if (counters->counted < MOST_COUNTED_THREADS)
             open_thread(counters, thread);
         else
-            session_note(counters->session, "topdown-threads-limited",
+            session_note(counters->session, NOTE_TOPDOWN_THREADS_LIMITED,
                          "only %d threads at a time are counted singly, so 'kreport topdown --by "
                          "thread' lacks some. The totals cover all",
                          MOST_COUNTED_THREADS);

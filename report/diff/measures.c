@@ -28,6 +28,7 @@ static struct item function_item(const struct profile *profile, const struct pro
     const char *address = strrchr(function->name, '+');
     if ((function->flags & FUNCTION_UNNAMED) && !(address && has_build(other, module)))
         item = (struct item){"[unnamed code]", module->name, ""};
+    item.in_kernel = module->kind == MODULE_KERNEL;
     return item;
 }
 
@@ -35,15 +36,16 @@ static void add_functions(const struct profile *profile, const struct profile *o
                           const struct stack_costs *costs, double scale, struct side *side)
 {
     AUTO_FREE struct tally *tallies = tally_by_function(profile, costs);
+    const double typical = typical_weight(profile, costs);
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         if (!tallies[i].self.samples)
             continue;
         struct item item = function_item(profile, other, i);
         item.value = (double)tallies[i].self.weight * scale;
-        item.events = (double)tallies[i].self.samples;
+        item.events = estimate_of_cost(tallies[i].self, typical).events;
         side_add(side, item);
     }
-    side->unit = estimate_of_cost(costs->base, costs->base).unit * scale;
+    side->unit = typical * scale;
 }
 
 static struct error *load_cpu_time(const struct profile *profile, const struct profile *other,

@@ -13,6 +13,7 @@ struct item {
     double value;
     double events; /* behind a sum */
     double error;  /* the standard error of a share; NAN if unknown */
+    bool in_kernel;
 };
 
 struct side {

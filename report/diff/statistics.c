@@ -17,11 +17,20 @@ struct confidence confidence_for(size_t comparisons, double noise_pct)
     return (struct confidence){high, noise_pct};
 }
 
-struct estimate estimate_of_cost(struct cost cost, struct cost sum)
+double typical_weight(const struct profile *profile, const struct stack_costs *costs)
 {
-    const struct cost typical = cost.samples ? cost : sum;
-    return (struct estimate){(double)cost.samples,
-                             (double)typical.weight / (double)MAX(typical.samples, 1)};
+    double squares = 0;
+    for (size_t i = 0; i < profile->stacks.count; i++) {
+        const struct cost cost = costs->self[i];
+        squares += (double)cost.weight * (double)cost.weight / (double)MAX(cost.samples, 1);
+    }
+    return squares / (double)MAX(costs->shown.weight, 1);
+}
+
+struct estimate estimate_of_cost(struct cost cost, double typical)
+{
+    const double unit = fmax(typical, (double)cost.weight / (double)MAX(cost.samples, 1));
+    return (struct estimate){unit > 0 ? (double)cost.weight / unit : 0, unit};
 }
 
 static double ratio_pct(double new_share, double units)

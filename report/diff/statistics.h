@@ -31,8 +31,13 @@ struct change {
 /* Wide enough that all of so many intervals hold together, 99 times in 100. */
 struct confidence confidence_for(size_t comparisons, double noise_pct);
 
-/* A cost without samples takes its unit from the sum that it is a part of. */
-struct estimate estimate_of_cost(struct cost cost, struct cost sum);
+/*
+ * The mean weight of a sample, where each counts by its weight. Cycles begin in each thread with a
+ * burst of samples that weigh next to nothing, and those are no evidence.
+ */
+double typical_weight(const struct profile *profile, const struct stack_costs *costs);
+/* Samples lighter than the typical one count as parts of an event. */
+struct estimate estimate_of_cost(struct cost cost, double typical);
 
 struct change compare_estimates(struct estimate old, struct estimate new,
                                 struct confidence confidence);

@@ -48,8 +48,8 @@ struct error *baseline_init(struct baseline *baseline, const struct flame_option
     for (size_t i = 0; i < old_tree.nodes.count; i++)
         cost_add(&by_path[old_numbers[i]], old_tree.nodes.items[i].total);
 
-    *baseline =
-        (struct baseline){NEW_ARRAY(struct cost, tree->nodes.count), old_costs.shown, costs->shown};
+    *baseline = (struct baseline){NEW_ARRAY(struct cost, tree->nodes.count),
+                                  typical_weight(old, &old_costs), typical_weight(profile, costs)};
     size_t compared = 0;
     for (size_t i = 0; i < tree->nodes.count; i++) {
         baseline->totals[i] = by_path[new_numbers[i]];
@@ -62,6 +62,6 @@ struct error *baseline_init(struct baseline *baseline, const struct flame_option
 
 struct change baseline_change(const struct baseline *baseline, uint32_t node, struct cost now)
 {
-    return compare_estimates(estimate_of_cost(baseline->totals[node], baseline->old_sum),
-                             estimate_of_cost(now, baseline->new_sum), baseline->confidence);
+    return compare_estimates(estimate_of_cost(baseline->totals[node], baseline->old_typical),
+                             estimate_of_cost(now, baseline->new_typical), baseline->confidence);
 }

@@ -6,8 +6,8 @@
 #include "report/export/flame.h"
 
 struct baseline {
-    struct cost *totals; /* by node of the tree that is drawn */
-    struct cost old_sum, new_sum;
+    struct cost *totals;             /* by node of the tree that is drawn */
+    double old_typical, new_typical; /* weights of a sample */
     struct confidence confidence;
 };
 

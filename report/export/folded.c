@@ -13,7 +13,8 @@ static const struct column columns[] = {
 struct folding {
     struct stack_costs costs;
     struct call_tree tree;
-    bool in_microseconds;
+    double count_per_weight;
+    uint64_t passed_weight, passed_count; /* of the stacks so far */
 };
 
 static void folding_deinit(struct folding *folding)
@@ -35,14 +36,24 @@ static struct error *fold(const struct view_request *request, struct document *d
         document_warn(document, "mixed-rates",
                       "the recordings were sampled at different rates, so the counts are "
                       "microseconds of CPU time, not samples");
-    folding->in_microseconds = mixed_rates || request->weight != WEIGHT_CPU;
+    const struct cost all = folding->costs.shown;
+    folding->count_per_weight = mixed_rates || request->weight != WEIGHT_CPU
+                                    ? 1 / (double)NS_PER_US
+                                    : (double)all.samples / (double)MAX(all.weight, 1);
     return NULL;
 }
 
-static uint64_t count_of(const struct folding *folding, const struct call_node *node)
+/*
+ * Samples of anything but a clock have unequal periods, down to 1 in a new thread, so a count is
+ * the stack's weight in average samples. What rounding leaves over goes to the next stack.
+ */
+static uint64_t take_count(struct folding *folding, const struct call_node *node)
 {
-    return folding->in_microseconds ? (node->self.weight + NS_PER_US / 2) / NS_PER_US
-                                    : node->self.samples;
+    const uint64_t before = folding->passed_count;
+    folding->passed_weight += node->self.weight;
+    folding->passed_count =
+        (uint64_t)((double)folding->passed_weight * folding->count_per_weight + 0.5);
+    return folding->passed_count - before;
 }
 
 static struct error *write_lines(const struct view_request *request, struct document *document,
@@ -61,11 +72,12 @@ static struct error *write_lines(const struct view_request *request, struct docu
         buffer_append_repeated(&line, ";", depth > 1);
         escape_folded(&line, request->profile->functions.items[node->function].name);
         size_at_depth.items[depth] = line.size;
-        if (!count_of(&folding, node))
+        const uint64_t count = take_count(&folding, node);
+        if (!count)
             continue;
         buffer_append(&output->buffer, line.data, line.size);
         buffer_append_byte(&output->buffer, ' ');
-        buffer_append_decimal(&output->buffer, count_of(&folding, node));
+        buffer_append_decimal(&output->buffer, count);
         buffer_append_byte(&output->buffer, '\n');
         output_drain(output);
         lines++;
@@ -83,9 +95,10 @@ static struct error *build(const struct view_request *request, struct document *
         const struct call_node *node = &folding.tree.nodes.items[at];
         path.count = depth - 1;
         vector_push(&path, request->profile->functions.items[node->function].name);
-        if (count_of(&folding, node))
+        const uint64_t count = take_count(&folding, node);
+        if (count || node->self.samples)
             TABLE_ROW(rows, value_table(table_of_strings(&document->arena, path.items, path.count)),
-                      value_number(count_of(&folding, node)), value_number(node->self.samples),
+                      value_number(count), value_number(node->self.samples),
                       value_number(cost_ns(&folding.costs, node->self)));
     }
     return NULL;

@@ -1,10 +1,9 @@
 /* What changed between two recordings, and what is only noise. */
 #include "common/base/text.h"
-#include "report/diff/comparison.h"
+#include "report/diff/caveats.h"
+#include "report/diff/threshold.h"
 #include "report/views/views.h"
 
-/* --fail-above looks at the total, and at the rows with at least this much of it. */
-#define LEAST_FAILING_SHARE 0.01
 #define OTHER_MEASURE_ROWS 3
 
 struct diff_options {
@@ -100,25 +99,6 @@ static struct table *build_overview(const struct comparison *chosen, struct prof
     return overview;
 }
 
-static struct error *check_threshold(const struct comparison *comparison, double limit_pct)
-{
-    const bool is_share = comparison->measure->is_share;
-    for (size_t i = 0; limit_pct >= 0 && i <= comparison->pairs.count; i++) {
-        const struct pair *pair = i ? &comparison->pairs.items[i - 1] : &comparison->total;
-        if (!pair->change.significant || pair->change.pct <= limit_pct ||
-            pair->new->value < LEAST_FAILING_SHARE * comparison->new_total.value ||
-            (is_share && string_equal(pair->new->name, "retiring")) ||
-            (is_share && string_equal(pair->new->group, "retiring")))
-            continue;
-        if (isinf(pair->change.pct))
-            return error_new(ERROR_THRESHOLD, "%s is new, and so worse than --fail-above %g allows",
-                             pair->new->name, limit_pct);
-        return error_new(ERROR_THRESHOLD, "%s grew by %.1f%s, more than --fail-above %g allows",
-                         pair->new->name, pair->change.pct, is_share ? " points" : "%", limit_pct);
-    }
-    return NULL;
-}
-
 static void describe_sides(struct profile *const sides[2], struct document *document)
 {
     static const char *const keys[] = {"old", "new"};
@@ -130,20 +110,9 @@ static void describe_sides(struct profile *const sides[2], struct document *docu
         document_set(document, keys[i], COLUMN_OBJECT, value_table(facts));
         view_describe_recording(sides[i], document);
     }
-    const struct input *old = &sides[0]->inputs.items[0];
-    const struct input *new = &sides[1]->inputs.items[0];
-    if (old->header->scope != new->header->scope)
-        document_warn(
-            document, "different-scope",
-            "the two were recorded with different --scope, so their totals are not alike");
-    const bool timed =
-        old->end && new->end &&
-        (old->end->reason != END_TARGET_EXITED || new->end->reason != END_TARGET_EXITED);
-    if (timed && fabs(log((double)new->duration_ns / (double)old->duration_ns)) > 0.05)
-        document_warn(document, "different-length",
-                      "the two were stopped after different times, and so may hold different "
-                      "amounts of work. --time cuts them to one length");
-    document->title = arena_format(&document->arena, "From %s to %s", old->name, new->name);
+    warn_of_unlike_recordings(sides[0], sides[1], document);
+    document->title = arena_format(&document->arena, "From %s to %s", sides[0]->inputs.items->name,
+                                   sides[1]->inputs.items->name);
 }
 
 static struct error *compare(const struct view_request *request, struct profile *const sides[2],
@@ -182,7 +151,9 @@ static struct error *compare(const struct view_request *request, struct profile 
         "From and To bound the change: 99%% sure for all rows together, allowing %g%% "
         "between runs (--noise). Rows compare self cost.",
         chosen->noise_pct * measure->noise_factor);
-    return check_threshold(&comparison, chosen->fail_above_pct);
+    return chosen->fail_above_pct < 0
+               ? NULL
+               : threshold_check(&comparison, chosen->fail_above_pct, document);
 }
 
 static struct error *build(const struct view_request *request, struct document *document)

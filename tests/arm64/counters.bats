@@ -18,6 +18,18 @@ split 60000 &
 krecord --topdown -a -d 0.3
 kill $!
 EOF
+    guest_job cgroup <<'EOF'
+mkdir /sys/fs/cgroup/service
+cp /usr/local/bin/split other
+./other 60000 & outsider=$!
+split 60000 &
+echo $! >/sys/fs/cgroup/service/cgroup.procs
+krecord --topdown --cgroup /service -d 0.4
+kill $! $outsider
+EOF
+    guest_job brief <<'EOF'
+krecord sh -c 'split 100; for each in $(seq 30); do split 0; done'
+EOF
     guest_job check <<'EOF'
 krecord --check
 EOF
@@ -58,6 +70,21 @@ EOF
     assert_equal "$(query '.rows[0].function' topdown --by function)" hot
     assert_between "$(query '.rows[0].ipc' topdown --by function)" 0.99 1.01
     assert_between "$(query .ipc topdown --cpu 0)" 0.99 1.01
+}
+
+@test "of two programs on one CPU, only that in the cgroup is counted" {
+    guest_result cgroup
+    assert_equal "$(query '[.rows[].thread] | unique | join(",")' topdown --by thread)" split
+    assert_between "$(query '.groups[0].running_ns' topdown)" 120e6 260e6
+    assert_between "$(query .ipc topdown)" 0.99 1.01
+}
+
+@test "the bursts of samples with which cycles start in a process do not skew folded stacks" {
+    guest_result brief
+    local share
+    share=$(of_function hot total_pct)
+    assert_between "$(kreport folded | awk '{ all += $NF } /;hot[; ]/ { hot += $NF } END { print 100 * hot / all }')" \
+        "$share - 2" "$share + 2"
 }
 
 @test "--check names the core and what it can give" {

@@ -48,3 +48,24 @@ setup() {
     done
     run -2 kreport diff old.data
 }
+
+@test "a renamed function is new, but fails --fail-above only if the total grew" {
+    objcopy --redefine-sym first=premier --strip-debug before other
+    krecord -F 2000 -o other.data -- ./other 700 0 700
+    assert_equal "$(query '.rows[] | select(.function == "premier") | "\(.old_ns) \(.significant)"' diff old.data other.data)" "0 true"
+    run -0 kreport diff old.data other.data --fail-above 20
+}
+
+@test "a pass that the recordings are too short to earn is called inconclusive" {
+    assert_contains "$(query '.warnings[].code' diff old.data again.data --fail-above 2)" inconclusive
+    assert_lacks "$(query '.warnings[].code' diff old.data again.data --fail-above 50)" inconclusive
+}
+
+@test "recordings stopped after different times get a warning, until --time evens them" {
+    background ./before 60000 0 0
+    wait_until test "/proc/$pid/exe" -ef before
+    krecord -p "$pid" -d 0.15 -o short.data
+    krecord -p "$pid" -d 0.6 -o long.data
+    assert_contains "$(query '.warnings[].code' diff short.data long.data)" different-length
+    assert_lacks "$(query '.warnings[].code' diff short.data long.data --time 0..140ms)" different-length
+}

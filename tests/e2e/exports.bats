@@ -53,6 +53,16 @@ check() {
     assert_equal "$(kreport samples --format tsv | wc -l)" $((samples + 1))
 }
 
+@test "folded counts follow the weights where periods are unequal" {
+    compile phases phases.c
+    krecord -e page-faults -F 500 -- ./phases 0 0 0 128
+    local share
+    share=$(of_function touch total_pct)
+    assert_between "$(kreport folded | awk '{ all += $NF } /;touch[; ]/ { part += $NF } END { print 100 * part / all, all }' |
+        { read -r pct all && jq -n "($pct - $share) * $all / 100"; })" -1.01 1.01
+    assert_equal "$(kreport folded | awk '{sum += $NF} END {print sum}')" "$(query .recording.samples)"
+}
+
 @test "the flame graph is well-formed, and holds the name as text" {
     for option in --inverted --min-pct=0 --baseline=krecord.data; do
         kreport flamegraph $option -o flame.svg

@@ -185,6 +185,8 @@ assert_clock_shares() {
     assert_clock_shares --by thread
     run -3 kreport topdown --by function
     assert_contains "${lines[-1]}" "before Linux 6.12"
+    assert_contains "$(query '.warnings[].code' info)" topdown-functions-unavailable
+    assert_lacks "$(kreport hotspots 2>&1; kreport topdown 2>&1)" "before Linux 6.12"
 
     compile split split.c
     OLD_KERNEL=1 record_on_software --topdown=1 ./split 300
@@ -199,6 +201,19 @@ assert_clock_shares() {
     record_on_software --topdown=1 -p "$pid" -d 0.6
     assert_clock_shares
     assert_clock_shares --by thread
+}
+
+@test "software events: nothing is counted outside a program's regions" {
+    need_sampling
+    mock_kunpeng
+    compile regions regions.c -L"$KPROF_BUILD" -lkrecord -Wl,-rpath,"$KPROF_BUILD"
+    local counted
+    for counted in sampled singly; do
+        [[ $counted == sampled ]] || export OLD_KERNEL=1
+        record_on_software --topdown=1 --paused ./regions
+        assert_between "$(query ".groups[0].running_ns / $(of_function inside total_ns)" topdown)" 0.85 1.25
+        assert_clock_shares
+    done
 }
 
 @test "software events: a group that waits for its turn says so, and keeps its shares" {
@@ -235,4 +250,16 @@ assert_clock_shares() {
     assert_between "$(pct bad_speculation)" 15 100
     krecord --topdown ./sorted_branch sorted 10000
     assert_between "$(pct bad_speculation)" 0 5
+}
+
+@test "hardware: cycles give true shares, whole stacks and IPC" {
+    need_pmu
+    compile split split.c
+    krecord ./split 1000
+    [[ $(query .recording.event) == cycles ]] || skip "this PMU counts, but cannot sample"
+    assert_between "$(of_function hot total_pct)" 68 82
+    assert_between "$(of_function warm total_pct)" 18 32
+    assert_between "$(of_function main total_pct)" 97 100
+    assert_between "$(query .ipc)" 0.1 10
+    assert_between "$(kreport folded | awk '{ all += $NF } /;hot[; ]/ { hot += $NF } END { print 100 * hot / all }')" 68 82
 }

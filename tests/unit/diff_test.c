@@ -50,6 +50,18 @@ TEST(intervals_hold_the_change_and_allow_for_rates)
     assert_false(compare_means(54, NAN, 0, 1, confidence).significant);
 }
 
+TEST(a_burst_of_light_samples_is_no_evidence)
+{
+    struct cost self[] = {{100, 300000000}, {400, 4000}};
+    const struct stack_costs costs = {.self = self, .shown = {500, 300004000}};
+    const double typical = typical_weight(&(struct profile){.stacks.count = 2}, &costs);
+    assert_true(fabs(estimate_of_cost(self[0], typical).events - 100) < 0.01);
+    assert_false(compare_estimates(estimate_of_cost(self[1], typical),
+                                   estimate_of_cost((struct cost){401, 3004000}, typical),
+                                   confidence_for(1, 0))
+                     .significant);
+}
+
 TEST(items_match_across_a_rename_but_not_across_libraries)
 {
     CLEANUP(side_deinit) struct side old = {0}, new = {0};
@@ -74,6 +86,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chance_alone_is_rarely_significant),
         cmocka_unit_test(intervals_hold_the_change_and_allow_for_rates),
+        cmocka_unit_test(a_burst_of_light_samples_is_no_evidence),
         cmocka_unit_test(items_match_across_a_rename_but_not_across_libraries),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -147,6 +147,23 @@ TEST(synthetic_widths_and_corrections_on_x86)
     assert_pct(x86(VENDOR_INTEL, 6, 0x8f, "cpu"), counts, "bad_speculation", "11.0");
 }
 
+TEST(synthetic_kunpeng_parts_fit_their_parents)
+{
+    /* In cycles, backend stalls are 90% and instruction cache misses 150%. */
+    const char *counts = " cycles=1000 instructions=1200 speculated_instructions=1600"
+                         " empty_fetch_slots=1200 empty_fetch_cycles=200 issue_stalls=900"
+                         " load_stalls=500 store_stalls=100 l1_miss_stalls=450 l2_miss_stalls=300"
+                         " l2i_accesses=100 l2i_refills=0 l2i_tlb_accesses=0 l2i_tlb_refills=0"
+                         " speculative_misses=100 order_flushes=0 static_predictions=0";
+    const struct cpu_model model = arm(0x481fd010);
+    assert_pct(model, counts, "backend_bound", "30.0");
+    assert_pct(model, counts, "memory_bound", "20.0");
+    assert_pct(model, counts, "core_bound", "10.0");
+    assert_pct(model, counts, "mem_bound", "10.0");
+    assert_pct(model, counts, "icache_misses", "15.0");
+    assert_pct(model, counts, "mispredict_flushes", "5.0");
+}
+
 static double defined_counter(void *model, const char *name)
 {
     if (!cpu_model_counter(model, name))
@@ -188,6 +205,7 @@ int main(void)
         cmocka_unit_test(published_zen4_level_2),
         cmocka_unit_test(synthetic_neoverse_flush_terms),
         cmocka_unit_test(synthetic_widths_and_corrections_on_x86),
+        cmocka_unit_test(synthetic_kunpeng_parts_fit_their_parents),
         cmocka_unit_test(every_formula_parses_and_names_only_its_own_counters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

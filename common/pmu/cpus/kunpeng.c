@@ -53,14 +53,23 @@ static const struct formula_definition formulas[] = {
     {"branch_mispredicts",
      "bad_speculation * speculative_misses / (speculative_misses + order_flushes)"},
     {"machine_clears", "bad_speculation - branch_mispredicts"},
-    {"memory_bound", "(load_stalls + store_stalls) / cycles"},
-    {"core_bound", "(issue_stalls - load_stalls - store_stalls) / cycles"},
+    /*
+     * The vendor's formulas give shares of cycles here. A stalled cycle need not lose all its
+     * slots, so those exceed backend bound; it is divided in their proportions instead.
+     */
+    {"memory_bound", "backend_bound * (load_stalls + store_stalls) / issue_stalls"},
+    {"core_bound", "backend_bound - memory_bound"},
 
-    {"itlb_misses", "(15 * (l2i_tlb_accesses - l2i_tlb_refills) + 100 * l2i_tlb_refills) / cycles"},
-    {"icache_misses", "(15 * (l2i_accesses - l2i_refills) + 100 * l2i_refills) / cycles"},
-    {"mispredict_flushes", "5 * speculative_misses / cycles"},
-    {"ooo_flushes", "5 * order_flushes / cycles"},
-    {"static_predictor_flushes", "5 * static_predictions / cycles"},
+    /* Guesses at the cycles that each event costs. They overlap, so they are scaled down to fit. */
+    {"itlb_cost", "15 * (l2i_tlb_accesses - l2i_tlb_refills) + 100 * l2i_tlb_refills"},
+    {"icache_cost", "15 * (l2i_accesses - l2i_refills) + 100 * l2i_refills"},
+    {"flush_cost", "5 * (speculative_misses + order_flushes + static_predictions)"},
+    {"fetch_cost", "max(empty_fetch_cycles, itlb_cost + icache_cost + flush_cost)"},
+    {"itlb_misses", "fetch_latency * itlb_cost / fetch_cost"},
+    {"icache_misses", "fetch_latency * icache_cost / fetch_cost"},
+    {"mispredict_flushes", "fetch_latency * 5 * speculative_misses / fetch_cost"},
+    {"ooo_flushes", "fetch_latency * 5 * order_flushes / fetch_cost"},
+    {"static_predictor_flushes", "fetch_latency * 5 * static_predictions / fetch_cost"},
 
     {"call_misses", "blr_misses + bl_misses"},
     {"indirect_branch", "branch_mispredicts * indirect_misses / speculative_misses"},
@@ -70,18 +79,20 @@ static const struct formula_definition formulas[] = {
     {"nuke_flush", "machine_clears * nuke_flushes / order_flushes"},
     {"other_flush", "machine_clears - nuke_flush"},
 
-    {"l1_bound", "(load_stalls - l1_miss_stalls) / cycles"},
-    {"l2_bound", "(l1_miss_stalls - l2_miss_stalls) / cycles"},
-    {"mem_bound", "l2_miss_stalls / cycles"},
-    {"store_bound", "store_stalls / cycles"},
-    {"divider", "divider_stalls / cycles"},
-    {"fsu_stall", "fsu_stalls / cycles"},
+    {"l1_bound", "backend_bound * (load_stalls - l1_miss_stalls) / issue_stalls"},
+    {"l2_bound", "backend_bound * (l1_miss_stalls - l2_miss_stalls) / issue_stalls"},
+    {"mem_bound", "backend_bound * l2_miss_stalls / issue_stalls"},
+    {"store_bound", "backend_bound * store_stalls / issue_stalls"},
+    {"divider", "backend_bound * divider_stalls / issue_stalls"},
+    {"fsu_stall", "backend_bound * fsu_stalls / issue_stalls"},
     {"ports_utilization", "core_bound - divider - fsu_stall"},
-    {"sync_stall", "sync_stalls / cycles"},
-    {"rob_stall", "rob_stalls / cycles"},
-    {"ptag_stall", "(tag_stalls_1 + tag_stalls_2 + tag_stalls_3) / cycles"},
-    {"saveopq_stall", "save_queue_stalls / cycles"},
-    {"pc_buf_stall", "pc_buffer_stalls / cycles"},
+
+    /* A resource also fills up behind a slow load, so only core bound's part of it counts. */
+    {"sync_stall", "core_bound * sync_stalls / issue_stalls"},
+    {"rob_stall", "core_bound * rob_stalls / issue_stalls"},
+    {"ptag_stall", "core_bound * (tag_stalls_1 + tag_stalls_2 + tag_stalls_3) / issue_stalls"},
+    {"saveopq_stall", "core_bound * save_queue_stalls / issue_stalls"},
+    {"pc_buf_stall", "core_bound * pc_buffer_stalls / issue_stalls"},
     {0},
 };
 

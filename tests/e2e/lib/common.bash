@@ -5,6 +5,9 @@ ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../..")
 KPROF_BUILD=${KPROF_BUILD:-$ROOT/build}
 PATH=$KPROF_BUILD:$KPROF_BUILD/tests/tools:$PATH
 unset DEBUGINFOD_URLS
+# Hides the PMU, so that a sample is a tick of the CPU clock on every machine. With cycles the kernel
+# finds the period by trial, anew in each thread, and no count of samples could be asserted.
+export KPROF_MACHINE_ROOT=$ROOT/tests/e2e/lib
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return

@@ -44,7 +44,10 @@ record_on_software() {
         krecord -e cpu-clock "$@"
 }
 
+# Also undoes what common.bash does to hide it.
 need_pmu() {
+    need_sampling
+    unset KPROF_MACHINE_ROOT
     command -v perf >/dev/null || skip "needs perf, to tell whether there is a PMU"
     perf stat -x, -e instructions:u true 2>&1 | grep -q '^[1-9]' ||
         skip "no PMU: 'perf stat -e instructions true' counts nothing"
