@@ -1,5 +1,6 @@
 #include "record/options.h"
 
+#include "common/base/text.h"
 #include "common/cli/units.h"
 
 #define AT(member) offsetof(struct record_options, member)
@@ -62,6 +63,15 @@ static struct error *parse_positive_size(const char *text, void *member)
     return require_positive(member);
 }
 
+/* Under these names too, a command's output must be kept out of the recording. */
+static struct error *parse_output(const char *text, void *member)
+{
+    const bool is_standard = string_equal(text, "/dev/stdout") || string_equal(text, "/dev/fd/1") ||
+                             string_equal(text, "/proc/self/fd/1");
+    *(const char **)member = is_standard ? "-" : text;
+    return NULL;
+}
+
 static const struct option_spec target_specs[] = {
     {"pid", 'p', OPTION_NUMBERS, AT(pids), "PID[,PID...]",
      "attach to running processes, and to the threads and children that they start"},
@@ -105,8 +115,9 @@ static const struct option_spec sampling_specs[] = {
 };
 
 static const struct option_spec file_specs[] = {
-    {"output", 'o', OPTION_STRING, AT(output), "FILE",
-     "default " DEFAULT_OUTPUT "; - is standard output; an existing file is kept as FILE.old"},
+    {"output", 'o', OPTION_CUSTOM, AT(output), "FILE",
+     "default " DEFAULT_OUTPUT "; - is standard output; an existing file is kept as FILE.old",
+     .parse = parse_output},
     {"max-size", 0, OPTION_CUSTOM, AT(naming.size_limit_bytes), "SIZE",
      "finish the file there, and let a launched command run on (default 1024M)",
      .parse = parse_positive_size},

@@ -73,8 +73,9 @@ void session_write_status(struct session *session, uint64_t time_ns)
     cpu_time_advance(&session->cpu_time, session->enabled);
     cpu_time_report(&session->cpu_time, &status);
     AUTO_VECTOR event_total_vector totals = {0};
-    sampling_read_totals(
-        sampling, session->target.cpu_site.whole_cpu ? NOT_MEASURED : status.cpu_time_ns, &totals);
+    sampling_read_totals(sampling, session->hub,
+                         session->target.cpu_site.whole_cpu ? NOT_MEASURED : status.cpu_time_ns,
+                         &totals);
     status.totals.items = totals.items;
     status.totals.count = totals.count;
     writer_add(session->writer, &status_schema, &status);

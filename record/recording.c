@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define SIGNAL_GRACE_NS (100 * NS_PER_MS) /* for a command that got the same signal as we did */
@@ -168,11 +169,21 @@ static struct error *start(struct session *session)
     hub_set_origin(session->hub, session->origin_clock_ns);
     if (session->launch.held)
         TRY(launch_release(&session->launch));
-    hub_set_enabled(session->hub, session->enabled);
     session->live = true;
+    hub_set_enabled(session->hub, session->enabled);
     session_switch_events(session);
     announce(session);
     return NULL;
+}
+
+/* The first Ctrl-C is the command's to act on. */
+static bool ends_waiting(struct session *session, struct received_signal signal)
+{
+    if (!signal.number || signal.number == SIGCHLD || signal.number == SIGUSR2)
+        return false;
+    const bool is_first = signal.from_terminal && !session->interrupted_by_terminal;
+    session->interrupted_by_terminal |= signal.from_terminal;
+    return !is_first;
 }
 
 /* Gives up after that long, or on a signal that would end a recording. */
@@ -185,8 +196,8 @@ static void await_command(struct session *session, uint64_t patience_ns)
             return;
         const uint64_t left_ms = MIN(patience_ns - waited_ns, 60 * NS_PER_S) / NS_PER_MS + 1;
         poll(&(struct pollfd){.fd = session->own.signal_fd, .events = POLLIN}, 1, (int)left_ms);
-        const int signal = own_process_next_signal(&session->own).number;
-        if (signal && signal != SIGCHLD && signal != SIGUSR2 && patience_ns != SIGNAL_GRACE_NS)
+        if (ends_waiting(session, own_process_next_signal(&session->own)) &&
+            patience_ns != SIGNAL_GRACE_NS)
             return;
     }
 }
@@ -204,12 +215,23 @@ static void note_losses(struct session *session, bool all_counted)
                      format_count(hub_lost_task_records(session->hub)).text);
 }
 
+static void mention_survivors(struct session *session)
+{
+    if (session->launch.ended && session->end_reason == END_TARGET_EXITED &&
+        !hub_targets_gone(session->hub))
+        session_inform(session,
+                       "%s has exited, and what it left running is recorded no further. Keep a "
+                       "daemon in the foreground, or attach with -p or --name",
+                       session->launch.program);
+}
+
 /* Returns how long the recording lasted. */
 static uint64_t stop_events(struct session *session)
 {
     hub_set_enabled(session->hub, false);
     const uint64_t time_ns = session_time_ns(session, monotonic_ns());
     note_losses(session, hub_drain_to_end(session->hub));
+    mention_survivors(session);
     collectors_finish(session->collectors, time_ns);
     session_write_status(session, time_ns);
     session_write(session);
@@ -239,6 +261,8 @@ static void report_ending(struct session *session, uint64_t time_ns)
     const char *command_fate = launch_is_running(&session->launch) ? "; the command runs on" : "";
     const struct error *failure = session->failure;
     status_line_clear(&session->status_line);
+    if (session->interrupted_by_terminal && !session->options->quiet && isatty(STDERR_FILENO))
+        fputc('\n', stderr); /* after the echo of Ctrl-C */
     if (failure)
         message(
             "%s. The recording stopped there, and its first %s can be read%s%s", failure->message,

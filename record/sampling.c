@@ -1,5 +1,6 @@
 #include "record/sampling.h"
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/tracing/tracefs.h"
 #include "record/event_choice.h"
@@ -179,9 +180,18 @@ struct error *sampling_open(struct sampling *sampling)
     return NULL;
 }
 
+struct running_total {
+    struct event_total total;
+    struct hub *hub;
+    size_t reading_count;
+};
+
 static void add_reading(void *context, const struct event_reading *reading)
 {
-    struct event_total *total = context;
+    struct running_total *running = context;
+    struct event_total *total = &running->total;
+    if (++running->reading_count % GROUPS_BETWEEN_DRAINS == 0)
+        hub_drain(running->hub, monotonic_ns());
     total->count += reading->values[0];
     total->enabled_ns += reading->enabled_ns;
     total->running_ns += reading->running_ns;
@@ -191,13 +201,14 @@ static void add_reading(void *context, const struct event_reading *reading)
  * A thread's event for one CPU is "enabled" also while the thread runs on the others. So the sum
  * over CPUs is far too long, and the time for which the event should have counted is the targets'.
  */
-void sampling_read_totals(const struct sampling *sampling, uint64_t task_time_ns,
+void sampling_read_totals(const struct sampling *sampling, struct hub *hub, uint64_t task_time_ns,
                           event_total_vector *totals)
 {
     VECTOR_EACH (event, &sampling->events) {
-        struct event_total total = {.event = event->id};
+        struct running_total running = {{.event = event->id}, hub};
         VECTOR_EACH (set, &event->sets)
-            event_set_read(*set, add_reading, &total);
+            event_set_read(*set, add_reading, &running);
+        struct event_total total = running.total;
         if (!event->spec->is_hardware)
             total.enabled_ns = total.running_ns;
         else if (task_time_ns != NOT_MEASURED)

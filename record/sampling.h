@@ -3,6 +3,7 @@
 
 #include "common/pmu/event_spec.h"
 #include "record/options.h"
+#include "record/perf/hub.h"
 #include "record/session.h"
 
 struct sampled_event {
@@ -40,6 +41,9 @@ void sampling_deinit(struct sampling *sampling);
 uint32_t stack_copy_bytes(size_t ring_bytes, uint64_t frequency_hz);
 /* Defines the events in the file, and opens them. Set stack_bytes first. */
 MUST_CHECK struct error *sampling_open(struct sampling *sampling);
-/* task_time_ns is the CPU time of the targets, or NOT_MEASURED where the targets are CPUs. */
-void sampling_read_totals(const struct sampling *sampling, uint64_t task_time_ns,
+/*
+ * task_time_ns is the CPU time of the targets, or NOT_MEASURED where the targets are CPUs. The hub
+ * may be drained meanwhile.
+ */
+void sampling_read_totals(const struct sampling *sampling, struct hub *hub, uint64_t task_time_ns,
                           event_total_vector *totals);

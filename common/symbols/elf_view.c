@@ -79,13 +79,39 @@ static bool share(struct elf_view *view, const struct elf_file *file,
                   MREMAP_MAYMOVE | MREMAP_FIXED, view->image + first) != MAP_FAILED;
 }
 
+static size_t header_bytes(const struct elf_file *file)
+{
+    return file->is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
+}
+
+static uint8_t *header_of(struct elf_view *view, const struct elf_file *file, size_t index)
+{
+    return view->image + file->section_headers.offset + index * header_bytes(file);
+}
+
+/*
+ * libdw uses the frames' index only if it meets that section first, and otherwise reads all the
+ * frames. gold puts the index second.
+ */
+static void put_frame_index_first(struct elf_view *view, const struct elf_file *file)
+{
+    const struct elf_section *frames = elf_file_section(file, ".eh_frame");
+    const struct elf_section *index = elf_file_section(file, ".eh_frame_hdr");
+    if (!frames || !index || index < frames)
+        return;
+    uint8_t *first = header_of(view, file, (size_t)(frames - file->sections.items));
+    uint8_t *second = header_of(view, file, (size_t)(index - file->sections.items));
+    Elf64_Shdr held;
+    memcpy(&held, first, header_bytes(file));
+    memcpy(first, second, header_bytes(file));
+    memcpy(second, &held, header_bytes(file));
+}
+
 /* libdw decompresses every section that it finds, so the unwanted ones must look empty. */
 static void hide_section(struct elf_view *view, const struct elf_file *file, size_t index)
 {
     const uint32_t type = SHT_NOBITS;
-    const size_t header_bytes = file->is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
-    uint8_t *header = view->image + file->section_headers.offset + index * header_bytes;
-    memcpy(header + offsetof(Elf64_Shdr, sh_type), &type, sizeof(type));
+    memcpy(header_of(view, file, index) + offsetof(Elf64_Shdr, sh_type), &type, sizeof(type));
 }
 
 static bool fill_parts(struct elf_view *view, const struct elf_file *file, uint32_t parts)
@@ -107,6 +133,8 @@ static bool fill_parts(struct elf_view *view, const struct elf_file *file, uint3
         if (file->sections.items[i].type == SHT_NOBITS ||
             !is_wanted(&file->sections.items[i], parts))
             hide_section(view, file, i);
+    if (parts & ELF_PART_FRAMES)
+        put_frame_index_first(view, file);
     return true;
 }
 

@@ -185,7 +185,8 @@ bool hub_drain(struct hub *hub, uint64_t until_clock_ns)
 
 bool hub_drain_to_end(struct hub *hub)
 {
-    hub_set_enabled(hub, false);
+    if (hub->enabled)
+        hub_set_enabled(hub, false);
     hub_stop_following_tasks(hub);
     hub->overload = (struct overload){0};
     hub_drain(hub, monotonic_ns());

@@ -1,5 +1,6 @@
 #include "record/perf/hub_private.h"
 
+#include "common/base/clock.h"
 #include "common/base/file.h"
 
 #include <errno.h>
@@ -180,11 +181,11 @@ static struct error *open_groups(struct event_set *set, struct event_site site, 
  * A task that is being forked copies its parent's state a moment before it joins the list that
  * the request goes through. Asking twice reaches it.
  */
-static void switch_groups(const struct event_set *set, size_t first, bool enabled)
+static void switch_groups(const struct event_set *set, size_t first, size_t end, bool enabled)
 {
     const struct open_event *events = set->hub->events.items;
     for (uint32_t pass = 0; pass < 2; pass++)
-        for (size_t i = first; i < set->leaders.count; i++)
+        for (size_t i = first; i < end; i++)
             ioctl(events[set->leaders.items[i]].fd,
                   enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
@@ -195,7 +196,7 @@ static struct error *open_and_start(struct event_set *set, struct event_site sit
     const size_t first = set->leaders.count;
     struct error *error = open_groups(set, site, SIZE_MAX);
     if (set->index == 0 ? !hub->settings.launched : hub->enabled)
-        switch_groups(set, first, true);
+        switch_groups(set, first, set->leaders.count, true);
     return error;
 }
 
@@ -250,6 +251,15 @@ struct error *hub_open_all(struct hub *hub, struct event_site site, bool newborn
     return NULL;
 }
 
+static void switch_set(const struct event_set *set, bool enabled)
+{
+    for (size_t first = 0; first < set->leaders.count; first += GROUPS_BETWEEN_DRAINS) {
+        if (first)
+            hub_drain(set->hub, monotonic_ns());
+        switch_groups(set, first, MIN(first + GROUPS_BETWEEN_DRAINS, set->leaders.count), enabled);
+    }
+}
+
 void hub_set_enabled(struct hub *hub, bool enabled)
 {
     const bool done_by_exec = enabled && hub->settings.enable_on_exec;
@@ -257,12 +267,12 @@ void hub_set_enabled(struct hub *hub, bool enabled)
     hub->settings.enable_on_exec = hub->settings.launched = false;
     for (size_t i = 1; i < hub->sets.count && !done_by_exec; i++)
         if (!hub->sets.items[i]->stopped)
-            switch_groups(hub->sets.items[i], 0, enabled);
+            switch_set(hub->sets.items[i], enabled);
 }
 
 void event_set_stop(struct event_set *set)
 {
-    switch_groups(set, 0, false);
+    switch_groups(set, 0, set->leaders.count, false);
     event_set_read(set, NULL, NULL);
     close_set(set);
 }

@@ -46,7 +46,13 @@ MUST_CHECK struct error *hub_open_all(struct hub *hub, struct event_site site, b
 /* Leaves the targets as they were. Sets keep their last readings. */
 void hub_close_events(struct hub *hub);
 
-/* A launched target must have made its exec. */
+/*
+ * Hundreds of threads on a hundred CPUs have so many descriptors that the rings would overflow
+ * during one call on each.
+ */
+#define GROUPS_BETWEEN_DRAINS 1024
+
+/* A launched target must have made its exec. Records may be delivered meanwhile. */
 void hub_set_enabled(struct hub *hub, bool enabled);
 /* Whether every thread that events were opened on has exited, and all that descend from them. */
 bool hub_targets_gone(struct hub *hub);

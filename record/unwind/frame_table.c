@@ -9,6 +9,8 @@
 
 /* libdw gets through this much unindexed information in a few milliseconds. */
 #define FOREGROUND_LIMIT_BYTES (256 * KIB)
+/* Indexed information is only copied, and this much of it takes as long. */
+#define FOREGROUND_COPY_LIMIT_BYTES (8 * MIB)
 /* What libdw keeps for each function that it has seen. */
 #define FUNCTION_COST_BYTES 112
 #define UNINDEXED_COST_FACTOR 4
@@ -95,9 +97,11 @@ struct frame_table *frame_table_create(const struct elf_file *file, const struct
     table->arch = arch;
     table->bytes = section_bytes(file, ".eh_frame") + section_bytes(file, ".eh_frame_hdr") +
                    unindexed_bytes(file) * UNINDEXED_COST_FACTOR;
+    const bool is_quick = unindexed_bytes(file) <= FOREGROUND_LIMIT_BYTES &&
+                          table->bytes <= FOREGROUND_COPY_LIMIT_BYTES;
     if (!string_equal(file->arch, arch->name) || !file->is_64_bit)
         atomic_store(&table->loaded, true);
-    else if (unindexed_bytes(file) <= FOREGROUND_LIMIT_BYTES || !start_loader(table))
+    else if (is_quick || !start_loader(table))
         load(table);
     return table;
 }

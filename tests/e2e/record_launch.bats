@@ -77,6 +77,14 @@ load lib/record
     assert_equal "$(query .recording.complete info)" true
 }
 
+@test "a command that leaves a daemon behind is told so" {
+    run -0 krecord sh -c 'sleep 60 >/dev/null 2>&1 3>&- & echo $! >daemon'
+    kill "$(cat daemon)"
+    assert_contains "$output" 'what it left running is recorded no further'
+    run -0 krecord sh -c './split 5 & wait'
+    assert_lacks "$output" 'left running'
+}
+
 @test "-d ends the command with SIGTERM, and exits 0" {
     run -0 krecord -d 0.3 -- sh -c 'trap "echo >terminated; exit 9" TERM; while :; do :; done'
     [[ -e terminated ]]
@@ -111,6 +119,18 @@ load lib/record
     assert_contains "$(cat screen)" '[recording 0:0'
     assert_contains "$(cat screen)" 'Next: kreport'
     assert_equal "$(query .recording.complete info)" true
+}
+
+@test "Ctrl-C after the size limit gives the command's status too" {
+    type_interrupt() {
+        wait_until grep -qs 'Next: kreport' screen
+        printf '\003'
+    }
+    local status=0
+    type_interrupt | SHELL=/bin/sh timeout 60 script -qefc \
+        'exec env --default-signal=INT krecord --max-size 1K ./split 30000' screen >/dev/null || status=$?
+    assert_equal $status 130
+    assert_lacks "$(cat screen)" 'still running'
 }
 
 @test "after SIGKILL the file reads, with names, and the command runs on" {

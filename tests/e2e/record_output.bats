@@ -21,6 +21,11 @@ load lib/record
     [[ ! -e - && ! -e krecord.data ]]
 }
 
+@test "-o /dev/stdout is the same" {
+    krecord -o /dev/stdout echo words 2>log | lz4 -qt
+    assert_contains "$(cat log)" words
+}
+
 @test "devices and pipes are written in place" {
     krecord -o /dev/null true
     [[ -c /dev/null && ! -e /dev/null.old ]]

@@ -66,6 +66,14 @@ setup() {
     done
 }
 
+@test "so does a program from gold, which puts the frames before their index" {
+    command -v ld.gold >/dev/null || skip "needs ld.gold"
+    compile gold frames.c -fuse-ld=gold -s
+    krecord -- ./gold recursion 200 2
+    assert_stacks '__libc_start_main;.*(;gold[+]0x[0-9a-f]+){6}' 95
+    assert_whole 95
+}
+
 @test "the dynamic linker's start-up is a root" {
     # shellcheck disable=SC2016 # for the inner shell
     krecord --scope user -- sh -c 'for i in $(seq 150); do frames none 0; done'
