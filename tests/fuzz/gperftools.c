@@ -1,0 +1,23 @@
+/* Input: a CPU profile of gperftools. A small one is also converted to a recording. */
+#include "common/base/file.h"
+#include "common/import/gperftools.h"
+#include "common/import/gperftools_profile.h"
+#include "tests/fuzz/support/fuzz.h"
+
+#define CONVERTED_SAMPLE_LIMIT 1000 /* more are slower, but take no other path */
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const struct bytes file = {data, size};
+    CLEANUP(gperftools_profile_deinit) struct gperftools_profile profile = {0};
+    if (!gperftools_recognise(file) || !fuzz_succeeded(gperftools_profile_parse(&profile, file)))
+        return 0;
+    VECTOR_EACH (entry, &profile.entries)
+        REQUIRE(entry->first_address + entry->depth <= profile.addresses.count);
+    VECTOR_EACH (mapping, &profile.mappings)
+        REQUIRE(mapping == profile.mappings.items || mapping[-1].end <= mapping->start);
+    AUTO_CLOSE int fd = -1;
+    if (profile.sample_count <= CONVERTED_SAMPLE_LIMIT)
+        fuzz_succeeded(gperftools_import(file, &(string_vector){0}, &fd));
+    return 0;
+}
