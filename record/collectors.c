@@ -1,9 +1,7 @@
 #include "record/collectors.h"
 
-extern const struct collector locks_collector __attribute__((weak));
-extern const struct collector counters_collector __attribute__((weak));
-extern const struct collector system_collector __attribute__((weak));
-extern const struct collector regions_collector __attribute__((weak));
+extern const struct collector counters_collector, locks_collector, system_collector,
+    regions_collector;
 
 static const struct collector *const collectors[] = {
     &counters_collector, /* first, as it may forgo samples */
@@ -18,8 +16,6 @@ void collectors_init(collector_list *list)
 {
     for (size_t i = 0; i < ARRAY_COUNT(collectors); i++) {
         const struct collector *collector = collectors[i];
-        if (!collector)
-            continue;
         void *options = allocate(1, collector->options_size);
         if (collector->option_defaults)
             memcpy(options, collector->option_defaults, collector->options_size);

@@ -19,11 +19,6 @@ void out_of_memory(size_t wanted_bytes)
 
 int main(int argc, char **argv)
 {
-    const struct view *present[ARRAY_COUNT(views)];
-    size_t count = 0;
-    for (size_t i = 0; i < ARRAY_COUNT(views); i++)
-        if (views[i])
-            present[count++] = views[i];
     const struct tool tool = {
         .name = "kreport",
         .usage = "Usage: kreport [VIEW] [-i FILE]... [OPTIONS]\n"
@@ -35,8 +30,8 @@ int main(int argc, char **argv)
                     "  kreport hotspots --format json | jq   for scripts\n"
                     "  kreport diff old.data new.data        what got slower\n"
                     "  kreport html -o report.html           everything, in one file\n",
-        .views = present,
-        .view_count = count,
+        .views = views,
+        .view_count = ARRAY_COUNT(views),
     };
     return driver_run(&tool, argv + (argc > 0));
 }

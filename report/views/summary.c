@@ -151,8 +151,7 @@ static struct error *build(const struct view_request *request, struct document *
                  value_table(trust_table(&document->arena, profile)));
     struct document *advice = document_add_part(document);
     document_init(advice, "advice");
-    AUTO_ERROR struct error *error =
-        &advice_view ? view_build(&advice_view, profile, NULL, BRIEF_ROWS, advice) : NULL;
+    AUTO_ERROR struct error *error = view_build(&advice_view, profile, NULL, BRIEF_ROWS, advice);
     document_set(document, "advice", COLUMN_TABLE, value_table(error ? NULL : advice->rows));
     if (filter_narrows(profile))
         document_footnote(document, "The tables are filtered; the figures above them and the "

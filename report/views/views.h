@@ -3,9 +3,6 @@
 
 #include "common/view/view.h"
 
-extern const struct view summary_view, info_view, hotspots_view, tree_view, folded_view;
-#define PENDING __attribute__((weak))
-extern const struct view locks_view PENDING, waits_view PENDING, topdown_view PENDING,
-    branches_view PENDING, timeline_view PENDING, system_view PENDING, advice_view PENDING,
-    diff_view PENDING, samples_view PENDING, flamegraph_view PENDING, pprof_view PENDING,
-    trace_view PENDING, html_view PENDING;
+extern const struct view summary_view, info_view, hotspots_view, tree_view, folded_view, locks_view,
+    waits_view, topdown_view, branches_view, timeline_view, system_view, advice_view, diff_view,
+    samples_view, flamegraph_view, pprof_view, trace_view, html_view;

@@ -6,8 +6,6 @@ FUZZ_PROGRAMS = $(addprefix $(BUILD)/tests/fuzz/,$(FUZZ_TARGETS))
 # What gives the programs their main().
 FUZZ_ENGINE ?= $(call objects_of,tests/fuzz/support/replay.c)
 
-# A weak reference takes nothing out of an archive.
-$(BUILD)/tests/fuzz/recording: $(filter-out %/main.o,$(REPORT_OBJECTS))
 $(FUZZ_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(filter %.o,$(FUZZ_ENGINE)) \
 		$(call objects_of,tests/fuzz/support/fuzz.c tests/fuzz/support/programs.c) \
 		$(BUILD)/libtools.a $(BUILD)/libcommon.a

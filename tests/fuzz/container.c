@@ -7,7 +7,8 @@ static uint64_t hash_pass(struct reader *reader)
 {
     uint64_t hash = 0;
     for (struct record record; reader_next(reader, &record);)
-        hash = hash_number(hash + record.type) + hash_bytes(record.payload.data, record.payload.size);
+        hash =
+            hash_number(hash + record.type) + hash_bytes(record.payload.data, record.payload.size);
     return hash;
 }
 

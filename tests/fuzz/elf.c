@@ -28,7 +28,8 @@ static void apply_rules(const struct elf_file *file)
     struct frame_table *table = frame_table_create(file, HOST_ARCH);
     for (size_t i = 0; i < MIN(ranges.symbols.count, RULE_LIMIT); i++) {
         const struct symbol *range = &ranges.symbols.items[i];
-        const struct unwind_rule *rule = frame_table_rule(table, range->start + range->size / 2, &store);
+        const struct unwind_rule *rule =
+            frame_table_rule(table, range->start + range->size / 2, &store);
         if (rule && rule->kind == RULE_DESCRIBED)
             rule_apply(rule, HOST_ARCH, &(struct stack_copy){0, {memory, sizeof(memory)}},
                        &(struct registers){0});

@@ -1,6 +1,6 @@
 /* Input: a CPU profile of gperftools. A small one is also converted to a recording. */
-#include "common/base/file.h"
 #include "common/import/gperftools.h"
+#include "common/base/file.h"
 #include "common/import/gperftools_profile.h"
 #include "tests/fuzz/support/fuzz.h"
 

@@ -22,7 +22,8 @@ static void place_probes(instruction_decoder *decode, struct bytes code)
     REQUIRE(exits.count > 0 && exits.count <= EXIT_LIMIT);
     VECTOR_EACH (address, &exits)
         REQUIRE(*address < code.size &&
-                decode((struct bytes){code.data + *address, code.size - *address}).flow == FLOW_RETURN);
+                decode((struct bytes){code.data + *address, code.size - *address}).flow ==
+                    FLOW_RETURN);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,9 +1,9 @@
 /* Input: any text of /proc or /sys. Every parser of such text gets it. */
+#include "record/stacks/proc_text.h"
 #include "common/pmu/cpu_identity.h"
 #include "common/pmu/terms.h"
 #include "common/symbols/kernel.h"
 #include "record/locks/trace/procfs.h"
-#include "record/stacks/proc_text.h"
 #include "record/system/machine.h"
 #include "record/target/cpu_time.h"
 #include "record/target/process.h"

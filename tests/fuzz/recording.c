@@ -132,7 +132,8 @@ static void mutate_payload(struct buffer *payload, uint64_t random)
     const struct bytes before = cursor_bytes(&old, (random >> 16) % payload->size);
     cursor_varint(&old);
     buffer_append(&changed, before.data, before.size);
-    buffer_append_varint(&changed, (UINT64_MAX >> (random >> 8) % 5 * 16 % 63) - (random >> 12) % 2);
+    buffer_append_varint(&changed,
+                         (UINT64_MAX >> (random >> 8) % 5 * 16 % 63) - (random >> 12) % 2);
     buffer_append(&changed, old.next, old.left);
     payload->size = 0;
     buffer_append(payload, changed.data, changed.size);

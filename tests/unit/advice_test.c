@@ -1,15 +1,13 @@
 /* What advice reads from a loop's instructions, and from a synthetic machine's load. */
 #include "common/format/system_records.h"
 #include "common/format/writer.h"
-#include "common/view/view.h"
 #include "report/advice/loop_shape.h"
+#include "report/views/views.h"
 #include "tests/unit/support/unit.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-extern const struct view advice_view;
 
 static struct loop_shape shape_of(const struct architecture *architecture, const char *listing)
 {

@@ -15,9 +15,22 @@
 static void simulate_objdump(struct subprocess *objdump, uint64_t origin)
 {
     static const char *const forms[] = {
-        "add %rax,%rbx", "mulpd %xmm0,%xmm1", "lock incl (%rdi)", "nop",    "ret",   "ud2",
-        "jmp *%rax",     "ldxr x0, [x1]",     "fmul d0, d1, d2",  "br x16", "jne ",  "jmp ",
-        "call ",         "b.ne ",             "b ",               "bl ",
+        "add %rax,%rbx",
+        "mulpd %xmm0,%xmm1",
+        "lock incl (%rdi)",
+        "nop",
+        "ret",
+        "ud2",
+        "jmp *%rax",
+        "ldxr x0, [x1]",
+        "fmul d0, d1, d2",
+        "br x16",
+        "jne ",
+        "jmp ",
+        "call ",
+        "b.ne ",
+        "b ",
+        "bl ",
     };
     const struct bytes code = objdump->input;
     for (size_t at = 0; at + 1 < code.size; at += INSTRUCTION_BYTES) {
@@ -25,7 +38,8 @@ static void simulate_objdump(struct subprocess *objdump, uint64_t origin)
         buffer_printf(&objdump->output, " %" PRIx64 ":\t%s", origin + at, form);
         if (string_ends_with(form, " "))
             buffer_printf(&objdump->output, "0x%" PRIx64,
-                          origin + at + (uint64_t)((int8_t)code.data[at + 1] / 4) * INSTRUCTION_BYTES);
+                          origin + at +
+                              (uint64_t)((int8_t)code.data[at + 1] / 4) * INSTRUCTION_BYTES);
         buffer_append_byte(&objdump->output, '\n');
     }
 }
