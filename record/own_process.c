@@ -6,9 +6,13 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define URGENT_NICE (-11)
+/* glibc takes this signal over with the first thread, and its sigaction() refuses to touch it. */
+#define LIBC_THREAD_SIGNAL 33
+#define KERNEL_SIGSET_BYTES 8
 
 /* Were one of them closed, the recording might take its number, and get our messages. */
 static void occupy_standard_descriptors(void)
@@ -48,6 +52,8 @@ struct error *own_process_prepare(struct own_process *process)
     raise_limit(RLIMIT_MEMLOCK, &process->original_lock_limit);
     /* Where SIGCHLD is ignored, exit statuses are thrown away. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &process->original_child_action);
+    syscall(SYS_rt_sigaction, LIBC_THREAD_SIGNAL, NULL, process->original_thread_action,
+            KERNEL_SIGSET_BYTES);
 
     const sigset_t handled = handled_signals();
     sigset_t blocked = handled;
@@ -68,6 +74,8 @@ void own_process_restore(const struct own_process *process)
     setrlimit(RLIMIT_NOFILE, &process->original_descriptor_limit);
     setrlimit(RLIMIT_MEMLOCK, &process->original_lock_limit);
     sigaction(SIGCHLD, &process->original_child_action, NULL);
+    syscall(SYS_rt_sigaction, LIBC_THREAD_SIGNAL, process->original_thread_action, NULL,
+            KERNEL_SIGSET_BYTES);
     sigprocmask(SIG_SETMASK, &process->original_mask, NULL);
 }
 

@@ -11,6 +11,7 @@ struct own_process {
     int signal_fd;
     sigset_t original_mask;
     struct sigaction original_child_action;
+    uint64_t original_thread_action[4]; /* the kernel's own struct sigaction */
     struct rlimit original_descriptor_limit;
     struct rlimit original_lock_limit;
 };
