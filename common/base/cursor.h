@@ -54,6 +54,20 @@ static inline uint64_t cursor_fixed(struct cursor *cursor, size_t size)
 /* Unsigned LEB128. */
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {
+    /* Most have up to four bytes, in no order that a branch predictor could learn. */
+    uint32_t word = UINT32_MAX;
+    if (cursor->left >= sizeof(word))
+        memcpy(&word, cursor->next, sizeof(word));
+    const uint32_t last_bytes = ~word & 0x80808080;
+    if (last_bytes) {
+        const size_t size = (size_t)__builtin_ctz(last_bytes) / 8 + 1;
+        cursor->next += size;
+        cursor->left -= size;
+        word &= last_bytes ^ (last_bytes - 1);
+        return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) |
+               (word >> 3 & 0xfe00000);
+    }
+
     uint64_t number = 0;
     for (uint32_t shift = 0; shift < 64 && cursor->left; shift += 7) {
         const uint8_t byte = *cursor->next++;

@@ -2,6 +2,7 @@
 
 #include "common/base/cursor.h"
 
+#include <lz4.h>
 #include <lz4frame.h>
 
 #define LZ4_MAGIC "\x04\x22\x4d\x18"
@@ -107,12 +108,16 @@ static enum chunk_state decompress(struct reader *reader, size_t *offset)
     if (info.contentSize / LZ4_BEST_RATIO > available)
         return CHUNK_CUT;
 
+    LZ4F_decompressOptions_t options = {.stableDst = 1};
+#if LZ4_VERSION_NUMBER >= 10904
+    options.skipChecksums = *offset < reader->scanned_bytes; /* the scan has checked it */
+#endif
     reader->content.size = 0;
     size_t produced = info.contentSize;
     size_t consumed = available - header_bytes;
-    const size_t still_wanted = LZ4F_decompress(
-        reader->lz4, buffer_reserve(&reader->content, produced), &produced, start + header_bytes,
-        &consumed, &(LZ4F_decompressOptions_t){.stableDst = 1});
+    const size_t still_wanted =
+        LZ4F_decompress(reader->lz4, buffer_reserve(&reader->content, produced), &produced,
+                        start + header_bytes, &consumed, &options);
     if (still_wanted) {
         /* A reset does not clear all that a frame left half done. */
         LZ4F_freeDecompressionContext(TAKE(reader->lz4));

@@ -91,22 +91,30 @@ static int compress_and_write(struct writer *writer)
     return code;
 }
 
-static void write_chunk(struct writer *writer)
+static void write_records(struct writer *writer)
+{
+    if (writer->records.size && !writer->failure)
+        writer->failure = compress_and_write(writer);
+    writer->records.size = writer->scratch.size = 0;
+}
+
+/* Samples get a chunk of their own, so that a pass over definitions need not decompress them. */
+static void write_pending(struct writer *writer)
 {
     move_record(writer, RECORD_FRAMES, &writer->frames.payload);
     move_record(writer, RECORD_STACKS, &writer->stacks.payload);
+    write_records(writer);
     VECTOR_EACH (batch, &writer->samples)
         move_record(writer, RECORD_SAMPLES, &batch->payload);
-    if (writer->records.size && !writer->failure)
-        writer->failure = compress_and_write(writer);
-    writer->records.size = writer->scratch.size = writer->pending_bytes = 0;
+    write_records(writer);
+    writer->pending_bytes = 0;
 }
 
 static void unlock_after_adding(struct writer *writer, size_t added_bytes)
 {
     writer->pending_bytes += added_bytes;
     if (writer->pending_bytes >= CHUNK_TARGET_BYTES)
-        write_chunk(writer);
+        write_pending(writer);
     pthread_mutex_unlock(&writer->mutex);
 }
 
@@ -114,7 +122,7 @@ void writer_add(struct writer *writer, const struct schema *schema, const void *
 {
     pthread_mutex_lock(&writer->mutex);
     if (schema->type == RECORD_END) /* it must come after the open batches */
-        write_chunk(writer);
+        write_pending(writer);
     schema_encode(schema, record, &writer->scratch);
     const size_t size = writer->scratch.size;
     if (size > RECORD_LIMIT_BYTES && !writer->failure)
@@ -165,7 +173,7 @@ void writer_add_sample(struct writer *writer, const struct sample *sample)
 struct error *writer_flush(struct writer *writer)
 {
     pthread_mutex_lock(&writer->mutex);
-    write_chunk(writer);
+    write_pending(writer);
     const int failure = writer->failure;
     pthread_mutex_unlock(&writer->mutex);
     return failure ? error_system(failure, "cannot write %s", writer->name) : NULL;

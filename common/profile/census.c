@@ -1,7 +1,7 @@
-/* The last step of opening: counts the samples, and works out what a period weighs. */
+/* The last step of opening: counts and sums the samples, and works out what a period weighs. */
 #include "common/base/text.h"
-#include "common/profile/passes.h"
 #include "common/profile/state.h"
+#include "common/profile/sums.h"
 
 static struct error *choose_event(struct profile *profile)
 {
@@ -31,8 +31,10 @@ static void count_batch(struct profile *profile, struct input *input, struct byt
     const uint8_t *stack_flags = profile->state->stack_flags.items;
     while (event && sample_reader_next(&batch)) {
         const struct sample *sample = &batch.sample;
-        const uint8_t flags =
-            stack_flags[sample->stack ? input_stack(input, sample->stack) : STACK_TRUNCATED];
+        struct profile_sample selected;
+        if (input_select_sample(profile, input, event, sample, &selected) && profile->state->sums)
+            sums_add(profile->state->sums, profile, &selected);
+        const uint8_t flags = stack_flags[selected.stack];
         census.samples++;
         census.stitched += sample->stitched;
         census.truncated += (flags & (STACK_IS_TRUNCATED | STACK_IS_DAMAGED)) != 0;
@@ -125,9 +127,21 @@ static struct error *settle_event(struct profile *profile, uint32_t index)
     return NULL;
 }
 
+/* What a cycle weighs is known only once they have all been counted. */
+static bool weights_are_known(const struct profile *profile)
+{
+    VECTOR_EACH (input, &profile->inputs)
+        VECTOR_EACH (event, &input->source->events)
+            if (event->role == EVENT_CYCLES)
+                return false;
+    return true;
+}
+
 struct error *take_census(struct profile *profile)
 {
     TRY(choose_event(profile));
+    if (weights_are_known(profile))
+        profile->state->sums = sums_create(profile);
     VECTOR_EACH (input, &profile->inputs) {
         input_begin_pass(profile, input, RECORD_BIT(RECORD_SAMPLES));
         for (struct record record; input_next_record(input, &record);)

@@ -3,7 +3,7 @@
 #include "common/cli/units.h"
 #include "common/locks/wait_costs.h"
 #include "common/profile/filter.h"
-#include "common/profile/passes.h"
+#include "common/profile/sums.h"
 
 #include <math.h>
 
@@ -17,16 +17,9 @@ void stack_costs_init(struct stack_costs *costs, const struct profile *profile)
 
 void stack_costs_deinit(struct stack_costs *costs)
 {
-    free(TAKE(costs->self));
-}
-
-static void add_selected(struct stack_costs *costs, uint32_t stack, struct cost cost, bool hidden)
-{
-    cost_add(&costs->base, cost);
-    if (!hidden) {
-        cost_add(&costs->shown, cost);
-        cost_add(&costs->self[stack], cost);
-    }
+    if (!costs->borrowed)
+        free(costs->self);
+    costs->self = NULL;
 }
 
 void stack_costs_add(struct stack_costs *costs, const struct profile *profile, uint32_t stack,
@@ -35,19 +28,25 @@ void stack_costs_add(struct stack_costs *costs, const struct profile *profile, u
     stack = stack == STACK_EMPTY ? STACK_TRUNCATED : stack;
     const enum selection selection = filter_stack(profile, stack);
     if (selection != SELECTION_OUT)
-        add_selected(costs, stack, cost, selection == SELECTION_HIDDEN);
+        stack_costs_add_selected(costs, stack, cost, selection == SELECTION_HIDDEN);
 }
 
 static void add_sample(void *context, const struct profile_sample *sample)
 {
-    add_selected(context, sample->stack, (struct cost){1, sample->weight}, sample->hidden);
+    stack_costs_add_selected(context, sample->stack, (struct cost){1, sample->weight},
+                             sample->hidden);
 }
 
 void stack_costs_of_event(struct stack_costs *costs, const struct profile *profile, uint32_t event)
 {
-    stack_costs_init(costs, profile);
+    if (event == profile->event) {
+        *costs = profile_sums(profile)->costs;
+        costs->borrowed = true;
+    } else {
+        stack_costs_init(costs, profile);
+        profile_each_sample(profile, event, add_sample, costs);
+    }
     costs->is_time = profile->events.items[event].is_time;
-    profile_each_sample(profile, event, add_sample, costs);
 }
 
 struct error *explain_no_samples(const struct profile *profile)

@@ -23,6 +23,7 @@ enum weight {
 struct stack_costs {
     enum weight weight;
     bool is_time;      /* weights are nanoseconds */
+    bool borrowed;     /* `self` is the profile's, and must not be changed */
     struct cost *self; /* by stack; of what is shown */
     struct cost shown; /* their sum */
     struct cost base;  /* that and what --focus and --ignore hide: 100% */
@@ -35,6 +36,17 @@ void stack_costs_deinit(struct stack_costs *costs);
 /* Adds to one stack, as far as --module, --focus and --ignore allow. */
 void stack_costs_add(struct stack_costs *costs, const struct profile *profile, uint32_t stack,
                      struct cost cost);
+
+/* The same, for a cost that the filters have already passed. */
+static inline void stack_costs_add_selected(struct stack_costs *costs, uint32_t stack,
+                                            struct cost cost, bool hidden)
+{
+    cost_add(&costs->base, cost);
+    if (!hidden) {
+        cost_add(&costs->shown, cost);
+        cost_add(&costs->self[stack], cost);
+    }
+}
 
 /* Initialises them from the samples of one event. There may be none. */
 void stack_costs_of_event(struct stack_costs *costs, const struct profile *profile, uint32_t event);

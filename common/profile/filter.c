@@ -136,6 +136,7 @@ static void flag_stacks(struct profile *profile, const uint8_t *function_flags)
 struct error *prepare_filter(struct profile *profile)
 {
     const struct profile_options *options = profile->options;
+    profile->state->narrows = filter_narrows(profile);
     VECTOR_EACH (thread, &profile->threads)
         thread->selected = allows_thread(options, thread);
     VECTOR_EACH (cpu, &options->cpus)

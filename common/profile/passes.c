@@ -60,33 +60,37 @@ static uint64_t weigh(const struct input_event *event, uint64_t period)
     return weight < 0x1p63 ? (uint64_t)weight : INT64_MAX;
 }
 
+bool input_select_sample(const struct profile *profile, const struct input *input,
+                         const struct input_event *event, const struct sample *stored,
+                         struct profile_sample *sample)
+{
+    /* A sample with no frame at all still has a cost, which must stand somewhere. */
+    sample->stack = stored->stack ? input_stack(input, stored->stack) : STACK_TRUNCATED;
+    const uint32_t thread = input_thread(input, stored->thread);
+    const enum selection selection = filter_stack(profile, sample->stack);
+    if (profile->state->narrows &&
+        (selection == SELECTION_OUT || !profile->threads.items[thread].selected ||
+         !filter_time(profile, stored->time_ns) || !filter_cpu(profile, stored->cpu)))
+        return false;
+    sample->time_ns = stored->time_ns;
+    sample->period = stored->period;
+    sample->weight = weigh(event, stored->period);
+    sample->input = input->index;
+    sample->event = event->event;
+    sample->thread = thread;
+    sample->cpu = input->imported ? CPU_UNKNOWN : stored->cpu;
+    sample->stitched = stored->stitched;
+    sample->hidden = selection == SELECTION_HIDDEN;
+    return true;
+}
+
 static void visit_batch(const struct profile *profile, const struct input *input,
                         struct sample_reader *batch, sample_visitor *visit, void *context)
 {
     const struct input_event *event = input_find_event(input, batch->sample.event);
-    const struct sample *stored = &batch->sample;
-    const bool narrows = filter_narrows(profile);
-    uint32_t stored_thread = 0;
-    struct profile_sample sample = {
-        .input = input->index, .event = event->event, .thread = input_thread(input, stored_thread)};
-    while (sample_reader_next(batch)) {
-        if (stored->thread != stored_thread)
-            sample.thread = input_thread(input, stored_thread = stored->thread);
-        /* A sample with no frame at all still has a cost, which must stand somewhere. */
-        sample.stack = stored->stack ? input_stack(input, stored->stack) : STACK_TRUNCATED;
-        const enum selection selection = filter_stack(profile, sample.stack);
-        if (narrows &&
-            (selection == SELECTION_OUT || !profile->threads.items[sample.thread].selected ||
-             !filter_time(profile, stored->time_ns) || !filter_cpu(profile, stored->cpu)))
-            continue;
-        sample.time_ns = stored->time_ns;
-        sample.period = stored->period;
-        sample.weight = weigh(event, stored->period);
-        sample.cpu = input->imported ? CPU_UNKNOWN : stored->cpu;
-        sample.stitched = stored->stitched;
-        sample.hidden = selection == SELECTION_HIDDEN;
-        visit(context, &sample);
-    }
+    for (struct profile_sample sample; sample_reader_next(batch);)
+        if (input_select_sample(profile, input, event, &batch->sample, &sample))
+            visit(context, &sample);
 }
 
 void profile_each_sample(const struct profile *profile, uint32_t event, sample_visitor *visit,

@@ -5,6 +5,7 @@
 #include "common/cli/units.h"
 #include "common/import/gperftools.h"
 #include "common/profile/state.h"
+#include "common/profile/sums.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -83,6 +84,7 @@ static void destroy_source(struct input_source *source)
 
 static void destroy_state(struct profile_state *state)
 {
+    sums_destroy(state->sums);
     arena_deinit(&state->arena);
     interner_deinit(&state->strings);
     interner_deinit(&state->module_keys);

@@ -55,6 +55,8 @@ struct profile_state {
     struct id_map stack_index;                /* by parent and frame; see intern_stack() */
     VECTOR(uint8_t) stack_flags;
     struct id_map selected_cpus;
+    bool narrows;             /* see filter_narrows() */
+    struct sample_sums *sums; /* NULL until they are made */
 };
 
 void profile_warn(struct profile *profile, const char *code, const char *format, ...)
@@ -63,6 +65,12 @@ void profile_warn(struct profile *profile, const char *code, const char *format,
 void *input_decode(const struct input *input, const struct schema *schema, struct bytes payload,
                    struct arena *arena);
 struct input_event *input_find_event(const struct input *input, uint32_t id);
+
+struct profile_sample;
+/* Translates a stored sample. False if the filters leave it out, and then only its stack is set. */
+bool input_select_sample(const struct profile *profile, const struct input *input,
+                         const struct input_event *event, const struct sample *stored,
+                         struct profile_sample *sample);
 
 /* The steps of opening, in order. The first three are for each input. */
 MUST_CHECK struct error *load_facts(struct profile *profile, struct input *input);

@@ -195,8 +195,8 @@ static const struct grouping groupings[] = {
     {"line", COLUMNS(line_columns), line_key, NULL, label_line},
     {"file", COLUMNS(file_columns), file_key, NULL, label_file},
     {"module", COLUMNS(module_columns), module_key, NULL, label_module},
-    {"thread", COLUMNS(thread_columns), NULL, thread_key, label_thread},
-    {"process", COLUMNS(process_columns), NULL, process_key, label_process},
+    {"thread", COLUMNS(thread_columns), NULL, thread_key, label_thread, true},
+    {"process", COLUMNS(process_columns), NULL, process_key, label_process, true},
     {"cpu", COLUMNS(cpu_columns), NULL, cpu_key, label_cpu},
     {"host", COLUMNS(host_columns), NULL, host_key, label_host},
 };

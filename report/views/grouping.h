@@ -1,8 +1,7 @@
 /* The things that samples can be summed by: the keys of `hotspots --by`. */
 #pragma once
 
-#include "common/profile/costs.h"
-#include "common/profile/passes.h"
+#include "common/profile/sums.h"
 #include "common/render/table.h"
 
 #define GROUPING_CHOICES "function|line|file|module|thread|process|cpu|host"
@@ -25,6 +24,7 @@ struct grouping {
     uint64_t (*key_of_sample)(const struct profile *profile, const struct profile_sample *sample);
     void (*label)(const struct profile *profile, const struct group_example *example,
                   struct arena *arena, struct value *cells);
+    bool follows_thread; /* key_of_sample looks at nothing else */
 };
 
 /* The name is one of GROUPING_CHOICES. */
@@ -35,17 +35,11 @@ struct group {
     struct tally tally; /* the total is known only for keys of locations */
 };
 
-/* One event's estimated count in a group. */
-struct group_count {
-    uint64_t samples;
-    uint64_t periods;
-};
-
 struct groups {
     struct stack_costs costs;
     VECTOR(struct group) list; /* those without any cost too */
     /* At [group * events + event], unless only a clock was sampled. */
-    VECTOR(struct group_count) counts;
+    VECTOR(struct event_sum) counts;
 };
 
 /* Initialises the groups even when it fails, with ERROR_NO_DATA. */

@@ -7,7 +7,6 @@ struct collecting {
     const struct profile *profile;
     const struct grouping *grouping;
     struct id_map by_key;
-    uint32_t *group_of_location;
     bool counts_events;
 };
 
@@ -32,26 +31,61 @@ static uint32_t find_group(struct collecting *collecting, uint64_t key,
     return number - 1;
 }
 
+/* Adds a row of sample_sums' counts: one for each event. */
+static void add_counts(struct collecting *collecting, uint32_t group, const struct event_sum *sums)
+{
+    const size_t events = collecting->profile->events.count;
+    struct event_sum *counts = &collecting->groups->counts.items[group * events];
+    for (size_t event = 0; event < events; event++) {
+        counts[event].samples += sums[event].samples;
+        counts[event].periods += sums[event].periods;
+    }
+}
+
 static void group_locations(struct collecting *collecting)
 {
     const struct profile *profile = collecting->profile;
     struct groups *groups = collecting->groups;
-    collecting->group_of_location = NEW_ARRAY(uint32_t, profile->locations.count);
+    AUTO_FREE uint32_t *group_of_location = NEW_ARRAY(uint32_t, profile->locations.count);
     VECTOR_EACH (frame, &profile->frames) {
         for (uint32_t level = 0; level < frame->location_count; level++) {
             const struct group_example place = {frame->first_location + level, frame->module};
-            collecting->group_of_location[place.location] = find_group(
+            group_of_location[place.location] = find_group(
                 collecting, collecting->grouping->key_of_location(profile, &place), place);
         }
     }
+    for (size_t i = 0; i < profile->frames.count && collecting->counts_events; i++)
+        add_counts(collecting, group_of_location[profile->frames.items[i].first_location],
+                   &profile_sums(profile)->counts_by_frame[i * profile->events.count]);
     AUTO_FREE struct tally *tallies =
-        tally_by_key(profile, &groups->costs, collecting->group_of_location, groups->list.count);
+        tally_by_key(profile, &groups->costs, group_of_location, groups->list.count);
     for (size_t i = 0; i < groups->list.count; i++)
         groups->list.items[i].tally = tallies[i];
 
     /* "[truncated]" is a row among functions, but it is in no module and no file. */
-    if (collecting->group_of_location[FUNCTION_TRUNCATED] == collecting->group_of_location[0])
+    if (group_of_location[FUNCTION_TRUNCATED] == group_of_location[0])
         groups->list.items[0].tally.total = groups->list.items[0].tally.self;
+}
+
+static uint32_t group_of_sample(struct collecting *collecting, const struct profile_sample *sample)
+{
+    return find_group(collecting, collecting->grouping->key_of_sample(collecting->profile, sample),
+                      (struct group_example){
+                          .thread = sample->thread, .input = sample->input, .cpu = sample->cpu});
+}
+
+static void group_threads(struct collecting *collecting)
+{
+    const struct profile *profile = collecting->profile;
+    const struct sample_sums *sums = profile_sums(profile);
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        const uint32_t group = group_of_sample(
+            collecting,
+            &(struct profile_sample){.thread = i, .input = profile->threads.items[i].input});
+        cost_add(&collecting->groups->list.items[group].tally.self, sums->by_thread[i]);
+        if (collecting->counts_events)
+            add_counts(collecting, group, &sums->counts_by_thread[i * profile->events.count]);
+    }
 }
 
 static void add_sample(void *context, const struct profile_sample *sample)
@@ -59,27 +93,13 @@ static void add_sample(void *context, const struct profile_sample *sample)
     struct collecting *collecting = context;
     const struct profile *profile = collecting->profile;
     struct groups *groups = collecting->groups;
-    const struct cost cost = {1, sample->weight};
-    const bool sums_costs = collecting->grouping->key_of_sample && sample->event == profile->event;
-    if (sums_costs)
-        cost_add(&groups->costs.base, cost);
     if (sample->hidden)
         return;
-
-    uint32_t group = 0;
-    if (collecting->grouping->key_of_sample)
-        group =
-            find_group(collecting, collecting->grouping->key_of_sample(profile, sample),
-                       (struct group_example){
-                           .thread = sample->thread, .input = sample->input, .cpu = sample->cpu});
-    else
-        group = collecting->group_of_location[stack_frame(profile, sample->stack)->first_location];
-    if (sums_costs) {
-        cost_add(&groups->costs.shown, cost);
-        cost_add(&groups->list.items[group].tally.self, cost);
-    }
+    const uint32_t group = group_of_sample(collecting, sample);
+    if (sample->event == profile->event)
+        cost_add(&groups->list.items[group].tally.self, (struct cost){1, sample->weight});
     if (collecting->counts_events) {
-        struct group_count *count =
+        struct event_sum *count =
             &groups->counts.items[group * profile->events.count + sample->event];
         count->samples++;
         count->periods += sample->period;
@@ -89,22 +109,20 @@ static void add_sample(void *context, const struct profile_sample *sample)
 struct error *groups_collect(struct groups *groups, const struct profile *profile,
                              const struct grouping *grouping, enum weight weight)
 {
-    *groups = (struct groups){.costs.is_time = profile->events.items[profile->event].is_time};
-    struct collecting collecting = {groups, profile, grouping};
-    for (size_t i = 1; i < profile->events.count && weight == WEIGHT_CPU; i++)
-        collecting.counts_events |= profile->events.items[i].role != EVENT_CLOCK;
-
-    if (grouping->key_of_location) {
-        TRY(stack_costs_collect(&groups->costs, profile, weight));
-        group_locations(&collecting);
-    } else if (weight != WEIGHT_CPU) {
+    *groups = (struct groups){0};
+    if (weight != WEIGHT_CPU && !grouping->key_of_location)
         return error_usage("--weight works by function, line, file and module. For threads, use "
                            "'kreport locks --by thread' or 'kreport waits'");
-    }
-    if (grouping->key_of_sample || collecting.counts_events)
-        profile_each_sample(profile, collecting.counts_events ? ALL_EVENTS : profile->event,
-                            add_sample, &collecting);
+    TRY(stack_costs_collect(&groups->costs, profile, weight));
+    struct collecting collecting = {groups, profile, grouping,
+                                    .counts_events = weight == WEIGHT_CPU &&
+                                                     profile_sums(profile)->counts_by_frame};
+    if (grouping->key_of_location)
+        group_locations(&collecting);
+    else if (grouping->follows_thread)
+        group_threads(&collecting);
+    else
+        profile_each_sample(profile, ALL_EVENTS, add_sample, &collecting);
     id_map_deinit(&collecting.by_key);
-    free(collecting.group_of_location);
-    return groups->costs.shown.samples || weight != WEIGHT_CPU ? NULL : explain_no_samples(profile);
+    return NULL;
 }

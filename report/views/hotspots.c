@@ -112,8 +112,8 @@ static const char *event_key(struct table *rows, const struct event *event)
     return key;
 }
 
-static const struct group_count *count_of(const struct profile *profile,
-                                          const struct groups *groups, uint32_t group, size_t event)
+static const struct event_sum *count_of(const struct profile *profile, const struct groups *groups,
+                                        uint32_t group, size_t event)
 {
     return &groups->counts.items[group * profile->events.count + event];
 }

@@ -146,10 +146,15 @@ TEST(samples_that_need_a_damaged_chunk_are_marked)
     synthetic_init(&recording, (struct synthetic_plan){5, 900, 300, 1000});
     assert_int_equal(pwrite(recording.fd, "XXXX", 4, (off_t)recording.chunk_ends.items[0] + 50), 4);
     AUTO_PROFILE struct profile *profile = OPEN(recording, &unfiltered);
-    assert_int_equal(profile->census.samples, 600);
+    assert_int_equal(profile->census.samples, 900);
     assert_true(profile->census.damaged > 0);
     assert_non_null(profile_note(profile, "damaged"));
     assert_false(profile_trust(profile).complete);
+
+    /* That was a chunk of definitions. The samples written with it are in the next. */
+    assert_int_equal(pwrite(recording.fd, "XXXX", 4, (off_t)recording.chunk_ends.items[1] - 50), 4);
+    AUTO_PROFILE struct profile *fewer = OPEN(recording, &unfiltered);
+    assert_int_equal(fewer->census.samples, 600);
 }
 
 int main(void)

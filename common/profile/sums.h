@@ -1,0 +1,31 @@
+/*
+ * The selected samples, summed once in the ways that most views want, so that a report with many
+ * parts does not read them again for each.
+ */
+#pragma once
+
+#include "common/profile/costs.h"
+#include "common/profile/passes.h"
+
+struct event_sum {
+    uint64_t samples;
+    uint64_t periods;
+};
+
+struct sample_sums {
+    /* Of the shown event. */
+    struct stack_costs costs;
+    struct cost *by_thread;
+    /* Of every event, at [index * events + event]. NULL if only clocks were sampled. */
+    struct event_sum *counts_by_frame;
+    struct event_sum *counts_by_thread;
+};
+
+/* They belong to the profile. This may make a pass. */
+const struct sample_sums *profile_sums(const struct profile *profile);
+
+/* For opening, which sums as it counts where it already knows what a sample weighs. */
+struct sample_sums *sums_create(const struct profile *profile);
+void sums_destroy(struct sample_sums *sums);
+void sums_add(struct sample_sums *sums, const struct profile *profile,
+              const struct profile_sample *sample);
