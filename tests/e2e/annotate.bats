@@ -95,6 +95,7 @@ symbol_samples() {
     local hottest='.rows | max_by(.self_samples)'
     assert_equal "$(annotated "$hottest | .loop_depth" blocks nested -i "$SHAPES")" 2
     assert_contains "$(annotated "$hottest | .lines" blocks nested -i "$SHAPES")" "$(line_of 'inlined call' annotate_shapes.c)"
+    # shellcheck disable=SC2016 # $all is jq's
     assert_equal "$(annotated '[.rows[].block] as $all | $all + [.rows[].successors[]] | (unique | length) - ($all | length)' blocks huge -i "$SHAPES")" 0
     assert_equal "$(annotated 'all(.rows[]; .scalar + .vector + .atomic == .instructions)' blocks atomic -i "$SHAPES")" true
     assert_equal "$(annotated '[.rows[] | select(.exit == "unknown") | .successors] | unique | tojson' blocks dispatch -i "$SHAPES")" '[[]]'

@@ -63,6 +63,7 @@ setup() {
 
 @test "recordings stopped after different times get a warning, until --time evens them" {
     background ./before 60000 0 0
+    # shellcheck disable=SC2154 # background sets $pid
     wait_until test "/proc/$pid/exe" -ef before
     krecord -p "$pid" -d 0.15 -o short.data
     krecord -p "$pid" -d 0.6 -o long.data
