@@ -9,10 +9,10 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(PROJECT_CPPFLAGS) -Irecord/api -std=gnu11 2>$@ || { cat $@; false; }
 
-.PHONY: lint lint-format lint-shell lint-python lint-tidy lint-gcc lint-clang format
+.PHONY: lint lint-format lint-shell lint-python lint-script lint-tidy lint-gcc lint-clang format
 lint: ## run the linters, and compile with -Werror under gcc and clang
 	@scripts/packages install build lint
-	@$(MAKE) lint-format lint-shell lint-python lint-tidy lint-gcc lint-clang
+	@$(MAKE) lint-format lint-shell lint-python lint-script lint-tidy lint-gcc lint-clang
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -21,6 +21,9 @@ lint-shell:
 lint-python:
 	@flake8 --max-line-length 100 scripts tests docs
 	@mypy --strict --cache-dir $(BUILD)/mypy --no-error-summary scripts/bench
+# Debian's eslint keeps its modules where only Debian's node looks.
+lint-script:
+	@NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 report tests
 lint-tidy: $(TIDY_STAMPS)
 lint-gcc:
 	@$(MAKE) -s V=1 BUILD=$(BUILD)/strict-gcc CC=gcc CFLAGS='-O2 -Werror' all

@@ -37,3 +37,8 @@ load browser
     write_counts >krecord.data <<EOF
 pmu armv8_pmuv3_0 midr=0x481fd010 level=1
 group 100 cycles=1000000 instructions=600000 speculated_instructions=3000000 empty_fetch_slots=400000
+EOF
+    kreport html -o report.html
+    browse everyTab report.html Functions 'Flame graph' Code 'Call graph' Locks Waits Branches System
+    browse adviceLeads report.html branch-mispredicts Top-down '[role=tabpanel]' 60.0%
+}

@@ -49,10 +49,13 @@ async function tabsSay(browser, ...expectations) {
 async function namesStayText(browser, name, lock) {
     const seen = {};
     await tour(browser, async (tab) => {
-        seen[tab] += await shownText(browser);
+        const text = await shownText(browser);
+        seen[tab] = (seen[tab] || "") + text;
     });
     for (const tab of ["Overview", "Functions", "Flame graph", "Code"]) assertIncludes(seen[tab], name);
-    assertIncludes(seen["Call graph"], "onerror=alert");
+    const tooltips = () => Array.from(document.querySelectorAll(".node a"), (a) => a.getAttribute("xlink:title"));
+    assertIncludes(seen["Call graph"], "</script>"); // a label leaves out what looks like parameters
+    assertIncludes((await browser.evaluate(tooltips)).join(), name);
     assertIncludes(seen.Code, "</script></template><img");
     assertIncludes(seen.Locks, lock);
     assertIncludes(seen.Functions, "</script><img>");
@@ -153,4 +156,14 @@ async function screenshots(browser, prefix) {
     }
 }
 
-module.exports = { everyTab, tabsSay, namesStayText, functionTable, blockClick, adviceLeads, keyboardAndThemes, callGraphClick, screenshots };
+module.exports = {
+    everyTab,
+    tabsSay,
+    namesStayText,
+    functionTable,
+    blockClick,
+    adviceLeads,
+    keyboardAndThemes,
+    callGraphClick,
+    screenshots,
+};

@@ -37,6 +37,7 @@ follow_tutorial() {
     awk -v stop="## ${2:-}" '$0 == stop { exit } /^```/ { inside = $0 == "```sh"; next } inside' \
         "$ROOT/docs/tutorials/$1.md" >steps
     echo "pwd >'$PWD/ended-in'" >>steps
+    # shellcheck disable=SC2034 # for the caller
     output=$(cd checkout && TMPDIR=$BATS_TEST_TMPDIR bash -euo pipefail ../steps) || return
     cd "$(<ended-in)" || return
 }
