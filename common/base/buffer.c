@@ -42,6 +42,11 @@ void buffer_append_byte(struct buffer *buffer, uint8_t byte)
 void buffer_append_repeated(struct buffer *buffer, const char *text, size_t times)
 {
     const size_t size = strlen(text);
+    if (size == 1 && times) {
+        memset(buffer_reserve(buffer, times), *text, times);
+        buffer->size += times;
+        return;
+    }
     while (times--)
         buffer_append(buffer, text, size);
 }

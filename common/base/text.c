@@ -81,9 +81,20 @@ uint32_t character_width(uint32_t character)
     return in_ranges(double_width, ARRAY_COUNT(double_width), character) ? 2 : 1;
 }
 
+/* Nearly all text is visible ASCII, which needs no decoding: one byte, one column. */
+static size_t plain_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
 void text_append_printable(struct buffer *buffer, const char *text)
 {
-    while (*text) {
+    const size_t plain = plain_length(text);
+    buffer_append(buffer, text, plain);
+    for (text += plain; *text;) {
         const uint32_t character = utf8_next(&text);
         if (!character_is_control(character))
             utf8_append(buffer, character);
@@ -96,8 +107,8 @@ void text_append_printable(struct buffer *buffer, const char *text)
 
 size_t text_width(const char *printable)
 {
-    size_t width = 0;
-    while (*printable)
+    size_t width = plain_length(printable);
+    for (printable += width; *printable;)
         width += character_width(utf8_next(&printable));
     return width;
 }
