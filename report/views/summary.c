@@ -150,7 +150,6 @@ static struct error *build(const struct view_request *request, struct document *
     document_set(document, "trust", COLUMN_TABLE,
                  value_table(trust_table(&document->arena, profile)));
     struct document *advice = document_add_part(document);
-    document_init(advice, "advice");
     AUTO_ERROR struct error *error = view_build(&advice_view, profile, NULL, BRIEF_ROWS, advice);
     document_set(document, "advice", COLUMN_TABLE, value_table(error ? NULL : advice->rows));
     if (filter_narrows(profile))
