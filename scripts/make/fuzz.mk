@@ -17,7 +17,7 @@ $(FUZZ_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(filter %.o,$(FUZZ_ENGINE)) \
 fuzz-programs: $(FUZZ_PROGRAMS)
 
 libfuzzer-programs:
-	@scripts/packages install build fuzz
+	@scripts/packages install build test fuzz
 	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -gline-tables-only' FUZZ_ENGINE=-fsanitize=fuzzer \
 		SANITIZE='$(subst -fsanitize=,-fsanitize=fuzzer-no-link$(comma),$(SANITIZERS))' fuzz-programs
 comma = ,

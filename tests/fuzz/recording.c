@@ -27,9 +27,9 @@ static const struct command {
     {&info_view, "-i @"},
     {&hotspots_view, "-i @"},
     {&hotspots_view, "-i @ --by line --format csv"},
-    {&hotspots_view, "-i @ --by thread --from 1ms --to 1s --no-inline"},
+    {&hotspots_view, "-i @ --by thread --time 1ms..1s --no-inline"},
     {&tree_view, "-i @"},
-    {&tree_view, "-i @ --callers main --format json"},
+    {&tree_view, "-i @ --callers --format json"},
     {&locks_view, "-i @"},
     {&locks_view, "-i @ -i @ --format json"},
     {&waits_view, "-i @"},
@@ -63,6 +63,14 @@ static const struct command {
     {&branches_view, "-i @ --by kind"},
     {&system_view, "-i @ --by cpu"},
     {&system_view, "-i @ --by node"},
+    {&hotspots_view, "-i @ --by module --focus ^[a-m] --ignore x --cpu 0 --comm s*"},
+    {&hotspots_view, "-i @ --by file --sort total -e page-faults --module libc*"},
+    {&tree_view, "main -i @ --weight lock --callers"},
+    {&diff_view, "@ @ --by lock"},
+    {&diff_view, "@ @ --by topdown"},
+    {&flamegraph_view, "-i @ --inverted --baseline @"},
+    {&callgraph_view, "-i @ --weight wait --group-modules"},
+    {&info_view, "-i @ --format json"},
 };
 
 static void write_recording(int fd, struct bytes records)
@@ -99,13 +107,14 @@ static void require_no_control_codes(int fd)
     for (size_t i = 0; i < text.size; i++) {
         const uint8_t byte = text.data[i];
         REQUIRE(byte >= ' ' || byte == '\n' || byte == '\t' || byte == '\r');
+        REQUIRE(byte != 0x7f && !(i && text.data[i - 1] == 0xc2 && byte >= 0x80 && byte < 0xa0));
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct command *command = size > 1 ? &commands[data[0] % ARRAY_COUNT(commands)] : NULL;
-    if (!command || !command->view)
+    if (!command)
         return 0;
     AUTO_CLOSE int input_fd = memfd_create("recording", MFD_CLOEXEC);
     AUTO_CLOSE int output_fd = memfd_create("report", MFD_CLOEXEC);

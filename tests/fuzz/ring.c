@@ -1,14 +1,27 @@
-/* Input: sample_type, read_format, branch_sample_type and sample_regs_user; then a ring record. */
+/*
+ * Input: sample_type, read_format, branch_sample_type and sample_regs_user; then ring records. What
+ * parses goes on to the tracker, as in krecord.
+ */
+#include "common/base/file.h"
 #include "record/counters/branch_stack.h"
 #include "record/counters/group.h"
 #include "record/perf/parse.h"
 #include "tests/fuzz/support/fuzz.h"
 
+#include <fcntl.h>
+
+/* Above the kernel's highest pid, so that the tracker finds no real process in /proc. */
+static uint32_t absent(uint32_t pid)
+{
+    return pid | UINT32_C(1) << 30;
+}
+
 static void see_branch(UNUSED void *context, UNUSED const struct taken_branch *branch)
 {
 }
 
-static void read_sample(const struct ring_record *record, const struct perf_event_attr *attr)
+static void read_sample(struct tracker *tracker, const struct ring_record *record,
+                        const struct perf_event_attr *attr)
 {
     struct perf_sample sample;
     if (!parse_sample(record, attr, &sample))
@@ -25,6 +38,53 @@ static void read_sample(const struct ring_record *record, const struct perf_even
         reading_parse(sample.read, members, values);
         parse_reading(sample.read, attr->read_format, &times, values, members);
     }
+    sample.stack.pid = absent(sample.stack.pid);
+    sample.stack.tid = absent(sample.stack.tid);
+    REQUIRE(tracker_thread(tracker, sample.stack.pid, sample.stack.tid));
+    tracker_stack(tracker, &sample.stack);
+    tracker_leaf(tracker, &sample.stack);
+}
+
+static void read_change(struct tracker *tracker, const struct ring_record *record)
+{
+    struct mapping_event mapping;
+    struct name_change name;
+    struct task_change task;
+    uint64_t lost = 0;
+    if (record->type == PERF_RECORD_MMAP2 && parse_mapping(record, &mapping)) {
+        mapping.pid = absent(mapping.pid);
+        mapping.tid = absent(mapping.tid);
+        tracker_foresee_mapping(tracker, &mapping);
+        tracker_on_mapping(tracker, &mapping);
+    } else if (record->type == PERF_RECORD_COMM && parse_name_change(record, &name)) {
+        tracker_on_name(tracker, absent(name.pid), absent(name.tid), name.name, name.exec);
+    } else if (record->type == PERF_RECORD_FORK && parse_task_change(record, &task)) {
+        tracker_on_fork(tracker, absent(task.pid), absent(task.tid), absent(task.parent_pid),
+                        absent(task.parent_tid));
+    } else if (record->type == PERF_RECORD_EXIT && parse_task_change(record, &task)) {
+        tracker_on_exit(tracker, absent(task.pid), absent(task.tid));
+    } else if (record->type == PERF_RECORD_LOST && parse_lost(record, &lost)) {
+        tracker_on_lost(tracker);
+    }
+}
+
+static void read_records(struct tracker *tracker, struct cursor input,
+                         const struct perf_event_attr *attr)
+{
+    for (struct perf_event_header header; input.left >= sizeof(header);) {
+        memcpy(&header, input.next, sizeof(header));
+        const struct bytes bytes = cursor_bytes(&input, MIN(MAX(header.size, 1), input.left));
+        /* By itself, so that a read past its end is seen. */
+        AUTO_FREE uint8_t *copy = memcpy(allocate(bytes.size, 1), bytes.data, bytes.size);
+        struct ring_record record;
+        if (!parse_record((struct bytes){copy, bytes.size}, &record))
+            continue;
+        fuzz_touch(record.body);
+        if (record.type == PERF_RECORD_SAMPLE)
+            read_sample(tracker, &record, attr);
+        else
+            read_change(tracker, &record);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -35,21 +95,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     attr.read_format = cursor_u64(&input);
     attr.branch_sample_type = cursor_u64(&input);
     attr.sample_regs_user = cursor_u64(&input);
-    struct ring_record record;
-    if (!parse_record(cursor_bytes(&input, input.left), &record))
-        return 0;
-    fuzz_touch(record.body);
-    read_sample(&record, &attr);
 
-    struct mapping_event mapping;
-    struct name_change name;
-    struct task_change task;
-    uint64_t lost = 0;
-    if (parse_mapping(&record, &mapping))
-        fuzz_touch_string(mapping.path);
-    if (parse_name_change(&record, &name))
-        fuzz_touch_string(name.name);
-    parse_task_change(&record, &task);
-    parse_lost(&record, &lost);
+    AUTO_CLOSE int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    CLEANUP(writer_destroyp) struct writer *writer = writer_create(fd, "nothing");
+    const struct naming_options naming = {.embed = EMBED_NAMES};
+    struct namer *namer = namer_create(writer, &naming);
+    struct tracker *tracker =
+        tracker_create(writer, namer, size % 4 ? CALL_GRAPH_DWARF : CALL_GRAPH_FP);
+    read_records(tracker, input, &attr);
+    namer_destroy(namer);
+    tracker_destroy(tracker);
     return 0;
 }

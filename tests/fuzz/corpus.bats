@@ -1,0 +1,33 @@
+#!/usr/bin/env bats
+# Replays each fuzz target's corpus: the inputs that cover it, and those that once broke it.
+load ../e2e/lib/common
+
+# replay TARGET
+replay() {
+    tar -xJf "$BATS_TEST_DIRNAME/corpus/$1.tar.xz"
+    shopt -s nullglob
+    local inputs=(inputs/* faults/*)
+    ((${#inputs[@]} > 0))
+    "$KPROF_BUILD/tests/fuzz/$1" "${inputs[@]}" >out 2>log ||
+        fail "$(tac log | sed '/^replaying /q' | tac)"
+    assert_equal "$(cat out)" "${#inputs[@]} inputs"
+}
+
+@test "callgrind's output" { replay callgrind; }
+@test "the container, in front of its checksums" { replay container; }
+@test "ELF files and their tables" { replay elf; }
+@test "CFI expressions" { replay expression; }
+@test "gperftools' profiles" { replay gperftools; }
+@test "JIT maps" { replay jit_map; }
+@test "objdump's output" { replay objdump; }
+@test "code that is to be probed" { replay probe_sites; }
+@test "the text of /proc and /sys" { replay proc_text; }
+@test "records, through every view" { replay recording; }
+@test "the kernel's ring records" { replay ring; }
+
+@test "every target is replayed" {
+    local source
+    for source in "$BATS_TEST_DIRNAME"/*.c; do
+        grep -qF "{ replay $(basename "$source" .c); }" "$BATS_TEST_FILENAME" || fail "$source is not"
+    done
+}
