@@ -229,6 +229,7 @@ static void mention_survivors(struct session *session)
 static uint64_t stop_events(struct session *session)
 {
     hub_set_enabled(session->hub, false);
+    cpu_time_stop(&session->cpu_time, session->enabled);
     const uint64_t time_ns = session_time_ns(session, monotonic_ns());
     note_losses(session, hub_drain_to_end(session->hub));
     mention_survivors(session);

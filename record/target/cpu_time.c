@@ -94,6 +94,8 @@ static struct cpu_split read_account(const struct cpu_time *time, size_t index)
 
 void cpu_time_advance(struct cpu_time *time, bool recorded)
 {
+    if (time->stopped)
+        return;
     const uint64_t clock_ns = monotonic_ns();
     time->recorded_wall_ns += recorded ? clock_ns - time->latest_clock_ns : 0;
     time->latest_clock_ns = clock_ns;
@@ -109,6 +111,12 @@ void cpu_time_advance(struct cpu_time *time, bool recorded)
         }
         *latest = now;
     }
+}
+
+void cpu_time_stop(struct cpu_time *time, bool recorded)
+{
+    cpu_time_advance(time, recorded);
+    time->stopped = true;
 }
 
 struct error *cpu_time_open(struct cpu_time *time, struct session *session,

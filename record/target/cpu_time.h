@@ -24,6 +24,7 @@ struct cpu_time {
     uint64_t latest_clock_ns;
     struct cpu_split recorded;
     uint64_t recorded_wall_ns;
+    bool stopped;
 };
 
 MUST_CHECK struct error *cpu_time_open(struct cpu_time *time, struct session *session,
@@ -32,6 +33,8 @@ void cpu_time_deinit(struct cpu_time *time);
 
 /* Reads the accounts. `recorded` says whether the time since the last reading counts. */
 void cpu_time_advance(struct cpu_time *time, bool recorded);
+/* The last advance. What runs while krecord finishes the file is no part of the recording. */
+void cpu_time_stop(struct cpu_time *time, bool recorded);
 /* Sets cpu_time_ns and user_time_ns. */
 void cpu_time_report(const struct cpu_time *time, struct status_record *status);
 

@@ -19,6 +19,7 @@ krecord --topdown -a -d 0.3
 kill $!
 EOF
     guest_job cgroup <<'EOF'
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/service
 cp /usr/local/bin/split other
 ./other 60000 & outsider=$!
