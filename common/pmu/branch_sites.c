@@ -133,18 +133,3 @@ void branch_sites_deinit(struct branch_sites *sites)
 {
     vector_deinit(&sites->sites);
 }
-
-const struct branch_site *branch_sites_from(const struct branch_sites *sites, uint32_t module,
-                                            uint64_t address)
-{
-    const struct branch_site wanted = {.module = module, .address = address};
-    size_t low = 0, high = sites->sites.count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (compare_places(&sites->sites.items[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < sites->sites.count ? &sites->sites.items[low] : NULL;
-}

@@ -31,10 +31,6 @@ MUST_CHECK struct error *branch_sites_load(struct branch_sites *sites,
 void branch_sites_deinit(struct branch_sites *sites);
 #define AUTO_BRANCH_SITES CLEANUP(branch_sites_deinit)
 
-/* The first site of the module at or after the address; then one of a later module, or NULL. */
-const struct branch_site *branch_sites_from(const struct branch_sites *sites, uint32_t module,
-                                            uint64_t address);
-
 /* How the profile's branches were recorded; an ERROR_NO_DATA if they were not. */
 MUST_CHECK struct error *branch_source_load(const struct profile *profile,
                                             enum branch_source *source);

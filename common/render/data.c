@@ -124,13 +124,6 @@ static void json_append_head(struct buffer *buffer, const struct document *docum
     buffer_append_string(buffer, ",\n \"rows\": ");
 }
 
-void json_append_document(struct buffer *buffer, const struct document *document)
-{
-    json_append_head(buffer, document);
-    json_append_table(buffer, document->rows);
-    buffer_append_byte(buffer, '}');
-}
-
 void json_write_document(struct output *output, const struct document *document)
 {
     json_append_head(&output->buffer, document);

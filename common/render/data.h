@@ -14,7 +14,6 @@ enum format {
 };
 
 void json_write_document(struct output *output, const struct document *document);
-void json_append_document(struct buffer *buffer, const struct document *document);
 /* One row as an object, and a table as an array of them; neither adds a newline. */
 void json_append_row(struct buffer *buffer, const struct table *table, size_t row);
 void json_append_table(struct buffer *buffer, const struct table *table);

@@ -36,16 +36,6 @@ bool process_code_read(void *context, uint64_t address, void *bytes, size_t size
     return file && elf_file_read_offset(file, mapping_file_offset(mapping, address), bytes, size);
 }
 
-uint32_t tracker_frame(struct tracker *tracker, uint32_t pid, uint64_t address)
-{
-    struct process_code code = {tracker, tracker_find_process(tracker, pid), pid};
-    const bool in_kernel = (int64_t)address < 0 && !mapping_at(&code, address);
-    return sites_frame(&tracker->sites,
-                       in_kernel
-                           ? sites_get(&tracker->sites, modules_kernel(&tracker->modules), address)
-                           : process_code_find(&code, address));
-}
-
 uint32_t tracker_frame_in_file(struct tracker *tracker, const char *path, uint64_t address)
 {
     const uint32_t module = modules_of_path(&tracker->modules, path);

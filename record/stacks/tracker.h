@@ -25,9 +25,6 @@ struct raw_stack {
     struct bytes memory;     /* from the stack pointer up; only what the kernel could copy */
 };
 
-/* The first argument register of a call; false without registers. */
-bool raw_stack_first_argument(const struct raw_stack *stack, uint64_t *value);
-
 struct stack_result {
     uint32_t stack;
     bool stitched;
@@ -77,8 +74,6 @@ uint32_t tracker_leaf(struct tracker *tracker, const struct raw_stack *stack);
 /* From return addresses that were unwound elsewhere, innermost first. */
 uint32_t tracker_stack_of_returns(struct tracker *tracker, uint32_t pid, const uint64_t *addresses,
                                   size_t count, bool complete);
-/* The frame of one run-time address of code. */
-uint32_t tracker_frame(struct tracker *tracker, uint32_t pid, uint64_t address);
 /* The frame of an ELF virtual address in a file that no target need have mapped. */
 uint32_t tracker_frame_in_file(struct tracker *tracker, const char *path, uint64_t address);
 /* A stack of that frame alone. To the namer, it counts as `weight` samples. */

@@ -9,15 +9,6 @@ uint64_t tracker_register_mask(void)
     return HOST_ARCH->sample_mask;
 }
 
-bool raw_stack_first_argument(const struct raw_stack *stack, uint64_t *value)
-{
-    struct registers registers;
-    if (!registers_load(&registers, HOST_ARCH->sample_layout, stack->registers))
-        return false;
-    *value = registers.values[HOST_ARCH->first_argument];
-    return true;
-}
-
 static void begin_stack(struct tracker *tracker)
 {
     sites_trim(&tracker->sites);

@@ -16,7 +16,7 @@ static void add_filler(struct tracker *tracker, uint32_t pid)
     tracker_on_mapping(
         tracker, &(struct mapping_event){pid, pid, FILLER_START, FILLER_COUNT, .path = "//anon"});
     for (uint64_t offset = 0; offset < FILLER_COUNT; offset++)
-        tracker_frame(tracker, pid, FILLER_START + offset);
+        tracker_leaf(tracker, &(struct raw_stack){pid, pid, FILLER_START + offset});
 }
 
 static uint32_t add_probe(struct tracker *tracker, uint32_t pid, uint64_t address)

@@ -301,8 +301,8 @@ TEST(each_process_has_its_own_generated_code)
     tracker_on_mapping(tracker,
                        &(struct mapping_event){PARENT, PARENT, CODE_START, MIB, .path = "//anon"});
     tracker_on_fork(tracker, CHILD, CHILD, PARENT, PARENT);
-    assert_int_not_equal(tracker_frame(tracker, PARENT, CODE_START),
-                         tracker_frame(tracker, CHILD, CODE_START));
+    assert_int_not_equal(tracker_leaf(tracker, &(struct raw_stack){PARENT, PARENT, CODE_START}),
+                         tracker_leaf(tracker, &(struct raw_stack){CHILD, CHILD, CODE_START}));
 }
 
 static void count_thread(void *context, UNUSED uint32_t pid, UNUSED uint32_t tid)
