@@ -20,7 +20,7 @@ lint-shell:
 	@shellcheck --external-sources $(SHELL_FILES)
 lint-python:
 	@flake8 --max-line-length 100 scripts tests docs
-	@mypy --strict --cache-dir $(BUILD)/mypy --no-error-summary scripts/bench
+	@mypy --strict --cache-dir $(BUILD)/mypy --no-error-summary scripts/bench tests/golden
 # Debian's eslint keeps its modules where only Debian's node looks.
 lint-script:
 	@NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 report tests

@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# Recordings of earlier releases still read the same. See tests/golden/README.md.
+load lib/common
+
+GOLDEN=$ROOT/tests/golden
+
+golden() {
+    /usr/bin/python3 "$GOLDEN/$1.py" "${@:2}"
+}
+
+# check_assembly ARCH
+check_assembly() {
+    local target=$1
+    [[ $1 != x86_64 ]] || target=i386:x86-64
+    command -v "$1-linux-gnu-objdump" >/dev/null || objdump --help | grep -q "architectures:.* $target" ||
+        skip "needs an objdump for $1"
+    golden expected check 'kannotate asm' "$GOLDEN"/*/"$1"-code.data
+}
+
+@test "kreport says of each golden recording what it always did" {
+    golden expected check kreport "$GOLDEN"/*/*.data
+}
+
+@test "kannotate finds the embedded source" {
+    golden expected check 'kannotate source' "$GOLDEN"/*/*-code.data
+}
+
+@test "kannotate finds the embedded x86-64 code" {
+    check_assembly x86_64
+}
+
+@test "kannotate finds the embedded aarch64 code" {
+    check_assembly aarch64
+}
+
+@test "the comparison allows a new field, but no lost or changed one" {
+    local edit
+    cp "$GOLDEN/1.0.0/synthetic-counts.data" .
+    edit_row() {
+        jq ".\"kreport topdown\".rows[0] |= ($1)" "$GOLDEN/1.0.0/synthetic-counts.json" >synthetic-counts.json
+    }
+    edit_row 'del(.pct)'
+    golden expected check 'kreport topdown' synthetic-counts.data
+    for edit in '.old = 1' '.pct += 0.1' '.pct = null' '.level += 1'; do
+        edit_row "$edit"
+        run -1 golden expected check 'kreport topdown' synthetic-counts.data
+        assert_contains "$output" 'rows[0].'
+    done
+}
+
+@test "every record type of the format occurs, with just the documented fields" {
+    {
+        printf '#include "%s"\n' "$ROOT"/common/format/*records.h
+        echo 'int printf(const char *, ...); int main(void) {'
+        grep -ohE '\bRECORD_[A-Z_]+' "$ROOT"/common/format/{*records.c,writer.c} | grep -v LIMIT |
+            sed 's/.*/printf("%d\\n", &);/'
+        echo '}'
+    } | gcc -x c -D_GNU_SOURCE -I"$ROOT" -o list_types -
+    run -0 golden reader types "$GOLDEN"/*/*.data
+    assert_equal "$output" "$(./list_types | sort -nu)"
+}
+
+# assert_read_alike RECORDING
+assert_read_alike() {
+    golden reader folded "$1" >ours
+    query '.rows | group_by(.stack)[] | "\(.[0].stack | join(";")) \(map(.self_samples) | add)"' \
+        folded -i "$1" >theirs
+    diff <(sort ours) <(sort theirs)
+}
+
+@test "a reader written from the documents finds the same stacks" {
+    for recording in "$GOLDEN"/*/*-{samples,code,trace,exact}.data; do
+        assert_read_alike "$recording"
+    done
+}
+
+@test "that reader also understands what krecord writes today" {
+    need_sampling
+    compile split split.c
+    krecord -- ./split 100
+    assert_read_alike krecord.data
+}
+
+@test "lz4 verifies the golden recordings, and they name no real host" {
+    for recording in "$GOLDEN"/*/*.data; do
+        lz4 -tq "$recording"
+        assert_contains golden "$(query '.host // ""' info -i "$recording")"
+    done
+}

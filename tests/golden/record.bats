@@ -1,0 +1,75 @@
+#!/usr/bin/env bats
+# Makes this version's golden recordings; see README.md. It is no test, and only uses their helpers.
+load ../e2e/lib/guest
+
+# The programs are built and run as if in /srv, so that no path of this machine is recorded.
+stage_programs() {
+    local flags=("-ffile-prefix-map=$ROOT=/srv" "-ffile-prefix-map=$PWD=/srv")
+    mkdir -p "$1/tests/workloads"
+    cp "$ROOT"/tests/workloads/{burn.h,bare.c,golden.c,locks_scenes.c,sorted_branch.c} "$1/tests/workloads"
+    # With --embed all, any other program would bring the C library's code into the tree.
+    compile "$1/bare" bare.c -nostdlib -static "${flags[@]}"
+    compile "$1/golden" golden.c "${flags[@]}"
+    compile "$1/scenes" locks_scenes.c "${flags[@]}"
+    compile "$1/sorted_branch" sorted_branch.c -O0 "${flags[@]}"
+}
+
+keep() {
+    local directory name
+    directory=$BATS_TEST_DIRNAME/$(krecord --version | cut -d' ' -f2)
+    mkdir -p "$directory"
+    for name; do
+        [[ ! -e $directory/$name ]] || fail "$directory/$name is there already, and must stay" || return
+        install -m 644 "$name" "$directory"
+    done
+}
+
+@test "x86-64, on this machine" {
+    need_root
+    assert_equal "$(uname -m)" x86_64
+    stage_programs stage
+    cp "$KPROF_BUILD"/{krecord,libkrecord-locks.so} stage
+    unshare --uts --mount env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+mount --bind stage /srv
+cd /srv
+krecord -o x86_64-samples.data --embed lines -e cpu-clock,page-faults ./golden
+krecord -o x86_64-code.data --embed all --scope user --no-system --delay 5ms -d 30ms ./bare
+krecord -o x86_64-exact.data --locks=exact --embed lines ./scenes holders 3
+krecord -o x86_64-deadlock.data --locks=trace --embed lines -d 1 ./scenes deadlock
+krecord -o x86_64-simulated.data --branches=simulate --embed names ./sorted_branch unsorted 5
+END
+    cd stage
+    keep x86_64-*.data
+}
+
+@test "aarch64, in QEMU" {
+    WORKLOAD_CC=aarch64-linux-gnu-gcc stage_programs "$GUEST_ROOT/srv"
+    guest_job record <<'END'
+hostname golden
+echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /sys/fs/cgroup/golden
+(sleep 0.5; exec /srv/golden) &
+echo $! >/sys/fs/cgroup/golden/cgroup.procs
+krecord -o aarch64-samples.data --embed lines --topdown --cgroup /golden -d 1
+wait
+krecord -o aarch64-code.data --embed all --scope user --no-system --delay 20ms -d 30ms /srv/bare
+krecord -o aarch64-trace.data --locks=trace --embed lines /srv/scenes holders 3
+END
+    guest_boot --cpus 1 --icount
+    guest_result record
+    keep aarch64-*.data
+}
+
+@test "synthetic: made-up counts of a Zen 4, and made-up branch stacks" {
+    write_counts >synthetic-counts.data <<'END'
+pmu cpu amd=0x19 model=0x11 level=1
+group 25 cycles=1000000 dispatched_ops=3000000 retired_ops=2400000
+group 25 cycles=1000000 frontend_slots=1200000 backend_slots=1500000 sibling_slots=300000
+group 50 cycles=2000000 instructions=4000000 branches=800000 branch_misses=40000
+source 3
+site 0x1010 1 400000 36000 400 100
+site 0x1040 2 100000 1000 200 50
+END
+    keep synthetic-counts.data
+}
