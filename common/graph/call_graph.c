@@ -158,13 +158,20 @@ static bool is_implied(const struct function_graph *graph, size_t kept,
     return reached[edge->callee];
 }
 
-/* A light edge that stands for no single call, and connects nothing new, is only clutter. */
+/*
+ * A light edge that stands for no single call is only clutter if it connects nothing new, or if
+ * it is very light and brings little of its callee's cost.
+ */
 static bool is_worth_drawing(const struct function_graph *graph, size_t kept,
                              const struct graph_edge *edge)
 {
     if (!reaches(graph, edge->cost, graph->options.edge_threshold_pct))
         return false;
-    return !edge->indirect || reaches(graph, edge->cost, 10 * graph->options.edge_threshold_pct) ||
+    if (!edge->indirect || reaches(graph, edge->cost, 10 * graph->options.edge_threshold_pct))
+        return true;
+    const uint64_t callee_weight = graph->nodes.items[edge->callee].tally.total.weight;
+    return (reaches(graph, edge->cost, 4 * graph->options.edge_threshold_pct) ||
+            edge->cost.weight >= callee_weight / 3) &&
            !is_implied(graph, kept, edge);
 }
 

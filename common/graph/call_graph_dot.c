@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 
+#define ROW_NODES 5
 #define NAME_WIDTH 60
 #define NAME_LINE_WIDTH 20 /* a longer name is broken at a scope */
 
@@ -26,10 +27,21 @@ static struct short_text amount(const struct function_graph *graph, struct cost 
     if (graph->costs.weight != WEIGHT_CPU)
         return format_duration(cost.weight);
     const double pct = cost_pct(&graph->costs, cost);
-    AUTO_FREE char *text = string_format(pct > 0 && pct < 0.1 ? "%.2f%%" : "%.1f%%", pct);
+    AUTO_FREE char *text = string_format(pct > 0 && pct < 0.095 ? "%.2f%%" : "%.1f%%", pct);
     struct short_text result = {0};
     strncpy(result.text, text, sizeof(result.text) - 1);
     return result;
+}
+
+/* libstdc++ marks its ABI in names, where no source code does. */
+static const char *without_abi_marks(struct arena *arena, const char *name)
+{
+    static const char *const marks[] = {"[abi:cxx11]", "__cxx11::"};
+    char *copy = arena_string(arena, name);
+    for (size_t i = 0; i < ARRAY_COUNT(marks); i++)
+        for (char *at = copy; (at = strstr(at, marks[i]));)
+            memmove(at, at + strlen(marks[i]), strlen(at + strlen(marks[i])) + 1);
+    return copy;
 }
 
 /* By node. Parameters are kept only to tell overloads apart. */
@@ -53,7 +65,7 @@ static const char **node_names(const struct function_graph *graph, struct arena 
         short_name_append(&text,
                           alike > 1 ? functions[graph->nodes.items[i].function].name : bare[i],
                           NAME_WIDTH);
-        names[i] = arena_string(arena, buffer_string(&text));
+        names[i] = without_abi_marks(arena, buffer_string(&text));
     }
     return names;
 }
@@ -78,13 +90,15 @@ static void append_name(struct buffer *dot, const char *name, double small_size)
     buffer_append_string(dot, "</td></tr>");
 }
 
-static bool has_namesake(const struct function_graph *graph, const struct graph_node *node)
+static bool has_namesake_in_module(const struct function_graph *graph,
+                                   const struct function *function)
 {
-    const struct function *functions = graph->profile->functions.items;
-    VECTOR_EACH (other, &graph->nodes)
-        if (other != node &&
-            string_equal(functions[other->function].name, functions[node->function].name))
+    VECTOR_EACH (node, &graph->nodes) {
+        const struct function *other = &graph->profile->functions.items[node->function];
+        if (other != function && other->module == function->module &&
+            string_equal(other->name, function->name))
             return true;
+    }
     return false;
 }
 
@@ -94,7 +108,7 @@ static const char *place_of(const struct function_graph *graph, const struct gra
 {
     const struct function *function = &graph->profile->functions.items[node->function];
     const char *path = graph->profile->files.items[function->file].path;
-    if (path && has_namesake(graph, node))
+    if (path && has_namesake_in_module(graph, function))
         return path_basename(path);
     if (graph->options.group_modules || !function->module || function->module == main_module ||
         (function->flags & FUNCTION_UNNAMED))
@@ -147,8 +161,9 @@ static void append_node(struct buffer *dot, const struct function_graph *graph, 
         dot_append_text(dot, place);
         buffer_append_string(dot, "<br/>");
     }
-    buffer_printf(dot, "self %s · total %s</font></td></tr></table>>",
-                  amount(graph, node->tally.self).text, amount(graph, node->tally.total).text);
+    if (node->tally.self.weight)
+        buffer_printf(dot, "self %s · ", amount(graph, node->tally.self).text);
+    buffer_printf(dot, "total %s</font></td></tr></table>>", amount(graph, node->tally.total).text);
     append_node_tooltip(dot, graph, node);
     buffer_append_string(dot, "];\n");
 }
@@ -188,8 +203,38 @@ static void append_module_groups(struct buffer *dot, const struct function_graph
     }
 }
 
+/*
+ * By edge, how many rows it spans at least. Graphviz would put all callees right under their
+ * callers, in a strip too wide for a screen; here the lighter ones move down from a full row.
+ */
+static uint32_t *edge_spans(const struct function_graph *graph)
+{
+    const size_t count = graph->nodes.count;
+    const size_t row_nodes = MAX(ROW_NODES, (size_t)sqrt((double)count));
+    uint32_t *spans = NEW_ARRAY(uint32_t, graph->edges.count);
+    AUTO_FREE uint32_t *row_of = NEW_ARRAY(uint32_t, count);
+    AUTO_FREE uint32_t *row_sizes = NEW_ARRAY(uint32_t, count + 1);
+    /* Nodes and edges both come heaviest first, so a node's first caller is its main one. */
+    AUTO_FREE const struct graph_edge **main_call = NEW_ARRAY(const struct graph_edge *, count);
+    VECTOR_EACH (edge, &graph->edges)
+        if (edge->caller < edge->callee && !main_call[edge->callee])
+            main_call[edge->callee] = edge;
+    for (size_t node = 0; node < count; node++) {
+        const struct graph_edge *call = main_call[node];
+        if (!call)
+            continue;
+        uint32_t row = row_of[call->caller] + 1;
+        while (row_sizes[row] == row_nodes)
+            row++;
+        row_sizes[row]++;
+        row_of[node] = row;
+        spans[call - graph->edges.items] = row - row_of[call->caller];
+    }
+    return spans;
+}
+
 static void append_edge(struct buffer *dot, const struct function_graph *graph,
-                        const struct graph_edge *edge)
+                        const struct graph_edge *edge, uint32_t span)
 {
     const struct function *functions = graph->profile->functions.items;
     const double share = share_of_shown(graph, edge->cost);
@@ -200,6 +245,8 @@ static void append_edge(struct buffer *dot, const struct function_graph *graph,
                   edge->inlined ? " inlined" : "", COLOUR_ON_RAMP(strokes, sqrt(share)),
                   1 + 7 * pow(share, 0.65), 0.9 - 0.4 * sqrt(share), 1 + 100 * share,
                   edge->indirect ? " style=dashed" : "", edge->inlined ? " arrowhead=empty" : "");
+    if (span > 1)
+        buffer_printf(dot, " minlen=%" PRIu32, span);
     AUTO_BUFFER struct buffer detail = {0};
     buffer_append_string(&detail, edge->indirect ? "leads to " : "calls ");
     text_append_printable(&detail, functions[graph->nodes.items[edge->callee].function].name);
@@ -270,7 +317,7 @@ void call_graph_append_dot(struct buffer *dot, const struct function_graph *grap
 {
     dot_begin(dot, "calls");
     buffer_append_string(dot, "  graph [nodesep=0.25 ranksep=0.35 newrank=true];\n"
-                              "  node [shape=box style=\"filled,rounded\" margin=\"0.1,0.03\"];\n"
+                              "  node [shape=box style=\"filled,rounded\" margin=\"0.1,0.05\"];\n"
                               "  edge [fontcolor=\"#333333\" fontsize=12 ];\n");
     append_legend(dot, graph);
     const struct scale scale = scale_of(graph);
@@ -280,7 +327,8 @@ void call_graph_append_dot(struct buffer *dot, const struct function_graph *grap
         append_node(dot, graph, i, names[i], scale);
     if (graph->options.group_modules)
         append_module_groups(dot, graph);
-    VECTOR_EACH (edge, &graph->edges)
-        append_edge(dot, graph, edge);
+    AUTO_FREE uint32_t *spans = edge_spans(graph);
+    for (size_t i = 0; i < graph->edges.count; i++)
+        append_edge(dot, graph, &graph->edges.items[i], spans[i]);
     buffer_append_string(dot, "}\n");
 }
