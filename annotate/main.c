@@ -24,7 +24,8 @@ int main(UNUSED int argc, char **argv)
                  "name, a part of one or a symbol, by default the hottest. NAME@FILE, NAME@MODULE\n"
                  "or NAME#N picks one of several. A graph is dot text, unless -o names a file\n"
                  "that ends in .svg, .png or .pdf.\n",
-        .examples = "  kannotate                           the hottest function\n"
+        .examples = "Examples:\n"
+                    "  kannotate                           the hottest function\n"
                     "  kannotate source parse --source src\n"
                     "  kannotate asm Matrix::multiply --syntax intel\n"
                     "  kannotate cfg multiply -o blocks.svg\n"

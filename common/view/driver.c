@@ -30,15 +30,31 @@ static size_t choose_row_limit(const struct arguments *arguments, enum format fo
     return rows ? rows : SIZE_MAX;
 }
 
-/* -o is one key away from -i. */
-static struct error *protect_recording(const char *path)
+static bool is_recording(const char *path)
 {
     char start[PREAMBLE_SIGNATURE_BYTES];
     AUTO_CLOSE int fd = path ? file_open_regular(path) : -1;
-    if (fd >= 0 && read(fd, start, sizeof(start)) == sizeof(start) &&
-        memcmp(start, PREAMBLE_SIGNATURE, sizeof(start)) == 0)
+    return fd >= 0 && read(fd, start, sizeof(start)) == sizeof(start) &&
+           memcmp(start, PREAMBLE_SIGNATURE, sizeof(start)) == 0;
+}
+
+/* -o is one key away from -i. */
+static struct error *protect_recording(const char *path)
+{
+    if (is_recording(path))
         return error_usage("-o would overwrite the recording %s. To read it, write -i %s", path,
                            path);
+    return NULL;
+}
+
+/* Without -i, a recording in a function's place was meant as the input. */
+static struct error *use_default_input(struct arguments *arguments)
+{
+    VECTOR_EACH (word, &arguments->operands)
+        if (is_recording(*word))
+            return error_usage("%s is a recording, not a function. To read it, write -i %s", *word,
+                               *word);
+    vector_push(&arguments->inputs, DEFAULT_INPUT);
     return NULL;
 }
 
@@ -101,7 +117,7 @@ static struct error *run_view(struct arguments *arguments)
     document_init(&document, view->name);
     if (!view->opens_inputs) {
         if (!arguments->inputs.count)
-            vector_push(&arguments->inputs, DEFAULT_INPUT);
+            TRY(use_default_input(arguments));
         TRY(profile_open(&arguments->inputs, &arguments->profile, &profile));
         view_describe_recording(profile, &document);
     }

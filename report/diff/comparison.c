@@ -56,6 +56,8 @@ static int compare_pairs(const void *left, const void *right)
         return COMPARE(b->change.significant, a->change.significant);
     if (a_size != b_size)
         return COMPARE(b_size, a_size);
+    if (item_value(a->new) != item_value(b->new))
+        return COMPARE(item_value(b->new), item_value(a->new));
     return strcmp((a->new ? a->new : a->old)->name, (b->new ? b->new : b->old)->name);
 }
 

@@ -149,8 +149,9 @@ static struct error *compare(const struct view_request *request, struct profile 
     document_footnote(
         document,
         "From and To bound the change: 99%% sure for all rows together, allowing %g%% "
-        "between runs (--noise). Rows compare self cost.",
-        chosen->noise_pct * measure->noise_factor);
+        "between runs (--noise).%s",
+        chosen->noise_pct * measure->noise_factor,
+        string_equal(measure->name.key, "function") ? " Rows compare self cost." : "");
     return chosen->fail_above_pct < 0
                ? NULL
                : threshold_check(&comparison, chosen->fail_above_pct, document);
@@ -197,7 +198,12 @@ static void print(const struct document *document, struct output *output)
             print_overview_row(rows, row, table_get(measures, i, "source"), output);
     }
     const uint64_t significant = document_get(document, "significant_rows").number;
-    if (significant)
+    size_t judged = 0;
+    for (size_t row = 0; row < document->rows->row_count; row++)
+        judged += table_get(document->rows, row, "significant").present;
+    if (document->rows->row_count && !judged)
+        screen_heading(output, "The recordings are too short to tell change from noise");
+    else if (significant)
         screen_heading(output, "%zu significant %s", (size_t)significant,
                        significant == 1 ? "change" : "changes");
     else

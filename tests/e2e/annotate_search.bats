@@ -136,3 +136,12 @@ HOT_TEXT="$HOT_LINE     BURN_MS(milliseconds); /* hot line */"
     assert_equal "$(hot_text) $(source_warnings)" "$HOT_TEXT source-unverified"
     assert_contains "$(kannotate source hot)" "(unverified)"
 }
+
+@test "a recording in a function's place is not taken for one" {
+    cp "$ROOT/tests/golden/1.0.0/x86_64-code.data" x.data
+    for command in 'kannotate x.data' 'kannotate source x.data' 'kreport tree x.data'; do
+        # shellcheck disable=SC2086
+        run -2 $command
+        assert_contains "$output" "write -i x.data"
+    done
+}

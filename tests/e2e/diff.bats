@@ -70,3 +70,10 @@ setup() {
     assert_contains "$(query '.warnings[].code' diff short.data long.data)" different-length
     assert_lacks "$(query '.warnings[].code' diff short.data long.data --time 0..140ms)" different-length
 }
+
+@test "top-down shares with no measure of their noise are not called unchanged" {
+    local counts=$ROOT/tests/golden/1.0.0/synthetic-counts.data
+    run -0 kreport diff "$counts" "$counts" --by topdown
+    assert_contains "$output" "too short to tell"
+    assert_lacks "$output" "No row changed"
+}
