@@ -15,6 +15,7 @@ bool queue_join(uint64_t key, uint64_t now_ns)
         STORE(queue->key, key);
         STORE(queue->releaser_tid, 0);
         STORE(queue->settled, state);
+        STORE(queue->awaited_since_ns, now_ns);
     } else if (LOAD(queue->key) != key) {
         return false;
     }

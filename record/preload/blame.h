@@ -23,6 +23,11 @@ INLINE bool queue_is_busy(uint64_t key)
     return (uint16_t)LOAD(queue_of(key)->state) != 0;
 }
 
+INLINE bool queue_has_waiters_of(uint64_t key)
+{
+    return queue_is_busy(key) && LOAD(queue_of(key)->key) == key;
+}
+
 /* False if the queue is another lock's; there is then nothing to leave. */
 bool queue_join(uint64_t key, uint64_t now_ns);
 void queue_leave(uint64_t key, uint64_t now_ns);

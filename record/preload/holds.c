@@ -7,6 +7,11 @@
 #define PAGE_TIMED_BUDGET 256
 #define ALWAYS_TIMED_OVER_BUDGET 2
 #define WEIGHT_LIMIT 512
+/*
+ * A hold stands for about a 64th of its page's tenth of a second. One that would claim far more is
+ * an accident, such as a preemption, and says nothing of the others.
+ */
+#define PASSED_OVER_LIMIT_NS (10 * NS_PER_MS)
 
 /*
  * The gap is close to geometric, with the weight as its mean. So a program that alternates long and
@@ -77,8 +82,11 @@ void hold_begin(uint64_t key, uint32_t weight)
         latest_acquisition(key)->tick_ns = 0;
     if ((!weight && !queue_is_busy(key)) || is_nested(key))
         return;
-    if (queue_is_busy(key))
-        queue_settle(key, monotonic_ns());
+    if (queue_has_waiters_of(key)) {
+        const uint64_t now_ns = monotonic_ns();
+        queue_settle(key, now_ns);
+        STORE(queue_of(key)->awaited_since_ns, now_ns);
+    }
     if (weight)
         time_hold(self.slot, key, weight);
 }
@@ -113,7 +121,7 @@ void note_acquired_slowly(enum standard_function_id function, uint64_t key, uint
         choose_next_timed(page, use);
     }
     page_leave(slot);
-    if (!weight && count_the_call && queue_is_busy(key))
+    if (!weight && count_the_call && queue_has_waiters_of(key))
         *latest_acquisition(key) =
             (struct acquisition){key, site, tick_ns(), LOAD(queue_of(key)->state)};
     else if (KEY_KIND(key) != LOCK_SEMAPHORE && KEY_KIND(key) != LOCK_BARRIER)
@@ -127,6 +135,14 @@ void note_call(enum standard_function_id function)
         slot->calls[function]++;
 }
 
+/* The end of a hold, from when it had waiters. A rwlock's readers do not share such a moment. */
+static uint64_t awaited_part_ns(uint64_t key, uint64_t now_ns)
+{
+    const uint64_t since_ns = MAX(LOAD(queue_of(key)->awaited_since_ns), LOAD(shared->resumed_ns));
+    return KEY_KIND(key) == LOCK_RWLOCK ? 0 : now_ns - MIN(now_ns, since_ns);
+}
+
+/* The awaited part, which hold_ns has so far, stands only for itself. */
 static void end_timed_hold(struct shared_slot *slot, uint64_t key, struct release *release)
 {
     const size_t index = find_hold(slot, key);
@@ -135,9 +151,11 @@ static void end_timed_hold(struct shared_slot *slot, uint64_t key, struct releas
     const struct timed_hold hold = slot->holds[index];
     const uint64_t resumed_ns = LOAD(shared->resumed_ns);
     const uint64_t start_ns = MAX(hold.start_ns + clock_cost_ns, resumed_ns);
+    const uint64_t held_ns = release->now_ns - MIN(release->now_ns, start_ns);
+    const uint64_t awaited_ns = MIN(release->hold_ns, held_ns);
     release->weight = hold.weight;
-    if (release->now_ns > start_ns)
-        release->hold_ns = (release->now_ns - start_ns) * hold.weight;
+    release->hold_ns =
+        held_ns + MIN((held_ns - awaited_ns) * (hold.weight - 1), PASSED_OVER_LIMIT_NS);
     forget_hold(slot, index);
 }
 
@@ -155,14 +173,18 @@ struct release release_begin(uint64_t key)
             return release;
     }
     release.now_ns = monotonic_ns();
-    end_timed_hold(self.slot, key, &release);
-    if (queue_is_busy(key) && LOAD(queue_of(key)->key) == key) {
+    if (queue_has_waiters_of(key)) {
+        release.hold_ns = awaited_part_ns(key, release.now_ns);
         release.blame_ns = queue_settle(key, release.now_ns);
-        if (by_ticks)
+        if (by_ticks) {
+            release.hold_ns = KEY_KIND(key) == LOCK_RWLOCK ? 0 : ticks_ns;
             release.blame_ns =
                 queue_waited_since(key, latest->queue_state, ticks_ns, release.now_ns);
+        }
+        STORE(queue_of(key)->awaited_since_ns, release.now_ns);
         STORE(queue_of(key)->releaser_tid, self.tid);
     }
+    end_timed_hold(self.slot, key, &release);
     return release;
 }
 

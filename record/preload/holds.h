@@ -3,7 +3,8 @@
  * the rest runs when a hold is timed, or when others are waiting.
  *
  * In each page a lock's first holds are all timed. Later ones are timed at random, ever more
- * rarely, and each stands for those passed over.
+ * rarely, and each stands for those passed over. That would miss the rare long hold, such as a
+ * preempted one, so the part of a hold during which others wait is not left to chance.
  */
 #pragma once
 

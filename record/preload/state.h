@@ -15,8 +15,9 @@ struct queue {
     uint64_t state;
     uint64_t key;
     uint64_t settled;
+    uint64_t awaited_since_ns; /* from when the present hold has had waiters */
     uint32_t releaser_tid;
-};
+} __attribute__((aligned(64)));
 
 /* The last thread to signal a condition variable or post a semaphore that someone waited for. */
 struct signaller {

@@ -2,6 +2,9 @@
 
 #include "common/base/text.h"
 
+/* Exact mode times at least this many holds of a lock before it samples. */
+#define HOLDS_ALWAYS_TIMED 64
+
 static bool has_function(const struct profile *profile, const char *prefix)
 {
     VECTOR_EACH (function, &profile->functions)
@@ -13,6 +16,23 @@ static bool has_function(const struct profile *profile, const char *prefix)
 static bool is_exact_and_empty(const struct contention *contention)
 {
     return contention->catalog.mode == LOCK_MODE_EXACT && !contention->wait_ns;
+}
+
+static bool has_sampled_holds(const struct contention *contention)
+{
+    const struct lock_catalog *catalog = &contention->catalog;
+    VECTOR_EACH (lock, &contention->locks)
+        if (catalog->measures & MEASURES_ACQUISITIONS &&
+            !(catalog->measures & MEASURES_EVERY_HOLD) && lock->hold_ns != NOT_MEASURED &&
+            lock->acquisitions > HOLDS_ALWAYS_TIMED)
+            return true;
+    return false;
+}
+
+static bool runs_llvm_openmp(const struct contention *contention)
+{
+    return contention->catalog.mode == LOCK_MODE_TRACE &&
+           has_function(contention->catalog.profile, "__kmpc_critical");
 }
 
 static bool runs_go(const struct contention *contention)
@@ -51,6 +71,11 @@ static const struct gap {
 } gaps[] = {
     {is_exact_and_empty, "Exact mode does not see the locks of Rust, malloc, stdio or LLVM's "
                          "OpenMP, or hand-made ones. --locks=trace does."},
+    {has_sampled_holds,
+     "A busy lock's hold time is an estimate. It is too low if holders were "
+     "preempted or slept while nobody waited. --lock-holds all times every hold."},
+    {runs_llvm_openmp, "LLVM's OpenMP spins and yields instead of sleeping. Only the spinning is "
+                       "counted here; 'kreport waits' has the rest, as runqueue."},
     {runs_go, "Goroutines wait for sync.Mutex and channels inside Go's runtime, where no mode "
               "sees them. Go's own mutex and block profiles do."},
     {runs_python, "Python's GIL is a condition variable, so waits for it are listed as idle."},

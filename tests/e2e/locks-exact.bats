@@ -112,6 +112,14 @@ assert_unchanged() {
     assert_equal "$(query .holds_sampled locks)" false
 }
 
+@test "a few long holds among a million short ones are not missed, if another thread waited" {
+    record -- "$PROGRAMS/scenes" counter
+    # With two threads, the lock was held for at least as long as the other one waited for a holder.
+    assert_between "$(of_lock counter_lock .blame_ns)" 10000000 1e12
+    assert_between "$(of_lock counter_lock '.hold_ns / .blame_ns')" 0.9 1000
+    assert_contains "$(kreport locks | xargs -d '\n')" "hold time is an estimate"
+}
+
 @test "each kind of lock gets its kind, its site and its wait" {
     assert_scene rwlock table_lock rwlock reader
     assert_equal "$(of_lock table_lock '.holders[0].function')" writer
