@@ -1,5 +1,6 @@
 #include "record/own_process.h"
 
+#include "common/base/clock.h"
 #include "common/base/file.h"
 
 #include <errno.h>
@@ -84,6 +85,16 @@ void own_process_reserve_descriptors(const struct own_process *process, size_t c
     const rlim_t highest = MIN(count, process->original_descriptor_limit.rlim_max - 1);
     int fd = fcntl(process->signal_fd, F_DUPFD_CLOEXEC, (int)MIN(highest, INT32_MAX));
     close_variable(&fd);
+}
+
+uint64_t own_process_clock_offset_ns(void)
+{
+    AUTO_FREE char *text = file_read_text("/proc/self/timens_offsets");
+    char *next = text ? strstr(text, "monotonic") : NULL;
+    if (!next)
+        return 0;
+    const uint64_t seconds = (uint64_t)strtoll(next + strlen("monotonic"), &next, 10);
+    return seconds * NS_PER_S + strtoull(next, NULL, 10);
 }
 
 struct received_signal own_process_next_signal(const struct own_process *process)

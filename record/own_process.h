@@ -36,3 +36,6 @@ void own_process_reserve_descriptors(const struct own_process *process, size_t c
 
 /* Lets the calling thread run ahead of a busy target, where that is allowed. */
 void own_thread_set_urgent(bool urgent);
+
+/* A time namespace shifts our monotonic clock, but not the kernel's stamps. Modulo 2^64. */
+uint64_t own_process_clock_offset_ns(void);

@@ -88,7 +88,8 @@ static struct error *open_file(struct session *session)
                                          .chosen_cpus = session->target.chosen_cpus,
                                          .call_graph = options->call_graph,
                                          .enable_on_exec = launches && session->enabled,
-                                         .launched = launches},
+                                         .launched = launches,
+                                         .clock_offset_ns = own_process_clock_offset_ns()},
                    &session->hub));
     session->sampling.stack_bytes =
         stack_copy_bytes(hub_sample_ring_bytes(session->hub), session->sampling.frequency_hz);

@@ -124,11 +124,19 @@ static uint64_t advance_time(struct hub *hub, uint64_t clock_ns)
     return hub->delivered_clock_ns - MIN(hub->delivered_clock_ns, hub->origin_clock_ns);
 }
 
+static bool parse_on_own_clock(const struct hub *hub, struct bytes bytes,
+                               struct ring_record *record)
+{
+    const bool parsed = parse_record(bytes, record);
+    record->clock_ns += hub->settings.clock_offset_ns;
+    return parsed;
+}
+
 static void deliver(void *context, struct ring *ring, struct bytes bytes)
 {
     struct hub *hub = context;
     struct ring_record record;
-    if (!parse_record(bytes, &record))
+    if (!parse_on_own_clock(hub, bytes, &record))
         return;
     const uint64_t time_ns = advance_time(hub, record.clock_ns);
     if (record.type == PERF_RECORD_LOST) {
@@ -154,7 +162,7 @@ static void foresee(void *context, UNUSED struct ring *ring, struct bytes bytes)
     struct hub *hub = context;
     struct ring_record record;
     struct mapping_event mapping;
-    if (!parse_record(bytes, &record) || record.type == PERF_RECORD_SAMPLE)
+    if (!parse_on_own_clock(hub, bytes, &record) || record.type == PERF_RECORD_SAMPLE)
         return;
     hub->saw_tasks = true;
     if (record.type == PERF_RECORD_MMAP2 && parse_mapping(&record, &mapping))
@@ -177,8 +185,8 @@ bool hub_drain(struct hub *hub, uint64_t until_clock_ns)
     }
     overload_observe(&hub->overload, backlog, until_clock_ns,
                      backlog ? clock_read_ns(CLOCK_THREAD_CPUTIME_ID) : 0);
-    ring_merge_run(&hub->merge, hub->pool.rings.items, hub->pool.rings.count, until_clock_ns,
-                   deliver, hub);
+    ring_merge_run(&hub->merge, hub->pool.rings.items, hub->pool.rings.count,
+                   until_clock_ns - hub->settings.clock_offset_ns, deliver, hub);
     advance_time(hub, until_clock_ns);
     return hub->saw_tasks;
 }

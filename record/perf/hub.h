@@ -12,6 +12,7 @@
 struct hub;
 
 struct hub_settings {
+    uint64_t clock_offset_ns;      /* our monotonic clock minus that of the records, modulo 2^64 */
     const u32_vector *cpus;        /* all that are online; must outlive the hub */
     const u32_vector *chosen_cpus; /* those to record; NULL for all */
     enum call_graph call_graph;

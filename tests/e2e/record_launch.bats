@@ -169,6 +169,16 @@ load lib/record
     assert_between "$(query '.paused_ns / .duration_ns')" 0.1 0.9
 }
 
+@test "a time namespace changes nothing" {
+    unshare --time --fork true 2>/dev/null || skip "needs to make a time namespace"
+    for offset in 100000 -2; do
+        unshare --time --monotonic "$offset" --fork krecord ./split 200
+        assert_between "$(query '.recording.samples * 1e6 / .cpu_time_ns')" 0.7 1.15
+        assert_between "$(query .recording.stacks_complete_pct)" 95 100
+        assert_between "$(query .recording.duration_ns)" 1e8 6e10
+    done
+}
+
 @test "-F and --interval set the rate" {
     krecord -e cpu-clock -F 200 ./split 300
     assert_between "$(query .recording.samples)" 45 75
