@@ -81,6 +81,16 @@ static void open_shared_dwarf(struct line_reader *reader)
         log_failure(reader, path, "this dwz file, which it shares with others, is missing");
 }
 
+/* For the caller to free. DWARF 5 has already put the unit's directory before some paths. */
+static char *path_in_unit(Dwarf_Die *unit, const char *path)
+{
+    const char *directory = die_string(unit, DW_AT_comp_dir);
+    if (path[0] == '/' || !directory || !*directory ||
+        (string_starts_with(path, directory) && path[strlen(directory)] == '/'))
+        return string_copy(path);
+    return string_format("%s/%s", directory, path);
+}
+
 /*
  * Distributions make the build directory relative with -fdebug-prefix-map, but gcc's link-time
  * units keep it whole. Set side by side they show what was taken off, so that one file has one
@@ -95,11 +105,28 @@ static void find_build_root(struct line_reader *reader, const char *whole, const
     reader->build_root = interner_string(&reader->strings, root);
 }
 
+/* The link may have run elsewhere than any compilation. Its files then show the same. */
+static void find_build_root_by_files(struct line_reader *reader, Dwarf_Die *link, Dwarf_Die *unit,
+                                     const char *name)
+{
+    AUTO_FREE char *relative = path_in_unit(unit, name);
+    Dwarf_Files *files = NULL;
+    size_t count = 0;
+    if (relative[0] != '.' || dwarf_getsrcfiles(link, &files, &count) != 0)
+        return;
+    for (size_t i = 0; i < count && !reader->build_root; i++) {
+        const char *spelling = dwarf_filesrc(files, i, NULL, NULL);
+        AUTO_FREE char *whole = spelling ? path_in_unit(link, spelling) : NULL;
+        find_build_root(reader, whole, relative);
+    }
+}
+
 static void list_units(struct line_reader *reader)
 {
     Dwarf_CU *cu = NULL;
     struct unit unit = {0};
     uint8_t type = 0;
+    Dwarf_Die link = {0};
     const char *link_directory = NULL;
     while (dwarf_get_units(reader->dwarf, cu, &cu, &unit.version, &type, &unit.die, NULL) == 0) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
@@ -108,10 +135,14 @@ static void list_units(struct line_reader *reader)
             vector_push(&reader->units, unit);
         const char *name = dwarf_diename(&unit.die),
                    *directory = die_string(&unit.die, DW_AT_comp_dir);
-        if (name && string_equal(name, "<artificial>"))
+        if (name && string_equal(name, "<artificial>")) {
+            link = unit.die;
             link_directory = directory;
-        else if (!reader->build_root)
+        } else if (!reader->build_root && link_directory && link_directory[0] == '/') {
             find_build_root(reader, link_directory, directory);
+            if (!reader->build_root && name)
+                find_build_root_by_files(reader, &link, &unit.die, name);
+        }
     }
     ranges_finish(&reader->unit_ranges);
 }
@@ -148,16 +179,6 @@ void line_reader_destroy(struct line_reader *reader)
     vector_deinit(&reader->functions);
     vector_deinit(&reader->levels);
     free(reader);
-}
-
-/* For the caller to free. DWARF 5 has already put the unit's directory before some paths. */
-static char *path_in_unit(Dwarf_Die *unit, const char *path)
-{
-    const char *directory = die_string(unit, DW_AT_comp_dir);
-    if (path[0] == '/' || !directory || !*directory ||
-        (string_starts_with(path, directory) && path[strlen(directory)] == '/'))
-        return string_copy(path);
-    return string_format("%s/%s", directory, path);
 }
 
 /* libdw opens a .dwo file itself, so it is first seen to be a plain file that the target can read.

@@ -17,6 +17,17 @@ build() {
     done
 }
 
+@test "a file has one path, where only the link-time units spell out the build directory" {
+    mkdir source objects
+    cp "$ROOT/tests/workloads/symbols.c" source
+    (cd source && gcc -O2 -g -flto -D_GNU_SOURCE -DSHARE_MS=15 -I"$ROOT" "-ffile-prefix-map=$OLDPWD=." -c symbols.c)
+    (cd objects && gcc -O2 -g -flto ../source/symbols.o -o ../program)
+    record ./program
+    local files='[.rows[].file | strings | select(endswith("symbols.c"))] | unique | join(" ")'
+    assert_equal "$(query "$files" hotspots)" "$PWD/source/symbols.c"
+    assert_equal "$(query "$files" hotspots --by line)" "$PWD/source/symbols.c"
+}
+
 @test "debug sections too large to copy are read in place" {
     build
     objcopy --dump-section .debug_str=strings program
