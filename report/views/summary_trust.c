@@ -1,5 +1,6 @@
 #include "report/views/summary_trust.h"
 
+#include "common/base/text.h"
 #include "common/profile/trust.h"
 
 enum {
@@ -33,9 +34,23 @@ static const struct {
      "These stacks were deeper than what the kernel copies, and took their outer callers from an "
      "earlier sample. A few of those may be wrong; self costs are right."},
     {"unresolved", offsetof(struct trust, unresolved_pct), 5,
-     "These samples are in code without names. 'kreport info' says what was tried for each module; "
-     "give its debug file with --symbols, or set DEBUGINFOD_URLS. No need to record again."},
+     "These samples are in code without names. 'kreport info' says what was tried for each module. "
+     "For a program or library, give its debug file with --symbols, or set DEBUGINFOD_URLS."},
 };
+
+static const char *remedy_of(struct arena *arena, const struct profile *profile, size_t measure)
+{
+    const char *remedy = measures[measure].remedy;
+    if (measures[measure].offset != offsetof(struct trust, unresolved_pct))
+        return remedy;
+    VECTOR_EACH (warning, &profile->warnings)
+        if (string_equal(warning->code, "kernel-symbols-hidden"))
+            return arena_format(arena,
+                                "%s The kernel's names were hidden from krecord, and only a new "
+                                "recording can have them.",
+                                remedy);
+    return remedy;
+}
 
 struct table *trust_table(struct arena *arena, const struct profile *profile)
 {
@@ -44,7 +59,7 @@ struct table *trust_table(struct arena *arena, const struct profile *profile)
     for (size_t i = 0; i < ARRAY_COUNT(measures); i++) {
         const double pct = *(const double *)((const char *)&trust + measures[i].offset);
         TABLE_ROW(table, value_text(measures[i].name), value_real(pct),
-                  value_text(pct >= measures[i].large_pct ? measures[i].remedy : NULL));
+                  value_text(pct >= measures[i].large_pct ? remedy_of(arena, profile, i) : NULL));
     }
     return table;
 }

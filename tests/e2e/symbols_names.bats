@@ -102,6 +102,15 @@ load lib/symbols
     assert_equal "$(of_function vfs_read file --symbols vmlinux)" "$PWD/kernel.c"
 }
 
+@test "the summary does not promise that hidden kernel names can be added later" {
+    need_root
+    unshare --mount true || skip "needs mount namespaces"
+    echo '0000000000000000 T schedule' >hidden
+    unshare --mount sh -c 'mount --bind hidden /proc/kallsyms &&
+        krecord -- dd if=/dev/zero of=/dev/null bs=1M count=2000'
+    assert_contains "$(kreport | xargs -d '\n' | tr -s ' ')" "only a new recording can have them"
+}
+
 # generated WHEN MAP: records the stand-in JIT compiler, and removes its map.
 generated() {
     compile jit generated_code.c
