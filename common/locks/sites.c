@@ -11,10 +11,13 @@ enum verdict {
 };
 
 /* clang-format off */
-static const char *const library_modules[] = {
+static const char *const c_library_modules[] = {
     "libc.so", "libc-2", "libpthread", "librt.so", "librt-2", "ld-linux", "ld-2", "ld-musl",
-    "libstdc++", "libc++", "libgcc_s", "libgomp", "libomp", "libiomp", "libstd-",
     "libkrecord-locks",
+};
+
+static const char *const runtime_modules[] = {
+    "libstdc++", "libc++", "libgcc_s", "libgomp", "libomp", "libiomp", "libstd-",
 };
 
 static const char *const library_functions[] = {
@@ -51,11 +54,16 @@ bool name_is_lock_library(const char *function)
            starts_with_any(bare, library_functions, ARRAY_COUNT(library_functions));
 }
 
+static bool is_runtime(const struct module *module)
+{
+    return starts_with_any(module->name, runtime_modules, ARRAY_COUNT(runtime_modules));
+}
+
 static bool is_library(const struct profile *profile, const struct function *function)
 {
     const struct module *module = &profile->modules.items[function->module];
-    if (module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO ||
-        starts_with_any(module->name, library_modules, ARRAY_COUNT(library_modules)))
+    if (module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO || is_runtime(module) ||
+        starts_with_any(module->name, c_library_modules, ARRAY_COUNT(c_library_modules)))
         return true;
     const char *path = profile->files.items[function->file].path;
     for (size_t i = 0; path && i < ARRAY_COUNT(library_directories); i++)
@@ -88,19 +96,24 @@ bool site_is_own(struct site_finder *finder, uint32_t location)
     return finder->verdicts[function] == OWN;
 }
 
+/* A runtime's own thread has none of the program's code. The runtime then says more than libc. */
 static uint32_t find_site(struct site_finder *finder, uint32_t stack)
 {
     const struct profile *profile = finder->profile;
-    uint32_t fallback = 0;
+    uint32_t in_user_code = 0, in_runtime = 0;
     for (; stack > STACK_DAMAGED; stack = profile->stacks.items[stack].parent) {
         const struct frame *frame = stack_frame(profile, stack);
         for (uint32_t level = 0; level < frame->location_count; level++)
             if (site_is_own(finder, frame->first_location + level))
                 return frame->first_location + level;
-        if (!fallback && profile->modules.items[frame->module].kind != MODULE_KERNEL)
-            fallback = frame->first_location + frame->location_count - 1;
+        const struct module *module = &profile->modules.items[frame->module];
+        const uint32_t outermost = frame->first_location + frame->location_count - 1;
+        if (!in_user_code && module->kind != MODULE_KERNEL)
+            in_user_code = outermost;
+        if (!in_runtime && is_runtime(module))
+            in_runtime = outermost;
     }
-    return fallback;
+    return in_runtime ? in_runtime : in_user_code;
 }
 
 uint32_t site_of_stack(struct site_finder *finder, uint32_t stack)

@@ -319,11 +319,21 @@ static void set_members(const struct report *report)
     document_set(document, "deadlocks", COLUMN_TABLE, value_table(deadlocks));
 }
 
+/* Of the input that recorded for longest, leaving out its pauses. */
+static uint64_t recorded_ns(const struct profile *profile)
+{
+    uint64_t longest_ns = 0;
+    VECTOR_EACH (input, &profile->inputs)
+        longest_ns =
+            MAX(longest_ns, input->duration_ns - MIN(input->duration_ns, input->status->paused_ns));
+    return longest_ns;
+}
+
 static const char *title_of(const struct report *report)
 {
     const struct contention *contention = report->contention;
     const char *mode = lock_mode_name(contention->catalog.mode);
-    const struct short_text duration = format_duration(report->profile->duration_ns);
+    const struct short_text duration = format_duration(recorded_ns(report->profile));
     if (!contention->wait_ns)
         return arena_format(&report->document->arena, "No lock contention in %s (%s mode)",
                             duration.text, mode);

@@ -295,3 +295,37 @@ has_backed_off() {
     read -r known unknown <counts
     ((known > 100000 && unknown < known / 100))
 }
+
+@test "a 32-bit program's locks are said to be unmeasured" {
+    compile narrow bare.c -m32 -nostdlib -static 2>/dev/null &&
+        ./narrow || skip "needs a compiler and a kernel for 32-bit x86"
+    # Two on one CPU preempt each other, and a context switch is what shows their kind.
+    trace -- taskset -c "$(awk '{ print $39 }' /proc/self/stat)" sh -c './narrow & ./narrow; wait'
+    assert_contains "$(kreport locks 2>&1)" "does not trace the futex calls of 32-bit programs"
+}
+
+@test "--paused counts only the waits between two signals, in both modes" {
+    need_capability tracepoints
+    for mode in trace exact; do
+        rm -f log
+        background krecord "--locks=$mode" --paused -- "$PROGRAMS/scenes" holders 100000 2>log
+        local recorder=$pid
+        wait_until pgrep -P "$recorder" -x scenes >child
+        background_pids+=("$(cat child)")
+        sleep 0.3
+        kill -USR2 "$recorder"
+        wait_until grep -q resumed log
+        sleep 0.4
+        kill -USR2 "$recorder"
+        wait_until grep -q paused log
+        sleep 0.3
+        kill "$recorder"
+        wait "$recorder"
+        kill "$(cat child)"
+        # The main thread waits in a join all the while, so that is as long as was recorded.
+        local recorded_ns
+        recorded_ns=$(query '.recording.duration_ns - .paused_ns')
+        assert_between "$(query ".rows[] | select(.reason == \"join\").wait_ns / $recorded_ns" waits --by reason)" 0.9 1.1
+        assert_between "$(lock_fact shared_lock ".wait_ns / $recorded_ns")" 0.1 4
+    done
+}

@@ -2,6 +2,7 @@
 
 #include "common/base/file.h"
 #include "common/base/interner.h"
+#include "common/base/text.h"
 #include "common/cli/message.h"
 #include "common/cli/suggest.h"
 #include "common/cli/units.h"
@@ -56,11 +57,15 @@ void probes_destroy(struct probes *probes)
     free(probes);
 }
 
+/* Several libraries may each have a function of one name. */
 static void list_add(struct buffer *list, const char *name, const char *detail)
 {
-    buffer_printf(list, "%s%s", list->size ? ", " : "", name);
-    if (detail)
-        buffer_printf(list, " (%s)", detail);
+    AUTO_FREE char *item =
+        detail ? string_format(", %s (%s)", name, detail) : string_format(", %s", name);
+    AUTO_FREE char *sought = string_format("%s,", item);
+    AUTO_FREE char *items = string_format(", %s,", buffer_string(list));
+    if (!strstr(items, sought))
+        buffer_append_string(list, list->size ? item : item + strlen(", "));
 }
 
 static void add_function(struct probes *probes, int fd, const char *file_name,

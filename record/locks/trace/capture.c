@@ -119,6 +119,12 @@ static void on_switch_stack(void *context, UNUSED size_t member, const struct pe
         return;
     census_learn_tid(&capture->census, (uint32_t)field(capture, sample, TRACE_SWITCH, SWITCH_TID),
                      task.tid);
+    /* A task that has never been in user mode passes for 32-bit, but has no stack. */
+    if (sample->stack.is_32_bit && sample->stack.memory.size)
+        session_note(capture->setup.session, "locks-32-bit",
+                     "the kernel does not trace the futex calls of 32-bit programs, so the locks "
+                     "of pid %u are not measured. Their waits are only time off the CPU",
+                     task.pid);
     const uint32_t stack = user_stack(capture, sample);
     if (!stack)
         return;

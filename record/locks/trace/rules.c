@@ -56,6 +56,7 @@ static const struct rule program_rules[] = {
      WAIT_COND, LOCK_COND},
     {"*spin*lock*", WAIT_LOCK, LOCK_SPINLOCK},
     {"lock* *[!bc]lock* *mutex*", WAIT_LOCK, LOCK_FUTEX},
+    {"runtime.usleep*", WAIT_SLEEP},
     {"*io_getevents *io_uring_*wait* *io_uring_enter* runtime.netpoll *epollwait*", WAIT_IO},
 };
 
