@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/cli/units.h"
 #include "common/tracing/tracefs.h"
 #include "record/event_choice.h"
 #include "record/perf/refusal.h"
@@ -11,6 +12,8 @@
 #define LARGEST_STACK_BYTES 65528 /* a record's size has 16 bits */
 #define SMALLEST_STACK_BYTES 4096
 #define RING_SPAN_MS 16
+#define NOTABLE_UNSAMPLED_PCT 25
+#define NOTABLE_UNSAMPLED_PERIODS 50
 #define HIGHEST_FREQUENCY_HZ 100000 /* the kernel's timers go no faster */
 
 static struct error *choose_scope(struct sampling *sampling)
@@ -82,8 +85,14 @@ static void store_sample(void *context, UNUSED size_t member, const struct perf_
     const struct sampled_event *event = context;
     struct sampling *sampling = event->sampling;
     session_store_sample(sampling->session, event->id, sample);
+    if (sample->stack.is_32_bit && !sample->stack.in_kernel)
+        session_note(sampling->session, "target-32-bit",
+                     "pid %" PRIu32 " is a 32-bit program: its stacks need frame pointers, and are "
+                     "marked as truncated even so",
+                     sample->stack.pid);
     if (event == sampling->events.items) {
         sampling->sample_count++;
+        sampling->period_sum += sample->period;
         sampling->shed_count += sample->shed;
     }
 }
@@ -96,6 +105,12 @@ static void count_lost(void *context, UNUSED uint64_t time_ns, uint64_t count)
 static void count_throttle(void *context, uint64_t duration_ns)
 {
     ((struct sampled_event *)context)->sampling->throttled_ns += duration_ns;
+}
+
+static void count_exit(void *context, UNUSED uint32_t pid, UNUSED uint32_t tid,
+                       UNUSED uint64_t time_ns, bool exec)
+{
+    ((struct sampling *)context)->exit_count += !exec;
 }
 
 /* Such events never happen in user mode, so leaving the kernel out would leave nothing. */
@@ -177,6 +192,7 @@ struct error *sampling_open(struct sampling *sampling)
         VECTOR_EACH (variant, &event->spec->variants)
             TRY(open_variant(event, variant));
     }
+    session_observe_task_ends(sampling->session, count_exit, sampling);
     return NULL;
 }
 
@@ -216,4 +232,37 @@ void sampling_read_totals(const struct sampling *sampling, struct hub *hub, uint
         if (event->id)
             vector_push(totals, total);
     }
+}
+
+/* What the first event's samples would add up to if none were missing; or NOT_MEASURED. */
+static uint64_t whole_count(const struct sampling *sampling, const struct status_record *status)
+{
+    const struct event_spec *spec = sampling->specs.items;
+    if (spec->is_hardware && status->totals.count)
+        return status->totals.items[0].count;
+    /* A clock counts also in the modes that it does not sample. */
+    if (spec->role != EVENT_CLOCK || spec->has_scope || sampling->scope == SCOPE_KERNEL)
+        return NOT_MEASURED;
+    return sampling->scope == SCOPE_USER ? status->user_time_ns : status->cpu_time_ns;
+}
+
+/* A thread's events start from zero, and what it ran since its last sample goes with it. */
+void sampling_note_short_threads(const struct sampling *sampling,
+                                 const struct status_record *status)
+{
+    const uint64_t whole = whole_count(sampling, status);
+    if (whole == NOT_MEASURED || (!sampling->sample_count && sampling->specs.items->is_hardware))
+        return;
+    const double period = sampling->sample_count
+                              ? (double)sampling->period_sum / (double)sampling->sample_count
+                              : (double)NS_PER_S / (double)sampling->frequency_hz;
+    const double missing =
+        (double)whole / period - (double)(sampling->sample_count + sampling->lost_count);
+    const double missing_pct = 100 * missing * period / (double)whole;
+    if (missing >= NOTABLE_UNSAMPLED_PERIODS && missing_pct >= NOTABLE_UNSAMPLED_PCT &&
+        (double)sampling->exit_count >= missing / 2)
+        session_note(sampling->session, "short-threads-unsampled",
+                     "%.0f%% of the work has no samples, as %s threads and processes ended "
+                     "before their next one was due. Raise -F, or sample CPUs with --cgroup or -a",
+                     missing_pct, format_count(sampling->exit_count).text);
 }

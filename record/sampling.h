@@ -25,6 +25,8 @@ struct sampling {
     uint32_t stack_bytes;
 
     uint64_t sample_count; /* of the first event */
+    uint64_t period_sum;   /* of those samples */
+    uint64_t exit_count;   /* of threads */
     uint64_t lost_count;
     uint64_t shed_count;
     uint64_t throttled_ns;
@@ -47,3 +49,6 @@ MUST_CHECK struct error *sampling_open(struct sampling *sampling);
  */
 void sampling_read_totals(const struct sampling *sampling, struct hub *hub, uint64_t task_time_ns,
                           event_total_vector *totals);
+/* Warns if much of the work was done by threads too short to be sampled. For the last status. */
+void sampling_note_short_threads(const struct sampling *sampling,
+                                 const struct status_record *status);

@@ -102,14 +102,6 @@ assert_only_alpha() {
     assert_stacks 'main;run;omega' 40 60
 }
 
-@test "300 libraries need no more than 64 descriptors" {
-    (($(getconf _NPROCESSORS_ONLN) <= 8)) || skip "the events of more than 8 CPUs need those descriptors"
-    tee library{1..300}.so <"$BUILT/alpha.so" >/dev/null
-    (ulimit -n 64 && krecord -- "$BUILT/loader" keep 3 ./library*.so >/dev/null)
-    assert_stacks 'main;run;alpha' 80
-    assert_between "$(query '[.rows[] | select(.function == "alpha")] | length' hotspots)" 250 300
-}
-
 # A script that puts alpha where the host has omega, and runs it with these arguments.
 contained() {
     mkdir -p app

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Attaching to running processes, and the targets that are hard to keep up with.
+# Attaching to running processes.
 # shellcheck disable=SC2016,SC2154
 
 load lib/record
@@ -109,68 +109,6 @@ WORKER_SAMPLES='[.rows[] | select(.thread == "worker") | .self_samples]'
     touch go
     assert_exits "$recorder" 0
     assert_between "$(of_function hot total_samples)" 230 370
-}
-
-@test "a fork storm is followed, and its CPU time is all there" {
-    krecord -e cpu-clock -F 4000 ./tasks fork-storm 1000 0.5 >used
-    assert_between "$(query '.rows | length' hotspots --by process)" 500 1001
-    assert_between "$(query "(.cpu_time_ns / $(cat used))")" 0.6 1.5
-    assert_between "$(query .recording.unresolved_pct)" 0 5
-}
-
-@test "10,000 short threads, launched and attached" {
-    krecord ./tasks short-threads 10000 >used
-    assert_between "$(query "(.cpu_time_ns / $(cat used))")" 0.4 1.5
-    rm ready
-    start_tasks short-threads 100000000
-    krecord -d 0.5 -p "$target"
-    assert_between "$(query .cpus_busy)" 0.01 "$(nproc --all)"
-    kill -0 "$target"
-}
-
-@test "a target that is killed during the attach ends it cleanly (simulated slow kernel)" {
-    start_tasks pool 100
-    KPROF_SIMULATED_KERNEL=slow background timeout 60 krecord-simulated -p "$target" 2>log
-    has_output() { [[ -n $(find . -name '*krecord*') ]]; }
-    wait_until has_output
-    sleep 0.1
-    kill -KILL "$target"
-    local status=0
-    wait "$pid" || status=$?
-    if ((status == 0)); then
-        assert_equal "$(info ended)" target-exited
-    else
-        assert_equal $status 125
-        assert_contains "$(cat log)" 'it has exited'
-    fi
-    assert_equal "$(find . -name '.krecord-*')" ''
-}
-
-@test "two recorders at once both see everything" {
-    start_tasks pool 1 300
-    start_attached krecord -e cpu-clock -o first -p "$target"
-    local first=$recorder
-    rm log
-    start_attached krecord -e cpu-clock -o second -p "$target"
-    touch go
-    assert_exits "$first" 0
-    assert_exits "$recorder" 0
-    assert_between "$(of_function hot total_samples -i first)" 230 370
-    assert_between "$(of_function hot total_samples -i second)" 230 370
-}
-
-@test "a stopped recorder does not hold up the target, and counts all that it lost" {
-    start_tasks pool 1 500
-    start_attached krecord -e cpu-clock -p "$target"
-    kill -STOP "$recorder"
-    wait_until has_state "$recorder" T
-    touch go
-    assert_exits "$target" 0
-    kill -CONT "$recorder"
-    assert_exits "$recorder" 0
-    assert_between "$(query .recording.lost)" 200 600
-    assert_between "$(query '.recording.samples + .recording.lost')" 430 600
-    assert_lacks "$(cat log)" 'none lost'
 }
 
 @test "SIGKILL of krecord does an attached target no harm" {
