@@ -1,7 +1,10 @@
 #include "common/base/file.h"
 
+#include "common/base/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -93,6 +96,25 @@ int file_open_regular(const char *path)
     if (fd >= 0 && (fstat(fd, &status) != 0 || !is_regular(&status)))
         close_variable(&fd);
     return fd;
+}
+
+char *path_tidy(const char *path)
+{
+    struct buffer tidy = {0};
+    size_t fixed_size = 0; /* a ".." cannot take this much back */
+    AUTO_FREE char *copy = string_copy_bytes(path, strnlen(path, PATH_MAX));
+    char *rest = copy;
+    for (const char *name; (name = strsep(&rest, "/"));) {
+        const bool is_up = string_equal(name, "..");
+        if (is_up && tidy.size > fixed_size) {
+            const uint8_t *slash = memrchr(tidy.data, '/', tidy.size);
+            tidy.size = slash ? (size_t)(slash - tidy.data) : 0;
+        } else if (*name && !string_equal(name, ".")) {
+            buffer_printf(&tidy, "%s%s", tidy.size || path[0] == '/' ? "/" : "", name);
+            fixed_size = is_up ? tidy.size : fixed_size;
+        }
+    }
+    return buffer_take_string(&tidy);
 }
 
 const char *path_basename(const char *path)

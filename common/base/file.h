@@ -24,3 +24,5 @@ int file_open_regular(const char *path);
 
 /* What follows the last slash. */
 const char *path_basename(const char *path);
+/* For the caller to free. One spelling for the many of a header, like "src/../include/./a.h". */
+char *path_tidy(const char *path);

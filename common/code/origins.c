@@ -1,5 +1,6 @@
 #include "common/code/origins.h"
 
+#include "common/base/file.h"
 #include "common/base/text.h"
 
 uint32_t listing_add_file(struct listing *listing, const struct source_file *file)
@@ -14,17 +15,24 @@ uint32_t listing_add_file(struct listing *listing, const struct source_file *fil
     return index;
 }
 
+/* krecord tidies a path, unless a symbolic link in it makes that lead elsewhere. */
+static bool is_recorded_as(const struct source_file *file, const char *spelled, const char *tidy)
+{
+    return file->path && (string_equal(file->path, tidy) || string_equal(file->path, spelled));
+}
+
 uint32_t listing_add_path(struct listing *listing, const char *path)
 {
     if (!path || !*path)
         return 0;
+    AUTO_FREE char *tidy = path_tidy(path);
     for (uint32_t file = 1; file < listing->files.count; file++)
-        if (string_equal(listing->files.items[file].recorded.path, path))
+        if (is_recorded_as(&listing->files.items[file].recorded, path, tidy))
             return file;
     VECTOR_EACH (file, &listing->profile->files)
-        if (file->path && string_equal(file->path, path))
+        if (is_recorded_as(file, path, tidy))
             return listing_add_file(listing, file);
-    return listing_add_file(listing, &(struct source_file){arena_string(&listing->arena, path)});
+    return listing_add_file(listing, &(struct source_file){arena_string(&listing->arena, tidy)});
 }
 
 uint32_t listing_add_line(struct listing *listing, struct named_level level)

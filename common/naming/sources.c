@@ -11,26 +11,6 @@
 #define HASHED_LIMIT_BYTES (32 * MIB)
 #define EMBEDDED_LIMIT_BYTES (10 * MIB)
 
-/* For the caller to free. Units spell one header in many ways, like "src/../include/./a.h". */
-static char *tidy_path(const char *path)
-{
-    struct buffer tidy = {0};
-    size_t fixed_size = 0; /* a ".." cannot take this much back */
-    AUTO_FREE char *copy = string_copy_bytes(path, strnlen(path, PATH_MAX));
-    char *rest = copy;
-    for (const char *name; (name = strsep(&rest, "/"));) {
-        const bool is_up = string_equal(name, "..");
-        if (is_up && tidy.size > fixed_size) {
-            const uint8_t *slash = memrchr(tidy.data, '/', tidy.size);
-            tidy.size = slash ? (size_t)(slash - tidy.data) : 0;
-        } else if (*name && !string_equal(name, ".")) {
-            buffer_printf(&tidy, "%s%s", tidy.size || path[0] == '/' ? "/" : "", name);
-            fixed_size = is_up ? tidy.size : fixed_size;
-        }
-    }
-    return buffer_take_string(&tidy);
-}
-
 /* The longest ending of the path that the directory holds. A place may also be the file itself. */
 static int open_under(const char *place, const char *path, uint32_t uid, bool by_name_alone)
 {
@@ -116,7 +96,7 @@ uint32_t catalog_file(struct catalog *catalog, const struct catalog_module *modu
     const size_t slot = slot_of(catalog, root_fd, path);
     if (catalog->file_ids.items[slot])
         return catalog->file_ids.items[slot];
-    AUTO_FREE char *tidy = tidy_path(path);
+    AUTO_FREE char *tidy = path_tidy(path);
     const size_t tidy_slot = slot_of(catalog, root_fd, tidy);
     uint32_t *ids = catalog->file_ids.items;
     if (!ids[tidy_slot]) {

@@ -145,3 +145,14 @@ HOT_TEXT="$HOT_LINE     BURN_MS(milliseconds); /* hot line */"
         assert_contains "$output" "write -i x.data"
     done
 }
+
+@test "a path with .. is one file, whether its code comes from the recording or the binary" {
+    mkdir out
+    cp "$ROOT/tests/workloads/split.c" .
+    (cd out && gcc -O2 -g -D_GNU_SOURCE -I"$ROOT" -o ../program ../split.c)
+    krecord --embed lines -- ./program 150
+    assert_equal "$(annotated '[.rows[].file | select(endswith("/split.c"))] | unique[]' hot)" "$PWD/split.c"
+    echo '/* edited */' >>split.c
+    run -0 kannotate hot
+    assert_lacks "$output" "/* hot line */"
+}
