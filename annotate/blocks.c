@@ -72,6 +72,7 @@ static void add_row(struct table *table, const struct page *page, uint32_t index
 static struct error *write_text(const struct view_request *request, struct document *document,
                                 struct output *output)
 {
+    TRY(page_check_output(output));
     AUTO_SUBJECT struct subject subject = {0};
     TRY(subject_open(&subject, request, NEEDS_CODE, document));
     const struct listing *listing = &subject.listing;

@@ -52,6 +52,9 @@ static struct error *write_graph(const struct view_request *request,
     TRY(graphviz_format_of(output->path, &format));
     AUTO_CALL_GRAPH struct function_graph graph = {0};
     TRY(open_graph(request, &graph));
+    if (!graph.nodes.count)
+        return error_no_data("no function reaches %g%% of the cost. Lower --node-threshold",
+                             options->graph.node_threshold_pct);
     AUTO_BUFFER struct buffer dot = {0};
     call_graph_append_dot(&dot, &graph);
     return graphviz_render(buffer_bytes(&dot), format, options->timeout_ns, &output->buffer);

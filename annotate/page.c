@@ -3,6 +3,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/cli/units.h"
+#include "common/graph/graphviz.h"
 #include "common/render/short_name.h"
 
 #include <inttypes.h>
@@ -14,6 +15,17 @@
 #define LEAST_PATH_WIDTH 16
 #define SHORT_LIST 60 /* is never folded */
 #define SHORTEST_FOLD 3
+
+struct error *page_check_output(const struct output *output)
+{
+    const char *format = NULL;
+    AUTO_ERROR struct error *no_picture = graphviz_format_of(output->path, &format);
+    if (no_picture || string_equal(format, "dot"))
+        return NULL;
+    return error_usage("this view is text, but %s names a picture. The views cfg and callgraph "
+                       "draw those",
+                       output->path);
+}
 
 struct page page_begin(const struct subject *subject, struct output *output)
 {

@@ -13,6 +13,8 @@ struct page {
 };
 
 struct page page_begin(const struct subject *subject, struct output *output);
+/* Refuses to put text into a file that is named like a picture. */
+MUST_CHECK struct error *page_check_output(const struct output *output);
 void page_title(const struct page *page);
 /* Scales the bars to the largest of the costs that this is called with. */
 void page_fit_bars(struct page *page, const struct code_cost *cost);

@@ -15,6 +15,7 @@ static struct error *build(const struct view_request *request, struct document *
 static struct error *write_text(const struct view_request *request, struct document *document,
                                 struct output *output)
 {
+    TRY(page_check_output(output));
     AUTO_SUBJECT struct subject subject = {0};
     TRY(subject_open(&subject, request, USES_SOURCE, document));
     const struct page page = page_begin(&subject, output);

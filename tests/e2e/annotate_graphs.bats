@@ -126,3 +126,18 @@ functions() {
     samples=$(annotated .self_samples)
     assert_sums "$samples" "$name"
 }
+
+@test "neither text nor an empty graph is passed off as a picture" {
+    run -2 kannotate blocks -i "$SPLIT" -o blocks.svg
+    assert_contains "$output" cfg
+    run -3 kannotate callgraph -i "$SPLIT" --node-threshold 101 -o empty.svg
+    assert_contains "$output" --node-threshold
+    [[ ! -e blocks.svg && ! -e empty.svg ]]
+}
+
+@test "of many callees, the lighter ones move down a row" {
+    run -0 kannotate callgraph -i "$ROOT/tests/golden/1.0.0/x86_64-samples.data" --nodes 3
+    assert_lacks "$output" minlen
+    run -0 kannotate callgraph -i "$SHAPES" --nodes 0 --node-threshold 0
+    assert_contains "$output" minlen
+}
