@@ -129,6 +129,8 @@ static void set_rate(const struct sampling *sampling, const struct event_spec *s
         return;
     if (happens_in_kernel(attr) && !options->frequency_hz && !options->interval_ns) {
         attr->sample_period = 1;
+        /* Some tracepoints count nanoseconds. Without this, each of those would be a sample. */
+        attr->sample_type |= PERF_SAMPLE_PERIOD;
     } else if (spec->role == EVENT_CLOCK && options->interval_ns) {
         attr->sample_period = MAX(options->interval_ns, NS_PER_S / (sampling->frequency_hz + 1));
     } else {

@@ -216,6 +216,15 @@ load lib/record
     assert_equal "$(query .recording.samples)" 200
 }
 
+@test "a tracepoint that counts nanoseconds gives one sample a hit, with their number" {
+    need_root
+    run krecord -e sched:sched_stat_runtime --call-graph none ./split 200
+    [[ $status == 0 ]] || skip "$output"
+    assert_equal "$(query .recording.lost)" 0
+    assert_between "$(query '[.rows[].sched_sched_stat_runtime] | add' hotspots -n 0)" 1e8 1e10
+    assert_between "$(query .recording.samples)" 1 20000
+}
+
 @test "wrong usage is explained, with status 125" {
     refuses() {
         run -125 krecord "${@:2}"
