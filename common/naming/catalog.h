@@ -53,6 +53,7 @@ struct catalog {
     const struct naming_options *options;
     struct search_places places;
     bool reads_sources;
+    bool saw_edited_source;
     bool lacks_room; /* for lines */
     bool is_trivial; /* the recording is too short to be worth what is slow to read */
     struct arena arena;

@@ -29,6 +29,7 @@ struct named_module {
     int root_fd;           /* the root of its mount namespace, borrowed; -1 if that is ours */
     uint32_t pid;          /* of a MODULE_JIT: its process, as we and as it knows itself */
     uint32_t inner_pid;
+    int64_t written_unix_s; /* when the file last was; 0 if unknown */
     uint32_t owner_uid; /* of the process that mapped it, with whose rights its files are read */
 };
 

@@ -60,6 +60,23 @@ static void write_file(struct catalog *catalog, uint32_t id, const char *path, i
     }
 }
 
+/* The line tables then describe another text. A system header's upgrade is not worth a warning. */
+static void note_if_edited(struct catalog *catalog, const struct catalog_module *module,
+                           const char *path, int fd)
+{
+    const int64_t built_unix_s = module->named.written_unix_s;
+    struct stat status;
+    if (fd < 0 || !built_unix_s || catalog->saw_edited_source ||
+        string_starts_with(path, "/usr/") || fstat(fd, &status) != 0 ||
+        status.st_mtime <= built_unix_s)
+        return;
+    catalog->saw_edited_source = true;
+    catalog_note(catalog, "source-newer-than-binary",
+                 "%s was changed after %s was built, so costs may show on the wrong lines. "
+                 "Rebuild, and record again",
+                 path, path_basename(module->named.path));
+}
+
 static void add_file(struct catalog *catalog, const struct catalog_module *module, uint32_t id,
                      const char *tidy, const char *spelled)
 {
@@ -72,6 +89,7 @@ static void add_file(struct catalog *catalog, const struct catalog_module *modul
             fd = target_file_open(module_access(module), spelled);
             path = fd < 0 ? tidy : spelled;
         }
+        note_if_edited(catalog, module, path, fd);
     }
     if (catalog->reads_sources && fd < 0 && *tidy)
         fd = open_in_given_places(catalog, module, tidy);

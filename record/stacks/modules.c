@@ -136,6 +136,7 @@ static uint32_t module_of_image(struct modules *modules, const struct mapping_ev
     }
     struct proc_status status;
     named.owner_uid = proc_read_status(mapping->tid, &status) ? status.uid : found->status.st_uid;
+    named.written_unix_s = found->status.st_mtime;
     if (!roots_of_thread(&modules->roots, mapping->tid, &named.root_fd))
         named.root_fd = found->root_fd;
     id = add(modules, named, (struct bytes){0});

@@ -143,6 +143,16 @@ build() {
     assert_equal "$(list_embedded krecord.data | grep -c $'^code\ttwo_parts\t')" "$(nm program | grep -c ' two_parts')"
 }
 
+@test "a source file that was edited after the build is pointed out" {
+    cp "$SYMBOLS_SOURCE" edited.c
+    gcc -O2 -g -D_GNU_SOURCE -DSHARE_MS=15 -I"$ROOT" edited.c -o program
+    record ./program
+    assert_equal "$(warning source-newer-than-binary)" ""
+    touch -d '1 minute' edited.c
+    record ./program
+    assert_contains "$(warning source-newer-than-binary)" "$PWD/edited.c was changed after program was built"
+}
+
 @test "--source finds a tree that has moved" {
     build "-fdebug-prefix-map=$ROOT=/moved/away"
     record ./program
