@@ -82,6 +82,13 @@ record_until() {
     check_tail
 }
 
+@test "a priority-inheriting mutex's holder is blamed where it waited" {
+    trace -- "$PROGRAMS/scenes" priority
+    assert_true_wait "$(lock_fact inheriting_lock .wait_ns)"
+    assert_equal "$(lock_fact inheriting_lock '"\(.kind) \([.holders[] | select(.line) | site][0])"')" \
+        "mutex $(marked locks_scenes.c inherit_priority)"
+}
+
 @test "wake-ups are followed from inside a pid namespace too" {
     need_root
     need_capability tracepoints

@@ -79,6 +79,13 @@ TEST(names_tell_idling_from_contention)
         meaning_of_program_call("std::sys::sync::mutex::futex::Mutex::lock_contended").kind,
         LOCK_MUTEX);
     assert_int_equal(meaning_of_program_call("std::thread::park").reason, WAIT_COND);
+    assert_int_equal(
+        meaning_of_program_call(
+            "void "
+            "std::__atomic_wait_address_bare<std::__atomic_semaphore::_M_acquire()::{lambda()#1}>("
+            "int const*, std::__atomic_semaphore::_M_acquire()::{lambda()#1})")
+            .kind,
+        LOCK_SEMAPHORE);
     assert_int_equal(meaning_of_program_call("ssux_lock_impl<true>::wait(unsigned)").reason,
                      WAIT_LOCK);
     assert_false(meaning_of_program_call("find_block(std::mutex&)").known);

@@ -16,6 +16,7 @@
 pthread_mutex_t counter_lock = PTHREAD_MUTEX_INITIALIZER;
 pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
 pthread_mutex_t left_fork = PTHREAD_MUTEX_INITIALIZER, right_fork = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t inheriting_lock;
 pthread_rwlock_t table_lock = PTHREAD_RWLOCK_INITIALIZER;
 pthread_spinlock_t spin_lock;
 pthread_barrier_t meeting;
@@ -111,6 +112,17 @@ NOINLINE static void *short_holder(void *unused)
         ADD(total_hold_ns, now_ns() - held_ns);
         pthread_mutex_unlock(&shared_lock); /* short_holder releases */
         usleep(10000);
+    }
+    return unused;
+}
+
+NOINLINE static void *inherit_priority(void *unused)
+{
+    next_turn(), await_turn(2);
+    for (long i = 0; i < rounds; i++) {
+        TIMED(pthread_mutex_lock(&inheriting_lock)); /* inherit_priority waits */
+        usleep(10000);
+        pthread_mutex_unlock(&inheriting_lock);
     }
     return unused;
 }
@@ -278,6 +290,7 @@ static const struct scene {
     {"atomic", 500000, {count_atomically, count_atomically}},
     {"holders", 20, {long_holder, short_holder, short_holder, short_holder}},
     {"tail", 5, {tail_caller, follower}},
+    {"priority", 10, {inherit_priority, inherit_priority}},
     {"sleep", 50, {nap}},
     {"rwlock", 10, {writer, reader}},
     {"semaphore", 10, {seller, buyer}},
@@ -308,6 +321,10 @@ int main(int argc, char **argv)
     pthread_spin_init(&spin_lock, PTHREAD_PROCESS_PRIVATE);
     pthread_barrier_init(&meeting, NULL, 2);
     sem_init(&tickets, 0, 0);
+    pthread_mutexattr_t inheriting;
+    pthread_mutexattr_init(&inheriting);
+    pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
+    pthread_mutex_init(&inheriting_lock, &inheriting);
     for (size_t i = 0; argc > 1 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             rounds = argc > 2 ? strtol(argv[2], NULL, 10) : scenes[i].rounds;

@@ -107,9 +107,13 @@ static void end_release(struct machine *machine, struct traced_thread *thread, u
         struct futex_use *use = thread_use(thread, release->address);
         if (stack)
             use->release_stack = stack;
+        /* FUTEX_UNLOCK_PI returns 0, so it never has a stack. Where the lock was won will do. */
+        const uint32_t holder_stack = use->release_stack    ? use->release_stack
+                                      : release->had_waited ? use->wait_stack
+                                                            : 0;
         VECTOR_EACH (owed, &release->owed)
             machine->sink.blame(machine->sink.context, release->lock, owed->waiting_thread,
-                                use->release_stack, owed->blame_ns);
+                                holder_stack, owed->blame_ns);
     }
     release->address = 0;
     release->owed.count = 0;
@@ -146,6 +150,7 @@ static void begin_release(struct machine *machine, struct traced_thread *thread,
         use->acquired_ns = 0;
     }
     thread->release.address = address;
+    thread->release.had_waited = acquired_ns != 0;
     struct futex_word *word = tables_find_word(&machine->tables, thread->task.pid, address);
     if (!word || !word->identified || word->site.reason != WAIT_LOCK)
         return;

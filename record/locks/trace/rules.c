@@ -51,6 +51,7 @@ static const struct rule program_rules[] = {
     {"*rwlock*::read_contended", WAIT_LOCK, LOCK_RWLOCK},
     {"*rwlock*::write_contended", WAIT_LOCK, LOCK_RWLOCK, NULL, LAYOUT_SECOND_WORD},
     {"*::lock_slow *::lock_shared_slow *::lock_exclusive_slow", WAIT_LOCK, LOCK_FUTEX},
+    {"*std::__atomic_semaphore*", WAIT_LOCK, LOCK_SEMAPHORE},
     {"*condvar* *cond_*wait* *condition*wait* *event*wait* *wait*event* *::park* *_park *parker* "
      "*idle* runtime.note*sleep* *_M_futex_wait* *atomic_wait* *platform_wait* *::mpmc::*",
      WAIT_COND, LOCK_COND},

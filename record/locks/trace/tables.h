@@ -54,6 +54,7 @@ struct pending_release {
     uint64_t address; /* 0 if there is none */
     struct lock_ref lock;
     VECTOR(struct owed_blame) owed;
+    bool had_waited; /* to begin the hold that this ends */
 };
 
 struct traced_thread {
