@@ -4,6 +4,8 @@
 
 /* Smaller rows than this part of the total fail nothing. */
 #define LEAST_FAILING_SHARE 0.01
+/* A row that had less than this part of its present cost is as good as new. */
+#define NEW_ROW_SHARE 0.05
 
 static double growth(const struct pair *pair)
 {
@@ -12,14 +14,18 @@ static double growth(const struct pair *pair)
 
 /*
  * A new row may be an old one renamed or no longer inlined, and a kernel function's cost follows
- * the state of the machine. Either is a slowdown only if the total bears it out.
+ * the state of the machine. Either is a slowdown only if the total bears it out. Interrupts and
+ * preemption add to the total too, so for the kernel that must be beyond noise.
  */
 static bool is_slowdown(const struct comparison *comparison, const struct pair *pair)
 {
     const struct item *item = pair->new;
     if (comparison->measure->is_share)
         return !string_equal(item->name, "retiring") && !string_equal(item->group, "retiring");
-    if ((!pair->old || item->in_kernel) && growth(&comparison->total) < growth(pair) / 2)
+    const bool is_new = item_value(pair->old) < NEW_ROW_SHARE * item->value;
+    if ((is_new || item->in_kernel) && growth(&comparison->total) < growth(pair) / 2)
+        return false;
+    if (item->in_kernel && !comparison->total.change.significant)
         return false;
     return item->value >= LEAST_FAILING_SHARE * comparison->new_total.value;
 }

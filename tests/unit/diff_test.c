@@ -1,5 +1,5 @@
 /* The statistics and the matching of diff, on synthetic counts. */
-#include "report/diff/side.h"
+#include "report/diff/threshold.h"
 #include "tests/unit/support/unit.h"
 
 /* Counts the successes of many unlikely trials. */
@@ -81,6 +81,29 @@ TEST(items_match_across_a_rename_but_not_across_libraries)
         assert_true(!pair->old || !pair->new || pair->old->value == pair->new->value);
 }
 
+/* Whether --fail-above 10 trips on one significant row, where the total was 1000. */
+static bool trips(double old, double new, bool in_kernel, double new_total)
+{
+    const struct item before = {"row", "", "", old}, after = {"row", "", "", new, 0, 0, in_kernel};
+    struct pair pair = {&before, &after, {100 * (new / old - 1), .significant = true}};
+    struct comparison comparison = {diff_measures, .pairs = {&pair, 1}, .old_total.value = 1000,
+                                    .new_total = {"total", .value = new_total}};
+    comparison.total = (struct pair){&comparison.old_total,
+                                     &comparison.new_total,
+                                     {new_total / 10 - 100, .significant = new_total > 1050}};
+    AUTO_ERROR struct error *error = threshold_check(&comparison, 10, NULL);
+    return error != NULL;
+}
+
+TEST(moved_cost_and_kernel_noise_are_no_slowdown)
+{
+    assert_true(trips(100, 150, false, 1000));
+    assert_false(trips(1, 500, false, 1000));
+    assert_true(trips(1, 30, false, 1029));
+    assert_false(trips(5, 30, true, 1025));
+    assert_true(trips(5, 85, true, 1080));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -88,6 +111,7 @@ int main(void)
         cmocka_unit_test(intervals_hold_the_change_and_allow_for_rates),
         cmocka_unit_test(a_burst_of_light_samples_is_no_evidence),
         cmocka_unit_test(items_match_across_a_rename_but_not_across_libraries),
+        cmocka_unit_test(moved_cost_and_kernel_noise_are_no_slowdown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
