@@ -17,7 +17,7 @@ _kprof_argument() {
 }
 
 _kprof_offer() {
-    mapfile -t COMPREPLY < <(compgen "$@")
+    mapfile -t COMPREPLY < <(compgen "$@" | sort -u)
 }
 
 _kprof_offer_argument() {

@@ -59,3 +59,9 @@ completions() {
     assert_equal "$(completions krecord -- kannotat)" kannotate
     assert_equal "$(completions krecord ls --pau)" ""
 }
+
+@test "the tutorials are installed, with their programs" {
+    for directory in tutorials examples; do
+        diff -r "$ROOT/docs/$directory" "$BATS_FILE_TMPDIR/prefix/share/doc/kprof/docs/$directory"
+    done
+}
