@@ -31,6 +31,7 @@ load browser
     kreport html -o report.html
     browse tabsSay report.html 'Branches=Miss rate, simulated' 'Code=Missed (simulated)' \
         'Overview=Run time, simulated'
+    browse codeHasNoShares report.html
 }
 
 @test "synthetic counts without samples: the top-down tree, and nothing made up" {

@@ -11,6 +11,7 @@ load browser
 @test "so does the one in the report" {
     kreport html -i "$RECORDING" -o report.html
     browse zoomAndSearch report.html "$MARKUP_FUNCTION" 'Flame graph'
+    browse flameChoicesStayInSight report.html
 }
 
 @test "an inverted graph, by keyboard" {

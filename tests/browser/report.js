@@ -139,6 +139,25 @@ async function keyboardAndThemes(browser) {
     assert.match((await browser.texts(".readout")).join(), /s to .*s: /);
 }
 
+/** The flame graph scrolls to its root, which must not hide the other graphs' buttons. */
+async function flameChoicesStayInSight(browser) {
+    await browser.resize(1200, 420);
+    await openTab(browser, "Flame graph");
+    await browser.settle();
+    const isOnTop = (selector) => {
+        const element = document.querySelector(`#panel-flame ${selector}`);
+        const { left, top, height } = element.getBoundingClientRect();
+        return window.scrollY > 0 && document.elementFromPoint(left + 10, top + height / 2) === element;
+    };
+    for (const part of ["[aria-pressed=false]", "input"]) assert.ok(await browser.evaluate(isOnTop, part), part);
+}
+
+/** Without samples, no share of them may show as 0. */
+async function codeHasNoShares(browser) {
+    await openTab(browser, "Code");
+    assert.doesNotMatch((await browser.texts(".toolbar")).join(), /%|not measured/);
+}
+
 async function callGraphClick(browser) {
     await openTab(browser, "Call graph");
     await browser.click(".node", "plain_function");
@@ -164,6 +183,8 @@ module.exports = {
     blockClick,
     adviceLeads,
     keyboardAndThemes,
+    flameChoicesStayInSight,
+    codeHasNoShares,
     callGraphClick,
     screenshots,
 };

@@ -14,6 +14,9 @@ const BLOCK_COLUMNS = [
     { key: "lines", heading: "Lines", type: "path" },
 ];
 
+/* As in the block graph: one instruction of a large program has a small share. */
+const finePercent = (pct) => (pct < 0.005 ? "<0.01%" : `${pct.toFixed(2)}%`);
+const hasSourceText = ({ rows }) => rows.some(({ text }) => present(text));
 const lineKey = (file, line) => `${line} ${file}`;
 
 /**
@@ -54,7 +57,8 @@ class CodePane {
         const hottest = rows.reduce((most, row) => Math.max(most, heatOf(row)), 0) || 1;
         const costCell = (row, { key, type }) => {
             const style = `--heat:${Math.sqrt(shareOf(row, key) / hottest).toFixed(2)}`;
-            return row[key] > 0 ? make("td.number.cost", { style }, format(type, row[key])) : make("td", null);
+            const text = type === "percent" ? finePercent(row[key] || 0) : format(type, row[key]);
+            return row[key] > 0 ? make("td.number.cost", { style }, text) : make("td", null);
         };
         this.rows = rows;
         this.hottest = rows.find((row) => heatOf(row) === hottest);
@@ -101,7 +105,7 @@ class CodePane {
  */
 function sourceDivider(row, before) {
     if (before && before.function === row.function && before.file === row.file) {
-        return before.line && row.line > before.line + 1 && "⋯";
+        return present(row.text) && before.line && row.line > before.line + 1 && "⋯";
     }
     const name = make("b", { title: row.function }, shortName(row.function || ""));
     return [row.inlined && "inlined: ", name, "  ", make("span", { title: row.file }, placeOf({ file: row.file }))];
@@ -126,7 +130,7 @@ class Listing {
         });
         const blocks = new Map((members.blocks || []).map((block) => [block.block, block]));
         this.assembly = new CodePane(members, this.instructions, {
-            headings: ["Address", "Instruction", "Line"],
+            headings: ["Address", "Instruction", this.instructions.some(({ line }) => line) && "Line"],
             cells: (row) => [
                 make("td.dim.address", null, row.address.slice(2)),
                 make("td.text", { title: row.text }, row.text),
@@ -135,7 +139,7 @@ class Listing {
             divider: (row, before) => (!before || before.block !== row.block) && this.blockHeading(blocks.get(row.block)),
             choose: (row) => this.mark([row], this.assembly),
         });
-        this.element = make("div", null, notices(section.warnings), this.layOut(section));
+        this.element = make("div.listing", null, notices(section.warnings), this.layOut(section));
     }
 
     /**
@@ -158,8 +162,7 @@ class Listing {
             rows.some(({ line }) => line) && card("Source", members.file, this.source.element),
             members.blocks && card("Assembly", cold, this.assembly.element),
         ];
-        const hasText = rows.some(({ text }) => present(text));
-        const column = make(hasText ? "div.panes" : "div.panes.textless", null, panes);
+        const column = make(hasSourceText(section) ? "div.panes" : "div.panes.textless", null, panes);
         return make("div.workbench", null, column, members.blocks && this.blockCard(members));
     }
 
@@ -173,7 +176,7 @@ class Listing {
             if (this.graph) this.graph.mark([number], false);
         };
         const picture = pictureOf(members.graph);
-        this.graph = picture && new GraphViewer(picture, 0.7, choose);
+        this.graph = picture && new GraphViewer(picture, 0.8, choose);
         const table = () =>
             new DataTable(members.blocks, { columns: BLOCK_COLUMNS, limit: 200, select: ({ block }) => choose(block) }).element;
         const { buttons, body } = chooser([picture && ["Graph", () => this.graph.element], ["Table", table]]);
@@ -226,12 +229,24 @@ function whyNoCode() {
 }
 
 /**
+ * @param {Row} members - of a listing
+ * @returns {string}
+ */
+function listingFacts(members) {
+    const { module, self_pct: selfPct, total_pct: totalPct } = members;
+    if (!present(selfPct)) return module;
+    return `${module} · self ${format("percent", selfPct)} with what is inlined · total ${format("percent", totalPct)}`;
+}
+
+/**
  * @returns {Panel}
  */
 function codePanel() {
     if (!report.listings.length) return { content: absence("No code", whyNoCode()) };
     const sections = report.listings.slice().sort((a, b) => b.members.self_pct - a.members.self_pct);
-    const label = ({ members }) => `${format("percent", members.self_pct || 0)}  ${shortName(members.function)}`;
+    const shareOf = ({ self_pct: pct }) => (present(pct) ? `${format("percent", pct)}  ` : "");
+    const label = ({ members }) => shareOf(members) + shortName(members.function);
+    const first = sections.find(hasSourceText) || sections[0];
     const change = ({ target }) => {
         location.hash = routeTo("code", { id: target.value });
     };
@@ -241,13 +256,13 @@ function codePanel() {
     const body = make("div", null);
     const show = (parameters) => {
         if (!parameters.has("id") && body.firstChild) return;
-        const section = sections.find(({ members }) => `${members.id}` === parameters.get("id")) || sections[0];
+        const section = sections.find(({ members }) => `${members.id}` === parameters.get("id")) || first;
         const { members } = section;
         const listing = new Listing(section);
         menu.value = members.id;
         fill(
             facts,
-            note(`${members.module} · self ${format("percent", members.self_pct)} with what is inlined · total ${format("percent", members.total_pct)}`),
+            note(listingFacts(members)),
             members.total_samples > 0 && link(routeTo("functions", { id: members.id }), "Callers and callees"),
         );
         fill(body, listing.element);

@@ -1,5 +1,5 @@
 /* The first tab: the main figures, the advice, the timeline and the hottest code. */
-/* global report, make, card, note, notices, tiles, link, routeTo, listingOf, functionLink, placeLink,
+/* global report, make, card, note, notices, remarks, tiles, link, routeTo, listingOf, functionLink, placeLink,
    format, present, capitalised, counted, DataTable, timelineCard */
 /* exported overviewPanel */
 "use strict";
@@ -11,6 +11,13 @@ const TAB_OF_VIEW = {
     info: "recording",
 };
 const TABS_NAMED_AS_VIEWS = ["locks", "waits", "topdown", "branches", "system"];
+const TRUST_MEANINGS = {
+    lost: "dropped by the kernel",
+    throttled: "sampling was paused",
+    truncated: "the stack stops short",
+    stitched: "the stack's root is borrowed",
+    unresolved: "in code without a name",
+};
 
 /**
  * @param {Row} finding
@@ -43,7 +50,7 @@ function findingItem(finding) {
                 "dl.fields",
                 null,
                 line("Evidence", finding.evidence),
-                finding.function && line("Where", functionLink(finding), " ", placeLink(finding)),
+                finding.function && line("Where", functionLink(finding), finding.file && " at ", placeLink(finding)),
                 line("Try", finding.suggestion),
             ),
             make("p.actions", null, make("a.button.evidence", { href: evidenceOf(finding) }, "Show the evidence"), finding.command && make("code", null, finding.command)),
@@ -55,16 +62,15 @@ function findingItem(finding) {
  * @returns {HTMLElement}
  */
 function adviceCard() {
-    const { rows, members, missing } = report.advice;
+    const { rows, missing } = report.advice;
     if (missing) return card("Advice", null, note(`No advice: ${missing}.`));
-    const unchecked = members.not_recorded.map((option) => [" ", make("code", null, option)]);
     return card(
         "Advice",
         rows.length > 1 && `${counted(rows.length, "finding")}, by the time at stake`,
         rows.length
             ? make("ol.findings", null, rows.map(findingItem))
             : make("p.all-clear", null, "No rule found anything to mend in what was recorded."),
-        unchecked.length > 0 && note("Not recorded, so not checked:", unchecked),
+        remarks(report.advice),
     );
 }
 
@@ -74,19 +80,20 @@ function adviceCard() {
 function headlineTiles() {
     const { members } = report.summary;
     const runTime = members.columns.find(({ key }) => key === "duration_ns").heading;
-    const always = [
+    const branches = report.branches.members || {};
+    const missRate = branches.source === "simulated" ? "Mispredicted, simulated" : "Mispredicted";
+    const figures = [
         [runTime, "duration", members.duration_ns],
         ["CPU time", "duration", members.cpu_time_ns],
         ["CPUs busy", "real", members.cpus_busy],
-        ["Samples", "count", report.recording.samples],
-    ];
-    const ifRecorded = [
+        ["Samples", "count", report.functions.missing ? null : report.recording.samples],
         ["Instructions a cycle", "real", members.ipc],
         ["Paused", "duration", members.paused_ns],
-        ["Waiting for locks", "duration", (report.locks.members || {}).wait_ns],
-        ["Off the CPU", "duration", (report.waits.members || {}).wait_ns],
+        [missRate, "percent", branches.mispredict_pct],
+        ["Lock waits, all threads", "duration", (report.locks.members || {}).wait_ns],
+        ["Off the CPU, all threads", "duration", (report.waits.members || {}).wait_ns],
     ];
-    return tiles(always.concat(ifRecorded.filter(([, , value]) => present(value))));
+    return tiles(figures.filter(([, , value]) => present(value)));
 }
 
 /**
@@ -101,7 +108,8 @@ function topCard(heading, rows, by) {
         (column) => present(column.heading) && !["path", "magnitude"].includes(column.type) && !["pid", "process"].includes(column.key) &&
             (by === "function" || column.heading !== "Total"),
     );
-    const shown = Object.assign(rows.slice(0, by === "function" ? 11 : 4), { columns });
+    const sampled = rows.filter((row) => row.self_samples > 0);
+    const shown = Object.assign(sampled.slice(0, by === "function" ? 11 : 4), { columns });
     return card(heading, link(routeTo("functions", { by }), "Show all"), new DataTable(shown).element);
 }
 
@@ -114,7 +122,7 @@ function trustCard() {
     return card(
         "How far to trust it",
         "Shares of the samples",
-        tiles(trust.map(({ measure, pct }) => [capitalised(measure), "percent", pct])),
+        tiles(trust.map(({ measure, pct }) => [capitalised(measure), "percent", pct, TRUST_MEANINGS[measure]])),
         doubts.map(({ measure, pct, remedy }) => make("p.notice", null, `${format("percent", pct)} ${measure}: ${remedy}`)),
     );
 }
@@ -127,8 +135,8 @@ function overviewPanel() {
     const others = make("div", null, topCard("Top modules", members.modules, "module"), topCard("Top threads", members.threads, "thread"));
     const content = [
         notices(report.warnings),
-        footnotes.map((footnote) => make("p.notice", null, footnote)),
         headlineTiles(),
+        footnotes.map((footnote) => note(footnote)),
         adviceCard(),
         timelineCard(),
         rows.length > 0 && [make("div.split", null, topCard("Top functions", rows, "function"), others), trustCard()],

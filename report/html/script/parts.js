@@ -96,13 +96,14 @@ function bar(pct) {
 }
 
 /**
- * @param {Array<Array<*>>} figures - each a label, a type and a value
+ * @param {Array<Array<*>>} figures - each a label, a type, a value and perhaps what it means
  * @returns {HTMLElement}
  */
 function tiles(figures) {
-    const tile = ([label, type, value]) => [
+    const tile = ([label, type, value, meaning]) => [
         make("dt", null, label),
         make(present(value) ? "dd" : "dd.unmeasured", null, format(type, value)),
+        meaning && make("dd.meaning", null, meaning),
     ];
     return make("dl.tiles", null, figures.map((figure) => make("div", null, tile(figure))));
 }

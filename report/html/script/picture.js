@@ -46,7 +46,7 @@ class GraphViewer {
         const controls = [
             button("Zoom out", "−", () => this.zoom(this.scale / ZOOM_STEP)),
             button("Zoom in", "+", () => this.zoom(this.scale * ZOOM_STEP)),
-            button("Fit", "Fit", () => this.zoom(this.fittingScale(true))),
+            button("Fit", "Fit", () => this.zoom(this.fittingScale())),
         ];
         this.element = make("div.graph-viewer", null, this.window, make("div.segments", null, controls));
         for (const title of picture.querySelectorAll("title")) title.remove(); // Graphviz's own names
@@ -88,19 +88,18 @@ class GraphViewer {
     }
 
     /**
-     * @param {boolean} whole - and not just its width
-     * @returns {number}
+     * @returns {number} at which all of it is in sight
      */
-    fittingScale(whole) {
+    fittingScale() {
         const { width, height } = this.picture.viewBox.baseVal;
         const across = (this.element.clientWidth - 20) / width;
-        return Math.min(1.1, across, whole ? (this.element.clientHeight - 20) / height : Infinity);
+        return Math.min(1.1, across, (this.element.clientHeight - 20) / height);
     }
 
     /** Its size is known only once it is on the screen. */
     place() {
         if (this.scale !== null || !this.element.clientWidth) return;
-        this.zoom(Math.max(this.leastScale, this.fittingScale(false)));
+        this.zoom(Math.max(this.leastScale, this.fittingScale()));
         this.window.scrollTo(0, 0);
         this.mark(this.marked || [], true);
     }
@@ -170,7 +169,7 @@ function flamePanel() {
     const flames = FLAMES.filter(([id]) => document.getElementById(id));
     if (!flames.length) return { content: absence("No flame graph", report.functions.missing) };
     const { buttons, body } = chooser(flames.map(([id, label]) => [label, () => liveFlame(id)]));
-    return { content: [make("div.toolbar", null, buttons), make("div.card.flush", null, body)] };
+    return { content: [make("div.toolbar.pinned", null, buttons), make("div.card.flush", null, body)] };
 }
 
 /**
@@ -179,7 +178,7 @@ function flamePanel() {
 function callGraphPanel() {
     const picture = pictureOf("call-graph");
     if (!picture) return { content: absence("No call graph", whyNoGraphs()) };
-    const viewer = new GraphViewer(picture, 0.5, (id) => {
+    const viewer = new GraphViewer(picture, 0.8, (id) => {
         location.hash = routeTo("functions", { id });
     });
     viewer.element.classList.add("tall");

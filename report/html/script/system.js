@@ -30,7 +30,8 @@ function systemPanel() {
     const { rows, members, missing } = report.system;
     if (missing) return { content: absence("The machine's load was not recorded", missing) };
     const measured = rows.filter(({ mean }) => present(mean));
-    const unmeasured = rows.filter(({ mean }) => !present(mean)).map(({ title }) => title);
+    const applies = ({ metric }) => metric !== "throttled_cpus" || present(members.machine.quota_cpus);
+    const unmeasured = rows.filter((row) => !present(row.mean) && applies(row)).map(({ title }) => title);
     const isTargets = ({ title }) => title.startsWith("Target: ");
     const ofTarget = measured.filter(isTargets).map((row) => ({ ...row, title: row.title.replace(/^Target: (.)/, (all, first) => first.toUpperCase()) }));
     const loads = [
