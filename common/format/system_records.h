@@ -64,6 +64,8 @@ enum system_value {
     SYSTEM_TARGET_RUNQUEUE_US,
     SYSTEM_TARGET_READ_BYTES,
     SYSTEM_TARGET_WRITTEN_BYTES,
+    SYSTEM_TARGET_TRANSFERS, /* calls of the read and write families, on any kind of file */
+    SYSTEM_TARGET_TRANSFERRED_BYTES,
     SYSTEM_VALUE_COUNT,
 };
 

@@ -44,6 +44,10 @@ const struct system_metric system_metrics[] = {
      1},
     {SYSTEM_TARGET_WRITTEN_BYTES, "target_written_bytes_per_s", "Target: written to disk/s",
      COLUMN_SIZE, 1},
+    {SYSTEM_TARGET_TRANSFERS, "target_transfers_per_s", "Target: read and write calls/s",
+     COLUMN_COUNT, 1},
+    {SYSTEM_TARGET_TRANSFERRED_BYTES, "target_transferred_bytes_per_s",
+     "Target: moved by those calls/s", COLUMN_SIZE, 1},
     {0},
 };
 

@@ -153,8 +153,10 @@ static struct error *start(void *state)
         count_faults(system);
     /* A running target's threads are not known yet, and their past would fall into the interval. */
     system->paused = session_paused(system->session);
-    if (target->kind == TARGET_LAUNCHED && !system->paused)
+    if (target->kind == TARGET_LAUNCHED && !system->paused) {
         take_reading(system);
+        task_counters_zero(&system->last);
+    }
     return NULL;
 }
 

@@ -7,6 +7,18 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static const struct {
+    enum system_value value;
+    uint64_t divisor;
+} stored[TASK_COUNTER_COUNT] = {
+    [TASK_SWITCHES] = {SYSTEM_TARGET_SWITCHES, 1},
+    [TASK_RUNQUEUE_NS] = {SYSTEM_TARGET_RUNQUEUE_US, NS_PER_US},
+    [TASK_READ_BYTES] = {SYSTEM_TARGET_READ_BYTES, 1},
+    [TASK_WRITTEN_BYTES] = {SYSTEM_TARGET_WRITTEN_BYTES, 1},
+    [TASK_TRANSFERS] = {SYSTEM_TARGET_TRANSFERS, 1},
+    [TASK_TRANSFERRED_BYTES] = {SYSTEM_TARGET_TRANSFERRED_BYTES, 1},
+};
+
 struct round {
     const struct task_watch *before;
     struct task_watch after;
@@ -21,10 +33,20 @@ void task_watch_deinit(struct task_watch *watch)
     vector_deinit(&watch->latest);
 }
 
+static uint64_t sum_of_keys(const char *text, const char *first_key, const char *second_key)
+{
+    uint64_t first = NOT_MEASURED, second = NOT_MEASURED;
+    parse_keyed_number(text, first_key, &first);
+    parse_keyed_number(text, second_key, &second);
+    return first == NOT_MEASURED || second == NOT_MEASURED ? NOT_MEASURED : first + second;
+}
+
 static struct task_counters read_counters(uint32_t pid, uint32_t tid)
 {
-    struct task_counters counters = {{NOT_MEASURED, NOT_MEASURED, NOT_MEASURED, NOT_MEASURED}};
+    struct task_counters counters;
     uint64_t *values = counters.values;
+    for (size_t i = 0; i < TASK_COUNTER_COUNT; i++)
+        values[i] = NOT_MEASURED;
     AUTO_FREE char *schedstat = file_read_text("/proc/%u/task/%u/schedstat", pid, tid);
     if (schedstat && sscanf(schedstat, "%*u %" SCNu64 " %" SCNu64, &values[TASK_RUNQUEUE_NS],
                             &values[TASK_SWITCHES]) != 2)
@@ -34,6 +56,8 @@ static struct task_counters read_counters(uint32_t pid, uint32_t tid)
     if (io) {
         parse_keyed_number(io, "read_bytes:", &values[TASK_READ_BYTES]);
         parse_keyed_number(io, "write_bytes:", &values[TASK_WRITTEN_BYTES]);
+        values[TASK_TRANSFERS] = sum_of_keys(io, "syscr:", "syscw:");
+        values[TASK_TRANSFERRED_BYTES] = sum_of_keys(io, "rchar:", "wchar:");
     }
     return counters;
 }
@@ -64,17 +88,15 @@ static void read_task(void *context, uint32_t pid, uint32_t tid)
     round->resident_pages += resident ? strtoull(resident, NULL, 10) : 0;
 }
 
+void task_counters_zero(struct reading *reading)
+{
+    for (size_t i = 0; i < TASK_COUNTER_COUNT; i++)
+        if (reading->values[stored[i].value] == NOT_MEASURED)
+            reading->values[stored[i].value] = 0;
+}
+
 void task_watch_read(struct task_watch *watch, struct tracker *tracker, struct reading *reading)
 {
-    static const struct {
-        enum system_value value;
-        uint64_t divisor;
-    } stored[TASK_COUNTER_COUNT] = {
-        [TASK_SWITCHES] = {SYSTEM_TARGET_SWITCHES, 1},
-        [TASK_RUNQUEUE_NS] = {SYSTEM_TARGET_RUNQUEUE_US, NS_PER_US},
-        [TASK_READ_BYTES] = {SYSTEM_TARGET_READ_BYTES, 1},
-        [TASK_WRITTEN_BYTES] = {SYSTEM_TARGET_WRITTEN_BYTES, 1},
-    };
     struct round round = {watch, {.sums = watch->sums}};
     tracker_each_thread(tracker, read_task, &round);
     id_map_deinit(&round.processes);

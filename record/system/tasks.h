@@ -12,6 +12,8 @@ enum task_counter {
     TASK_RUNQUEUE_NS,
     TASK_READ_BYTES,
     TASK_WRITTEN_BYTES,
+    TASK_TRANSFERS,
+    TASK_TRANSFERRED_BYTES,
     TASK_COUNTER_COUNT
 };
 
@@ -28,4 +30,6 @@ struct task_watch {
 };
 
 void task_watch_deinit(struct task_watch *watch);
+/* For a command that has yet to run: all that its tasks will show is then part of the recording. */
+void task_counters_zero(struct reading *reading);
 void task_watch_read(struct task_watch *watch, struct tracker *tracker, struct reading *reading);

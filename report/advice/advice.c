@@ -3,11 +3,13 @@
 #include "common/cli/units.h"
 #include "common/profile/filter.h"
 #include "common/view/caption.h"
-#include "report/advice/rules.h"
+#include "report/advice/phrases.h"
 #include "report/views/views.h"
 
 #define HIGH_PCT 50
 #define MEDIUM_PCT 25
+#define NOTABLE_SHARE_OF_RUN 0.25
+#define LEAST_OTHER_CPUS 0.5
 #define INDENT 3
 #define LABEL_WIDTH 10
 
@@ -88,6 +90,32 @@ static void note_unchecked(struct evidence *evidence, struct document *document)
         document_footnote(document, "Not recorded, so not checked: %s.", buffer_string(&text));
 }
 
+/* A slow run need not be the program's fault, nor show among the CPU samples. */
+static void note_time_off_cpu(struct advice *advice, struct document *document)
+{
+    struct evidence *evidence = &advice->evidence;
+    if (!evidence->is_whole || !evidence_load(evidence) || !evidence->cpu_ns ||
+        advice_find(advice, "oversubscribed") || advice_find(advice, "cpu-throttled"))
+        return;
+    const struct system_load *load = evidence_load(evidence);
+    const double queued_ns = evidence_runqueue_ns(evidence);
+    const double notable_ns = NOTABLE_SHARE_OF_RUN * evidence->duration_ns;
+    const double other_cpus =
+        system_mean(load->whole, METRIC_BUSY) / 100 * (double)load->cpus.count -
+        evidence->cpu_ns / evidence->duration_ns;
+    if (queued_ns >= fmax(notable_ns, evidence->cpu_ns / 2) && other_cpus >= LEAST_OTHER_CPUS)
+        document_footnote(document,
+                          "Other programs kept %.1f CPUs busy. This one ran for %s and stood "
+                          "in line for a CPU for %s, so it would be faster on a quiet machine.",
+                          other_cpus, say_time(advice, evidence->cpu_ns),
+                          say_time(advice, queued_ns));
+    else if (!advice->findings.count && evidence->cpu_ns + queued_ns < notable_ns)
+        document_footnote(
+            document, "The program ran for only %s of %s. '%s' shows what it waited for.",
+            say_time(advice, evidence->cpu_ns), say_time(advice, evidence->duration_ns),
+            evidence_off_cpu(evidence) ? "kreport waits" : "krecord --locks");
+}
+
 static void advice_deinit(struct advice *advice)
 {
     evidence_deinit(&advice->evidence);
@@ -112,6 +140,7 @@ static struct error *build(const struct view_request *request, struct document *
         add_row(document->rows, profile, finding);
     document->title =
         arena_format(advice.arena, "Advice for %s", profile_caption(advice.arena, profile));
+    note_time_off_cpu(&advice, document);
     note_unchecked(&advice.evidence, document);
     return NULL;
 }
@@ -157,9 +186,10 @@ static void print(const struct document *document, struct output *output)
         print_finding(document->rows, row, output);
     }
     if (!document->rows->row_count)
-        screen_paragraph(output, STYLE_GOOD, 0,
-                         "No advice: the recording shows none of the common faults. To go faster, "
-                         "do less work in the functions at the top of 'kreport hotspots'.");
+        screen_paragraph(
+            output, STYLE_GOOD, 0,
+            "No advice: the recording shows none of the common faults. To use less "
+            "CPU time, do less work in the functions at the top of 'kreport hotspots'.");
 }
 
 const struct view advice_view = {

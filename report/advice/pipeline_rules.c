@@ -129,8 +129,8 @@ static const char *say_largest_part(struct advice *advice, const struct topdown 
             node->pct > (largest ? largest->pct : 0))
             largest = node;
     }
-    return largest ? say(advice, " Its largest part is %s (%.0f%%): %s.", largest->metric->name,
-                         largest->pct, largest->metric->meaning)
+    return largest ? say(advice, " Its largest part is \"%s\" (%.0f%%): %s.",
+                         largest->metric->title, largest->pct, largest->metric->meaning)
                    : "";
 }
 

@@ -7,13 +7,20 @@
 #define LONGEST_FAULT_NS 6e3
 /* Large calls spend their time on the data, and hardly any on entering and leaving the kernel. */
 #define LEAST_CROSSING_PCT 5
-#define LEAST_CROSSING_SAMPLES 10
+#define LEAST_CALL_SAMPLES 10
+/* Reads and writes that average more are not small, and if each took longer they are not the cause.
+ */
+#define LARGEST_SMALL_TRANSFER_BYTES 1024
+#define LONGEST_SMALL_TRANSFER_NS 20e3
+/* A process takes some hundreds of faults just to start. */
+#define LEAST_SHORT_PROCESSES 20
+#define MOST_STARTING_FAULTS 1000
 #define LEAST_IO_WAITS 10
 #define LEAST_OWN_DISK_SHARE 0.5
 
 /* Those that move data. Waiting in poll or accept is a server's idleness. */
-static const char transfer_calls[] = "read* write* pread* pwrite* recv* send* fsync fdatasync "
-                                     "msync open* close";
+static const char file_calls[] = "pread* pwrite* fsync fdatasync msync open* close";
+static const char stream_calls[] = "read* write* recv* send*";
 
 static const char fault_remedy[] =
     "The first touch of each fresh page enters the kernel. Reuse large buffers in place of freeing "
@@ -52,6 +59,23 @@ static double count_faults(struct evidence *evidence)
                 : NAN;
 }
 
+static const char *say_fault_remedy(struct advice *advice, double faults)
+{
+    const struct profile *profile = advice->evidence.profile;
+    uint32_t processes = 0;
+    for (uint32_t i = 0; i < profile->threads.count; i++)
+        processes +=
+            profile->threads.items[i].pid && profile->threads.items[i].first_of_process == i;
+    if (processes < LEAST_SHORT_PROCESSES || !(faults <= (double)processes * MOST_STARTING_FAULTS))
+        return fault_remedy;
+    return say(
+        advice,
+        "It ran at least %s processes, and each takes faults just to start. Start fewer, "
+        "and give each more to do: many files at once (xargs, find -exec {} +), or a shell's "
+        "built-in in place of a program.",
+        say_count(advice, processes));
+}
+
 static void find_counted_faults(struct advice *advice, const struct rule *rule)
 {
     const double kernel_ns = unsampled_kernel_ns(&advice->evidence);
@@ -65,8 +89,8 @@ static void find_counted_faults(struct advice *advice, const struct rule *rule)
             say_count(advice, faults), pct),
         say(advice, "%s, or %s for each fault. 'krecord -e page-faults' shows where they happen.",
             say_kernel_time(advice, kernel_ns), say_time(advice, kernel_ns / faults)),
-        fault_remedy, point_to_view(advice, "system", NULL, NULL), .at_stake_ns = kernel_ns,
-        .share_pct = pct);
+        say_fault_remedy(advice, faults), point_to_view(advice, "system", NULL, NULL),
+        .at_stake_ns = kernel_ns, .share_pct = pct);
 }
 
 static void check_page_faults(struct advice *advice, const struct rule *rule)
@@ -86,8 +110,34 @@ static void check_page_faults(struct advice *advice, const struct rule *rule)
                say(advice, "Handling %s faults took %s. %s.",
                    isnan(faults) ? "the" : say_count(advice, faults), say_cost(advice, cost),
                    say_source(advice, &source)),
-               fault_remedy, point_to_callers(advice, source.callee), source.site, NULL,
-               (double)cost.weight, pct);
+               say_fault_remedy(advice, faults), point_to_callers(advice, source.callee),
+               source.site, NULL, (double)cost.weight, pct);
+}
+
+/* Each of these two gives a sentence that shows the calls to be small, or NULL. */
+static const char *say_small_transfers(struct advice *advice, double calls_ns)
+{
+    const struct system_load *load =
+        advice->evidence.is_whole ? evidence_load(&advice->evidence) : NULL;
+    if (!load)
+        return NULL;
+    const double calls = system_total(load, SYSTEM_TARGET_TRANSFERS);
+    const double mean_bytes = system_total(load, SYSTEM_TARGET_TRANSFERRED_BYTES) / calls;
+    if (!(mean_bytes <= LARGEST_SMALL_TRANSFER_BYTES &&
+          calls * LONGEST_SMALL_TRANSFER_NS >= calls_ns))
+        return NULL;
+    return say(advice, "At least %s reads and writes moved %s each on average",
+               say_count(advice, calls), format_size(whole_count(mean_bytes)).text);
+}
+
+static const char *say_crossings(struct advice *advice, bool sampled)
+{
+    const struct cost crossing = evidence_activities(&advice->evidence)->crossing;
+    if (100 * (double)crossing.weight < LEAST_CROSSING_PCT * advice->evidence.cpu_ns ||
+        crossing.samples < LEAST_CALL_SAMPLES)
+        return NULL;
+    return say(advice, "Merely entering and leaving the kernel took %s %s",
+               sampled ? "at least" : "another", say_time(advice, (double)crossing.weight));
 }
 
 static void check_syscalls(struct advice *advice, const struct rule *rule)
@@ -101,23 +151,23 @@ static void check_syscalls(struct advice *advice, const struct rule *rule)
     const double calls_ns = (double)cost.weight + (sampled ? 0 : kernel_ns);
     const double pct =
         sampled ? evidence_pct(evidence, cost) : fmin(100, 100 * calls_ns / evidence->cpu_ns);
-    const double crossing_ns = (double)activities->crossing.weight;
     /* The way into a futex call looks like that of any other. */
     const bool from_futexes = activities->costs[ACTIVITY_WAKING].weight > cost.weight / 2;
     if (pct < rule->least_pct || from_futexes || !evidence->measures.cpu.is_time ||
-        100 * crossing_ns < LEAST_CROSSING_PCT * evidence->cpu_ns ||
-        activities->crossing.samples < LEAST_CROSSING_SAMPLES)
+        cost.samples < LEAST_CALL_SAMPLES)
+        return;
+    const char *smallness = say_small_transfers(advice, calls_ns) ?: say_crossings(advice, sampled);
+    if (!smallness)
         return;
     const struct activity_source source = evidence_source(evidence, ACTIVITY_SYSCALL);
     const char *call = public_name(say_function(advice, source.callee));
     advice_add(advice, rule,
                say(advice, "%.0f%% of the CPU time goes to many small system calls, led by %s.",
                    pct, call),
-               say(advice, "%s. %s. Merely entering and leaving the kernel took %s%s.",
+               say(advice, "%s. %s. %s.",
                    sampled ? say(advice, "System calls took %s", say_cost(advice, cost))
                            : say_kernel_time(advice, kernel_ns),
-                   say_source(advice, &source), sampled ? "at least " : "another ",
-                   say_time(advice, crossing_ns)),
+                   say_source(advice, &source), smallness),
                syscall_remedy, point_to_callers(advice, source.callee), source.site, NULL, calls_ns,
                pct);
 }
@@ -146,12 +196,26 @@ static const char io_remedy[] =
     "Faster code will not help. Move more with each request, sync less often, cache what is read "
     "again, or overlap the waiting with work (another thread, posix_fadvise, io_uring).";
 
+/* Whether it computed for half of the run, allowing for other programs' turns on the CPUs. */
+static bool keeps_computing(struct evidence *evidence)
+{
+    const struct system_load *load = evidence_load(evidence);
+    const double crowding =
+        load ? system_mean(load->whole, SYSTEM_RUNNABLE_TASKS) / (double)load->layout->allowed_cpus
+             : 1;
+    const double ready_ns = fmin(evidence->cpu_ns + evidence_runqueue_ns(evidence),
+                                 evidence->cpu_ns * fmax(crowding, 1));
+    return ready_ns >= evidence->duration_ns / 2;
+}
+
+/* While the program computes, one who waits on a pipe or socket may be waiting for just that. */
 static bool is_transfer(struct evidence *evidence, const struct site_cost *waits)
 {
     const uint32_t callee = evidence_callee(evidence, waits->stack);
+    const char *call = public_name(evidence->profile->functions.items[callee].name);
     return evidence_activities(evidence)->by_stack[waits->stack].activity == ACTIVITY_PAGE_FAULT ||
-           word_is_among(public_name(evidence->profile->functions.items[callee].name),
-                         transfer_calls);
+           word_is_among(call, file_calls) ||
+           (word_is_among(call, stream_calls) && !keeps_computing(evidence));
 }
 
 static bool find_io_waits(struct advice *advice, const struct rule *rule)

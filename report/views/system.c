@@ -190,7 +190,9 @@ static void print_metric(const struct value *cells, struct output *output)
 static void print(const struct document *document, struct output *output)
 {
     const struct table *rows = document->rows;
-    screen_fields(output, document_get(document, "machine").table, 0, 0);
+    const struct table *machine = document_get(document, "machine").table;
+    const bool has_quota = table_get(machine, 0, "quota_cpus").present;
+    screen_fields(output, machine, 0, 0);
     screen_end_line(output);
     if (!table_column(rows, "metric")) {
         screen_table(output, rows, 0);
@@ -203,7 +205,7 @@ static void print(const struct document *document, struct output *output)
     for (size_t row = 0; row < rows->row_count; row++) {
         if (rows->rows[row][MEAN].present)
             print_metric(rows->rows[row], output);
-        else
+        else if (has_quota || !string_equal(rows->rows[row][METRIC].text, "throttled_cpus"))
             buffer_printf(&missing, "%s%s", missing.size ? ", " : "", rows->rows[row][METRIC].text);
     }
     if (missing.size)

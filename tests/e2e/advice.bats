@@ -115,6 +115,13 @@ need_kernel_names() {
     assert_mended touch
 }
 
+@test "page-faults of many short processes are not blamed on buffers" {
+    krecord -F 3999 -- bash -c "for _ in {1..200}; do '$BATS_FILE_TMPDIR/scenes' visit; done"
+    need_kernel_names
+    assert_advice page-faults
+    assert_contains "$(field .suggestion)" "Start fewer"
+}
+
 @test "page-faults and syscall-heavy are told apart without kernel samples" {
     record touch --scope user
     assert_advice page-faults
@@ -132,6 +139,14 @@ need_kernel_names() {
     assert_mended read
 }
 
+@test "syscall-heavy says how small the reads and writes are" {
+    background "$BATS_FILE_TMPDIR/scenes" talk
+    krecord -F 3999 -p "$pid" -d 1
+    stop_background
+    assert_advice syscall-heavy
+    assert_contains "$(field .evidence)" "reads and writes moved 40 B each"
+}
+
 @test "allocator-heavy" {
     record allocate
     assert_advice allocator-heavy
@@ -144,6 +159,24 @@ need_kernel_names() {
     assert_advice io-bound
     assert_advice_at stream "$SCENES" "stream waits"
     assert_mended stream --locks
+}
+
+@test "io-bound is silent on readers that wait for the program's own computing" {
+    record feed --locks
+    assert_between "$(query '[.rows[] | select(.function == "feed" and .reason == "io") | .count] | add' waits)" 10 200
+    assert_no_advice
+}
+
+@test "a busy machine is a footnote, and no fault of the program" {
+    cpu=$(taskset -cp $$ | grep -o '[0-9]*$')
+    taskset -cp "$cpu" "$BASHPID"
+    for _ in 1 2 3 4; do
+        background sh -c 'while :; do :; done'
+    done
+    krecord -p "$pid" -d 1
+    stop_background
+    assert_equal "$(query '[.rows[] | select(.severity != "note")] | length' advice)" 0
+    assert_contains "$(kreport advice)" "Other programs kept"
 }
 
 @test "unoptimized-build" {

@@ -25,7 +25,7 @@ assert_fell() {
     assert_advice short-critical-section -i before.data
     assert_equal "$(query '.rows[0] | "\(.rule) \(.function) \(.lock)"' advice -i before.data)" \
         "short-critical-section count_events total_lock"
-    assert_no_advice -i after.data
+    assert_healthy -i after.data
     assert_equal "$(query '.rows[0] | "\(.lock) \(.old_ns > 0) \(.new_ns) \(.delta_pct)"' \
         diff --by lock before.data after.data)" "total_lock true 0 -100"
 }
@@ -57,7 +57,7 @@ assert_fell() {
     assert_advice scalar-loop -i before.data
     assert_equal "$(field .function)" multiply
     assert_between "$(field .line)" 10 11 # samples skid between the loop's two lines
-    assert_no_advice -i after.data
+    assert_healthy -i after.data
     assert_fell function multiply 25 before.data after.data
 }
 

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define FOR_CPU_MS(milliseconds)                                              \
@@ -132,6 +133,18 @@ NOINLINE static void *touch(void *unused)
     return unused;
 }
 
+/* One of many short processes. */
+NOINLINE static void *visit(void *unused)
+{
+    const size_t page_bytes = (size_t)getpagesize();
+    char *pages = malloc(400 * page_bytes);
+    for (size_t i = 0; pages && i < 400; i++)
+        pages[i * page_bytes] = 1;
+    KEEP(pages);
+    free(pages);
+    return unused;
+}
+
 NOINLINE static void *read_zeros(void *unused)
 {
     static char block[1 << 20];
@@ -172,6 +185,30 @@ NOINLINE static void *stream(void *number)
     return NULL;
 }
 
+/* A pipeline whose readers wait for nothing but the thread that computes. */
+NOINLINE static void *feed(void *number)
+{
+    char bytes[2] = {0};
+    for (int i = 0; i < 40; i++) {
+        if (!number)
+            BURN_MS(15);
+        counter += number ? read(channel[0], bytes, 1) : write(channel[1], bytes, 2);
+    }
+    return NULL;
+}
+
+/* Until it is ended. Most of a socket's time goes to the message, not to entering the kernel. */
+NOINLINE static void *talk(void *unused)
+{
+    static char message[40];
+    const size_t size = sizeof(message);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0)
+        while (write(ends[0], message, size) > 0 && read(ends[1], message, size) > 0)
+            continue;
+    return unused;
+}
+
 /* Scalar floating point, but no vector instruction could help: each step needs the last. */
 NOINLINE static void *recur(void *unused)
 {
@@ -204,9 +241,12 @@ static const struct scene {
     {"share", share, 2},
     {"crowd", crowd, MOST_THREADS},
     {"touch", touch, 1},
+    {"visit", visit, 1},
     {"read", read_zeros, 1},
     {"allocate", allocate, 1},
     {"stream", stream, 2},
+    {"feed", feed, 3},
+    {"talk", talk, 1},
     {"recur", recur, 1},
     {"count", count, 1},
 };

@@ -22,6 +22,11 @@ assert_no_advice() {
     [[ -z $rules ]] || fail "expected no advice in: $(kreport advice "$@")"
 }
 
+# assert_healthy [KREPORT_ARGUMENT...]: no advice, from enough samples for every rule to have judged.
+assert_healthy() {
+    [[ $(query '.rows | length' advice "$@") == 0 ]] || fail "expected no advice in: $(kreport advice "$@")"
+}
+
 # assert_advice_at FUNCTION FILE TEXT: $advice names the line of FILE that has this text.
 assert_advice_at() {
     assert_equal "$(field '"\(.function) \(.file | split("/") | last):\(.line)"')" \
