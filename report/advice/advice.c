@@ -85,6 +85,12 @@ static void note_unchecked(struct evidence *evidence, struct document *document)
         buffer_printf(&text, "%s%s (krecord %s)", text.size ? "; " : "", topics[i].topic,
                       topics[i].option);
     }
+    const struct stack_costs *cpu = &evidence->measures.cpu;
+    if (cpu->base.samples && !cpu->is_time)
+        document_footnote(document,
+                          "The samples are of %s, not of CPU time, so the rules that judge by "
+                          "samples were skipped. Record without -e for those.",
+                          evidence->profile->events.items[evidence->profile->event].name);
     document_set(document, "not_recorded", COLUMN_LIST, value_table(options));
     if (text.size)
         document_footnote(document, "Not recorded, so not checked: %s.", buffer_string(&text));

@@ -145,7 +145,7 @@ static void find_stall(struct advice *advice, const struct rule *rule, struct st
     struct evidence *evidence = &advice->evidence;
     const struct topdown *topdown = evidence_topdown(evidence);
     const double pct = topdown ? topdown_figure(topdown, stall.metric) : NAN;
-    if (!(pct >= rule->least_pct))
+    if (!topdown || !(pct >= rule->least_pct))
         return;
     const struct site site = dominant_function(evidence);
     advice_add(advice, rule,

@@ -59,6 +59,15 @@ static void check_sample_count(struct advice *advice, const struct rule *rule)
     if (samples >= LEAST_SAMPLES || !profile->event || profile_note(profile, "simulated") ||
         (evidence->cpu_ns < least_busy_ns && evidence_off_cpu(evidence)))
         return;
+    if (!samples && profile->inputs.items[0].status->paused_ns && !evidence->duration_ns) {
+        advice_add(advice, rule, "The recording was paused from start to end.",
+                   say(advice, "It has no samples, and no moment of its %s was recorded.",
+                       say_time(advice, (double)profile->duration_ns)),
+                   "Call krecord_start() in the program, send krecord SIGUSR2, or record without "
+                   "--paused.",
+                   point_to_view(advice, "info", NULL, NULL));
+        return;
+    }
     const bool mostly_waits = evidence->cpu_ns + evidence_runqueue_ns(evidence) < least_busy_ns;
     const char *count = say(advice, "%s %s", samples ? say_count(advice, (double)samples) : "no",
                             samples == 1 ? "sample" : "samples");

@@ -32,11 +32,14 @@ static void add_template(struct html_page *page, const char *id, double least_pc
 static void add_flame(struct html_page *page, const struct flame_kind *kind)
 {
     struct flame_options options = {kind->inverted, FLAME_LEAST_PCT, kind->title};
+    const struct profile *profile = page->profile;
+    if (kind->weight == WEIGHT_CPU && !kind->inverted &&
+        !profile->events.items[profile->event].is_time)
+        options.title = "Where the events happened";
     AUTO_BUFFER struct buffer svg = {0};
     for (;; options.least_pct *= 2) {
         svg.size = 0;
-        AUTO_ERROR struct error *error =
-            flame_append_svg(&svg, page->profile, kind->weight, &options);
+        AUTO_ERROR struct error *error = flame_append_svg(&svg, profile, kind->weight, &options);
         if (error)
             return;
         if (svg.size <= kind->budget_bytes || options.least_pct > 1)

@@ -27,11 +27,13 @@ class Browser {
     constructor() {
         this.profile = fs.mkdtempSync(path.join(os.tmpdir(), "kprof-browser-"));
         this.child = spawn(process.env.CHROMIUM || "chromium", [...FLAGS, `--user-data-dir=${this.profile}`], {
-            stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
+            stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
         });
         this.pending = new Map();
         this.lastId = 0;
         this.problems = []; // console messages, exceptions, dialogs, and requests for anything else
+        let said = "";
+        this.child.stderr.on("data", (chunk) => (said += chunk));
         let unread = "";
         this.child.stdio[4].setEncoding("utf8").on("data", (chunk) => {
             const messages = (unread + chunk).split("\0");
@@ -39,7 +41,7 @@ class Browser {
             for (const message of messages) this.receive(JSON.parse(message));
         });
         this.ended = once(this.child, "exit").then(() => {
-            for (const { reject } of this.pending.values()) reject(new Error("Chromium has ended"));
+            for (const { reject } of this.pending.values()) reject(new Error(`Chromium has ended: ${said}`));
         });
     }
 

@@ -203,6 +203,14 @@ need_kernel_names() {
     assert_no_advice
 }
 
+@test "a recording that cannot be judged is not called healthy" {
+    record allocate --paused
+    assert_advice too-few-samples
+    assert_contains "$(field .suggestion)" "krecord_start()"
+    record touch -e page-faults
+    assert_contains "$(kreport advice)" "The samples are of page-faults"
+}
+
 @test "findings are ranked by the time at stake, and the summary ends with three" {
     krecord -- sh -c "for scene in touch read allocate allocate allocate spin spin spin; do
         '$BATS_FILE_TMPDIR/scenes' \$scene; done"

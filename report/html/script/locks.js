@@ -66,10 +66,19 @@ function waitParts(lock) {
 
 /**
  * @param {Row} lock
+ * @returns {Array<*>} a tile that says whether the time is exact, an estimate or a lower bound
+ */
+function heldFigure(lock) {
+    if (!present(lock.hold_ns) && present(lock.hold_at_least_ns)) return ["Held at least", "duration", lock.hold_at_least_ns];
+    const { heading } = report.locks.rows.columns.find(({ key }) => key === "hold_ns");
+    return [heading === "held" ? "Held" : "Held, estimated", "duration", lock.hold_ns];
+}
+
+/**
+ * @param {Row} lock
  * @returns {HTMLElement}
  */
 function lockDetail(lock) {
-    const held = report.locks.rows.columns.find(({ key }) => key === "hold_ns").heading;
     const half = (heading, content) => make("div", null, make("h3", null, heading), content);
     const facts = [lock.kind, lock.address !== lock.lock && lock.address, lock.pid && `pid ${lock.pid}`];
     return card(
@@ -79,7 +88,7 @@ function lockDetail(lock) {
             ["Wait", "duration", lock.wait_ns],
             ["Waits", "count", lock.contended],
             ["Acquired", "count", lock.acquisitions],
-            [held === "held" ? "Held" : "Held at least", "duration", lock.hold_ns],
+            heldFigure(lock),
             ["Spinning", "duration", lock.spin_ns],
         ]),
         waitParts(lock),
@@ -124,7 +133,7 @@ function locksPanel() {
     const { rows, members, missing, title, warnings } = report.locks;
     if (missing) return { content: absence("No locks were recorded", missing) };
     const detail = make("div", null);
-    const table = new DataTable(rows, { limit: 8, select: (lock) => fill(detail, lockDetail(lock)) });
+    const table = new DataTable(rows, { limit: 8, quiet: true, select: (lock) => fill(detail, lockDetail(lock)) });
     const { buttons, body, choose } = chooser([
         ["By lock", () => [card(title, null, table.element, remarks(report.locks)), detail]],
         ["By call site", () => card(title, null, sectionTable(report.lock_sites))],

@@ -86,7 +86,7 @@ function headlineTiles() {
         [runTime, "duration", members.duration_ns],
         ["CPU time", "duration", members.cpu_time_ns],
         ["CPUs busy", "real", members.cpus_busy],
-        ["Samples", "count", report.functions.missing ? null : report.recording.samples],
+        [`Samples of ${report.recording.event}`, "count", report.functions.missing ? null : report.recording.samples],
         ["Instructions a cycle", "real", members.ipc],
         ["Paused", "duration", members.paused_ns],
         [missRate, "percent", branches.mispredict_pct],
