@@ -143,3 +143,9 @@ class Bench:
         self.show(f"{name}: lost", [recording["lost"]], "", most=0)
         size = int(run("sample_bytes", file).output)
         self.show(f"{name}: sample data", [size / recording["samples"]], "B", "a sample", most=25)
+
+    def show_replay(self, name: str, pid: int) -> None:
+        """What one recorder thread sustains, beside what 128 busy CPUs produce at 999 Hz."""
+        replays = [json.loads(run("ring_replay", pid).output) for _ in range(self.runs)]
+        self.show(f"{name}: replayed samples a second",
+                  [replay["samples_per_cpu_second"] / 1e3 for replay in replays], "k", least=128)

@@ -90,5 +90,5 @@ def attach(bench: Bench) -> None:
                  for _ in range(bench.runs)]
     bench.show("attaching to 1,000 threads, and leaving", times, "s", most=1)
     with running(*PYTHON[:2], 600) as target:
-        print("  one recorder thread, replaying 128 CPUs' rings of python3:",
-              run("ring_replay", target.pid).output.strip())
+        time.sleep(1)
+        bench.show_replay("python3", target.pid)

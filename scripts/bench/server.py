@@ -48,6 +48,9 @@ def recording(bench: Bench, pid: int) -> None:
     theirs, _ = under_load(30, perf_on(bench, pid, 30, *dwarf, "server.perf"))
     under_load(30, perf_on(bench, pid, 30, "-z", *dwarf, "server-z.perf"))
     bench.show_recording("MariaDB", "server.data")
+    with running(*SYSBENCH, "--threads=8", "--time=0", "run"):
+        time.sleep(1)
+        bench.show_replay("MariaDB", pid)
     bench.show("its throughput, of that under perf", [100 * ours / theirs], "%",
                f"{ours:.0f} against {theirs:.0f} a second; alone {alone:.0f}")
     size = os.path.getsize("server.data")
@@ -75,6 +78,9 @@ def record_many(bench: Bench, pid: int) -> float:
     statistics = run(bench.perfs[0], "report", "--stats", "-i", "many.perf").output
     theirs = int(re.findall(r"SAMPLE events:\s*(\d+)", statistics)[0])
     ours: int = report("many.data", "info")["recording"]["samples"]
+    spent_ns = report("many.data", "info")["recorder_cpu_ns"]
+    bench.show("live samples a second of the recorder's CPU", [ours / spent_ns * 1e6], "k",
+               "at 15,000 Hz, with naming and writing")
     print(f"  {ours} samples against perf's {theirs}; speeds are per sample")
     return ours / theirs
 
