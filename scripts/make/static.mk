@@ -7,7 +7,8 @@ ARM64_LIBRARIES = libelf-dev libdw-dev liblz4-dev libtraceevent-dev libtracefs-d
 target_arch = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 static_build = $(BUILD)/static-$(target_arch)
 # libelf and libdw read compressed files through the last two.
-STATIC_LIBS = -static -Wl,--gc-sections,--strip-debug,--wrap=dlopen $(LIBS) -lbz2 -lzstd
+STATIC_LIBS = -static -Wl,--gc-sections,--strip-debug,--wrap=dlopen \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc $(LIBS) -lbz2 -lzstd
 
 .PHONY: static static-files guest-programs test-arm64
 static: ## build one krecord to copy to a server; CC=aarch64-linux-gnu-gcc cross-builds it
@@ -18,7 +19,7 @@ static: ## build one krecord to copy to a server; CC=aarch64-linux-gnu-gcc cross
 		root=$$(scripts/arm64-root libraries $(ARM64_LIBRARIES)); \
 	fi; \
 	$(MAKE) BUILD=$(static_build) SANITIZE= LIBS='$(STATIC_LIBS)' \
-		CPPFLAGS="$(CPPFLAGS) $${root:+-isystem $$root/usr/include}" \
+		CPPFLAGS="$(CPPFLAGS) -DKPROF_STATIC $${root:+-isystem $$root/usr/include}" \
 		LDFLAGS="$(LDFLAGS) $${root:+-L$$root/usr/lib/aarch64-linux-gnu}" static-files
 
 # The libraries are loaded into the recorded program, so they cannot be part of the one file.

@@ -1,0 +1,78 @@
+/*
+ * Makes memory.h's promise for the libraries too. When an allocation fails, libdw crashes, and
+ * regexec() and lz4 answer as if nothing matched or the data were damaged. So the programs put
+ * these in front of the allocator, whichever it is: one that is preloaded stays in use.
+ */
+#include "common/base/memory.h"
+
+#include <dlfcn.h>
+
+#ifndef __SANITIZE_ADDRESS__
+
+/* A larger request may be a size that a damaged file claims, and the library rejects that file. */
+#define TRUSTED_REQUEST_BYTES (16 * MIB)
+
+static void *checked(void *memory, size_t count, size_t size)
+{
+    if (!memory && count && size && size <= TRUSTED_REQUEST_BYTES / count)
+        out_of_memory(count * size);
+    return memory;
+}
+
+#ifdef KPROF_STATIC /* through the linker's --wrap */
+
+void *real_malloc(size_t size) __asm__("__real_malloc");
+void *real_calloc(size_t count, size_t size) __asm__("__real_calloc");
+void *real_realloc(void *memory, size_t size) __asm__("__real_realloc");
+#define SYMBOL(name) __asm__("__wrap_" #name)
+
+static bool find_allocator(void)
+{
+    return true;
+}
+
+#else
+
+static void *(*real_malloc)(size_t size);
+static void *(*real_calloc)(size_t count, size_t size);
+static void *(*real_realloc)(void *memory, size_t size);
+#define SYMBOL(name) __asm__(#name)
+
+/*
+ * The first allocation comes before the second thread. Up to glibc 2.33, dlsym() itself calls
+ * calloc(), and does without if that fails.
+ */
+static bool find_allocator(void)
+{
+    static volatile bool begun;
+    if (!begun) {
+        begun = true;
+        real_malloc = dlsym(RTLD_NEXT, "malloc");
+        real_calloc = dlsym(RTLD_NEXT, "calloc");
+        real_realloc = dlsym(RTLD_NEXT, "realloc");
+    }
+    return real_realloc;
+}
+
+#endif
+
+void *checked_malloc(size_t size) SYMBOL(malloc);
+void *checked_calloc(size_t count, size_t size) SYMBOL(calloc);
+void *checked_realloc(void *memory, size_t size) SYMBOL(realloc);
+
+void *checked_malloc(size_t size)
+{
+    return find_allocator() ? checked(real_malloc(size), 1, size) : NULL;
+}
+
+void *checked_calloc(size_t count, size_t size)
+{
+    return find_allocator() ? checked(real_calloc(count, size), count, size) : NULL;
+}
+
+void *checked_realloc(void *memory, size_t size)
+{
+    return find_allocator() ? checked(real_realloc(memory, size), 1, size) : NULL;
+}
+
+#endif
