@@ -135,10 +135,10 @@ void escape_shell(struct buffer *buffer, const char *text)
     buffer_append_byte(buffer, '\'');
 }
 
-/* Tabs and line ends are data in a quoted field. Other controls could drive a terminal. */
+/* Tabs and line feeds are data in a quoted field. Other controls could drive a terminal. */
 static const char *replace_csv(uint32_t character, char spare[static 12])
 {
-    if (character == '\n' || character == '\t' || character == '\r')
+    if (character == '\n' || character == '\t')
         return NULL;
     return character == '"' ? "\"\"" : visible_control(character, spare);
 }

@@ -106,7 +106,8 @@ static void require_no_control_codes(int fd)
     REQUIRE(fuzz_succeeded(fd_read_all(fd, "the report", 256 * MIB, &text)));
     for (size_t i = 0; i < text.size; i++) {
         const uint8_t byte = text.data[i];
-        REQUIRE(byte >= ' ' || byte == '\n' || byte == '\t' || byte == '\r');
+        REQUIRE(byte >= ' ' || byte == '\n' || byte == '\t' ||
+                (byte == '\r' && i + 1 < text.size && text.data[i + 1] == '\n'));
         REQUIRE(byte != 0x7f && !(i && text.data[i - 1] == 0xc2 && byte >= 0x80 && byte < 0xa0));
     }
 }
