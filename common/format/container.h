@@ -12,6 +12,8 @@
 /* A chunk is one lz4 frame of whole records. ("Frame" alone always means a stack's.) */
 #define CHUNK_LIMIT_BYTES (16 * MIB)
 #define RECORD_LIMIT_BYTES (12 * MIB)
+/* Four times what the unwinder gives, which leaves room for the longest kernel call chain. */
+#define STACK_LIMIT_FRAMES 32768
 
 enum record_type {
     RECORD_HEADER = 1,

@@ -10,6 +10,28 @@
 #define LZ4_HEADER_BYTES 15 /* with a content size, which ours always have */
 #define LZ4_BEST_RATIO 256
 
+#define RECORD_BITS(first, last) (RECORD_BIT((last) + 1) - RECORD_BIT(first))
+
+/*
+ * What readers keep in memory. It may unpack to so many bytes, and so many more for each byte of
+ * the file. Real names and lines pack about fourfold; deep recursion and source can reach lz4's
+ * best.
+ */
+static const struct table_limit {
+    const char *what;
+    record_types types;
+    uint64_t base_bytes;
+    uint64_t bytes_per_file_byte;
+} table_limits[] = {
+    {"stacks", RECORD_BIT(RECORD_STACKS), GIB, 0},
+    {"source text", RECORD_BIT(RECORD_SOURCE_TEXT), 256 * MIB, 0},
+    {"frames, names, lines and code",
+     RECORD_BIT(RECORD_FRAMES) | RECORD_BITS(RECORD_FUNCTION, RECORD_SOURCE_FILE) |
+         RECORD_BITS(RECORD_MODULE_SYMBOLS, RECORD_CODE),
+     16 * MIB, 64},
+};
+#define TABLE_COUNT ARRAY_COUNT(table_limits)
+
 struct chunk {
     size_t offset;
     record_types types;
@@ -21,6 +43,9 @@ struct reader {
     size_t scanned_bytes;
     struct reader_damage damage;
     record_types types;
+    uint64_t table_bytes[TABLE_COUNT];
+    const struct table_limit *exceeded;
+    uint64_t attempted_bytes; /* what the scan has set out to decompress */
 
     record_types wanted;
     size_t next_chunk;
@@ -107,6 +132,12 @@ static enum chunk_state decompress(struct reader *reader, size_t *offset)
         return CHUNK_DAMAGED;
     if (info.contentSize / LZ4_BEST_RATIO > available)
         return CHUNK_CUT;
+    /* Only false starts that lie inside one another can add up to more than the file could hold. */
+    if (*offset >= reader->scanned_bytes) {
+        if (reader->attempted_bytes / LZ4_BEST_RATIO > 2 * reader->file.size)
+            return CHUNK_DAMAGED;
+        reader->attempted_bytes += info.contentSize;
+    }
 
     LZ4F_decompressOptions_t options = {.stableDst = 1};
 #if LZ4_VERSION_NUMBER >= 10904
@@ -140,12 +171,32 @@ static bool next_record(struct cursor *records, struct record *record)
     return !records->failed;
 }
 
-static bool list_types(const struct buffer *content, record_types *types)
+static uint64_t allowed_bytes(const struct reader *reader, const struct table_limit *limit)
 {
-    struct cursor records = cursor_over(buffer_bytes(content));
+    return limit->base_bytes + limit->bytes_per_file_byte * reader->file.size;
+}
+
+/* Lists the types in `content`, and charges each record to its table. */
+static bool survey(struct reader *reader, record_types *types)
+{
+    uint32_t bytes_of_type[RECORD_TYPE_LIMIT] = {0};
+    struct cursor records = cursor_over(buffer_bytes(&reader->content));
     for (struct record record; next_record(&records, &record);)
-        *types |= RECORD_BIT(record.type);
-    return !records.failed;
+        bytes_of_type[record.type] += (uint32_t)record.payload.size + 2; /* its type and length */
+    if (records.failed)
+        return false;
+    for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
+        if (!bytes_of_type[type])
+            continue;
+        *types |= RECORD_BIT(type);
+        for (size_t i = 0; i < TABLE_COUNT; i++) {
+            if (table_limits[i].types & RECORD_BIT(type))
+                reader->table_bytes[i] += bytes_of_type[type];
+            if (reader->table_bytes[i] > allowed_bytes(reader, &table_limits[i]))
+                reader->exceeded = &table_limits[i];
+        }
+    }
+    return true;
 }
 
 /* Moves on to the next place that looks like a chunk. */
@@ -168,11 +219,13 @@ static void skip_damage(struct reader *reader, size_t offset, enum chunk_state s
 /* Finds one more sound chunk, and leaves it in `content`. */
 static bool scan(struct reader *reader)
 {
-    for (bool after_damage = false; reader->scanned_bytes < reader->file.size;
+    for (bool after_damage = false; reader->scanned_bytes < reader->file.size && !reader->exceeded;
          after_damage = true) {
         struct chunk chunk = {.offset = reader->scanned_bytes};
         const enum chunk_state state = decompress(reader, &reader->scanned_bytes);
-        if (state == CHUNK_SOUND && list_types(&reader->content, &chunk.types)) {
+        if (state == CHUNK_SOUND && survey(reader, &chunk.types)) {
+            if (reader->exceeded)
+                break;
             vector_push(&reader->chunks, chunk);
             reader->types |= chunk.types;
             return true;
@@ -213,6 +266,16 @@ bool reader_next(struct reader *reader, struct record *record)
         }
         reader->records = cursor_over(buffer_bytes(&reader->content));
     }
+}
+
+struct error *reader_check_limits(const struct reader *reader, const char *name)
+{
+    const struct table_limit *limit = reader->exceeded;
+    if (!limit)
+        return NULL;
+    return error_failed("%s unpacks to more than the limit of %zu MiB of %s. Record again, for a "
+                        "shorter time or with --embed names",
+                        name, (size_t)(allowed_bytes(reader, limit) / MIB), limit->what);
 }
 
 const struct reader_damage *reader_damage(const struct reader *reader)

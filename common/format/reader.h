@@ -38,6 +38,8 @@ void reader_rewind(struct reader *reader, record_types wanted);
 /* False at the end of the pass, when the reader also gives back its buffers. */
 bool reader_next(struct reader *reader, struct record *record);
 
+/* After the first pass: the refusal, if that ended early at a table larger than any real one. */
+MUST_CHECK struct error *reader_check_limits(const struct reader *reader, const char *name);
 const struct reader_damage *reader_damage(const struct reader *reader);
 /* The types that the passes so far have met. */
 record_types reader_types(const struct reader *reader);

@@ -56,7 +56,8 @@ static void encode_field(const struct field *field, const void *member, struct b
         break;
     case FIELD_STRING: {
         const char *text = *(const char *const *)member;
-        encode_counted(payload, (struct bytes){(const uint8_t *)text, text ? strlen(text) : 0});
+        const size_t size = text ? strnlen(text, STRING_LIMIT_BYTES) : 0;
+        encode_counted(payload, (struct bytes){(const uint8_t *)text, size});
         break;
     }
     case FIELD_BYTES:
@@ -129,7 +130,10 @@ static void decode_field(const struct field *field, struct cursor *cursor, struc
         break;
     case FIELD_STRING: {
         const struct bytes text = cursor_counted(cursor);
-        *(const char **)member = text.size ? arena_copy(arena, text.data, text.size) : "";
+        if (text.size > STRING_LIMIT_BYTES)
+            cursor_fail(cursor);
+        else
+            *(const char **)member = text.size ? arena_copy(arena, text.data, text.size) : "";
         break;
     }
     case FIELD_BYTES: {

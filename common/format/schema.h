@@ -24,6 +24,7 @@
 typedef const char *string_item;
 
 #define LIST_LIMIT (UINT32_C(1) << 20)
+#define STRING_LIMIT_BYTES MIB /* a longer one is cut when written, and malformed when read */
 
 enum field_kind {
     FIELD_BOOL,

@@ -1,6 +1,7 @@
 #include "common/import/gperftools_profile.h"
 
 #include "common/base/cursor.h"
+#include "common/format/container.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,6 +41,10 @@ static struct error *parse_entries(struct gperftools_profile *profile, struct cu
         if (count > SAMPLE_LIMIT - profile->sample_count)
             return error_failed("this gperftools profile is damaged: it claims over %d samples",
                                 SAMPLE_LIMIT);
+        if (depth >= STACK_LIMIT_FRAMES)
+            return error_failed("this gperftools profile is damaged: it claims a stack of %" PRIu64
+                                " frames",
+                                depth);
         profile->sample_count += count;
         vector_push(&profile->entries,
                     (struct gperftools_entry){count, profile->addresses.count, depth});

@@ -168,6 +168,7 @@ struct error *load_facts(struct profile *profile, struct input *input)
                                  &profile->state->arena);
     buffer_deinit(&loading.last_status);
 
+    TRY(reader_check_limits(input->source->reader, input->name));
     if (!reader_types(input->source->reader))
         return error_failed(
             "%s is %s before its first record. Copy it again, or record again", input->name,

@@ -65,6 +65,11 @@ static uint32_t merge_last_frame(struct profile *profile)
 static void add_frame(struct symbol_index *index, const struct frame_entry *entry)
 {
     struct profile *profile = index->profile;
+    struct input_source *source = index->input->source;
+    if (entry->id < source->frames.next_id) { /* each repeat would copy its lines again */
+        source->malformed_records++;
+        return;
+    }
     struct frame frame = {
         .address = entry->address,
         .module = input_module(index->input, entry->module),
@@ -82,8 +87,7 @@ static void add_frame(struct symbol_index *index, const struct frame_entry *entr
     vector_push(&profile->frames, frame);
     const uint32_t merged =
         profile->state->merging ? merge_last_frame(profile) : (uint32_t)profile->frames.count - 1;
-    struct input_source *source = index->input->source;
-    source->malformed_records += !id_table_add(&source->frames, entry->id, merged);
+    id_table_add(&source->frames, entry->id, merged);
 }
 
 static void read_notes(struct symbol_index *index, struct reader *reader)

@@ -166,6 +166,23 @@ static struct error *add_input(struct profile *profile, const char *path)
     return NULL;
 }
 
+static struct error *check_stack_depth(const struct profile *profile)
+{
+    if (profile->stacks.count <= STACK_LIMIT_FRAMES)
+        return NULL;
+    AUTO_FREE uint16_t *depths = NEW_ARRAY(uint16_t, profile->stacks.count);
+    for (size_t i = STACK_EMPTY + 1; i < profile->stacks.count; i++) {
+        depths[i] = depths[profile->stacks.items[i].parent] + 1;
+        if (depths[i] > STACK_LIMIT_FRAMES)
+            return error_failed("%s has a stack deeper than the limit of %d frames, which krecord "
+                                "never writes. Record again",
+                                profile->inputs.count > 1 ? "an input"
+                                                          : profile->inputs.items->name,
+                                STACK_LIMIT_FRAMES);
+    }
+    return NULL;
+}
+
 /* A process that execs is a new one, as its name shows. */
 static void group_processes_and_hosts(struct profile *profile)
 {
@@ -215,6 +232,7 @@ struct error *profile_open(const string_vector *paths, const struct profile_opti
     profile->state->merging = paths->count > 1;
     VECTOR_EACH (path, paths)
         TRY(add_input(profile, *path));
+    TRY(check_stack_depth(profile));
     group_processes_and_hosts(profile);
     TRY(prepare_filter(profile));
     TRY(take_census(profile));
