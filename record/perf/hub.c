@@ -142,7 +142,8 @@ static struct error *open_members(struct event_set *set, struct event_site site,
 
 /*
  * When a thread forks while its group is half built, the kernel may swap the two tasks' events,
- * and then refuses the next member with EINVAL. That passes.
+ * and then refuses the next member with EINVAL. That passes. When it exits, newer kernels say
+ * ENODEV, and the next leader gets the plain ESRCH.
  */
 static struct error *open_group(struct event_set *set, struct event_site site, int32_t cpu,
                                 const struct ring *ring)
@@ -156,8 +157,8 @@ static struct error *open_group(struct event_set *set, struct event_site site, i
             return NULL;
         }
         close_from(hub, leader);
-        if (error->system_code != EINVAL || hub->events.count == leader ||
-            attempt == GROUP_ATTEMPTS)
+        const bool may_pass = error->system_code == EINVAL || error->system_code == ENODEV;
+        if (!may_pass || hub->events.count == leader || attempt == GROUP_ATTEMPTS)
             return error;
         error_destroy(error);
     }
