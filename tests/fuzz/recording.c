@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define WORD_LIMIT 16
+#define WORD_LIMIT 20
 
 /* "@" stands for the recording. Add at the end only: the corpus holds these indexes. */
 static const struct command {
@@ -71,6 +71,19 @@ static const struct command {
     {&flamegraph_view, "-i @ --inverted --baseline @"},
     {&callgraph_view, "-i @ --weight wait --group-modules"},
     {&info_view, "-i @ --format json"},
+    {&asm_view, "-i @ --all"},
+    {&listing_view, "-i @ --format json"},
+    {&source_view, "main#1 -i @ --format csv"},
+    {&blocks_view, "-i @ --format tsv"},
+    {&cfg_view, "-i @ --format json"},
+    {&callgraph_view, "-i @ --format json"},
+    {&folded_view, "-i @ --format csv"},
+    {&pprof_view, "-i @ --weight lock"},
+    {&diff_view, "@ @ --by branch --fail-above 1"},
+    {&hotspots_view, "-i @ --by cpu"},
+    {&hotspots_view, "-i @ -i @ --by host"},
+    {&hotspots_view, "-i @ --by process"},
+    {&hotspots_view, "-i @ --by file"},
 };
 
 static void write_recording(int fd, struct bytes records)
@@ -90,7 +103,8 @@ static void write_recording(int fd, struct bytes records)
 static void run(const struct command *command, int input_fd, int output_fd)
 {
     AUTO_FREE char *input = string_format("/proc/self/fd/%d", input_fd);
-    AUTO_FREE char *line = string_format("%s -o /proc/self/fd/%d", command->words, output_fd);
+    AUTO_FREE char *line =
+        string_format("%s %s -o /proc/self/fd/%d", command->view->name, command->words, output_fd);
     char *words[WORD_LIMIT] = {0};
     size_t count = 0;
     for (char *rest = line, *word; (word = strsep(&rest, " "));)
@@ -104,12 +118,14 @@ static void require_no_control_codes(int fd)
     AUTO_BUFFER struct buffer text = {0};
     lseek(fd, 0, SEEK_SET);
     REQUIRE(fuzz_succeeded(fd_read_all(fd, "the report", 256 * MIB, &text)));
-    for (size_t i = 0; i < text.size; i++) {
-        const uint8_t byte = text.data[i];
-        REQUIRE(byte >= ' ' || byte == '\n' || byte == '\t' ||
-                (byte == '\r' && i + 1 < text.size && text.data[i + 1] == '\n'));
-        REQUIRE(byte != 0x7f && !(i && text.data[i - 1] == 0xc2 && byte >= 0x80 && byte < 0xa0));
-    }
+    /* With strpbrk(), as a loop here would be instrumented, and take most of the time. */
+    static const char suspects[] =
+        "\1\2\3\4\5\6\a\b\v\f\r\16\17\20\21\22\23\24\25\26\27\30\31\32\33"
+        "\34\35\36\37\177\302";
+    const char *next = buffer_string(&text);
+    REQUIRE(strlen(next) == text.size);
+    for (; (next = strpbrk(next, suspects)); next++)
+        REQUIRE(*next == '\r' ? next[1] == '\n' : *next == '\302' && (uint8_t)next[1] >= 0xa0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
