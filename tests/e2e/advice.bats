@@ -28,6 +28,10 @@ need_kernel_names() {
         skip "the kernel cannot be sampled with names"
 }
 
+need_io_waits() {
+    [[ $(query .mode waits) != exact ]] || skip "only trace mode sees waits for I/O, and it is not permitted"
+}
+
 @test "a healthy program gets no advice, and is told what was not checked" {
     record recur
     assert_equal "$(query '.rows | length' advice)" 0
@@ -156,6 +160,7 @@ need_kernel_names() {
 
 @test "io-bound" {
     record stream --locks
+    need_io_waits
     assert_advice io-bound
     assert_advice_at stream "$SCENES" "stream waits"
     assert_mended stream --locks
@@ -163,6 +168,7 @@ need_kernel_names() {
 
 @test "io-bound is silent on readers that wait for the program's own computing" {
     record feed --locks
+    need_io_waits
     assert_between "$(query '[.rows[] | select(.function == "feed" and .reason == "io") | .count] | add' waits)" 10 200
     assert_no_advice
 }
