@@ -30,11 +30,11 @@ static void sort_siblings(struct call_tree *tree)
     struct call_node *nodes = tree->nodes.items;
     AUTO_VECTOR u32_vector children = {0};
     VECTOR_EACH (node, &tree->nodes) {
-        if (!node->first_child || !nodes[node->first_child].next_sibling)
-            continue;
         children.count = 0;
         for (uint32_t child = node->first_child; child; child = nodes[child].next_sibling)
             vector_push(&children, child);
+        if (children.count < 2)
+            continue;
         qsort_r(children.items, children.count, sizeof(uint32_t), compare_siblings, nodes);
         uint32_t *link = &node->first_child;
         VECTOR_EACH (child, &children) {

@@ -24,8 +24,9 @@ static uint32_t merge_event(const struct loading *loading, const struct event_re
 {
     struct profile *profile = loading->profile;
     const char *name = keep(loading, record->name);
-    struct event *first = profile->events.count > 1 ? &profile->events.items[1] : NULL;
-    if (first && record->id == 1 && is_cpu_time(record->role) && is_cpu_time(first->role)) {
+    if (profile->events.count > 1 && record->id == 1 && is_cpu_time(record->role) &&
+        is_cpu_time(profile->events.items[1].role)) {
+        struct event *first = &profile->events.items[1];
         if (first->role != record->role)
             first->role = EVENT_CLOCK;
         if (first->name != name)

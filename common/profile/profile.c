@@ -191,10 +191,10 @@ static void group_processes_and_hosts(struct profile *profile)
     for (uint32_t i = 0; i < profile->threads.count; i++) {
         struct thread *thread = &profile->threads.items[i];
         const uint64_t key[] = {key_pair(thread->input, thread->pid), (uintptr_t)thread->process};
-        const uint32_t number = interner_add(&processes, key, sizeof(key));
-        if (number > first_threads.count)
+        const uint32_t process = interner_add(&processes, key, sizeof(key)) - 1;
+        if (process >= first_threads.count)
             vector_push(&first_threads, i);
-        thread->first_of_process = first_threads.items[number - 1];
+        thread->first_of_process = first_threads.items[process];
     }
     VECTOR_EACH (input, &profile->inputs) {
         const struct input *first = profile->inputs.items;

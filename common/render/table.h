@@ -88,10 +88,11 @@ struct table {
 };
 
 /* Copies the columns, so a view may then hide or rename its own. */
-struct table *table_create(struct arena *arena, const struct column *columns, size_t count);
+NEVER_NULL struct table *table_create(struct arena *arena, const struct column *columns,
+                                      size_t count);
 #define TABLE_CREATE(arena, columns) table_create((arena), (columns), ARRAY_COUNT(columns))
 /* For COLUMN_LIST: one column of this type. */
-struct table *table_create_list(struct arena *arena, enum column_type type);
+NEVER_NULL struct table *table_create_list(struct arena *arena, enum column_type type);
 /* Such a list of texts. */
 struct table *table_of_strings(struct arena *arena, const char *const *strings, size_t count);
 /* Appends a column, null in the rows so far, and returns its index. */

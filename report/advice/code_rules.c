@@ -94,20 +94,26 @@ struct exclusive_loops {
     uint32_t hottest; /* instruction */
 };
 
-/* The barrier or the next access after a store-exclusive is where many of its samples land. */
+/*
+ * Many samples of a store-exclusive land on the instruction after its loop. They count, but that
+ * instruction is often on another line, so it is named only if nothing in a loop was sampled.
+ */
 static struct exclusive_loops find_exclusives(const struct listing *listing)
 {
     const struct code_cost *costs = listing->instruction_costs;
     struct exclusive_loops found = {.hottest = NO_INDEX};
+    uint64_t most = 0;
     VECTOR_EACH (block, &listing->flow.blocks) {
         const uint32_t end = MIN(block->first + block->count + 1, listing->instructions.count);
         const bool next_counts =
             block < vector_last(&listing->flow.blocks) && block[1].mix.exclusive;
         for (uint32_t i = block->first; block->mix.exclusive && i < end - next_counts; i++) {
             cost_add(&found.cost, costs[i].self);
-            if (found.hottest == NO_INDEX ||
-                costs[i].self.weight > costs[found.hottest].self.weight)
+            const bool inside = i < block->first + block->count;
+            if (costs[i].self.weight > most && (inside || !most)) {
                 found.hottest = i;
+                most = inside ? costs[i].self.weight : 0;
+            }
         }
     }
     return found;

@@ -85,7 +85,8 @@ void page_add_calls(struct html_page *page)
     add_ids(rows, page->profile);
     const struct call_graph_options unpruned = {0};
     AUTO_CALL_GRAPH struct function_graph graph = {0};
-    AUTO_ERROR struct error *error = call_graph_build(&graph, page->profile, WEIGHT_CPU, &unpruned);
+    /* Without CPU samples the graph stays empty. */
+    error_destroy(call_graph_build(&graph, page->profile, WEIGHT_CPU, &unpruned));
     AUTO_FREE bool *kept = NEW_ARRAY(bool, page->profile->functions.count);
     const size_t all_rows = rows->row_count;
     keep_largest(rows, &graph, kept);

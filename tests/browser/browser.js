@@ -93,6 +93,8 @@ class Browser {
 
     async prefer(theme) {
         await this.send("Emulation.setEmulatedMedia", { features: [{ name: "prefers-color-scheme", value: theme }] });
+        // One frame notices the change, and the next may be the one that tells the page.
+        await this.settle();
         await this.settle();
     }
 

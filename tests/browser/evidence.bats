@@ -9,7 +9,7 @@ load browser
 
 @test "advice on a loop leads to its line, and tabs without data say how to record it" {
     compile multiply annotate_multiply.c -fno-tree-vectorize
-    krecord ./multiply
+    krecord -d 1 ./multiply 1000000000
     kreport html -o report.html
     local line
     line=$(query '.rows[] | select(.rule == "scalar-loop") | .line' advice)

@@ -71,7 +71,8 @@ setup() {
     command -v ld.gold >/dev/null || skip "needs ld.gold"
     compile gold frames.c -fuse-ld=gold -s
     krecord -- ./gold recursion 200 2
-    assert_stacks '__libc_start_main;.*(;gold[+]0x[0-9a-f]+){6}' 95
+    local frame=';gold[+]0x[0-9a-f]+' # mawk has no {6}
+    assert_stacks "__libc_start_main.*$frame$frame$frame$frame$frame$frame" 95
     assert_whole 95
 }
 

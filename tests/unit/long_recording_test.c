@@ -57,6 +57,7 @@ TEST(frames_before_and_after_the_tables_are_emptied_have_the_same_names_and_line
     assert_ok(profile_open(&(string_vector){(const char *[]){path}, 1}, &options, &profile));
 
     AUTO_VECTOR VECTOR(struct location) probes = {0};
+    vector_reserve(&probes, 3);
     VECTOR_EACH (frame, &profile->frames)
         if (frame->module && profile->modules.items[frame->module].kind == MODULE_ELF)
             vector_push(&probes, *frame_outermost(profile, frame));

@@ -23,7 +23,7 @@
         static __typeof__(name) *_Atomic real_;                  \
         if (!real_)                                              \
             real_ = (__typeof__(name) *)dlsym(RTLD_NEXT, #name); \
-        real_;                                                   \
+        atomic_load(&real_);                                     \
     })
 
 enum call {
