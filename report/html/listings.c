@@ -130,7 +130,8 @@ static void add_hottest(struct chooser *chooser, const match_vector *symbols, si
 void page_add_listings(struct html_page *page)
 {
     struct table *listings = table_create_list(&page->data.arena, COLUMN_OBJECT);
-    document_set(&page->data, "listings", COLUMN_LIST, value_table(listings));
+    document_set(&page->data, "listings", COLUMN_LIST,
+                 (struct value){.present = true, .table = listings});
     document_set(&page->data, "listing_limit", COLUMN_COUNT,
                  value_number(page->options->listing_limit));
     AUTO_MEASURES struct measures measures;

@@ -31,4 +31,4 @@ lint-clang:
 	@$(MAKE) -s V=1 BUILD=$(BUILD)/strict-clang CC=clang CFLAGS='-O0 -Werror' all
 
 format: ## reformat the C and C++ files
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)

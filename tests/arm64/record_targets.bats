@@ -64,9 +64,8 @@ processes() {
     guest_result system
     assert_equal "$(processes -i all)" 'late other split'
     assert_between "$(of_function main total_pct -i all --comm split)" 98 100
-    assert_equal "$(of_function hot self_samples -i all --comm late)" \
-        "$(kreport folded -i all --comm late | awk '/main;run;hot [0-9]+$/ { print $NF }')" ||
-        fail "$(kreport folded -i all --comm late)"
+    assert_equal "$(kreport folded -i all --comm late | sed -n 's/;hot [0-9]*$//p' | sed 's/;.*;main;/ main /')" \
+        '_start main run'
     assert_between "$(of_function hot self_samples -i all --comm late)" 1 90
     assert_between "$(query .cpus_busy -i all)" 1.8 2.2
 }
