@@ -1,7 +1,13 @@
 #include "common/base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define HUGE_PAGE_BYTES (2 * MIB)
+#define HUGE_HEAP_BYTES (16 * MIB)
 
 void *allocate(size_t count, size_t item_size)
 {
@@ -17,6 +23,21 @@ void *reallocate(void *memory, size_t count, size_t item_size)
     if (!moved)
         out_of_memory(count * item_size);
     return moved;
+}
+
+void memory_prefer_huge_pages(void)
+{
+    /* Larger blocks keep mappings of their own, which grow without being copied. */
+    mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_BYTES);
+    const uintptr_t start = ((uintptr_t)sbrk(0) + HUGE_PAGE_BYTES - 1) & ~(HUGE_PAGE_BYTES - 1);
+    mallopt(M_TOP_PAD, HUGE_HEAP_BYTES);
+    void *volatile extension = malloc(MIB);
+    const uintptr_t end = (uintptr_t)sbrk(0);
+    if (end > start)
+        madvise((void *)start, end - start, MADV_HUGEPAGE);
+    free(extension);
+    mallopt(M_TOP_PAD, 128 * KIB);
 }
 
 char *string_copy(const char *text)

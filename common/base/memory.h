@@ -21,6 +21,12 @@ NEVER_NULL void *reallocate(void *memory, size_t count, size_t item_size);
 #define NEW(type) ((type *)allocate(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)allocate((count), sizeof(type)))
 
+/*
+ * For a short-lived program that is about to fill megabytes: serves the next of them from huge
+ * pages, where the kernel has those. Page faults are otherwise a fifth of a large report's time.
+ */
+void memory_prefer_huge_pages(void);
+
 NEVER_NULL char *string_copy(const char *text);
 /* Copies exactly size bytes and adds a NUL. */
 NEVER_NULL char *string_copy_bytes(const void *bytes, size_t size);

@@ -109,7 +109,7 @@ static void append_stack(struct sample_batch *batch, uint32_t stack)
     batch->highest_stack = MAX(highest, stack);
 }
 
-static uint32_t read_stack(struct sample_reader *reader)
+static inline uint32_t read_stack(struct sample_reader *reader)
 {
     const uint64_t stored = cursor_varint(&reader->cursor);
     const uint64_t stack = (stored >> 1) + (stored & 1 ? reader->highest_stack : 0);
@@ -154,7 +154,13 @@ struct sample_reader sample_reader_over(struct bytes payload)
     return reader;
 }
 
-bool sample_reader_next(struct sample_reader *reader)
+/* A thread or a CPU, which one byte nearly always holds. */
+static inline uint32_t read_small(struct cursor *cursor)
+{
+    return cursor->left && *cursor->next < 0x80 ? cursor_u8(cursor) : cursor_varint32(cursor);
+}
+
+static inline bool read_sample(struct sample_reader *reader)
 {
     struct cursor *cursor = &reader->cursor;
     struct sample *sample = &reader->sample;
@@ -163,9 +169,9 @@ bool sample_reader_next(struct sample_reader *reader)
     const uint8_t flags = cursor_u8(cursor);
     sample->time_ns += (uint64_t)cursor_signed(cursor) * NS_PER_US;
     if (flags & SAMPLE_NEW_THREAD)
-        sample->thread = cursor_varint32(cursor);
+        sample->thread = read_small(cursor);
     if (flags & SAMPLE_NEW_CPU)
-        sample->cpu = cursor_varint32(cursor);
+        sample->cpu = read_small(cursor);
     if (flags & SAMPLE_NEW_PERIOD)
         sample->period += (uint64_t)cursor_signed(cursor);
     if (flags & SAMPLE_NEW_STACK)
@@ -174,4 +180,19 @@ bool sample_reader_next(struct sample_reader *reader)
     if (flags > SAMPLE_KNOWN_FLAGS)
         cursor_fail(cursor);
     return !cursor->failed;
+}
+
+size_t sample_reader_read(struct sample_reader *reader, struct sample *samples, size_t capacity)
+{
+    struct sample_reader local = *reader; /* which can live in registers */
+    size_t count = 0;
+    while (count < capacity && read_sample(&local))
+        samples[count++] = local.sample;
+    *reader = local;
+    return count;
+}
+
+bool sample_reader_next(struct sample_reader *reader)
+{
+    return sample_reader_read(reader, &(struct sample){0}, 1);
 }

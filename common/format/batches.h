@@ -90,3 +90,5 @@ struct stack_reader stack_reader_over(struct bytes payload);
 bool stack_reader_next(struct stack_reader *reader);
 struct sample_reader sample_reader_over(struct bytes payload);
 bool sample_reader_next(struct sample_reader *reader);
+/* The same for up to `capacity` samples at once, which is faster. Returns how many it read. */
+size_t sample_reader_read(struct sample_reader *reader, struct sample *samples, size_t capacity);

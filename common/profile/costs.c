@@ -97,20 +97,35 @@ uint64_t cost_ns(const struct stack_costs *costs, struct cost cost)
     return costs->is_time ? cost.weight : NOT_MEASURED;
 }
 
+#define SEVERAL_KEYS UINT32_MAX
+
 /* The stacks that have a cost at or under them, as a tree that can be walked downwards. */
 struct branch {
     uint32_t first_child;
     uint32_t next_sibling;
+    uint32_t key; /* or SEVERAL_KEYS. A walk that looked each one up would wait for memory */
 };
 
 struct walk {
     const struct profile *profile;
     const struct stack_costs *costs;
     const uint32_t *keys;
+    const struct branch *branches;
     struct tally *tallies;
     uint32_t *times_on_path; /* by key */
     struct cost passed;      /* the self cost of all the stacks entered so far */
 };
+
+/* The keys of the stack's last frame, innermost first. */
+static inline const uint32_t *keys_of(const struct walk *walk, uint32_t stack, uint32_t *count)
+{
+    *count = 1;
+    if (walk->branches[stack].key != SEVERAL_KEYS)
+        return &walk->branches[stack].key;
+    const struct frame *frame = stack_frame(walk->profile, stack);
+    *count = frame->location_count;
+    return walk->keys + frame->first_location;
+}
 
 /*
  * A key's total is the cost passed while it was on the path: what had been passed when it left,
@@ -118,9 +133,9 @@ struct walk {
  */
 static void enter(struct walk *walk, uint32_t stack)
 {
-    const struct frame *frame = stack_frame(walk->profile, stack);
-    const uint32_t *keys = walk->keys + frame->first_location;
-    for (uint32_t level = 0; level < frame->location_count; level++)
+    uint32_t count = 0;
+    const uint32_t *keys = keys_of(walk, stack, &count);
+    for (uint32_t level = 0; level < count; level++)
         if (walk->times_on_path[keys[level]]++ == 0)
             cost_add(&walk->tallies[keys[level]].total,
                      (struct cost){-walk->passed.samples, -walk->passed.weight});
@@ -130,31 +145,44 @@ static void enter(struct walk *walk, uint32_t stack)
 
 static void leave(struct walk *walk, uint32_t stack)
 {
-    const struct frame *frame = stack_frame(walk->profile, stack);
-    const uint32_t *keys = walk->keys + frame->first_location;
-    for (uint32_t level = 0; level < frame->location_count; level++)
+    uint32_t count = 0;
+    const uint32_t *keys = keys_of(walk, stack, &count);
+    for (uint32_t level = 0; level < count; level++)
         if (--walk->times_on_path[keys[level]] == 0)
             cost_add(&walk->tallies[keys[level]].total, walk->passed);
+}
+
+static struct branch *link_branches(const struct profile *profile, const struct stack_costs *costs,
+                                    const uint32_t *keys)
+{
+    AUTO_FREE uint32_t *key_of_frame = NEW_ARRAY(uint32_t, profile->frames.count);
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const struct frame *frame = &profile->frames.items[i];
+        key_of_frame[i] = frame->location_count == 1 ? keys[frame->first_location] : SEVERAL_KEYS;
+    }
+    const struct stack *stacks = profile->stacks.items;
+    struct branch *branches = NEW_ARRAY(struct branch, profile->stacks.count);
+    for (uint32_t i = (uint32_t)profile->stacks.count - 1; i > STACK_EMPTY; i--) {
+        branches[i].key = key_of_frame[stacks[i].frame];
+        if (branches[i].first_child | costs->self[i].samples | costs->self[i].weight) {
+            branches[i].next_sibling = branches[stacks[i].parent].first_child;
+            branches[stacks[i].parent].first_child = i;
+        }
+    }
+    return branches;
 }
 
 struct tally *tally_by_key(const struct profile *profile, const struct stack_costs *costs,
                            const uint32_t *keys, size_t key_count)
 {
-    const struct stack *stacks = profile->stacks.items;
-    AUTO_FREE struct branch *branches = NEW_ARRAY(struct branch, profile->stacks.count);
-    for (uint32_t i = (uint32_t)profile->stacks.count - 1; i > STACK_EMPTY; i--) {
-        if (costs->self[i].samples || costs->self[i].weight || branches[i].first_child) {
-            branches[i].next_sibling = branches[stacks[i].parent].first_child;
-            branches[stacks[i].parent].first_child = i;
-        }
-    }
-
+    AUTO_FREE struct branch *branches = link_branches(profile, costs, keys);
     AUTO_FREE uint32_t *times_on_path = NEW_ARRAY(uint32_t, key_count);
-    struct walk walk = {profile, costs, keys, NEW_ARRAY(struct tally, key_count), times_on_path};
+    struct walk walk = {profile,      costs, keys, branches, NEW_ARRAY(struct tally, key_count),
+                        times_on_path};
     for (uint32_t at = branches[STACK_EMPTY].first_child; at != STACK_EMPTY;) {
         enter(&walk, at);
         uint32_t next = branches[at].first_child;
-        for (; !next && at != STACK_EMPTY; at = stacks[at].parent) {
+        for (; !next && at != STACK_EMPTY; at = profile->stacks.items[at].parent) {
             leave(&walk, at);
             next = branches[at].next_sibling;
         }

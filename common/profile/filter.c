@@ -3,18 +3,14 @@
 #include "common/base/text.h"
 #include "common/cli/suggest.h"
 #include "common/cli/units.h"
-#include "common/profile/state.h"
+#include "common/profile/selection.h"
 
 #include <fnmatch.h>
 #include <regex.h>
 
 enum selection filter_stack(const struct profile *profile, uint32_t stack)
 {
-    const uint8_t flags = profile->state->stack_flags.items[stack];
-    if (flags & STACK_IS_OUTSIDE_MODULES)
-        return SELECTION_OUT;
-    return (flags & (STACK_IS_FOCUSED | STACK_IS_IGNORED)) == STACK_IS_FOCUSED ? SELECTION_SHOWN
-                                                                               : SELECTION_HIDDEN;
+    return selection_of_flags(profile->state->stack_flags.items[stack]);
 }
 
 bool filter_cpu(const struct profile *profile, uint32_t cpu)

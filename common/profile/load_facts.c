@@ -64,8 +64,8 @@ static void add_thread(struct loading *loading, const void *decoded)
 {
     const struct thread_record *record = decoded;
     struct profile *profile = loading->profile;
-    const uint32_t index = id_map_intern(&loading->input->source->threads, record->id,
-                                         (uint32_t)profile->threads.count);
+    const uint32_t index = id_table_intern(&loading->input->source->threads, record->id,
+                                           (uint32_t)profile->threads.count);
     if (index == profile->threads.count)
         vector_add(&profile->threads);
     profile->threads.items[index] = (struct thread){

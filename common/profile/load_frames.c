@@ -87,7 +87,7 @@ static void add_frame(struct symbol_index *index, const struct frame_entry *entr
     vector_push(&profile->frames, frame);
     const uint32_t merged =
         profile->state->merging ? merge_last_frame(profile) : (uint32_t)profile->frames.count - 1;
-    id_table_add(&source->frames, entry->id, merged);
+    id_table_set(&source->frames, entry->id, merged);
 }
 
 static void read_notes(struct symbol_index *index, struct reader *reader)

@@ -29,16 +29,20 @@ static uint32_t intern_stack(struct profile *profile, struct stack stack)
 void load_stacks(struct profile *profile, const struct input *input)
 {
     struct input_source *source = input->source;
-    id_table_add(&source->stacks, STACK_EMPTY, STACK_EMPTY);
-    id_table_add(&source->stacks, STACK_TRUNCATED, STACK_TRUNCATED);
+    id_table_set(&source->stacks, STACK_EMPTY, STACK_EMPTY);
+    id_table_set(&source->stacks, STACK_TRUNCATED, STACK_TRUNCATED);
     reader_rewind(source->reader, RECORD_BIT(RECORD_STACKS));
     for (struct record record; input_next_record(input, &record);) {
         struct stack_reader stacks = stack_reader_over(record.payload);
         while (stack_reader_next(&stacks)) {
-            const struct stack stack = {input_stack(input, stacks.stack.parent),
-                                        input_frame(input, stacks.stack.frame)};
-            if (!id_table_add(&source->stacks, stacks.stack.id, intern_stack(profile, stack)))
+            const struct stack stack = {
+                id_table_get(&source->stacks, stacks.stack.parent, STACK_DAMAGED),
+                id_table_get(&source->frames, stacks.stack.frame, 0)};
+            if (stacks.stack.id < source->stacks.next_id) {
                 cursor_fail(&stacks.cursor);
+                break;
+            }
+            id_table_set(&source->stacks, stacks.stack.id, intern_stack(profile, stack));
         }
         source->malformed_records += stacks.cursor.failed;
     }
@@ -51,7 +55,7 @@ void load_stacks(struct profile *profile, const struct input *input)
  */
 void input_begin_pass(const struct profile *profile, const struct input *input, record_types types)
 {
-    if (!input->source->stacks.values.count)
+    if (!input->source->stacks.count)
         load_stacks((struct profile *)profile, input);
     reader_rewind(input->source->reader, types);
 }

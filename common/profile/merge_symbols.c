@@ -11,7 +11,7 @@ static struct bytes copy_bytes(struct arena *arena, struct bytes bytes)
 
 uint32_t symbol_index_file(struct symbol_index *index, uint32_t id)
 {
-    const uint32_t slot = id_map_get(&index->file_slots, id);
+    const uint32_t slot = id_table_get(&index->file_slots, id, 0);
     struct pending_file *pending = slot ? &index->files.items[slot - 1] : NULL;
     if (!pending || !pending->record)
         return 0;
@@ -100,7 +100,7 @@ static uint32_t merge_function(struct symbol_index *index, const struct pending_
 
 static struct pending_function *find_function(const struct symbol_index *index, uint32_t id)
 {
-    const uint32_t slot = id ? id_map_get(&index->function_slots, id) : 0;
+    const uint32_t slot = id ? id_table_get(&index->function_slots, id, 0) : 0;
     return slot && index->functions.items[slot - 1].record ? &index->functions.items[slot - 1]
                                                            : NULL;
 }

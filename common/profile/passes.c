@@ -1,7 +1,7 @@
 #include "common/profile/passes.h"
 
-#include "common/profile/filter.h"
-#include "common/profile/state.h"
+#include "common/profile/selection.h"
+#include "common/profile/sums.h"
 
 uint32_t input_stack(const struct input *input, uint32_t id)
 {
@@ -15,7 +15,7 @@ uint32_t input_frame(const struct input *input, uint32_t id)
 
 uint32_t input_thread(const struct input *input, uint32_t id)
 {
-    return id_map_get(&input->source->threads, id);
+    return id_table_get(&input->source->threads, id, 0);
 }
 
 uint32_t input_module(const struct input *input, uint32_t id)
@@ -52,45 +52,34 @@ bool input_next_record(const struct input *input, struct record *record)
     return found;
 }
 
-static uint64_t weigh(const struct input_event *event, uint64_t period)
+size_t input_read_samples(const struct profile *profile, const struct input *input,
+                          struct sample_reader *batch, struct sample samples[static SAMPLE_BLOCK])
 {
-    if (event->weight_per_period == 1)
-        return period;
-    const double weight = (double)period * event->weight_per_period + 0.5;
-    return weight < 0x1p63 ? (uint64_t)weight : INT64_MAX;
-}
-
-bool input_select_sample(const struct profile *profile, const struct input *input,
-                         const struct input_event *event, const struct sample *stored,
-                         struct profile_sample *sample)
-{
-    /* A sample with no frame at all still has a cost, which must stand somewhere. */
-    sample->stack = stored->stack ? input_stack(input, stored->stack) : STACK_TRUNCATED;
-    const uint32_t thread = input_thread(input, stored->thread);
-    const enum selection selection = filter_stack(profile, sample->stack);
-    if (profile->state->narrows &&
-        (selection == SELECTION_OUT || !profile->threads.items[thread].selected ||
-         !filter_time(profile, stored->time_ns) || !filter_cpu(profile, stored->cpu)))
-        return false;
-    sample->time_ns = stored->time_ns;
-    sample->period = stored->period;
-    sample->weight = weigh(event, stored->period);
-    sample->input = input->index;
-    sample->event = event->event;
-    sample->thread = thread;
-    sample->cpu = input->imported ? CPU_UNKNOWN : stored->cpu;
-    sample->stitched = stored->stitched;
-    sample->hidden = selection == SELECTION_HIDDEN;
-    return true;
+    const size_t count = sample_reader_read(batch, samples, SAMPLE_BLOCK);
+    const struct id_table stacks = input->source->stacks;
+    const uint8_t *flags = profile->state->stack_flags.items;
+    const struct cost *costs = profile->state->sums ? profile->state->sums->costs.self : NULL;
+    for (struct sample *sample = samples; sample < samples + count; sample++) {
+        /* A sample with no frame at all still has a cost, which must stand somewhere. */
+        sample->stack = id_table_get(&stacks, MAX(sample->stack, STACK_TRUNCATED), STACK_DAMAGED);
+        __builtin_prefetch(&flags[sample->stack]);
+        if (costs)
+            __builtin_prefetch(&costs[sample->stack]);
+    }
+    return count;
 }
 
 static void visit_batch(const struct profile *profile, const struct input *input,
                         struct sample_reader *batch, sample_visitor *visit, void *context)
 {
     const struct input_event *event = input_find_event(input, batch->sample.event);
-    for (struct profile_sample sample; sample_reader_next(batch);)
-        if (input_select_sample(profile, input, event, &batch->sample, &sample))
-            visit(context, &sample);
+    struct sample stored[SAMPLE_BLOCK];
+    for (size_t count; (count = input_read_samples(profile, input, batch, stored));) {
+        struct profile_sample sample;
+        for (size_t i = 0; i < count; i++)
+            if (input_select_sample(profile, input, event, &stored[i], &sample))
+                visit(context, &sample);
+    }
 }
 
 void profile_each_sample(const struct profile *profile, uint32_t event, sample_visitor *visit,

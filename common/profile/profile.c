@@ -74,7 +74,7 @@ static void destroy_source(struct input_source *source)
     reader_destroy(source->reader);
     mapped_file_deinit(&source->file);
     id_map_deinit(&source->modules);
-    id_map_deinit(&source->threads);
+    id_table_deinit(&source->threads);
     id_map_deinit(&source->event_slots);
     id_table_deinit(&source->frames);
     id_table_deinit(&source->stacks);

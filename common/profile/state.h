@@ -27,8 +27,8 @@ struct input_source {
     uint64_t malformed_records;
 
     /* From the file's ids to the profile's. */
-    struct id_map modules, threads;
-    struct id_table frames;
+    struct id_map modules;
+    struct id_table threads, frames;
     struct id_table stacks;    /* of several inputs, only one's is kept at a time */
     struct id_map event_slots; /* index in `events`, plus one */
     VECTOR(struct input_event) events;
@@ -65,12 +65,6 @@ void profile_warn(struct profile *profile, const char *code, const char *format,
 void *input_decode(const struct input *input, const struct schema *schema, struct bytes payload,
                    struct arena *arena);
 struct input_event *input_find_event(const struct input *input, uint32_t id);
-
-struct profile_sample;
-/* Translates a stored sample. False if the filters leave it out, and then only its stack is set. */
-bool input_select_sample(const struct profile *profile, const struct input *input,
-                         const struct input_event *event, const struct sample *stored,
-                         struct profile_sample *sample);
 
 /* The steps of opening, in order. The first three are for each input. */
 MUST_CHECK struct error *load_facts(struct profile *profile, struct input *input);

@@ -34,21 +34,13 @@ static void add_count(struct event_sum *sum, const struct profile_sample *sample
     sum->periods += sample->period;
 }
 
-void sums_add(struct sample_sums *sums, const struct profile *profile,
-              const struct profile_sample *sample)
+void sums_add_counts(struct sample_sums *sums, const struct profile *profile,
+                     const struct profile_sample *sample)
 {
-    if (sample->event == profile->event) {
-        const struct cost cost = {1, sample->weight};
-        stack_costs_add_selected(&sums->costs, sample->stack, cost, sample->hidden);
-        if (!sample->hidden)
-            cost_add(&sums->by_thread[sample->thread], cost);
-    }
-    if (sums->counts_by_frame && !sample->hidden) {
-        const size_t events = profile->events.count;
-        const size_t frame = profile->stacks.items[sample->stack].frame;
-        add_count(&sums->counts_by_frame[frame * events + sample->event], sample);
-        add_count(&sums->counts_by_thread[sample->thread * events + sample->event], sample);
-    }
+    const size_t events = profile->events.count;
+    const size_t frame = profile->stacks.items[sample->stack].frame;
+    add_count(&sums->counts_by_frame[frame * events + sample->event], sample);
+    add_count(&sums->counts_by_thread[sample->thread * events + sample->event], sample);
 }
 
 static void add_sample(void *context, const struct profile_sample *sample)

@@ -27,5 +27,18 @@ const struct sample_sums *profile_sums(const struct profile *profile);
 /* For opening, which sums as it counts where it already knows what a sample weighs. */
 struct sample_sums *sums_create(const struct profile *profile);
 void sums_destroy(struct sample_sums *sums);
-void sums_add(struct sample_sums *sums, const struct profile *profile,
-              const struct profile_sample *sample);
+void sums_add_counts(struct sample_sums *sums, const struct profile *profile,
+                     const struct profile_sample *sample);
+
+static inline void sums_add(struct sample_sums *sums, const struct profile *profile,
+                            const struct profile_sample *sample)
+{
+    if (sample->event == profile->event) {
+        const struct cost cost = {1, sample->weight};
+        stack_costs_add_selected(&sums->costs, sample->stack, cost, sample->hidden);
+        if (!sample->hidden)
+            cost_add(&sums->by_thread[sample->thread], cost);
+    }
+    if (sums->counts_by_frame && !sample->hidden)
+        sums_add_counts(sums, profile, sample);
+}

@@ -4,10 +4,10 @@
 #include "common/profile/passes.h"
 
 /* The entry for an id, added if it is new. */
-#define SLOT(map, vector, id)                                                             \
-    ({                                                                                    \
-        const uint32_t slot_ = id_map_intern((map), (id), (uint32_t)(vector)->count + 1); \
-        slot_ > (vector)->count ? vector_add(vector) : &(vector)->items[slot_ - 1];       \
+#define SLOT(table, vector, id)                                                               \
+    ({                                                                                        \
+        const uint32_t slot_ = id_table_intern((table), (id), (uint32_t)(vector)->count + 1); \
+        slot_ > (vector)->count ? vector_add(vector) : &(vector)->items[slot_ - 1];           \
     })
 #define FUNCTION_SLOT(index, id) SLOT(&(index)->function_slots, &(index)->functions, id)
 #define FILE_SLOT(index, id) SLOT(&(index)->file_slots, &(index)->files, id)
@@ -16,9 +16,9 @@
 void symbol_index_deinit(struct symbol_index *index)
 {
     arena_deinit(&index->arena);
-    id_map_deinit(&index->function_slots);
-    id_map_deinit(&index->file_slots);
-    id_map_deinit(&index->frame_slots);
+    id_table_deinit(&index->function_slots);
+    id_table_deinit(&index->file_slots);
+    id_table_deinit(&index->frame_slots);
     vector_deinit(&index->functions);
     vector_deinit(&index->files);
     vector_deinit(&index->frames);
@@ -115,6 +115,6 @@ void symbol_index_read(struct symbol_index *index, struct reader *reader)
 
 const struct pending_frame *symbol_index_frame(const struct symbol_index *index, uint32_t id)
 {
-    const uint32_t slot = id_map_get(&index->frame_slots, id);
+    const uint32_t slot = id_table_get(&index->frame_slots, id, 0);
     return slot ? &index->frames.items[slot - 1] : NULL;
 }

@@ -28,8 +28,8 @@ struct symbol_index {
     struct profile *profile;
     const struct input *input;
     struct arena arena;
-    /* The maps take the file's ids to the index in the vector, plus one. */
-    struct id_map function_slots, file_slots, frame_slots;
+    /* The tables take the file's ids to the index in the vector, plus one. */
+    struct id_table function_slots, file_slots, frame_slots;
     VECTOR(struct pending_function) functions;
     VECTOR(struct pending_file) files;
     VECTOR(struct pending_frame) frames;

@@ -32,7 +32,7 @@ static void end_style(struct output *output, enum style style)
         buffer_append_string(&output->buffer, "\033[0m");
 }
 
-static void print_text(struct output *output, enum style style, const char *text)
+void screen_text(struct output *output, enum style style, const char *text)
 {
     begin_style(output, style);
     text_append_printable(&output->buffer, text);
@@ -42,7 +42,7 @@ static void print_text(struct output *output, enum style style, const char *text
 void screen_print(struct output *output, enum style style, const char *format, ...)
 {
     AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
-    print_text(output, style, text);
+    screen_text(output, style, text);
 }
 
 void screen_field(struct output *output, enum style style, const char *text, size_t width)
@@ -51,7 +51,7 @@ void screen_field(struct output *output, enum style style, const char *text, siz
     AUTO_BUFFER struct buffer cut = {0};
     text_append_printable(&printable, text);
     text_append_start(&cut, buffer_string(&printable), width);
-    print_text(output, style, buffer_string(&cut));
+    screen_text(output, style, buffer_string(&cut));
     buffer_append_repeated(&output->buffer, " ", width - text_width(buffer_string(&cut)));
 }
 
@@ -91,7 +91,7 @@ void screen_heading(struct output *output, const char *format, ...)
 {
     AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
     screen_end_line(output);
-    print_text(output, STYLE_BOLD, text);
+    screen_text(output, STYLE_BOLD, text);
     screen_end_line(output);
 }
 

@@ -18,6 +18,7 @@ enum style {
 enum style style_for_heat(double pct);
 
 /* Neither ends the line, and a newline in the text is shown as \n. */
+void screen_text(struct output *output, enum style style, const char *text);
 void screen_print(struct output *output, enum style style, const char *format, ...) PRINTF_LIKE(3);
 /* Exactly `width` cells: cut with an ellipsis, or padded. */
 void screen_field(struct output *output, enum style style, const char *text, size_t width);

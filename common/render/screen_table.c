@@ -165,7 +165,7 @@ static void print_aligned(struct output *output, enum style style, enum column_t
     const size_t padding = width - text_width(buffer_string(&cut));
     const bool left = is_flexible(type) || type == COLUMN_BAR;
     buffer_append_repeated(&output->buffer, " ", left ? 0 : padding);
-    screen_print(output, style, "%s", buffer_string(&cut));
+    screen_text(output, style, buffer_string(&cut));
     buffer_append_repeated(&output->buffer, " ", left ? padding : 0);
 }
 

@@ -112,6 +112,7 @@ static struct error *run_view(struct arguments *arguments)
 {
     const struct view *view = arguments->view;
     TRY(protect_recording(arguments->output));
+    memory_prefer_huge_pages();
     CLEANUP(profile_destroyp) struct profile *profile = NULL;
     AUTO_DOCUMENT struct document document;
     document_init(&document, view->name);
