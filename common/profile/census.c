@@ -1,7 +1,6 @@
 /* The last step of opening: counts and sums the samples, and works out what a period weighs. */
 #include "common/base/text.h"
-#include "common/profile/selection.h"
-#include "common/profile/sums.h"
+#include "common/profile/state.h"
 
 static struct error *choose_event(struct profile *profile)
 {
@@ -21,47 +20,6 @@ static struct error *choose_event(struct profile *profile)
     }
     return error_no_data("the recording has no event '%s'; it has %s. Record it with krecord -e %s",
                          wanted, names.size ? buffer_string(&names) : "none", wanted);
-}
-
-static void count_block(struct profile *profile, struct input *input, struct input_event *event,
-                        const struct sample *samples, size_t count)
-{
-    struct sample_sums *sums = profile->state->sums;
-    const uint8_t *stack_flags = profile->state->stack_flags.items;
-    struct sample_census census = profile->census;
-    uint64_t period_sum = 0, largest_period = 0, last_ns = 0;
-    for (const struct sample *sample = samples; sample < samples + count; sample++) {
-        struct profile_sample selected;
-        if (input_select_sample(profile, input, event, sample, &selected) && sums)
-            sums_add(sums, profile, &selected);
-        const uint8_t flags = stack_flags[sample->stack];
-        if (flags & (STACK_IS_TRUNCATED | STACK_IS_DAMAGED | STACK_IS_UNRESOLVED)) {
-            census.truncated += (flags & (STACK_IS_TRUNCATED | STACK_IS_DAMAGED)) != 0;
-            census.damaged += (flags & STACK_IS_DAMAGED) != 0;
-            census.unresolved += (flags & STACK_IS_UNRESOLVED) != 0;
-        }
-        census.stitched += sample->stitched;
-        period_sum += sample->period;
-        largest_period = MAX(largest_period, sample->period);
-        last_ns = MAX(last_ns, sample->time_ns);
-    }
-    census.samples += count;
-    if (event->event == profile->event)
-        profile->census = census;
-    event->samples += count;
-    event->period_sum += period_sum;
-    event->largest_period = MAX(event->largest_period, largest_period);
-    input->duration_ns = MAX(input->duration_ns, last_ns);
-}
-
-static void count_batch(struct profile *profile, struct input *input, struct bytes payload)
-{
-    struct sample_reader batch = sample_reader_over(payload);
-    struct input_event *event = input_find_event(input, batch.sample.event);
-    struct sample samples[SAMPLE_BLOCK];
-    for (size_t count; event && (count = input_read_samples(profile, input, &batch, samples));)
-        count_block(profile, input, event, samples, count);
-    input->source->malformed_records += batch.cursor.failed;
 }
 
 /* The CPU time during which the events counted. */
@@ -147,14 +105,7 @@ static bool weights_are_known(const struct profile *profile)
 struct error *take_census(struct profile *profile)
 {
     TRY(choose_event(profile));
-    if (weights_are_known(profile))
-        profile->state->sums = sums_create(profile);
-    VECTOR_EACH (input, &profile->inputs) {
-        input_begin_pass(profile, input, RECORD_BIT(RECORD_SAMPLES));
-        for (struct record record; input_next_record(input, &record);)
-            count_batch(profile, input, record.payload);
-        input_end_pass(profile, input);
-    }
+    add_up_samples(profile, ADD_CENSUS | (weights_are_known(profile) ? ADD_SUMS : 0));
     for (uint32_t i = 1; i < profile->events.count; i++)
         TRY(settle_event(profile, i));
     return NULL;

@@ -1,7 +1,6 @@
 #include "common/profile/passes.h"
 
 #include "common/profile/selection.h"
-#include "common/profile/sums.h"
 
 uint32_t input_stack(const struct input *input, uint32_t id)
 {
@@ -53,12 +52,12 @@ bool input_next_record(const struct input *input, struct record *record)
 }
 
 size_t input_read_samples(const struct profile *profile, const struct input *input,
-                          struct sample_reader *batch, struct sample samples[static SAMPLE_BLOCK])
+                          struct sample_reader *batch, const struct cost *costs,
+                          struct sample samples[static SAMPLE_BLOCK])
 {
     const size_t count = sample_reader_read(batch, samples, SAMPLE_BLOCK);
     const struct id_table stacks = input->source->stacks;
     const uint8_t *flags = profile->state->stack_flags.items;
-    const struct cost *costs = profile->state->sums ? profile->state->sums->costs.self : NULL;
     for (struct sample *sample = samples; sample < samples + count; sample++) {
         /* A sample with no frame at all still has a cost, which must stand somewhere. */
         sample->stack = id_table_get(&stacks, MAX(sample->stack, STACK_TRUNCATED), STACK_DAMAGED);
@@ -74,7 +73,7 @@ static void visit_batch(const struct profile *profile, const struct input *input
 {
     const struct input_event *event = input_find_event(input, batch->sample.event);
     struct sample stored[SAMPLE_BLOCK];
-    for (size_t count; (count = input_read_samples(profile, input, batch, stored));) {
+    for (size_t count; (count = input_read_samples(profile, input, batch, NULL, stored));) {
         struct profile_sample sample;
         for (size_t i = 0; i < count; i++)
             if (input_select_sample(profile, input, event, &stored[i], &sample))

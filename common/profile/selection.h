@@ -1,6 +1,7 @@
 /* What a pass does with each stored sample. It is inline, as there are millions. */
 #pragma once
 
+#include "common/profile/costs.h"
 #include "common/profile/filter.h"
 #include "common/profile/passes.h"
 #include "common/profile/state.h"
@@ -8,11 +9,13 @@
 #define SAMPLE_BLOCK 256
 
 /*
- * Reads up to a block of the batch's samples, with the profile's ids for their stacks. What they
- * will need is fetched here, where the cache misses overlap. Returns how many it read.
+ * Reads up to a block of the batch's samples, with the profile's ids for their stacks. Their flags,
+ * and their `costs` if that is not NULL, are fetched here, where the cache misses overlap. Returns
+ * how many it read.
  */
 size_t input_read_samples(const struct profile *profile, const struct input *input,
-                          struct sample_reader *batch, struct sample samples[static SAMPLE_BLOCK]);
+                          struct sample_reader *batch, const struct cost *costs,
+                          struct sample samples[static SAMPLE_BLOCK]);
 
 static inline enum selection selection_of_flags(uint8_t stack_flags)
 {

@@ -73,6 +73,12 @@ void load_stacks(struct profile *profile, const struct input *input);
 MUST_CHECK struct error *prepare_filter(struct profile *profile);
 MUST_CHECK struct error *take_census(struct profile *profile);
 
+enum adding {
+    ADD_CENSUS = 1, /* into the profile's census, and each input's events and duration */
+    ADD_SUMS = 2,   /* into state->sums, which it creates */
+};
+void add_up_samples(struct profile *profile, uint32_t what);
+
 /* Around a pass over an input that needs input_stack(). */
 void input_begin_pass(const struct profile *profile, const struct input *input, record_types types);
 void input_end_pass(const struct profile *profile, const struct input *input);

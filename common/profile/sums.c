@@ -43,17 +43,31 @@ void sums_add_counts(struct sample_sums *sums, const struct profile *profile,
     add_count(&sums->counts_by_thread[sample->thread * events + sample->event], sample);
 }
 
-static void add_sample(void *context, const struct profile_sample *sample)
+static void merge_counts(struct event_sum *sums, const struct event_sum *more, size_t count)
 {
-    const struct profile *profile = context;
-    sums_add(profile->state->sums, profile, sample);
+    for (size_t i = 0; sums && i < count; i++) {
+        sums[i].samples += more[i].samples;
+        sums[i].periods += more[i].periods;
+    }
+}
+
+void sums_merge(struct sample_sums *sums, const struct sample_sums *more,
+                const struct profile *profile)
+{
+    cost_add(&sums->costs.base, more->costs.base);
+    cost_add(&sums->costs.shown, more->costs.shown);
+    for (size_t i = 0; i < profile->stacks.count; i++)
+        cost_add(&sums->costs.self[i], more->costs.self[i]);
+    for (size_t i = 0; i < profile->threads.count; i++)
+        cost_add(&sums->by_thread[i], more->by_thread[i]);
+    const size_t events = profile->events.count;
+    merge_counts(sums->counts_by_frame, more->counts_by_frame, profile->frames.count * events);
+    merge_counts(sums->counts_by_thread, more->counts_by_thread, profile->threads.count * events);
 }
 
 const struct sample_sums *profile_sums(const struct profile *profile)
 {
-    if (!profile->state->sums) {
-        profile->state->sums = sums_create(profile);
-        profile_each_sample(profile, ALL_EVENTS, add_sample, (void *)profile);
-    }
+    if (!profile->state->sums)
+        add_up_samples((struct profile *)profile, ADD_SUMS);
     return profile->state->sums;
 }

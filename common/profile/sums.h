@@ -24,9 +24,11 @@ struct sample_sums {
 /* They belong to the profile. This may make a pass. */
 const struct sample_sums *profile_sums(const struct profile *profile);
 
-/* For opening, which sums as it counts where it already knows what a sample weighs. */
+/* For add_up.c. */
 struct sample_sums *sums_create(const struct profile *profile);
 void sums_destroy(struct sample_sums *sums);
+void sums_merge(struct sample_sums *sums, const struct sample_sums *more,
+                const struct profile *profile);
 void sums_add_counts(struct sample_sums *sums, const struct profile *profile,
                      const struct profile_sample *sample);
 

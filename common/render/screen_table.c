@@ -89,10 +89,11 @@ static size_t natural_width(const struct table *table, size_t index)
     for (size_t row = 0; row < table->row_count; row++) {
         if (!table->rows[row][index].present)
             continue;
+        if (column->type == COLUMN_BAR)
+            return MAX(BAR_WIDTH, text_width(column->heading));
         text.size = 0;
         screen_append_value(&text, column->type, table->rows[row][index]);
-        const size_t cell =
-            column->type == COLUMN_BAR ? BAR_WIDTH : text_width(buffer_string(&text));
+        const size_t cell = text_width(buffer_string(&text));
         width = MAX(width, cell);
     }
     return width ? MAX(width, text_width(column->heading)) : 0;

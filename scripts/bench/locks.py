@@ -17,10 +17,10 @@ def trace_mode(bench: Bench, program: str) -> None:
                              ("50 us sections, 8 threads", [program, "section", 8, 2000], 5)):
         bench.show(f"trace mode slows {what}",
                    [100 * (b / a - 1) for a, b in paired(bench, work, "trace")], "%", most=most)
-    calls = 3000000
+    threads, calls = 2, 1500000  # the kernel's tracepoints hold one thread under a million events
     seconds = float(run("krecord", "-o", "storm.data", "--locks=trace", "--",
-                        program, "futex", 1, calls).output)
-    bench.show("futex events a second", [2 * calls / seconds / 1e6], "M", least=1)
+                        program, "futex", threads, calls).output)
+    bench.show("futex events a second", [2 * threads * calls / seconds / 1e6], "M", least=1)
     bench.show("of which lost", [report("storm.data", "locks")["lost_events"]], "", most=0)
     bench.show("written a second", [os.path.getsize("storm.data") / seconds / 1e6], "MB", most=1)
 

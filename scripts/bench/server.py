@@ -96,7 +96,9 @@ def reading(bench: Bench, scale: float) -> None:
                [*theirs, "--children", "-g", "graph,0.5,caller"], 100, scale, memory=True, runs=1)
     bench.race("folded stacks", [*ours, "folded"],
                [*theirs, "--no-children", "-g", "folded,0,caller,count", "-s", "comm"], 100, scale,
-               memory=True, runs=1)
+               memory=True)
+    bench.race("the same, against perf script alone", [*ours, "folded"],
+               ["script", "--no-inline", "-i", "many.perf"], 100, scale)
 
 
 def scaling(bench: Bench) -> None:
