@@ -43,6 +43,7 @@ struct reader {
     size_t scanned_bytes;
     struct reader_damage damage;
     record_types types;
+    uint64_t sample_bytes;
     uint64_t table_bytes[TABLE_COUNT];
     const struct table_limit *exceeded;
     uint64_t attempted_bytes; /* what the scan has set out to decompress */
@@ -185,6 +186,7 @@ static bool survey(struct reader *reader, record_types *types)
         bytes_of_type[record.type] += (uint32_t)record.payload.size + 2; /* its type and length */
     if (records.failed)
         return false;
+    reader->sample_bytes += bytes_of_type[RECORD_SAMPLES];
     for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
         if (!bytes_of_type[type])
             continue;
@@ -286,6 +288,11 @@ const struct reader_damage *reader_damage(const struct reader *reader)
 record_types reader_types(const struct reader *reader)
 {
     return reader->types;
+}
+
+uint64_t reader_sample_bytes(const struct reader *reader)
+{
+    return reader->sample_bytes;
 }
 
 size_t reader_offset(const struct reader *reader)

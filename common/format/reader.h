@@ -43,5 +43,7 @@ MUST_CHECK struct error *reader_check_limits(const struct reader *reader, const 
 const struct reader_damage *reader_damage(const struct reader *reader);
 /* The types that the passes so far have met. */
 record_types reader_types(const struct reader *reader);
+/* The unpacked size of the samples that they have met. */
+uint64_t reader_sample_bytes(const struct reader *reader);
 /* How far into the file the pass is. */
 size_t reader_offset(const struct reader *reader);

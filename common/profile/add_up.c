@@ -6,7 +6,7 @@
 #include <sched.h>
 
 /* Under this, a second thread and its sums cost more than they save. */
-#define SHARED_INPUT_BYTES MIB
+#define SHARED_SAMPLE_BYTES MIB
 
 struct pass {
     struct profile *profile;
@@ -124,7 +124,7 @@ static void *work(void *context)
 static bool is_worth_sharing(const struct input *input)
 {
     cpu_set_t cpus;
-    return input->size_bytes >= SHARED_INPUT_BYTES &&
+    return reader_sample_bytes(input->source->reader) >= SHARED_SAMPLE_BYTES &&
            (sched_getaffinity(0, sizeof(cpus), &cpus) != 0 || CPU_COUNT(&cpus) > 1);
 }
 

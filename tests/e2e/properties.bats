@@ -12,11 +12,8 @@ load lib/common
 @test "a recording large enough for two threads to share adds up exactly" {
     local small times by counts='[.rows[] | [.self_samples, .total_samples // 0]] | sort | flatten'
     for small in "$ROOT"/tests/golden/1.0.0/{x86_64,aarch64}-samples.data; do
-        for times in 2000 8000 32000; do
-            "$KPROF_BUILD/tests/tools/repeat_samples" "$small" "$times" >large
-            (($(stat -c %s large) < 1100000)) || break
-        done
-        assert_between "$(stat -c %s large)" 1100000 99000000
+        times=$((1000000 / $(query .recording.samples info -i "$small")))
+        "$KPROF_BUILD/tests/tools/repeat_samples" "$small" "$times" >large
         for by in function thread; do
             assert_equal "$(query "$counts | tostring" hotspots --by "$by" -i large)" \
                 "$(query "$counts | map(. * $times) | tostring" hotspots --by "$by" -i "$small")"
