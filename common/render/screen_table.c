@@ -153,6 +153,21 @@ static void fit(const struct table *table, size_t *widths, size_t available)
     }
 }
 
+/* A name that must be shortened loses whole parts, and may then need far less than its column. */
+static size_t shortened_width(const struct table *table, size_t index, size_t allowed)
+{
+    AUTO_BUFFER struct buffer name = {0};
+    size_t width = MIN(text_width(table->columns[index].heading), allowed);
+    for (size_t row = 0; row < table->row_count && width < allowed; row++) {
+        const struct value value = table->rows[row][index];
+        name.size = 0;
+        short_name_append(&name, value.present ? value.text : "-", allowed);
+        const size_t cell = text_width(buffer_string(&name));
+        width = MAX(width, cell);
+    }
+    return width;
+}
+
 static void print_aligned(struct output *output, enum style style, enum column_type type,
                           const char *text, size_t width)
 {
@@ -213,12 +228,16 @@ void screen_table(struct output *output, const struct table *table, size_t inden
     if (!table->row_count)
         return;
     AUTO_FREE size_t *widths = NEW_ARRAY(size_t, table->column_count);
+    AUTO_FREE size_t *wanted = NEW_ARRAY(size_t, table->column_count);
     bool has_headings = false;
     for (size_t i = 0; i < table->column_count; i++) {
-        widths[i] = natural_width(table, i);
+        widths[i] = wanted[i] = natural_width(table, i);
         has_headings |= widths[i] && *table->columns[i].heading;
     }
     fit(table, widths, screen_width(output) - MIN(indent, screen_width(output) / 2));
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].type == COLUMN_FUNCTION && widths[i] < wanted[i])
+            widths[i] = shortened_width(table, i, widths[i]);
     if (has_headings)
         print_line(output, table, NULL, widths, indent);
     for (size_t row = 0; row < table->row_count; row++)

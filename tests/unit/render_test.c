@@ -90,6 +90,22 @@ TEST(tables_fit_the_terminal)
                         "  Count  Function\n123,456  engine::search<…>\n");
 }
 
+TEST(a_column_is_no_wider_than_its_shortened_names)
+{
+    static const struct column columns[] = {{"a", "Function", COLUMN_FUNCTION},
+                                            {"b", "Count", COLUMN_COUNT}};
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    struct table *table = TABLE_CREATE(&arena, columns);
+    TABLE_ROW(table, value_text("shop::add(std::basic_string<char, std::char_traits<char> >&)"),
+              value_number(1));
+    TABLE_ROW(table, value_text("main"), value_number(2));
+    CLEANUP(output_deinit) struct output output = {.width = 40, .fd = -1};
+    screen_table(&output, table, 0);
+    assert_string_equal(buffer_string(&output.buffer), "Function   Count\n"
+                                                       "shop::add      1\n"
+                                                       "main           2\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -98,6 +114,7 @@ int main(void)
         cmocka_unit_test(short_names_always_fit),
         cmocka_unit_test(what_was_not_measured_is_null_or_empty),
         cmocka_unit_test(tables_fit_the_terminal),
+        cmocka_unit_test(a_column_is_no_wider_than_its_shortened_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
