@@ -166,8 +166,10 @@ static void print_brief(const struct document *part, const struct column *wanted
                      explanation.present ? explanation.text : part->title);
     CLEANUP(arena_deinit) struct arena arena = {0};
     struct table *brief = table_create(&arena, NULL, 0);
+    /* Idle condition variables come after the locks, and would read as contention. */
     for (size_t row = 0; row < part->rows->row_count && wanted->key; row++)
-        table_add_row(brief, NULL, 0);
+        if (!table_get(part->rows, row, "idle").number)
+            table_add_row(brief, NULL, 0);
     for (; wanted->key; wanted++) {
         const struct column *found = table_column(part->rows, wanted->key);
         const size_t index = table_add_column(
