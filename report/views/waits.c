@@ -68,13 +68,13 @@ static const char *title_of(struct document *document, const struct off_cpu *off
     return arena_string(&document->arena, buffer_string(&title));
 }
 
-static void explain_gaps(struct document *document, const struct off_cpu *off_cpu)
+static void explain_gaps(struct document *document, const struct off_cpu *off_cpu, size_t row_limit)
 {
     if (!(off_cpu->catalog.measures & MEASURES_OFF_CPU))
         document_footnote(document, "Only waits in the C library's lock, sleep and join functions "
                                     "were seen. --locks=trace sees all time off the CPU.");
-    VECTOR_EACH (cost, &off_cpu->sites.sites) {
-        if (!cost->location) {
+    for (size_t row = 0; row < MIN(off_cpu->sites.sites.count, row_limit); row++) {
+        if (!off_cpu->sites.sites.items[row].location) {
             document_footnote(document,
                               "[unknown]: the time was measured, but no stack was taken.");
             return;
@@ -96,7 +96,7 @@ static struct error *build(const struct view_request *request, struct document *
     document_set(document, "reasons", COLUMN_TABLE, value_table(reasons));
     if (string_equal(request->by, "site")) {
         document->rows = site_rows(document, &off_cpu);
-        explain_gaps(document, &off_cpu);
+        explain_gaps(document, &off_cpu, request->row_limit);
     } else {
         document->rows =
             string_equal(request->by, "thread") ? thread_rows(document, &off_cpu) : reasons;

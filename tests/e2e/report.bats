@@ -27,6 +27,12 @@ setup() {
         "$(grep -n 'hot line' "$ROOT/tests/workloads/split.c" | cut -d: -f1)"
 }
 
+@test "waits explains [unknown] only where it shows that row" {
+    local recording=$ROOT/tests/golden/1.0.0/x86_64-exact.data
+    assert_equal "$(kreport waits -i "$recording" | grep -cF '[unknown]')" 2
+    assert_equal "$(kreport waits -i "$recording" -n 2 | grep -cF '[unknown]')" 0
+}
+
 @test "lz4 accepts a recording" {
     lz4 -t krecord.data
 }
