@@ -94,7 +94,8 @@ bool parse_sample(const struct ring_record *record, const struct perf_event_attr
         .stack = {.pid = record->pid,
                   .tid = record->tid,
                   .ip = record->ip,
-                  .in_kernel = mode == PERF_RECORD_MISC_KERNEL},
+                  .in_kernel = mode == PERF_RECORD_MISC_KERNEL,
+                  .precise = attr->precise_ip != 0},
     };
     struct cursor cursor = cursor_over(record->body);
     const uint64_t type = attr->sample_type;

@@ -20,6 +20,7 @@ struct raw_stack {
     uint64_t ip;
     bool in_kernel;
     bool is_32_bit;
+    bool precise; /* ip is the event's own; the chain starts where the interrupt came, later */
     struct bytes call_chain; /* 64-bit entries, with the PERF_CONTEXT_* markers */
     struct bytes registers;  /* 64 bits for each bit of tracker_register_mask() */
     struct bytes memory;     /* from the stack pointer up; only what the kernel could copy */

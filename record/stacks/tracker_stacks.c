@@ -110,7 +110,8 @@ static struct stack_result stack_from_chain(struct process_code *code, const str
     struct tracker *tracker = code->tracker;
     bool cut = is_cut(tracker, chain);
     if (chain.user.size && !has_left_old_program(code->process, raw, chain_entry(chain.user, 0))) {
-        add_site(tracker, process_code_find(code, chain_entry(chain.user, 0)));
+        const uint64_t pc = raw->precise && !raw->in_kernel ? raw->ip : chain_entry(chain.user, 0);
+        add_site(tracker, process_code_find(code, pc));
         cut &= add_return_addresses(code, chain.user, 1);
         cut |= tracker->call_graph == CALL_GRAPH_DWARF;
     } else if (!tracker->frames.count) {
@@ -208,6 +209,18 @@ static struct stack_result stack_from_walk(struct process_code *code, uint32_t t
     return result;
 }
 
+/* Between a precise event and its interrupt, the thread may have entered or left the kernel. */
+static void add_kernel_frames(struct tracker *tracker, const struct raw_stack *raw,
+                              struct bytes chain)
+{
+    if (raw->precise && !raw->in_kernel)
+        return;
+    if (raw->precise)
+        add_kernel_address(tracker, raw->ip);
+    for (size_t i = raw->precise; i < chain_length(chain); i++)
+        add_kernel_address(tracker, chain_entry(chain, i) - (i > 0));
+}
+
 struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stack *stack)
 {
     if (tracker->call_graph == CALL_GRAPH_NONE)
@@ -216,8 +229,7 @@ struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stac
     struct process_code code = code_of(tracker, thread);
     const struct call_chain chain = call_chain_split(stack->call_chain);
     begin_stack(tracker);
-    for (size_t i = 0; i < chain_length(chain.kernel); i++)
-        add_kernel_address(tracker, chain_entry(chain.kernel, i) - (i > 0));
+    add_kernel_frames(tracker, stack, chain.kernel);
 
     struct walk_input input = {HOST_ARCH, .memory = stack->memory, .in_kernel = stack->in_kernel};
     if (tracker->call_graph == CALL_GRAPH_FP || stack->is_32_bit ||

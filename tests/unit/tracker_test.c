@@ -399,6 +399,41 @@ TEST(a_target_cannot_forge_kernel_frames)
     assert_int_equal(chain_entry(chain.user, 0), 3);
 }
 
+static uint32_t stack_of_chain(struct tracker *tracker, uint64_t precise_ip,
+                               const uint64_t *entries, size_t count)
+{
+    const struct raw_stack stack = {PARENT,
+                                    PARENT,
+                                    precise_ip,
+                                    .in_kernel = precise_ip >> 63,
+                                    .precise = precise_ip != 0,
+                                    .call_chain = {(const uint8_t *)entries, count * WORD_BYTES}};
+    return tracker_stack(tracker, &stack).stack;
+}
+
+TEST(a_precise_sample_ends_at_its_own_address_and_not_at_the_interrupt)
+{
+    struct tracker *tracker = tracker_of(state);
+    tracker_on_mapping(tracker,
+                       &(struct mapping_event){PARENT, PARENT, CODE_START, MIB, .path = "//anon"});
+    const uint64_t kernel = UINT64_C(0xffffffff81000000), user = CODE_START;
+    uint64_t chain[] = {PERF_CONTEXT_KERNEL, kernel + 8, kernel + 100,
+                        PERF_CONTEXT_USER,   user + 8,   user + 100};
+    const uint32_t in_kernel = stack_of_chain(tracker, kernel, chain, 6);
+    const uint32_t in_user = stack_of_chain(tracker, user, chain + 3, 3);
+    const uint32_t before_entry = stack_of_chain(tracker, user, chain, 6);
+    const uint32_t before_return = stack_of_chain(tracker, kernel, chain + 3, 3);
+
+    chain[1] = kernel;
+    assert_int_equal(in_kernel, stack_of_chain(tracker, 0, chain, 6));
+    const uint64_t returning[] = {PERF_CONTEXT_KERNEL, kernel, PERF_CONTEXT_USER, user + 8,
+                                  user + 100};
+    assert_int_equal(before_return, stack_of_chain(tracker, 0, returning, 5));
+    chain[4] = user;
+    assert_int_equal(in_user, stack_of_chain(tracker, 0, chain + 3, 3));
+    assert_int_equal(before_entry, in_user);
+}
+
 #define WITH_TRACKER(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -413,6 +448,7 @@ int main(void)
         WITH_TRACKER(each_process_has_its_own_generated_code),
         WITH_TRACKER(a_reused_tid_is_a_new_thread_and_a_process_outlives_its_leader),
         WITH_TRACKER(the_stack_tree_stays_bounded_and_keeps_what_is_in_use),
+        WITH_TRACKER(a_precise_sample_ends_at_its_own_address_and_not_at_the_interrupt),
         cmocka_unit_test(the_latest_mapping_of_each_address_wins),
         cmocka_unit_test(the_text_of_proc_is_parsed),
         cmocka_unit_test(a_target_cannot_forge_kernel_frames),
