@@ -88,13 +88,16 @@ bool parse_sample(const struct ring_record *record, const struct perf_event_attr
                   struct perf_sample *sample)
 {
     const uint32_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    /* A guest's address means nothing here, where its thread is in the kernel, running it. */
+    const bool in_guest =
+        mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
     *sample = (struct perf_sample){
         .cpu = record->cpu,
         .misc = record->misc,
         .stack = {.pid = record->pid,
                   .tid = record->tid,
-                  .ip = record->ip,
-                  .in_kernel = mode == PERF_RECORD_MISC_KERNEL,
+                  .ip = in_guest ? 0 : record->ip,
+                  .in_kernel = in_guest || mode == PERF_RECORD_MISC_KERNEL,
                   .precise = attr->precise_ip != 0},
     };
     struct cursor cursor = cursor_over(record->body);

@@ -80,6 +80,19 @@ TEST(a_kernel_thread_has_no_registers_or_stack)
     assert_int_equal(sample.period, 42);
 }
 
+TEST(the_address_of_a_guest_is_not_taken_for_one_of_the_process)
+{
+    uint64_t words[] = {
+        HEADER(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_GUEST_USER), 77, 0x401000, 0, 5000, 3};
+    const struct perf_event_attr attr = {.sample_type = SAMPLE_TYPE_COMMON};
+    struct ring_record record;
+    struct perf_sample sample;
+    assert_true(parse_record(RECORD_OF(words), &record));
+    assert_true(parse_sample(&record, &attr, &sample));
+    assert_int_equal(sample.stack.ip, 0);
+    assert_true(sample.stack.in_kernel);
+}
+
 TEST(a_cut_sample_is_refused)
 {
     uint64_t words[] = FULL_SAMPLE;
@@ -190,6 +203,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sample_gives_every_part),
         cmocka_unit_test(a_kernel_thread_has_no_registers_or_stack),
+        cmocka_unit_test(the_address_of_a_guest_is_not_taken_for_one_of_the_process),
         cmocka_unit_test(a_cut_sample_is_refused),
         cmocka_unit_test(no_count_leads_outside_the_record),
         cmocka_unit_test(a_mapping_needs_the_end_of_its_path),
