@@ -139,6 +139,14 @@ static void set_rate(const struct sampling *sampling, const struct event_spec *s
     }
 }
 
+/* On AMD the kernel hands a precise event to IBS, which refuses any that excludes guests. */
+static bool can_exclude_guests(const struct sampled_event *event,
+                               const struct perf_event_attr *attr)
+{
+    const struct pmu *cores = event->sampling->machine.pmus.items;
+    return event->spec->is_hardware && !(attr->precise_ip && cores->cpu.vendor == VENDOR_AMD);
+}
+
 static struct perf_event_attr attr_of(const struct sampled_event *event,
                                       const struct event_variant *variant)
 {
@@ -151,7 +159,7 @@ static struct perf_event_attr attr_of(const struct sampled_event *event,
     }
     attr.exclude_callchain_kernel =
         event->spec->has_scope ? attr.exclude_kernel : scope == SCOPE_USER;
-    attr.exclude_guest = event->spec->is_hardware;
+    attr.exclude_guest = can_exclude_guests(event, &attr);
     attr.exclude_idle = event->spec->role == EVENT_CLOCK; /* a clock ticks on an idle CPU too */
     return attr;
 }

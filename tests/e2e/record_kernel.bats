@@ -48,6 +48,16 @@ mock_core_pmu() {
     [[ ! -e started ]]
 }
 
+@test "simulated AMD PMU: precise cycles ask for nothing that IBS refuses" {
+    need_root
+    mock_core_pmu
+    mkdir machine/proc
+    printf 'vendor_id\t: AuthenticAMD\n' >machine/proc/cpuinfo
+    on_kernel amd-pmu -e cycles:pp ./split 200
+    assert_between "$(of_function main total_pct)" 95 100
+    assert_between "$(of_function hot self_pct)" 65 85
+}
+
 @test "simulated refusals name the cause and the remedy" {
     run -125 on_kernel no-perf-events touch started
     assert_contains "$output" CONFIG_PERF_EVENTS

@@ -71,6 +71,14 @@ static int pmu_without_interrupt(struct perf_event_attr *attr)
     return attr->type == PERF_TYPE_HARDWARE && attr->sample_period ? EOPNOTSUPP : 0;
 }
 
+/* Precise events go to IBS, which cannot tell modes apart. */
+static int amd_pmu(struct perf_event_attr *attr)
+{
+    const bool excludes = attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ||
+                          attr->exclude_idle || attr->exclude_host || attr->exclude_guest;
+    return attr->precise_ip && excludes ? EINVAL : clock_as_pmu(attr);
+}
+
 static const struct {
     const char *name;
     int (*examine)(struct perf_event_attr *attr);
@@ -82,6 +90,7 @@ static const struct {
     {"clock-as-pmu", clock_as_pmu},
     {"dead-pmu", dead_pmu},
     {"pmu-without-interrupt", pmu_without_interrupt},
+    {"amd-pmu", amd_pmu},
 };
 
 int perf_open(struct perf_event_attr *attr, int32_t pid, int32_t cpu, int group_fd, uint64_t flags)
