@@ -187,6 +187,13 @@ check_all_kinds() {
     assert_equal "$(cat /proc/"$target"/task/*/status | grep -cE '^(State:.S|TracerPid:.0$)')" 6
 }
 
+@test "a deadlock of priority-inheriting mutexes is found, though the kernel refuses its last wait" {
+    trace -d 0.7 -- "$PROGRAMS/scenes" priority-deadlock
+    check_deadlock
+    assert_equal "$(query '[.rows[] | select(.wait_ns > 1e8).lock] | sort | join(" ")' locks)" \
+        "left_fork right_fork"
+}
+
 @test "exact mode finds a deadlock, and accounts for other time off the CPU" {
     need_sampling
     krecord --locks=exact -d 0.7 -- "$PROGRAMS/scenes" deadlock

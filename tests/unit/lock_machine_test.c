@@ -183,6 +183,21 @@ TEST(a_hold_outlasts_inner_locks)
     assert_int_equal(seen.hold_ns, 700 * NS_PER_US);
 }
 
+TEST(a_refused_lock_is_waited_for_only_while_its_thread_is_parked)
+{
+    const struct futex_call parking = futex_call_from(INNER_LOCK, FUTEX_WAIT_BITSET, 0, 0);
+    enter(2, 100, LOCK, FUTEX_LOCK_PI2);
+    leave(2, 110, -EDEADLK);
+    machine_futex_enter(seen.machine, task(2), 112 * NS_PER_US, parking);
+    assert_int_equal(machine_meant_call(seen.machine, 2, parking).address, LOCK);
+    leave(2, 500, -ETIMEDOUT);
+    assert_wait(0, WAIT_LOCK, 400, 0);
+    assert_int_equal(seen.waits.items[0].lock.address, LOCK);
+
+    machine_futex_enter(seen.machine, task(2), 600 * NS_PER_US, parking);
+    assert_int_equal(machine_current_call(seen.machine, 2)->address, INNER_LOCK);
+}
+
 TEST(a_timeout_acquires_nothing)
 {
     fall_asleep(2, 100, LOCK_MUTEX, LOCK);
@@ -318,6 +333,7 @@ int main(void)
         MACHINE_TEST(a_holder_that_waited_for_a_cpu_is_blamed_only_for_its_hold),
         MACHINE_TEST(a_wait_that_never_sleeps_borrows_its_site),
         MACHINE_TEST(a_hold_outlasts_inner_locks),
+        MACHINE_TEST(a_refused_lock_is_waited_for_only_while_its_thread_is_parked),
         MACHINE_TEST(a_timeout_acquires_nothing),
         MACHINE_TEST(condition_waits_stay_apart_and_blame_nobody),
         MACHINE_TEST(other_sleeps_and_preemptions_are_waits_too),

@@ -298,6 +298,7 @@ static const struct scene {
     {"cond", 10, {producer, consumer}},
     {"barrier", 10, {latecomer, early_bird}},
     {"deadlock", 1, {left_handed, right_handed}},
+    {"priority-deadlock", 1, {left_handed, right_handed}},
     {"idler", 3, {leave_an_idler, long_holder, short_holder}},
     {"crowd", 20000, {crowd_member, crowd_member, crowd_member, crowd_member}},
     {"many", 1000000, {use_many}},
@@ -325,6 +326,10 @@ int main(int argc, char **argv)
     pthread_mutexattr_init(&inheriting);
     pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
     pthread_mutex_init(&inheriting_lock, &inheriting);
+    if (argc > 1 && strcmp(argv[1], "priority-deadlock") == 0) {
+        pthread_mutex_init(&left_fork, &inheriting);
+        pthread_mutex_init(&right_fork, &inheriting);
+    }
     for (size_t i = 0; argc > 1 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             rounds = argc > 2 ? strtol(argv[2], NULL, 10) : scenes[i].rounds;

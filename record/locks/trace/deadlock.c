@@ -55,12 +55,14 @@ static uint32_t outer_tid(uint32_t pid, uint32_t inner_tid)
 }
 
 /* Sets what the link waits for, and returns the tid of the thread that has it; or 0. */
-static uint32_t follow(struct deadlock_link *link)
+static uint32_t follow(const struct machine *machine, struct deadlock_link *link)
 {
     struct blocked_state state;
     struct owner_window window;
-    if (procfs_look(link->task, &state) != LOOK_BLOCKED || !state.in_futex_wait ||
-        procfs_read_memory(link->task, state.call.address - OWNER_WINDOW_BEFORE, &window,
+    if (procfs_look(link->task, &state) != LOOK_BLOCKED || !state.in_futex_wait)
+        return 0;
+    state.call = machine_meant_call(machine, link->task.tid, state.call);
+    if (procfs_read_memory(link->task, state.call.address - OWNER_WINDOW_BEFORE, &window,
                            sizeof(window)) != sizeof(window))
         return 0;
     link->waits_for.pid = link->task.pid;
@@ -68,10 +70,10 @@ static uint32_t follow(struct deadlock_link *link)
     return owner ? outer_tid(link->task.pid, owner) : 0;
 }
 
-bool deadlock_is_possible(struct task task)
+bool deadlock_is_possible(const struct machine *machine, struct task task)
 {
     struct deadlock_link link = {task};
-    return follow(&link) != 0 && link.waits_for.kind != LOCK_FUTEX;
+    return follow(machine, &link) != 0 && link.waits_for.kind != LOCK_FUTEX;
 }
 
 static uint64_t count_sleeps(const deadlock_cycle *cycle)
@@ -83,12 +85,12 @@ static uint64_t count_sleeps(const deadlock_cycle *cycle)
 }
 
 /* The links were read one after another. They all held at once if nobody woke in a second look. */
-static bool confirm(deadlock_cycle *cycle)
+static bool confirm(const struct machine *machine, deadlock_cycle *cycle)
 {
     const uint64_t sleeps = count_sleeps(cycle);
     for (size_t pass = 0; pass < 2; pass++)
         for (size_t i = 0; i < cycle->count; i++)
-            if (follow(&cycle->items[i]) != cycle->items[(i + 1) % cycle->count].task.tid)
+            if (follow(machine, &cycle->items[i]) != cycle->items[(i + 1) % cycle->count].task.tid)
                 return false;
     return count_sleeps(cycle) == sleeps;
 }
@@ -103,11 +105,9 @@ static void keep_cycle(const deadlock_cycle *chain, size_t first, deadlock_cycle
             lowest = i;
     for (size_t i = 0; i < count; i++)
         vector_push(cycle, links[(lowest + i) % count]);
-    if (!confirm(cycle))
-        cycle->count = 0;
 }
 
-void deadlock_find(struct task task, deadlock_cycle *cycle)
+void deadlock_find(const struct machine *machine, struct task task, deadlock_cycle *cycle)
 {
     AUTO_VECTOR deadlock_cycle chain = {0};
     cycle->count = 0;
@@ -115,9 +115,11 @@ void deadlock_find(struct task task, deadlock_cycle *cycle)
         for (size_t i = 0; i < chain.count; i++)
             if (chain.items[i].task.tid == tid) {
                 keep_cycle(&chain, i, cycle);
+                if (!confirm(machine, cycle))
+                    cycle->count = 0;
                 return;
             }
         vector_push(&chain, (struct deadlock_link){{task.pid, tid}});
-        tid = follow(vector_last(&chain));
+        tid = follow(machine, vector_last(&chain));
     }
 }

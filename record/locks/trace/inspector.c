@@ -44,8 +44,8 @@ static uint32_t stack_of_state(struct inspector *inspector, struct task task,
 static struct wait_site site_of_state(struct inspector *inspector, struct task task,
                                       const struct blocked_state *state, uint32_t stack)
 {
-    return sites_of_wait(inspector->sites, task.pid, stack,
-                         state->in_futex_wait ? &state->call : NULL);
+    const struct futex_call call = machine_meant_call(inspector->machine, task.tid, state->call);
+    return sites_of_wait(inspector->sites, task.pid, stack, state->in_futex_wait ? &call : NULL);
 }
 
 static void list_thread(void *context, uint32_t pid, uint32_t tid)
@@ -62,7 +62,7 @@ static bool is_asleep(struct task task)
 }
 
 /* The whole machine's idle threads would be noise, and reading all their files slow. */
-static void list_contenders(sleeper_vector *threads)
+static void list_contenders(const struct machine *machine, sleeper_vector *threads)
 {
     AUTO_VECTOR u32_vector pids = {0};
     AUTO_VECTOR u32_vector tids = {0};
@@ -71,7 +71,7 @@ static void list_contenders(sleeper_vector *threads)
         tids.count = 0;
         list_threads(*pid, &tids);
         VECTOR_EACH (tid, &tids)
-            if (deadlock_is_possible((struct task){*pid, *tid}))
+            if (deadlock_is_possible(machine, (struct task){*pid, *tid}))
                 list_thread(threads, *pid, *tid);
     }
 }
@@ -81,7 +81,7 @@ void inspector_begin(struct inspector *inspector, uint64_t time_ns)
     struct tracker *tracker = session_tracker(inspector->session);
     AUTO_VECTOR sleeper_vector threads = {0};
     if (session_target(inspector->session)->kind == TARGET_SYSTEM)
-        list_contenders(&threads);
+        list_contenders(inspector->machine, &threads);
     else
         tracker_each_thread(tracker, list_thread, &threads);
     inspector->inspected_until_ns = time_ns;
@@ -167,7 +167,7 @@ void inspector_inspect(struct inspector *inspector, uint64_t until_ns)
         if (locate_sleeper(inspector, *sleeper))
             vector_push(&suspects, *sleeper);
     VECTOR_EACH (suspect, &suspects) {
-        deadlock_find(suspect->task, &cycle);
+        deadlock_find(inspector->machine, suspect->task, &cycle);
         if (cycle.count)
             report_deadlock(inspector, &cycle);
     }

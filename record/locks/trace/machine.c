@@ -12,6 +12,8 @@
 #define FEW_SLEEPERS 16
 /* A thread that a signal is ending takes no longer than this over it. */
 #define DYING_NS (2 * NS_PER_MS)
+/* glibc parks a thread at once when its lock is refused, but it may be preempted on the way. */
+#define PARKING_NS (100 * NS_PER_MS)
 /* The tracepoint sees the kernel's own results, from ERESTARTSYS to ERESTART_RESTARTBLOCK. */
 #define FIRST_RESTART_ERROR 512
 #define LAST_RESTART_ERROR 516
@@ -263,10 +265,26 @@ static bool continues_wait(const struct machine *machine, struct traced_thread *
             site_of_wait(machine, thread).lock.kind == LOCK_MUTEX);
 }
 
+/* A thread that is parked still waits for the lock that it was refused. */
+static struct futex_call meant_call(struct refused_lock *refused, struct futex_call call,
+                                    uint64_t time_ns)
+{
+    const bool follows = refused->parking_address
+                             ? refused->parking_address == call.address
+                             : elapsed_ns(refused->time_ns, time_ns) < PARKING_NS;
+    if (!refused->call.address || !follows || call.command != FUTEX_WAIT_BITSET || call.value) {
+        *refused = (struct refused_lock){0};
+        return call;
+    }
+    refused->parking_address = call.address;
+    return refused->call;
+}
+
 void machine_futex_enter(struct machine *machine, struct task task, uint64_t time_ns,
                          struct futex_call call)
 {
     struct traced_thread *thread = running_thread(machine, task);
+    call = meant_call(&thread->refused, call, time_ns);
     end_release(machine, thread, 0);
     thread->next_site = (struct wait_site){0};
     if (continues_wait(machine, thread, call, time_ns)) {
@@ -300,6 +318,13 @@ void machine_futex_exit(struct machine *machine, struct task task, uint64_t time
         wait->phase = PHASE_NONE;
         return;
     }
+    /* The lock would close a cycle, or its owner is gone. */
+    if (futex_call_inherits_priority(wait->call) && (result == -EDEADLK || result == -ESRCH)) {
+        thread->refused = (struct refused_lock){wait->call, time_ns};
+        return;
+    }
+    if (result == -ETIMEDOUT)
+        thread->refused = (struct refused_lock){0};
     const struct wait_site site = site_of_wait(machine, thread);
     const bool acquires = site.reason == WAIT_LOCK && result != -ETIMEDOUT;
     if (site.lock.kind == LOCK_MUTEX)
@@ -327,6 +352,14 @@ const struct futex_call *machine_current_call(const struct machine *machine, uin
 {
     const struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
     return thread && thread->wait.phase == PHASE_IN_CALL ? &thread->wait.call : NULL;
+}
+
+struct futex_call machine_meant_call(const struct machine *machine, uint32_t tid,
+                                     struct futex_call seen)
+{
+    const struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
+    const bool parked = thread && seen.address && thread->refused.parking_address == seen.address;
+    return parked ? thread->refused.call : seen;
 }
 
 bool machine_owes_blame(const struct machine *machine, uint32_t tid)

@@ -50,6 +50,9 @@ void machine_on_lost(struct machine *machine);
 
 /* The futex wait that the thread is inside; or NULL. */
 const struct futex_call *machine_current_call(const struct machine *machine, uint32_t tid);
+/* The wait that /proc shows; or the priority-inheriting lock whose refusal parked it there. */
+struct futex_call machine_meant_call(const struct machine *machine, uint32_t tid,
+                                     struct futex_call seen);
 /* Whether the thread is in a wake whose stack is needed, because sleepers blame it. */
 bool machine_owes_blame(const struct machine *machine, uint32_t tid);
 /* Describes the thread's futex wait if it is in one, and otherwise the switch that is about to

@@ -57,6 +57,13 @@ struct pending_release {
     bool had_waited; /* to begin the hold that this ends */
 };
 
+/* A FUTEX_LOCK_PI that could never succeed, after which glibc sleeps on a word of its stack. */
+struct refused_lock {
+    struct futex_call call; /* its address is 0 if there is none */
+    uint64_t time_ns;
+    uint64_t parking_address; /* that word; 0 until the sleep begins */
+};
+
 struct traced_thread {
     struct task task;
     enum {
@@ -68,6 +75,7 @@ struct traced_thread {
     uint64_t early_waking_ns; /* of a waking that came while it was still on the CPU */
     struct pending_wait wait;
     struct pending_release release;
+    struct refused_lock refused;
     struct wait_site next_site;
 
     struct futex_word *sleeps_on;
