@@ -1,5 +1,6 @@
 #include "record/counters/branch_sampling.h"
 
+#include "common/cli/units.h"
 #include "record/counters/branch_stack.h"
 #include "record/counters/group.h"
 #include "record/counters/set_reader.h"
@@ -20,6 +21,7 @@ struct branch_sampling {
     enum branch_source source;
     VECTOR(struct set_reader) sets; /* one for each kind of core */
     struct site_table sites;
+    uint64_t lost_count, throttled_ns;
     const struct raw_stack *sampled; /* while its branch stack is decoded */
 };
 
@@ -97,6 +99,16 @@ static void on_sample(void *context, size_t member, const struct perf_sample *sa
                  (struct branch_site_row){.mispredicted = sample->period});
 }
 
+static void count_lost(void *context, UNUSED uint64_t time_ns, uint64_t count)
+{
+    ((struct branch_sampling *)context)->lost_count += count;
+}
+
+static void count_throttle(void *context, uint64_t duration_ns)
+{
+    ((struct branch_sampling *)context)->throttled_ns += duration_ns;
+}
+
 static struct error *open_on_pmu(struct branch_sampling *sampling, const struct pmu_plan *plan)
 {
     const struct session_target *target = session_target(sampling->session);
@@ -112,6 +124,8 @@ static struct error *open_on_pmu(struct branch_sampling *sampling, const struct 
         .ring = RING_TRACE,
         .context = sampling,
         .on_sample = on_sample,
+        .on_lost = sampling->sets.count ? NULL : count_lost, /* the sets share their rings */
+        .on_throttle = count_throttle,
     };
     struct set_reader reader;
     set_reader_init(&reader, count);
@@ -166,4 +180,19 @@ void branch_sampling_write_interval(struct branch_sampling *sampling, uint64_t f
     }
     record.enabled_ns += task_enabled_ns;
     site_table_write(&sampling->sites, session_writer(sampling->session), record);
+}
+
+void branch_sampling_finish(struct branch_sampling *sampling)
+{
+    if (sampling->lost_count)
+        session_note(
+            sampling->session, "branch-samples-lost",
+            "the kernel dropped %s records from the rings of the branch samples, so counts "
+            "by function and by branch may be low. Record with a lower -F",
+            format_count(sampling->lost_count).text);
+    if (sampling->throttled_ns)
+        session_note(sampling->session, "branch-samples-throttled",
+                     "the kernel paused branch sampling for %s, so counts by function and by "
+                     "branch may be low. Record with a lower -F",
+                     format_duration(sampling->throttled_ns).text);
 }

@@ -23,3 +23,5 @@ MUST_CHECK struct error *branch_sampling_start(struct session *session,
 void branch_sampling_destroy(struct branch_sampling *sampling);
 void branch_sampling_write_interval(struct branch_sampling *sampling, uint64_t from_ns,
                                     uint64_t to_ns);
+/* Notes what the kernel dropped or throttled. */
+void branch_sampling_finish(struct branch_sampling *sampling);

@@ -233,6 +233,18 @@ assert_clock_shares() {
     assert_equal "$(query '.rows[0].function' branches --by function)" hot
 }
 
+@test "software events: branch samples that the kernel drops are counted" {
+    need_sampling
+    mock_kunpeng
+    compile split split.c
+    # shellcheck disable=SC2016 # for the inner shell, whose parent is krecord
+    RING_KIB=64 record_on_software --branches -F 2000 \
+        sh -c 'kill -STOP $PPID; ./split 1000; kill -CONT $PPID; ./split 300'
+    assert_contains "$(warning branch-samples-lost)" "the kernel dropped"
+    record_on_software --branches -F 100 ./split 100
+    assert_equal "$(warning branch-samples-lost)" ''
+}
+
 @test "software events: dead vendor events are refused" {
     need_sampling
     mock_kunpeng

@@ -6,6 +6,7 @@
  *     PMU_COUNTERS=N    a larger group is refused
  *     DEAD_EVENTS=LIST  like ",1b,2014,": these count nothing
  *     OLD_KERNEL=1      inherited groups cannot be sampled, as before Linux 6.12
+ *     RING_KIB=N        a larger ring is refused
  *     TURNS_CPU=N       a group that may run anywhere runs only on that CPU, and so waits its turn
  */
 #include <dlfcn.h>
@@ -15,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -75,4 +77,15 @@ long syscall(long number, ...)
     }
     long (*real)(long, ...) = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
     return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    const size_t most_kib = (size_t)setting("RING_KIB", 1 << 30);
+    if (flags == MAP_SHARED && size > most_kib * 1024 + (size_t)getpagesize()) {
+        errno = EPERM;
+        return MAP_FAILED;
+    }
+    __typeof__(mmap) *real = (__typeof__(mmap) *)dlsym(RTLD_NEXT, "mmap");
+    return real(address, size, protection, flags, fd, offset);
 }

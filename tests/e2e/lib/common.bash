@@ -112,3 +112,7 @@ as_user() {
     ((EUID != 0)) || drop=(setpriv --reuid 65534 --regid 65534 --clear-groups)
     "${drop[@]}" env PATH="$PWD:/usr/bin:/bin" HOME="$PWD" "$@"
 }
+
+warning() {
+    CODE=$1 query '.warnings[] | select(.code == env.CODE) | .message' hotspots "${@:2}"
+}

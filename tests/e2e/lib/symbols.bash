@@ -37,10 +37,6 @@ hottest() {
     query '.rows[0].function' hotspots "$@"
 }
 
-warning() {
-    CODE=$1 query '.warnings[] | select(.code == env.CODE) | .message' hotspots "${@:2}"
-}
-
 of_module() {
     MODULE=$1 query ".rows[] | select(.module == env.MODULE) | $2" info "${@:3}"
 }
