@@ -6,8 +6,10 @@ struct steps steps_of_length(const struct profile *profile, uint64_t step_ns)
 {
     const uint64_t length_ns = filter_overlap_ns(profile, 0, profile->duration_ns);
     const uint64_t from_ns = profile->options->from_ns;
+    /* A sliver at the end, as -d leaves, would read as a step in which nothing ran. */
+    const bool rest_is_step = length_ns % step_ns > (length_ns < step_ns ? 0 : step_ns / 10);
     return (struct steps){from_ns, from_ns + length_ns, step_ns,
-                          length_ns / step_ns + (length_ns % step_ns != 0)};
+                          length_ns / step_ns + rest_is_step};
 }
 
 struct steps steps_at_most(const struct profile *profile, size_t count)

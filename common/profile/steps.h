@@ -1,4 +1,5 @@
-/* The time that --time leaves of a profile, cut into steps. All but the last are equal. */
+/* The time that --time leaves of a profile, cut into steps. All but the last are equal; that may be
+ * shorter, or up to a tenth longer. */
 #pragma once
 
 #include "common/profile/profile.h"

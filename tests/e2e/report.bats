@@ -89,6 +89,8 @@ setup() {
     from=$(query '[.rows[] | select(.top_function == "inlined_part")][0].time_ns' timeline -i "$phases" --interval 50ms)
     assert_equal "$(of_function first self_pct -i "$phases" --time "${from}ns..")" ''
     assert_contains "$(kreport timeline -i "$phases")" █
+    # A sliver at the end joins the last step.
+    assert_equal "$(query '[.rows[].duration_ns / 1e6] | tostring' timeline -i "$phases" --time ..203ms --interval 100ms)" '[100,103]'
 }
 
 @test "system shows the layout, and the target's own memory and faults" {
