@@ -100,7 +100,8 @@ static void find_polling_loops(struct advice *advice, const struct rule *rule, b
     hot_loops_find(evidence, rule->least_pct, &loops);
     VECTOR_EACH (loop, &loops) {
         const bool in_library = is_spinlock_function(evidence->profile, loop->function);
-        if (!loop->shape.polls || (in_library && lock_is_named))
+        /* On aarch64 the library's loop also calls a helper to take the lock. */
+        if (in_library ? lock_is_named : !loop->shape.polls)
             continue;
         const struct site site =
             in_library ? evidence_source(evidence, ACTIVITY_LOCKING).site : loop->site;
@@ -109,7 +110,7 @@ static void find_polling_loops(struct advice *advice, const struct rule *rule, b
                    say(advice, "%.0f%% of the CPU time is burnt in a busy wait, in %s.", pct,
                        say_site(advice, site)),
                    say(advice,
-                       "A loop of %u instructions in %s only reads one place in memory until it "
+                       "A loop of %u instructions in %s reads one place in memory until it "
                        "changes. It took %s.",
                        loop->instructions, say_function(advice, loop->function),
                        say_cost(advice, loop->cost)),

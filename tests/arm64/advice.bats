@@ -13,6 +13,7 @@ record() { krecord -e cpu-clock --scope user "$@"; }
 record -o exclusive exclusive count
 record -o outlined outlined count
 record -o spin outlined spin
+record -o spinlock outlined spinlock
 record -o recur outlined recur
 record -d 1 -o scalar scalar 100000000
 record -d 1 -o vector vector 100000000
@@ -42,6 +43,8 @@ EOF
 @test "busy waits and scalar loops are recognised in Arm code" {
     guest_result code
     assert_advice spinning -i spin
+    assert_advice spinning -i spinlock
+    assert_advice_at take_spinlock "$ROOT/tests/workloads/advice_scenes.c" "take_spinlock waits"
     assert_advice scalar-loop -i scalar
     assert_no_advice -i vector
     assert_no_advice -i recur
