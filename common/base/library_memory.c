@@ -3,14 +3,37 @@
  * regexec() and lz4 answer as if nothing matched or the data were damaged. So the programs put
  * these in front of the allocator, whichever it is: one that is preloaded stays in use.
  */
+#include "common/base/library_memory.h"
+
 #include "common/base/memory.h"
 
 #include <dlfcn.h>
+
+static _Thread_local size_t ration_bytes = LIBRARY_MEMORY_UNLIMITED;
+
+void library_memory_ration(size_t bytes)
+{
+    ration_bytes = bytes;
+}
 
 #ifndef __SANITIZE_ADDRESS__
 
 /* A larger request may be a size that a damaged file claims, and the library rejects that file. */
 #define TRUSTED_REQUEST_BYTES (16 * MIB)
+
+#define UNRATIONED_REQUEST_BYTES 256
+
+static bool within_ration(size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (ration_bytes == LIBRARY_MEMORY_UNLIMITED || __builtin_mul_overflow(count, size, &bytes) ||
+        bytes <= UNRATIONED_REQUEST_BYTES)
+        return true;
+    if (bytes > ration_bytes)
+        return false;
+    ration_bytes -= bytes;
+    return true;
+}
 
 static void *checked(void *memory, size_t count, size_t size)
 {
@@ -62,17 +85,20 @@ void *checked_realloc(void *memory, size_t size) SYMBOL(realloc);
 
 void *checked_malloc(size_t size)
 {
-    return find_allocator() ? checked(real_malloc(size), 1, size) : NULL;
+    return find_allocator() && within_ration(1, size) ? checked(real_malloc(size), 1, size) : NULL;
 }
 
 void *checked_calloc(size_t count, size_t size)
 {
-    return find_allocator() ? checked(real_calloc(count, size), count, size) : NULL;
+    return find_allocator() && within_ration(count, size)
+               ? checked(real_calloc(count, size), count, size)
+               : NULL;
 }
 
 void *checked_realloc(void *memory, size_t size)
 {
-    return find_allocator() ? checked(real_realloc(memory, size), 1, size) : NULL;
+    return find_allocator() && within_ration(1, size) ? checked(real_realloc(memory, size), 1, size)
+                                                      : NULL;
 }
 
 #endif

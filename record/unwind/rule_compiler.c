@@ -1,8 +1,11 @@
 #include "record/unwind/rule_compiler.h"
 
+#include "common/base/library_memory.h"
+
 #include <dwarf.h>
 
 #define OPERATION_LIMIT 32
+#define FRAME_RATION_BYTES (64 * MIB)
 
 struct draft {
     const struct arch *arch;
@@ -104,11 +107,20 @@ static bool fill(struct draft *draft, Dwarf_Frame *frame)
     return true;
 }
 
+/* libdw makes room for whatever register a file names, and copies that for each saved state. */
+static bool find_frame(Dwarf_CFI *table, uint64_t address, Dwarf_Frame **frame)
+{
+    library_memory_ration(FRAME_RATION_BYTES);
+    const int status = dwarf_cfi_addrframe(table, address, frame);
+    library_memory_ration(LIBRARY_MEMORY_UNLIMITED);
+    return status == 0;
+}
+
 const struct unwind_rule *rule_compile(Dwarf_CFI *table, uint64_t address, const struct arch *arch,
                                        struct interner *store)
 {
     AUTO_FREE Dwarf_Frame *frame = NULL;
-    if (!table || dwarf_cfi_addrframe(table, address, &frame) != 0)
+    if (!table || !find_frame(table, address, &frame))
         return NULL;
     AUTO_FREE struct unwind_rule *rule =
         allocate(1, sizeof(*rule) + REGISTER_LIMIT * sizeof(*rule->saved));

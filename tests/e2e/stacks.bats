@@ -136,3 +136,20 @@ while time.process_time() < 1:
     assert_stacks '^runtime.systemstack' 0 3
     assert_stacks 'runtime.main;main.main;main.hot' 30
 }
+
+@test "frame information that names a huge register costs the recorder no memory" {
+    [[ -z ${KPROF_SANITIZED:-} ]] || skip "AddressSanitizer has an allocator of its own"
+    sed 's|BURN_MS(milliseconds); /. hot line|__asm__(".cfi_undefined 80000000"); &|' \
+        "$ROOT/tests/workloads/split.c" >huge.c
+    grep -q cfi_undefined huge.c
+    gcc -O2 -I"$ROOT" -o huge huge.c
+    local program
+    compile plain split.c
+    for program in huge plain; do
+        # shellcheck disable=SC2016 # for the inner shell, whose parent is krecord
+        PATH=$PWD:$PATH krecord -o "$program.data" -- \
+            sh -c '$0 400; sleep 0.5; awk "/VmHWM/ { print \$2 }" /proc/$PPID/status >$0.kib' "$program"
+    done
+    assert_between "$(<huge.kib)" 1 "$(<plain.kib) + 100000"
+    assert_between "$(of_function hot self_pct -i huge.data)" 50 90
+}

@@ -5,6 +5,13 @@
 
 #define RULE_LIMIT 16
 
+/* AddressSanitizer's allocator knows nothing of library_memory_ration(). This stands in for it. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1:max_allocation_size_mb=64";
+}
+
 static void read_symbols(const struct elf_file *file)
 {
     AUTO_ELF_VIEW struct elf_view view = {0};
