@@ -6,6 +6,7 @@
 #include "record/locks/probes/calls.h"
 #include "record/locks/probes/exits.h"
 #include "record/locks/selection.h"
+#include "record/locks/trace/condition_layout.h"
 #include "record/locks/trace/deadlock.h"
 #include "record/locks/trace/procfs.h"
 #include "record/locks/trace/rules.h"
@@ -55,6 +56,21 @@ static struct lock_ref lock_under(const char *function, uint64_t address, uint32
 {
     struct call_meaning meaning = meaning_of_library_call(function);
     return lock_of_futex_call(&meaning, futex_call_from(address, command, value, 0), 1, true);
+}
+
+static uint32_t words_offset(const char *arch, const char *code, size_t size)
+{
+    return condition_words_offset_in_code((struct bytes){(const uint8_t *)code, size}, arch);
+}
+
+TEST(the_c_library_shows_where_a_condition_keeps_its_words)
+{
+    assert_int_equal(words_offset("x86_64", "\x0f\x11\x47\x20\x83\x4f\x1c\x02", 8), 32);
+    assert_int_equal(words_offset("x86_64", "\x74\x1c\xc7\x47\x24\x01\0\0\0", 9), 40);
+    assert_int_equal(words_offset("x86_64", "\x83\x4f\x1c\x02\x83\x4f\x24\x02", 8), 0);
+    assert_int_equal(words_offset("aarch64", "\x01\x1c\x00\xb9", 4), 32);
+    assert_int_equal(words_offset("aarch64", "\x02\x24\x00\xb9", 4), 40);
+    assert_int_equal(words_offset("aarch64", "\x01\x24\x40\xb9", 4), 0); /* a load */
 }
 
 TEST(the_function_and_the_call_give_the_lock)
@@ -197,6 +213,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tracepoint_fields_come_from_the_format),
         cmocka_unit_test(patterns_are_split_checked_and_matched),
+        cmocka_unit_test(the_c_library_shows_where_a_condition_keeps_its_words),
         cmocka_unit_test(the_function_and_the_call_give_the_lock),
         cmocka_unit_test(names_tell_idling_from_contention),
         cmocka_unit_test(only_a_spin_loop_is_spinning),

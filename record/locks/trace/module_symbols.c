@@ -1,6 +1,7 @@
 #include "record/locks/trace/module_symbols.h"
 
 #include "common/base/text.h"
+#include "record/locks/trace/condition_layout.h"
 #include "record/unwind/arch.h"
 
 #define MEMORY_LIMIT_BYTES (32 * MIB)
@@ -105,4 +106,14 @@ const struct symbol *module_symbols_variable(struct module_symbols *symbols,
         symbols->held_bytes += symbol_table_bytes(&module->variables);
     }
     return module ? symbol_table_at(&module->variables, place.address) : NULL;
+}
+
+uint32_t module_symbols_condition_words_offset(struct module_symbols *symbols, uint32_t id)
+{
+    struct known_module *module = module_of(symbols, id);
+    if (module && !module->has_condition_layout) {
+        module->has_condition_layout = true;
+        module->condition_words_offset = condition_words_offset(module->binary);
+    }
+    return module ? module->condition_words_offset : 0;
 }

@@ -11,6 +11,8 @@ struct module_symbols {
     VECTOR(struct known_module {
         struct binary *binary;
         bool has_variables;
+        bool has_condition_layout;
+        uint32_t condition_words_offset;
         struct symbol_table variables;
     }) known;
     size_t held_bytes;
@@ -26,6 +28,8 @@ const char *module_symbols_function(struct module_symbols *symbols, struct code_
 const char *module_symbols_callee(struct module_symbols *symbols, struct code_place place);
 const struct symbol *module_symbols_variable(struct module_symbols *symbols,
                                              struct code_place place);
+/* See condition_layout.h. */
+uint32_t module_symbols_condition_words_offset(struct module_symbols *symbols, uint32_t id);
 
 /* For the address of a caller's frame: the function that it calls by address; or NULL. */
 const struct symbol *binary_direct_callee(struct binary *binary, uint64_t address);

@@ -15,14 +15,11 @@
 #define LIBRARY_FRAME_LIMIT 8
 #define PROGRAM_FRAME_LIMIT 4
 #define PLACE_LIMIT 65536
-/* From glibc 2.25 to 2.33, the last to have that library. */
-#define LIBPTHREAD_COND_WORDS_OFFSET 40
 
 /* What is known of one address of code. */
 struct place_facts {
     bool in_runtime;
     bool in_openmp;
-    bool in_libpthread;
     bool is_raw_system_call;
     struct call_meaning as_library, as_program;
     /* Of the function that it calls, whose own frame a tail call may have replaced. */
@@ -89,7 +86,6 @@ static struct place_facts study_place(struct sites *sites, struct code_place pla
         return facts;
     facts.in_runtime = is_runtime_library(file->name);
     facts.in_openmp = facts.in_runtime && strstr(file->name, "libgomp");
-    facts.in_libpthread = facts.in_runtime && strstr(file->name, "libpthread");
     const char *name = module_symbols_function(&sites->symbols, place);
     if (name) {
         AUTO_FREE char *demangled = demangle(name);
@@ -129,7 +125,7 @@ static void refine(struct call_meaning *meaning, struct call_meaning outer)
 struct stack_reading {
     struct call_meaning meaning;
     bool in_c_library;
-    bool in_libpthread;
+    uint32_t leaf_module;
 };
 
 /* The frames that may be a runtime's come first. In a static program, any may. */
@@ -162,8 +158,7 @@ static struct stack_reading read_stack(struct sites *sites)
         return (struct stack_reading){0};
     const struct place_facts leaf = facts_of(sites, places[0]);
     struct stack_reading reading = {read_library_frames(sites, places, count),
-                                    leaf.in_runtime && !leaf.is_raw_system_call,
-                                    leaf.in_libpthread};
+                                    leaf.in_runtime && !leaf.is_raw_system_call, places[0].module};
     if (reading.in_c_library)
         return reading;
     for (size_t i = 0; i < MIN(count, PROGRAM_FRAME_LIMIT + 1) && !reading.meaning.known; i++)
@@ -184,7 +179,7 @@ static struct wait_site make_site(struct sites *sites, struct call_meaning meani
     return site;
 }
 
-/* glibc has changed where a condition variable keeps its words, so a symbol is believed first. */
+/* Where its C library does not show the layout, a symbol is believed before our own headers. */
 static uint64_t start_of_condition(struct sites *sites, struct lock_ref lock, uint64_t word)
 {
     struct code_place place;
@@ -208,9 +203,10 @@ struct wait_site sites_of_wait(struct sites *sites, uint32_t pid, uint32_t stack
     else if (meaning->reason == WAIT_LOCK || meaning->reason == WAIT_COND)
         *meaning = (struct call_meaning){0};
     if (call && lock.kind == LOCK_COND && meaning->layout == LAYOUT_GLIBC) {
-        if (reading.in_libpthread)
-            lock.address = (call->address & ~UINT64_C(7)) - LIBPTHREAD_COND_WORDS_OFFSET;
-        lock.address = start_of_condition(sites, lock, call->address);
+        const uint32_t offset =
+            module_symbols_condition_words_offset(&sites->symbols, reading.leaf_module);
+        lock.address = offset ? (call->address & ~UINT64_C(7)) - offset
+                              : start_of_condition(sites, lock, call->address);
     }
     return make_site(sites, *meaning, lock, stack);
 }
