@@ -16,7 +16,11 @@ void library_memory_ration(size_t bytes)
     ration_bytes = bytes;
 }
 
-#ifndef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+#if !defined(__SANITIZE_ADDRESS__) && !__has_feature(address_sanitizer)
 
 /* A larger request may be a size that a damaged file claims, and the library rejects that file. */
 #define TRUSTED_REQUEST_BYTES (16 * MIB)
