@@ -17,8 +17,9 @@ static bool stores_32_bits_at(struct bytes code, const char *arch, uint8_t offse
         return false;
     }
     /* mov or or, to a register plus one byte of displacement. */
+    static const uint8_t opcodes[] = {0x09, 0x83, 0x89, 0xc7};
     for (const uint8_t *at = code.data; at + 3 <= code.data + code.size; at++)
-        if (memchr("\x09\x83\x89\xc7", at[0], 4) && at[1] >> 6 == 1 && (at[1] & 7) != 4 &&
+        if (memchr(opcodes, at[0], sizeof(opcodes)) && at[1] >> 6 == 1 && (at[1] & 7) != 4 &&
             at[2] == offset)
             return true;
     return false;
