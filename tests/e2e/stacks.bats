@@ -128,15 +128,6 @@ while time.process_time() < 1:
     assert_between "$(query '.rows[] | select(.module | test("cc1")) | .self_pct' hotspots --by module)" 30 100
 }
 
-@test "Go gives whole stacks, also where its runtime changes stacks" {
-    command -v go >/dev/null || skip "needs go"
-    GOCACHE=$KPROF_BUILD/go-cache go build -o garbage "$ROOT/tests/workloads/garbage.go"
-    krecord -- ./garbage
-    assert_whole 97
-    assert_stacks '^runtime.systemstack' 0 3
-    assert_stacks 'runtime.main;main.main;main.hot' 30
-}
-
 @test "frame information that names a huge register costs the recorder no memory" {
     [[ -z ${KPROF_SANITIZED:-} ]] || skip "AddressSanitizer has an allocator of its own"
     sed 's|BURN_MS(milliseconds); /. hot line|__asm__(".cfi_undefined 80000000"); &|' \

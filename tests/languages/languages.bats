@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Programs in other languages have readable names and whole stacks.
 load ../e2e/lib/symbols
+load ../e2e/lib/stacks
 
 # share_of REGEX: the percentage of samples whose folded stack matches.
 share_of() {
@@ -36,6 +37,14 @@ record_jit() {
     assert_equal "$(hottest) $(of_function main.mix file)" "main.mix $BATS_TEST_DIRNAME/spin.go"
     assert_between "$(share_of 'runtime.main;main.main;main.outer;main...state..inner')" 90 100
     assert_between "$(query .recording.stacks_complete_pct hotspots)" 95 100
+}
+
+@test "Go, where its runtime changes stacks" {
+    GOCACHE=$BATS_FILE_TMPDIR/cache go build -o program "$BATS_TEST_DIRNAME/garbage.go"
+    krecord -- ./program
+    assert_whole 97
+    assert_stacks '^runtime.systemstack' 0 3
+    assert_stacks 'runtime.main;main.main;main.hot' 30
 }
 
 @test "Go, stripped" {
