@@ -136,8 +136,9 @@ functions() {
 }
 
 @test "of many callees, the lighter ones move down a row" {
-    run -0 kannotate callgraph -i "$ROOT/tests/golden/1.0.0/x86_64-samples.data" --nodes 3
+    local recording=$ROOT/tests/golden/1.0.0/x86_64-samples.data
+    run -0 kannotate callgraph -i "$recording" --nodes 3
     assert_lacks "$output" minlen
-    run -0 kannotate callgraph -i "$SHAPES" --nodes 0 --node-threshold 0
+    run -0 kannotate callgraph -i "$recording" --nodes 0 --node-threshold 0
     assert_contains "$output" minlen
 }

@@ -31,7 +31,7 @@ mock_core_pmu() {
     assert_contains "$output" 'samples of cycles'
     assert_equal "$(info 'events | map("\(.event) \(.stacks)") | join(", ")')" 'cycles true, instructions false'
     assert_between "$(of_function main total_pct)" 95 100
-    assert_between "$(of_function hot self_pct -e instructions)" 65 85
+    assert_between "$(hot_share -e instructions)" 65 85
     assert_between "$(query .ipc)" 0.95 1.05
     assert_between "$(query '.cycles / .cpu_time_ns')" 0.95 1.05
 }
@@ -55,7 +55,7 @@ mock_core_pmu() {
     printf 'vendor_id\t: AuthenticAMD\n' >machine/proc/cpuinfo
     on_kernel amd-pmu -e cycles:pp ./split 200
     assert_between "$(of_function main total_pct)" 95 100
-    assert_between "$(of_function hot self_pct)" 65 85
+    assert_between "$(hot_share)" 65 85
 }
 
 @test "simulated refusals name the cause and the remedy" {

@@ -134,7 +134,7 @@ load lib/record
 }
 
 @test "after SIGKILL the file reads, with names, and the command runs on" {
-    background krecord sh -c 'echo $$ >command; exec ./split 30000'
+    background krecord --scope user sh -c 'echo $$ >command; exec ./split 30000'
     is_named() { [[ $(of_function hot self_samples 2>/dev/null) -ge 100 ]]; }
     wait_until is_named
     kill -KILL "$pid"
@@ -196,7 +196,7 @@ load lib/record
     assert_between "$(of_function run total_pct)" 90 100
     assert_equal "$(info stack_copy_bytes)" null
     krecord -g --call-graph none ./split 150
-    assert_between "$(of_function hot self_pct)" 65 85
+    assert_between "$(hot_share)" 65 85
     assert_equal "$(of_function run total_pct)" ''
 }
 

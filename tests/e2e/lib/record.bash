@@ -15,6 +15,13 @@ setup() {
     cp "$BATS_FILE_TMPDIR/split" "$BATS_FILE_TMPDIR/tasks" .
 }
 
+# hot_share [KREPORT_ARGUMENT...]: hot's percentage of the samples in split's two loops. Its
+# self_pct would depend on how much interrupt work the machine did meanwhile.
+hot_share() {
+    echo "$(of_function hot self_samples "$@") $(of_function warm self_samples "$@")" |
+        awk '{ print NF == 2 ? 100 * $1 / ($1 + $2) : "null" }'
+}
+
 enter_user_directory_with_workloads() {
     enter_user_directory
     cp ../split ../tasks .
