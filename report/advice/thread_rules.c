@@ -9,6 +9,7 @@
 #define SHORTEST_BUSY_TURN_NS 300e3
 #define LEAST_QUOTA_USED 0.25
 #define LEAST_SHARED_WORK_PCT 20
+#define LEAST_WORKER_SAMPLES 10
 #define LEAST_BOTTLENECK_SHARE 0.5
 
 struct sleeps {
@@ -155,6 +156,7 @@ static void check_oversubscription(struct advice *advice, const struct rule *rul
 struct worker {
     double cpu_ns;
     double shared_ns; /* in the function that tells who does the same work */
+    uint64_t samples;
     uint64_t first_ns, last_ns;
 };
 
@@ -172,15 +174,17 @@ static void add_sample(void *context, const struct profile_sample *sample)
     worker->first_ns = worker->cpu_ns ? MIN(worker->first_ns, sample->time_ns) : sample->time_ns;
     worker->last_ns = MAX(worker->last_ns, sample->time_ns);
     worker->cpu_ns += (double)sample->weight;
+    worker->samples++;
     if (frame_outermost(profile, stack_frame(profile, sample->stack))->function == crew->function)
         worker->shared_ns += (double)sample->weight;
 }
 
-/* It does the same work as the busiest, and began about when that did. */
+/* It does the busiest one's work, by more than stray samples, and began about when that did. */
 static bool is_peer(const struct worker *worker, const struct worker *busiest)
 {
     const uint64_t margin_ns = (busiest->last_ns - busiest->first_ns) / 4;
-    return worker->shared_ns / worker->cpu_ns >= busiest->shared_ns / busiest->cpu_ns / 2 &&
+    return worker->samples >= LEAST_WORKER_SAMPLES &&
+           worker->shared_ns / worker->cpu_ns >= busiest->shared_ns / busiest->cpu_ns / 2 &&
            worker->first_ns <= busiest->first_ns + margin_ns &&
            worker->last_ns + margin_ns >= busiest->first_ns;
 }

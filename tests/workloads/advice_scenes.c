@@ -189,6 +189,7 @@ NOINLINE static void *stream(void *number)
 NOINLINE static void *feed(void *number)
 {
     char bytes[2] = {0};
+    BURN_MS(2); /* A sample or two here must not make workers of the readers. */
     for (int i = 0; i < 40; i++) {
         if (!number)
             BURN_MS(15);
