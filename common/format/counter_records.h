@@ -20,6 +20,8 @@ enum {
 #define NOTE_NO_TOPDOWN "topdown-unavailable"
 #define NOTE_TOPDOWN_LIMITED "topdown-limited"
 #define NOTE_TOPDOWN_THREADS_LIMITED "topdown-threads-limited"
+#define NOTE_TOPDOWN_LOST "topdown-samples-lost"
+#define NOTE_TOPDOWN_THROTTLED "topdown-samples-throttled"
 #define NOTE_NO_TOPDOWN_FUNCTIONS "topdown-functions-unavailable"
 #define NOTE_NO_BRANCHES "branches-unavailable"
 #define NOTE_NO_BRANCH_SITES "branch-sites-unavailable"

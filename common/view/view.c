@@ -97,6 +97,8 @@ static const struct {
     {NOTE_NO_TOPDOWN, {"summary", "html", "advice", "topdown"}},
     {NOTE_TOPDOWN_LIMITED, {"topdown"}},
     {NOTE_TOPDOWN_THREADS_LIMITED, {"topdown"}},
+    {NOTE_TOPDOWN_LOST, {"html", "advice", "topdown"}},
+    {NOTE_TOPDOWN_THROTTLED, {"summary", "html", "advice", "topdown"}},
     {NOTE_NO_TOPDOWN_FUNCTIONS},
     {NOTE_NO_BRANCHES, {"summary", "html", "advice", "branches"}},
     {NOTE_NO_BRANCH_SITES, {"summary", "html", "advice", "branches"}},

@@ -194,6 +194,8 @@ static void counters_finish(void *state, uint64_t time_ns)
     if (counters->simulation)
         simulation_finish(counters->simulation, time_ns);
     write_interval(counters);
+    if (counters->counting)
+        counting_finish(counters->counting);
     if (counters->sampling)
         branch_sampling_finish(counters->sampling);
 }

@@ -1,5 +1,6 @@
 #include "record/counters/counting.h"
 
+#include "common/cli/units.h"
 #include "record/counters/group.h"
 #include "record/counters/set_reader.h"
 #include "record/counters/threads.h"
@@ -31,6 +32,7 @@ struct counting {
     bool on_cpus;                     /* the targets are CPUs, not tasks */
     VECTOR(struct live_group) groups; /* id N is at index N - 1; they never move once opened */
     struct thread_counters *threads;  /* unless the groups are sampled */
+    uint64_t lost_count, throttled_ns;
 };
 
 static void on_sample(void *context, UNUSED size_t member, const struct perf_sample *sample)
@@ -61,6 +63,18 @@ static void on_sample(void *context, UNUSED size_t member, const struct perf_sam
     const uint32_t thread = tracker_thread(tracker, sample->stack.pid, tid);
     count_table_add(&group->shares, key_pair(thread, tracker_leaf(tracker, &sample->stack)),
                     reading);
+}
+
+static void count_lost(void *context, UNUSED uint64_t time_ns, uint64_t count)
+{
+    const struct live_group *group = context;
+    if (group == group->counting->groups.items) /* each hears of the rings that all share */
+        group->counting->lost_count += count;
+}
+
+static void count_throttle(void *context, uint64_t duration_ns)
+{
+    ((struct live_group *)context)->counting->throttled_ns += duration_ns;
 }
 
 static void fill_attrs(const struct live_group *group, bool sampled, struct perf_event_attr *attrs)
@@ -125,6 +139,8 @@ static struct error *open_live_group(struct live_group *group, bool sampled)
         .any_cpu = !sampled,
         .context = group,
         .on_sample = on_sample,
+        .on_lost = count_lost,
+        .on_throttle = count_throttle,
     };
     return set_reader_open(&group->totals, group->counting->session, &request);
 }
@@ -281,4 +297,21 @@ void counting_pause(struct counting *counting, bool paused)
 {
     if (counting->threads)
         thread_counters_enable(counting->threads, !paused);
+}
+
+void counting_finish(const struct counting *counting)
+{
+    if (counting->threads) /* sampling was given up, so what the rings lost was not ours */
+        return;
+    if (counting->lost_count)
+        session_note(counting->session, NOTE_TOPDOWN_LOST,
+                     "the kernel dropped %s records from the rings of the top-down samples, so "
+                     "figures by thread and by function miss part of the run; the totals are "
+                     "whole. Record with a lower -F or a higher 'ulimit -l'",
+                     format_count(counting->lost_count).text);
+    if (counting->throttled_ns)
+        session_note(counting->session, NOTE_TOPDOWN_THROTTLED,
+                     "the kernel paused the top-down samples for %s, and their cycle counter with "
+                     "them, so figures may be skewed. Raise kernel.perf_event_max_sample_rate",
+                     format_duration(counting->throttled_ns).text);
 }

@@ -21,3 +21,5 @@ void counting_destroy(struct counting *counting);
 void counting_write_interval(struct counting *counting, uint64_t from_ns, uint64_t to_ns);
 void counting_tick(struct counting *counting);
 void counting_pause(struct counting *counting, bool paused);
+/* Notes what the kernel dropped or throttled. */
+void counting_finish(const struct counting *counting);

@@ -219,7 +219,7 @@ assert_clock_shares() {
 @test "software events: a group that waits for its turn says so, and keeps its shares" {
     need_sampling
     local cpus
-    mapfile -t cpus < <(python3 -c 'import os; print(*sorted(os.sched_getaffinity(0)), sep="\n")')
+    mapfile -t cpus < <(/usr/bin/python3 -c 'import os; print(*sorted(os.sched_getaffinity(0)), sep="\n")')
     ((${#cpus[@]} > 1)) || skip "needs two CPUs"
     mock_kunpeng
     compile split split.c
@@ -243,6 +243,24 @@ assert_clock_shares() {
     assert_contains "$(warning branch-samples-lost)" "the kernel dropped"
     record_on_software --branches -F 100 ./split 100
     assert_equal "$(warning branch-samples-lost)" ''
+}
+
+@test "software events: top-down samples that the kernel drops are counted, and the totals stay whole" {
+    need_sampling
+    mock_kunpeng
+    compile split split.c
+    run -0 record_on_software --topdown=1 -F 100 ./split 100
+    [[ $output != *"before Linux 6.12"* ]] || skip "this kernel cannot sample inherited groups"
+    local lost='.warnings[] | select(.code == "topdown-samples-lost") | .message'
+    assert_equal "$(query "$lost" topdown)" ''
+    local cpu
+    cpu=$(/usr/bin/python3 -c 'import os; print(min(os.sched_getaffinity(0)))')
+    # shellcheck disable=SC2016 # for the inner shell, whose parent is krecord
+    RING_KIB=64 record_on_software --topdown=1 -F 100 --call-graph none \
+        sh -c 'kill -STOP $PPID; taskset -c "$0" ./split 3000; kill -CONT $PPID' "$cpu"
+    assert_contains "$(query "$lost" topdown)" "the kernel dropped"
+    assert_between "$(query '.groups[0].running_ns' topdown)" 2900e6 9000e6
+    assert_between "$(query '.groups[0].running_ns' topdown --comm split)" 100e6 2500e6
 }
 
 @test "software events: dead vendor events are refused" {
