@@ -11,6 +11,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#define HEAD_BYTES (2 * KIB)
 #define HEADER_TABLE_LIMIT_BYTES (16 * MIB)
 #define BUILD_ID_LIMIT_BYTES 64
 
@@ -56,8 +57,9 @@ static bool is_unchanged(const struct elf_file *file, const struct elf_extent *e
 
 bool elf_file_is_intact(const struct elf_file *file)
 {
-    return !file->mapped || (is_unchanged(file, &file->head) && is_unchanged(file, &file->notes) &&
-                             is_unchanged(file, &file->section_headers));
+    return !file->mapped ||
+           (is_unchanged(file, &file->head) && is_unchanged(file, &file->program_headers) &&
+            is_unchanged(file, &file->notes) && is_unchanged(file, &file->section_headers));
 }
 
 static size_t read_segments(struct elf_file *file, Elf *elf)
@@ -123,11 +125,12 @@ static struct error *read_headers(struct elf_file *file, Elf *elf)
     read_sections(file, elf);
     read_build_id(file, elf);
 
-    const uint64_t head_bytes = MAX(gelf_fsize(elf, ELF_T_EHDR, 1, EV_CURRENT),
-                                    segment_bytes ? header.e_phoff + segment_bytes : 0);
+    /* Program headers usually follow the file's header, but BOLT and patchelf move them far on. */
+    const bool headers_apart = segment_bytes && header.e_phoff + segment_bytes > HEAD_BYTES;
     const uint64_t section_bytes = gelf_fsize(elf, ELF_T_SHDR, file->sections.count, EV_CURRENT);
     const struct elf_section *notes = elf_file_section(file, ".note.gnu.build-id");
-    if (!remember(file, 0, MAX(head_bytes, MIN(file->image.size, 2 * KIB)), &file->head) ||
+    if (!remember(file, 0, MIN(file->image.size, HEAD_BYTES), &file->head) ||
+        (headers_apart && !remember(file, header.e_phoff, segment_bytes, &file->program_headers)) ||
         !remember(file, header.e_shoff, section_bytes, &file->section_headers) ||
         (notes && !remember(file, notes->file_offset, notes->size, &file->notes)))
         return error_failed("%s has damaged ELF headers", file->name);

@@ -48,7 +48,7 @@ struct elf_file {
     struct elf_extent {
         uint64_t offset;
         struct bytes bytes;
-    } head, section_headers, notes; /* as first seen */
+    } head, program_headers, section_headers, notes; /* as first seen */
 };
 
 /* The descriptor stays the caller's, who may close it at once. */

@@ -46,6 +46,17 @@ static bool fill(struct elf_view *view, const struct elf_file *file, uint64_t of
     return offset <= view->size && elf_file_read_offset(file, offset, view->image + offset, size);
 }
 
+static void restore(struct elf_view *view, const struct elf_extent *extent)
+{
+    if (extent->bytes.size)
+        memcpy(view->image + extent->offset, extent->bytes.data, extent->bytes.size);
+}
+
+static bool overlaps(const struct elf_extent *extent, uint64_t start, uint64_t end)
+{
+    return extent->offset < end && start < extent->offset + extent->bytes.size;
+}
+
 static void replace_lost_page(int number, siginfo_t *fault, UNUSED void *context)
 {
     const uintptr_t page_bytes = getauxval(AT_PAGESZ);
@@ -68,8 +79,12 @@ static bool share(struct elf_view *view, const struct elf_file *file,
     const uint64_t page_bytes = getauxval(AT_PAGESZ), end = section->file_offset + section->size;
     const uint64_t first = (section->file_offset / page_bytes + 1) * page_bytes;
     const uint64_t last = end / page_bytes * page_bytes;
-    if (!file->mapped || section->size < COPY_LIMIT_BYTES || first < file->head.bytes.size ||
-        last > file->section_headers.offset || !string_starts_with(section->name, ".debug_"))
+    if (!file->mapped || section->size < COPY_LIMIT_BYTES ||
+        !string_starts_with(section->name, ".debug_"))
+        return false;
+    /* Shared pages are read-only, and the headers are written into the view. */
+    if (overlaps(&file->program_headers, first, last) ||
+        overlaps(&file->section_headers, first, last))
         return false;
     sigaction(SIGBUS,
               &(struct sigaction){.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO}, NULL);
@@ -125,10 +140,9 @@ static bool fill_parts(struct elf_view *view, const struct elf_file *file, uint3
         if (section->type != SHT_NOBITS && is_wanted(section, parts) &&
             !share(view, file, section) && !fill(view, file, section->file_offset, section->size))
             return false;
-    memcpy(view->image, file->head.bytes.data, file->head.bytes.size);
-    if (file->sections.count)
-        memcpy(view->image + file->section_headers.offset, file->section_headers.bytes.data,
-               file->section_headers.bytes.size);
+    restore(view, &file->head);
+    restore(view, &file->program_headers);
+    restore(view, &file->section_headers);
     for (size_t i = 1; i < file->sections.count; i++)
         if (file->sections.items[i].type == SHT_NOBITS ||
             !is_wanted(&file->sections.items[i], parts))

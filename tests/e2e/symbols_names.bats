@@ -22,6 +22,24 @@ load lib/symbols
     done
 }
 
+@test "so has one whose program headers lie far into the file, as BOLT leaves them" {
+    compile libwork.so symbols.c -DSHARE_MS=15 -DLIBRARY -shared -fPIC
+    compile program symbols.c -DCALLER "$PWD/libwork.so"
+    /usr/bin/python3 - <<'EOF'
+import struct
+with open("libwork.so", "r+b") as file:
+    image, far = file.read(), 20 << 20
+    start, size, count = struct.unpack_from("<32xQ14xHH", image)
+    file.seek(far)
+    file.write(image[start:start + size * count])
+    file.seek(32)
+    file.write(struct.pack("<Q", far))
+EOF
+    record ./program
+    assert_names_and_lines
+    assert_equal "$(of_function hot module)" libwork.so
+}
+
 @test "every PLT stub has the name that objdump gives it" {
     local protection=-fcf-protection
     [[ $(uname -m) == x86_64 ]] || protection=-mbranch-protection=standard
