@@ -20,12 +20,21 @@ kill $!
 wait $! || { cat log >&2; exit 1; }
 rm log
 EOF
-    chmod +x "$GUEST_BIN/during"
+    # Runs late on CPU 0 until it is well past its loader, and then on CPU 1.
+    cat >"$GUEST_BIN/migrate" <<'EOF'
+#!/bin/sh -e
+taskset 1 late 600000 &
+until awk '{exit !($2 == "(late)" && $14 >= 40)}' /proc/$!/stat; do sleep 0.1; done
+taskset -p 2 $!
+sleep 0.8
+kill $!
+EOF
+    chmod +x "$GUEST_BIN/during" "$GUEST_BIN/migrate"
     guest_job system <<'EOF'
 taskset 1 split 600000 & first=$!
 taskset 2 other 600000 & second=$!
 during 'late 400' -a -o all
-during "taskset 1 late 600000 & sleep 0.3; taskset -p 2 \$!; sleep 0.8; kill \$!" -a -C 1 -o one
+during migrate -a -C 1 -o one
 kill $first $second
 wait
 during 'sleep 1' -a -o idle
