@@ -12,7 +12,7 @@ assert_advice() {
 
 # field FILTER: applies a jq filter to $advice.
 field() {
-    jq -r "$1" <<<"$advice"
+    "$JQ" -r "$1" <<<"$advice"
 }
 
 # assert_no_advice [KREPORT_ARGUMENT...]: none about the program. A short run may get a note.

@@ -4,7 +4,7 @@
 annotated() {
     local json
     json=$(kannotate --format json "${@:2}") || return
-    jq -r "$1" <<<"$json"
+    "$JQ" -r "$1" <<<"$json"
 }
 
 # record_shapes: exports SHAPES, a recording of annotate_shapes.c that all test files share.

@@ -8,6 +8,8 @@ unset DEBUGINFOD_URLS
 # Hides the PMU, so that a sample is a tick of the CPU clock on every machine. With cycles the kernel
 # finds the period by trial, anew in each thread, and no count of samples could be asserted.
 export KPROF_MACHINE_ROOT=$ROOT/tests/e2e/lib
+# The suite asks over a thousand queries, and jq 1.6 takes ten times as long to start.
+JQ=$(command -v gojq || echo jq)
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -71,7 +73,7 @@ assert_equal() {
 
 # assert_between VALUE LOW HIGH
 assert_between() {
-    jq -en --argjson value "${1:-null}" "\$value != null and \$value >= $2 and \$value <= $3" \
+    "$JQ" -en --argjson value "${1:-null}" "\$value != null and \$value >= $2 and \$value <= $3" \
         >/dev/null || fail "expected $2 to $3, got '$1'"
 }
 
@@ -79,7 +81,7 @@ assert_between() {
 query() {
     local json
     json=$(kreport --format json "${@:2}") || return
-    jq -r "$1" <<<"$json"
+    "$JQ" -r "$1" <<<"$json"
 }
 
 # of_function NAME FIELD [KREPORT_ARGUMENT...]: a field of the function's hotspots rows.
