@@ -14,11 +14,17 @@
 
 #define CPU_LIMIT 8192
 #define MEMORY_SHARE 16 /* no class takes more of the machine's memory than one in this many */
+/*
+ * A host that enforces a CPU quota stops one virtual CPU for 100 ms while the target runs on in
+ * another. Small machines can afford rings that outlast that; each MiB delays the start by 0.4 ms.
+ */
+#define ROOMY_RING_BYTES (16 * MIB)
+#define ROOMY_TOTAL_BYTES (32 * MIB)
 
 static const struct {
-    size_t largest_bytes;
+    size_t usual_bytes;
     size_t smallest_bytes;
-    bool urgent; /* its first record wakes the reader; other rings wait until a quarter full */
+    bool urgent; /* its first record wakes the reader; others wait for a quarter of usual_bytes */
 } plans[RING_CLASS_COUNT] = {
     [RING_SAMPLES] = {4 * MIB, 64 * KIB},
     [RING_STACKS] = {4 * MIB, 128 * KIB},
@@ -79,7 +85,8 @@ static struct error *add_ring(struct ring_pool *pool, enum ring_class ring_class
     struct perf_event_attr attr = attr_of_idle_event();
     attr_join_rings(&attr);
     attr.comm = attr.watermark = true;
-    attr.wakeup_watermark = plans[ring_class].urgent ? 1 : (uint32_t)(size / 4);
+    const size_t wakeup_bytes = MIN(size, plans[ring_class].usual_bytes) / 4;
+    attr.wakeup_watermark = plans[ring_class].urgent ? 1 : (uint32_t)wakeup_bytes;
     int fd = perf_open(&attr, 0, (int32_t)cpu, -1, 0);
     if (fd < 0)
         return refusal_explain(errno, &attr, "events", (struct event_site){0});
@@ -118,9 +125,12 @@ static struct error *add_largest_rings(struct ring_pool *pool, enum ring_class r
 {
     const size_t smallest = smallest_bytes(ring_class);
     const size_t share = (size_t)sysconf(_SC_PHYS_PAGES) * page_bytes() / MEMORY_SHARE;
-    size_t size = plans[ring_class].largest_bytes;
-    while (size > smallest &&
-           size * (pool->chosen_cpus ? pool->chosen_cpus : pool->cpus)->count > share)
+    const size_t cpu_count = (pool->chosen_cpus ? pool->chosen_cpus : pool->cpus)->count;
+    size_t size = plans[ring_class].usual_bytes;
+    while (ring_class == RING_SAMPLES && size < ROOMY_RING_BYTES &&
+           2 * size * cpu_count <= ROOMY_TOTAL_BYTES)
+        size *= 2;
+    while (size > smallest && size * cpu_count > share)
         size /= 2;
     for (;; size /= 2) {
         struct error *error = add_rings(pool, ring_class, size);

@@ -96,6 +96,22 @@ accounted_share() {
     done
 }
 
+@test "a recorder that is stopped for a while loses nothing" {
+    need_root
+    local cpu_count
+    cpu_count=$(getconf _NPROCESSORS_ONLN)
+    start_tasks pool 1 $((cpu_count <= 2 ? 200 : cpu_count <= 4 ? 100 : 40))
+    start_attached krecord -e cpu-clock -p "$target"
+    kill -STOP "$recorder"
+    wait_until has_state "$recorder" T
+    touch go
+    assert_exits "$target" 0
+    kill -CONT "$recorder"
+    assert_exits "$recorder" 0
+    assert_equal "$(query .recording.lost)" 0
+    assert_samples_cover_cpu_time
+}
+
 @test "a stopped recorder does not hold up the target, and counts all that it lost" {
     start_tasks pool 1 500
     start_attached krecord -e cpu-clock -p "$target"
