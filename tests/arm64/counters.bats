@@ -13,8 +13,10 @@ EOF
     guest_job launched user <<'EOF'
 krecord --topdown split 150
 EOF
+    # Five of split's usual rounds are one sampling period here, so its system call can catch every sample.
+    guest_compile steady split.c -DSPINS=20000000
     guest_job system <<'EOF'
-split 60000 &
+steady 60000 &
 krecord --topdown -a -d 0.3
 kill $!
 EOF

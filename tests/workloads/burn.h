@@ -11,6 +11,10 @@
 #endif
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+#ifndef SPINS /* between two readings of the clock */
+#define SPINS 200000
+#endif
+
 static inline uint64_t thread_cpu_ns(void)
 {
     struct timespec now;
@@ -23,7 +27,7 @@ static inline uint64_t thread_cpu_ns(void)
     do {                                                                           \
         const uint64_t end_ns_ = thread_cpu_ns() + (uint64_t)((milliseconds)*1e6); \
         do {                                                                       \
-            for (uint32_t spin_ = 0; spin_ < 200000; spin_++)                      \
+            for (uint32_t spin_ = 0; spin_ < SPINS; spin_++)                       \
                 __asm__ volatile("" : "+r"(spin_));                                \
         } while (thread_cpu_ns() < end_ns_);                                       \
     } while (0)
