@@ -22,7 +22,7 @@ WORKER_SAMPLES='[.rows[] | select(.thread == "worker") | .self_samples]'
     assert_equal "$(query '[.rows[].pid] | sort | join(" ")' hotspots --by process)" \
         "$(printf '%s\n' "${pids[@]:0:3}" | sort -n | xargs)"
     assert_between "$(query .recording.stacks_complete_pct)" 99 100
-    assert_between "$(query '.recording.samples * 1e6 / .cpu_time_ns')" 0.7 1.15
+    assert_samples_cover_cpu_time
     assert_equal "$(looks)" "$before"
     has_state "${pids[0]}" R
 }
@@ -73,7 +73,7 @@ WORKER_SAMPLES='[.rows[] | select(.thread == "worker") | .self_samples]'
     assert_equal "$(query "$WORKER_SAMPLES | length" hotspots --by thread)" 80
     assert_between "$(query "$WORKER_SAMPLES | min" hotspots --by thread)" 15 30
     assert_between "$(query "$WORKER_SAMPLES | max" hotspots --by thread)" 20 34
-    assert_near "$(query .cpu_time_ns)" "$(cat used)" 15
+    assert_between "$(query .cpu_time_ns)" "0.85 * $(cat used)" "1.15 * $(cat used) + $(stolen_ns)"
 }
 
 @test "1,000 threads are all recorded" {

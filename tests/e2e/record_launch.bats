@@ -165,7 +165,7 @@ load lib/record
     assert_contains "$output" resumed
     assert_equal "$(query '[.rows[].process | select(. == "before" or . == "after")]' hotspots --by process)" '[]'
     assert_between "$(of_function hot self_samples)" 110 190
-    assert_between "$(query .cpu_time_ns)" 195e6 350e6
+    assert_between "$(query .cpu_time_ns)" 195e6 "350e6 + $(stolen_ns)"
     assert_between "$(query '.paused_ns / .duration_ns')" 0.1 0.9
 }
 
@@ -173,7 +173,7 @@ load lib/record
     unshare --time --fork true 2>/dev/null || skip "needs to make a time namespace"
     for offset in 100000 -2; do
         unshare --time --monotonic "$offset" --fork krecord ./split 200
-        assert_between "$(query '.recording.samples * 1e6 / .cpu_time_ns')" 0.7 1.15
+        assert_samples_cover_cpu_time
         assert_between "$(query .recording.stacks_complete_pct)" 95 100
         assert_between "$(query .recording.duration_ns)" 1e8 6e10
     done

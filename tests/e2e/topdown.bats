@@ -168,10 +168,14 @@ assert_clock_shares() {
     compile two_workers two_workers.c
     run -0 record_on_software --topdown=1 ./two_workers 800
     [[ $output != *"before Linux 6.12"* ]] || skip "this kernel cannot sample inherited groups"
-    assert_between "$(query '[.rows[] | select(.thread == "long")][0].cycles_pct' topdown --by thread)" 68 82
-    assert_between "$(query '[.rows[] | select(.function == "short_work")][0].cycles_pct' topdown --by function)" 18 32
+    local margin
+    margin="(7 + 100 * $(stolen_ns) / 800e6)"
+    assert_between "$(query '[.rows[] | select(.thread == "long")][0].cycles_pct' topdown --by thread)" \
+        "75 - $margin" "75 + $margin"
+    assert_between "$(query '[.rows[] | select(.function == "short_work")][0].cycles_pct' topdown --by function)" \
+        "25 - $margin" "25 + $margin"
     assert_clock_shares --by function
-    assert_between "$(query '.groups[0].running_ns' topdown --comm short)" 120e6 300e6
+    assert_between "$(query '.groups[0].running_ns' topdown --comm short)" 120e6 "300e6 + $(stolen_ns)"
     run -3 kreport topdown --cpu 0
     assert_contains "$output" "Leave --cpu out"
 }
@@ -207,11 +211,12 @@ assert_clock_shares() {
     need_sampling
     mock_kunpeng
     compile regions regions.c -L"$KPROF_BUILD" -lkrecord -Wl,-rpath,"$KPROF_BUILD"
-    local counted
+    local counted inside_ns
     for counted in sampled singly; do
         [[ $counted == sampled ]] || export OLD_KERNEL=1
         record_on_software --topdown=1 --paused ./regions
-        assert_between "$(query ".groups[0].running_ns / $(of_function inside total_ns)" topdown)" 0.85 1.25
+        inside_ns=$(of_function inside total_ns)
+        assert_between "$(query '.groups[0].running_ns' topdown)" "0.85 * $inside_ns" "1.25 * $inside_ns + $(stolen_ns)"
         assert_clock_shares
     done
 }

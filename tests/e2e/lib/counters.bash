@@ -10,7 +10,7 @@ assert_shares() {
     local json pair value
     json=$(kreport topdown --format json) || return
     for pair in "${@:2}"; do
-        value=$("$JQ" --arg name "${pair%=*}" '.rows[] | select(.metric == $name) | .pct' <<<"$json")
+        value=$(NAME=${pair%=*} "$JQ" '.rows[] | select(.metric == env.NAME) | .pct' <<<"$json")
         assert_equal "${pair%=*}=$(LC_ALL=C printf '%.*f' "$1" "${value:-none}")" "$pair" || return
     done
 }
