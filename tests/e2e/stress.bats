@@ -96,11 +96,10 @@ accounted_share() {
     done
 }
 
-@test "a recorder that is stopped for a while loses nothing" {
-    need_root
-    local cpu_count
-    cpu_count=$(getconf _NPROCESSORS_ONLN)
-    start_tasks pool 1 $((cpu_count <= 2 ? 200 : cpu_count <= 4 ? 100 : 40))
+# burn_while_recorder_is_stopped MILLISECONDS: on one CPU, so that the samples have only one ring.
+burn_while_recorder_is_stopped() {
+    start_tasks pool 1 "$1"
+    taskset -acp "$(first_cpu)" "$target"
     start_attached krecord -e cpu-clock -p "$target"
     kill -STOP "$recorder"
     wait_until has_state "$recorder" T
@@ -108,19 +107,19 @@ accounted_share() {
     assert_exits "$target" 0
     kill -CONT "$recorder"
     assert_exits "$recorder" 0
+}
+
+@test "a recorder that is stopped for a while loses nothing" {
+    need_root
+    local cpu_count
+    cpu_count=$(getconf _NPROCESSORS_ONLN)
+    burn_while_recorder_is_stopped $((cpu_count <= 2 ? 200 : cpu_count <= 4 ? 100 : 40))
     assert_equal "$(query .recording.lost)" 0
     assert_samples_cover_cpu_time
 }
 
 @test "a stopped recorder does not hold up the target, and counts all that it lost" {
-    start_tasks pool 1 500
-    start_attached krecord -e cpu-clock -p "$target"
-    kill -STOP "$recorder"
-    wait_until has_state "$recorder" T
-    touch go
-    assert_exits "$target" 0
-    kill -CONT "$recorder"
-    assert_exits "$recorder" 0
+    burn_while_recorder_is_stopped 500
     assert_between "$(query .recording.lost)" 200 600
     assert_between "$(query '.recording.samples + .recording.lost')" 430 600
     assert_between "$(accounted_share)" 0.8 1.15

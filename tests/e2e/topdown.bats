@@ -258,11 +258,9 @@ assert_clock_shares() {
     [[ $output != *"before Linux 6.12"* ]] || skip "this kernel cannot sample inherited groups"
     local lost='.warnings[] | select(.code == "topdown-samples-lost") | .message'
     assert_equal "$(query "$lost" topdown)" ''
-    local cpu
-    cpu=$(/usr/bin/python3 -c 'import os; print(min(os.sched_getaffinity(0)))')
     # shellcheck disable=SC2016 # for the inner shell, whose parent is krecord
     RING_KIB=64 record_on_software --topdown=1 -F 100 --call-graph none \
-        sh -c 'kill -STOP $PPID; taskset -c "$0" ./split 3000; kill -CONT $PPID' "$cpu"
+        sh -c 'kill -STOP $PPID; taskset -c "$0" ./split 3000; kill -CONT $PPID' "$(first_cpu)"
     assert_contains "$(query "$lost" topdown)" "the kernel dropped"
     assert_between "$(query '.groups[0].running_ns' topdown)" 2900e6 9000e6
     assert_between "$(query '.groups[0].running_ns' topdown --comm split)" 100e6 2500e6

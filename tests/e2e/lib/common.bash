@@ -98,6 +98,11 @@ of_function() {
     NAME=$1 query ".rows[] | select(.function == env.NAME) | .$2" hotspots "${@:3}"
 }
 
+# The lowest CPU that the test may run on.
+first_cpu() {
+    sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status
+}
+
 need_root() {
     ((EUID == 0)) || skip "needs root"
 }
