@@ -7,9 +7,10 @@ setup_file() {
     compile before phases.c
     compile renamed phases.c -O1
     # User code only: interrupt work really differs between two runs on a busy machine.
-    krecord --scope user -F 2000 -o old.data -- ./before 700 0 700
-    krecord --scope user -F 2000 -o again.data -- ./before 700 0 700
-    krecord --scope user -F 1500 -o slower.data -- ./renamed 910 0 700
+    # The slower run grows by 30% in first() and by 10% in all, well to either side of a limit of 20%.
+    krecord --scope user -F 2000 -o old.data -- ./before 700 0 1400
+    krecord --scope user -F 2000 -o again.data -- ./before 700 0 1400
+    krecord --scope user -F 1500 -o slower.data -- ./renamed 910 0 1400
 }
 
 setup() {
@@ -52,7 +53,7 @@ setup() {
 
 @test "a renamed function is new, but fails --fail-above only if the total grew" {
     objcopy --redefine-sym first=premier --strip-debug before other
-    krecord --scope user -F 2000 -o other.data -- ./other 700 0 700
+    krecord --scope user -F 2000 -o other.data -- ./other 700 0 1400
     assert_equal "$(query '.rows[] | select(.function == "premier") | "\(.old_ns) \(.significant)"' diff old.data other.data)" "0 true"
     run -0 kreport diff old.data other.data --fail-above 20
 }
