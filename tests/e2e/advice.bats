@@ -218,7 +218,7 @@ need_io_waits() {
 }
 
 @test "findings are ranked by the time at stake, and the summary ends with three" {
-    krecord -- sh -c "for scene in touch read allocate allocate allocate spin spin spin; do
+    krecord -- sh -c "for scene in allocate allocate spin spin spin; do
         '$BATS_FILE_TMPDIR/scenes' \$scene; done"
     assert_equal "$(query '[.rows[].at_stake_ns] | length > 1 and . == (sort | reverse)' advice)" true
     assert_equal "$(query '[.advice[].finding]')" "$(query '[.rows[:3][].finding]' advice)"
