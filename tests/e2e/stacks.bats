@@ -77,8 +77,9 @@ setup() {
 }
 
 @test "the dynamic linker's start-up is a root" {
+    # On a fast machine each process ends before its first sample is due at the default rate.
     # shellcheck disable=SC2016 # for the inner shell
-    krecord --scope user -- sh -c 'for i in $(seq 150); do frames none 0; done'
+    krecord --scope user -F 5000 -- sh -c 'for i in $(seq 150); do frames none 0; done'
     assert_between "$(query '.rows[] | select(.module | test("ld-")) | .self_pct' hotspots --by module)" 1 100
     assert_whole 90
 }
