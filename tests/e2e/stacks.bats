@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Whole stacks from code without frame pointers.
+# Short runs sample user code only: the kernel's work in exec and exit can reach 5% of them.
 load lib/common
 load lib/stacks
 
@@ -20,12 +21,12 @@ setup() {
 }
 
 @test "stacks reach main from a signal handler" {
-    krecord -- frames handler 200
+    krecord --scope user -- frames handler 200
     assert_stacks '_start;.*;main;in_handler;.*;handler;hot' 95
 }
 
 @test "a handler on its own stack leads to the interrupted function, and to no invented caller" {
-    krecord --embed names -- frames altstack 150
+    krecord --scope user --embed names -- frames altstack 150
     assert_stacks '^\[truncated\];[^;]*;[^;]*;handler;hot' 95
 }
 
@@ -38,21 +39,21 @@ setup() {
 }
 
 @test "stacks reach main from a PLT entry, whichever linker made it" {
-    krecord -- frames plt 200
+    krecord --scope user -- frames plt 200
     assert_stacks '_start;.*;main;in_plt' 95
     compile lld frames.c -fuse-ld=lld
-    krecord -- ./lld plt 200
+    krecord --scope user -- ./lld plt 200
     assert_stacks '_start;.*;main;in_plt' 95
 }
 
 @test "a realigned frame and an assembly routine without frame information keep their callers" {
-    krecord -- frames realigned,assembly 200
+    krecord --scope user -- frames realigned,assembly 200
     assert_stacks '_start;.*;main;(in_realigned;hot|in_assembly)' 95
     assert_stacks 'main;in_assembly;bare_loop' 20
 }
 
 @test "a thread's stacks reach its own root" {
-    krecord -- frames thread 200
+    krecord --scope user -- frames thread 200
     assert_stacks ';worker;hot' 95
     assert_whole 98
 }
@@ -62,7 +63,7 @@ setup() {
     for flags in -static '-O0 -no-pie' '-fno-asynchronous-unwind-tables -fno-unwind-tables -gz'; do
         # shellcheck disable=SC2086 # several flags
         compile other frames.c $flags
-        krecord -- ./other recursion 200 2
+        krecord --scope user -- ./other recursion 200 2
         assert_stacks '_start;.*;main;in_recursion;ping;pong;ping;hot' 95
     done
 }
@@ -70,7 +71,7 @@ setup() {
 @test "so does a program from gold, which puts the frames before their index" {
     command -v ld.gold >/dev/null || skip "needs ld.gold"
     compile gold frames.c -fuse-ld=gold -s
-    krecord -- ./gold recursion 200 2
+    krecord --scope user -- ./gold recursion 200 2
     local frame=';gold[+]0x[0-9a-f]+' # mawk has no {6}
     assert_stacks "__libc_start_main.*$frame$frame$frame$frame$frame$frame" 95
     assert_whole 95
@@ -85,30 +86,30 @@ setup() {
 }
 
 @test "recursion counts once a sample" {
-    krecord -- frames recursion 200 100
+    krecord --scope user -- frames recursion 200 100
     assert_stacks '_start;.*;main;in_recursion;ping;pong;' 95
     assert_between "$(of_function ping total_pct)" 95 100
     assert_equal "$(kreport folded | grep -m1 ';hot' | tr ';' '\n' | grep -c '^pong$')" 50
 }
 
 @test "a stack 5,000 frames deep is cut, and marked so" {
-    krecord -- frames recursion 200 5000
+    krecord --scope user -- frames recursion 200 5000
     assert_stacks '\[truncated\];p[io]ng;.*;hot' 90
     assert_between "$(of_function ping total_pct)" 90 100
     assert_between "$(query .recording.stacks_complete_pct)" 0 10
 }
 
 @test "stacks deeper than the copy are stitched to the right depth" {
-    krecord -- frames descent 400 100
+    krecord --scope user -- frames descent 400 100
     assert_stacks '_start;.*;main;in_descent;descend' 95
     assert_between "$(kreport folded | awk -F 'descend' 'NF > most { most = NF } END { print most - 1 }')" 97 100
 }
 
 @test "--call-graph fp follows frame pointers, and none stores the leaf alone" {
     compile framed frames.c -O0 -fno-omit-frame-pointer
-    krecord --call-graph fp -- ./framed recursion 200 2
+    krecord --scope user --call-graph fp -- ./framed recursion 200 2
     assert_stacks 'main;in_recursion;ping;pong;ping;hot' 90
-    krecord --call-graph none -- ./framed recursion 200 2
+    krecord --scope user --call-graph none -- ./framed recursion 200 2
     assert_between "$(of_function hot self_pct)" 80 100
     assert_stacks 'ping' 0 1
 }
