@@ -14,7 +14,8 @@ setup_file() {
 echo 2 >/proc/sys/kernel/kptr_restrict
 krecord -e cpu-clock -- $busy
 EOF
-    guest_boot
+    # On the host's clock, samples go missing whenever the host delays the emulator's timers.
+    guest_boot --icount
 }
 
 @test "names, lines, inlined calls and call targets" {
