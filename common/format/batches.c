@@ -8,7 +8,9 @@ enum sample_flag {
     SAMPLE_NEW_PERIOD = 4,
     SAMPLE_NEW_STACK = 8,
     SAMPLE_STITCHED = 16,
-    SAMPLE_KNOWN_FLAGS = 31,
+    SAMPLE_NEW_COUNT = 32,
+    SAMPLE_NEW_DATA = 64,
+    SAMPLE_KNOWN_FLAGS = 127,
 };
 
 /* A run is a head, a byte that counts its entries, and the entries. */
@@ -132,7 +134,9 @@ void sample_batch_add(struct sample_batch *batch, const struct sample *sample)
                            (sample->cpu != last->cpu ? SAMPLE_NEW_CPU : 0) |
                            (sample->period != last->period ? SAMPLE_NEW_PERIOD : 0) |
                            (sample->stack != last->stack ? SAMPLE_NEW_STACK : 0) |
-                           (sample->stitched ? SAMPLE_STITCHED : 0);
+                           (sample->stitched ? SAMPLE_STITCHED : 0) |
+                           (sample->more_samples != last->more_samples ? SAMPLE_NEW_COUNT : 0) |
+                           (sample->data_address != last->data_address ? SAMPLE_NEW_DATA : 0);
     buffer_append_byte(payload, (uint8_t)flags);
     buffer_append_signed(payload,
                          (int64_t)(sample->time_ns / NS_PER_US - last->time_ns / NS_PER_US));
@@ -144,6 +148,10 @@ void sample_batch_add(struct sample_batch *batch, const struct sample *sample)
         buffer_append_signed(payload, (int64_t)(sample->period - last->period));
     if (flags & SAMPLE_NEW_STACK)
         append_stack(batch, sample->stack);
+    if (flags & SAMPLE_NEW_COUNT)
+        buffer_append_varint(payload, sample->more_samples);
+    if (flags & SAMPLE_NEW_DATA)
+        buffer_append_signed(payload, (int64_t)(sample->data_address - last->data_address));
     batch->last = *sample;
 }
 
@@ -158,6 +166,16 @@ struct sample_reader sample_reader_over(struct bytes payload)
 static inline uint32_t read_small(struct cursor *cursor)
 {
     return cursor->left && *cursor->next < 0x80 ? cursor_u8(cursor) : cursor_varint32(cursor);
+}
+
+static inline void read_rare_fields(struct cursor *cursor, uint8_t flags, struct sample *sample)
+{
+    if (flags & SAMPLE_NEW_COUNT)
+        sample->more_samples = cursor_varint(cursor);
+    if (flags & SAMPLE_NEW_DATA)
+        sample->data_address += (uint64_t)cursor_signed(cursor);
+    if (flags > SAMPLE_KNOWN_FLAGS || sample->more_samples >= SAMPLE_COUNT_LIMIT)
+        cursor_fail(cursor);
 }
 
 static inline bool read_sample(struct sample_reader *reader)
@@ -177,8 +195,8 @@ static inline bool read_sample(struct sample_reader *reader)
     if (flags & SAMPLE_NEW_STACK)
         sample->stack = read_stack(reader);
     sample->stitched = flags & SAMPLE_STITCHED;
-    if (flags > SAMPLE_KNOWN_FLAGS)
-        cursor_fail(cursor);
+    if (flags >= SAMPLE_NEW_COUNT)
+        read_rare_fields(cursor, flags, sample);
     return !cursor->failed;
 }
 

@@ -29,10 +29,13 @@ struct stack_entry {
 };
 
 #define CPU_UNKNOWN UINT32_MAX
+#define SAMPLE_COUNT_LIMIT (UINT64_C(1) << 62) /* that one stored sample may stand for */
 
 struct sample {
     uint64_t time_ns; /* stored to the microsecond */
     uint64_t period;
+    uint64_t more_samples; /* that this one stands for besides itself; the period is of them all */
+    uint64_t data_address; /* of the memory that it touched; 0 if unknown */
     uint32_t event;
     uint32_t thread;
     uint32_t cpu;

@@ -7,7 +7,9 @@
 #define PREAMBLE_SIGNATURE "\x5b\x2a\x4d\x18\x0c\0\0\0KRECORD\0"
 #define PREAMBLE_SIGNATURE_BYTES 16
 #define PREAMBLE_BYTES 20
-#define FORMAT_VERSION 1
+/* A segment states the lowest version that reads it right. */
+#define FORMAT_VERSION_FIRST 1
+#define FORMAT_VERSION 2 /* adds what only other tools' files need: see docs/format.md */
 
 /* A chunk is one lz4 frame of whole records. ("Frame" alone always means a stack's.) */
 #define CHUNK_LIMIT_BYTES (16 * MIB)

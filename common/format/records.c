@@ -6,13 +6,13 @@ const struct schema header_schema = SCHEMA(RECORD_HEADER, R,
     FIELD(R, recorder), FIELD(R, arch), FIELD(R, host), FIELD(R, kernel), FIELD(R, cpu_model),
     FIELD(R, cpu_count), FIELD(R, start_unix_ns), FIELD(R, target_kind), FIELD(R, target),
     LIST_FIELD(R, command, string_schema), FIELD(R, scope), FIELD(R, call_graph), FIELD(R, embed),
-    FIELD(R, stack_copy_bytes));
+    FIELD(R, stack_copy_bytes), FIELD(R, converted_from), FIELD(R, lacks));
 #undef R
 
 #define R struct event_record
 const struct schema event_schema = SCHEMA(RECORD_EVENT, R,
     FIELD(R, id), FIELD(R, name), FIELD(R, role), FIELD(R, frequency_hz), FIELD(R, period),
-    FIELD(R, leaf_only));
+    FIELD(R, leaf_only), FIELD(R, unit), FIELD(R, flags));
 #undef R
 
 #define R struct event_total

@@ -30,6 +30,13 @@ enum target_kind {
     TARGET_SYSTEM
 };
 
+/* What another tool's file does not say of its samples. They then hold 0 there. */
+enum sample_lack {
+    LACKS_TIMES = 1,
+    LACKS_THREADS = 2, /* one THREAD stands for all; or one for each label, with pid and tid 0 */
+    LACKS_CPUS = 4,
+};
+
 struct header_record {
     const char *recorder; /* program and version */
     const char *arch;     /* "x86_64" or "aarch64" */
@@ -37,7 +44,7 @@ struct header_record {
     const char *kernel;
     const char *cpu_model;
     uint32_t cpu_count;
-    uint64_t start_unix_ns;
+    uint64_t start_unix_ns; /* 0 if unknown */
     enum target_kind target_kind;
     const char *target;        /* in words, where nothing was launched: "pid 812 (mariadbd)" */
     LIST(string_item) command; /* as launched */
@@ -45,6 +52,8 @@ struct header_record {
     enum call_graph call_graph;
     enum embed embed;
     uint32_t stack_copy_bytes;
+    const char *converted_from; /* "perf.data", "pprof", "folded" or "gperftools"; or empty */
+    uint32_t lacks;             /* enum sample_lack */
 };
 
 enum event_role {
@@ -56,6 +65,15 @@ enum event_role {
     EVENT_PAGE_FAULTS,
 };
 
+enum event_flag {
+    EVENT_IS_LEVEL = 1,     /* how much there was at one moment, as of memory in use */
+    EVENT_IS_UNCOUNTED = 2, /* the source has sums, and does not say how many samples made them */
+};
+
+#define UNIT_NAME_NANOSECONDS "nanoseconds"
+#define UNIT_NAME_BYTES "bytes"
+#define UNIT_NAME_COUNT "count"
+
 /* Event 1 is the one that reports show unless asked for another. */
 struct event_record {
     uint32_t id;
@@ -63,7 +81,9 @@ struct event_record {
     enum event_role role;
     uint64_t frequency_hz; /* or 0, with a fixed period */
     uint64_t period;
-    bool leaf_only; /* its stacks are just the sampled address */
+    bool leaf_only;   /* its stacks are just the sampled address */
+    const char *unit; /* of its periods: a UNIT_NAME or any other word; empty if the role says it */
+    uint32_t flags;   /* enum event_flag */
 };
 
 struct event_total {
@@ -120,7 +140,8 @@ enum module_kind {
     MODULE_ELF,
     MODULE_KERNEL, /* the image, a kernel module or a BPF program */
     MODULE_VDSO,
-    MODULE_JIT, /* executable memory with no file behind it */
+    MODULE_JIT,      /* executable memory with no file behind it */
+    MODULE_SYMBOLIC, /* its frames have names but no addresses */
 };
 
 struct module_record {

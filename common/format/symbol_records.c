@@ -4,7 +4,7 @@
 #define R struct function_record
 const struct schema function_schema = SCHEMA(RECORD_FUNCTION, R,
     FIELD(R, id), FIELD(R, module), FIELD(R, name), FIELD(R, symbol), FIELD(R, start),
-    FIELD(R, size), FIELD(R, flags), FIELD(R, part_of));
+    FIELD(R, size), FIELD(R, flags), FIELD(R, part_of), FIELD(R, language));
 #undef R
 
 #define R struct frame_name

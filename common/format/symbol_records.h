@@ -13,9 +13,19 @@ enum function_flag {
     FUNCTION_UNOPTIMIZED = 4, /* its debug information shows that it was built without -O */
 };
 
+/* With LANGUAGE_OF_MODULE, the module's kind says whether it is native, kernel or generated code.
+ */
+enum language {
+    LANGUAGE_OF_MODULE,
+    LANGUAGE_JAVA,
+    LANGUAGE_PYTHON,
+    LANGUAGE_KERNEL,
+    LANGUAGE_JIT,
+};
+
 /*
- * A symbol, or (with size 0) a function that is only known as inlined. Readers take those of one
- * module with the same name, file and line as one function.
+ * A symbol, or (with size 0) a function that is only known as inlined or by name. Readers take
+ * those of one module with the same name, file and line as one function.
  */
 struct function_record {
     uint32_t id;
@@ -26,6 +36,7 @@ struct function_record {
     uint64_t size;
     uint32_t flags;
     uint32_t part_of; /* the function that this ".cold" part or clone belongs to */
+    enum language language;
 };
 
 struct frame_name {

@@ -14,6 +14,7 @@ struct writer {
     pthread_mutex_t mutex;
     int fd;
     char *name;
+    uint32_t version;
     int failure; /* an errno value */
     uint64_t written_bytes;
     uint32_t last_frame;
@@ -35,7 +36,13 @@ struct writer *writer_create(int fd, const char *name)
     writer->fd = fd;
     writer->name = string_copy(name);
     writer->last_stack = STACK_FIRST_DEFINED - 1;
+    writer->version = FORMAT_VERSION_FIRST;
     return writer;
+}
+
+void writer_require_newest_version(struct writer *writer)
+{
+    writer->version = FORMAT_VERSION;
 }
 
 void writer_destroy(struct writer *writer)
@@ -71,7 +78,7 @@ static int compress_and_write(struct writer *writer)
     struct buffer *output = &writer->scratch;
     if (!writer->written_bytes) {
         buffer_append(output, PREAMBLE_SIGNATURE, PREAMBLE_SIGNATURE_BYTES);
-        buffer_append(output, &(uint32_t){FORMAT_VERSION}, sizeof(uint32_t));
+        buffer_append(output, &writer->version, sizeof(uint32_t));
     }
     const LZ4F_preferences_t preferences = {
         .frameInfo = {.contentChecksumFlag = LZ4F_contentChecksumEnabled,

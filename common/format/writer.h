@@ -12,6 +12,8 @@ struct writer;
 
 /* The descriptor stays the caller's. `name` is for messages. Nothing is written yet. */
 struct writer *writer_create(int fd, const char *name);
+/* Before anything is added: the recording will hold what readers of version 1 would misread. */
+void writer_require_newest_version(struct writer *writer);
 /* Does not flush. */
 void writer_destroy(struct writer *writer);
 DEFINE_CLEANUP(struct writer, writer_destroy)
