@@ -3,8 +3,8 @@
 
 #include "common/format/records.h"
 #include "common/format/writer.h"
+#include "common/stacks/tracker.h"
 #include "record/perf/events.h"
-#include "record/stacks/tracker.h"
 
 struct session;
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/format/lock_records.h"
-#include "record/stacks/tracker.h"
+#include "common/stacks/tracker.h"
 
 struct ledger;
 

@@ -3,7 +3,7 @@
 
 #include "common/base/bytes.h"
 #include "common/base/error.h"
-#include "record/stacks/tracker.h"
+#include "common/stacks/tracker.h"
 
 #include <linux/perf_event.h>
 

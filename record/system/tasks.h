@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "record/stacks/tracker.h"
+#include "common/stacks/tracker.h"
 #include "record/system/machine.h"
 
 enum task_counter {

@@ -2,8 +2,8 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/stacks/proc_text.h"
 #include "record/perf/ring_pool.h"
-#include "record/stacks/proc_text.h"
 #include "record/target/process.h"
 
 #include <errno.h>

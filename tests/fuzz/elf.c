@@ -1,6 +1,6 @@
 /* Input: an ELF file; or the bare .eh_frame or .gopclntab of one. */
 #include "common/symbols/elf_symbols.h"
-#include "record/unwind/frame_table.h"
+#include "common/unwind/frame_table.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define RULE_LIMIT 16

@@ -1,5 +1,5 @@
 /* Input: a count; that many operations, each a code and two signed varints; then stack memory. */
-#include "record/unwind/expression.h"
+#include "common/unwind/expression.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define STACK_START 0x1000

@@ -1,5 +1,5 @@
 /* Input: any text of /proc or /sys. Every parser of such text gets it. */
-#include "record/stacks/proc_text.h"
+#include "common/stacks/proc_text.h"
 #include "common/pmu/cpu_identity.h"
 #include "common/pmu/terms.h"
 #include "common/symbols/kernel.h"

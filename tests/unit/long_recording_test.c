@@ -3,7 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/profile/profile.h"
-#include "record/stacks/tracker.h"
+#include "common/stacks/tracker.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -3,12 +3,12 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "common/stacks/address_map.h"
+#include "common/stacks/call_chain.h"
+#include "common/stacks/proc_text.h"
+#include "common/stacks/stack_tree.h"
+#include "common/stacks/tasks.h"
 #include "common/symbols/elf_file.h"
-#include "record/stacks/address_map.h"
-#include "record/stacks/call_chain.h"
-#include "record/stacks/proc_text.h"
-#include "record/stacks/stack_tree.h"
-#include "record/stacks/tasks.h"
 
 #include <execinfo.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The unwinder on synthetic stacks, so that both architectures' rules run on any machine. */
 #include "tests/unit/support/unit.h"
 
-#include "record/unwind/walk.h"
+#include "common/unwind/walk.h"
 
 #include <dwarf.h>
 

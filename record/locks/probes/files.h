@@ -1,7 +1,7 @@
 /* Finds the programs and libraries in which the user's functions may be. */
 #pragma once
 
-#include "record/stacks/tracker.h"
+#include "common/stacks/tracker.h"
 
 /* `path` opens it, and `name` is what its process calls it. A file may come more than once. */
 typedef void file_visitor(void *context, const char *path, const char *name);

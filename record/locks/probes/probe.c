@@ -1,9 +1,9 @@
 #include "record/locks/probes/probe.h"
 
+#include "common/unwind/arch.h"
 #include "record/locks/probes/exits.h"
 #include "record/locks/trace/sites.h"
 #include "record/locks/trace/tracepoints.h"
-#include "record/unwind/arch.h"
 
 #define STACK_COPY_BYTES (4 * 1024)
 #define BURST_NS NS_PER_S

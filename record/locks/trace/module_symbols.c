@@ -1,8 +1,8 @@
 #include "record/locks/trace/module_symbols.h"
 
 #include "common/base/text.h"
+#include "common/unwind/arch.h"
 #include "record/locks/trace/condition_layout.h"
-#include "record/unwind/arch.h"
 
 #define MEMORY_LIMIT_BYTES (32 * MIB)
 #define UID_NOBODY 65534

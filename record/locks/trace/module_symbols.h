@@ -1,8 +1,8 @@
 /* The symbols of the tracker's modules, each read when a wait's stack first needs it. */
 #pragma once
 
+#include "common/stacks/tracker.h"
 #include "common/symbols/binary.h"
-#include "record/stacks/tracker.h"
 
 /* Set the tracker, and zero the rest. The names that it returns are good until the next call. */
 struct module_symbols {

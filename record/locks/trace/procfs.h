@@ -5,8 +5,8 @@
 #pragma once
 
 #include "common/base/buffer.h"
+#include "common/unwind/arch.h"
 #include "record/locks/trace/machine.h"
-#include "record/unwind/arch.h"
 
 struct blocked_state {
     bool in_futex_wait;

@@ -3,10 +3,10 @@
 #include "common/base/cursor.h"
 #include "common/base/text.h"
 #include "common/symbols/demangle.h"
+#include "common/unwind/arch.h"
 #include "record/locks/trace/module_symbols.h"
 #include "record/locks/trace/rules.h"
 #include "record/locks/trace/tail_calls.h"
-#include "record/unwind/arch.h"
 
 #include <linux/perf_event.h>
 #include <pthread.h>

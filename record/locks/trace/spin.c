@@ -1,6 +1,6 @@
 #include "record/locks/trace/spin.h"
 
-#include "record/unwind/arch.h"
+#include "common/unwind/arch.h"
 
 #define PAUSE_REACH_BYTES 18
 #define WINDOW_WORDS (SPIN_WINDOW_BYTES / 4)

@@ -1,0 +1,79 @@
+#include "common/stacks/process_code.h"
+
+#include "common/symbols/elf_file.h"
+
+static const struct mapping *mapping_at(struct process_code *code, uint64_t address)
+{
+    if (!mapping_holds(code->recent, address))
+        code->recent = address_map_find(&code->process->map, address);
+    return code->recent;
+}
+
+struct code_site *process_code_find(void *context, uint64_t address)
+{
+    struct process_code *code = context;
+    struct tracker *tracker = code->tracker;
+    const struct mapping *mapping = mapping_at(code, address);
+    uint32_t module = mapping ? mapping->module : modules_unknown(&tracker->modules);
+    if (module == GENERATED_CODE)
+        module = tracker_generated_module(tracker, code->process, code->tid);
+    else if (mapping && module != tracker->modules.unknown)
+        address = mapping_file_offset(mapping, address);
+    return code->with_rules ? sites_get_with_rule(&tracker->sites, module, address)
+                            : sites_get(&tracker->sites, module, address);
+}
+
+static const struct elf_file *file_of(struct tracker *tracker, const struct mapping *mapping)
+{
+    return mapping ? tracker_module_file(tracker, mapping->module) : NULL;
+}
+
+bool process_code_read(void *context, uint64_t address, void *bytes, size_t size)
+{
+    struct process_code *code = context;
+    const struct mapping *mapping = mapping_at(code, address);
+    const struct elf_file *file = file_of(code->tracker, mapping);
+    return file && elf_file_read_offset(file, mapping_file_offset(mapping, address), bytes, size);
+}
+
+uint32_t tracker_frame_in_file(struct tracker *tracker, const char *path, uint64_t address)
+{
+    const uint32_t module = modules_of_path(&tracker->modules, path);
+    const struct elf_file *file = tracker_module_file(tracker, module);
+    const struct elf_segment *segment = file ? elf_file_segment_at(file, address) : NULL;
+    if (!segment || !segment->executable)
+        return sites_define_frame(&tracker->sites, module, address);
+    const uint64_t offset = address - segment->address + segment->file_offset;
+    return sites_frame(&tracker->sites, sites_get(&tracker->sites, module, offset));
+}
+
+/* What was added to the file's addresses when it was loaded. */
+static bool load_bias(const struct elf_file *file, const struct mapping *mapping, uint64_t *bias)
+{
+    const uint64_t end_offset = mapping_file_offset(mapping, mapping->end);
+    VECTOR_EACH (segment, &file->segments) {
+        if (segment->executable && segment->file_offset < end_offset &&
+            segment->file_offset + segment->file_size > mapping->file_offset) {
+            *bias = mapping->start - mapping->file_offset + segment->file_offset - segment->address;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Only code mappings are reported, but a file's data keeps its distance from its code. */
+bool tracker_locate(struct tracker *tracker, uint32_t pid, uint64_t address,
+                    struct code_place *place)
+{
+    const struct address_map *map = &tracker_find_process(tracker, pid)->map;
+    for (size_t i = map->mappings.count; i-- > 0;) {
+        const struct mapping *mapping = &map->mappings.items[i];
+        const struct elf_file *file = file_of(tracker, mapping);
+        uint64_t bias;
+        if (file && load_bias(file, mapping, &bias) && elf_file_segment_at(file, address - bias)) {
+            *place = (struct code_place){mapping->module, address - bias};
+            return true;
+        }
+    }
+    return false;
+}

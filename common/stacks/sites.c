@@ -1,0 +1,114 @@
+#include "common/stacks/sites.h"
+
+#include "common/unwind/frame_table.h"
+
+#define SITES_PER_BLOCK 4096
+/* About 22 MB with their maps. A compiler at work shows a third as many. */
+#define SITE_LIMIT (512 * 1024)
+#define TABLE_BUDGET_BYTES (32 * MIB)
+
+static void forget_sites(struct sites *sites)
+{
+    VECTOR_EACH (module, &sites->by_module)
+        id_map_deinit(&module->by_position);
+    VECTOR_EACH (block, &sites->blocks)
+        free(*block);
+    sites->blocks.count = sites->count = 0;
+    interner_deinit(&sites->rules);
+    sites->rules = (struct interner){0};
+}
+
+void sites_deinit(struct sites *sites)
+{
+    forget_sites(sites);
+    VECTOR_EACH (module, &sites->by_module)
+        frame_table_destroy(module->table);
+    vector_deinit(&sites->by_module);
+    vector_deinit(&sites->blocks);
+    arena_deinit(&sites->provisional);
+}
+
+/* Tables in recent use stay even over the budget, since reading them again would take longer. */
+static bool drop_idle_table(struct sites *sites)
+{
+    const uint64_t recent_lookups = 20000;
+    struct module_sites *oldest = NULL;
+    VECTOR_EACH (module, &sites->by_module)
+        if (module->table && (!oldest || module->table_used_at < oldest->table_used_at))
+            oldest = module;
+    if (!oldest || oldest->table_used_at + recent_lookups > sites->table_lookups)
+        return false;
+    sites->table_bytes -= frame_table_bytes(oldest->table);
+    frame_table_destroy(TAKE(oldest->table));
+    return true;
+}
+
+void sites_trim(struct sites *sites)
+{
+    if (sites->provisional.used_bytes)
+        arena_reset(&sites->provisional);
+    if (sites->count >= SITE_LIMIT)
+        forget_sites(sites);
+}
+
+static struct module_sites *of_module(struct sites *sites, uint32_t module)
+{
+    if (module >= sites->by_module.count)
+        vector_resize(&sites->by_module, (size_t)module + 1);
+    return &sites->by_module.items[module];
+}
+
+struct code_site *sites_get(struct sites *sites, uint32_t module, uint64_t position)
+{
+    const uint32_t index =
+        id_map_intern(&of_module(sites, module)->by_position, position, sites->count + 1) - 1;
+    if (index == sites->blocks.count * SITES_PER_BLOCK)
+        vector_push(&sites->blocks, NEW_ARRAY(struct code_site, SITES_PER_BLOCK));
+    struct code_site *site = &sites->blocks.items[index / SITES_PER_BLOCK][index % SITES_PER_BLOCK];
+    if (index < sites->count)
+        return site;
+
+    sites->count++;
+    *site = (struct code_site){.module = module, .address = position};
+    const struct elf_file *file = modules_get(sites->modules, module)->file;
+    if (file && !elf_file_address_of(file, position, &site->address))
+        site->address = position;
+    return site;
+}
+
+static const struct unwind_rule *look_up_rule(struct sites *sites, const struct code_site *site)
+{
+    const struct tracked_module *module = modules_get(sites->modules, site->module);
+    if (!module->file)
+        return rule_of_kind(module->kind == MODULE_UNKNOWN ? RULE_UNMAPPED : RULE_GENERATED);
+    struct module_sites *own = of_module(sites, site->module);
+    own->table_used_at = ++sites->table_lookups;
+    if (own->table) {
+        sites->table_bytes -= frame_table_bytes(own->table);
+    } else {
+        while (sites->table_bytes > TABLE_BUDGET_BYTES && drop_idle_table(sites))
+            continue;
+        own->table = frame_table_create(module->file, HOST_ARCH);
+    }
+    const struct unwind_rule *rule = frame_table_rule(own->table, site->address, &sites->rules);
+    sites->table_bytes += frame_table_bytes(own->table);
+    return rule;
+}
+
+struct code_site *sites_get_with_rule(struct sites *sites, uint32_t module, uint64_t position)
+{
+    struct code_site *site = sites_get(sites, module, position);
+    if (site->rule || (site->rule = look_up_rule(sites, site)))
+        return site;
+    struct code_site *stand_in = ARENA_NEW(&sites->provisional, struct code_site, 1);
+    *stand_in = (struct code_site){rule_of_kind(RULE_UNDESCRIBED), site->address, module,
+                                   sites_frame(sites, site)};
+    return stand_in;
+}
+
+uint32_t sites_define_frame(struct sites *sites, uint32_t module, uint64_t address)
+{
+    const uint32_t frame = writer_add_frame(sites->modules->writer, module, address);
+    namer_add_frame(sites->modules->namer, frame, module, address);
+    return frame;
+}

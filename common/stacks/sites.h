@@ -1,0 +1,48 @@
+/*
+ * A cache of what is known of each address of code: its frame in the file, and its unwinding rule.
+ * One look-up a frame gives both. It also owns the modules' frame tables.
+ */
+#pragma once
+
+#include "common/stacks/modules.h"
+#include "common/unwind/walk.h"
+
+struct module_sites {
+    struct id_map by_position;
+    struct frame_table *table; /* NULL until a rule is needed, and after it was dropped */
+    uint64_t table_used_at;    /* in look-ups */
+};
+
+/* Fill in the modules, and leave the rest zero. */
+struct sites {
+    struct modules *modules;
+    VECTOR(struct module_sites) by_module;
+    VECTOR(struct code_site *) blocks;
+    uint32_t count;
+    struct interner rules;
+    size_t table_bytes;
+    uint64_t table_lookups;
+    struct arena provisional; /* sites whose rules are still being read */
+};
+
+void sites_deinit(struct sites *sites);
+/* Brings the cache back within its bounds. It ends the life of every site. */
+void sites_trim(struct sites *sites);
+
+/*
+ * `position` is the offset in the module's file, or the run-time address where it has none. The
+ * site may be without a rule.
+ */
+struct code_site *sites_get(struct sites *sites, uint32_t module, uint64_t position);
+/* The same, with a rule. */
+struct code_site *sites_get_with_rule(struct sites *sites, uint32_t module, uint64_t position);
+
+/* Defines a frame in the file. */
+uint32_t sites_define_frame(struct sites *sites, uint32_t module, uint64_t address);
+
+static inline uint32_t sites_frame(struct sites *sites, struct code_site *site)
+{
+    if (!site->frame)
+        site->frame = sites_define_frame(sites, site->module, site->address);
+    return site->frame;
+}

@@ -1,0 +1,160 @@
+#include "common/unwind/frame_table.h"
+
+#include "common/base/text.h"
+#include "common/unwind/rule_compiler.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+/* libdw gets through this much unindexed information in a few milliseconds. */
+#define FOREGROUND_LIMIT_BYTES (256 * KIB)
+/* Indexed information is only copied, and this much of it takes as long. */
+#define FOREGROUND_COPY_LIMIT_BYTES (8 * MIB)
+/* What libdw keeps for each function that it has seen. */
+#define FUNCTION_COST_BYTES 112
+#define UNINDEXED_COST_FACTOR 4
+/* The dynamic linker's entry code calls twice within this distance. */
+#define ENTRY_CODE_BYTES 96
+#define SIGNAL_CODE_LIMIT_BYTES 16
+
+struct frame_table {
+    const struct elf_file *file;
+    const struct arch *arch;
+    size_t bytes;
+
+    /* These are the loader's until `loaded` is set. */
+    struct elf_view view;
+    Dwarf *dwarf;
+    Dwarf_CFI *exception_frames, *debug_frames;
+
+    atomic_bool loaded;
+    bool has_loader;
+    pthread_t loader;
+};
+
+static size_t section_bytes(const struct elf_file *file, const char *name)
+{
+    const struct elf_section *section = elf_file_section(file, name);
+    return section ? section->size : 0;
+}
+
+static size_t debug_frame_bytes(const struct elf_file *file)
+{
+    const struct elf_section *section = elf_file_section(file, ".debug_frame");
+    const size_t compression_ratio = 3;
+    if (!section)
+        return section_bytes(file, ".zdebug_frame") * compression_ratio;
+    return section->size * (section->flags & SHF_COMPRESSED ? compression_ratio : 1);
+}
+
+static size_t unindexed_bytes(const struct elf_file *file)
+{
+    return debug_frame_bytes(file) +
+           (file->frame_index_address ? 0 : section_bytes(file, ".eh_frame"));
+}
+
+/* Without an index, libdw reads on until it finds the address, and remembers what it passed. */
+static void read_through(Dwarf_CFI *frames)
+{
+    AUTO_FREE Dwarf_Frame *frame = NULL;
+    if (frames)
+        dwarf_cfi_addrframe(frames, UINT64_MAX - 1, &frame);
+}
+
+static void *load(void *argument)
+{
+    struct frame_table *table = argument;
+    AUTO_ERROR struct error *error = elf_view_init(&table->view, table->file, ELF_PART_FRAMES);
+    if (!error) {
+        table->exception_frames = dwarf_getcfi_elf(table->view.elf);
+        if (debug_frame_bytes(table->file))
+            table->dwarf = dwarf_begin_elf(table->view.elf, DWARF_C_READ, NULL);
+        table->debug_frames = table->dwarf ? dwarf_getcfi(table->dwarf) : NULL;
+        read_through(table->exception_frames);
+        read_through(table->debug_frames);
+    }
+    atomic_store(&table->loaded, true);
+    return NULL;
+}
+
+/* Signals from outside stay with the thread that expects them. */
+static bool start_loader(struct frame_table *table)
+{
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    table->has_loader = pthread_create(&table->loader, NULL, load, table) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return table->has_loader;
+}
+
+struct frame_table *frame_table_create(const struct elf_file *file, const struct arch *arch)
+{
+    struct frame_table *table = NEW(struct frame_table);
+    table->file = file;
+    table->arch = arch;
+    table->bytes = section_bytes(file, ".eh_frame") + section_bytes(file, ".eh_frame_hdr") +
+                   unindexed_bytes(file) * UNINDEXED_COST_FACTOR;
+    const bool is_quick = unindexed_bytes(file) <= FOREGROUND_LIMIT_BYTES &&
+                          table->bytes <= FOREGROUND_COPY_LIMIT_BYTES;
+    if (!string_equal(file->arch, arch->name) || !file->is_64_bit)
+        atomic_store(&table->loaded, true);
+    else if (is_quick || !start_loader(table))
+        load(table);
+    return table;
+}
+
+void frame_table_destroy(struct frame_table *table)
+{
+    if (!table)
+        return;
+    if (table->has_loader)
+        pthread_join(table->loader, NULL);
+    if (table->exception_frames)
+        dwarf_cfi_end(table->exception_frames);
+    dwarf_end(table->dwarf);
+    elf_view_deinit(&table->view);
+    free(table);
+}
+
+/* Whether the address is the code's first or last instruction, or the byte before the code. */
+static bool is_signal_return(const struct frame_table *table, uint64_t address)
+{
+    const struct bytes code = table->arch->signal_return_code;
+    uint8_t window[2 * SIGNAL_CODE_LIMIT_BYTES];
+    const size_t size = 2 * code.size;
+    return elf_file_read(table->file, address + 1 - code.size, window, size) &&
+           memmem(window, size, code.data, code.size);
+}
+
+static enum rule_kind kind_without_description(const struct frame_table *table, uint64_t address)
+{
+    if (table->file->entry && address - table->file->entry < ENTRY_CODE_BYTES)
+        return RULE_ROOT;
+    return is_signal_return(table, address) ? RULE_SIGNAL_RETURN : RULE_UNDESCRIBED;
+}
+
+const struct unwind_rule *frame_table_rule(struct frame_table *table, uint64_t address,
+                                           struct interner *store)
+{
+    if (!atomic_load(&table->loaded))
+        return NULL;
+    const struct unwind_rule *rule =
+        rule_compile(table->exception_frames, address, table->arch, store);
+    if (!rule)
+        rule = rule_compile(table->debug_frames, address, table->arch, store);
+    if (!rule)
+        return rule_of_kind(kind_without_description(table, address));
+    table->bytes += FUNCTION_COST_BYTES;
+    /* Some aarch64 kernels describe their signal frame as a bare frame record, without the pc. */
+    if (rule->interrupts && is_signal_return(table, address))
+        return rule_of_kind(RULE_SIGNAL_RETURN);
+    return rule;
+}
+
+size_t frame_table_bytes(const struct frame_table *table)
+{
+    return table->bytes;
+}

@@ -1,0 +1,147 @@
+#include "common/unwind/walk.h"
+
+/* How far into a function without frame information a guess at its caller is believed. */
+#define FRAMELESS_REACH_BYTES (4 * KIB)
+
+struct walk {
+    const struct arch *arch;
+    const struct code_source *code;
+    struct stack_copy stack;
+    uint64_t address_mask;
+    struct registers registers;
+    walked_frames *frames;
+};
+
+static struct code_site *find(const struct walk *walk, uint64_t address)
+{
+    return walk->code->find(walk->code->context, address);
+}
+
+static uint64_t stack_pointer(const struct walk *walk)
+{
+    return walk->registers.values[walk->arch->stack_pointer];
+}
+
+static void add_frame(struct walk *walk, struct code_site *site)
+{
+    vector_push(walk->frames, (struct walked_frame){site, walk->registers.pc, stack_pointer(walk)});
+}
+
+/* A return address may lie past its function's end, so the call is looked up. */
+static struct code_site *find_caller(const struct walk *walk, uint64_t return_address)
+{
+    struct code_site *site = find(walk, return_address - 1);
+    /* Nothing called the handler: the kernel made up this address, the start of the code. */
+    return site->rule->kind == RULE_SIGNAL_RETURN ? find(walk, return_address) : site;
+}
+
+/* The ABIs end the chain of frame records with a null pointer. */
+static bool ends_frame_chain(const struct walk *walk, const struct code_site *site)
+{
+    const walked_frames *frames = walk->frames;
+    return site->rule->kind == RULE_UNDESCRIBED && frames->count > 1 &&
+           frames->items[frames->count - 2].site->rule->kind == RULE_UNDESCRIBED &&
+           walk->registers.values[walk->arch->frame_pointer] == 0;
+}
+
+/* Goes on from the last frame. `step` says how that one was reached. */
+static enum walk_end walk_on(struct walk *walk, enum step step)
+{
+    for (;;) {
+        const struct walked_frame last = *vector_last(walk->frames);
+        const bool was_running = step == STEP_INTERRUPTED;
+        if (ends_frame_chain(walk, last.site))
+            return WALK_ROOT;
+        /* A signal handler's own stack may lie above the one that was interrupted. */
+        if (last.stack_pointer < walk->stack.start)
+            return WALK_OFF_COPY;
+        step = rule_apply(last.site->rule, walk->arch, &walk->stack, &walk->registers);
+        if (step == STEP_ROOT)
+            return WALK_ROOT;
+        if (step == STEP_OFF_COPY)
+            return WALK_OFF_COPY;
+        /* Only a running function can be without a frame. */
+        if (step == STEP_STUCK || (stack_pointer(walk) == last.stack_pointer && !was_running))
+            return WALK_STUCK;
+        if (walk->frames->count == STACK_DEPTH_LIMIT)
+            return WALK_TOO_DEEP;
+
+        const uint64_t pc = walk->registers.pc &= walk->address_mask;
+        struct code_site *site = step == STEP_CALLER ? find_caller(walk, pc) : find(walk, pc);
+        if (site->rule->kind == RULE_UNMAPPED)
+            return WALK_STUCK;
+        add_frame(walk, site);
+    }
+}
+
+static bool could_have_called(const struct walk *walk, uint64_t return_address,
+                              const struct walked_frame *callee)
+{
+    uint8_t code[CALL_WINDOW_BYTES];
+    if (!walk->code->read(walk->code->context, return_address - sizeof(code), code, sizeof(code)))
+        return false;
+    const struct call_instruction call = walk->arch->decode_call(code);
+    if (!call.direct)
+        return call.found;
+    const uint64_t target = return_address + (uint64_t)call.displacement;
+    return callee->pc - target < FRAMELESS_REACH_BYTES ||
+           find_caller(walk, return_address)->module != callee->site->module; /* by a PLT */
+}
+
+/*
+ * Code without frame information is often without a frame too: a PLT entry, an assembly routine.
+ * Its return address is then still where the call put it, and frame pointers would skip a caller.
+ */
+static bool leave_frameless_leaf(struct walk *walk)
+{
+    const struct arch *arch = walk->arch;
+    struct registers *registers = &walk->registers;
+    uint64_t address = registers->values[arch->return_address], recorded = 0;
+    if (arch->has_link_register) {
+        stack_copy_read(&walk->stack, registers->values[arch->frame_pointer] + WORD_BYTES,
+                        &recorded);
+    } else {
+        if (!stack_copy_read(&walk->stack, stack_pointer(walk), &address))
+            return false;
+        registers->values[arch->stack_pointer] += WORD_BYTES;
+    }
+    registers->pc = address & walk->address_mask;
+    if (registers->pc == (recorded & walk->address_mask) ||
+        !could_have_called(walk, registers->pc, walk->frames->items))
+        return false;
+    add_frame(walk, find_caller(walk, registers->pc));
+    return true;
+}
+
+static struct code_site *find_leaf(const struct walk *walk, bool in_kernel)
+{
+    struct code_site *site = find(walk, walk->registers.pc);
+    if (!in_kernel || site->rule->kind != RULE_UNDESCRIBED)
+        return site;
+    /* A system call that does not return can be its function's last instruction. */
+    struct code_site *before = find(walk, walk->registers.pc - 1);
+    return before->rule->kind <= RULE_SIGNAL_RETURN ? before : site;
+}
+
+enum walk_end walk_stack(const struct walk_input *input, walked_frames *frames)
+{
+    struct walk walk = {
+        .arch = input->arch,
+        .code = input->code,
+        .stack = {input->registers.values[input->arch->stack_pointer], input->memory},
+        .address_mask = input->arch->code_address_mask(),
+        .registers = input->registers,
+        .frames = frames,
+    };
+    frames->count = 0;
+    add_frame(&walk, find_leaf(&walk, input->in_kernel));
+    if (frames->items->site->rule->kind == RULE_UNDESCRIBED) {
+        const enum walk_end end =
+            leave_frameless_leaf(&walk) ? walk_on(&walk, STEP_CALLER) : WALK_STUCK;
+        if (end != WALK_STUCK)
+            return end;
+        frames->count = 1;
+        walk.registers = input->registers;
+    }
+    return walk_on(&walk, STEP_INTERRUPTED);
+}
