@@ -110,9 +110,9 @@ static struct error *read_supplement(struct symbol_index *index)
     TRY(naming_supplement(index->input->source->file.bytes, paths, &fd));
     if (fd < 0)
         return NULL;
-    CLEANUP(mapped_file_deinit) struct mapped_file file = {0};
+    CLEANUP(input_file_deinit) struct input_file file = {0};
     CLEANUP(reader_destroyp) struct reader *reader = NULL;
-    TRY(mapped_file_init(&file, fd, "the symbols that were found"));
+    TRY(input_file_init(&file, fd, "the symbols that were found"));
     TRY(reader_create(file.bytes, "the symbols that were found", &reader));
     symbol_index_read(index, reader);
     read_notes(index, reader);

@@ -64,5 +64,5 @@ void input_end_pass(const struct profile *profile, const struct input *input)
 {
     if (profile->state->merging)
         id_table_deinit(&input->source->stacks);
-    mapped_file_release(&input->source->file, SIZE_MAX);
+    input_file_release(&input->source->file, SIZE_MAX);
 }

@@ -47,7 +47,7 @@ bool input_next_record(const struct input *input, struct record *record)
     struct input_source *source = input->source;
     const bool found = reader_next(source->reader, record);
     if (found)
-        mapped_file_release(&source->file, reader_offset(source->reader));
+        input_file_release(&source->file, reader_offset(source->reader));
     return found;
 }
 

@@ -72,7 +72,7 @@ static struct profile *create_profile(const struct profile_options *options)
 static void destroy_source(struct input_source *source)
 {
     reader_destroy(source->reader);
-    mapped_file_deinit(&source->file);
+    input_file_deinit(&source->file);
     id_map_deinit(&source->modules);
     id_table_deinit(&source->threads);
     id_map_deinit(&source->event_slots);
@@ -123,10 +123,10 @@ void profile_destroy(struct profile *profile)
 static struct error *map_input(struct input *input, const char *path)
 {
     if (string_equal(path, "-"))
-        return mapped_file_init(&input->source->file, STDIN_FILENO, input->name);
+        return input_file_init(&input->source->file, STDIN_FILENO, input->name);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd >= 0)
-        return mapped_file_init(&input->source->file, fd, input->name);
+        return input_file_init(&input->source->file, fd, input->name);
     struct error *error = error_system(errno, "cannot open %s", path);
     if (error->system_code == ENOENT)
         return error_remedy(error, "Record with krecord first, or name the file with -i");
@@ -137,7 +137,7 @@ static struct error *map_input(struct input *input, const char *path)
 
 static struct error *import_if_foreign(const struct profile *profile, struct input *input)
 {
-    struct mapped_file *file = &input->source->file;
+    struct input_file *file = &input->source->file;
     if (!gperftools_recognise(file->bytes))
         return NULL;
     AUTO_CLOSE int fd = -1;
@@ -145,8 +145,8 @@ static struct error *import_if_foreign(const struct profile *profile, struct inp
     if (error)
         return error_prefix(error, "%s", input->name);
     input->imported = true;
-    mapped_file_deinit(file);
-    return mapped_file_init(file, fd, input->name);
+    input_file_deinit(file);
+    return input_file_init(file, fd, input->name);
 }
 
 static struct error *add_input(struct profile *profile, const char *path)

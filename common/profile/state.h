@@ -1,10 +1,10 @@
 /* What the files of this directory share, and nothing outside them sees. */
 #pragma once
 
+#include "common/base/input_file.h"
 #include "common/base/interner.h"
 #include "common/format/reader.h"
 #include "common/profile/id_table.h"
-#include "common/profile/mapped_file.h"
 #include "common/profile/profile.h"
 
 #define EVENT_LIMIT 256  /* in one recording */
@@ -22,7 +22,7 @@ struct input_event {
 };
 
 struct input_source {
-    struct mapped_file file;
+    struct input_file file;
     struct reader *reader;
     uint64_t malformed_records;
 

@@ -4,14 +4,14 @@
 #include "common/base/bytes.h"
 #include "common/base/error.h"
 
-struct mapped_file {
+struct input_file {
     struct bytes bytes;
     size_t released_bytes;
 };
 
 /* The descriptor stays the caller's, and may be closed at once. */
-MUST_CHECK struct error *mapped_file_init(struct mapped_file *file, int fd, const char *name);
-void mapped_file_deinit(struct mapped_file *file);
+MUST_CHECK struct error *input_file_init(struct input_file *file, int fd, const char *name);
+void input_file_deinit(struct input_file *file);
 
 /* Drops the pages before the offset from this process's memory. They can still be read. */
-void mapped_file_release(struct mapped_file *file, size_t offset);
+void input_file_release(struct input_file *file, size_t offset);

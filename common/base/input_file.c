@@ -1,4 +1,4 @@
-#include "common/profile/mapped_file.h"
+#include "common/base/input_file.h"
 
 #include "common/base/file.h"
 
@@ -33,7 +33,7 @@ static struct error *spool(int from, int to, const char *name)
     }
 }
 
-static struct error *map(struct mapped_file *file, int fd, const char *name)
+static struct error *map(struct input_file *file, int fd, const char *name)
 {
     const off_t size = lseek(fd, 0, SEEK_END);
     void *data = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
@@ -43,9 +43,9 @@ static struct error *map(struct mapped_file *file, int fd, const char *name)
     return NULL;
 }
 
-struct error *mapped_file_init(struct mapped_file *file, int fd, const char *name)
+struct error *input_file_init(struct input_file *file, int fd, const char *name)
 {
-    *file = (struct mapped_file){0};
+    *file = (struct input_file){0};
     struct stat status;
     if (fstat(fd, &status) != 0)
         return error_system(errno, "cannot read %s", name);
@@ -62,14 +62,14 @@ struct error *mapped_file_init(struct mapped_file *file, int fd, const char *nam
     return map(file, copy, name);
 }
 
-void mapped_file_deinit(struct mapped_file *file)
+void input_file_deinit(struct input_file *file)
 {
     if (file->bytes.size)
         munmap((void *)file->bytes.data, file->bytes.size);
-    *file = (struct mapped_file){0};
+    *file = (struct input_file){0};
 }
 
-void mapped_file_release(struct mapped_file *file, size_t offset)
+void input_file_release(struct input_file *file, size_t offset)
 {
     const size_t end =
         offset >= file->bytes.size ? file->bytes.size : offset - offset % RELEASE_STEP_BYTES;
