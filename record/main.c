@@ -1,11 +1,21 @@
 /* krecord: records a program, running processes, a cgroup or the whole system into one file. */
 #include "common/base/version.h"
 #include "common/cli/message.h"
-#include "record/check.h"
-#include "record/recording.h"
+#include "record/session/check.h"
+#include "record/session/recording.h"
 
 #include <stdio.h>
 #include <unistd.h>
+
+extern const struct collector counters_collector, locks_collector, system_collector,
+    regions_collector;
+
+static const struct collector *const all_collectors[] = {
+    &counters_collector, /* first, as it may forgo samples */
+    &locks_collector,
+    &system_collector,
+    &regions_collector,
+};
 
 typedef VECTOR(struct option_group) group_vector;
 
@@ -14,6 +24,18 @@ void out_of_memory(size_t wanted_bytes)
     message_out_of_memory(wanted_bytes);
     _exit(EXIT_RECORDER_FAILED);
 }
+
+#ifdef KPROF_STATIC
+/*
+ * `make static` sends dlopen() here. libtraceevent and libdw use it for optional plug-ins, and in a
+ * static program it would load a second C library, perhaps of another version.
+ */
+void *__wrap_dlopen(const char *path, int flags);
+void *__wrap_dlopen(UNUSED const char *path, UNUSED int flags)
+{
+    return NULL;
+}
+#endif
 
 static void print_help(const group_vector *groups)
 {
@@ -38,7 +60,7 @@ static struct error *run(char **arguments, const group_vector *groups,
 {
     struct command_line line = {groups->items, groups->count, .stop_at_operand = true};
     struct error *error = options_parse(&line, arguments);
-    options->command = line.operands;
+    options->target.command = line.operands;
     if (error)
         return error;
     if (line.help) {
@@ -61,7 +83,7 @@ int main(int argc, char **argv)
     AUTO_VECTOR group_vector groups = {0};
     vector_resize(&groups, RECORD_OPTION_GROUP_COUNT);
     record_options_init(&options, groups.items);
-    collectors_init(&collectors);
+    collectors_init(&collectors, all_collectors, ARRAY_COUNT(all_collectors));
     VECTOR_EACH (slot, &collectors)
         vector_push(&groups, collector_option_group(slot));
 
@@ -71,7 +93,7 @@ int main(int argc, char **argv)
     if (error)
         message("%s", error->message);
 
-    vector_deinit(&options.command);
+    vector_deinit(&options.target.command);
     options_release(groups.items, groups.count);
     collectors_deinit(&collectors);
     return error ? EXIT_RECORDER_FAILED : status;

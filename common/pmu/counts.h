@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/arena.h"
-#include "common/pmu/cpu_model.h"
+#include "common/pmu/cpus/cpu_model.h"
 #include "common/profile/profile.h"
 
 /* The same kind of core in several recordings is one, and so is the same group. */

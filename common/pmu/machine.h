@@ -8,7 +8,7 @@
 #include "common/base/error.h"
 #include "common/base/vector.h"
 #include "common/cli/suggest.h"
-#include "common/pmu/cpu_identity.h"
+#include "common/pmu/cpus/cpu_identity.h"
 
 #include <linux/perf_event.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/counters/plan.h"
-#include "record/session.h"
+#include "record/session/session.h"
 
 #define BRANCH_EVENT_LIMIT 2
 

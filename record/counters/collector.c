@@ -1,5 +1,5 @@
 /* --topdown and --branches. Counters that cannot be had are a note, and the rest is recorded. */
-#include "record/collector.h"
+#include "record/session/collector.h"
 
 #include "common/base/clock.h"
 #include "record/counters/branch_sampling.h"

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "record/counters/plan.h"
-#include "record/session.h"
+#include "record/session/session.h"
 
 struct counting;
 

@@ -1,8 +1,8 @@
 /* This machine's counters: what they can give, found by trying, or why there are none. */
 #pragma once
 
-#include "record/collector.h"
 #include "record/counters/plan.h"
+#include "record/session/collector.h"
 
 struct hardware {
     struct machine machine;

@@ -1,7 +1,7 @@
 /* Chooses the counters that a core's formulas need, and packs them into groups that fit its PMU. */
 #pragma once
 
-#include "common/pmu/cpu_model.h"
+#include "common/pmu/cpus/cpu_model.h"
 #include "common/pmu/machine.h"
 
 struct planned_group {

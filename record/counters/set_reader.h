@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/counters/count_table.h"
-#include "record/session.h"
+#include "record/session/session.h"
 
 /* The key under which the counts of tasks are summed. */
 #define ANY_CPU NOT_MEASURED

@@ -1,7 +1,7 @@
 /* Runs the command under callgrind's model of a branch predictor, and stores what that counted. */
 #pragma once
 
-#include "record/collector.h"
+#include "record/session/collector.h"
 
 struct simulation;
 

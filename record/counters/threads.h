@@ -8,7 +8,7 @@
 
 #include "record/counters/count_table.h"
 #include "record/counters/plan.h"
-#include "record/session.h"
+#include "record/session/session.h"
 
 struct thread_counters;
 

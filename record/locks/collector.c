@@ -1,5 +1,5 @@
 /* --locks: chooses how locks and waits are captured, and drives the parts that do it. */
-#include "record/collector.h"
+#include "record/session/collector.h"
 
 #include "common/base/text.h"
 #include "common/cli/message.h"

@@ -2,7 +2,7 @@
 #include "common/base/file.h"
 #include "common/base/id_map.h"
 #include "record/api/protocol.h"
-#include "record/collector.h"
+#include "record/session/collector.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Samples the machine around the targets a few times a second. */
-#include "record/collector.h"
+#include "record/session/collector.h"
 
 #include "common/base/clock.h"
 #include "common/base/file.h"

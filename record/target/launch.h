@@ -1,11 +1,18 @@
 /* The launched command: forked first, held while its events are opened, and then let go. */
 #pragma once
 
-#include "record/collector.h"
-#include "record/own_process.h"
+#include "common/base/vector.h"
+#include "record/target/own_process.h"
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
+
+/* The command that is about to be launched. The strings must outlive the launch. */
+struct launch_plan {
+    string_vector arguments;   /* may be wrapped in another program; no NULL at the end */
+    string_vector environment; /* "NAME=VALUE", to add or replace */
+    u32_vector kept_fds;       /* opened close-on-exec, but to be inherited */
+};
 
 /* A zeroed one stands for no command. */
 struct launch {

@@ -2,6 +2,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/cli/units.h"
 #include "common/stacks/proc_text.h"
 #include "record/perf/ring_pool.h"
 #include "record/target/process.h"
@@ -140,7 +141,7 @@ static char *describe_processes(const u32_vector *pids)
     return buffer_take_string(&text);
 }
 
-static struct error *resolve_processes(struct target *target, const struct record_options *options)
+static struct error *resolve_processes(struct target *target, const struct target_options *options)
 {
     target->kind = TARGET_ATTACHED;
     VECTOR_EACH (pid, &options->pids)
@@ -172,7 +173,7 @@ static struct error *open_cgroup(struct event_site *site, const char *name)
                         name);
 }
 
-static struct error *resolve_cpus(struct target *target, const struct record_options *options)
+static struct error *resolve_cpus(struct target *target, const struct target_options *options)
 {
     AUTO_BUFFER struct buffer text = {0};
     target->kind = options->cgroup ? TARGET_CGROUP : TARGET_SYSTEM;
@@ -194,7 +195,7 @@ static struct error *resolve_cpus(struct target *target, const struct record_opt
                      (int32_t)target->online_cpus.items[0]);
 }
 
-struct error *target_resolve(struct target *target, const struct record_options *options)
+struct error *target_resolve(struct target *target, const struct target_options *options)
 {
     TRY(read_online_cpus(&target->online_cpus));
     if (options->command.count)

@@ -1,8 +1,17 @@
 /* Finds what the options ask to be recorded, and checks that this user may. */
 #pragma once
 
-#include "record/options.h"
+#include "common/format/records.h"
 #include "record/perf/refusal.h"
+
+struct target_options {
+    string_vector command;
+    u32_vector pids;
+    string_vector name_patterns;
+    const char *cgroup;
+    bool all_cpus;
+    u32_vector cpus;
+};
 
 struct target {
     enum target_kind kind;
@@ -16,7 +25,7 @@ struct target {
 
 /* The target must be zeroed, and the options must outlive it. */
 MUST_CHECK struct error *target_resolve(struct target *target,
-                                        const struct record_options *options);
+                                        const struct target_options *options);
 void target_deinit(struct target *target);
 
 MUST_CHECK struct error *read_online_cpus(u32_vector *cpus);

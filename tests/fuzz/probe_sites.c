@@ -1,5 +1,5 @@
 /* Input: the machine code of a function, in which uprobes are to be placed. */
-#include "record/locks/probes/exits.h"
+#include "record/locks/functions/exits.h"
 #include "tests/fuzz/support/fuzz.h"
 
 static uint64_t read_code(void *context, uint64_t address, uint8_t *bytes)
@@ -13,11 +13,11 @@ static uint64_t read_code(void *context, uint64_t address, uint8_t *bytes)
 
 static void place_probes(instruction_decoder *decode, struct bytes code)
 {
-    const struct instruction first = decode(code);
+    const struct instruction_flow first = decode(code);
     REQUIRE(first.flow == FLOW_UNKNOWN ||
             (first.size > 0 && first.size <= MIN(code.size, INSTRUCTION_LIMIT_BYTES)));
     AUTO_VECTOR u64_vector exits = {0};
-    if (!exits_find(&(struct function_code){decode, &code, read_code}, 0, &exits))
+    if (!exits_find(&(struct code_reader){decode, &code, read_code}, 0, &exits))
         return;
     REQUIRE(exits.count > 0 && exits.count <= EXIT_LIMIT);
     VECTOR_EACH (address, &exits)

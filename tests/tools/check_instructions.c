@@ -2,12 +2,12 @@
  * Compares the x86-64 decoder that places probes with `objdump -d --insn-width=15`, which it reads
  * from standard input. It prints each disagreement, then how many it knew and how many it did not.
  */
-#include "record/locks/probes/instruction.h"
+#include "record/locks/functions/instruction.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool agrees(struct instruction decoded, uint64_t address, size_t size, const char *text)
+static bool agrees(struct instruction_flow decoded, uint64_t address, size_t size, const char *text)
 {
     const bool returns = strstr(text, "ret") && !strchr(text, '<');
     const char *jump = text[0] == 'j' ? text : strstr(text, "bnd j");
@@ -33,7 +33,7 @@ int main(void)
         size_t size = 0;
         for (next += 2; next[0] > ' ' && size < sizeof(bytes); next += 3)
             bytes[size++] = (uint8_t)strtoul(next, NULL, 16);
-        const struct instruction decoded =
+        const struct instruction_flow decoded =
             instruction_decode_x86_64((struct bytes){bytes, sizeof(bytes)});
         /* objdump shows fwait and the instruction after it as one. */
         if (decoded.flow == FLOW_UNKNOWN || bytes[0] == 0x9b)

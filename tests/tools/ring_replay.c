@@ -8,9 +8,9 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/cli/message.h"
-#include "record/options.h"
 #include "record/perf/hub_private.h"
-#include "record/sampling.h"
+#include "record/session/options.h"
+#include "record/session/sampling.h"
 #include "record/target/attach.h"
 #include "record/target/target.h"
 

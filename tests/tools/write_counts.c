@@ -10,7 +10,7 @@
 #include "common/format/counter_records.h"
 #include "common/format/records.h"
 #include "common/format/writer.h"
-#include "common/pmu/cpu_identity.h"
+#include "common/pmu/cpus/cpu_identity.h"
 
 #include <stdio.h>
 #include <unistd.h>

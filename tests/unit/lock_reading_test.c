@@ -3,9 +3,9 @@
 
 #include "common/locks/functions.h"
 #include "common/tracing/tracefs.h"
+#include "record/locks/functions/exits.h"
+#include "record/locks/functions/selection.h"
 #include "record/locks/probes/calls.h"
-#include "record/locks/probes/exits.h"
-#include "record/locks/selection.h"
 #include "record/locks/trace/condition_layout.h"
 #include "record/locks/trace/deadlock.h"
 #include "record/locks/trace/procfs.h"
@@ -166,7 +166,7 @@ static uint64_t read_fixture(void *context, uint64_t address, uint8_t *bytes)
 static uint64_t exits_of(const char *arch, const void *bytes, size_t size)
 {
     struct bytes fixture = {bytes, size};
-    const struct function_code code = {instruction_decoder_for(arch), &fixture, read_fixture};
+    const struct code_reader code = {instruction_decoder_for(arch), &fixture, read_fixture};
     AUTO_VECTOR u64_vector exits = {0};
     uint64_t mask = 0;
     if (exits_find(&code, 0, &exits))

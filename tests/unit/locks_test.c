@@ -6,7 +6,7 @@
 #include "common/locks/contention.h"
 #include "common/locks/off_cpu.h"
 #include "common/locks/wait_costs.h"
-#include "record/locks/ledger.h"
+#include "record/locks/ledger/ledger.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

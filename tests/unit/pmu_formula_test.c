@@ -5,8 +5,8 @@
 #include "tests/unit/support/unit.h"
 
 #include "common/base/text.h"
-#include "common/pmu/cpu_identity.h"
-#include "common/pmu/cpu_model.h"
+#include "common/pmu/cpus/cpu_identity.h"
+#include "common/pmu/cpus/cpu_model.h"
 #include "common/pmu/metrics.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* The text that krecord reads about targets and times. */
 #include "tests/unit/support/unit.h"
 
-#include "record/options.h"
-#include "record/sampling.h"
-#include "record/target/cpu_time.h"
+#include "record/session/cpu_time.h"
+#include "record/session/options.h"
+#include "record/session/sampling.h"
 #include "record/target/process.h"
 
 TEST(a_process_name_may_imitate_the_fields_after_it)

@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "common/pmu/cpu_identity.h"
-#include "common/pmu/cpu_model.h"
+#include "common/pmu/cpus/cpu_identity.h"
+#include "common/pmu/cpus/cpu_model.h"
 
 /* Gives a model without a name for a CPU of another family. */
 typedef struct cpu_model model_finder(const struct pmu_record *pmu);

@@ -3,7 +3,7 @@
 #include "common/base/text.h"
 #include "common/symbols/demangle.h"
 #include "common/symbols/elf_symbols.h"
-#include "record/locks/probes/exits.h"
+#include "record/locks/functions/exits.h"
 #include "record/locks/trace/module_symbols.h"
 #include "record/locks/trace/rules.h"
 
@@ -39,10 +39,10 @@ static bool to_file_offset(const struct elf_file *file, uint64_t *place)
     return true;
 }
 
-static void place_probes(struct binary *binary, struct function_match *match)
+static void place_probes(struct binary *binary, struct probed_function *match)
 {
     const struct elf_file *file = binary->code;
-    const struct function_code code = {instruction_decoder_for(file->arch), binary, read_code};
+    const struct code_reader code = {instruction_decoder_for(file->arch), binary, read_code};
     if (!code.decode || !exits_can_probe(&code, match->entry))
         return;
     /* A return is paired with its call by the stack pointer, and Go moves its stacks. */
@@ -99,7 +99,7 @@ void matches_find(const struct elf_file *file, struct selection *selection, matc
         if (id_map_get(&taken, symbol->start))
             continue;
         id_map_set(&taken, symbol->start, 1);
-        vector_push(matches, (struct function_match){TAKE(name), .entry = symbol->start});
+        vector_push(matches, (struct probed_function){TAKE(name), .entry = symbol->start});
         if (matches->count <= EXAMINED_LIMIT)
             place_probes(binary, vector_last(matches));
     }

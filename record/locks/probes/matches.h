@@ -2,17 +2,17 @@
 #pragma once
 
 #include "common/symbols/elf_file.h"
-#include "record/locks/selection.h"
+#include "record/locks/functions/selection.h"
 
 /* The places are offsets in the file. */
-struct function_match {
+struct probed_function {
     char *name;
     bool can_probe;
     uint64_t entry;
     u64_vector exits; /* none if its returns cannot be probed */
 };
 
-typedef VECTOR(struct function_match) match_vector;
+typedef VECTOR(struct probed_function) match_vector;
 
 /*
  * Each address once, whatever aliases it has. It leaves out the standard functions; and in the C

@@ -1,7 +1,7 @@
 #include "record/locks/probes/probe.h"
 
 #include "common/unwind/arch.h"
-#include "record/locks/probes/exits.h"
+#include "record/locks/functions/exits.h"
 #include "record/locks/trace/sites.h"
 #include "record/locks/trace/tracepoints.h"
 
@@ -79,7 +79,7 @@ static struct error *open_places(struct probe *probe, struct uprobes *uprobes, i
 }
 
 struct error *probe_open(struct probe *probe, struct uprobes *uprobes, int file_fd,
-                         const struct function_match *match)
+                         const struct probed_function *match)
 {
     probe->name = string_copy(match->name);
     if (match->exits.count) {

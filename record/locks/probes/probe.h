@@ -1,11 +1,11 @@
 /* The probes of one of the user's functions, and the counting of their hits. */
 #pragma once
 
-#include "record/locks/ledger.h"
+#include "record/locks/ledger/ledger.h"
 #include "record/locks/probes/calls.h"
 #include "record/locks/probes/matches.h"
 #include "record/locks/probes/uprobes.h"
-#include "record/session.h"
+#include "record/session/session.h"
 
 /* Beyond a burst, a function may fire this often before it is given up. */
 #define PROBE_HITS_PER_S 10000
@@ -27,7 +27,7 @@ struct probe {
 
 /* If only the returns are refused, it counts calls without their time. */
 MUST_CHECK struct error *probe_open(struct probe *probe, struct uprobes *uprobes, int file_fd,
-                                    const struct function_match *match);
+                                    const struct probed_function *match);
 /* Takes the breakpoints out of the targets. Harmless to repeat. */
 void probe_close(struct probe *probe);
 void probe_deinit(struct probe *probe);

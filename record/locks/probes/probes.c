@@ -69,7 +69,7 @@ static void list_add(struct buffer *list, const char *name, const char *detail)
 }
 
 static void add_function(struct probes *probes, int fd, const char *file_name,
-                         const struct function_match *match)
+                         const struct probed_function *match)
 {
     if (probes->function_count == FUNCTION_LIMIT || probes->refusal) {
         probes->over_limit++;

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "record/locks/ledger.h"
-#include "record/locks/selection.h"
-#include "record/session.h"
+#include "record/locks/functions/selection.h"
+#include "record/locks/ledger/ledger.h"
+#include "record/session/session.h"
 
 struct probes;
 

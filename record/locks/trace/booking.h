@@ -1,7 +1,7 @@
 /* Carries what the state machine finds into the ledger. */
 #pragma once
 
-#include "record/locks/exact.h"
+#include "record/locks/exact/exact.h"
 #include "record/locks/trace/machine.h"
 
 /* Fill in the first three, and zero the rest. */

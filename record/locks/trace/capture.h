@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "record/locks/exact.h"
-#include "record/locks/selection.h"
+#include "record/locks/exact/exact.h"
+#include "record/locks/functions/selection.h"
 #include "record/locks/trace/tracepoints.h"
 
 struct capture;

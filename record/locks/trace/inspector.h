@@ -5,7 +5,7 @@
 #pragma once
 
 #include "record/locks/trace/sites.h"
-#include "record/session.h"
+#include "record/session/session.h"
 
 /* Fill in the first four, which it borrows, and zero the rest. */
 struct inspector {

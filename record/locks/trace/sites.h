@@ -1,7 +1,7 @@
 /* Reads a stack for why its thread waits: in which function, and for what kind of lock. */
 #pragma once
 
-#include "record/locks/selection.h"
+#include "record/locks/functions/selection.h"
 #include "record/locks/trace/machine.h"
 #include "record/locks/trace/spin.h"
 

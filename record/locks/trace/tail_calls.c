@@ -1,7 +1,7 @@
 #include "record/locks/trace/tail_calls.h"
 
 #include "common/base/text.h"
-#include "record/locks/probes/instruction.h"
+#include "record/locks/functions/instruction.h"
 #include "record/locks/trace/rules.h"
 
 #define FUNCTION_LIMIT_BYTES (64 * 1024)
@@ -17,7 +17,7 @@ static uint64_t find_jump(struct binary *binary, const struct symbol *function)
         return 0;
     uint64_t found = 0;
     for (size_t offset = 0; offset < function->size;) {
-        const struct instruction instruction =
+        const struct instruction_flow instruction =
             decode((struct bytes){code + offset, function->size - offset});
         if (!instruction.size)
             return 0;

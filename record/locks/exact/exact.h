@@ -1,0 +1,46 @@
+/*
+ * Exact mode: preloads libkrecord-locks.so into a launched command, and carries what it counts from
+ * shared memory into the ledger. The functions follow those of a collector.
+ */
+#pragma once
+
+#include "common/locks/functions.h"
+#include "record/locks/ledger/ledger.h"
+#include "record/session/collector.h"
+
+struct exact;
+
+struct exact_options {
+    uint64_t functions; /* to count: a bit for each enum standard_function_id */
+    bool time_every_hold;
+};
+
+/* The library's path for the caller to free, or an error that says where it was looked for. */
+MUST_CHECK struct error *exact_find_library(char **path);
+
+MUST_CHECK struct error *exact_create(struct session *session, const struct exact_options *options,
+                                      struct exact **exact);
+/* NULL is allowed. */
+void exact_destroy(struct exact *exact);
+
+/* Why the library cannot be loaded into this command, for the caller to free; or NULL. */
+char *exact_obstacle(const char *command);
+/* A static or setuid command still runs, with a note that explains why it has no lock data. */
+MUST_CHECK struct error *exact_prepare_launch(struct exact *exact, struct launch_plan *plan);
+/*
+ * Describes the capture to the ledger, with `more_measures` for what the caller adds, such as
+ * MEASURES_DEADLOCKS. The ledger stays the caller's, to tick and flush after these functions.
+ */
+void exact_start(struct exact *exact, struct ledger *ledger, uint32_t more_measures);
+void exact_tick(struct exact *exact, uint64_t time_ns);
+void exact_pause(struct exact *exact, bool paused, uint64_t time_ns);
+/* Also books the waits that are still open. */
+void exact_finish(struct exact *exact, uint64_t time_ns);
+
+/*
+ * Whether the library counts this moment as part of one of the thread's waits. It can tell only of
+ * long ones, and only between the ticks around that moment. Spinning is no such wait.
+ */
+bool exact_was_blocked(const struct exact *exact, uint32_t tid, uint64_t time_ns);
+/* How long the waits booked so far kept a thread, by the tracker's id, from running. */
+uint64_t exact_waited_ns(const struct exact *exact, uint32_t thread);

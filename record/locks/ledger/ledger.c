@@ -1,0 +1,235 @@
+#include "record/locks/ledger/ledger.h"
+
+#include "record/locks/ledger/ledger_rows.h"
+
+#define INTERVAL_NS (500 * NS_PER_MS)
+#define LONG_WAIT_NS NS_PER_MS
+/* These are stored singly whatever the budget: a thread cannot have many. */
+#define VERY_LONG_WAIT_NS (250 * NS_PER_MS)
+#define WAKE_LIMIT 8
+
+/* Together these keep the output under 1 MB a second before compression. */
+#define LONG_WAITS_PER_SECOND 3000
+#define LONG_WAIT_BURST 8192
+#define ROWS_PER_SECOND 6000
+#define ROW_BURST 16384
+/* An interval ends early when it holds this many rows, locks or long waits. */
+#define PENDING_LIMIT 32768
+
+struct ledger {
+    struct writer *writer;
+    struct lock_capture_record capture;
+    bool capture_changed;
+    struct interner functions;
+    struct lock_table locks;
+    struct row_table rows;
+    VECTOR(struct long_wait) long_waits;
+    struct arena wakes;
+    struct allowance row_budget, long_wait_budget;
+    uint64_t from_ns; /* of the pending interval */
+    uint64_t now_ns;  /* the latest time heard of */
+};
+
+struct ledger *ledger_create(struct writer *writer, struct tracker *tracker)
+{
+    struct ledger *ledger = NEW(struct ledger);
+    ledger->writer = writer;
+    ledger->capture.long_wait_ns = LONG_WAIT_NS;
+    ledger->row_budget.left = ROW_BURST;
+    ledger->long_wait_budget.left = LONG_WAIT_BURST;
+    lock_table_init(&ledger->locks, writer, tracker);
+    return ledger;
+}
+
+void ledger_destroy(struct ledger *ledger)
+{
+    if (!ledger)
+        return;
+    interner_deinit(&ledger->functions);
+    lock_table_deinit(&ledger->locks);
+    row_table_deinit(&ledger->rows);
+    vector_deinit(&ledger->long_waits);
+    arena_deinit(&ledger->wakes);
+    free(ledger);
+}
+
+void ledger_describe(struct ledger *ledger, enum lock_mode mode, uint32_t measures)
+{
+    ledger->capture.mode = mode;
+    ledger->capture.measures = measures;
+    writer_add(ledger->writer, &lock_capture_schema, &ledger->capture);
+}
+
+void ledger_add_lost(struct ledger *ledger, uint64_t events)
+{
+    ledger->capture.lost_events += events;
+    ledger->capture_changed |= events > 0;
+}
+
+uint32_t ledger_function(struct ledger *ledger, const char *name, bool probed)
+{
+    const size_t known = ledger->functions.keys.count;
+    const uint32_t id = interner_add(&ledger->functions, name, strlen(name));
+    if (id > known)
+        writer_add(ledger->writer, &lock_function_schema,
+                   &(struct lock_function_record){id, name, probed});
+    return id;
+}
+
+/* Called before anything is added, as a flush renumbers the locks. */
+static void make_room(struct ledger *ledger)
+{
+    if (ledger->rows.rows.count >= PENDING_LIMIT || ledger->long_waits.count >= PENDING_LIMIT ||
+        ledger->locks.locks.count - ledger->locks.first_candidate >= PENDING_LIMIT)
+        ledger_flush(ledger, ledger->now_ns);
+}
+
+static struct wait_key key_of(struct ledger *ledger, const struct ledger_wait *wait)
+{
+    make_room(ledger);
+    const uint32_t lock = lock_table_find(&ledger->locks, wait->lock, wait->stack);
+    ledger->locks.locks.items[lock].wait_ns += wait->times.wait_ns;
+    return (struct wait_key){wait->reason, lock, wait->function, wait->thread, wait->stack};
+}
+
+static void add_blame(struct ledger *ledger, struct wait_key key, uint64_t blame_ns)
+{
+    if (key.lock && blame_ns)
+        row_table_add(&ledger->rows, (struct row_key){ROW_BLAME, key}, 0,
+                      (struct wait_times){blame_ns});
+}
+
+static bool goes_singly(struct ledger *ledger, const struct ledger_wait *wait)
+{
+    if (wait->open || wait->times.wait_ns >= VERY_LONG_WAIT_NS)
+        return true;
+    if (wait->times.wait_ns < LONG_WAIT_NS || !ledger->long_wait_budget.left)
+        return false;
+    ledger->long_wait_budget.left--;
+    return true;
+}
+
+void ledger_add_wait(struct ledger *ledger, const struct ledger_wait *wait)
+{
+    const struct wait_key key = key_of(ledger, wait);
+    size_t summed_wakes = wait->wake_count;
+    if (goes_singly(ledger, wait)) {
+        const size_t kept = MIN(wait->wake_count, WAKE_LIMIT);
+        summed_wakes -= kept;
+        const struct wake *wakes =
+            kept ? arena_copy(&ledger->wakes, wait->wakes + summed_wakes, kept * sizeof(*wakes))
+                 : NULL;
+        vector_push(
+            &ledger->long_waits,
+            (struct long_wait){key, wait->start_ns, wait->times, wait->open, {wakes, kept}});
+    } else {
+        struct row *row =
+            row_table_add(&ledger->rows, (struct row_key){ROW_WAIT, key}, 1, wait->times);
+        row->longest_ns = MAX(row->longest_ns, wait->times.wait_ns);
+        row_add_to_bucket(&ledger->rows, row, wait_bucket(wait->times.wait_ns), 1);
+    }
+    for (size_t i = 0; i < summed_wakes; i++)
+        add_blame(ledger,
+                  (struct wait_key){
+                      .lock = key.lock, .thread = key.thread, .stack = wait->wakes[i].stack},
+                  wait->wakes[i].blame_ns);
+}
+
+void ledger_add_waits(struct ledger *ledger, const struct ledger_wait *sum, uint64_t count,
+                      uint64_t longest_ns, const uint64_t *buckets)
+{
+    const struct row_key key = {ROW_WAIT, key_of(ledger, sum)};
+    struct row *row = row_table_add(&ledger->rows, key, count, sum->times);
+    row->longest_ns = MAX(row->longest_ns, longest_ns);
+    for (uint32_t bucket = 0; buckets && bucket < WAIT_BUCKET_COUNT; bucket++)
+        if (buckets[bucket])
+            row_add_to_bucket(&ledger->rows, row, bucket, buckets[bucket]);
+}
+
+void ledger_add_blame(struct ledger *ledger, struct lock_ref lock, uint32_t waiting_thread,
+                      uint32_t holder_stack, uint64_t blame_ns)
+{
+    make_room(ledger);
+    const uint32_t index = lock_table_find(&ledger->locks, lock, 0);
+    /* The waits behind the blame may not end until a later interval. */
+    ledger->locks.locks.items[index].wait_ns += blame_ns;
+    add_blame(ledger,
+              (struct wait_key){.lock = index, .thread = waiting_thread, .stack = holder_stack},
+              blame_ns);
+}
+
+void ledger_add_use(struct ledger *ledger, struct lock_ref lock, uint32_t thread, uint32_t stack,
+                    uint64_t acquisitions, uint64_t hold_ns)
+{
+    make_room(ledger);
+    const uint32_t index = lock_table_find(&ledger->locks, lock, stack);
+    ledger->locks.locks.items[index].acquisitions += acquisitions;
+    if (index)
+        row_table_add(&ledger->rows, (struct row_key){ROW_USE, {.lock = index, .thread = thread}},
+                      acquisitions, (struct wait_times){hold_ns});
+}
+
+void ledger_add_calls(struct ledger *ledger, struct call_tally calls)
+{
+    make_room(ledger);
+    const bool untimed = calls.time_ns == NOT_MEASURED;
+    const struct row_key key = {
+        ROW_CALL, {.function = calls.function, .thread = calls.thread, .stack = calls.stack}};
+    const struct wait_times times = {untimed ? 0 : calls.time_ns};
+    row_table_add(&ledger->rows, key, calls.calls, times)->untimed |= untimed;
+}
+
+void ledger_add_deadlock(struct ledger *ledger, uint64_t time_ns,
+                         const struct ledger_deadlocked *threads, size_t count)
+{
+    AUTO_VECTOR VECTOR(struct deadlocked_thread) cycle = {0};
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t lock =
+            lock_table_find(&ledger->locks, threads[i].waits_for, threads[i].stack);
+        vector_push(&cycle, (struct deadlocked_thread){threads[i].thread,
+                                                       lock_table_id(&ledger->locks, lock),
+                                                       threads[i].stack});
+    }
+    writer_add(ledger->writer, &deadlock_schema,
+               &(struct deadlock_record){time_ns, LIST_OF(cycle)});
+}
+
+static void write_long_waits(struct ledger *ledger)
+{
+    struct lock_table *locks = &ledger->locks;
+    VECTOR_EACH (wait, &ledger->long_waits)
+        wait->key.lock = lock_table_id(locks, lock_table_fold(locks, wait->key.lock));
+    if (ledger->long_waits.count)
+        writer_add(ledger->writer, &long_waits_schema,
+                   &(struct long_waits_record){LIST_OF(ledger->long_waits)});
+    ledger->long_waits.count = 0;
+    arena_reset(&ledger->wakes);
+}
+
+void ledger_flush(struct ledger *ledger, uint64_t time_ns)
+{
+    ledger->now_ns = MAX(ledger->now_ns, time_ns);
+    lock_table_admit(&ledger->locks, ledger->now_ns);
+    write_long_waits(ledger);
+
+    struct allowance *budget = &ledger->row_budget;
+    allowance_refill(budget, ledger->now_ns, ROWS_PER_SECOND, ROW_BURST);
+    const size_t written = row_table_write(&ledger->rows, &ledger->locks, budget->left,
+                                           ledger->from_ns, ledger->now_ns);
+    budget->left -= MIN(budget->left, written);
+    lock_table_forget(&ledger->locks);
+    ledger->from_ns = ledger->now_ns;
+
+    if (ledger->capture_changed)
+        writer_add(ledger->writer, &lock_capture_schema, &ledger->capture);
+    ledger->capture_changed = false;
+}
+
+void ledger_tick(struct ledger *ledger, uint64_t time_ns)
+{
+    ledger->now_ns = MAX(ledger->now_ns, time_ns);
+    allowance_refill(&ledger->long_wait_budget, ledger->now_ns, LONG_WAITS_PER_SECOND,
+                     LONG_WAIT_BURST);
+    if (ledger->now_ns - ledger->from_ns >= INTERVAL_NS)
+        ledger_flush(ledger, time_ns);
+}

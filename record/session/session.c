@@ -1,0 +1,211 @@
+#include "record/session/session_private.h"
+
+#include "common/base/clock.h"
+#include "common/cli/message.h"
+
+#include <errno.h>
+
+const struct session_target *session_target(const struct session *session)
+{
+    return &session->shown_target;
+}
+
+struct writer *session_writer(struct session *session)
+{
+    return session->writer;
+}
+
+struct tracker *session_tracker(struct session *session)
+{
+    return session->tracker;
+}
+
+uint64_t session_time_ns(const struct session *session, uint64_t clock_ns)
+{
+    return clock_ns - MIN(clock_ns, session->origin_clock_ns);
+}
+
+bool session_paused(const struct session *session)
+{
+    return session->paused || session->delayed;
+}
+
+void session_hide_status(struct session *session)
+{
+    session->status_hidden = true;
+}
+
+void session_note(struct session *session, const char *code, const char *format, ...)
+{
+    code = interner_string(&session->note_texts, code);
+    VECTOR_EACH (note, &session->notes)
+        if (note->code == code)
+            return;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vformat(&session->note_texts.arena, format, arguments);
+    va_end(arguments);
+    vector_push(&session->notes, (struct note_record){code, text});
+    status_line_clear(&session->status_line);
+    message("%s", text);
+}
+
+static void list_thread(void *context, uint32_t pid, uint32_t tid)
+{
+    vector_push((u64_vector *)context, key_pair(pid, tid));
+}
+
+static struct error *open_on_known_threads(struct session *session, struct event_set *set)
+{
+    AUTO_VECTOR u64_vector threads = {0};
+    tracker_each_thread(session->tracker, list_thread, &threads);
+    VECTOR_EACH (thread, &threads) {
+        const struct event_site site = {.pid = (uint32_t)(*thread >> 32), .tid = (uint32_t)*thread};
+        AUTO_ERROR struct error *error = hub_open_set(set, site);
+        if (error && error->system_code != ESRCH)
+            return TAKE(error);
+    }
+    return NULL;
+}
+
+struct error *session_place_events(struct session *session, struct event_set *set)
+{
+    if (session->target.cpu_site.whole_cpu)
+        return hub_open_set(set, session->target.cpu_site);
+    if (session->live)
+        return open_on_known_threads(session, set);
+    if (session->target.kind == TARGET_ATTACHED)
+        return attachment_try_set(&session->attachment, set);
+    const uint32_t pid = (uint32_t)session->launch.pid;
+    return hub_open_set(set, (struct event_site){.pid = pid, .tid = pid});
+}
+
+struct error *session_open_events(struct session *session, const struct event_request *request,
+                                  struct event_set **set)
+{
+    struct event_set *added = NULL;
+    TRY(hub_add_set(session->hub, request, &added));
+    TRY(session_place_events(session, added));
+    if (set)
+        *set = added;
+    return NULL;
+}
+
+uint32_t session_define_event(struct session *session, struct event_record event)
+{
+    vector_push(&session->leaf_only, event.leaf_only);
+    event.id = (uint32_t)session->leaf_only.count;
+    writer_add(session->writer, &event_schema, &event);
+    return event.id;
+}
+
+uint32_t session_store_sample(struct session *session, uint32_t event,
+                              const struct perf_sample *sample)
+{
+    const struct raw_stack *raw = &sample->stack;
+    const uint32_t thread = tracker_thread(session->tracker, raw->pid, raw->tid);
+    const struct stack_result result =
+        session->leaf_only.items[event - 1]
+            ? (struct stack_result){.stack = tracker_leaf(session->tracker, raw)}
+            : tracker_stack(session->tracker, raw);
+    writer_add_sample(session->writer, &(struct sample){.time_ns = sample->time_ns,
+                                                        .period = sample->period,
+                                                        .event = event,
+                                                        .thread = thread,
+                                                        .cpu = sample->cpu,
+                                                        .stack = result.stack,
+                                                        .stitched = result.stitched});
+    if (event == 1)
+        VECTOR_EACH (watch, &session->sample_watches)
+            watch->observe(watch->context, sample, result.stack);
+    return result.stack;
+}
+
+void session_observe_samples(struct session *session, cpu_sample_observer *observe, void *context)
+{
+    vector_push(&session->sample_watches, (struct sample_watch){observe, context});
+}
+
+void session_observe_task_ends(struct session *session, task_end_observer *observe, void *context)
+{
+    hub_observe_task_ends(session->hub, observe, context);
+}
+
+void session_forgo_samples(struct session *session)
+{
+    session->shown_target.forgoes_samples = true;
+}
+
+void session_watch(struct session *session, int fd, void (*readable)(void *context), void *context)
+{
+    vector_push(&session->watches, (struct watch){fd, readable, context});
+}
+
+/* Collectors hear of a pause after the last record before it, and of a resumption before the first.
+ */
+void session_switch_events(struct session *session)
+{
+    const bool enable = !session_paused(session);
+    if (enable == session->enabled || !session->live)
+        return;
+    session->enabled = enable;
+    if (!enable)
+        hub_set_enabled(session->hub, false);
+    const uint64_t clock_ns = monotonic_ns();
+    const uint64_t time_ns = session_time_ns(session, clock_ns);
+    hub_drain(session->hub, clock_ns);
+    cpu_time_advance(&session->cpu_time, !enable);
+    collectors_pause(session->collectors, !enable, time_ns);
+    if (enable) {
+        hub_set_enabled(session->hub, true);
+        session->paused_ns += time_ns - session->paused_since_ns;
+    } else {
+        session->paused_since_ns = time_ns;
+    }
+}
+
+void session_set_paused(struct session *session, bool paused)
+{
+    session->paused = paused;
+    session_switch_events(session);
+}
+
+void session_end(struct session *session, enum end_reason reason)
+{
+    if (!session->ending)
+        session->end_reason = reason;
+    session->ending = true;
+}
+
+void session_stop(struct session *session)
+{
+    session_end(session, END_DURATION);
+}
+
+void session_fail(struct session *session, struct error *error)
+{
+    session_end(session, END_ERROR);
+    if (session->failure)
+        error_destroy(error);
+    else
+        session->failure = error;
+}
+
+void session_write(struct session *session)
+{
+    while (session->written_note_count < session->notes.count)
+        writer_add(session->writer, &note_schema,
+                   &session->notes.items[session->written_note_count++]);
+    struct error *error = writer_flush(session->writer);
+    if (error)
+        session_fail(session, error);
+}
+
+void session_flush(struct session *session)
+{
+    const uint64_t clock_ns = monotonic_ns();
+    hub_drain(session->hub, clock_ns);
+    session_write_status(session, session_time_ns(session, clock_ns));
+    namer_flush(session->namer);
+    session_write(session);
+}
