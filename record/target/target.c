@@ -2,7 +2,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
-#include "common/cli/units.h"
+#include "common/cli/options.h"
 #include "common/stacks/proc_text.h"
 #include "record/perf/ring_pool.h"
 #include "record/target/process.h"
