@@ -67,7 +67,7 @@ symbol_samples() {
 }
 
 @test "a terminal gets heat colours and lines that fit, unless NO_COLOR is set" {
-    command -v script >/dev/null || skip "needs script, for a terminal"
+    type -P script >/dev/null || skip "needs script, for a terminal"
     local show="kannotate --no-pager -i $SHAPES"
     assert_contains "$(env -u NO_COLOR TERM=xterm script -qec "$show" /dev/null)" $'\e['
     NO_COLOR=1 script -qec "stty cols 70; $show" /dev/null | tr -d '\r' >narrow
@@ -154,7 +154,7 @@ symbol_samples() {
     local name
     name=$(query 'first(.rows[] | select(.module == "[kernel]" and (.function | test("^\\w+$"))) | .function) // empty' hotspots)
     [[ $name ]] || skip "the kernel was not sampled, or has no names"
-    run kannotate asm "$name@[kernel]#1"
+    run may_fail kannotate asm "$name@[kernel]#1"
     ((status != 0)) || skip "this machine has a vmlinux"
     assert_equal "$status" 3
     assert_contains "$output" vmlinux

@@ -27,7 +27,7 @@ setup() {
 fail_once() {
     status=0
     rm -f krecord.data* calls began survived
-    timeout 60 env FAIL_CALL="$1" FAIL_AT="$2" FAIL_LOG="$PWD/calls" \
+    may_fail timeout 60 env FAIL_CALL="$1" FAIL_AT="$2" FAIL_LOG="$PWD/calls" \
         ASAN_OPTIONS="${ASAN_OPTIONS:-}:verify_asan_link_order=0" \
         LD_PRELOAD="$BATS_FILE_TMPDIR/failing.so" "${@:3}" >out 2>log || status=$?
 }
@@ -70,7 +70,7 @@ recorder_coped() {
     if ((status == 0)); then
         [[ $(query .recording.complete info) == true ]]
     elif [[ -s krecord.data ]]; then
-        kreport info >/dev/null 2>>log || grep -q 'cut short before its first record' log
+        may_fail kreport info >/dev/null 2>>log || grep -q 'cut short before its first record' log
     fi
 }
 

@@ -93,7 +93,7 @@ assert_refused() {
     for command in "${COMMANDS[@]}" 'kreport samples'; do
         for format in '' --format={json,csv,tsv}; do
             # shellcheck disable=SC2086 # a command with its options
-            $command $format >out 2>&1 || assert_contains "$(<out)" "--format"
+            may_fail $command $format >out 2>&1 || [[ $?:$(<out) == 2:*--format* ]]
             [[ -n $format ]] || grep -q mark out || fail "$command shows no name"
             ! LC_ALL=C grep -aP '[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!$)|\x9b2J' out >found ||
                 fail "$command $format: $(cat -v found)"
@@ -109,7 +109,7 @@ assert_refused() {
     local arch
     for arch in own "$PWD/bin/own"; do
         craft arch "$arch"
-        PATH=$PWD/bin:$PATH run kannotate asm
+        PATH=$PWD/bin:$PATH run -3 kannotate asm
         assert_contains "$output" "$arch"
         PATH=$PWD/bin:$PATH kreport html -o report.html
     done

@@ -10,7 +10,7 @@ setup_file() {
     compile "$PROGRAMS/std" locks_std.cc
     compile "$PROGRAMS/omp" locks_omp.c -fopenmp
     compile "$PROGRAMS/user_locks" user_locks.cc
-    krecord --check >"$PROGRAMS/capabilities" || true
+    krecord --check >"$PROGRAMS/capabilities"
 }
 
 # need_capability NAME: as `krecord --check` calls it.
@@ -57,7 +57,7 @@ record_until() {
     local recorder=$pid
     wait_until "$1" || fail "$(cat log)"
     kill "$recorder"
-    wait "$recorder" || true
+    wait "$recorder"
 }
 
 @test "a counter's mutex comes first, by name, with both call sites" {

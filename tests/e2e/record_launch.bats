@@ -115,7 +115,7 @@ load lib/record
         printf '\003'
     }
     local status=0
-    type_interrupt | TERM=xterm SHELL=/bin/sh timeout 60 script -qefc \
+    type_interrupt | TERM=xterm SHELL=/bin/sh may_fail timeout 60 script -qefc \
         'exec env --default-signal=INT krecord ./split 30000' screen >/dev/null || status=$?
     assert_equal $status 130
     assert_contains "$(cat screen)" '[recording 0:0'
@@ -129,7 +129,7 @@ load lib/record
         printf '\003'
     }
     local status=0
-    type_interrupt | SHELL=/bin/sh timeout 60 script -qefc \
+    type_interrupt | SHELL=/bin/sh may_fail timeout 60 script -qefc \
         'exec env --default-signal=INT krecord --max-size 1K ./split 30000' screen >/dev/null || status=$?
     assert_equal $status 130
     assert_lacks "$(cat screen)" 'still running'

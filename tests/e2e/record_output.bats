@@ -80,7 +80,7 @@ OUTLASTS='until grep -qs krecord: log; do ./split 100; done; echo survived >resu
 
 @test "at --max-size the file is finished, and the command runs on" {
     local status=0
-    timeout 60 krecord --max-size 6K --scope user sh -c "$OUTLASTS" 2>log || status=$?
+    may_fail timeout 60 krecord --max-size 6K --scope user sh -c "$OUTLASTS" 2>log || status=$?
     assert_equal "$status $(cat result)" '5 survived'
     assert_contains "$(cat log)" 'size limit of 6.00 KiB; the command runs on'
     assert_equal "$(query '"\(.recording.complete) \(.ended)"' info)" 'true size-limit'
@@ -89,7 +89,7 @@ OUTLASTS='until grep -qs krecord: log; do ./split 100; done; echo survived >resu
 
 @test "a write that fails stops the recording, with a readable file, and the command runs on" {
     local status=0
-    timeout 60 prlimit --fsize=6000 krecord --embed names --scope user sh -c "$OUTLASTS" 2>log || status=$?
+    may_fail timeout 60 prlimit --fsize=6000 krecord --embed names --scope user sh -c "$OUTLASTS" 2>log || status=$?
     assert_equal "$status $(cat result)" '125 survived'
     assert_contains "$(cat log)" 'cannot write krecord.data: File too large'
     lz4 -qt krecord.data
@@ -110,7 +110,7 @@ OUTLASTS='until grep -qs krecord: log; do ./split 100; done; echo survived >resu
 
 @test "a closed pipe stops the recording with a message" {
     background ./split 60000
-    timeout 60 krecord -o - -p "$pid" 2>log | head -c 20 >/dev/null
+    may_fail timeout 60 krecord -o - -p "$pid" 2>log | head -c 20 >/dev/null
     assert_equal "${PIPESTATUS[0]}" 125
     assert_contains "$(cat log)" 'cannot write standard output: Broken pipe'
     has_state "$pid" R

@@ -9,14 +9,24 @@ unset DEBUGINFOD_URLS
 # finds the period by trial, anew in each thread, and no count of samples could be asserted.
 export KPROF_MACHINE_ROOT=$ROOT/tests/e2e/lib
 # The suite asks over a thousand queries, and jq 1.6 takes ten times as long to start.
-JQ=$(command -v gojq || echo jq)
+JQ=jq
+! type -P gojq >/dev/null || JQ=gojq
+
+# shellcheck source=tests/e2e/lib/watch.bash
+source "$ROOT/tests/e2e/lib/watch.bash"
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
+# A file with a teardown of its own must end it with finish_test.
 teardown() {
+    finish_test
+}
+
+finish_test() {
     stop_background
+    assert_no_tool_failed
 }
 
 # fail MESSAGE
@@ -35,9 +45,24 @@ compile() {
 
 # background COMMAND...: starts it, sets $pid, and ends it with the test.
 background() {
-    "$@" 3>&- &
+    if is_watched "$1"; then
+        exec "$@" 3>&- &
+    else
+        "$@" 3>&- &
+    fi
     pid=$!
     background_pids+=("$pid")
+    ! names_tool "$@" || background_tools[pid]=$*
+}
+
+note_background_crashes() {
+    local each ending
+    for each in "${!background_tools[@]}"; do
+        ! kill -0 "$each" 2>/dev/null || continue
+        wait "$each" 2>/dev/null && ending=0 || ending=$?
+        ! is_crash "$ending" || note_failure "$ending" "${background_tools[each]}"
+        unset 'background_tools[each]'
+    done
 }
 
 stop_background() {
@@ -47,12 +72,15 @@ stop_background() {
         wait "$each" 2>/dev/null || true
     done
     background_pids=()
+    note_background_crashes
 }
 
-# wait_until COMMAND...: tries it for up to 30 s.
+# wait_until COMMAND...: tries it for up to 30 s, or until a tool has crashed.
 wait_until() {
     local deadline=$((SECONDS + 30))
-    until "$@"; do
+    until may_fail "$@"; do
+        note_background_crashes
+        [[ ! -e $FAILURE_NOTES ]] || fail "gave up waiting for: $*" || return
         ((SECONDS < deadline)) || fail "never came true: $*" || return
         sleep 0.05
     done

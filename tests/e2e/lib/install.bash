@@ -16,7 +16,7 @@ unpack_source() {
 check_installation() {
     need_sampling
     PATH=$1/bin:$PATH
-    assert_equal "$(command -v krecord)" "$1/bin/krecord"
+    assert_equal "$(type -P krecord)" "$1/bin/krecord"
 
     compile split split.c
     krecord -- ./split 300
