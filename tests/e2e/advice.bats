@@ -23,15 +23,6 @@ assert_mended() {
     assert_no_advice -i mended.data
 }
 
-need_kernel_names() {
-    [[ $(query '.rows[].function' hotspots --module '*kernel*') == *fault* ]] ||
-        skip "the kernel cannot be sampled with names"
-}
-
-need_io_waits() {
-    [[ $(query .mode waits) != exact ]] || skip "only trace mode sees waits for I/O, and it is not permitted"
-}
-
 @test "a healthy program gets no advice, and is told what was not checked" {
     record recur
     assert_equal "$(query '.rows | length' advice)" 0
@@ -112,16 +103,16 @@ need_io_waits() {
 }
 
 @test "page-faults names the line that touches fresh memory" {
-    record touch
     need_kernel_names
+    record touch
     assert_advice page-faults
     assert_advice_at touch "$SCENES" "touch faults"
     assert_mended touch
 }
 
 @test "page-faults of many short processes are not blamed on buffers" {
-    krecord -F 3999 -- bash -c "for _ in {1..200}; do '$BATS_FILE_TMPDIR/scenes' visit; done"
     need_kernel_names
+    krecord -F 3999 -- bash -c "for _ in {1..200}; do '$BATS_FILE_TMPDIR/scenes' visit; done"
     assert_advice page-faults
     assert_contains "$(field .suggestion)" "Start fewer"
 }
@@ -159,16 +150,16 @@ need_io_waits() {
 }
 
 @test "io-bound" {
+    need_lock_tracing
     record stream --locks
-    need_io_waits
     assert_advice io-bound
     assert_advice_at stream "$SCENES" "stream waits"
     assert_mended stream --locks
 }
 
 @test "io-bound is silent on readers that wait for the program's own computing" {
+    need_lock_tracing
     record feed --locks
-    need_io_waits
     assert_between "$(query '[.rows[] | select(.function == "feed" and .reason == "io") | .count] | add' waits)" 10 200
     assert_no_advice
 }

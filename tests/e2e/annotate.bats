@@ -150,13 +150,12 @@ symbol_samples() {
 }
 
 @test "a kernel function says what it needs" {
+    need_kernel_names
+    need_no_vmlinux
     krecord -- dd if=/dev/zero of=/dev/null bs=64k count=40000
     local name
     name=$(query 'first(.rows[] | select(.module == "[kernel]" and (.function | test("^\\w+$"))) | .function) // empty' hotspots)
-    [[ $name ]] || skip "the kernel was not sampled, or has no names"
-    run may_fail kannotate asm "$name@[kernel]#1"
-    ((status != 0)) || skip "this machine has a vmlinux"
-    assert_equal "$status" 3
+    run -3 kannotate asm "${name:?}@[kernel]#1"
     assert_contains "$output" vmlinux
     assert_contains "$output" --kernel-code
 }

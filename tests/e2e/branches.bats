@@ -111,14 +111,14 @@ EOF
 
 @test "hardware: the unsorted if is found, and the totals agree with perf" {
     need_pmu
+    perf_counts branch-misses || skip "this PMU has no branch events"
     cp "$BATS_FILE_TMPDIR/sorted_branch" .
-    run -0 krecord --scope user --branches ./sorted_branch unsorted 3000
-    [[ $output != *"no events for branches"* ]] || skip "this PMU has no branch events"
+    krecord --scope user --branches ./sorted_branch unsorted 3000
     local misses
     misses=$(perf stat -x, -e branch-misses:u ./sorted_branch unsorted 3000 2>&1 >/dev/null |
         awk -F, '$1 + 0 > most { most = $1 } END { print most }')
     assert_between "$(query ".mispredicted / $misses" branches)" 0.7 1.4
-    [[ $(query .source branches) != counts ]] || skip "this PMU cannot sample branches"
+    need_pmu_samples branch-misses
     assert_equal "$(query '.rows[0].function' branches)" sum_large
     [[ $(query .source branches) == skid ]] || assert_equal "$(query '.rows[0].line' branches)" "$(branch_line)"
     krecord --scope user --branches ./sorted_branch sorted 3000

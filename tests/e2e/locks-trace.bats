@@ -10,26 +10,18 @@ setup_file() {
     compile "$PROGRAMS/std" locks_std.cc
     compile "$PROGRAMS/omp" locks_omp.c -fopenmp
     compile "$PROGRAMS/user_locks" user_locks.cc
-    krecord --check >"$PROGRAMS/capabilities"
-}
-
-# need_capability NAME: as `krecord --check` calls it.
-need_capability() {
-    local line
-    line=$(grep "^$1 " "$PROGRAMS/capabilities")
-    [[ $line =~ ^$1\ +yes ]] || skip "$line"
 }
 
 # trace [OPTION...] -- COMMAND...
 trace() {
-    need_capability tracepoints
+    need_lock_tracing
     timeout 60 krecord --locks=trace "$@" >truth.json
 }
 
 # As on a server, where the C library has only its exported symbols.
 trace_without_debug_files() {
     need_root
-    need_capability tracepoints
+    need_lock_tracing
     # shellcheck disable=SC2016
     timeout 60 unshare -m sh -ec '[ ! -d /usr/lib/debug ] || mount -t tmpfs none /usr/lib/debug; "$@"' - \
         krecord --locks=trace "$@" >truth.json
@@ -91,7 +83,7 @@ record_until() {
 
 @test "wake-ups are followed from inside a pid namespace too" {
     need_root
-    need_capability tracepoints
+    need_lock_tracing
     unshare --pid --fork --mount-proc krecord --locks -- "$PROGRAMS/scenes" holders >truth.json
     check_holders
 }
@@ -165,7 +157,7 @@ check_all_kinds() {
 }
 
 @test "events that the kernel drops are reported" {
-    need_capability tracepoints
+    need_lock_tracing
     # shellcheck disable=SC2016
     krecord --locks -- sh -c 'kill -STOP $PPID; "$0" chatter 200000; kill -CONT $PPID' "$PROGRAMS/futex_lock"
     assert_contains "$(query '.warnings[].code' locks)" lock-events-lost
@@ -180,7 +172,7 @@ check_all_kinds() {
 }
 
 @test "a deadlock from before the attach is found, and its threads are left as they were" {
-    need_capability tracepoints
+    need_lock_tracing
     start_and_await tangled "$PROGRAMS/futex_lock" tangle
     record_until has_deadlock krecord --locks -p "$target"
     check_tangle
@@ -205,7 +197,8 @@ check_all_kinds() {
 
 @test "an ordinary user's attach gives time off the CPU, and says what is missing" {
     enter_user_directory
-    [[ $(as_user krecord --check) =~ tracepoints\ +no ]] || skip "every user may trace here"
+    (($(</proc/sys/kernel/perf_event_paranoid) > 1)) ||
+        as_user test ! -r /sys/kernel/tracing/events/sched/sched_waking/id || skip "every user may trace here"
     (($(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0) == 0)) || skip "Yama hides other processes"
     cp "$PROGRAMS/futex_lock" .
     # shellcheck disable=SC2016
@@ -241,7 +234,7 @@ check_all_kinds() {
 }
 
 @test "the program's own functions get calls, time and call sites, and misses are named" {
-    need_capability uprobes
+    need_uprobes
     trace --lock-functions 'slow*lock,forwarding_lock,pthread_mutex_*,pthread_cond_reltimedwait_np' \
         -- "$PROGRAMS/user_locks" calls 2>log
     check_calls
@@ -255,7 +248,7 @@ has_calls() {
 }
 
 @test "a program that a script starts is probed as it runs" {
-    need_capability uprobes
+    need_uprobes
     # shellcheck disable=SC2016
     record_until has_calls krecord --lock-functions slow_lock -- \
         sh -c 'echo $$ >child; exec timeout 60 "$0" forever' "$PROGRAMS/user_locks"
@@ -264,7 +257,7 @@ has_calls() {
 }
 
 @test "exceptions, cancellation and fork pass through probed functions" {
-    need_capability uprobes
+    need_uprobes
     trace --lock-functions 'store::*' -- "$PROGRAMS/user_locks" unwind
     assert_equal "$(cat truth.json)" unharmed
     assert_equal "$(probed 'store::throwing_lock(int)' calls)" 10
@@ -276,7 +269,7 @@ has_backed_off() {
 }
 
 @test "a probe that fires too often is taken out" {
-    need_capability uprobes
+    need_uprobes
     background "$PROGRAMS/user_locks" flood
     record_until has_backed_off krecord --lock-functions quick_lock -p "$pid"
     assert_contains "$(query '.warnings[].code' locks)" lock-functions-backed-off
@@ -284,7 +277,7 @@ has_backed_off() {
 
 @test "the next run clears a killed recorder's probes, but not a live one's" {
     need_root
-    need_capability uprobes
+    need_uprobes
     background "$PROGRAMS/user_locks" forever
     local target=$pid recorder mounts
     mounts=$(grep -c tracefs /proc/mounts || true)
@@ -310,16 +303,23 @@ has_backed_off() {
     ((known > 100000 && unknown < known / 100))
 }
 
+@test "--check says yes to tracepoints and uprobes where the system offers them" {
+    need_uprobes
+    run -0 krecord --check
+    grep -Eq '^tracepoints +yes' <<<"$output"
+    grep -Eq '^uprobes +yes' <<<"$output"
+}
+
 @test "a 32-bit program's locks are said to be unmeasured" {
-    compile narrow bare.c -m32 -nostdlib -static 2>/dev/null &&
-        ./narrow || skip "needs a compiler and a kernel for 32-bit x86"
+    need_32_bit_x86
+    compile narrow bare.c -m32 -nostdlib -static
     # Two on one CPU preempt each other, and a context switch is what shows their kind.
     trace -- taskset -c "$(awk '{ print $39 }' /proc/self/stat)" sh -c './narrow & ./narrow; wait'
     assert_contains "$(kreport locks 2>&1)" "does not trace the futex calls of 32-bit programs"
 }
 
 @test "--paused counts only the waits between two signals, in both modes" {
-    need_capability tracepoints
+    need_lock_tracing
     for mode in trace exact; do
         rm -f log
         background krecord "--locks=$mode" --paused -- "$PROGRAMS/scenes" holders 100000 2>log

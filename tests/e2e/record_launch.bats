@@ -212,16 +212,14 @@ load lib/record
 }
 
 @test "-e takes a tracepoint, and samples every hit" {
-    need_root
-    run krecord -e syscalls:sys_enter_write --call-graph fp dd if=/dev/zero of=/dev/null count=200 status=none
-    [[ $status == 0 ]] || skip "$output"
+    need_tracepoints syscalls/sys_enter_write
+    krecord -e syscalls:sys_enter_write --call-graph fp dd if=/dev/zero of=/dev/null count=200 status=none
     assert_equal "$(query .recording.samples)" 200
 }
 
 @test "a tracepoint that counts nanoseconds gives one sample a hit, with their number" {
-    need_root
-    run krecord -e sched:sched_stat_runtime --call-graph none ./split 200
-    [[ $status == 0 ]] || skip "$output"
+    need_tracepoints sched/sched_stat_runtime
+    krecord -e sched:sched_stat_runtime --call-graph none ./split 200
     assert_equal "$(query .recording.lost)" 0
     assert_between "$(query '[.rows[].sched_sched_stat_runtime] | add' hotspots -n 0)" 1e8 1e10
     assert_between "$(query .recording.samples)" 1 20000

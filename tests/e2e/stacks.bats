@@ -31,8 +31,8 @@ setup() {
 }
 
 @test "a 32-bit program has its names, and the callers that frame pointers give" {
-    compile narrow bare.c -m32 -nostdlib -static -fno-omit-frame-pointer 2>/dev/null &&
-        ./narrow || skip "needs a compiler and a kernel for 32-bit x86"
+    need_32_bit_x86
+    compile narrow bare.c -m32 -nostdlib -static -fno-omit-frame-pointer
     run -0 krecord -- ./narrow
     assert_contains "$output" "is a 32-bit program"
     assert_stacks '^\[truncated\];_start;outer;hot' 80

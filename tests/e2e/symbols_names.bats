@@ -106,15 +106,15 @@ EOF
 }
 
 @test "kernel functions are named, and a synthetic vmlinux gives them lines" {
-    need_root
-    (($(grep -cm1 '^0*[1-9a-f]' /proc/kallsyms))) || skip "kallsyms hides its addresses"
+    need_kernel_names
     krecord -- dd if=/dev/zero of=/dev/null bs=1 count=300000
     assert_equal "$(of_module '[kernel]' .symbols)" /proc/kallsyms
     assert_between "$(of_function vfs_read total_samples)" 1 100000
 
-    [[ $(of_module '[kernel]' .lines) == null ]] || skip "this machine has the real vmlinux"
+    need_no_vmlinux
+    assert_equal "$(of_module '[kernel]' .lines)" null
+    LC_ALL=C grep -qsaP '\x03\0\0\0GNU\0' /sys/kernel/notes || skip "the kernel has no build id"
     id=$(of_module '[kernel]' .build_id)
-    [[ $id != null ]] || skip "the kernel has no build id"
     echo 'void vfs_read(void) { __asm__(".fill 4096"); }' >kernel.c
     gcc -g -nostdlib -static -Wl,-e,vfs_read "-Wl,--build-id=0x$id" kernel.c -o vmlinux
     assert_equal "$(of_function vfs_read file --symbols vmlinux)" "$PWD/kernel.c"

@@ -166,8 +166,8 @@ assert_clock_shares() {
     need_sampling
     mock_kunpeng
     compile two_workers two_workers.c
-    run -0 record_on_software --topdown=1 ./two_workers 800
-    [[ $output != *"before Linux 6.12"* ]] || skip "this kernel cannot sample inherited groups"
+    need_linux 6.12 "to sample inherited groups"
+    record_on_software --topdown=1 ./two_workers 800
     local margin
     margin="(7 + 100 * $(stolen_ns) / 800e6)"
     assert_between "$(query '[.rows[] | select(.thread == "long")][0].cycles_pct' topdown --by thread)" \
@@ -254,8 +254,8 @@ assert_clock_shares() {
     need_sampling
     mock_kunpeng
     compile split split.c
-    run -0 record_on_software --topdown=1 -F 100 ./split 100
-    [[ $output != *"before Linux 6.12"* ]] || skip "this kernel cannot sample inherited groups"
+    need_linux 6.12 "to sample inherited groups"
+    record_on_software --topdown=1 -F 100 ./split 100
     local lost='.warnings[] | select(.code == "topdown-samples-lost") | .message'
     assert_equal "$(query "$lost" topdown)" ''
     # shellcheck disable=SC2016 # for the inner shell, whose parent is krecord
@@ -287,9 +287,10 @@ assert_clock_shares() {
 
 @test "hardware: cycles give true shares, whole stacks and IPC" {
     need_pmu
+    need_pmu_samples cycles
     compile split split.c
     krecord ./split 1000
-    [[ $(query .recording.event) == cycles ]] || skip "this PMU counts, but cannot sample"
+    assert_equal "$(query .recording.event)" cycles
     assert_between "$(of_function hot total_pct)" 68 82
     assert_between "$(of_function warm total_pct)" 18 32
     assert_between "$(of_function main total_pct)" 97 100

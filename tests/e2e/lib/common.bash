@@ -14,6 +14,8 @@ JQ=jq
 
 # shellcheck source=tests/e2e/lib/watch.bash
 source "$ROOT/tests/e2e/lib/watch.bash"
+# shellcheck source=tests/e2e/lib/needs.bash
+source "$ROOT/tests/e2e/lib/needs.bash"
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -129,16 +131,6 @@ of_function() {
 # The lowest CPU that the test may run on.
 first_cpu() {
     sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status
-}
-
-need_root() {
-    ((EUID == 0)) || skip "needs root"
-}
-
-need_sampling() {
-    local level
-    level=$(cat /proc/sys/kernel/perf_event_paranoid 2>/dev/null) || skip "the kernel has no perf events"
-    ((EUID == 0 || level <= 2)) || skip "perf_event_paranoid is $level, which lets only root sample"
 }
 
 # enter_user_directory: moves to a directory that an ordinary user can use, with the tools in it.

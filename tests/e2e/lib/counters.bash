@@ -49,8 +49,18 @@ need_pmu() {
     need_sampling
     unset KPROF_MACHINE_ROOT
     command -v perf >/dev/null || skip "needs perf, to tell whether there is a PMU"
-    perf stat -x, -e instructions:u true 2>&1 | grep -q '^[1-9]' ||
-        skip "no PMU: 'perf stat -e instructions true' counts nothing"
+    perf_counts instructions || skip "no PMU: 'perf stat -e instructions true' counts nothing"
+}
+
+# perf_counts EVENT
+perf_counts() {
+    perf stat -x, -e "$1:u" true 2>&1 | grep -q '^[1-9]'
+}
+
+# need_pmu_samples EVENT: perf's name is asked for, as it falls back to a clock unbidden.
+need_pmu_samples() {
+    perf record -q -e "$1:u" -o - -- awk 'BEGIN { while (i < 3e6) i++ }' 2>/dev/null |
+        perf script -i - -F event 2>/dev/null | grep -q "$1" || skip "this PMU cannot sample $1"
 }
 
 # branch_line: the line of the `if` in sorted_branch.c.
