@@ -13,7 +13,7 @@ $(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/obj/%.o $(UNIT_SUPPORT) $(BUIL
 	@mkdir -p $(@D)
 	$(call quiet,LINK)$(LINK) -o $@ $^ -lcmocka $(LIBS) $(LDLIBS)
 
-.PHONY: test test-sanitize test-programs run-tests
+.PHONY: test test-sanitize test-programs run-tests test-the-tests
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 run-tests: test-programs
@@ -26,3 +26,6 @@ test: ## install what the tests need, build, and run them
 test-sanitize: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
 	@scripts/packages install build run test
 	@KPROF_SANITIZED=1 $(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' run-tests
+
+test-the-tests: test-programs ## check that no end-to-end test passes with tools that only abort
+	@scripts/test-the-tests $(BUILD) $(wildcard tests/e2e/*.bats)
