@@ -40,6 +40,7 @@ static struct error *map(struct input_file *file, int fd, const char *name)
     if (size < 0 || data == MAP_FAILED)
         return error_system(errno, "cannot read %s", name);
     file->bytes = (struct bytes){data, (size_t)size};
+    file->is_mapped = size > 0;
     return NULL;
 }
 
@@ -64,7 +65,7 @@ struct error *input_file_init(struct input_file *file, int fd, const char *name)
 
 void input_file_deinit(struct input_file *file)
 {
-    if (file->bytes.size)
+    if (file->is_mapped)
         munmap((void *)file->bytes.data, file->bytes.size);
     *file = (struct input_file){0};
 }
@@ -73,7 +74,7 @@ void input_file_release(struct input_file *file, size_t offset)
 {
     const size_t end =
         offset >= file->bytes.size ? file->bytes.size : offset - offset % RELEASE_STEP_BYTES;
-    if (end > file->released_bytes)
+    if (file->is_mapped && end > file->released_bytes)
         madvise((void *)(file->bytes.data + file->released_bytes), end - file->released_bytes,
                 MADV_DONTNEED);
     file->released_bytes = end == file->bytes.size ? 0 : end;

@@ -6,6 +6,7 @@
 
 struct input_file {
     struct bytes bytes;
+    bool is_mapped; /* else the bytes are borrowed */
     size_t released_bytes;
 };
 

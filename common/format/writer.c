@@ -33,11 +33,22 @@ struct writer *writer_create(int fd, const char *name)
 {
     struct writer *writer = NEW(struct writer);
     pthread_mutex_init(&writer->mutex, NULL);
-    writer->fd = fd;
-    writer->name = string_copy(name);
-    writer->last_stack = STACK_FIRST_DEFINED - 1;
     writer->version = FORMAT_VERSION_FIRST;
+    writer_restart(writer, fd, name);
     return writer;
+}
+
+void writer_restart(struct writer *writer, int fd, const char *name)
+{
+    pthread_mutex_lock(&writer->mutex);
+    char *own_name = string_copy(name);
+    free(writer->name);
+    writer->name = own_name;
+    writer->fd = fd;
+    writer->failure = 0;
+    writer->written_bytes = writer->last_frame = 0;
+    writer->last_stack = STACK_FIRST_DEFINED - 1;
+    pthread_mutex_unlock(&writer->mutex);
 }
 
 void writer_require_newest_version(struct writer *writer)

@@ -12,6 +12,8 @@ struct writer;
 
 /* The descriptor stays the caller's. `name` is for messages. Nothing is written yet. */
 struct writer *writer_create(int fd, const char *name);
+/* After a flush: begins a new recording, whose ids start afresh. A failure is forgotten. */
+void writer_restart(struct writer *writer, int fd, const char *name);
 /* Before anything is added: the recording will hold what readers of version 1 would misread. */
 void writer_require_newest_version(struct writer *writer);
 /* Does not flush. */

@@ -41,7 +41,8 @@ struct catalog_module *catalog_add_module(struct catalog *catalog, const struct 
 {
     struct catalog_module *module = ARENA_NEW(&catalog->arena, struct catalog_module, 1);
     *module = (struct catalog_module){.named = *named, .jit_directory_fd = -1};
-    module->named.path = arena_string(&catalog->arena, named->path);
+    module->named.path =
+        arena_string(&catalog->arena, named->found_path ? named->found_path : named->path);
     module->problem = module->named.problem =
         named->problem ? arena_string(&catalog->arena, named->problem) : NULL;
     vector_push(&catalog->modules, module);

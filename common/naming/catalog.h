@@ -48,6 +48,11 @@ struct catalog_module {
     bool was_sampled, was_described;
 };
 
+struct symbolic_frame {
+    uint32_t id, module;
+    struct frame_symbol symbol;
+};
+
 struct catalog {
     struct writer *writer;
     const struct naming_options *options;
@@ -106,9 +111,18 @@ void module_add_anchor(struct catalog *catalog, struct catalog_module *module, c
 bool module_open_vmlinux(struct catalog *catalog, struct catalog_module *module,
                          const struct file_request *request);
 
+/* symbolic.c */
+void name_symbolic_frames(struct catalog *catalog, const struct symbolic_frame *frames,
+                          size_t count);
+
 /* details.c: writes the module's lines, the code that is wanted and its origin; drops its frames.
  */
 void describe_module(struct catalog *catalog, struct catalog_module *module, bool with_lines);
+/* The id of a function that has no symbol. Where it is defined waits for catalog_write_sources().
+ */
+uint32_t catalog_function_by_name(struct catalog *catalog, const struct catalog_module *module,
+                                  const struct source_function *function, enum language language);
+void catalog_write_sources(struct catalog *catalog);
 /* The levels with ids in place of strings, in the arena. */
 const struct inline_level *catalog_levels(struct catalog *catalog, struct catalog_module *module,
                                           const struct source_level *levels, size_t count,

@@ -5,12 +5,12 @@
 
 #define ITEMS_PER_RECORD 2048
 
-static uint32_t inlined_function(struct catalog *catalog, struct catalog_module *module,
-                                 const struct source_function *function)
+uint32_t catalog_function_by_name(struct catalog *catalog, const struct catalog_module *module,
+                                  const struct source_function *function, enum language language)
 {
     const uint32_t file = catalog_file(catalog, module, function->file);
     const uint64_t key[] = {hash_bytes(function->name, strlen(function->name)),
-                            key_pair(file, function->line), module->named.id};
+                            key_pair(file, function->line), key_pair(language, module->named.id)};
     const uint32_t number = interner_add(&catalog->inlined_keys, key, sizeof(key));
     if (number > catalog->inlined_ids.count) {
         const struct function_source source = {++catalog->last_function_id, file, function->line};
@@ -18,8 +18,10 @@ static uint32_t inlined_function(struct catalog *catalog, struct catalog_module 
         AUTO_FREE char *name =
             string_copy_bytes(function->name, strnlen(function->name, FUNCTION_NAME_LIMIT_BYTES));
         writer_add(catalog->writer, &function_schema,
-                   &(struct function_record){source.function, module->named.id, name});
-        vector_push(&catalog->pending_sources, source);
+                   &(struct function_record){source.function, module->named.id, name,
+                                             .language = language});
+        if (file || function->line)
+            vector_push(&catalog->pending_sources, source);
     }
     return catalog->inlined_ids.items[number - 1];
 }
@@ -32,7 +34,9 @@ const struct inline_level *catalog_levels(struct catalog *catalog, struct catalo
     for (size_t i = 0; i < count; i++) {
         const bool is_inlined = i + 1 < count && levels[i].function.name;
         numbered[i].function =
-            is_inlined ? inlined_function(catalog, module, &levels[i].function) : 0;
+            is_inlined
+                ? catalog_function_by_name(catalog, module, &levels[i].function, LANGUAGE_OF_MODULE)
+                : 0;
         numbered[i].file = catalog_file(catalog, module, levels[i].file);
         numbered[i].line = levels[i].line;
     }
@@ -107,7 +111,7 @@ static void describe_functions(struct catalog *catalog, struct catalog_module *m
         module->producer = arena_copy(&catalog->arena, producer, strnlen(producer, KIB));
 }
 
-static void write_pending_sources(struct catalog *catalog)
+void catalog_write_sources(struct catalog *catalog)
 {
     const size_t count = catalog->pending_sources.count;
     for (size_t first = 0; first < count; first += ITEMS_PER_RECORD)
@@ -152,7 +156,7 @@ void describe_module(struct catalog *catalog, struct catalog_module *module, boo
         write_frame_lines(catalog, module, reader);
     }
     write_code(catalog, module, reader);
-    write_pending_sources(catalog);
+    catalog_write_sources(catalog);
     if (module->binary)
         note_troubles(catalog, module, reader);
     catalog_write_origin(catalog, module);

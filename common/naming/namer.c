@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #define ROUND_INTERVAL_NS (100 * NS_PER_MS)
 /* With this many frames waiting for their lines, those are written and the frames forgotten. */
@@ -23,11 +24,16 @@
 #define TRIVIAL_LEAVES 3
 #define TOO_SHORT "not read for so short a recording; --embed all reads it"
 
+struct leaf_count {
+    uint32_t frame, samples;
+};
+
 /* What the caller has said since the last round. */
 struct inbox {
     VECTOR(struct named_module) modules;
     VECTOR(struct frame_entry) frames;
-    u32_vector leaves;
+    VECTOR(struct symbolic_frame) symbolic_frames;
+    VECTOR(struct leaf_count) leaves;
     struct arena strings;
 };
 
@@ -55,6 +61,7 @@ static void inbox_deinit(struct inbox *inbox)
 {
     vector_deinit(&inbox->modules);
     vector_deinit(&inbox->frames);
+    vector_deinit(&inbox->symbolic_frames);
     vector_deinit(&inbox->leaves);
     arena_deinit(&inbox->strings);
 }
@@ -117,16 +124,16 @@ static void take_frame(struct namer *namer, const struct frame_entry *frame)
     vector_push(&module->frames, (struct catalog_frame){frame->address, frame->id});
 }
 
-static void count_leaf(struct namer *namer, uint32_t frame)
+static void count_leaf(struct namer *namer, struct leaf_count leaf)
 {
-    const uint32_t number = id_map_get(&namer->frames_by_id, frame);
+    const uint32_t number = id_map_get(&namer->frames_by_id, leaf.frame);
     if (!number)
         return;
     const struct frame_place *place = &namer->places.items[number - 1];
     struct catalog_module *module = catalog_find_module(&namer->catalog, place->module);
     const uint32_t function = module->frames.items[place->index].function;
     if (function)
-        module->functions.items[function - 1].leaves++;
+        module->functions.items[function - 1].leaves += leaf.samples;
 }
 
 static void run_round(struct namer *namer, bool is_last)
@@ -143,8 +150,9 @@ static void run_round(struct namer *namer, bool is_last)
     VECTOR_EACH (module, &namer->catalog.modules)
         if ((*module)->frames.count)
             name_module(&namer->catalog, *module, is_last);
-    VECTOR_EACH (frame, &inbox.leaves)
-        count_leaf(namer, *frame);
+    name_symbolic_frames(&namer->catalog, inbox.symbolic_frames.items, inbox.symbolic_frames.count);
+    VECTOR_EACH (leaf, &inbox.leaves)
+        count_leaf(namer, *leaf);
 }
 
 /* Returns whether they are to be read. A system library's take long to decompress. */
@@ -245,6 +253,11 @@ static void stop_thread(struct namer *namer)
     namer->has_thread = false;
 }
 
+struct named_module named_module_of_ours(enum module_kind kind, const char *path)
+{
+    return (struct named_module){.kind = kind, .path = path, .root_fd = -1, .owner_uid = geteuid()};
+}
+
 struct namer *namer_create(struct writer *writer, const struct naming_options *options)
 {
     struct namer *namer = NEW(struct namer);
@@ -295,10 +308,27 @@ void namer_add_frame(struct namer *namer, uint32_t frame, uint32_t module, uint6
     pthread_mutex_unlock(&namer->lock);
 }
 
-void namer_count_leaf(struct namer *namer, uint32_t frame)
+void namer_add_symbolic_frame(struct namer *namer, uint32_t frame, uint32_t module,
+                              const struct frame_symbol *symbol)
 {
     pthread_mutex_lock(&namer->lock);
-    vector_push(&namer->inbox.leaves, frame);
+    struct arena *arena = &namer->inbox.strings;
+    struct symbol_level *levels = ARENA_NEW(arena, struct symbol_level, symbol->levels.count);
+    for (size_t i = 0; i < symbol->levels.count; i++) {
+        levels[i] = symbol->levels.items[i];
+        levels[i].function = arena_string(arena, levels[i].function);
+        levels[i].file = levels[i].file ? arena_string(arena, levels[i].file) : NULL;
+    }
+    vector_push(
+        &namer->inbox.symbolic_frames,
+        (struct symbolic_frame){frame, module, {symbol->language, {levels, symbol->levels.count}}});
+    pthread_mutex_unlock(&namer->lock);
+}
+
+void namer_count_leaf(struct namer *namer, uint32_t frame, uint32_t samples)
+{
+    pthread_mutex_lock(&namer->lock);
+    vector_push(&namer->inbox.leaves, (struct leaf_count){frame, samples});
     pthread_mutex_unlock(&namer->lock);
 }
 
@@ -315,8 +345,9 @@ void namer_finish(struct namer *namer)
 {
     stop_thread(namer);
     namer->catalog.is_trivial =
-        monotonic_ns() - namer->created_ns < TRIVIAL_NS && !namer->places.count &&
-        namer->inbox.leaves.count <= TRIVIAL_LEAVES && namer->catalog.options->embed != EMBED_ALL;
+        !namer->catalog.options->converts && monotonic_ns() - namer->created_ns < TRIVIAL_NS &&
+        !namer->places.count && namer->inbox.leaves.count <= TRIVIAL_LEAVES &&
+        namer->catalog.options->embed != EMBED_ALL;
     run_round(namer, true);
     share_room(namer);
     describe_modules(namer, true);

@@ -7,6 +7,7 @@
 
 #include "common/format/records.h"
 #include "common/format/writer.h"
+#include "common/naming/frame_symbol.h"
 
 struct elf_file; /* common/symbols/elf_file.h */
 struct namer;
@@ -16,6 +17,7 @@ struct naming_options {
     uint64_t code_budget_bytes; /* for EMBED_CODE; 0 for the default */
     uint64_t size_limit_bytes;  /* of the whole file, which code and then lines yield to; or 0 */
     bool kernel_code;           /* also embed hot kernel functions, from /proc/kcore */
+    bool converts; /* the frames are from another tool's file, and no user waits for a prompt */
     string_vector symbol_paths;
     string_vector source_paths;
 };
@@ -24,14 +26,18 @@ struct named_module {
     uint32_t id; /* the caller has written its module record */
     enum module_kind kind;
     const char *path;
-    struct elf_file *file; /* outlives the namer; NULL if there is none or it could not be had */
-    const char *problem;   /* why it could not be had; or NULL */
-    int root_fd;           /* the root of its mount namespace, borrowed; -1 if that is ours */
-    uint32_t pid;          /* of a MODULE_JIT: its process, as we and as it knows itself */
+    const char *found_path; /* where `file` lies, if that may be elsewhere; it outlives the namer */
+    struct elf_file *file;  /* outlives the namer; NULL if there is none or it could not be had */
+    const char *problem;    /* why it could not be had; or NULL */
+    int root_fd;            /* the root of its mount namespace, borrowed; -1 if that is ours */
+    uint32_t pid;           /* of a MODULE_JIT: its process, as we and as it knows itself */
     uint32_t inner_pid;
     int64_t written_unix_s; /* when the file last was; 0 if unknown */
     uint32_t owner_uid; /* of the process that mapped it, with whose rights its files are read */
 };
+
+/* One whose files are read as our own. */
+struct named_module named_module_of_ours(enum module_kind kind, const char *path);
 
 /* The options must outlive it. */
 struct namer *namer_create(struct writer *writer, const struct naming_options *options);
@@ -40,8 +46,11 @@ void namer_destroy(struct namer *namer);
 /* Once for each, before its first use. All kernel addresses may be given under one module. */
 void namer_add_module(struct namer *namer, const struct named_module *module);
 void namer_add_frame(struct namer *namer, uint32_t frame, uint32_t module, uint64_t address);
-/* A sample or a wait ended in this frame. It decides whose code is worth embedding. */
-void namer_count_leaf(struct namer *namer, uint32_t frame);
+/* Copies the symbol. */
+void namer_add_symbolic_frame(struct namer *namer, uint32_t frame, uint32_t module,
+                              const struct frame_symbol *symbol);
+/* Samples or waits ended in this frame. It decides whose code is worth embedding. */
+void namer_count_leaf(struct namer *namer, uint32_t frame, uint32_t samples);
 /* Returns once the writer has the names of all frames so far. Their lines may still wait. */
 void namer_flush(struct namer *namer);
 /* Writes all that is left, and waits for it. */

@@ -82,7 +82,10 @@ static void add_file(struct catalog *catalog, const struct catalog_module *modul
 {
     const char *path = tidy;
     AUTO_CLOSE int fd = -1;
-    if (catalog->reads_sources && tidy[0] == '/') {
+    /* A path in another tool's file is only a claim, and must not vouch for what lies there now. */
+    const bool reads = catalog->reads_sources &&
+                       !(catalog->options->converts && module->named.kind == MODULE_SYMBOLIC);
+    if (reads && tidy[0] == '/') {
         fd = target_file_open(module_access(module), tidy);
         /* After a symbolic link, ".." leads elsewhere than the text says. */
         if (fd < 0 && strstr(spelled, "/../") && strlen(spelled) < PATH_MAX) {
@@ -91,7 +94,7 @@ static void add_file(struct catalog *catalog, const struct catalog_module *modul
         }
         note_if_edited(catalog, module, path, fd);
     }
-    if (catalog->reads_sources && fd < 0 && *tidy)
+    if (reads && fd < 0 && *tidy)
         fd = open_in_given_places(catalog, module, tidy);
     write_file(catalog, id, path, fd);
 }

@@ -245,7 +245,7 @@ static void supplement_module(struct supplement *supplement, struct catalog_modu
 {
     const enum module_kind kind = module->named.kind;
     if (!module->frames.count || kind == MODULE_UNKNOWN || kind == MODULE_JIT ||
-        !open_module(supplement, module))
+        kind == MODULE_SYMBOLIC || !open_module(supplement, module))
         return;
     if (kind != MODULE_KERNEL)
         name_binary_frames(&supplement->catalog, module);

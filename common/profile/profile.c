@@ -3,7 +3,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/cli/units.h"
-#include "common/import/gperftools.h"
+#include "common/import/import.h"
 #include "common/profile/state.h"
 #include "common/profile/sums.h"
 
@@ -138,12 +138,11 @@ static struct error *map_input(struct input *input, const char *path)
 static struct error *import_if_foreign(const struct profile *profile, struct input *input)
 {
     struct input_file *file = &input->source->file;
-    if (!gperftools_recognise(file->bytes))
-        return NULL;
+    const struct import_options options = {.symbol_paths = profile->options->symbol_paths};
     AUTO_CLOSE int fd = -1;
-    struct error *error = gperftools_import(file->bytes, &profile->options->symbol_paths, &fd);
-    if (error)
-        return error_prefix(error, "%s", input->name);
+    TRY(import_foreign(file, input->name, &options, &fd));
+    if (fd < 0)
+        return NULL;
     input->imported = true;
     input_file_deinit(file);
     return input_file_init(file, fd, input->name);

@@ -14,10 +14,10 @@ struct code_site *process_code_find(void *context, uint64_t address)
     struct process_code *code = context;
     struct tracker *tracker = code->tracker;
     const struct mapping *mapping = mapping_at(code, address);
-    uint32_t module = mapping ? mapping->module : modules_unknown(&tracker->modules);
+    uint32_t module = mapping ? mapping->module : builder_unknown_module(tracker->builder);
     if (module == GENERATED_CODE)
         module = tracker_generated_module(tracker, code->process, code->tid);
-    else if (mapping && module != tracker->modules.unknown)
+    else if (mapping && !mapping->is_unknown)
         address = mapping_file_offset(mapping, address);
     return code->with_rules ? sites_get_with_rule(&tracker->sites, module, address)
                             : sites_get(&tracker->sites, module, address);
@@ -34,17 +34,6 @@ bool process_code_read(void *context, uint64_t address, void *bytes, size_t size
     const struct mapping *mapping = mapping_at(code, address);
     const struct elf_file *file = file_of(code->tracker, mapping);
     return file && elf_file_read_offset(file, mapping_file_offset(mapping, address), bytes, size);
-}
-
-uint32_t tracker_frame_in_file(struct tracker *tracker, const char *path, uint64_t address)
-{
-    const uint32_t module = modules_of_path(&tracker->modules, path);
-    const struct elf_file *file = tracker_module_file(tracker, module);
-    const struct elf_segment *segment = file ? elf_file_segment_at(file, address) : NULL;
-    if (!segment || !segment->executable)
-        return sites_define_frame(&tracker->sites, module, address);
-    const uint64_t offset = address - segment->address + segment->file_offset;
-    return sites_frame(&tracker->sites, sites_get(&tracker->sites, module, offset));
 }
 
 /* What was added to the file's addresses when it was loaded. */
@@ -71,6 +60,7 @@ bool tracker_locate(struct tracker *tracker, uint32_t pid, uint64_t address,
         const struct elf_file *file = file_of(tracker, mapping);
         uint64_t bias;
         if (file && load_bias(file, mapping, &bias) && elf_file_segment_at(file, address - bias)) {
+            builder_use_module(tracker->builder, mapping->module);
             *place = (struct code_place){mapping->module, address - bias};
             return true;
         }

@@ -7,7 +7,7 @@
 #define SITE_LIMIT (512 * 1024)
 #define TABLE_BUDGET_BYTES (32 * MIB)
 
-static void forget_sites(struct sites *sites)
+static void forget_sites(struct site_cache *sites)
 {
     VECTOR_EACH (module, &sites->by_module)
         id_map_deinit(&module->by_position);
@@ -18,7 +18,7 @@ static void forget_sites(struct sites *sites)
     sites->rules = (struct interner){0};
 }
 
-void sites_deinit(struct sites *sites)
+void sites_deinit(struct site_cache *sites)
 {
     forget_sites(sites);
     VECTOR_EACH (module, &sites->by_module)
@@ -29,7 +29,7 @@ void sites_deinit(struct sites *sites)
 }
 
 /* Tables in recent use stay even over the budget, since reading them again would take longer. */
-static bool drop_idle_table(struct sites *sites)
+static bool drop_idle_table(struct site_cache *sites)
 {
     const uint64_t recent_lookups = 20000;
     struct module_sites *oldest = NULL;
@@ -43,7 +43,7 @@ static bool drop_idle_table(struct sites *sites)
     return true;
 }
 
-void sites_trim(struct sites *sites)
+void sites_trim(struct site_cache *sites)
 {
     if (sites->provisional.used_bytes)
         arena_reset(&sites->provisional);
@@ -51,14 +51,20 @@ void sites_trim(struct sites *sites)
         forget_sites(sites);
 }
 
-static struct module_sites *of_module(struct sites *sites, uint32_t module)
+void sites_forget_frames(struct site_cache *sites)
+{
+    for (uint32_t i = 0; i < sites->count; i++)
+        sites->blocks.items[i / SITES_PER_BLOCK][i % SITES_PER_BLOCK].frame = 0;
+}
+
+static struct module_sites *of_module(struct site_cache *sites, uint32_t module)
 {
     if (module >= sites->by_module.count)
         vector_resize(&sites->by_module, (size_t)module + 1);
     return &sites->by_module.items[module];
 }
 
-struct code_site *sites_get(struct sites *sites, uint32_t module, uint64_t position)
+struct code_site *sites_get(struct site_cache *sites, uint32_t module, uint64_t position)
 {
     const uint32_t index =
         id_map_intern(&of_module(sites, module)->by_position, position, sites->count + 1) - 1;
@@ -70,15 +76,16 @@ struct code_site *sites_get(struct sites *sites, uint32_t module, uint64_t posit
 
     sites->count++;
     *site = (struct code_site){.module = module, .address = position};
-    const struct elf_file *file = modules_get(sites->modules, module)->file;
+    const struct elf_file *file = builder_module(sites->builder, module)->file;
     if (file && !elf_file_address_of(file, position, &site->address))
         site->address = position;
     return site;
 }
 
-static const struct unwind_rule *look_up_rule(struct sites *sites, const struct code_site *site)
+static const struct unwind_rule *look_up_rule(struct site_cache *sites,
+                                              const struct code_site *site)
 {
-    const struct tracked_module *module = modules_get(sites->modules, site->module);
+    const struct named_module *module = builder_module(sites->builder, site->module);
     if (!module->file)
         return rule_of_kind(module->kind == MODULE_UNKNOWN ? RULE_UNMAPPED : RULE_GENERATED);
     struct module_sites *own = of_module(sites, site->module);
@@ -88,27 +95,20 @@ static const struct unwind_rule *look_up_rule(struct sites *sites, const struct 
     } else {
         while (sites->table_bytes > TABLE_BUDGET_BYTES && drop_idle_table(sites))
             continue;
-        own->table = frame_table_create(module->file, HOST_ARCH);
+        own->table = frame_table_create(module->file, sites->arch);
     }
     const struct unwind_rule *rule = frame_table_rule(own->table, site->address, &sites->rules);
     sites->table_bytes += frame_table_bytes(own->table);
     return rule;
 }
 
-struct code_site *sites_get_with_rule(struct sites *sites, uint32_t module, uint64_t position)
+struct code_site *sites_get_with_rule(struct site_cache *sites, uint32_t module, uint64_t position)
 {
     struct code_site *site = sites_get(sites, module, position);
     if (site->rule || (site->rule = look_up_rule(sites, site)))
         return site;
     struct code_site *stand_in = ARENA_NEW(&sites->provisional, struct code_site, 1);
-    *stand_in = (struct code_site){rule_of_kind(RULE_UNDESCRIBED), site->address, module,
-                                   sites_frame(sites, site)};
+    *stand_in =
+        (struct code_site){rule_of_kind(RULE_UNDESCRIBED), site->address, module, site->frame};
     return stand_in;
-}
-
-uint32_t sites_define_frame(struct sites *sites, uint32_t module, uint64_t address)
-{
-    const uint32_t frame = writer_add_frame(sites->modules->writer, module, address);
-    namer_add_frame(sites->modules->namer, frame, module, address);
-    return frame;
 }

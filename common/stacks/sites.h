@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "common/stacks/modules.h"
+#include "common/base/interner.h"
+#include "common/builder/builder.h"
 #include "common/unwind/walk.h"
 
 struct module_sites {
@@ -13,9 +14,10 @@ struct module_sites {
     uint64_t table_used_at;    /* in look-ups */
 };
 
-/* Fill in the modules, and leave the rest zero. */
-struct sites {
-    struct modules *modules;
+/* Fill in the first two, and leave the rest zero. */
+struct site_cache {
+    const struct builder *builder;
+    const struct arch *arch;
     VECTOR(struct module_sites) by_module;
     VECTOR(struct code_site *) blocks;
     uint32_t count;
@@ -25,24 +27,16 @@ struct sites {
     struct arena provisional; /* sites whose rules are still being read */
 };
 
-void sites_deinit(struct sites *sites);
+void sites_deinit(struct site_cache *sites);
 /* Brings the cache back within its bounds. It ends the life of every site. */
-void sites_trim(struct sites *sites);
+void sites_trim(struct site_cache *sites);
+/* For a new segment. The rules stay. */
+void sites_forget_frames(struct site_cache *sites);
 
 /*
  * `position` is the offset in the module's file, or the run-time address where it has none. The
  * site may be without a rule.
  */
-struct code_site *sites_get(struct sites *sites, uint32_t module, uint64_t position);
+struct code_site *sites_get(struct site_cache *sites, uint32_t module, uint64_t position);
 /* The same, with a rule. */
-struct code_site *sites_get_with_rule(struct sites *sites, uint32_t module, uint64_t position);
-
-/* Defines a frame in the file. */
-uint32_t sites_define_frame(struct sites *sites, uint32_t module, uint64_t address);
-
-static inline uint32_t sites_frame(struct sites *sites, struct code_site *site)
-{
-    if (!site->frame)
-        site->frame = sites_define_frame(sites, site->module, site->address);
-    return site->frame;
-}
+struct code_site *sites_get_with_rule(struct site_cache *sites, uint32_t module, uint64_t position);

@@ -5,22 +5,23 @@
  */
 #pragma once
 
-#include "common/unwind/walk.h"
-
-/* A stack that reaches its root, and the number of frames in it. */
-struct rooted_stack {
-    uint32_t id;
-    uint32_t depth;
-};
+#include "common/builder/builder.h"
 
 struct stitcher {
     struct stitch_point *points;
 };
 
+/* Leaves it empty. */
 void stitcher_deinit(struct stitcher *stitcher);
 
-/* `thread` is any number that no other thread has. */
-void stitcher_remember(struct stitcher *stitcher, uint32_t thread, const struct walked_frame *frame,
-                       struct rooted_stack callers);
-bool stitcher_recall(const struct stitcher *stitcher, uint32_t thread,
-                     const struct walked_frame *frame, struct rooted_stack *callers);
+/*
+ * Hangs the stack under the callers of its outermost frame whose callers are known, drops the
+ * frames beyond that one, and leaves the number of those callers in *root_depth. `thread` is any
+ * number that no other thread has.
+ */
+bool stitcher_finish(const struct stitcher *stitcher, uint32_t thread, struct captured_stack *stack,
+                     uint32_t *root_depth);
+/* For a stack that reaches its thread's root, and that the builder has just been given. */
+void stitcher_remember(struct stitcher *stitcher, uint32_t thread,
+                       const struct captured_stack *stack, uint32_t root_depth,
+                       const struct builder *builder);

@@ -131,12 +131,22 @@ void tasks_end_thread(struct tasks *tasks, struct tracked_thread *thread)
     thread->exited = true;
 }
 
+static struct thread_record record_of(const struct tracked_thread *thread)
+{
+    return (struct thread_record){thread->id, thread->process->pid, thread->tid, thread->name,
+                                  thread->process->name};
+}
+
+static bool has_id(const struct tasks *tasks, const struct tracked_thread *thread)
+{
+    return thread->segment == builder_segment(tasks->builder);
+}
+
 static void write_thread(struct tasks *tasks, const struct tracked_thread *thread)
 {
-    if (thread->id)
-        writer_add(tasks->writer, &thread_schema,
-                   &(struct thread_record){thread->id, thread->process->pid, thread->tid,
-                                           thread->name, thread->process->name});
+    const struct thread_record record = record_of(thread);
+    if (has_id(tasks, thread))
+        writer_add(builder_writer(tasks->builder), &thread_schema, &record);
 }
 
 void tasks_rename(struct tasks *tasks, struct tracked_thread *thread, const char *name)
@@ -159,9 +169,9 @@ void tasks_rename(struct tasks *tasks, struct tracked_thread *thread, const char
 
 uint32_t tasks_thread_id(struct tasks *tasks, struct tracked_thread *thread)
 {
-    if (!thread->id) {
-        thread->id = ++tasks->last_id;
-        write_thread(tasks, thread);
+    if (!has_id(tasks, thread)) {
+        thread->id = builder_add_thread(tasks->builder, record_of(thread));
+        thread->segment = builder_segment(tasks->builder);
     }
     return thread->id;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/id_map.h"
-#include "common/format/writer.h"
+#include "common/builder/builder.h"
 #include "common/stacks/address_map.h"
 
 #define TASK_NAME_BYTES 64
@@ -17,7 +17,7 @@ struct process {
     struct address_map map;
     uint32_t generated_module; /* or 0 */
     bool loading;              /* not yet seen in its own code, so it may be inside execve */
-    uint64_t scanned_at_ns;    /* when its mappings were last read from /proc, or were whole */
+    uint64_t scanned_at_ns;    /* when its mappings were last scanned, or were whole */
     uint64_t losses_seen;
 };
 
@@ -25,10 +25,11 @@ struct tracked_thread {
     uint32_t tid;
     struct process *process;
     char name[TASK_NAME_BYTES];
-    uint32_t id;     /* in the file; 0 until it is needed */
-    uint32_t serial; /* changes with an exec, and is never another thread's */
+    uint32_t id;      /* in the file; 0 until it is needed */
+    uint32_t segment; /* in which that id holds */
+    uint32_t serial;  /* changes with an exec, and is never another thread's */
     bool exited;
-    bool scanned; /* from /proc, so that its fork may be yet to come */
+    bool scanned; /* by the finder, so that its fork may be yet to come */
 };
 
 /* Numbered slots that own what they point to. */
@@ -38,11 +39,11 @@ struct task_table {
     struct id_map by_key;
 };
 
-/* Fill in the writer, and leave the rest zero. */
+/* Fill in the builder, and leave the rest zero. */
 struct tasks {
-    struct writer *writer;
+    struct builder *builder;
     struct task_table threads, processes;
-    uint32_t last_id, last_serial;
+    uint32_t last_serial;
     uint32_t exited[EXITED_THREADS_KEPT]; /* a ring of tids */
     size_t exit_count;
 };

@@ -2,27 +2,18 @@
 #include "common/stacks/tracker_state.h"
 
 #include "common/base/clock.h"
-#include "common/base/file.h"
-#include "common/stacks/proc_text.h"
-
-#include <dirent.h>
-#include <linux/perf_event.h>
+#include "common/stacks/go_stacks.h"
 
 #define RESCAN_INTERVAL_NS NS_PER_S
 #define UNKNOWN_NAME "[unknown]"
 
-struct tracker *tracker_create(struct writer *writer, struct namer *namer,
-                               enum call_graph call_graph)
+struct tracker *tracker_create(struct builder *builder, const struct tracker_options *options)
 {
-    AUTO_FREE char *chain_limit = file_read_text("/proc/sys/kernel/perf_event_max_stack");
     struct tracker *tracker = NEW(struct tracker);
-    tracker->call_graph = call_graph;
-    tracker->tasks.writer = writer;
-    tracker->modules = (struct modules){.writer = writer, .namer = namer};
-    tracker->sites.modules = &tracker->modules;
-    tracker->tree = (struct stack_tree){writer, STACK_GENERATION_LIMIT};
-    tracker->kernel_chain_limit =
-        chain_limit ? (uint32_t)strtoul(chain_limit, NULL, 10) : PERF_MAX_STACK_DEPTH;
+    tracker->builder = tracker->tasks.builder = builder;
+    tracker->options = *options;
+    tracker->sites = (struct site_cache){.builder = builder, .arch = options->arch};
+    tracker_add_rewriter(tracker, go_stacks_create(builder));
     return tracker;
 }
 
@@ -30,22 +21,35 @@ void tracker_destroy(struct tracker *tracker)
 {
     if (!tracker)
         return;
+    VECTOR_EACH (rewriter, &tracker->rewriters)
+        if (rewriter->destroy)
+            rewriter->destroy(rewriter->state);
+    vector_deinit(&tracker->rewriters);
     vector_deinit(&tracker->walked);
-    vector_deinit(&tracker->frames);
-    vector_deinit(&tracker->places);
+    captured_stack_deinit(&tracker->draft.stack);
     stitcher_deinit(&tracker->stitcher);
-    stack_tree_deinit(&tracker->tree);
     sites_deinit(&tracker->sites);
     id_map_deinit(&tracker->foreseen);
-    modules_deinit(&tracker->modules);
     tasks_deinit(&tracker->tasks);
     free(tracker);
 }
 
+void tracker_add_rewriter(struct tracker *tracker, struct rewriter rewriter)
+{
+    vector_push(&tracker->rewriters, rewriter);
+}
+
+static uint32_t module_of(const struct tracker *tracker, const struct mapping_event *mapping)
+{
+    const struct code_finder *finder = &tracker->options.finder;
+    return finder->module_of_mapping(finder->context, mapping);
+}
+
 uint32_t tracker_generated_module(struct tracker *tracker, struct process *process, uint32_t tid)
 {
+    const struct code_finder *finder = &tracker->options.finder;
     if (!process->generated_module)
-        process->generated_module = modules_add_generated(&tracker->modules, process->pid, tid);
+        process->generated_module = finder->generated_module(finder->context, process->pid, tid);
     return process->generated_module;
 }
 
@@ -54,36 +58,38 @@ static void add_mapping(struct tracker *tracker, struct process *process,
 {
     if (module == GENERATED_CODE) /* while the process is there to ask about its namespaces */
         tracker_generated_module(tracker, process, event->tid);
+    const bool is_unknown = module != GENERATED_CODE &&
+                            builder_module(tracker->builder, module)->kind == MODULE_UNKNOWN;
     address_map_insert(&process->map, (struct mapping){event->start, event->start + event->size,
-                                                       event->file_offset, module});
+                                                       event->file_offset, module, is_unknown});
 }
 
-/* False if the thread shows no mappings, as a leader that has exited does not. */
+static void add_scanned_mapping(void *context, const struct mapping_event *event)
+{
+    struct tracker *tracker = context;
+    add_mapping(tracker, tasks_process(&tracker->tasks, event->pid), event,
+                module_of(tracker, event));
+}
+
 static bool scan_mappings(struct tracker *tracker, struct process *process, uint32_t tid)
 {
+    const struct code_finder *finder = &tracker->options.finder;
     process->scanned_at_ns = monotonic_ns();
     process->losses_seen = tracker->losses;
-    AUTO_FREE char *text = file_read_text("/proc/%u/task/%u/maps", process->pid, tid);
-    if (!text || !*text)
-        return false;
-    char *rest = text;
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        struct mapping_event event = {.pid = process->pid, .tid = tid};
-        if (proc_parse_mapping(line, &event))
-            add_mapping(tracker, process, &event, modules_of_mapping(&tracker->modules, &event));
-    }
-    return true;
+    return finder->each_mapping &&
+           finder->each_mapping(process->pid, tid, add_scanned_mapping, tracker);
 }
 
 static struct tracked_thread *scan_thread(struct tracker *tracker, uint32_t pid, uint32_t tid)
 {
-    AUTO_FREE char *name = file_read_text("/proc/%u/task/%u/comm", pid, tid);
+    const struct code_finder *finder = &tracker->options.finder;
+    AUTO_FREE char *name = finder->thread_name ? finder->thread_name(pid, tid) : NULL;
     const struct process *process = tasks_process(&tracker->tasks, pid);
     const char *fallback = pid == 0 ? "swapper" : process ? process->name : UNKNOWN_NAME;
     struct tracked_thread *thread =
         tasks_add_thread(&tracker->tasks, pid, tid, name ? name : fallback);
     thread->scanned = true;
-    if (!name)
+    if (finder->thread_name && !name)
         tasks_end_thread(&tracker->tasks, thread);
     return thread;
 }
@@ -95,19 +101,17 @@ void tracker_scan_process(struct tracker *tracker, uint32_t pid)
         leader = scan_thread(tracker, pid, pid);
     bool has_mappings = scan_mappings(tracker, leader->process, pid);
 
-    AUTO_FREE char *path = string_format("/proc/%u/task", pid);
-    DIR *directory = opendir(path);
-    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-        const uint32_t tid = (uint32_t)strtoul(entry->d_name, NULL, 10);
-        if (!tid || tid == pid)
+    AUTO_VECTOR u32_vector tids = {0};
+    if (tracker->options.finder.list_threads)
+        tracker->options.finder.list_threads(pid, &tids);
+    VECTOR_EACH (tid, &tids) {
+        if (*tid == pid)
             continue;
-        const struct tracked_thread *thread = tasks_thread(&tracker->tasks, pid, tid);
+        const struct tracked_thread *thread = tasks_thread(&tracker->tasks, pid, *tid);
         if (!thread)
-            thread = scan_thread(tracker, pid, tid);
-        has_mappings = has_mappings || scan_mappings(tracker, thread->process, tid);
+            thread = scan_thread(tracker, pid, *tid);
+        has_mappings = has_mappings || scan_mappings(tracker, thread->process, *tid);
     }
-    if (directory)
-        closedir(directory);
 }
 
 struct process *tracker_find_process(struct tracker *tracker, uint32_t pid)
@@ -141,8 +145,7 @@ static uint64_t mapping_key(const struct mapping_event *mapping)
 
 void tracker_foresee_mapping(struct tracker *tracker, const struct mapping_event *mapping)
 {
-    id_map_set(&tracker->foreseen, mapping_key(mapping),
-               modules_of_mapping(&tracker->modules, mapping));
+    id_map_set(&tracker->foreseen, mapping_key(mapping), module_of(tracker, mapping));
 }
 
 void tracker_on_mapping(struct tracker *tracker, const struct mapping_event *mapping)
@@ -151,11 +154,11 @@ void tracker_on_mapping(struct tracker *tracker, const struct mapping_event *map
     uint32_t module = id_map_get(&tracker->foreseen, key);
     id_map_remove(&tracker->foreseen, key);
     if (!module)
-        module = modules_of_mapping(&tracker->modules, mapping);
+        module = module_of(tracker, mapping);
     add_mapping(tracker, tracker_find_process(tracker, mapping->pid), mapping, module);
 }
 
-/* A process that is followed from its start has no need of /proc. */
+/* A process that is followed from its start need not be scanned. */
 static struct process *start_process(struct tracker *tracker, uint32_t pid, const char *name)
 {
     tasks_remove_process(&tracker->tasks, pid);
@@ -227,12 +230,12 @@ uint32_t tracker_address_space(struct tracker *tracker, uint32_t pid)
 
 uint32_t tracker_module_count(const struct tracker *tracker)
 {
-    return (uint32_t)tracker->modules.all.count;
+    return builder_module_count(tracker->builder);
 }
 
 struct elf_file *tracker_module_file(struct tracker *tracker, uint32_t module)
 {
     if (!module || module > tracker_module_count(tracker))
         return NULL;
-    return modules_get(&tracker->modules, module)->file;
+    return builder_module(tracker->builder, module)->file;
 }

@@ -2,30 +2,30 @@
 #pragma once
 
 #include "common/stacks/sites.h"
-#include "common/stacks/stack_tree.h"
 #include "common/stacks/stitcher.h"
 #include "common/stacks/tasks.h"
+#include "common/stacks/tracker.h"
 
 struct tracker {
-    enum call_graph call_graph;
+    struct builder *builder;
+    struct tracker_options options;
+    VECTOR(struct rewriter) rewriters;
     struct tasks tasks;
-    struct modules modules;
     struct id_map foreseen; /* the modules of mappings whose turn has not come */
     uint64_t losses;
+    uint32_t kernel_module; /* or 0 */
 
-    struct sites sites;
-    struct stack_tree tree;
+    uint32_t segment; /* the one whose ids the next two hold */
+    struct site_cache sites;
     struct stitcher stitcher;
-    uint32_t kernel_chain_limit;
 
-    /* The stack in hand, innermost first. */
+    /* The stack in hand. */
     walked_frames walked;
-    u32_vector frames;
-    uint32_t root; /* the stack that the frames hang under */
-    VECTOR(struct code_place) places;
+    struct stack_draft draft;
+    struct code_place places[TRACKER_PLACE_LIMIT];
 };
 
-/* These read /proc for what no event has told. */
+/* These ask the finder for what no event has told. */
 struct tracked_thread *tracker_find_thread(struct tracker *tracker, uint32_t pid, uint32_t tid);
 struct process *tracker_find_process(struct tracker *tracker, uint32_t pid);
 

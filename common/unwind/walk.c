@@ -63,7 +63,7 @@ static enum walk_end walk_on(struct walk *walk, enum step step)
         /* Only a running function can be without a frame. */
         if (step == STEP_STUCK || (stack_pointer(walk) == last.stack_pointer && !was_running))
             return WALK_STUCK;
-        if (walk->frames->count == STACK_DEPTH_LIMIT)
+        if (walk->frames->count == WALK_DEPTH_LIMIT)
             return WALK_TOO_DEEP;
 
         const uint64_t pc = walk->registers.pc &= walk->address_mask;

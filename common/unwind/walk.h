@@ -5,7 +5,7 @@
 #include "common/unwind/rule.h"
 
 /* The most user frames that a stack has. A deeper one loses its outer part, and is marked. */
-#define STACK_DEPTH_LIMIT 8192
+#define WALK_DEPTH_LIMIT 8192
 
 /* One address of code. */
 struct code_site {

@@ -193,10 +193,9 @@ static uint32_t site_stack(struct simulation *simulation, uint32_t number, uint6
     const struct simulated_site *site = interner_key(&simulation->sites, number);
     const char *path = interner_key(&simulation->objects, (uint32_t)site->object);
     const double share = (double)mispredicted / (double)MAX(simulation->mispredicted, 1);
-    return *path == '/'
-               ? tracker_leaf_in_file(session_tracker(simulation->session), path, site->address,
-                                      (uint32_t)(MIN(share, 1) * EMBEDDING_WEIGHT))
-               : STACK_EMPTY;
+    return *path == '/' ? session_stack_in_file(simulation->session, path, site->address,
+                                                (uint32_t)(MIN(share, 1) * EMBEDDING_WEIGHT))
+                        : STACK_EMPTY;
 }
 
 static void add_site(struct site_table *table, uint32_t stack, enum branch_kind kind,

@@ -11,7 +11,7 @@ static void ask_for_stacks(struct perf_event_attr *attr, enum call_graph call_gr
 {
     /* Whatever the call graph: collectors find a call's first argument in the registers. */
     attr->sample_type |= PERF_SAMPLE_REGS_USER;
-    attr->sample_regs_user = tracker_register_mask();
+    attr->sample_regs_user = HOST_ARCH->sample_mask;
     if (call_graph != CALL_GRAPH_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     if (call_graph == CALL_GRAPH_DWARF) {

@@ -1,7 +1,7 @@
 #include "record/perf/refusal.h"
 
 #include "common/base/file.h"
-#include "common/stacks/proc_text.h"
+#include "record/live/proc_text.h"
 
 #include <errno.h>
 #include <inttypes.h>

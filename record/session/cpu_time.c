@@ -2,8 +2,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "record/live/process.h"
 #include "record/perf/ring_pool.h"
-#include "record/target/process.h"
 
 #include <ctype.h>
 #include <unistd.h>

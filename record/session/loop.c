@@ -2,7 +2,7 @@
 #include "record/session/session_private.h"
 
 #include "common/base/clock.h"
-#include "record/target/process.h"
+#include "record/live/process.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define EARLY_TICKS \

@@ -3,8 +3,8 @@
 #include "common/base/clock.h"
 #include "common/cli/message.h"
 #include "common/cli/units.h"
+#include "record/live/process.h"
 #include "record/session/session_private.h"
-#include "record/target/process.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -94,7 +94,9 @@ static struct error *open_file(struct session *session)
                    &session->hub));
     session->sampling.stack_bytes =
         stack_copy_bytes(hub_sample_ring_bytes(session->hub), session->sampling.frequency_hz);
-    session->writer = writer_create(session->output.fd, session->output.description);
+    session->builder =
+        builder_create(session->output.fd, session->output.description, &session->options->naming);
+    session->writer = builder_writer(session->builder);
     session_write_header(session, clock_read_ns(CLOCK_REALTIME) + delay_ns_of(options));
     return NULL;
 }
@@ -157,8 +159,8 @@ static struct error *start(struct session *session)
     TRY(plan(session));
     TRY(open_file(session));
     const struct record_options *options = session->options;
-    session->namer = namer_create(session->writer, &options->naming);
-    session->tracker = tracker_create(session->writer, session->namer, options->call_graph);
+    session->live_code = live_code_create(session->builder);
+    session->tracker = live_code_create_tracker(session->live_code, options->call_graph);
     if (session->target.kind == TARGET_LAUNCHED)
         TRY(fork_command(session));
     TRY(open_events(session));
@@ -244,17 +246,19 @@ static uint64_t stop_events(struct session *session)
 
 static void complete_file(struct session *session)
 {
-    namer_finish(session->namer);
+    builder_finish_names(session->builder);
     if (session->end_reason == END_SIGNAL)
         await_command(session, SIGNAL_GRACE_NS);
     const struct launch *launch = &session->launch;
     const struct end_record end = {session->end_reason,
                                    launch->ended ? (uint64_t)launch->exit_status : NOT_MEASURED};
-    writer_add(session->writer, &end_schema, &end);
     session_write(session);
+    struct error *error = builder_end_segment(session->builder, &end);
+    if (error)
+        session_fail(session, error);
     if (session->failure)
         output_file_trim(&session->output, writer_written_bytes(session->writer));
-    struct error *error = output_file_close(&session->output);
+    error = output_file_close(&session->output);
     if (error)
         session_fail(session, error);
 }
@@ -336,11 +340,9 @@ static void release_resources(struct session *session)
 {
     collectors_destroy(session->collectors);
     hub_destroy(session->hub);
-    if (session->tracker) {
-        namer_destroy(session->namer);
-        tracker_destroy(session->tracker);
-    }
-    writer_destroy(session->writer);
+    tracker_destroy(session->tracker);
+    builder_destroy(session->builder);
+    live_code_destroy(session->live_code);
     error_destroy(output_file_close(&session->output));
     cpu_time_deinit(&session->cpu_time);
     sampling_deinit(&session->sampling);

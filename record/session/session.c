@@ -94,9 +94,16 @@ struct error *session_open_events(struct session *session, const struct event_re
 uint32_t session_define_event(struct session *session, struct event_record event)
 {
     vector_push(&session->leaf_only, event.leaf_only);
-    event.id = (uint32_t)session->leaf_only.count;
-    writer_add(session->writer, &event_schema, &event);
-    return event.id;
+    return builder_add_event(session->builder, event);
+}
+
+uint32_t session_stack_in_file(struct session *session, const char *path, uint64_t address,
+                               uint64_t samples)
+{
+    struct captured_frame frame = {
+        .place = {live_code_module_of_path(session->live_code, path), address}};
+    const struct captured_stack stack = {.frames = {&frame, 1}};
+    return builder_stack(session->builder, &stack, samples);
 }
 
 uint32_t session_store_sample(struct session *session, uint32_t event,
@@ -206,6 +213,6 @@ void session_flush(struct session *session)
     const uint64_t clock_ns = monotonic_ns();
     hub_drain(session->hub, clock_ns);
     session_write_status(session, session_time_ns(session, clock_ns));
-    namer_flush(session->namer);
+    builder_flush_names(session->builder);
     session_write(session);
 }

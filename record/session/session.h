@@ -48,6 +48,9 @@ uint32_t session_define_event(struct session *session, struct event_record event
 /* Unwinds the sample and stores it under that event. Returns its stack. */
 uint32_t session_store_sample(struct session *session, uint32_t event,
                               const struct perf_sample *sample);
+/* The stack of one ELF virtual address, in a file that no target need have mapped. */
+uint32_t session_stack_in_file(struct session *session, const char *path, uint64_t address,
+                               uint64_t samples);
 
 /* Also shows each sample of event 1 to a collector, with its registers, once it is stored. */
 typedef void cpu_sample_observer(void *context, const struct perf_sample *sample, uint32_t stack);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/interner.h"
+#include "record/live/live_code.h"
 #include "record/session/collectors.h"
 #include "record/session/cpu_time.h"
 #include "record/session/output_file.h"
@@ -31,8 +32,9 @@ struct session {
     struct attachment attachment;
 
     struct output_file output;
-    struct writer *writer;
-    struct namer *namer;
+    struct builder *builder;
+    struct writer *writer; /* the builder's */
+    struct live_code *live_code;
     struct tracker *tracker;
     struct hub *hub;
     struct sampling sampling;

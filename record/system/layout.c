@@ -4,7 +4,7 @@
 #include "common/base/text.h"
 #include "common/cli/options.h"
 #include "common/format/system_records.h"
-#include "record/target/process.h"
+#include "record/live/process.h"
 
 #include <sched.h>
 #include <sys/auxv.h>

@@ -2,7 +2,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
-#include "record/target/process.h"
+#include "record/live/process.h"
 
 #include <ctype.h>
 #include <glob.h>

@@ -1,7 +1,7 @@
 #include "record/system/tasks.h"
 
 #include "common/base/file.h"
-#include "record/target/process.h"
+#include "record/live/process.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "record/target/attach.h"
 
-#include "record/target/process.h"
+#include "record/live/process.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -3,9 +3,9 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/cli/options.h"
-#include "common/stacks/proc_text.h"
+#include "record/live/proc_text.h"
+#include "record/live/process.h"
 #include "record/perf/ring_pool.h"
-#include "record/target/process.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Input: a CPU profile of gperftools. A small one is also converted to a recording. */
-#include "common/import/gperftools.h"
 #include "common/base/file.h"
-#include "common/import/gperftools_profile.h"
+#include "common/import/gperftools/parser.h"
+#include "common/import/import.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define CONVERTED_SAMPLE_LIMIT 1000 /* more are slower, but take no other path */
@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct bytes file = {data, size};
     CLEANUP(gperftools_profile_deinit) struct gperftools_profile profile = {0};
-    if (!gperftools_recognise(file) || !fuzz_succeeded(gperftools_profile_parse(&profile, file)))
+    if (!fuzz_succeeded(gperftools_profile_parse(&profile, file)))
         return 0;
     VECTOR_EACH (entry, &profile.entries)
         REQUIRE(entry->first_address + entry->depth <= profile.addresses.count);
@@ -18,6 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(mapping == profile.mappings.items || mapping[-1].end <= mapping->start);
     AUTO_CLOSE int fd = -1;
     if (profile.sample_count <= CONVERTED_SAMPLE_LIMIT)
-        fuzz_succeeded(gperftools_import(file, &(string_vector){0}, &fd));
+        fuzz_succeeded(
+            import_foreign(&(struct input_file){file}, "input", &(struct import_options){0}, &fd));
     return 0;
 }

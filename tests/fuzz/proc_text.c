@@ -1,12 +1,12 @@
 /* Input: any text of /proc or /sys. Every parser of such text gets it. */
-#include "common/stacks/proc_text.h"
+#include "record/live/proc_text.h"
 #include "common/pmu/cpus/cpu_identity.h"
 #include "common/pmu/terms.h"
 #include "common/symbols/kernel.h"
+#include "record/live/process.h"
 #include "record/locks/trace/procfs.h"
 #include "record/session/cpu_time.h"
 #include "record/system/machine.h"
-#include "record/target/process.h"
 #include "tests/fuzz/support/fuzz.h"
 
 static void read_as_process(const char *text)

@@ -7,6 +7,7 @@
 #include "record/counters/group.h"
 #include "record/perf/parse.h"
 #include "tests/fuzz/support/fuzz.h"
+#include "tests/unit/support/tracking.h"
 
 #include <fcntl.h>
 
@@ -97,13 +98,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     attr.sample_regs_user = cursor_u64(&input);
 
     AUTO_CLOSE int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    CLEANUP(writer_destroyp) struct writer *writer = writer_create(fd, "nothing");
-    const struct naming_options naming = {.embed = EMBED_NAMES};
-    struct namer *namer = namer_create(writer, &naming);
-    struct tracker *tracker =
-        tracker_create(writer, namer, size % 4 ? CALL_GRAPH_DWARF : CALL_GRAPH_FP);
-    read_records(tracker, input, &attr);
-    namer_destroy(namer);
-    tracker_destroy(tracker);
+    CLEANUP(tracking_deinit) struct tracking tracking;
+    tracking_init(&tracking, fd, EMBED_NAMES, size % 4 ? CALL_GRAPH_DWARF : CALL_GRAPH_FP);
+    read_records(tracking.tracker, input, &attr);
     return 0;
 }

@@ -13,6 +13,7 @@
 #include "record/session/sampling.h"
 #include "record/target/attach.h"
 #include "record/target/target.h"
+#include "tests/unit/support/tracking.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -145,10 +146,10 @@ int main(int argc, char **argv)
                                          .data = memory + i * RING_BYTES,
                                          .size = replay->overloaded ? RING_BYTES / 4 : RING_BYTES};
     AUTO_CLOSE int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    replay->writer = writer_create(fd, "/dev/null");
-    const struct naming_options naming = {.embed = EMBED_NAMES};
-    struct namer *namer = namer_create(replay->writer, &naming);
-    replay->tracker = tracker_create(replay->writer, namer, CALL_GRAPH_DWARF);
+    CLEANUP(tracking_deinit) struct tracking tracking;
+    tracking_init(&tracking, fd, EMBED_NAMES, CALL_GRAPH_DWARF);
+    replay->writer = tracking.writer;
+    replay->tracker = tracking.tracker;
 
     AUTO_ERROR struct error *error = attach(replay, (uint32_t)strtoul(argv[1], NULL, 10));
     if (!error)
@@ -159,10 +160,7 @@ int main(int argc, char **argv)
         run_rounds(replay, argc > 2 ? MAX(strtoull(argv[2], NULL, 10), 1) : 200);
 
     hub_destroy(replay->hub);
-    namer_finish(namer);
-    namer_destroy(namer);
-    tracker_destroy(replay->tracker);
-    writer_destroy(replay->writer);
+    builder_finish_names(tracking.builder);
     attachment_deinit(&replay->attachment);
     vector_deinit(&replay->cpus);
     return error != NULL;

@@ -1,6 +1,6 @@
 /* The parser of gperftools' profiles, on synthetic files. */
 #include "common/base/buffer.h"
-#include "common/import/gperftools_profile.h"
+#include "common/import/gperftools/parser.h"
 #include "tests/unit/support/unit.h"
 
 #define AUTO_PROFILE CLEANUP(gperftools_profile_deinit)

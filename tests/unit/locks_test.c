@@ -1,4 +1,5 @@
 /* The ledger and the models that read what it wrote, on synthetic waits. */
+#include "tests/unit/support/tracking.h"
 #include "tests/unit/support/unit.h"
 
 #include "common/base/file.h"
@@ -17,9 +18,7 @@
 struct fixture {
     int fd;
     struct writer *writer;
-    struct naming_options naming;
-    struct namer *namer;
-    struct tracker *tracker;
+    struct tracking tracking;
     struct ledger *ledger;
     uint32_t threads[2];
     struct profile_options options;
@@ -30,14 +29,14 @@ static int set_up(void **state)
 {
     struct fixture *fixture = *state = NEW(struct fixture);
     fixture->fd = memfd_create("recording", MFD_CLOEXEC);
-    fixture->writer = writer_create(fixture->fd, "recording");
+    tracking_init(&fixture->tracking, fixture->fd, EMBED_NAMES, CALL_GRAPH_DWARF);
+    fixture->writer = fixture->tracking.writer;
     writer_add(fixture->writer, &header_schema, &(struct header_record){.arch = "x86_64"});
-    fixture->namer = namer_create(fixture->writer, &fixture->naming);
-    fixture->tracker = tracker_create(fixture->writer, fixture->namer, CALL_GRAPH_DWARF);
-    fixture->ledger = ledger_create(fixture->writer, fixture->tracker);
+    fixture->ledger = ledger_create(fixture->writer, fixture->tracking.tracker);
     ledger_describe(fixture->ledger, LOCK_MODE_TRACE, ALL_MEASURES);
     for (uint32_t i = 0; i < 2; i++)
-        fixture->threads[i] = tracker_thread(fixture->tracker, NO_SUCH_PID, NO_SUCH_PID + i);
+        fixture->threads[i] =
+            tracker_thread(fixture->tracking.tracker, NO_SUCH_PID, NO_SUCH_PID + i);
     return 0;
 }
 
@@ -46,9 +45,7 @@ static int tear_down(void **state)
     struct fixture *fixture = *state;
     profile_destroyp(&fixture->profile);
     ledger_destroy(fixture->ledger);
-    namer_destroy(fixture->namer);
-    tracker_destroy(fixture->tracker);
-    writer_destroy(fixture->writer);
+    tracking_deinit(&fixture->tracking);
     close(fixture->fd);
     vector_deinit(&fixture->options.tids);
     free(fixture);

@@ -3,7 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/profile/profile.h"
-#include "common/stacks/tracker.h"
+#include "tests/unit/support/tracking.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -27,24 +27,19 @@ static uint32_t add_probe(struct tracker *tracker, uint32_t pid, uint64_t addres
 static void write_recording(int fd)
 {
     const uint32_t pid = (uint32_t)getpid();
-    const struct naming_options options = {.embed = EMBED_LINES};
-    struct writer *writer = writer_create(fd, "the recording");
-    writer_add(writer, &header_schema, &(struct header_record){.recorder = "synthetic"});
-    struct namer *namer = namer_create(writer, &options);
-    struct tracker *tracker = tracker_create(writer, namer, CALL_GRAPH_NONE);
+    CLEANUP(tracking_deinit) struct tracking tracking;
+    tracking_init(&tracking, fd, EMBED_LINES, CALL_GRAPH_NONE);
+    writer_add(tracking.writer, &header_schema, &(struct header_record){.recorder = "synthetic"});
+    struct tracker *tracker = tracking.tracker;
 
     const uint32_t first = add_probe(tracker, pid, (uint64_t)add_filler);
     assert_int_equal(add_probe(tracker, pid, (uint64_t)add_filler), first);
     add_filler(tracker, pid);
-    namer_flush(namer);
+    builder_flush_names(tracking.builder);
     assert_int_not_equal(add_probe(tracker, pid, (uint64_t)add_filler), first);
     add_probe(tracker, pid, (uint64_t)add_probe);
 
-    namer_finish(namer);
-    assert_ok(writer_flush(writer));
-    namer_destroy(namer);
-    tracker_destroy(tracker);
-    writer_destroy(writer);
+    assert_ok(builder_end_segment(tracking.builder, NULL));
 }
 
 TEST(frames_before_and_after_the_tables_are_emptied_have_the_same_names_and_lines)

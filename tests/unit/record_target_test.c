@@ -1,10 +1,10 @@
 /* The text that krecord reads about targets and times. */
 #include "tests/unit/support/unit.h"
 
+#include "record/live/process.h"
 #include "record/session/cpu_time.h"
 #include "record/session/options.h"
 #include "record/session/sampling.h"
-#include "record/target/process.h"
 
 TEST(a_process_name_may_imitate_the_fields_after_it)
 {

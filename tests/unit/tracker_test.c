@@ -3,12 +3,13 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "common/builder/stack_tree.h"
 #include "common/stacks/address_map.h"
 #include "common/stacks/call_chain.h"
-#include "common/stacks/proc_text.h"
-#include "common/stacks/stack_tree.h"
 #include "common/stacks/tasks.h"
 #include "common/symbols/elf_file.h"
+#include "record/live/proc_text.h"
+#include "tests/unit/support/tracking.h"
 
 #include <execinfo.h>
 #include <fcntl.h>
@@ -33,10 +34,7 @@ enum {
 
 struct fixture {
     int fd;
-    struct writer *writer;
-    struct naming_options options;
-    struct namer *namer;
-    struct tracker *tracker;
+    struct tracking tracking;
     char directory[32];
 };
 
@@ -44,9 +42,7 @@ static int set_up(void **state)
 {
     struct fixture *fixture = *state = NEW(struct fixture);
     *fixture = (struct fixture){open("/dev/null", O_WRONLY), .directory = "/tmp/tracker-XXXXXX"};
-    fixture->writer = writer_create(fixture->fd, "nothing");
-    fixture->namer = namer_create(fixture->writer, &fixture->options);
-    fixture->tracker = tracker_create(fixture->writer, fixture->namer, CALL_GRAPH_DWARF);
+    tracking_init(&fixture->tracking, fixture->fd, EMBED_NAMES, CALL_GRAPH_DWARF);
     return mkdtemp(fixture->directory) ? 0 : -1;
 }
 
@@ -54,10 +50,8 @@ static int tear_down(void **state)
 {
     AUTO_FREE struct fixture *fixture = *state;
     AUTO_FREE char *program = string_format("%s/program", fixture->directory);
-    namer_finish(fixture->namer);
-    namer_destroy(fixture->namer);
-    tracker_destroy(fixture->tracker);
-    writer_destroy(fixture->writer);
+    builder_finish_names(fixture->tracking.builder);
+    tracking_deinit(&fixture->tracking);
     close(fixture->fd);
     unlink(program);
     return rmdir(fixture->directory);
@@ -65,7 +59,7 @@ static int tear_down(void **state)
 
 static struct tracker *tracker_of(void **state)
 {
-    return ((struct fixture *)*state)->tracker;
+    return ((struct fixture *)*state)->tracking.tracker;
 }
 
 /* What a profiling signal saw. A handler has nowhere else to leave it. */
@@ -335,7 +329,7 @@ TEST(a_reused_tid_is_a_new_thread_and_a_process_outlives_its_leader)
 
 TEST(the_stack_tree_stays_bounded_and_keeps_what_is_in_use)
 {
-    struct stack_tree tree = {((struct fixture *)*state)->writer, .generation_limit = 100};
+    struct stack_tree tree = {((struct fixture *)*state)->tracking.writer, .generation_limit = 100};
     const uint32_t hot[] = {1, 2, 3};
     const uint32_t id = stack_tree_add(&tree, STACK_EMPTY, hot, 3);
     assert_int_not_equal(stack_tree_add(&tree, STACK_TRUNCATED, hot, 3), id);

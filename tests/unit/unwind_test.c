@@ -211,7 +211,7 @@ TEST(any_bytes_on_the_stack_give_a_walk_that_ends)
         const struct bytes memory = {(const uint8_t *)scene.stack, sizeof(scene.stack)};
         AUTO_VECTOR walked_frames frames = {0};
         walk_stack(&(struct walk_input){scene.arch, &code, scene.registers, memory}, &frames);
-        assert_in_range(frames.count, 1, STACK_DEPTH_LIMIT);
+        assert_in_range(frames.count, 1, WALK_DEPTH_LIMIT);
     }
 }
 

@@ -4,8 +4,8 @@
 #include "common/base/id_map.h"
 #include "common/base/subprocess.h"
 #include "common/base/text.h"
-#include "common/stacks/proc_text.h"
 #include "common/symbols/elf_file.h"
+#include "record/live/proc_text.h"
 
 #include <inttypes.h>
 #include <limits.h>

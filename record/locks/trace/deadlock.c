@@ -1,7 +1,7 @@
 #include "record/locks/trace/deadlock.h"
 
+#include "record/live/process.h"
 #include "record/locks/trace/procfs.h"
-#include "record/target/process.h"
 
 #define CHAIN_LIMIT 1024
 /* In the first word of a pthread_rwlock_t: it is in a write phase, and a writer has it. */

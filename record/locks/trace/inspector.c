@@ -4,9 +4,9 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/cli/message.h"
+#include "record/live/process.h"
 #include "record/locks/trace/deadlock.h"
 #include "record/locks/trace/procfs.h"
-#include "record/target/process.h"
 
 #include <unistd.h>
 

@@ -33,8 +33,9 @@ struct sites {
     struct module_symbols symbols;
     VECTOR(struct place_facts) facts;
     struct id_map facts_by_place;
-    struct id_map spin_by_place; /* 1 for no loop, else 2 + its register */
-    struct id_map tail_by_place; /* 1 for no tail call, else 1 + the missing frame */
+    struct id_map spin_by_place;            /* 1 for no loop, else 2 + its register */
+    struct id_map tail_by_place;            /* an index of the next, plus 1 */
+    VECTOR(struct code_place) tail_callers; /* of module 0 where there was no tail call */
 };
 
 struct sites *sites_create(struct tracker *tracker, struct ledger *ledger,
@@ -54,6 +55,7 @@ void sites_destroy(struct sites *sites)
     id_map_deinit(&sites->facts_by_place);
     id_map_deinit(&sites->spin_by_place);
     id_map_deinit(&sites->tail_by_place);
+    vector_deinit(&sites->tail_callers);
     free(sites);
 }
 
@@ -211,19 +213,20 @@ struct wait_site sites_of_wait(struct sites *sites, uint32_t pid, uint32_t stack
     return make_site(sites, *meaning, lock, stack);
 }
 
-static uint32_t missing_frame(struct sites *sites, struct code_place caller)
+static struct code_place missing_place(struct sites *sites, struct code_place caller)
 {
     const uint32_t known = id_map_get(&sites->tail_by_place, place_key(caller));
     if (known)
-        return known - 1;
-    struct code_place missing;
-    const uint32_t frame = tail_caller_find(&sites->symbols, caller, &missing)
-                               ? tracker_define_frame(sites->tracker, missing)
-                               : 0;
-    if (sites->tail_by_place.count >= PLACE_LIMIT)
+        return sites->tail_callers.items[known - 1];
+    if (sites->tail_by_place.count >= PLACE_LIMIT) {
         id_map_clear(&sites->tail_by_place);
-    id_map_set(&sites->tail_by_place, place_key(caller), frame + 1);
-    return frame;
+        sites->tail_callers.count = 0;
+    }
+    struct code_place missing = {0};
+    tail_caller_find(&sites->symbols, caller, &missing);
+    vector_push(&sites->tail_callers, missing);
+    id_map_set(&sites->tail_by_place, place_key(caller), (uint32_t)sites->tail_callers.count);
+    return missing;
 }
 
 uint32_t sites_of_release(struct sites *sites, uint32_t stack)
@@ -233,8 +236,10 @@ uint32_t sites_of_release(struct sites *sites, uint32_t stack)
     size_t index = 0;
     while (index < count && facts_of(sites, places[index]).in_runtime)
         index++;
-    const uint32_t frame = index > 0 && index < count ? missing_frame(sites, places[index]) : 0;
-    return frame ? tracker_last_stack_with(sites->tracker, index, frame) : stack;
+    if (index == 0 || index == count)
+        return stack;
+    const struct code_place missing = missing_place(sites, places[index]);
+    return missing.module ? tracker_last_stack_with(sites->tracker, index, missing) : stack;
 }
 
 static struct spin_loop spin_loop_at(struct sites *sites, struct code_place place)

@@ -1,4 +1,4 @@
-#include "common/stacks/proc_text.h"
+#include "record/live/proc_text.h"
 
 #include "common/base/file.h"
 
@@ -60,4 +60,23 @@ bool proc_read_status(uint32_t tid, struct proc_status *status)
 {
     AUTO_FREE char *text = file_read_text("/proc/%u/status", tid);
     return text && proc_parse_status(text, status);
+}
+
+char *proc_thread_name(uint32_t pid, uint32_t tid)
+{
+    return file_read_text("/proc/%u/task/%u/comm", pid, tid);
+}
+
+bool proc_each_mapping(uint32_t pid, uint32_t tid, mapping_visitor *visit, void *context)
+{
+    AUTO_FREE char *text = file_read_text("/proc/%u/task/%u/maps", pid, tid);
+    if (!text || !*text)
+        return false;
+    char *rest = text;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        struct mapping_event event = {.pid = pid, .tid = tid};
+        if (proc_parse_mapping(line, &event))
+            visit(context, &event);
+    }
+    return true;
 }

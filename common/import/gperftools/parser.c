@@ -1,4 +1,4 @@
-#include "common/import/gperftools_profile.h"
+#include "common/import/gperftools/parser.h"
 
 #include "common/base/cursor.h"
 #include "common/format/container.h"
@@ -55,7 +55,7 @@ static struct error *parse_entries(struct gperftools_profile *profile, struct cu
 
 static void parse_mapping(struct gperftools_profile *profile, const char *line)
 {
-    struct gperftools_mapping mapping;
+    struct foreign_mapping mapping = {0};
     char access[5] = "";
     int path_offset = 0;
     sscanf(line, "%16" SCNx64 "-%16" SCNx64 " %4s %16" SCNx64 " %*s %*s %n", &mapping.start,
@@ -98,15 +98,15 @@ void gperftools_profile_deinit(struct gperftools_profile *profile)
 static int compare_to_mapping(const void *key, const void *item)
 {
     const uint64_t address = *(const uint64_t *)key;
-    const struct gperftools_mapping *mapping = item;
+    const struct foreign_mapping *mapping = item;
     return address < mapping->start ? -1 : address >= mapping->end;
 }
 
 size_t gperftools_mapping_at(const struct gperftools_profile *profile, uint64_t address)
 {
     const size_t count = profile->mappings.count;
-    const struct gperftools_mapping *first = profile->mappings.items;
-    const struct gperftools_mapping *found =
+    const struct foreign_mapping *first = profile->mappings.items;
+    const struct foreign_mapping *found =
         count ? bsearch(&address, first, count, sizeof *first, compare_to_mapping) : NULL;
     return found ? (size_t)(found - first) : count;
 }

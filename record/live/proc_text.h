@@ -1,7 +1,7 @@
-/* Parsers for the text of /proc/PID/maps and /proc/PID/status. */
+/* What /proc says of a process: its threads' names, its mappings and its status. */
 #pragma once
 
-#include "common/stacks/tracker.h"
+#include "common/stacks/code_finder.h"
 
 /*
  * Fills in all but pid and tid. False unless the line is that of an executable mapping. The path
@@ -18,3 +18,7 @@ struct proc_status {
 bool proc_parse_status(const char *text, struct proc_status *status);
 /* False if the thread is gone. */
 bool proc_read_status(uint32_t tid, struct proc_status *status);
+
+/* As a struct code_finder wants them. */
+char *proc_thread_name(uint32_t pid, uint32_t tid);
+bool proc_each_mapping(uint32_t pid, uint32_t tid, mapping_visitor *visit, void *context);

@@ -1,4 +1,4 @@
-#include "record/target/process.h"
+#include "record/live/process.h"
 
 #include "common/base/file.h"
 #include "common/base/text.h"

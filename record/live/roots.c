@@ -1,4 +1,4 @@
-#include "common/stacks/roots.h"
+#include "record/live/roots.h"
 
 #include "common/base/file.h"
 

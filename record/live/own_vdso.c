@@ -1,4 +1,4 @@
-#include "common/stacks/own_vdso.h"
+#include "record/live/own_vdso.h"
 
 #include <sys/auxv.h>
 

@@ -5,23 +5,12 @@
  */
 #pragma once
 
-#include "common/base/arena.h"
-#include "common/base/bytes.h"
-#include "common/base/error.h"
-#include "common/base/vector.h"
+#include "common/import/conversion/binaries.h"
 
 struct gperftools_entry {
     uint64_t count;
     size_t first_address; /* index in `addresses` of the leaf; return addresses follow */
     size_t depth;
-};
-
-/* Of executable memory. */
-struct gperftools_mapping {
-    uint64_t start;
-    uint64_t end;
-    uint64_t file_offset;
-    const char *path; /* may be empty, or like "[vdso]" */
 };
 
 struct gperftools_profile {
@@ -30,7 +19,7 @@ struct gperftools_profile {
     bool complete; /* it has its trailer; before ProfilerStop() it has no mappings either */
     VECTOR(struct gperftools_entry) entries;
     u64_vector addresses;
-    VECTOR(struct gperftools_mapping) mappings; /* in order of address, without overlaps */
+    VECTOR(struct foreign_mapping) mappings; /* in order of address, without overlaps */
     struct arena arena;
 };
 

@@ -1,4 +1,4 @@
-#include "common/stacks/mapped_file.h"
+#include "record/live/mapped_file.h"
 
 #include "common/base/clock.h"
 #include "common/base/file.h"

@@ -1,4 +1,4 @@
-#include "common/stacks/stack_tree.h"
+#include "common/builder/stack_tree.h"
 
 void stack_tree_deinit(struct stack_tree *tree)
 {

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "common/stacks/roots.h"
-#include "common/stacks/tracker.h"
+#include "common/stacks/code_finder.h"
+#include "record/live/roots.h"
 
 #include <sys/stat.h>
 

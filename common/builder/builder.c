@@ -1,0 +1,273 @@
+#include "common/builder/builder.h"
+
+#include "common/base/interner.h"
+#include "common/builder/stack_tree.h"
+#include "common/symbols/elf_file.h"
+
+/* With more, all are forgotten. A compiler at work shows a third as many. */
+#define FRAME_LIMIT (512 * 1024)
+
+struct built_module {
+    struct named_module named;
+    struct bytes build_id;
+    uint32_t segment;     /* the last that it was written to */
+    struct id_map frames; /* by address */
+};
+
+struct lasting_record {
+    const struct schema *schema;
+    const void *record;
+};
+
+struct builder {
+    const struct naming_options *naming;
+    struct writer *writer;
+    struct arena arena;
+    VECTOR(struct lasting_record) lasting;
+    VECTOR(struct built_module) modules; /* id N is at index N - 1 */
+    uint32_t unknown_module, last_event;
+
+    /* The rest is of the present segment. */
+    uint32_t segment;
+    struct namer *namer; /* NULL once it has finished */
+    uint32_t last_thread;
+    size_t frame_count;
+    struct interner symbol_keys;
+    u32_vector symbol_frames; /* by the keys' numbers, less 1 */
+    struct stack_tree tree;
+
+    struct buffer key;
+    u32_vector frame_ids;
+};
+
+static void forget_frames(struct builder *builder)
+{
+    VECTOR_EACH (module, &builder->modules)
+        id_map_deinit(&module->frames);
+    interner_deinit(&builder->symbol_keys);
+    builder->symbol_keys = (struct interner){0};
+    builder->symbol_frames.count = builder->frame_count = 0;
+}
+
+static void open_segment(struct builder *builder)
+{
+    builder->segment++;
+    builder->last_thread = 0;
+    builder->namer = namer_create(builder->writer, builder->naming);
+    builder->tree = (struct stack_tree){builder->writer, STACK_GENERATION_LIMIT};
+    VECTOR_EACH (lasting, &builder->lasting)
+        writer_add(builder->writer, lasting->schema, lasting->record);
+}
+
+struct builder *builder_create(int fd, const char *name, const struct naming_options *naming)
+{
+    struct builder *builder = NEW(struct builder);
+    builder->naming = naming;
+    builder->writer = writer_create(fd, name);
+    open_segment(builder);
+    return builder;
+}
+
+void builder_destroy(struct builder *builder)
+{
+    if (!builder)
+        return;
+    namer_destroy(builder->namer);
+    forget_frames(builder);
+    VECTOR_EACH (module, &builder->modules)
+        elf_file_destroy(module->named.file);
+    stack_tree_deinit(&builder->tree);
+    vector_deinit(&builder->modules);
+    vector_deinit(&builder->lasting);
+    vector_deinit(&builder->symbol_frames);
+    vector_deinit(&builder->frame_ids);
+    buffer_deinit(&builder->key);
+    arena_deinit(&builder->arena);
+    writer_destroy(builder->writer);
+    free(builder);
+}
+
+struct writer *builder_writer(const struct builder *builder)
+{
+    return builder->writer;
+}
+
+void builder_add_lasting(struct builder *builder, const struct schema *schema, const void *record)
+{
+    writer_add(builder->writer, schema, record);
+    AUTO_BUFFER struct buffer payload = {0};
+    schema_encode(schema, record, &payload);
+    const void *copy = schema_decode(schema, buffer_bytes(&payload), &builder->arena);
+    if (copy)
+        vector_push(&builder->lasting, (struct lasting_record){schema, copy});
+}
+
+uint32_t builder_add_event(struct builder *builder, struct event_record event)
+{
+    event.id = ++builder->last_event;
+    builder_add_lasting(builder, &event_schema, &event);
+    return event.id;
+}
+
+uint32_t builder_add_thread(struct builder *builder, struct thread_record thread)
+{
+    thread.id = ++builder->last_thread;
+    writer_add(builder->writer, &thread_schema, &thread);
+    return thread.id;
+}
+
+uint32_t builder_add_module(struct builder *builder, struct named_module module,
+                            struct bytes build_id)
+{
+    struct arena *arena = &builder->arena;
+    module.id = (uint32_t)builder->modules.count + 1;
+    module.path = arena_string(arena, module.path);
+    module.problem = module.problem ? arena_string(arena, module.problem) : NULL;
+    if (module.file)
+        build_id = module.file->build_id;
+    else if (build_id.size)
+        build_id.data = arena_copy(arena, build_id.data, build_id.size);
+    vector_push(&builder->modules, (struct built_module){module, build_id});
+    builder_use_module(builder, module.id);
+    return module.id;
+}
+
+uint32_t builder_module_count(const struct builder *builder)
+{
+    return (uint32_t)builder->modules.count;
+}
+
+const struct named_module *builder_module(const struct builder *builder, uint32_t id)
+{
+    return &builder->modules.items[id - 1].named;
+}
+
+void builder_use_module(struct builder *builder, uint32_t id)
+{
+    struct built_module *module = &builder->modules.items[id - 1];
+    if (module->segment == builder->segment)
+        return;
+    module->segment = builder->segment;
+    writer_add(
+        builder->writer, &module_schema,
+        &(struct module_record){id, module->named.kind, module->named.path, module->build_id});
+    namer_add_module(builder->namer, &module->named);
+}
+
+uint32_t builder_unknown_module(struct builder *builder)
+{
+    if (!builder->unknown_module)
+        builder->unknown_module = builder_add_module(
+            builder, named_module_of_ours(MODULE_UNKNOWN, "[unknown]"), (struct bytes){0});
+    return builder->unknown_module;
+}
+
+static uint32_t define_frame(struct builder *builder, struct code_place place)
+{
+    builder_use_module(builder, place.module);
+    builder->frame_count++;
+    return writer_add_frame(builder->writer, place.module, place.address);
+}
+
+static uint32_t frame_of_code(struct builder *builder, struct code_place place)
+{
+    struct id_map *frames = &builder->modules.items[place.module - 1].frames;
+    uint32_t id = id_map_get(frames, place.address);
+    if (!id) {
+        id = define_frame(builder, place);
+        id_map_set(frames, place.address, id);
+        namer_add_frame(builder->namer, id, place.module, place.address);
+    }
+    return id;
+}
+
+static void append_key_text(struct buffer *key, const char *text)
+{
+    buffer_append(key, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
+static uint32_t frame_of_symbol(struct builder *builder, uint32_t module,
+                                const struct frame_symbol *symbol)
+{
+    struct buffer *key = &builder->key;
+    key->size = 0;
+    buffer_append_varint(key, key_pair(symbol->language, module));
+    for (size_t i = 0; i < symbol->levels.count; i++) {
+        const struct symbol_level *level = &symbol->levels.items[i];
+        append_key_text(key, level->function);
+        append_key_text(key, level->file);
+        buffer_append_varint(key, key_pair(level->function_line, level->line));
+    }
+    const uint32_t number = interner_add(&builder->symbol_keys, key->data, key->size);
+    if (number > builder->symbol_frames.count) {
+        const uint32_t id = define_frame(builder, (struct code_place){.module = module});
+        vector_push(&builder->symbol_frames, id);
+        namer_add_symbolic_frame(builder->namer, id, module, symbol);
+    }
+    return builder->symbol_frames.items[number - 1];
+}
+
+uint32_t builder_frame(struct builder *builder, const struct captured_frame *frame)
+{
+    if (builder->frame_count >= FRAME_LIMIT)
+        forget_frames(builder);
+    const uint32_t id = frame->symbol ? frame_of_symbol(builder, frame->place.module, frame->symbol)
+                                      : frame_of_code(builder, frame->place);
+    if (frame->known_id)
+        *frame->known_id = id;
+    return id;
+}
+
+uint32_t builder_stack(struct builder *builder, const struct captured_stack *stack,
+                       uint64_t samples)
+{
+    const size_t count = stack->frames.count;
+    vector_reserve(&builder->frame_ids, count);
+    uint32_t *ids = builder->frame_ids.items;
+    for (size_t i = 0; i < count; i++) {
+        const struct captured_frame *frame = &stack->frames.items[i];
+        ids[i] =
+            frame->known_id && *frame->known_id ? *frame->known_id : builder_frame(builder, frame);
+    }
+    if (count && samples && !stack->frames.items->symbol)
+        namer_count_leaf(builder->namer, ids[0], (uint32_t)MIN(samples, UINT32_MAX));
+    return stack_tree_add(&builder->tree, stack->root, ids, count);
+}
+
+uint32_t builder_callers_of(const struct builder *builder, size_t index)
+{
+    return builder->tree.path.items[builder->tree.path.count - 1 - index].parent;
+}
+
+void builder_flush_names(struct builder *builder)
+{
+    namer_flush(builder->namer);
+}
+
+void builder_finish_names(struct builder *builder)
+{
+    if (builder->namer)
+        namer_finish(builder->namer);
+    namer_destroy(TAKE(builder->namer));
+}
+
+struct error *builder_end_segment(struct builder *builder, const struct end_record *end)
+{
+    builder_finish_names(builder);
+    if (end)
+        writer_add(builder->writer, &end_schema, end);
+    return writer_flush(builder->writer);
+}
+
+void builder_begin_segment(struct builder *builder, int fd, const char *name)
+{
+    forget_frames(builder);
+    stack_tree_deinit(&builder->tree);
+    writer_restart(builder->writer, fd, name);
+    open_segment(builder);
+}
+
+uint32_t builder_segment(const struct builder *builder)
+{
+    return builder->segment;
+}

@@ -1,0 +1,46 @@
+/*
+ * A rewriter knows one runtime, and mends the frames of a stack after they were captured and before
+ * they get ids: it may drop, add or replace any, also with frames that have names and no address.
+ * Rewriters run in the order in which they were added, on every stack.
+ */
+#pragma once
+
+#include "common/builder/frames.h"
+#include "common/stacks/call_chain.h"
+#include "common/unwind/walk.h"
+
+/* A thread's state as the kernel reports it. Any part may be missing, and none need be aligned. */
+struct raw_stack {
+    uint32_t pid, tid;
+    uint64_t ip;
+    bool in_kernel;
+    bool is_32_bit;
+    bool precise; /* ip is the event's own; the chain starts where the interrupt came, later */
+    struct bytes call_chain; /* 64-bit entries, with the PERF_CONTEXT_* markers */
+    struct bytes registers;  /* as the tracker's register layout says */
+    struct bytes memory;     /* from the stack pointer up; only what the kernel could copy */
+};
+
+struct stack_draft {
+    /* To be changed. Only WALK_ROOT makes a whole stack, and only WALK_OFF_COPY may be stitched. */
+    struct captured_stack stack; /* its root is set afterwards */
+    enum walk_end end;
+
+    const struct raw_stack *raw;
+    struct call_chain chain;
+    size_t kernel_count; /* of the innermost frames */
+    bool unwound;      /* the others came from the unwinder, and have their pc and stack_pointer */
+    bool chain_is_cut; /* at the kernel's limit */
+    struct process_code *code;
+};
+
+/* The frame of a run-time address in the thread's process. For a caller, give one inside the call.
+ */
+struct captured_frame stack_draft_frame_at(const struct stack_draft *draft, uint64_t address);
+
+struct rewriter {
+    void *state;
+    /* A symbol that it puts in must last until its next call. */
+    void (*rewrite)(void *state, struct stack_draft *draft);
+    void (*destroy)(void *state); /* or NULL */
+};
