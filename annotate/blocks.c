@@ -30,20 +30,36 @@ static const char *describe_successors(const struct listing *listing, const stru
     return arena_string(arena, buffer_string(&text));
 }
 
+struct block_line {
+    struct number_cell block;
+    struct number_cell start;
+    struct real_cell total_pct;
+    struct real_cell self_pct;
+    struct real_cell function_pct;
+    struct number_cell wait_ns;
+    struct number_cell mispredicted;
+    struct number_cell loop_depth;
+    struct number_cell scalar;
+    struct number_cell vector;
+    struct number_cell atomic;
+    const char *successors;
+    const char *lines;
+};
+
 static const struct column columns[] = {
-    {NULL, "block", COLUMN_ID},
-    {"start", "start", COLUMN_ADDRESS},
-    {NULL, "total", COLUMN_PERCENT},
-    {NULL, "self", COLUMN_PERCENT},
-    {NULL, "", COLUMN_BAR},
-    {NULL, "wait", COLUMN_DURATION},
-    {NULL, "mispredicts", COLUMN_COUNT},
-    {NULL, "loop", COLUMN_COUNT},
-    {"scalar", "scalar", COLUMN_COUNT},
-    {NULL, "vector", COLUMN_COUNT},
-    {NULL, "atomic", COLUMN_COUNT},
-    {NULL, "successors", COLUMN_TEXT},
-    {NULL, "lines", COLUMN_TEXT},
+    SCREEN_COLUMN(block_line, block, "block", COLUMN_ID),
+    SCREEN_COLUMN(block_line, start, "start", COLUMN_ADDRESS),
+    SCREEN_COLUMN(block_line, total_pct, "total", COLUMN_PERCENT),
+    SCREEN_COLUMN(block_line, self_pct, "self", COLUMN_PERCENT),
+    SCREEN_COLUMN(block_line, function_pct, "", COLUMN_BAR),
+    SCREEN_COLUMN(block_line, wait_ns, "wait", COLUMN_DURATION),
+    SCREEN_COLUMN(block_line, mispredicted, "mispredicts", COLUMN_COUNT),
+    SCREEN_COLUMN(block_line, loop_depth, "loop", COLUMN_COUNT),
+    SCREEN_COLUMN(block_line, scalar, "scalar", COLUMN_COUNT),
+    SCREEN_COLUMN(block_line, vector, "vector", COLUMN_COUNT),
+    SCREEN_COLUMN(block_line, atomic, "atomic", COLUMN_COUNT),
+    SCREEN_COLUMN(block_line, successors, "successors", COLUMN_TEXT),
+    SCREEN_COLUMN(block_line, lines, "lines", COLUMN_TEXT),
 };
 
 static void add_row(struct table *table, const struct page *page, uint32_t index)
@@ -56,17 +72,20 @@ static void add_row(struct table *table, const struct page *page, uint32_t index
     const uint64_t unknown = first->text ? 0 : NOT_MEASURED;
     AUTO_BUFFER struct buffer lines = {0};
     block_lines_append(&lines, listing, index);
-    TABLE_ROW(table, value_number(block_number(index)), value_number(first->address),
-              value_real(page->has_total ? cost_pct(cpu, cost->total) : NAN),
-              value_real(cost_pct(cpu, cost->self)), value_real(listing_self_pct(listing, cost)),
-              value_number(page->has_wait ? cost->wait_ns : NOT_MEASURED),
-              value_number(page->has_mispredicts ? cost->mispredicted : NOT_MEASURED),
-              value_number(MAX(unknown, block_loop_depth(&listing->flow, index))),
-              value_number(MAX(unknown, block->mix.scalar)),
-              value_number(MAX(unknown, block->mix.vector)),
-              value_number(MAX(unknown, block->mix.atomic)),
-              value_text(describe_successors(listing, block, table->arena)),
-              value_text(lines.size ? arena_string(table->arena, buffer_string(&lines)) : NULL));
+    TABLE_ADD(table, block_line, .block = number_cell(block_number(index)),
+              .start = number_cell(first->address),
+              .total_pct = real_cell(page->has_total ? cost_pct(cpu, cost->total) : NAN),
+              .self_pct = real_cell(cost_pct(cpu, cost->self)),
+              .function_pct = real_cell(listing_self_pct(listing, cost)),
+              .wait_ns = number_cell(page->has_wait ? cost->wait_ns : NOT_MEASURED),
+              .mispredicted =
+                  number_cell(page->has_mispredicts ? cost->mispredicted : NOT_MEASURED),
+              .loop_depth = number_cell(MAX(unknown, block_loop_depth(&listing->flow, index))),
+              .scalar = number_cell(MAX(unknown, block->mix.scalar)),
+              .vector = number_cell(MAX(unknown, block->mix.vector)),
+              .atomic = number_cell(MAX(unknown, block->mix.atomic)),
+              .successors = describe_successors(listing, block, table->arena),
+              .lines = lines.size ? arena_string(table->arena, buffer_string(&lines)) : NULL);
 }
 
 static struct error *write_text(const struct view_request *request, struct document *document,
@@ -79,8 +98,8 @@ static struct error *write_text(const struct view_request *request, struct docum
     const struct page page = page_begin(&subject, output);
     struct table *table = TABLE_CREATE(&document->arena, columns);
     if (output->width && output->width < NARROW_WIDTH) {
-        table_column(table, "start")->heading = NULL;
-        table_column(table, "scalar")->heading = NULL;
+        TABLE_HIDE(table, block_line, start);
+        TABLE_HIDE(table, block_line, scalar);
     }
     const bool is_short = listing->flow.blocks.count <= UNFOLDED_BLOCKS;
     struct code_cost cold = {0};

@@ -34,13 +34,21 @@ static struct error *open_graph(const struct view_request *request, struct funct
     return call_graph_build(graph, request->profile, request->weight, &graph_options);
 }
 
+struct graph_members {
+    const struct table *edges;
+};
+
+static const struct column member_columns[] = {
+    DATA_COLUMN(graph_members, edges, COLUMN_TABLE),
+};
+
 static struct error *build(const struct view_request *request, struct document *document)
 {
     AUTO_CALL_GRAPH struct function_graph graph = {0};
     TRY(open_graph(request, &graph));
     document->rows = call_graph_node_rows(&graph, &document->arena);
-    document_set(document, "edges", COLUMN_TABLE,
-                 value_table(call_graph_edge_rows(&graph, &document->arena)));
+    struct graph_members *members = DOCUMENT_MEMBERS(document, graph_members, member_columns);
+    members->edges = call_graph_edge_rows(&graph, &document->arena);
     return NULL;
 }
 

@@ -6,14 +6,6 @@
 
 #include <inttypes.h>
 
-static const struct column cost_columns[] = {
-    {"self_samples", NULL, COLUMN_COUNT},  {"self_pct", NULL, COLUMN_PERCENT},
-    {"total_samples", NULL, COLUMN_COUNT}, {"total_pct", NULL, COLUMN_PERCENT},
-    {"self_ns", NULL, COLUMN_DURATION},    {"function_pct", NULL, COLUMN_PERCENT},
-    {"wait_ns", NULL, COLUMN_DURATION},    {"executed", NULL, COLUMN_COUNT},
-    {"mispredicted", NULL, COLUMN_COUNT},
-};
-
 /* A table being filled. Names and paths repeat in every row, so each is copied once. */
 struct rows {
     const struct listing *listing;
@@ -22,13 +14,6 @@ struct rows {
     string_vector copies;
 };
 
-static struct rows rows_begin(const struct listing *listing, struct table *table)
-{
-    for (size_t i = 0; i < ARRAY_COUNT(cost_columns); i++)
-        table_add_column(table, cost_columns[i]);
-    return (struct rows){listing, table};
-}
-
 static struct table *rows_end(struct rows *rows)
 {
     id_map_deinit(&rows->copy_of);
@@ -36,68 +21,66 @@ static struct table *rows_end(struct rows *rows)
     return rows->table;
 }
 
-static struct value lasting(struct rows *rows, const char *text)
+static const char *lasting(struct rows *rows, const char *text)
 {
     if (!text)
-        return VALUE_NULL;
+        return NULL;
     const uint32_t next = (uint32_t)rows->copies.count + 1;
     const uint32_t number = id_map_intern(&rows->copy_of, (uintptr_t)text, next);
     if (number == next)
         vector_push(&rows->copies, arena_string(rows->table->arena, text));
-    return value_text(rows->copies.items[number - 1]);
+    return rows->copies.items[number - 1];
 }
 
-static struct value take_text(struct rows *rows, struct buffer *text)
+static const char *take_text(struct rows *rows, struct buffer *text)
 {
     const char *copy = text->size ? arena_copy(rows->table->arena, text->data, text->size) : NULL;
     text->size = 0;
-    return value_text(copy);
+    return copy;
 }
 
-static void cost_values(const struct listing *listing, const struct code_cost *cost,
-                        struct value *cells)
+static struct code_cost_cells cost_cells(const struct listing *listing,
+                                         const struct code_cost *cost)
 {
     const struct measures *measures = listing->measures;
     const bool branches = measures->branch_source != NULL;
     const bool executed = branches && listing->cost.executed != NOT_MEASURED &&
                           measures->branches.source != BRANCH_SOURCE_SKID;
-    const struct value values[ARRAY_COUNT(cost_columns)] = {
-        value_number(cost->self.samples),
-        value_real(cost_pct(&measures->cpu, cost->self)),
-        value_number(cost->total.samples),
-        value_real(cost_pct(&measures->cpu, cost->total)),
-        value_number(cost_ns(&measures->cpu, cost->self)),
-        value_real(listing_self_pct(listing, cost)),
-        value_number(measures->has_wait ? cost->wait_ns : NOT_MEASURED),
-        value_number(executed ? cost->executed : NOT_MEASURED),
-        value_number(branches ? cost->mispredicted : NOT_MEASURED),
+    return (struct code_cost_cells){
+        .self_samples = number_cell(cost->self.samples),
+        .self_pct = real_cell(cost_pct(&measures->cpu, cost->self)),
+        .total_samples = number_cell(cost->total.samples),
+        .total_pct = real_cell(cost_pct(&measures->cpu, cost->total)),
+        .self_ns = number_cell(cost_ns(&measures->cpu, cost->self)),
+        .function_pct = real_cell(listing_self_pct(listing, cost)),
+        .wait_ns = number_cell(measures->has_wait ? cost->wait_ns : NOT_MEASURED),
+        .executed = number_cell(executed ? cost->executed : NOT_MEASURED),
+        .mispredicted = number_cell(branches ? cost->mispredicted : NOT_MEASURED),
     };
-    memcpy(cells, values, sizeof(values));
-}
-
-static void set_costs(struct rows *rows, struct value *cells, const struct code_cost *cost)
-{
-    cost_values(rows->listing, cost, cells + rows->table->column_count - ARRAY_COUNT(cost_columns));
 }
 
 struct table *listing_source_rows(const struct listing *listing, struct arena *arena)
 {
     static const struct column columns[] = {
-        {"file", NULL, COLUMN_PATH},    {"line", NULL, COLUMN_ID},
-        {"text", NULL, COLUMN_TEXT},    {"function", NULL, COLUMN_FUNCTION},
-        {"inlined", NULL, COLUMN_FLAG},
+        DATA_COLUMN(source_line_row, file, COLUMN_PATH),
+        DATA_COLUMN(source_line_row, line, COLUMN_ID),
+        DATA_COLUMN(source_line_row, text, COLUMN_TEXT),
+        DATA_COLUMN(source_line_row, function, COLUMN_FUNCTION),
+        DATA_COLUMN(source_line_row, inlined, COLUMN_FLAG),
+        CODE_COST_COLUMNS(source_line_row, cost.),
     };
-    struct rows rows = rows_begin(listing, TABLE_CREATE(arena, columns));
+    struct rows rows = {listing, TABLE_CREATE(arena, columns)};
     AUTO_SECTIONS section_vector sections = {0};
     source_sections_build(&sections, listing);
     VECTOR_EACH (section, &sections)
         VECTOR_EACH (row, &section->rows) {
-            struct value *cells = TABLE_ROW(
-                rows.table, lasting(&rows, listing_path(listing, section->file)),
-                value_nonzero(row->number),
-                lasting(&rows, listing_text(listing, section->file, row->number)),
-                lasting(&rows, section->function), value_flag(section->function != listing->name));
-            set_costs(&rows, cells, row->cost);
+            TABLE_ADD(rows.table, source_line_row,
+                      .file = lasting(&rows, listing_path(listing, section->file)),
+                      .line = nonzero_cell(row->number),
+                      .text = lasting(&rows, listing_text(listing, section->file, row->number)),
+                      .function = lasting(&rows, section->function),
+                      .inlined = flag_cell(section->function != listing->name),
+                      .cost = cost_cells(listing, row->cost));
         }
     return rows_end(&rows);
 }
@@ -130,13 +113,19 @@ static const char *class_name(const struct instruction *instruction)
 struct table *listing_instruction_rows(const struct listing *listing, struct arena *arena)
 {
     static const struct column columns[] = {
-        {"address", NULL, COLUMN_ADDRESS}, {"text", NULL, COLUMN_TEXT},
-        {"file", NULL, COLUMN_PATH},       {"line", NULL, COLUMN_ID},
-        {"block", NULL, COLUMN_ID},        {"class", NULL, COLUMN_TEXT},
-        {"source", NULL, COLUMN_TEXT},     {"inlined_from", NULL, COLUMN_FUNCTION},
-        {"call_file", NULL, COLUMN_PATH},  {"call_line", NULL, COLUMN_ID},
+        DATA_COLUMN(instruction_row, address, COLUMN_ADDRESS),
+        DATA_COLUMN(instruction_row, text, COLUMN_TEXT),
+        DATA_COLUMN(instruction_row, file, COLUMN_PATH),
+        DATA_COLUMN(instruction_row, line, COLUMN_ID),
+        DATA_COLUMN(instruction_row, block, COLUMN_ID),
+        DATA_COLUMN(instruction_row, class, COLUMN_TEXT),
+        DATA_COLUMN(instruction_row, source, COLUMN_TEXT),
+        DATA_COLUMN(instruction_row, inlined_from, COLUMN_FUNCTION),
+        DATA_COLUMN(instruction_row, call_file, COLUMN_PATH),
+        DATA_COLUMN(instruction_row, call_line, COLUMN_ID),
+        CODE_COST_COLUMNS(instruction_row, cost.),
     };
-    struct rows rows = rows_begin(listing, TABLE_CREATE(arena, columns));
+    struct rows rows = {listing, TABLE_CREATE(arena, columns)};
     AUTO_BUFFER struct buffer text = {0};
     for (uint32_t i = 0; i < listing->instructions.count; i++) {
         if (!listing_has_instruction(listing, i))
@@ -147,16 +136,17 @@ struct table *listing_instruction_rows(const struct listing *listing, struct are
         const struct listing_line *call = origin_line(listing, origin, origin.count - 1);
         const bool inlined = origin.count > 1;
         instruction_append(&text, instruction, 0);
-        struct value *cells = TABLE_ROW(
-            rows.table, value_number(instruction->address), take_text(&rows, &text),
-            lasting(&rows, listing_path(listing, line->file)), value_nonzero(line->number),
-            value_number(block_number(listing->flow.block_of[i])),
-            value_text(class_name(instruction)),
-            lasting(&rows, listing_text(listing, line->file, line->number)),
-            lasting(&rows, inlined ? line->function : NULL),
-            lasting(&rows, inlined ? listing_path(listing, call->file) : NULL),
-            value_nonzero(inlined ? call->number : 0));
-        set_costs(&rows, cells, &listing->instruction_costs[i]);
+        TABLE_ADD(rows.table, instruction_row, .address = number_cell(instruction->address),
+                  .text = take_text(&rows, &text),
+                  .file = lasting(&rows, listing_path(listing, line->file)),
+                  .line = nonzero_cell(line->number),
+                  .block = number_cell(block_number(listing->flow.block_of[i])),
+                  .class = class_name(instruction),
+                  .source = lasting(&rows, listing_text(listing, line->file, line->number)),
+                  .inlined_from = lasting(&rows, inlined ? line->function : NULL),
+                  .call_file = lasting(&rows, inlined ? listing_path(listing, call->file) : NULL),
+                  .call_line = nonzero_cell(inlined ? call->number : 0),
+                  .cost = cost_cells(listing, &listing->instruction_costs[i]));
     }
     return rows_end(&rows);
 }
@@ -206,29 +196,36 @@ void block_lines_append(struct buffer *text, const struct listing *listing, uint
 
 static struct table *successor_list(const struct block *block, struct arena *arena)
 {
-    struct table *list = table_create_list(arena, COLUMN_ID);
+    struct table *list = LIST_CREATE(arena, number_item, number, COLUMN_ID);
     for (uint32_t edge = 0; edge < block->edge_count; edge++)
-        TABLE_ROW(list, value_number(block_number(block->edges[edge].to)));
+        TABLE_ADD(list, number_item, .number = number_cell(block_number(block->edges[edge].to)));
     return list;
 }
 
-static struct value if_known(bool known, uint64_t number)
+static struct number_cell if_known(bool known, uint64_t number)
 {
-    return value_number(known ? number : NOT_MEASURED);
+    return number_cell(known ? number : NOT_MEASURED);
 }
 
 struct table *listing_block_rows(const struct listing *listing, struct arena *arena)
 {
     static const struct column columns[] = {
-        {"block", NULL, COLUMN_ID},           {"start", NULL, COLUMN_ADDRESS},
-        {"end", NULL, COLUMN_ADDRESS},        {"successors", NULL, COLUMN_LIST},
-        {"exit", NULL, COLUMN_TEXT},          {"lines", NULL, COLUMN_TEXT},
-        {"loop_depth", NULL, COLUMN_COUNT},   {"instructions", NULL, COLUMN_COUNT},
-        {"scalar", NULL, COLUMN_COUNT},       {"vector", NULL, COLUMN_COUNT},
-        {"atomic", NULL, COLUMN_COUNT},       {"scalar_float", NULL, COLUMN_COUNT},
-        {"vector_float", NULL, COLUMN_COUNT},
+        DATA_COLUMN(block_row, block, COLUMN_ID),
+        DATA_COLUMN(block_row, start, COLUMN_ADDRESS),
+        DATA_COLUMN(block_row, end, COLUMN_ADDRESS),
+        DATA_COLUMN(block_row, successors, COLUMN_LIST),
+        DATA_COLUMN(block_row, exit, COLUMN_TEXT),
+        DATA_COLUMN(block_row, lines, COLUMN_TEXT),
+        DATA_COLUMN(block_row, loop_depth, COLUMN_COUNT),
+        DATA_COLUMN(block_row, instructions, COLUMN_COUNT),
+        DATA_COLUMN(block_row, scalar, COLUMN_COUNT),
+        DATA_COLUMN(block_row, vector, COLUMN_COUNT),
+        DATA_COLUMN(block_row, atomic, COLUMN_COUNT),
+        DATA_COLUMN(block_row, scalar_float, COLUMN_COUNT),
+        DATA_COLUMN(block_row, vector_float, COLUMN_COUNT),
+        CODE_COST_COLUMNS(block_row, cost.),
     };
-    struct rows rows = rows_begin(listing, TABLE_CREATE(arena, columns));
+    struct rows rows = {listing, TABLE_CREATE(arena, columns)};
     AUTO_BUFFER struct buffer lines = {0};
     for (uint32_t index = 0; index < listing->flow.blocks.count; index++) {
         if (!listing_has_block(listing, index))
@@ -238,35 +235,40 @@ struct table *listing_block_rows(const struct listing *listing, struct arena *ar
         const struct instruction *last = first + block->count - 1;
         const bool known = first->text != NULL;
         block_lines_append(&lines, listing, index);
-        struct value *cells = TABLE_ROW(
-            rows.table, value_number(block_number(index)), value_number(first->address),
-            value_number(last->address + last->size), value_table(successor_list(block, arena)),
-            value_text(block_exit_name(block->exit)), take_text(&rows, &lines),
-            if_known(known, block_loop_depth(&listing->flow, index)), if_known(known, block->count),
-            if_known(known, block->mix.scalar), if_known(known, block->mix.vector),
-            if_known(known, block->mix.atomic), if_known(known, block->mix.scalar_float),
-            if_known(known, block->mix.vector_float));
-        set_costs(&rows, cells, &listing->block_costs[index]);
+        TABLE_ADD(rows.table, block_row, .block = number_cell(block_number(index)),
+                  .start = number_cell(first->address),
+                  .end = number_cell(last->address + last->size),
+                  .successors = successor_list(block, arena), .exit = block_exit_name(block->exit),
+                  .lines = take_text(&rows, &lines),
+                  .loop_depth = if_known(known, block_loop_depth(&listing->flow, index)),
+                  .instructions = if_known(known, block->count),
+                  .scalar = if_known(known, block->mix.scalar),
+                  .vector = if_known(known, block->mix.vector),
+                  .atomic = if_known(known, block->mix.atomic),
+                  .scalar_float = if_known(known, block->mix.scalar_float),
+                  .vector_float = if_known(known, block->mix.vector_float),
+                  .cost = cost_cells(listing, &listing->block_costs[index]));
     }
     return rows_end(&rows);
 }
 
-void listing_describe(const struct listing *listing, struct document *document)
+struct listing_facts listing_facts(const struct listing *listing, struct arena *arena)
 {
     const struct profile *profile = listing->profile;
     const struct function *function = &profile->functions.items[listing->function];
     const char *path = listing_path(listing, listing->file);
-    document_set(document, "function", COLUMN_FUNCTION, value_text(function->name));
-    document_set(document, "module", COLUMN_TEXT,
-                 value_text(profile->modules.items[function->module].name));
-    document_set(document, "file", COLUMN_PATH,
-                 value_text(path ? arena_string(&document->arena, path) : NULL));
-    document_set(document, "line", COLUMN_ID, value_nonzero(function->line));
+    return (struct listing_facts){
+        .function = function->name,
+        .module = profile->modules.items[function->module].name,
+        .file = path ? arena_string(arena, path) : NULL,
+        .line = nonzero_cell(function->line),
+        .cost = cost_cells(listing, &listing->cost),
+        .branch_source = listing->measures->branch_source,
+    };
+}
 
-    struct value costs[ARRAY_COUNT(cost_columns)];
-    cost_values(listing, &listing->cost, costs);
-    for (size_t i = 0; i < ARRAY_COUNT(cost_columns); i++)
-        document_set(document, cost_columns[i].key, cost_columns[i].type, costs[i]);
-    document_set(document, "branch_source", COLUMN_TEXT,
-                 value_text(listing->measures->branch_source));
+void listing_describe(const struct listing *listing, struct document *document)
+{
+    static const struct column columns[] = {LISTING_COLUMNS(listing_facts, )};
+    *DOCUMENT_MEMBERS(document, listing_facts, columns) = listing_facts(listing, &document->arena);
 }

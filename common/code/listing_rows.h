@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/code/listing.h"
+#include "common/code/listing_cells.h"
 #include "common/render/document.h"
 
 struct table *listing_source_rows(const struct listing *listing, struct arena *arena);
@@ -10,6 +11,8 @@ struct table *listing_block_rows(const struct listing *listing, struct arena *ar
 
 /* Sets the members that stand beside the rows: the function and its costs. */
 void listing_describe(const struct listing *listing, struct document *document);
+/* The same, for a caller that has more members. */
+struct listing_facts listing_facts(const struct listing *listing, struct arena *arena);
 
 /* Appends the instruction with the name of its target; a width of 0 leaves that name whole. */
 void instruction_append(struct buffer *text, const struct instruction *instruction,

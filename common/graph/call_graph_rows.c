@@ -1,15 +1,34 @@
 /* A call graph as tables. */
 #include "common/graph/call_graph.h"
 
+struct graph_node_row {
+    struct number_cell node;
+    const char *function;
+    const char *module;
+    const char *file;
+    struct number_cell line;
+    struct number_cell self_samples;
+    struct real_cell self_pct;
+    struct number_cell total_samples;
+    struct real_cell total_pct;
+    struct number_cell self_ns;
+    struct number_cell total_ns;
+};
+
 struct table *call_graph_node_rows(const struct function_graph *graph, struct arena *arena)
 {
     static const struct column columns[] = {
-        {"node", NULL, COLUMN_ID},           {"function", NULL, COLUMN_FUNCTION},
-        {"module", NULL, COLUMN_TEXT},       {"file", NULL, COLUMN_PATH},
-        {"line", NULL, COLUMN_ID},           {"self_samples", NULL, COLUMN_COUNT},
-        {"self_pct", NULL, COLUMN_PERCENT},  {"total_samples", NULL, COLUMN_COUNT},
-        {"total_pct", NULL, COLUMN_PERCENT}, {"self_ns", NULL, COLUMN_DURATION},
-        {"total_ns", NULL, COLUMN_DURATION},
+        DATA_COLUMN(graph_node_row, node, COLUMN_ID),
+        DATA_COLUMN(graph_node_row, function, COLUMN_FUNCTION),
+        DATA_COLUMN(graph_node_row, module, COLUMN_TEXT),
+        DATA_COLUMN(graph_node_row, file, COLUMN_PATH),
+        DATA_COLUMN(graph_node_row, line, COLUMN_ID),
+        DATA_COLUMN(graph_node_row, self_samples, COLUMN_COUNT),
+        DATA_COLUMN(graph_node_row, self_pct, COLUMN_PERCENT),
+        DATA_COLUMN(graph_node_row, total_samples, COLUMN_COUNT),
+        DATA_COLUMN(graph_node_row, total_pct, COLUMN_PERCENT),
+        DATA_COLUMN(graph_node_row, self_ns, COLUMN_DURATION),
+        DATA_COLUMN(graph_node_row, total_ns, COLUMN_DURATION),
     };
     const struct profile *profile = graph->profile;
     const struct stack_costs *costs = &graph->costs;
@@ -17,28 +36,45 @@ struct table *call_graph_node_rows(const struct function_graph *graph, struct ar
     VECTOR_EACH (node, &graph->nodes) {
         const struct function *function = &profile->functions.items[node->function];
         const struct tally tally = node->tally;
-        TABLE_ROW(
-            table, value_number(table->row_count + 1), value_text(function->name),
-            value_text(profile->modules.items[function->module].name),
-            value_text(profile->files.items[function->file].path), value_nonzero(function->line),
-            value_number(tally.self.samples), value_real(cost_pct(costs, tally.self)),
-            value_number(tally.total.samples), value_real(cost_pct(costs, tally.total)),
-            value_number(cost_ns(costs, tally.self)), value_number(cost_ns(costs, tally.total)));
+        TABLE_ADD(
+            table, graph_node_row, .node = number_cell(table->row_count + 1),
+            .function = function->name, .module = profile->modules.items[function->module].name,
+            .file = profile->files.items[function->file].path, .line = nonzero_cell(function->line),
+            .self_samples = number_cell(tally.self.samples),
+            .self_pct = real_cell(cost_pct(costs, tally.self)),
+            .total_samples = number_cell(tally.total.samples),
+            .total_pct = real_cell(cost_pct(costs, tally.total)),
+            .self_ns = number_cell(cost_ns(costs, tally.self)),
+            .total_ns = number_cell(cost_ns(costs, tally.total)));
     }
     return table;
 }
 
+struct graph_edge_row {
+    struct number_cell caller;
+    struct number_cell callee;
+    struct number_cell total_samples;
+    struct real_cell total_pct;
+    struct flag_cell indirect;
+    struct flag_cell inlined;
+};
+
 struct table *call_graph_edge_rows(const struct function_graph *graph, struct arena *arena)
 {
     static const struct column columns[] = {
-        {"caller", NULL, COLUMN_ID},           {"callee", NULL, COLUMN_ID},
-        {"total_samples", NULL, COLUMN_COUNT}, {"total_pct", NULL, COLUMN_PERCENT},
-        {"indirect", NULL, COLUMN_FLAG},       {"inlined", NULL, COLUMN_FLAG},
+        DATA_COLUMN(graph_edge_row, caller, COLUMN_ID),
+        DATA_COLUMN(graph_edge_row, callee, COLUMN_ID),
+        DATA_COLUMN(graph_edge_row, total_samples, COLUMN_COUNT),
+        DATA_COLUMN(graph_edge_row, total_pct, COLUMN_PERCENT),
+        DATA_COLUMN(graph_edge_row, indirect, COLUMN_FLAG),
+        DATA_COLUMN(graph_edge_row, inlined, COLUMN_FLAG),
     };
     struct table *table = TABLE_CREATE(arena, columns);
     VECTOR_EACH (edge, &graph->edges)
-        TABLE_ROW(table, value_number(edge->caller + 1), value_number(edge->callee + 1),
-                  value_number(edge->cost.samples), value_real(cost_pct(&graph->costs, edge->cost)),
-                  value_flag(edge->indirect), value_flag(edge->inlined));
+        TABLE_ADD(table, graph_edge_row, .caller = number_cell(edge->caller + 1),
+                  .callee = number_cell(edge->callee + 1),
+                  .total_samples = number_cell(edge->cost.samples),
+                  .total_pct = real_cell(cost_pct(&graph->costs, edge->cost)),
+                  .indirect = flag_cell(edge->indirect), .inlined = flag_cell(edge->inlined));
     return table;
 }

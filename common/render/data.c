@@ -4,17 +4,6 @@
 
 #include <inttypes.h>
 
-static bool is_text(enum column_type type)
-{
-    return type == COLUMN_TEXT || type == COLUMN_FUNCTION || type == COLUMN_PATH;
-}
-
-static bool is_real(enum column_type type)
-{
-    return type == COLUMN_PERCENT || type == COLUMN_CHANGE || type == COLUMN_REAL ||
-           type == COLUMN_BAR;
-}
-
 /* Six decimals at most and never an exponent, so that sort -n and awk read it too. */
 static void append_real(struct buffer *buffer, double real)
 {
@@ -37,7 +26,7 @@ static void append_real(struct buffer *buffer, double real)
 /* A value that is neither text nor a table, spelled the same in every format. */
 static void append_scalar(struct buffer *buffer, enum column_type type, struct value value)
 {
-    if (is_real(type))
+    if (COLUMN_KIND(type) == CELL_REAL)
         append_real(buffer, value.real);
     else if (type == COLUMN_FLAG)
         buffer_append_string(buffer, value.number ? "true" : "false");
@@ -55,7 +44,7 @@ static void json_append_list(struct buffer *buffer, const struct table *list)
     for (size_t row = 0; row < list->row_count; row++) {
         if (row)
             buffer_append_string(buffer, ", ");
-        json_append_value(buffer, list->columns[0].type, list->rows[row][0]);
+        json_append_value(buffer, list->columns[0].type, table_value(list, row, 0));
     }
     buffer_append_byte(buffer, ']');
 }
@@ -64,7 +53,7 @@ static void json_append_value(struct buffer *buffer, enum column_type type, stru
 {
     if (!value.present) {
         buffer_append_string(buffer, "null");
-    } else if (is_text(type)) {
+    } else if (COLUMN_KIND(type) == CELL_TEXT) {
         escape_json(buffer, value.text);
     } else if (type == COLUMN_LIST) {
         json_append_list(buffer, value.table);
@@ -89,7 +78,7 @@ static void json_append_members(struct buffer *buffer, const struct table *table
         buffer_append_string(buffer, before);
         escape_json(buffer, table->columns[i].key);
         buffer_append_string(buffer, ": ");
-        json_append_value(buffer, table->columns[i].type, table->rows[row][i]);
+        json_append_value(buffer, table->columns[i].type, table_value(table, row, i));
         before = separator;
     }
 }
@@ -140,10 +129,10 @@ void list_append_joined(struct buffer *buffer, const struct table *list, const c
 {
     const enum column_type type = list->columns[0].type;
     for (size_t row = 0; row < list->row_count; row++) {
-        const struct value item = list->rows[row][0];
+        const struct value item = table_value(list, row, 0);
         if (row)
             buffer_append_string(buffer, separator);
-        if (item.present && is_text(type))
+        if (item.present && COLUMN_KIND(type) == CELL_TEXT)
             escape_folded(buffer, item.text);
         else if (item.present)
             append_scalar(buffer, type, item);
@@ -156,7 +145,7 @@ static void separated_append_value(struct buffer *buffer, enum column_type type,
     void (*escape)(struct buffer *, const char *) = format == FORMAT_CSV ? escape_csv : escape_tsv;
     if (!value.present)
         return;
-    if (is_text(type)) {
+    if (COLUMN_KIND(type) == CELL_TEXT) {
         escape(buffer, value.text);
     } else if (type == COLUMN_LIST) {
         AUTO_BUFFER struct buffer joined = {0};
@@ -167,9 +156,9 @@ static void separated_append_value(struct buffer *buffer, enum column_type type,
     }
 }
 
-/* With no cells, the header. */
-static void separated_append(struct buffer *buffer, const struct table *table,
-                             const struct value *cells, enum format format)
+/* With no row, the header. */
+static void separated_append(struct buffer *buffer, const struct table *table, const void *row,
+                             enum format format)
 {
     bool first = true;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -179,8 +168,8 @@ static void separated_append(struct buffer *buffer, const struct table *table,
         if (!first)
             buffer_append_byte(buffer, format == FORMAT_CSV ? ',' : '\t');
         first = false;
-        separated_append_value(buffer, cells ? column->type : COLUMN_TEXT,
-                               cells ? cells[i] : value_text(column->key), format);
+        separated_append_value(buffer, row ? column->type : COLUMN_TEXT,
+                               row ? column_value(column, row) : value_text(column->key), format);
     }
     buffer_append_string(buffer, format == FORMAT_CSV ? "\r\n" : "\n");
 }

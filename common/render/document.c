@@ -3,8 +3,8 @@
 #include "common/base/text.h"
 
 static const struct column warning_columns[] = {
-    {"code", NULL, COLUMN_TEXT},
-    {"message", "Warning", COLUMN_TEXT},
+    DATA_COLUMN(warning_row, code, COLUMN_TEXT),
+    COLUMN(warning_row, message, "Warning", COLUMN_TEXT),
 };
 
 void document_init(struct document *document, const char *view)
@@ -31,17 +31,6 @@ struct document *document_add_part(struct document *document)
     return *vector_last(&document->parts);
 }
 
-void document_set(struct document *document, const char *key, enum column_type type,
-                  struct value value)
-{
-    table_set(document->members, key, type, value);
-}
-
-struct value document_get(const struct document *document, const char *key)
-{
-    return table_get(document->members, 0, key);
-}
-
 void document_warn(struct document *document, const char *code, const char *format, ...)
 {
     va_list arguments;
@@ -50,10 +39,18 @@ void document_warn(struct document *document, const char *code, const char *form
     va_end(arguments);
 
     for (size_t row = 0; row < document->warnings->row_count; row++)
-        if (string_equal(table_get(document->warnings, row, "message").text, text))
+        if (string_equal(TABLE_AT(document->warnings, warning_row, row)->message, text))
             return;
-    TABLE_ROW(document->warnings, value_text(arena_string(&document->arena, code)),
-              value_text(text));
+    TABLE_ADD(document->warnings, warning_row, .code = arena_string(&document->arena, code),
+              .message = text);
+}
+
+void document_copy_warnings(struct document *document, const struct document *from)
+{
+    for (size_t row = 0; row < from->warnings->row_count; row++) {
+        const struct warning_row *warning = TABLE_AT(from->warnings, warning_row, row);
+        document_warn(document, warning->code, "%s", warning->message);
+    }
 }
 
 void document_footnote(struct document *document, const char *format, ...)

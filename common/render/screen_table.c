@@ -87,12 +87,12 @@ static size_t natural_width(const struct table *table, size_t index)
     AUTO_BUFFER struct buffer text = {0};
     size_t width = 0;
     for (size_t row = 0; row < table->row_count; row++) {
-        if (!table->rows[row][index].present)
+        if (!table_value(table, row, index).present)
             continue;
         if (column->type == COLUMN_BAR)
             return MAX(BAR_WIDTH, text_width(column->heading));
         text.size = 0;
-        screen_append_value(&text, column->type, table->rows[row][index]);
+        screen_append_value(&text, column->type, table_value(table, row, index));
         const size_t cell = text_width(buffer_string(&text));
         width = MAX(width, cell);
     }
@@ -159,7 +159,7 @@ static size_t shortened_width(const struct table *table, size_t index, size_t al
     AUTO_BUFFER struct buffer name = {0};
     size_t width = MIN(text_width(table->columns[index].heading), allowed);
     for (size_t row = 0; row < table->row_count && width < allowed; row++) {
-        const struct value value = table->rows[row][index];
+        const struct value value = table_value(table, row, index);
         name.size = 0;
         short_name_append(&name, value.present ? value.text : "-", allowed);
         const size_t cell = text_width(buffer_string(&name));
@@ -201,8 +201,8 @@ static void print_cell(struct output *output, enum column_type type, struct valu
     print_aligned(output, style, type, buffer_string(&text), width);
 }
 
-/* With no cells, the headings. */
-static void print_line(struct output *output, const struct table *table, const struct value *cells,
+/* With no row, the headings. */
+static void print_line(struct output *output, const struct table *table, const void *row,
                        const size_t *widths, size_t indent)
 {
     bool seen_percent = false;
@@ -214,8 +214,9 @@ static void print_line(struct output *output, const struct table *table, const s
         buffer_append_repeated(&output->buffer, " ", gap);
         gap = GAP;
         const bool percent = column->type == COLUMN_PERCENT;
-        if (cells)
-            print_cell(output, column->type, cells[i], widths[i], percent && !seen_percent);
+        if (row)
+            print_cell(output, column->type, column_value(column, row), widths[i],
+                       percent && !seen_percent);
         else
             print_aligned(output, STYLE_DIM, column->type, column->heading, widths[i]);
         seen_percent |= percent;
@@ -248,13 +249,13 @@ void screen_fields(struct output *output, const struct table *table, size_t row,
 {
     size_t width = 0;
     for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].heading && table->rows[row][i].present)
+        if (table->columns[i].heading && table_value(table, row, i).present)
             width = MAX(width, text_width(table->columns[i].heading) + GAP);
     for (size_t i = 0; i < table->column_count; i++) {
-        if (!table->columns[i].heading || !table->rows[row][i].present)
+        if (!table->columns[i].heading || !table_value(table, row, i).present)
             continue;
         AUTO_BUFFER struct buffer text = {0};
-        screen_append_value(&text, table->columns[i].type, table->rows[row][i]);
+        screen_append_value(&text, table->columns[i].type, table_value(table, row, i));
         buffer_append_repeated(&output->buffer, " ", indent);
         screen_field(output, STYLE_DIM, table->columns[i].heading, width);
         screen_wrap(output, STYLE_PLAIN, indent + width, buffer_string(&text));

@@ -1,88 +1,28 @@
-/* Rows of typed values, which views fill and every output format reads. */
+/*
+ * Rows of typed cells, which views fill and every output format reads.
+ *
+ *     struct lock_row { const char *lock; struct number_cell wait_ns; };
+ *     static const struct column columns[] = {COLUMN(lock_row, lock, "Lock", COLUMN_TEXT), ...};
+ *     struct table *table = TABLE_CREATE(arena, columns);
+ *     TABLE_ADD(table, lock_row, .lock = name, .wait_ns = number_cell(wait_ns));
+ *     TABLE_AT(table, lock_row, 0)->lock
+ *
+ * The compiler checks members and their types. That a table holds the structure that a macro names
+ * is asserted when it runs.
+ */
 #pragma once
 
-#include "common/base/arena.h"
 #include "common/base/vector.h"
-
-#include <math.h>
-
-enum column_type {
-    COLUMN_TEXT,      /* value_text */
-    COLUMN_FUNCTION,  /* value_text; shortened on screen */
-    COLUMN_PATH,      /* value_text; cut from the left on screen */
-    COLUMN_COUNT,     /* value_number; 1,234 on screen */
-    COLUMN_MAGNITUDE, /* value_number; an estimate, so 1.23 M on screen */
-    COLUMN_ID,        /* value_number; a pid, a line: never grouped */
-    COLUMN_DURATION,  /* value_number, in nanoseconds */
-    COLUMN_SIZE,      /* value_number, in bytes */
-    COLUMN_ADDRESS,   /* value_number; a hex string everywhere */
-    COLUMN_PERCENT,   /* value_real */
-    COLUMN_CHANGE,    /* value_real; a percentage with its sign on screen */
-    COLUMN_REAL,      /* value_real */
-    COLUMN_BAR,       /* value_real, 0 to 100; drawn */
-    COLUMN_FLAG,      /* value_flag */
-    COLUMN_LIST,      /* value_table of one column; a JSON array, elsewhere joined as in folded */
-    COLUMN_TABLE,     /* value_table; an array of objects, in JSON only */
-    COLUMN_OBJECT,    /* value_table of one row; an object, in JSON only */
-};
-
-struct column {
-    const char *key;     /* in JSON, CSV and TSV; NULL leaves it out of them */
-    const char *heading; /* in text; NULL leaves it out there */
-    enum column_type type;
-};
-
-/* A zeroed value is null: not measured. */
-struct value {
-    bool present;
-    union {
-        uint64_t number;
-        double real;
-        const char *text; /* any bytes; must outlive the table */
-        const struct table *table;
-    };
-};
-
-/* NOT_MEASURED, NAN and NULL give null. */
-static inline struct value value_number(uint64_t number)
-{
-    return (struct value){.present = number != NOT_MEASURED, .number = number};
-}
-
-/* For lines and the like, where 0 stands for unknown. */
-static inline struct value value_nonzero(uint64_t number)
-{
-    return value_number(number ? number : NOT_MEASURED);
-}
-
-static inline struct value value_real(double real)
-{
-    return (struct value){.present = isfinite(real), .real = real};
-}
-
-static inline struct value value_text(const char *text)
-{
-    return (struct value){.present = text != NULL, .text = text};
-}
-
-static inline struct value value_flag(bool flag)
-{
-    return value_number(flag);
-}
-
-static inline struct value value_table(const struct table *table)
-{
-    return (struct value){.present = table != NULL, .table = table};
-}
-
-#define VALUE_NULL ((struct value){0})
+#include "common/render/column.h"
 
 /* It lives in its arena, and needs no freeing. */
 struct table {
     struct arena *arena;
+    const char *row_type; /* that of all its columns; NULL until it has one */
+    size_t row_size;      /* the structure, and after it the cells of run-time columns */
     struct column *columns;
     size_t column_count;
-    struct value **rows;
+    void **rows;
     size_t row_count;
     size_t row_capacity;
 };
@@ -91,24 +31,81 @@ struct table {
 NEVER_NULL struct table *table_create(struct arena *arena, const struct column *columns,
                                       size_t count);
 #define TABLE_CREATE(arena, columns) table_create((arena), (columns), ARRAY_COUNT(columns))
-/* For COLUMN_LIST: one column of this type. */
-NEVER_NULL struct table *table_create_list(struct arena *arena, enum column_type type);
-/* Such a list of texts. */
-struct table *table_of_strings(struct arena *arena, const char *const *strings, size_t count);
-/* Appends a column, null in the rows so far, and returns its index. */
-size_t table_add_column(struct table *table, struct column column);
+/* The same rows under other columns, to be shown but not added to. */
+NEVER_NULL struct table *table_select(struct arena *arena, const struct table *table,
+                                      const struct column *columns, size_t count);
 
-/* Appends a row with the first `count` values, and the rest null. Returns its cells. */
-struct value *table_add_row(struct table *table, const struct value *values, size_t count);
-#define TABLE_ROW(table, ...)                                  \
-    ({                                                         \
-        const struct value values_[] = {__VA_ARGS__};          \
-        table_add_row((table), values_, ARRAY_COUNT(values_)); \
-    })
+/* Appends a row, from designated initialisers, and returns it. What they leave out is null. */
+#define TABLE_ADD(table, row, ...) \
+    ((struct row *)table_add((table), #row, &(struct row){__VA_ARGS__}, sizeof(struct row)))
+#define TABLE_AT(table, row, index) ((struct row *)table_at((table), #row, (index)))
+/* The one row of a COLUMN_OBJECT, which is added if need be. */
+#define TABLE_OBJECT(table, row) ((struct row *)table_object((table), #row))
+#define TABLE_HOLDS(table, row) table_holds((table), #row)
 
-/* The cell under the column with this key; null if there is no such column. */
-struct value table_get(const struct table *table, size_t row, const char *key);
-/* The column with this key, or NULL. */
-struct column *table_column(const struct table *table, const char *key);
-/* For a table of one row, such as an object: sets the cell, adding row and column if need be. */
-void table_set(struct table *table, const char *key, enum column_type type, struct value value);
+/* Shows more members. */
+void table_add_columns(struct table *table, const struct column *columns, size_t count);
+#define TABLE_ADD_COLUMNS(table, columns) \
+    table_add_columns((table), (columns), ARRAY_COUNT(columns))
+/* Removes every column of the member, from all formats. */
+#define TABLE_HIDE(table, row, member) table_hide((table), #row, offsetof(struct row, member))
+/* The member's first column, to rename it; NULL if it has none. */
+#define TABLE_COLUMN(table, row, member) \
+    table_column_at((table), #row, offsetof(struct row, member))
+/* To keep keys that come from a recording apart from the others. */
+bool table_has_key(const struct table *table, const char *key);
+
+/* Columns that are only known at run time. Adding one moves the rows, and is null in all. */
+struct number_column {
+    size_t offset;
+};
+struct real_column {
+    size_t offset;
+};
+struct number_column table_add_number_column(struct table *table, const char *key,
+                                             const char *heading, enum column_type type);
+struct real_column table_add_real_column(struct table *table, const char *key, const char *heading,
+                                         enum column_type type);
+
+static inline struct number_cell *row_number(void *row, struct number_column column)
+{
+    return (struct number_cell *)((char *)row + column.offset);
+}
+
+static inline struct real_cell *row_real(void *row, struct real_column column)
+{
+    return (struct real_cell *)((char *)row + column.offset);
+}
+
+/* For the output formats. */
+static inline struct value table_value(const struct table *table, size_t row, size_t column)
+{
+    return column_value(&table->columns[column], table->rows[row]);
+}
+
+/* What the macros call. */
+NEVER_NULL void *table_add(struct table *table, const char *row_type, const void *row, size_t size);
+NEVER_NULL void *table_at(const struct table *table, const char *row_type, size_t index);
+NEVER_NULL void *table_object(struct table *table, const char *row_type);
+bool table_holds(const struct table *table, const char *row_type);
+void table_hide(struct table *table, const char *row_type, size_t offset);
+struct column *table_column_at(const struct table *table, const char *row_type, size_t offset);
+
+/* A COLUMN_LIST is a table of one column, whose rows are one of these. */
+struct text_item {
+    const char *text;
+};
+struct number_item {
+    struct number_cell number;
+};
+struct real_item {
+    struct real_cell real;
+};
+struct table_item {
+    const struct table *table;
+};
+
+#define LIST_CREATE(arena, row, member, type) \
+    table_create((arena), &(struct column)KEYED_COLUMN(row, member, "item", "", type), 1)
+NEVER_NULL struct table *table_of_strings(struct arena *arena, const char *const *strings,
+                                          size_t count);

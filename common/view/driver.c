@@ -102,7 +102,7 @@ static struct error *produce(const struct arguments *arguments, const struct vie
 static void print_warnings(const struct document *document, const struct error *error)
 {
     for (size_t row = 0; row < document->warnings->row_count; row++) {
-        const char *text = table_get(document->warnings, row, "message").text;
+        const char *text = TABLE_AT(document->warnings, warning_row, row)->message;
         if (!error || !strstr(error->message, text))
             message("warning: %s", text);
     }

@@ -73,20 +73,28 @@ static const char *architecture(const struct profile *profile)
     return arch;
 }
 
-void view_describe(const struct profile *profile, struct table *table)
+struct recording_facts view_describe(const struct profile *profile, struct arena *arena)
 {
     const struct trust trust = profile_trust(profile);
     const char *event = profile->event ? profile->events.items[profile->event].name : NULL;
-    table_set(table, "arch", COLUMN_TEXT,
-              value_text(arena_string(table->arena, architecture(profile))));
-    table_set(table, "event", COLUMN_TEXT,
-              value_text(event ? arena_string(table->arena, event) : NULL));
-    table_set(table, "samples", COLUMN_COUNT, value_number(profile->census.samples));
-    table_set(table, "lost", COLUMN_COUNT, value_number(trust.lost_samples));
-    table_set(table, "duration_ns", COLUMN_DURATION, value_nonzero(profile->duration_ns));
-    table_set(table, "complete", COLUMN_FLAG, value_flag(trust.complete));
-    table_set(table, "stacks_complete_pct", COLUMN_PERCENT, value_real(100 - trust.truncated_pct));
-    table_set(table, "unresolved_pct", COLUMN_PERCENT, value_real(trust.unresolved_pct));
+    return (struct recording_facts){
+        .arch = arena_string(arena, architecture(profile)),
+        .event = event ? arena_string(arena, event) : NULL,
+        .samples = number_cell(profile->census.samples),
+        .lost = number_cell(trust.lost_samples),
+        .duration_ns = nonzero_cell(profile->duration_ns),
+        .complete = flag_cell(trust.complete),
+        .stacks_complete_pct = real_cell(100 - trust.truncated_pct),
+        .unresolved_pct = real_cell(trust.unresolved_pct),
+    };
+}
+
+struct table *view_recording_table(const struct profile *profile, struct arena *arena)
+{
+    static const struct column columns[] = {RECORDING_COLUMNS(recording_facts, )};
+    struct table *table = TABLE_CREATE(arena, columns);
+    *TABLE_OBJECT(table, recording_facts) = view_describe(profile, arena);
+    return table;
 }
 
 /* Notes on what a few views lack. The others need not repeat them; info shows every note. */
@@ -119,7 +127,7 @@ static bool note_concerns(const char *code, const char *view)
 
 void view_describe_recording(const struct profile *profile, struct document *document)
 {
-    view_describe(profile, document->recording);
+    document->recording = view_recording_table(profile, &document->arena);
     VECTOR_EACH (warning, &profile->warnings)
         if (note_concerns(warning->code, document->view))
             document_warn(document, warning->code, "%s", warning->message);

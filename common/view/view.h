@@ -8,6 +8,7 @@
 #include "common/profile/costs.h"
 #include "common/render/data.h"
 #include "common/render/screen.h"
+#include "common/view/recording_facts.h"
 
 struct view_request {
     const struct profile *profile; /* NULL for a view that opens its own */
@@ -57,8 +58,10 @@ MUST_CHECK struct error *view_build(const struct view *view, const struct profil
 void view_print(const struct view *view, const struct document *document, struct output *output);
 /* Fills the document's `recording` and copies the profile's warnings. The driver does so itself. */
 void view_describe_recording(const struct profile *profile, struct document *document);
-/* Just the fields of `recording`, into a table of one row. */
-void view_describe(const struct profile *profile, struct table *table);
+/* Just the fields of `recording`. */
+struct recording_facts view_describe(const struct profile *profile, struct arena *arena);
+/* The same as a table of one row. */
+struct table *view_recording_table(const struct profile *profile, struct arena *arena);
 
 /* Calls the view's `build` on an initialised document, and applies the row limit. */
 MUST_CHECK struct error *view_fill(const struct view *view, const struct view_request *request,

@@ -1,4 +1,6 @@
 /* What is wrong, where, and what to try: the rules' findings, ranked by the time at stake. */
+#include "report/advice/advice.h"
+
 #include "common/base/text.h"
 #include "common/cli/units.h"
 #include "common/profile/filter.h"
@@ -19,12 +21,18 @@ static const struct rule *const families[] = {lock_rules, thread_rules,   pipeli
 static const char *const severity_names[] = {"note", "low", "medium", "high", "critical"};
 
 static const struct column columns[] = {
-    {"rule", NULL, COLUMN_TEXT},       {"severity", NULL, COLUMN_TEXT},
-    {"finding", NULL, COLUMN_TEXT},    {"evidence", NULL, COLUMN_TEXT},
-    {"suggestion", NULL, COLUMN_TEXT}, {"function", NULL, COLUMN_FUNCTION},
-    {"file", NULL, COLUMN_PATH},       {"line", NULL, COLUMN_ID},
-    {"command", NULL, COLUMN_TEXT},    {"view", NULL, COLUMN_TEXT},
-    {"lock", NULL, COLUMN_TEXT},       {"at_stake_ns", NULL, COLUMN_DURATION},
+    DATA_COLUMN(advice_row, rule, COLUMN_TEXT),
+    DATA_COLUMN(advice_row, severity, COLUMN_TEXT),
+    DATA_COLUMN(advice_row, finding, COLUMN_TEXT),
+    DATA_COLUMN(advice_row, evidence, COLUMN_TEXT),
+    DATA_COLUMN(advice_row, suggestion, COLUMN_TEXT),
+    DATA_COLUMN(advice_row, function, COLUMN_FUNCTION),
+    DATA_COLUMN(advice_row, file, COLUMN_PATH),
+    DATA_COLUMN(advice_row, line, COLUMN_ID),
+    DATA_COLUMN(advice_row, command, COLUMN_TEXT),
+    DATA_COLUMN(advice_row, view, COLUMN_TEXT),
+    DATA_COLUMN(advice_row, lock, COLUMN_TEXT),
+    DATA_COLUMN(advice_row, at_stake_ns, COLUMN_DURATION),
 };
 
 static enum severity severity_of(const struct finding *finding)
@@ -45,9 +53,9 @@ static int compare_findings(const void *left, const void *right)
            COMPARE(b->share_pct, a->share_pct) ?: strcmp(a->finding, b->finding);
 }
 
-static struct value copy_text(struct table *rows, const char *text)
+static const char *copy_text(struct table *rows, const char *text)
 {
-    return value_text(text ? arena_string(rows->arena, text) : NULL);
+    return text ? arena_string(rows->arena, text) : NULL;
 }
 
 static void add_row(struct table *rows, const struct profile *profile,
@@ -55,14 +63,24 @@ static void add_row(struct table *rows, const struct profile *profile,
 {
     const struct site site = finding->site;
     const bool has_function = site.function >= FUNCTION_FIRST_REAL;
-    TABLE_ROW(rows, value_text(finding->rule->name),
-              value_text(severity_names[severity_of(finding)]), value_text(finding->finding),
-              value_text(finding->evidence), value_text(finding->suggestion),
-              copy_text(rows, has_function ? profile->functions.items[site.function].name : NULL),
-              copy_text(rows, profile->files.items[site.file].path), value_nonzero(site.line),
-              value_text(finding->more.command), value_text(finding->more.view),
-              copy_text(rows, finding->lock), value_nonzero(whole_count(finding->at_stake_ns)));
+    TABLE_ADD(rows, advice_row, .rule = finding->rule->name,
+              .severity = severity_names[severity_of(finding)], .finding = finding->finding,
+              .evidence = finding->evidence, .suggestion = finding->suggestion,
+              .function = copy_text(
+                  rows, has_function ? profile->functions.items[site.function].name : NULL),
+              .file = copy_text(rows, profile->files.items[site.file].path),
+              .line = nonzero_cell(site.line), .command = finding->more.command,
+              .view = finding->more.view, .lock = copy_text(rows, finding->lock),
+              .at_stake_ns = nonzero_cell(whole_count(finding->at_stake_ns)));
 }
+
+struct advice_members {
+    const struct table *not_recorded;
+};
+
+static const struct column member_columns[] = {
+    DATA_COLUMN(advice_members, not_recorded, COLUMN_LIST),
+};
 
 /* Silence about something that was not recorded is no clean bill of health. */
 static void note_unchecked(struct evidence *evidence, struct document *document)
@@ -76,12 +94,12 @@ static void note_unchecked(struct evidence *evidence, struct document *document)
         {evidence->measures.branch_source, "--branches", "mispredicted branches"},
         {evidence_topdown(evidence), "--topdown", "stalls of the CPU"},
     };
-    struct table *options = table_create_list(&document->arena, COLUMN_TEXT);
+    struct table *options = LIST_CREATE(&document->arena, text_item, text, COLUMN_TEXT);
     AUTO_BUFFER struct buffer text = {0};
     for (size_t i = 0; i < ARRAY_COUNT(topics); i++) {
         if (topics[i].recorded)
             continue;
-        TABLE_ROW(options, value_text(topics[i].option));
+        TABLE_ADD(options, text_item, .text = topics[i].option);
         buffer_printf(&text, "%s%s (krecord %s)", text.size ? "; " : "", topics[i].topic,
                       topics[i].option);
     }
@@ -91,7 +109,8 @@ static void note_unchecked(struct evidence *evidence, struct document *document)
                           "The samples are of %s, not of CPU time, so the rules that judge by "
                           "samples were skipped. Record without -e for those.",
                           evidence->profile->events.items[evidence->profile->event].name);
-    document_set(document, "not_recorded", COLUMN_LIST, value_table(options));
+    struct advice_members *members = DOCUMENT_MEMBERS(document, advice_members, member_columns);
+    members->not_recorded = options;
     if (text.size)
         document_footnote(document, "Not recorded, so not checked: %s.", buffer_string(&text));
 }
@@ -156,31 +175,32 @@ static void print_label(struct output *output, const char *label)
     screen_print(output, STYLE_DIM, "%*s%-*s", INDENT, "", LABEL_WIDTH, label);
 }
 
-static void print_rank(const struct table *rows, size_t row, struct output *output)
+static void print_rank(const struct advice_row *row, struct output *output)
 {
-    const char *severity = table_get(rows, row, "severity").text;
-    const struct value at_stake = table_get(rows, row, "at_stake_ns");
+    const char *severity = row->severity;
+
     const bool grave = string_equal(severity, severity_names[SEVERITY_HIGH]) ||
                        string_equal(severity, severity_names[SEVERITY_CRITICAL]);
     print_label(output, "Severity");
     screen_print(output, grave ? STYLE_HOT : STYLE_PLAIN, "%s", severity);
-    if (at_stake.present)
-        screen_print(output, STYLE_PLAIN, ", %s at stake", format_duration(at_stake.number).text);
-    screen_print(output, STYLE_DIM, " (%s)", table_get(rows, row, "rule").text);
+    if (cell_known(row->at_stake_ns))
+        screen_print(output, STYLE_PLAIN, ", %s at stake",
+                     format_duration(cell_number(row->at_stake_ns)).text);
+    screen_print(output, STYLE_DIM, " (%s)", row->rule);
     screen_end_line(output);
 }
 
-static void print_finding(const struct table *rows, size_t row, struct output *output)
+static void print_finding(const struct advice_row *row, size_t rank, struct output *output)
 {
-    screen_print(output, STYLE_BOLD, "%zu. ", row + 1);
-    screen_wrap(output, STYLE_BOLD, INDENT, table_get(rows, row, "finding").text);
-    print_rank(rows, row, output);
+    screen_print(output, STYLE_BOLD, "%zu. ", rank);
+    screen_wrap(output, STYLE_BOLD, INDENT, row->finding);
+    print_rank(row, output);
     print_label(output, "Evidence");
-    screen_wrap(output, STYLE_PLAIN, INDENT + LABEL_WIDTH, table_get(rows, row, "evidence").text);
+    screen_wrap(output, STYLE_PLAIN, INDENT + LABEL_WIDTH, row->evidence);
     print_label(output, "Try");
-    screen_wrap(output, STYLE_PLAIN, INDENT + LABEL_WIDTH, table_get(rows, row, "suggestion").text);
+    screen_wrap(output, STYLE_PLAIN, INDENT + LABEL_WIDTH, row->suggestion);
     print_label(output, "See more"); /* never wrapped, so that it can be pasted */
-    screen_print(output, STYLE_ACCENT, "%s", table_get(rows, row, "command").text);
+    screen_print(output, STYLE_ACCENT, "%s", row->command);
     screen_end_line(output);
 }
 
@@ -189,7 +209,7 @@ static void print(const struct document *document, struct output *output)
     for (size_t row = 0; row < document->rows->row_count; row++) {
         if (row)
             screen_end_line(output);
-        print_finding(document->rows, row, output);
+        print_finding(TABLE_AT(document->rows, advice_row, row), row + 1, output);
     }
     if (!document->rows->row_count)
         screen_paragraph(

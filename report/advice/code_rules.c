@@ -27,18 +27,26 @@ static void check_optimization(struct advice *advice, const struct rule *rule)
     if (pct < rule->least_pct)
         return;
     const struct site site = site_of_function(profile, hottest);
-    advice_add(advice, rule,
-               say(advice,
-                   "%.0f%% of the CPU time is in code compiled without optimisation, such as %s.",
-                   pct, say_site(advice, site)),
-               say(advice,
-                   "The debug information of %s shows that it was built without -O. Such functions "
-                   "took %s.",
-                   profile->modules.items[profile->functions.items[hottest].module].name,
-                   say_cost(advice, cost)),
-               "Build with -O2 -g (in CMake, -DCMAKE_BUILD_TYPE=RelWithDebInfo) and record again "
-               "before changing anything else: the hot spots will move.",
-               point_to_code(advice, hottest), site, NULL, (double)cost.weight, pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(
+            advice, "%.0f%% of the CPU time is in code compiled without optimisation, such as %s.",
+            pct, say_site(advice, site)),
+        .evidence =
+            say(advice,
+                "The debug information of %s shows that it was built without -O. Such functions "
+                "took %s.",
+                profile->modules.items[profile->functions.items[hottest].module].name,
+                say_cost(advice, cost)),
+        .suggestion =
+            "Build with -O2 -g (in CMake, -DCMAKE_BUILD_TYPE=RelWithDebInfo) and record again "
+            "before changing anything else: the hot spots will move.",
+        .more = point_to_code(advice, hottest),
+        .site = site,
+        .at_stake_ns = (double)cost.weight,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
 }
 
 static const char *say_vector_flags(struct advice *advice)
@@ -68,24 +76,31 @@ static void check_scalar_loops(struct advice *advice, const struct rule *rule)
         if (!could_be_vectorised(evidence->profile, loop))
             continue;
         const double pct = evidence_pct(evidence, loop->cost);
-        advice_add(
-            advice, rule,
-            say(advice,
-                "A floating-point loop in %s takes %.0f%% of the CPU time, and works on one "
-                "number at a time.",
-                say_site(advice, loop->site), pct),
-            say(advice,
+        const struct finding finding = {
+            .rule = rule,
+            .finding =
+                say(advice,
+                    "A floating-point loop in %s takes %.0f%% of the CPU time, and works on one "
+                    "number at a time.",
+                    say_site(advice, loop->site), pct),
+            .evidence = say(
+                advice,
                 "The loop took %s. It steps through memory with %u instructions: %u for "
                 "scalar arithmetic, and none for vector arithmetic.",
                 say_cost(advice, loop->cost), loop->instructions, loop->shape.scalar_arithmetic),
-            say(advice,
-                "If no round needs the result of the one before, let the compiler vectorise "
-                "it: build with %s, and mark pointers that do not overlap as restrict. A sum "
-                "also needs '#pragma omp simd reduction' and -fopenmp-simd. gcc's "
-                "-fopt-info-vec-missed says what stands in the way.",
-                say_vector_flags(advice)),
-            point_to_code(advice, loop->function), loop->site, NULL, (double)loop->cost.weight,
-            pct);
+            .suggestion =
+                say(advice,
+                    "If no round needs the result of the one before, let the compiler vectorise "
+                    "it: build with %s, and mark pointers that do not overlap as restrict. A sum "
+                    "also needs '#pragma omp simd reduction' and -fopenmp-simd. gcc's "
+                    "-fopt-info-vec-missed says what stands in the way.",
+                    say_vector_flags(advice)),
+            .more = point_to_code(advice, loop->function),
+            .site = loop->site,
+            .at_stake_ns = (double)loop->cost.weight,
+            .share_pct = pct,
+        };
+        advice_add(advice, &finding);
     }
 }
 
@@ -135,17 +150,25 @@ static void check_atomics(struct advice *advice, const struct rule *rule)
         if (!listing || pct < rule->least_pct)
             continue;
         const struct site site = site_of_instruction(evidence, listing, loops.hottest);
-        advice_add(
-            advice, rule,
-            say(advice, "%s uses the old Armv8.0 atomics, although this CPU has faster ones.",
-                say_site(advice, site)),
-            say(advice,
-                "Its load-exclusive and store-exclusive loops took %s. They must retry "
-                "whenever threads collide. The CPU has LSE, which needs one instruction.",
-                say_cost(advice, loops.cost)),
-            "Build with -march=armv8.1-a or later (-mcpu=tsv110 for a Kunpeng 920), or with "
-            "-moutline-atomics if the program must also run on older CPUs.",
-            point_to_code(advice, listing->function), site, NULL, (double)loops.cost.weight, pct);
+        const struct finding finding = {
+            .rule = rule,
+            .finding =
+                say(advice, "%s uses the old Armv8.0 atomics, although this CPU has faster ones.",
+                    say_site(advice, site)),
+            .evidence =
+                say(advice,
+                    "Its load-exclusive and store-exclusive loops took %s. They must retry "
+                    "whenever threads collide. The CPU has LSE, which needs one instruction.",
+                    say_cost(advice, loops.cost)),
+            .suggestion =
+                "Build with -march=armv8.1-a or later (-mcpu=tsv110 for a Kunpeng 920), or with "
+                "-moutline-atomics if the program must also run on older CPUs.",
+            .more = point_to_code(advice, listing->function),
+            .site = site,
+            .at_stake_ns = (double)loops.cost.weight,
+            .share_pct = pct,
+        };
+        advice_add(advice, &finding);
         return;
     }
 }

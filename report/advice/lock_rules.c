@@ -34,18 +34,23 @@ static void add_deadlock(struct advice *advice, const struct rule *rule,
     }
     const struct site site = site_at(profile, site_of_stack(&evidence->sites, first->stack));
     const bool alone = cycle->threads.count == 1;
-    advice_add(advice, rule,
-               alone
-                   ? say(advice, "Deadlock: a thread waits in %s for a lock that it holds itself.",
-                         say_site(advice, site))
-                   : say(advice, "Deadlock: %zu threads wait for each other for ever, one in %s.",
-                         cycle->threads.count, say_site(advice, site)),
-               arena_string(advice->arena, buffer_string(&text)),
-               alone ? "Release the lock before this call, or call a variant that expects it held."
-                     : "Take these locks in the same order everywhere, or release one before "
-                       "asking for the next.",
-               point_to_view(advice, "locks", NULL, NULL), site,
-               first->lock ? identify(contention, first->lock)->name : NULL);
+    const struct finding finding = {
+        .rule = rule,
+        .finding =
+            alone ? say(advice, "Deadlock: a thread waits in %s for a lock that it holds itself.",
+                        say_site(advice, site))
+                  : say(advice, "Deadlock: %zu threads wait for each other for ever, one in %s.",
+                        cycle->threads.count, say_site(advice, site)),
+        .evidence = arena_string(advice->arena, buffer_string(&text)),
+        .suggestion =
+            alone ? "Release the lock before this call, or call a variant that expects it held."
+                  : "Take these locks in the same order everywhere, or release one before "
+                    "asking for the next.",
+        .more = point_to_view(advice, "locks", NULL, NULL),
+        .site = site,
+        .lock = first->lock ? identify(contention, first->lock)->name : NULL,
+    };
+    advice_add(advice, &finding);
 }
 
 static void check_deadlock(struct advice *advice, const struct rule *rule)
@@ -76,13 +81,21 @@ static bool find_spinlock(struct advice *advice, const struct rule *rule)
         if (pct < rule->least_pct)
             return false;
         const struct site site = site_at(evidence->profile, lock->waiters.items->location);
-        advice_add(advice, rule,
-                   say(advice, "%.0f%% of the CPU time is burnt spinning on %s, in %s.", pct,
-                       identity->name, say_site(advice, site)),
-                   say(advice, "Threads waited %s for this spinlock. Lock functions took %s.",
-                       say_time(advice, (double)lock->times.wait_ns), say_cost(advice, locking)),
-                   spin_remedy, point_to_lock(advice, identity->name), site, identity->name,
-                   (double)spun.weight, pct);
+        const struct finding finding = {
+            .rule = rule,
+            .finding = say(advice, "%.0f%% of the CPU time is burnt spinning on %s, in %s.", pct,
+                           identity->name, say_site(advice, site)),
+            .evidence =
+                say(advice, "Threads waited %s for this spinlock. Lock functions took %s.",
+                    say_time(advice, (double)lock->times.wait_ns), say_cost(advice, locking)),
+            .suggestion = spin_remedy,
+            .more = point_to_lock(advice, identity->name),
+            .site = site,
+            .lock = identity->name,
+            .at_stake_ns = (double)spun.weight,
+            .share_pct = pct,
+        };
+        advice_add(advice, &finding);
         return true;
     }
     return false;
@@ -106,18 +119,23 @@ static void find_polling_loops(struct advice *advice, const struct rule *rule, b
         const struct site site =
             in_library ? evidence_source(evidence, ACTIVITY_LOCKING).site : loop->site;
         const double pct = evidence_pct(evidence, loop->cost);
-        advice_add(advice, rule,
-                   say(advice, "%.0f%% of the CPU time is burnt in a busy wait, in %s.", pct,
-                       say_site(advice, site)),
-                   say(advice,
-                       "A loop of %u instructions in %s reads one place in memory until it "
-                       "changes. It took %s.",
-                       loop->instructions, say_function(advice, loop->function),
-                       say_cost(advice, loop->cost)),
-                   spin_remedy,
-                   in_library ? point_to_callers(advice, loop->function)
-                              : point_to_code(advice, loop->function),
-                   site, NULL, (double)loop->cost.weight, pct);
+        const struct finding finding = {
+            .rule = rule,
+            .finding = say(advice, "%.0f%% of the CPU time is burnt in a busy wait, in %s.", pct,
+                           say_site(advice, site)),
+            .evidence = say(advice,
+                            "A loop of %u instructions in %s reads one place in memory until it "
+                            "changes. It took %s.",
+                            loop->instructions, say_function(advice, loop->function),
+                            say_cost(advice, loop->cost)),
+            .suggestion = spin_remedy,
+            .more = in_library ? point_to_callers(advice, loop->function)
+                               : point_to_code(advice, loop->function),
+            .site = site,
+            .at_stake_ns = (double)loop->cost.weight,
+            .share_pct = pct,
+        };
+        advice_add(advice, &finding);
     }
 }
 
@@ -139,11 +157,18 @@ static void find_spinning_calls(struct advice *advice, const struct rule *rule)
         if (pct < rule->least_pct)
             continue;
         const struct activity_source source = evidence_source(evidence, kinds[i].activity);
-        advice_add(
-            advice, rule, say(advice, "%.0f%% of the CPU time is burnt %s.", pct, kinds[i].where),
-            say(advice, "It took %s. %s.", say_cost(advice, cost), say_source(advice, &source)),
-            kinds[i].remedy, point_to_callers(advice, source.callee), source.site, NULL,
-            (double)cost.weight, pct);
+        const struct finding finding = {
+            .rule = rule,
+            .finding = say(advice, "%.0f%% of the CPU time is burnt %s.", pct, kinds[i].where),
+            .evidence =
+                say(advice, "It took %s. %s.", say_cost(advice, cost), say_source(advice, &source)),
+            .suggestion = kinds[i].remedy,
+            .more = point_to_callers(advice, source.callee),
+            .site = source.site,
+            .at_stake_ns = (double)cost.weight,
+            .share_pct = pct,
+        };
+        advice_add(advice, &finding);
     }
 }
 
@@ -205,16 +230,23 @@ static void check_short_sections(struct advice *advice, const struct rule *rule)
         return; /* its time may as well be a long wait, which is for `spinning` to tell */
     const struct lock_cost *lock = lock_used_by(evidence, source.site.function);
     const char *name = lock ? identify(evidence_contention(evidence), lock->lock)->name : NULL;
-    advice_add(advice, rule,
-               say(advice, "%.0f%% of the CPU time goes to locking and unlocking%s%s%s.", pct,
-                   name ? " " : "", name ?: "", say_mostly(advice, &source)),
-               say(advice, "Lock functions took %s. %s.%s", say_cost(advice, cost),
-                   say_source(advice, &source), say_use(advice, lock, name)),
-               "The lock is taken very often for very little work. If it guards a counter or a "
-               "flag, use an atomic (atomic_fetch_add, std::atomic). Otherwise batch: let each "
-               "thread work on its own data, and lock once to merge it.",
-               lock ? point_to_lock(advice, name) : point_to_callers(advice, source.callee),
-               source.site, name, (double)cost.weight, pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "%.0f%% of the CPU time goes to locking and unlocking%s%s%s.", pct,
+                       name ? " " : "", name ?: "", say_mostly(advice, &source)),
+        .evidence = say(advice, "Lock functions took %s. %s.%s", say_cost(advice, cost),
+                        say_source(advice, &source), say_use(advice, lock, name)),
+        .suggestion =
+            "The lock is taken very often for very little work. If it guards a counter or a "
+            "flag, use an atomic (atomic_fetch_add, std::atomic). Otherwise batch: let each "
+            "thread work on its own data, and lock once to merge it.",
+        .more = lock ? point_to_lock(advice, name) : point_to_callers(advice, source.callee),
+        .site = source.site,
+        .lock = name,
+        .at_stake_ns = (double)cost.weight,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
 }
 
 /* A bare futex may as well be an event. It is a lock if those who release it also ask for it. */
@@ -237,20 +269,28 @@ static void add_long_section(struct advice *advice, const struct rule *rule,
     const struct profile *profile = advice->evidence.profile;
     const struct site_cost *holder = lock->holders.items;
     const struct site site = site_at(profile, holder->location);
-    advice_add(advice, rule,
-               say(advice, "Threads waited %s for %s, which %s holds too long.",
-                   say_time(advice, (double)lock->times.wait_ns), name, say_site(advice, site)),
-               say(advice,
-                   "There were %s waits, the longest %s, in a run of %s. For %s of them a known "
-                   "holder had the lock, and %.0f%% of that is the section that ends in %s.",
-                   say_count(advice, (double)lock->contended),
-                   say_time(advice, (double)lock->longest_ns),
-                   say_time(advice, advice->evidence.duration_ns),
-                   say_time(advice, (double)lock->blame_ns),
-                   100 * (double)holder->time_ns / (double)lock->blame_ns, say_site(advice, site)),
-               "Move the slow work (computing, I/O, sleeping) out of the locked section: copy what "
-               "it needs, unlock, then work. Or split the data so that each part has its own lock.",
-               point_to_lock(advice, name), site, name, (double)lock->blame_ns, pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "Threads waited %s for %s, which %s holds too long.",
+                       say_time(advice, (double)lock->times.wait_ns), name, say_site(advice, site)),
+        .evidence = say(
+            advice,
+            "There were %s waits, the longest %s, in a run of %s. For %s of them a known "
+            "holder had the lock, and %.0f%% of that is the section that ends in %s.",
+            say_count(advice, (double)lock->contended), say_time(advice, (double)lock->longest_ns),
+            say_time(advice, advice->evidence.duration_ns),
+            say_time(advice, (double)lock->blame_ns),
+            100 * (double)holder->time_ns / (double)lock->blame_ns, say_site(advice, site)),
+        .suggestion =
+            "Move the slow work (computing, I/O, sleeping) out of the locked section: copy what "
+            "it needs, unlock, then work. Or split the data so that each part has its own lock.",
+        .more = point_to_lock(advice, name),
+        .site = site,
+        .lock = name,
+        .at_stake_ns = (double)lock->blame_ns,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
 }
 
 static void check_long_sections(struct advice *advice, const struct rule *rule)

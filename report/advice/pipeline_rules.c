@@ -88,24 +88,31 @@ static bool find_branch(struct advice *advice, const struct rule *rule)
         return false;
     const bool simulated = source == BRANCH_SOURCE_SIMULATED, skids = source == BRANCH_SOURCE_SKID;
     const double rate_pct = skids ? NAN : branch_tally_pct(line.tally, source);
-    advice_add(advice, rule,
-               say(advice, "The CPU guesses a branch %s %s wrongly %s%s.", skids ? "near" : "in",
-                   say_site(advice, line.site),
-                   isnan(rate_pct) ? "very often" : say(advice, "%.0f%% of the time", rate_pct),
-                   simulated ? " (simulated)" : ""),
-               say(advice,
-                   "%s%s mispredicts, %.0f%% of all in the program. They cost an estimated %.0f%% "
-                   "of its time. %s",
-                   simulated ? "In a simulated run: " : "",
-                   say_count(advice, (double)line.tally.mispredicted),
-                   100 * (double)line.tally.mispredicted / (double)line.all_mispredicted, pct,
-                   branch_source_caveat(source)),
-               line.kind == BRANCH_INDIRECT
-                   ? "Its target keeps changing. Group the items by type or by handler, so that "
-                     "the same one is called many times in a row."
-                   : branch_remedy,
-               point_to_view(advice, "branches", NULL, NULL), line.site, NULL,
-               simulated ? 0 : evidence->cpu_ns * pct / 100, pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "The CPU guesses a branch %s %s wrongly %s%s.",
+                       skids ? "near" : "in", say_site(advice, line.site),
+                       isnan(rate_pct) ? "very often" : say(advice, "%.0f%% of the time", rate_pct),
+                       simulated ? " (simulated)" : ""),
+        .evidence =
+            say(advice,
+                "%s%s mispredicts, %.0f%% of all in the program. They cost an estimated %.0f%% "
+                "of its time. %s",
+                simulated ? "In a simulated run: " : "",
+                say_count(advice, (double)line.tally.mispredicted),
+                100 * (double)line.tally.mispredicted / (double)line.all_mispredicted, pct,
+                branch_source_caveat(source)),
+        .suggestion =
+            line.kind == BRANCH_INDIRECT
+                ? "Its target keeps changing. Group the items by type or by handler, so that "
+                  "the same one is called many times in a row."
+                : branch_remedy,
+        .more = point_to_view(advice, "branches", NULL, NULL),
+        .site = line.site,
+        .at_stake_ns = simulated ? 0 : evidence->cpu_ns * pct / 100,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
     return true;
 }
 
@@ -148,15 +155,21 @@ static void find_stall(struct advice *advice, const struct rule *rule, struct st
     if (!topdown || !(pct >= rule->least_pct))
         return;
     const struct site site = dominant_function(evidence);
-    advice_add(advice, rule,
-               say(advice, "The CPU loses %.0f%% of its capacity %s%s%s.", pct, stall.cause,
-                   site.function ? "; most of the time is spent in " : "",
-                   site.function ? say_site(advice, site) : ""),
-               say(advice, "Top-down on %s puts %.0f%% of all pipeline slots under %s.%s",
-                   topdown->pmu->model.name, pct, stall.metric,
-                   say_largest_part(advice, topdown, stall.metric)),
-               stall.remedy, point_to_view(advice, "topdown", NULL, NULL), site, NULL,
-               evidence->cpu_ns * pct / 100, pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "The CPU loses %.0f%% of its capacity %s%s%s.", pct, stall.cause,
+                       site.function ? "; most of the time is spent in " : "",
+                       site.function ? say_site(advice, site) : ""),
+        .evidence = say(advice, "Top-down on %s puts %.0f%% of all pipeline slots under %s.%s",
+                        topdown->pmu->model.name, pct, stall.metric,
+                        say_largest_part(advice, topdown, stall.metric)),
+        .suggestion = stall.remedy,
+        .more = point_to_view(advice, "topdown", NULL, NULL),
+        .site = site,
+        .at_stake_ns = evidence->cpu_ns * pct / 100,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
 }
 
 static void check_branches(struct advice *advice, const struct rule *rule)

@@ -36,18 +36,23 @@ static void check_symbols(struct advice *advice, const struct rule *rule)
     if (pct < rule->least_pct)
         return;
     const struct module *module = &profile->modules.items[worst];
-    advice_add(advice, rule,
-               say(advice, "%.0f%% of the CPU time is in functions without names, most in %s.", pct,
-                   module->name),
-               say(advice, "No symbol covers the code in %s that took %s.", module->path,
-                   say_cost(advice, by_module[worst])),
-               module->kind == MODULE_JIT
-                   ? "This code was generated at run time. Have the runtime write a perf map (node "
-                     "--perf-basic-prof, java -XX:+DumpPerfMapAtExit), and record again."
-                   : "Install its debug package (-dbgsym or -debuginfo) or find an unstripped copy "
-                     "of the same build, and give kreport that with --symbols PATH; or set "
-                     "DEBUGINFOD_URLS. There is no need to record again.",
-               point_to_view(advice, "info", NULL, NULL), .share_pct = pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "%.0f%% of the CPU time is in functions without names, most in %s.",
+                       pct, module->name),
+        .evidence = say(advice, "No symbol covers the code in %s that took %s.", module->path,
+                        say_cost(advice, by_module[worst])),
+        .suggestion =
+            module->kind == MODULE_JIT
+                ? "This code was generated at run time. Have the runtime write a perf map (node "
+                  "--perf-basic-prof, java -XX:+DumpPerfMapAtExit), and record again."
+                : "Install its debug package (-dbgsym or -debuginfo) or find an unstripped copy "
+                  "of the same build, and give kreport that with --symbols PATH; or set "
+                  "DEBUGINFOD_URLS. There is no need to record again.",
+        .more = point_to_view(advice, "info", NULL, NULL),
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
 }
 
 static void check_sample_count(struct advice *advice, const struct rule *rule)
@@ -60,29 +65,38 @@ static void check_sample_count(struct advice *advice, const struct rule *rule)
         (evidence->cpu_ns < least_busy_ns && evidence_off_cpu(evidence)))
         return;
     if (!samples && profile->inputs.items[0].status->paused_ns && !evidence->duration_ns) {
-        advice_add(advice, rule, "The recording was paused from start to end.",
-                   say(advice, "It has no samples, and no moment of its %s was recorded.",
-                       say_time(advice, (double)profile->duration_ns)),
-                   "Call krecord_start() in the program, send krecord SIGUSR2, or record without "
-                   "--paused.",
-                   point_to_view(advice, "info", NULL, NULL));
+        const struct finding paused = {
+            .rule = rule,
+            .finding = "The recording was paused from start to end.",
+            .evidence = say(advice, "It has no samples, and no moment of its %s was recorded.",
+                            say_time(advice, (double)profile->duration_ns)),
+            .suggestion =
+                "Call krecord_start() in the program, send krecord SIGUSR2, or record without "
+                "--paused.",
+            .more = point_to_view(advice, "info", NULL, NULL),
+        };
+        advice_add(advice, &paused);
         return;
     }
     const bool mostly_waits = evidence->cpu_ns + evidence_runqueue_ns(evidence) < least_busy_ns;
     const char *count = say(advice, "%s %s", samples ? say_count(advice, (double)samples) : "no",
                             samples == 1 ? "sample" : "samples");
-    advice_add(advice, rule,
-               say(advice, "With %s, the recording cannot say where the CPU time goes.", count),
-               say(advice,
-                   "It has %s in %s. It takes %d to know a share within 10 points, so the rules "
-                   "that judge by samples were skipped.",
-                   count, say_time(advice, evidence->duration_ns), LEAST_SAMPLES),
-               mostly_waits
-                   ? "The program hardly ran. Put it under load, or record with --locks to "
-                     "see what it waits for."
-                   : "Record a longer run, repeat the work in a loop, or sample faster "
-                     "(krecord -F 9999).",
-               point_to_view(advice, "info", NULL, NULL));
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "With %s, the recording cannot say where the CPU time goes.", count),
+        .evidence =
+            say(advice,
+                "It has %s in %s. It takes %d to know a share within 10 points, so the rules "
+                "that judge by samples were skipped.",
+                count, say_time(advice, evidence->duration_ns), LEAST_SAMPLES),
+        .suggestion = mostly_waits
+                          ? "The program hardly ran. Put it under load, or record with --locks to "
+                            "see what it waits for."
+                          : "Record a longer run, repeat the work in a loop, or sample faster "
+                            "(krecord -F 9999).",
+        .more = point_to_view(advice, "info", NULL, NULL),
+    };
+    advice_add(advice, &finding);
 }
 
 const struct rule recording_rules[] = {

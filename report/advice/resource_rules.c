@@ -83,14 +83,20 @@ static void find_counted_faults(struct advice *advice, const struct rule *rule)
     const double pct = 100 * kernel_ns / advice->evidence.cpu_ns;
     if (!(pct >= 2 * rule->least_pct && faults * LONGEST_FAULT_NS >= kernel_ns))
         return;
-    advice_add(
-        advice, rule,
-        say(advice, "The program took %s page faults, and %.0f%% of its CPU time is in the kernel.",
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(
+            advice, "The program took %s page faults, and %.0f%% of its CPU time is in the kernel.",
             say_count(advice, faults), pct),
-        say(advice, "%s, or %s for each fault. 'krecord -e page-faults' shows where they happen.",
+        .evidence = say(
+            advice, "%s, or %s for each fault. 'krecord -e page-faults' shows where they happen.",
             say_kernel_time(advice, kernel_ns), say_time(advice, kernel_ns / faults)),
-        say_fault_remedy(advice, faults), point_to_view(advice, "system", NULL, NULL),
-        .at_stake_ns = kernel_ns, .share_pct = pct);
+        .suggestion = say_fault_remedy(advice, faults),
+        .more = point_to_view(advice, "system", NULL, NULL),
+        .at_stake_ns = kernel_ns,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
 }
 
 static void check_page_faults(struct advice *advice, const struct rule *rule)
@@ -104,14 +110,20 @@ static void check_page_faults(struct advice *advice, const struct rule *rule)
     }
     const struct activity_source source = evidence_source(evidence, ACTIVITY_PAGE_FAULT);
     const double faults = count_faults(evidence);
-    advice_add(advice, rule,
-               say(advice, "%.0f%% of the CPU time goes to page faults%s.", pct,
-                   say_mostly(advice, &source)),
-               say(advice, "Handling %s faults took %s. %s.",
-                   isnan(faults) ? "the" : say_count(advice, faults), say_cost(advice, cost),
-                   say_source(advice, &source)),
-               say_fault_remedy(advice, faults), point_to_callers(advice, source.callee),
-               source.site, NULL, (double)cost.weight, pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "%.0f%% of the CPU time goes to page faults%s.", pct,
+                       say_mostly(advice, &source)),
+        .evidence = say(advice, "Handling %s faults took %s. %s.",
+                        isnan(faults) ? "the" : say_count(advice, faults), say_cost(advice, cost),
+                        say_source(advice, &source)),
+        .suggestion = say_fault_remedy(advice, faults),
+        .more = point_to_callers(advice, source.callee),
+        .site = source.site,
+        .at_stake_ns = (double)cost.weight,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
 }
 
 /* Each of these two gives a sentence that shows the calls to be small, or NULL. */
@@ -161,15 +173,21 @@ static void check_syscalls(struct advice *advice, const struct rule *rule)
         return;
     const struct activity_source source = evidence_source(evidence, ACTIVITY_SYSCALL);
     const char *call = public_name(say_function(advice, source.callee));
-    advice_add(advice, rule,
-               say(advice, "%.0f%% of the CPU time goes to many small system calls, led by %s.",
-                   pct, call),
-               say(advice, "%s. %s. %s.",
-                   sampled ? say(advice, "System calls took %s", say_cost(advice, cost))
-                           : say_kernel_time(advice, kernel_ns),
-                   say_source(advice, &source), smallness),
-               syscall_remedy, point_to_callers(advice, source.callee), source.site, NULL, calls_ns,
-               pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "%.0f%% of the CPU time goes to many small system calls, led by %s.",
+                       pct, call),
+        .evidence = say(advice, "%s. %s. %s.",
+                        sampled ? say(advice, "System calls took %s", say_cost(advice, cost))
+                                : say_kernel_time(advice, kernel_ns),
+                        say_source(advice, &source), smallness),
+        .suggestion = syscall_remedy,
+        .more = point_to_callers(advice, source.callee),
+        .site = source.site,
+        .at_stake_ns = calls_ns,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
 }
 
 static void check_allocator(struct advice *advice, const struct rule *rule)
@@ -180,16 +198,22 @@ static void check_allocator(struct advice *advice, const struct rule *rule)
     if (pct < rule->least_pct)
         return;
     const struct activity_source source = evidence_source(evidence, ACTIVITY_ALLOCATING);
-    advice_add(advice, rule,
-               say(advice, "%.0f%% of the CPU time goes to allocating and freeing memory%s.", pct,
-                   say_mostly(advice, &source)),
-               say(advice, "malloc, free and their relatives took %s. %s.", say_cost(advice, cost),
-                   say_source(advice, &source)),
-               "Allocate less often: move the allocation out of the loop, reuse objects, reserve "
-               "containers ahead, or take short-lived objects from an arena. Without a change to "
-               "the code, preloading jemalloc or tcmalloc may help.",
-               point_to_callers(advice, source.callee), source.site, NULL, (double)cost.weight,
-               pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "%.0f%% of the CPU time goes to allocating and freeing memory%s.",
+                       pct, say_mostly(advice, &source)),
+        .evidence = say(advice, "malloc, free and their relatives took %s. %s.",
+                        say_cost(advice, cost), say_source(advice, &source)),
+        .suggestion =
+            "Allocate less often: move the allocation out of the loop, reuse objects, reserve "
+            "containers ahead, or take short-lived objects from an arena. Without a change to "
+            "the code, preloading jemalloc or tcmalloc may help.",
+        .more = point_to_callers(advice, source.callee),
+        .site = source.site,
+        .at_stake_ns = (double)cost.weight,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
 }
 
 static const char io_remedy[] =
@@ -239,14 +263,22 @@ static bool find_io_waits(struct advice *advice, const struct rule *rule)
         wait_ns < evidence->duration_ns / 4)
         return false;
     const struct site site = site_at(evidence->profile, worst->location);
-    advice_add(advice, rule,
-               say(advice, "The program mostly waits for input and output, in %s.",
-                   say_site(advice, site)),
-               say(advice, "It waited %s times, for %s in all and most in %s, and computed for %s.",
-                   say_count(advice, count), say_time(advice, wait_ns),
-                   public_name(say_function(advice, evidence_callee(evidence, worst->stack))),
-                   say_time(advice, evidence->cpu_ns)),
-               io_remedy, point_to_view(advice, "waits", NULL, NULL), site, NULL, wait_ns, pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "The program mostly waits for input and output, in %s.",
+                       say_site(advice, site)),
+        .evidence =
+            say(advice, "It waited %s times, for %s in all and most in %s, and computed for %s.",
+                say_count(advice, count), say_time(advice, wait_ns),
+                public_name(say_function(advice, evidence_callee(evidence, worst->stack))),
+                say_time(advice, evidence->cpu_ns)),
+        .suggestion = io_remedy,
+        .more = point_to_view(advice, "waits", NULL, NULL),
+        .site = site,
+        .at_stake_ns = wait_ns,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
     return true;
 }
 
@@ -270,17 +302,23 @@ static void find_disk_stalls(struct advice *advice, const struct rule *rule)
     if (!(stalled_pct > 0 && pct >= rule->least_pct && disk_bytes > 0 &&
           read_bytes + written_bytes >= LEAST_OWN_DISK_SHARE * disk_bytes))
         return;
-    advice_add(advice, rule, "The program mostly waits for the disk.",
-               say(advice,
-                   "It read %s and wrote %s, most of the machine's disk traffic. In a run of %s it "
-                   "was blocked for %s, and the machine had tasks waiting for a disk %.0f%% of the "
-                   "time. 'krecord --locks' shows where.",
-                   format_size(whole_count(read_bytes)).text,
-                   format_size(whole_count(written_bytes)).text,
-                   say_time(advice, evidence->duration_ns), say_time(advice, off_ns),
-                   fmin(stalled_pct, 100)),
-               io_remedy, point_to_view(advice, "system", NULL, NULL), .at_stake_ns = wait_ns,
-               .share_pct = pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = "The program mostly waits for the disk.",
+        .evidence = say(
+            advice,
+            "It read %s and wrote %s, most of the machine's disk traffic. In a run of %s it "
+            "was blocked for %s, and the machine had tasks waiting for a disk %.0f%% of the "
+            "time. 'krecord --locks' shows where.",
+            format_size(whole_count(read_bytes)).text, format_size(whole_count(written_bytes)).text,
+            say_time(advice, evidence->duration_ns), say_time(advice, off_ns),
+            fmin(stalled_pct, 100)),
+        .suggestion = io_remedy,
+        .more = point_to_view(advice, "system", NULL, NULL),
+        .at_stake_ns = wait_ns,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
 }
 
 static void check_io(struct advice *advice, const struct rule *rule)

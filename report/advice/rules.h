@@ -54,7 +54,10 @@ struct advice {
     VECTOR(struct finding) findings;
 };
 
-#define advice_add(advice, ...) vector_push(&(advice)->findings, (struct finding){__VA_ARGS__})
+static inline void advice_add(struct advice *advice, const struct finding *finding)
+{
+    vector_push(&advice->findings, *finding);
+}
 
 /* The first finding of the rule with this name, or NULL. */
 static inline const struct finding *advice_find(const struct advice *advice, const char *rule)

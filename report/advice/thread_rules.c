@@ -53,17 +53,24 @@ static bool find_polling(struct advice *advice, const struct rule *rule,
     if (median_ns > LONGEST_POLLING_SLEEP_NS)
         return false;
     const char *count = say_count(advice, (double)sleeps->count);
-    advice_add(advice, rule,
-               say(advice, "%s looks like a polling loop: it took %s short sleeps.",
-                   say_site(advice, site), count),
-               say(advice, "%s sleeps of typically %s, together %s in a run of %s.", count,
-                   say_time(advice, (double)median_ns), say_time(advice, (double)sleeps->time_ns),
-                   say_time(advice, evidence->duration_ns)),
-               "If the loop waits for something to happen, block until it does: on a condition "
-               "variable, a semaphore, or poll() on a descriptor. It then reacts at once, and "
-               "costs nothing meanwhile. A loop that only keeps time is fine.",
-               point_to_view(advice, "waits", NULL, NULL), site, NULL, slept_ns,
-               100 * slept_ns / (slept_ns + evidence->cpu_ns));
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "%s looks like a polling loop: it took %s short sleeps.",
+                       say_site(advice, site), count),
+        .evidence =
+            say(advice, "%s sleeps of typically %s, together %s in a run of %s.", count,
+                say_time(advice, (double)median_ns), say_time(advice, (double)sleeps->time_ns),
+                say_time(advice, evidence->duration_ns)),
+        .suggestion =
+            "If the loop waits for something to happen, block until it does: on a condition "
+            "variable, a semaphore, or poll() on a descriptor. It then reacts at once, and "
+            "costs nothing meanwhile. A loop that only keeps time is fine.",
+        .more = point_to_view(advice, "waits", NULL, NULL),
+        .site = site,
+        .at_stake_ns = slept_ns,
+        .share_pct = 100 * slept_ns / (slept_ns + evidence->cpu_ns),
+    };
+    advice_add(advice, &finding);
     return true;
 }
 
@@ -95,17 +102,23 @@ static void check_throttling(struct advice *advice, const struct rule *rule)
     const double pct = 100 * held_ns / (held_ns + evidence->cpu_ns);
     if (!(pct >= rule->least_pct && throttled > 0 && used_cpus >= LEAST_QUOTA_USED * quota_cpus))
         return;
-    advice_add(
-        advice, rule,
-        say(advice, "The program is held back by its container's limit of %g CPUs.", quota_cpus),
-        say(advice,
-            "Its cgroup ran out of quota in %s of %s periods, and was stopped for %s, "
-            "summed over CPUs. The program ran for %s.",
-            say_count(advice, throttled), say_count(advice, periods), say_time(advice, held_ns),
-            say_time(advice, evidence->cpu_ns)),
-        "Raise the limit (cpu.max, docker --cpus, resources.limits.cpu in Kubernetes), or "
-        "start no more busy threads than it allows.",
-        point_to_view(advice, "system", NULL, NULL), .at_stake_ns = held_ns, .share_pct = pct);
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "The program is held back by its container's limit of %g CPUs.",
+                       quota_cpus),
+        .evidence = say(advice,
+                        "Its cgroup ran out of quota in %s of %s periods, and was stopped for %s, "
+                        "summed over CPUs. The program ran for %s.",
+                        say_count(advice, throttled), say_count(advice, periods),
+                        say_time(advice, held_ns), say_time(advice, evidence->cpu_ns)),
+        .suggestion =
+            "Raise the limit (cpu.max, docker --cpus, resources.limits.cpu in Kubernetes), or "
+            "start no more busy threads than it allows.",
+        .more = point_to_view(advice, "system", NULL, NULL),
+        .at_stake_ns = held_ns,
+        .share_pct = pct,
+    };
+    advice_add(advice, &finding);
 }
 
 /*
@@ -138,19 +151,24 @@ static void check_oversubscription(struct advice *advice, const struct rule *rul
         !evidence->has_samples)
         return;
     const char *room = say(advice, "%.0f %s", cpus, cpus == 1 ? "CPU" : "CPUs");
-    advice_add(advice, rule,
-               say(advice, "Too many busy threads: on average %.1f compete for %s.", ready, room),
-               say(advice,
-                   "Together they ran for %s and stood in line for a CPU for %s, in a run of %s.",
-                   say_time(advice, evidence->cpu_ns), say_time(advice, queued_ns),
-                   say_time(advice, evidence->duration_ns)),
-               say(advice,
-                   "Size the thread pool or the number of jobs to the %s that the program may use "
-                   "(nproc, sched_getaffinity), or give it more. Extra threads do no more work; "
-                   "they make each task take longer and evict each other's caches.",
-                   room),
-               point_to_view(advice, "system", NULL, NULL),
-               .at_stake_ns = evidence->duration_ns * pct / 100);
+    const struct finding finding = {
+        .rule = rule,
+        .finding =
+            say(advice, "Too many busy threads: on average %.1f compete for %s.", ready, room),
+        .evidence = say(
+            advice, "Together they ran for %s and stood in line for a CPU for %s, in a run of %s.",
+            say_time(advice, evidence->cpu_ns), say_time(advice, queued_ns),
+            say_time(advice, evidence->duration_ns)),
+        .suggestion =
+            say(advice,
+                "Size the thread pool or the number of jobs to the %s that the program may use "
+                "(nproc, sched_getaffinity), or give it more. Extra threads do no more work; "
+                "they make each task take longer and evict each other's caches.",
+                room),
+        .more = point_to_view(advice, "system", NULL, NULL),
+        .at_stake_ns = evidence->duration_ns * pct / 100,
+    };
+    advice_add(advice, &finding);
 }
 
 struct worker {
@@ -235,20 +253,25 @@ static void check_imbalance(struct advice *advice, const struct rule *rule)
         return;
     const struct thread *busiest = &evidence->profile->threads.items[spread.busiest];
     const char *function = say_function(advice, hottest->function);
-    advice_add(advice, rule,
-               say(advice, "One of the %u threads that run %s does %.0f%% of their work.",
-                   spread.count, function, 100 * spread.most_ns / spread.total_ns),
-               say(advice,
-                   "Thread %u (%s) ran for %s, and the least busy for %s. Evenly shared, each "
-                   "would have had %s.",
-                   busiest->tid, busiest->name, say_time(advice, spread.most_ns),
-                   say_time(advice, spread.least_ns), say_time(advice, mean_ns)),
-               "The run lasts as long as its busiest thread. Cut the work into many small pieces, "
-               "and let each thread take the next from a shared queue or counter "
-               "(schedule(dynamic) in OpenMP).",
-               point_to_view(advice, "hotspots", "--by", "thread"),
-               site_of_function(evidence->profile, hottest->function), NULL,
-               spread.most_ns - ideal_ns, 100 * (1 - ideal_ns / spread.most_ns));
+    const struct finding finding = {
+        .rule = rule,
+        .finding = say(advice, "One of the %u threads that run %s does %.0f%% of their work.",
+                       spread.count, function, 100 * spread.most_ns / spread.total_ns),
+        .evidence = say(advice,
+                        "Thread %u (%s) ran for %s, and the least busy for %s. Evenly shared, each "
+                        "would have had %s.",
+                        busiest->tid, busiest->name, say_time(advice, spread.most_ns),
+                        say_time(advice, spread.least_ns), say_time(advice, mean_ns)),
+        .suggestion =
+            "The run lasts as long as its busiest thread. Cut the work into many small pieces, "
+            "and let each thread take the next from a shared queue or counter "
+            "(schedule(dynamic) in OpenMP).",
+        .more = point_to_view(advice, "hotspots", "--by", "thread"),
+        .site = site_of_function(evidence->profile, hottest->function),
+        .at_stake_ns = spread.most_ns - ideal_ns,
+        .share_pct = 100 * (1 - ideal_ns / spread.most_ns),
+    };
+    advice_add(advice, &finding);
 }
 
 const struct rule thread_rules[] = {

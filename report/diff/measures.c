@@ -168,17 +168,22 @@ static struct error *load_topdown(const struct profile *profile, UNUSED const st
 }
 
 /* clang-format off */
-#define FUNCTION_COLUMNS {"function", "Function", COLUMN_FUNCTION}, {"module", "Module", COLUMN_TEXT}
-#define VALUE_COLUMNS(unit, type) {"old_" unit, "Old", type}, {"new_" unit, "New", type}
+#define LABEL_COLUMNS(name_key, name_heading, type, group_key, group_heading) \
+    KEYED_COLUMN(diff_row, name, name_key, name_heading, type), \
+    KEYED_COLUMN(diff_row, group, group_key, group_heading, COLUMN_TEXT)
+#define FUNCTION_COLUMNS LABEL_COLUMNS("function", "Function", COLUMN_FUNCTION, "module", "Module")
+#define VALUE_COLUMNS(unit, type) KEYED_COLUMN(diff_row, old_amount, "old_" unit, "Old", type), \
+    KEYED_COLUMN(diff_row, new_amount, "new_" unit, "New", type)
 const struct measure diff_measures[] = {
     {"function", "CPU time", FUNCTION_COLUMNS, VALUE_COLUMNS("ns", COLUMN_DURATION),
      .noise_factor = 1, .load = load_cpu_time},
     {"instructions", "Instructions", FUNCTION_COLUMNS, VALUE_COLUMNS("count", COLUMN_MAGNITUDE),
      .noise_factor = 0.5, .load = load_instructions},
-    {"lock", "Lock waits", {"lock", "Lock", COLUMN_FUNCTION}, {"kind", "Kind", COLUMN_TEXT},
+    {"lock", "Lock waits", LABEL_COLUMNS("lock", "Lock", COLUMN_FUNCTION, "kind", "Kind"),
      VALUE_COLUMNS("ns", COLUMN_DURATION), .noise_factor = 10, .load = load_locks},
-    {"topdown", "Top-down shares", {"metric", "Metric", COLUMN_TEXT}, {"parent", "Part of", COLUMN_TEXT},
-     VALUE_COLUMNS("pct", COLUMN_PERCENT), .is_share = true, .noise_factor = 1, .load = load_topdown},
+    {"topdown", "Top-down shares", LABEL_COLUMNS("metric", "Metric", COLUMN_TEXT, "parent", "Part of"),
+     COLUMN(diff_row, old_pct, "Old", COLUMN_PERCENT), COLUMN(diff_row, new_pct, "New", COLUMN_PERCENT),
+     .is_share = true, .noise_factor = 1, .load = load_topdown},
     {"branch", "Mispredicts", FUNCTION_COLUMNS, VALUE_COLUMNS("count", COLUMN_MAGNITUDE),
      .noise_factor = 1, .load = load_branches},
     {0},

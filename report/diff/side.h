@@ -28,12 +28,28 @@ void side_deinit(struct side *side);
 /* Adds to the item with the same three strings, if there is one. */
 void side_add(struct side *side, struct item item);
 
+/* A share fills the percentages, and any other measure the amounts. */
+struct diff_row {
+    const char *name;
+    const char *group;
+    struct number_cell old_amount;
+    struct number_cell new_amount;
+    struct real_cell old_pct;
+    struct real_cell new_pct;
+    struct real_cell delta_pct;
+    struct real_cell delta_low_pct;
+    struct real_cell delta_high_pct;
+    struct flag_cell significant;
+    const char *verdict;
+    const char *source;
+};
+
 struct measure {
     const char *by;
     const char *title;
-    struct column name, group, old, new;
-    bool is_share;       /* compared in points, and without a total */
-    double noise_factor; /* how much more than CPU time it varies between runs */
+    struct column name, group, old, new; /* of a diff_row */
+    bool is_share;                       /* compared in points, and without a total */
+    double noise_factor;                 /* how much more than CPU time it varies between runs */
     /* An ERROR_NO_DATA if the recording lacks it. `other` is what it will be compared with. */
     struct error *(*load)(const struct profile *profile, const struct profile *other,
                           struct side *side);

@@ -3,11 +3,18 @@
 #include "common/render/escape.h"
 #include "report/views/views.h"
 
+struct folded_row {
+    const struct table *stack;
+    struct number_cell count;
+    struct number_cell self_samples;
+    struct number_cell self_ns;
+};
+
 static const struct column columns[] = {
-    {"stack", NULL, COLUMN_LIST},
-    {"count", NULL, COLUMN_COUNT},
-    {"self_samples", NULL, COLUMN_COUNT},
-    {"self_ns", NULL, COLUMN_DURATION},
+    DATA_COLUMN(folded_row, stack, COLUMN_LIST),
+    DATA_COLUMN(folded_row, count, COLUMN_COUNT),
+    DATA_COLUMN(folded_row, self_samples, COLUMN_COUNT),
+    DATA_COLUMN(folded_row, self_ns, COLUMN_DURATION),
 };
 
 struct folding {
@@ -97,9 +104,10 @@ static struct error *build(const struct view_request *request, struct document *
         vector_push(&path, request->profile->functions.items[node->function].name);
         const uint64_t count = take_count(&folding, node);
         if (count || node->self.samples)
-            TABLE_ROW(rows, value_table(table_of_strings(&document->arena, path.items, path.count)),
-                      value_number(count), value_number(node->self.samples),
-                      value_number(cost_ns(&folding.costs, node->self)));
+            TABLE_ADD(rows, folded_row,
+                      .stack = table_of_strings(&document->arena, path.items, path.count),
+                      .count = number_cell(count), .self_samples = number_cell(node->self.samples),
+                      .self_ns = number_cell(cost_ns(&folding.costs, node->self)));
     }
     return NULL;
 }

@@ -5,12 +5,30 @@
 
 #include <inttypes.h>
 
+struct sample_row {
+    struct number_cell time_ns;
+    struct number_cell pid;
+    struct number_cell tid;
+    struct number_cell cpu;
+    const struct table *stack;
+    const char *thread;
+    struct number_cell period;
+    struct number_cell self_ns;
+    struct flag_cell stitched;
+    const char *host;
+};
+
 static const struct column columns[] = {
-    {"time_ns", NULL, COLUMN_DURATION}, {"pid", NULL, COLUMN_ID},
-    {"tid", NULL, COLUMN_ID},           {"cpu", NULL, COLUMN_ID},
-    {"stack", NULL, COLUMN_LIST},       {"thread", NULL, COLUMN_TEXT},
-    {"period", NULL, COLUMN_COUNT},     {"self_ns", NULL, COLUMN_DURATION},
-    {"stitched", NULL, COLUMN_FLAG},    {"host", NULL, COLUMN_TEXT},
+    DATA_COLUMN(sample_row, time_ns, COLUMN_DURATION),
+    DATA_COLUMN(sample_row, pid, COLUMN_ID),
+    DATA_COLUMN(sample_row, tid, COLUMN_ID),
+    DATA_COLUMN(sample_row, cpu, COLUMN_ID),
+    DATA_COLUMN(sample_row, stack, COLUMN_LIST),
+    DATA_COLUMN(sample_row, thread, COLUMN_TEXT),
+    DATA_COLUMN(sample_row, period, COLUMN_COUNT),
+    DATA_COLUMN(sample_row, self_ns, COLUMN_DURATION),
+    DATA_COLUMN(sample_row, stitched, COLUMN_FLAG),
+    DATA_COLUMN(sample_row, host, COLUMN_TEXT),
 };
 
 struct stream {
@@ -36,33 +54,34 @@ static struct table *describe(struct stream *stream, const struct profile_sample
     const bool has_thread = sample->thread && !input->imported;
     arena_reset(&stream->arena);
     struct table *table = TABLE_CREATE(&stream->arena, columns);
-    TABLE_ROW(
-        table, value_number(input->imported ? NOT_MEASURED : sample->time_ns),
-        value_number(has_thread ? thread->pid : NOT_MEASURED),
-        value_number(has_thread ? thread->tid : NOT_MEASURED),
-        value_number(sample->cpu == CPU_UNKNOWN ? NOT_MEASURED : sample->cpu),
-        value_table(table_of_strings(&stream->arena, stream->names.items, stream->names.count)),
-        value_text(thread->name), value_number(sample->period),
-        value_number(profile->events.items[sample->event].is_time ? sample->weight : NOT_MEASURED),
-        value_flag(sample->stitched), value_text(input->header->host));
+    TABLE_ADD(table, sample_row,
+              .time_ns = number_cell(input->imported ? NOT_MEASURED : sample->time_ns),
+              .pid = number_cell(has_thread ? thread->pid : NOT_MEASURED),
+              .tid = number_cell(has_thread ? thread->tid : NOT_MEASURED),
+              .cpu = number_cell(sample->cpu == CPU_UNKNOWN ? NOT_MEASURED : sample->cpu),
+              .stack = table_of_strings(&stream->arena, stream->names.items, stream->names.count),
+              .thread = thread->name, .period = number_cell(sample->period),
+              .self_ns = number_cell(profile->events.items[sample->event].is_time ? sample->weight
+                                                                                  : NOT_MEASURED),
+              .stitched = flag_cell(sample->stitched), .host = input->header->host);
     return table;
 }
 
-static void append_text(struct buffer *line, const struct table *table)
+static void append_text(struct buffer *line, const struct sample_row *row)
 {
-    const struct value time = table_get(table, 0, "time_ns");
-    if (time.present)
-        buffer_printf(line, "%" PRIu64 ".%06" PRIu64, time.number / NS_PER_S,
-                      time.number % NS_PER_S / NS_PER_US);
+    const uint64_t time_ns = cell_number(row->time_ns);
+    if (cell_known(row->time_ns))
+        buffer_printf(line, "%" PRIu64 ".%06" PRIu64, time_ns / NS_PER_S,
+                      time_ns % NS_PER_S / NS_PER_US);
     else
         buffer_append_byte(line, '-');
-    static const char *const ids[] = {"pid", "tid", "cpu"};
+    const struct number_cell ids[] = {row->pid, row->tid, row->cpu};
     for (size_t i = 0; i < ARRAY_COUNT(ids); i++) {
         buffer_append_byte(line, ' ');
-        screen_append_value(line, COLUMN_ID, table_get(table, 0, ids[i]));
+        screen_append_value(line, COLUMN_ID, value_number(cell_number(ids[i])));
     }
     buffer_append_byte(line, ' ');
-    list_append_joined(line, table_get(table, 0, "stack").table, ";");
+    list_append_joined(line, row->stack, ";");
 }
 
 static void write_sample(void *context, const struct profile_sample *sample)
@@ -77,7 +96,7 @@ static void write_sample(void *context, const struct profile_sample *sample)
         if (format == FORMAT_JSON)
             json_append_row(buffer, table, 0);
         else
-            append_text(buffer, table);
+            append_text(buffer, TABLE_AT(table, sample_row, 0));
         buffer_append_byte(buffer, '\n');
     } else {
         if (!stream->lines)

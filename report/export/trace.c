@@ -139,36 +139,55 @@ static void end_event(struct trace *trace, const struct table *arguments)
     arena_reset(&trace->scratch);
 }
 
+struct name_arguments {
+    const char *name;
+};
+
 static void write_name(struct trace *trace, uint32_t thread, const char *of, const char *name)
 {
-    struct table *arguments = table_create(&trace->scratch, NULL, 0);
-    table_set(arguments, "name", COLUMN_TEXT, value_text(name));
+    static const struct column columns[] = {
+        DATA_COLUMN(name_arguments, name, COLUMN_TEXT),
+    };
+    struct table *arguments = TABLE_CREATE(&trace->scratch, columns);
+    TABLE_ADD(arguments, name_arguments, .name = name);
     begin_event(trace, 'M', thread, of);
     end_event(trace, arguments);
 }
 
-static struct value describe_site(struct trace *trace, uint32_t stack)
+static const char *describe_site(struct trace *trace, uint32_t stack)
 {
     const struct profile *profile = trace->profile;
     const uint32_t index = site_of_stack(&trace->catalog.sites, stack);
     const struct location *site = &profile->locations.items[index];
     const char *place =
         source_place(&trace->scratch, profile->files.items[site->file].path, site->line);
-    return value_text(index ? arena_format(&trace->scratch, "%s%s%s",
-                                           profile->functions.items[site->function].name,
-                                           place ? " " : "", place ? place : "")
-                            : NULL);
+    return index ? arena_format(&trace->scratch, "%s%s%s",
+                                profile->functions.items[site->function].name, place ? " " : "",
+                                place ? place : "")
+                 : NULL;
 }
+
+struct wait_arguments {
+    const char *reason;
+    const char *lock;
+    const char *site;
+    const char *woken_by;
+};
 
 static void write_wait(struct trace *trace, const struct slice *wait)
 {
     const char *reason = wait_reason_name(wait->reason);
     const char *lock = wait->lock ? trace->catalog.locks.items[wait->lock].name : NULL;
-    struct table *arguments = table_create(&trace->scratch, NULL, 0);
-    table_set(arguments, "reason", COLUMN_TEXT, value_text(reason));
-    table_set(arguments, "lock", COLUMN_TEXT, value_text(lock));
-    table_set(arguments, "site", COLUMN_TEXT, describe_site(trace, wait->stack));
-    table_set(arguments, "woken_by", COLUMN_TEXT, describe_site(trace, wait->waker_stack));
+    static const struct column columns[] = {
+        DATA_COLUMN(wait_arguments, reason, COLUMN_TEXT),
+        DATA_COLUMN(wait_arguments, lock, COLUMN_TEXT),
+        DATA_COLUMN(wait_arguments, site, COLUMN_TEXT),
+        DATA_COLUMN(wait_arguments, woken_by, COLUMN_TEXT),
+    };
+    struct table *arguments = TABLE_CREATE(&trace->scratch, columns);
+    TABLE_ADD(arguments, wait_arguments, .reason = reason, .lock = lock,
+              .site = describe_site(trace, wait->stack),
+              .woken_by = describe_site(trace, wait->waker_stack));
     begin_slice(trace, wait, wait, "waiting",
                 arena_format(&trace->scratch, "waiting: %s", lock ? lock : reason));
     end_event(trace, arguments);

@@ -1,6 +1,7 @@
 /* The function table's links to the profile, and who calls whom. */
 #include "common/graph/call_graph.h"
 #include "report/html/page.h"
+#include "report/views/hotspots.h"
 
 #define FUNCTION_LIMIT 3000
 #define CALL_LIMIT 12000
@@ -29,17 +30,14 @@ static void add_ids(struct table *rows, const struct profile *profile)
         };
         id_map_intern(&numbers, identity_hash(identity), id + 1);
     }
-    const size_t column = table_add_column(rows, (struct column){"id", NULL, COLUMN_ID});
-    for (size_t row = 0; row < rows->row_count; row++) {
-        const struct value line = table_get(rows, row, "line");
-        const struct identity identity = {
-            table_get(rows, row, "function").text,
-            table_get(rows, row, "module").text,
-            table_get(rows, row, "file").text,
-            line.present ? line.number : 0,
-        };
+    static const struct column columns[] = {DATA_COLUMN(hotspot_row, id, COLUMN_ID)};
+    TABLE_ADD_COLUMNS(rows, columns);
+    for (size_t i = 0; i < rows->row_count; i++) {
+        struct hotspot_row *row = TABLE_AT(rows, hotspot_row, i);
+        const struct identity identity = {row->function, row->module, row->file,
+                                          cell_known(row->line) ? cell_number(row->line) : 0};
         const uint32_t number = id_map_get(&numbers, identity_hash(identity));
-        rows->rows[row][column] = value_number(number ? number - 1 : NOT_MEASURED);
+        row->id = number_cell(number ? number - 1 : NOT_MEASURED);
     }
 }
 
@@ -50,36 +48,50 @@ static void keep_largest(struct table *rows, const struct function_graph *graph,
         kept[graph->nodes.items[node].function] = true;
     size_t count = 0;
     for (size_t row = 0; row < rows->row_count; row++) {
-        const struct value id = table_get(rows, row, "id");
-        if (id.present && kept[id.number])
+        const struct number_cell id = TABLE_AT(rows, hotspot_row, row)->id;
+        if (cell_known(id) && kept[cell_number(id)])
             rows->rows[count++] = rows->rows[row];
     }
     rows->row_count = count;
 }
 
+struct call_row {
+    struct number_cell caller;
+    struct number_cell callee;
+    struct real_cell total_pct;
+    struct flag_cell inlined;
+};
+
 static struct table *call_rows(const struct function_graph *graph, const bool *kept,
                                struct arena *arena)
 {
     static const struct column columns[] = {
-        {"caller", NULL, COLUMN_ID},
-        {"callee", NULL, COLUMN_ID},
-        {"total_pct", NULL, COLUMN_PERCENT},
-        {"inlined", NULL, COLUMN_FLAG},
+        DATA_COLUMN(call_row, caller, COLUMN_ID),
+        DATA_COLUMN(call_row, callee, COLUMN_ID),
+        DATA_COLUMN(call_row, total_pct, COLUMN_PERCENT),
+        DATA_COLUMN(call_row, inlined, COLUMN_FLAG),
     };
     struct table *calls = TABLE_CREATE(arena, columns);
     VECTOR_EACH (edge, &graph->edges) {
         const uint32_t caller = graph->nodes.items[edge->caller].function;
         const uint32_t callee = graph->nodes.items[edge->callee].function;
         if (kept[caller] && kept[callee] && calls->row_count < CALL_LIMIT)
-            TABLE_ROW(calls, value_number(caller), value_number(callee),
-                      value_real(cost_pct(&graph->costs, edge->cost)), value_flag(edge->inlined));
+            TABLE_ADD(calls, call_row, .caller = number_cell(caller), .callee = number_cell(callee),
+                      .total_pct = real_cell(cost_pct(&graph->costs, edge->cost)),
+                      .inlined = flag_cell(edge->inlined));
     }
     return calls;
 }
 
+static const struct column member_columns[] = {
+    DATA_COLUMN(page_members, calls, COLUMN_TABLE),
+    DATA_COLUMN(page_members, omitted_functions, COLUMN_COUNT),
+    DATA_COLUMN(page_members, omitted_calls, COLUMN_COUNT),
+};
+
 void page_add_calls(struct html_page *page)
 {
-    struct table *rows = page_rows(page, "functions");
+    struct table *rows = section_rows(page->members->functions);
     if (!rows)
         return;
     add_ids(rows, page->profile);
@@ -93,8 +105,8 @@ void page_add_calls(struct html_page *page)
 
     struct document *data = &page->data;
     const struct table *calls = call_rows(&graph, kept, &data->arena);
-    document_set(data, "calls", COLUMN_TABLE, value_table(calls));
-    document_set(data, "omitted_functions", COLUMN_COUNT, value_number(all_rows - rows->row_count));
-    document_set(data, "omitted_calls", COLUMN_COUNT,
-                 value_number(graph.edges.count - calls->row_count));
+    struct page_members *members = DOCUMENT_MEMBERS(data, page_members, member_columns);
+    members->calls = calls;
+    members->omitted_functions = number_cell(all_rows - rows->row_count);
+    members->omitted_calls = number_cell(graph.edges.count - calls->row_count);
 }

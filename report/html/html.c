@@ -39,24 +39,22 @@ static struct error *check_request(const struct html_options *chosen, const stru
     return NULL;
 }
 
-/* The page shows the recording's warnings and its own, and so does the terminal. */
-static void share_warnings(struct html_page *page, struct document *document)
-{
-    const struct table *own = page->data.warnings;
-    for (size_t row = 0; row < own->row_count; row++)
-        document_warn(document, table_get(own, row, "code").text, "%s",
-                      table_get(own, row, "message").text);
-    document_set(&page->data, "warnings", COLUMN_TABLE, value_table(document->warnings));
-}
+static const struct column member_columns[] = {
+    DATA_COLUMN(page_members, warnings, COLUMN_TABLE),
+    DATA_COLUMN(page_members, title, COLUMN_TEXT),
+    DATA_COLUMN(page_members, version, COLUMN_TEXT),
+    DATA_COLUMN(page_members, recording, COLUMN_OBJECT),
+};
 
-static void append_page(struct buffer *html, struct html_page *page)
+static void append_page(struct buffer *html, struct html_page *page, const struct table *warnings)
 {
     struct document *data = &page->data;
     const char *title = page->options->title ?: profile_caption(&data->arena, page->profile);
-    document_set(data, "title", COLUMN_TEXT, value_text(title));
-    document_set(data, "version", COLUMN_TEXT, value_text(KPROF_VERSION));
-    view_describe(page->profile, data->recording);
-    document_set(data, "recording", COLUMN_OBJECT, value_table(data->recording));
+    struct page_members *members = DOCUMENT_MEMBERS(data, page_members, member_columns);
+    members->warnings = warnings;
+    members->title = title;
+    members->version = KPROF_VERSION;
+    members->recording = view_recording_table(page->profile, &data->arena);
 
     AUTO_BUFFER struct buffer escaped_title = {0};
     AUTO_BUFFER struct buffer json = {0};
@@ -78,8 +76,9 @@ static struct error *write_page(const struct view_request *request, struct docum
     page_add_calls(&page);
     page_add_listings(&page);
     page_add_pictures(&page);
-    share_warnings(&page, document);
-    append_page(&output->buffer, &page);
+    /* The page shows the recording's warnings and its own, and so does the terminal. */
+    document_copy_warnings(document, &page.data);
+    append_page(&output->buffer, &page, document->warnings);
     return NULL;
 }
 

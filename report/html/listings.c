@@ -4,7 +4,11 @@
 #include "common/code/listing_rows.h"
 #include "common/code/listing_warnings.h"
 #include "common/graph/block_graph.h"
+#include "report/advice/advice.h"
 #include "report/html/page.h"
+#include "report/views/branches.h"
+#include "report/views/hotspots.h"
+#include "report/views/locks_rows.h"
 
 #include <inttypes.h>
 
@@ -27,32 +31,53 @@ static bool is_warm(const struct listing *listing, uint64_t number)
 }
 
 /* Returns how many rows it dropped. */
-static size_t drop_cold_blocks(struct table *rows, const struct listing *listing)
+static size_t drop_cold_blocks(struct table *rows, const struct column *block,
+                               const struct listing *listing)
 {
     const size_t all_rows = rows->row_count;
     size_t count = 0;
     for (size_t row = 0; row < all_rows; row++)
-        if (is_warm(listing, table_get(rows, row, "block").number))
+        if (is_warm(listing, column_value(block, rows->rows[row]).number))
             rows->rows[count++] = rows->rows[row];
     rows->row_count = count;
     return all_rows - count;
 }
+
+struct listing_members {
+    struct listing_facts facts;
+    struct number_cell id;
+    const struct table *instructions;
+    const struct table *blocks;
+    const char *graph;
+};
+
+static const struct column listing_columns[] = {
+    LISTING_COLUMNS(listing_members, facts.),
+    DATA_COLUMN(listing_members, id, COLUMN_ID),
+};
+static const struct column code_columns[] = {
+    DATA_COLUMN(listing_members, instructions, COLUMN_TABLE),
+    DATA_COLUMN(listing_members, blocks, COLUMN_TABLE),
+    DATA_COLUMN(listing_members, graph, COLUMN_TEXT),
+};
 
 static void add_code(struct html_page *page, const struct listing *listing, struct document *part)
 {
     struct table *instructions = listing_instruction_rows(listing, &part->arena);
     struct table *blocks = listing_block_rows(listing, &part->arena);
     if (instructions->row_count > WHOLE_INSTRUCTIONS) {
-        part->omitted_rows = drop_cold_blocks(instructions, listing);
-        drop_cold_blocks(blocks, listing);
+        part->omitted_rows = drop_cold_blocks(
+            instructions, TABLE_COLUMN(instructions, instruction_row, block), listing);
+        drop_cold_blocks(blocks, TABLE_COLUMN(blocks, block_row, block), listing);
     }
-    document_set(part, "instructions", COLUMN_TABLE, value_table(instructions));
-    document_set(part, "blocks", COLUMN_TABLE, value_table(blocks));
+    struct listing_members *members = DOCUMENT_MEMBERS(part, listing_members, code_columns);
+    members->instructions = instructions;
+    members->blocks = blocks;
 
     const char *id = arena_format(&page->data.arena, "blocks-%" PRIu32 "-", listing->function);
     block_graph_append_dot(&page->dot, listing, BLOCK_GRAPH_NODES, id);
     vector_push(&page->graph_ids, id);
-    document_set(part, "graph", COLUMN_TEXT, value_text(id));
+    members->graph = id;
 }
 
 static bool has_room(const struct chooser *chooser)
@@ -78,62 +103,73 @@ static void add_listing(struct chooser *chooser, uint64_t function)
 
     struct document *part = document_add_part(&page->data);
     document_init(part, "listing");
-    listing_describe(&listing, part);
+    *DOCUMENT_MEMBERS(part, listing_members, listing_columns) = (struct listing_members){
+        .facts = listing_facts(&listing, &part->arena), .id = number_cell(function)};
     listing_warn(&listing, &options, part);
-    document_set(part, "id", COLUMN_ID, value_number(function));
     part->rows = listing_source_rows(&listing, &part->arena);
     if (listing.has_code)
         add_code(page, &listing, part);
-    TABLE_ROW(chooser->listings, value_table(section_of(part, NULL)));
+    TABLE_ADD(chooser->listings, table_item, .table = section_of(part, NULL));
 }
 
-static void add_named(struct chooser *chooser, const struct table *rows, size_t row_limit)
+static void add_named(struct chooser *chooser, const char *name)
 {
-    for (size_t row = 0; rows && row < MIN(rows->row_count, row_limit); row++) {
-        const struct value name = table_get(rows, row, "function");
-        if (!name.present || !has_room(chooser))
-            continue;
-        AUTO_VECTOR match_vector matches = {0};
-        AUTO_ERROR struct error *error = function_search(chooser->measures, name.text, &matches);
-        const struct function *functions = chooser->page->profile->functions.items;
-        if (!error && string_equal(functions[matches.items[0].function].name, name.text))
-            add_listing(chooser, matches.items[0].function);
-    }
+    if (!name || !has_room(chooser))
+        return;
+    AUTO_VECTOR match_vector matches = {0};
+    AUTO_ERROR struct error *error = function_search(chooser->measures, name, &matches);
+    const struct function *functions = chooser->page->profile->functions.items;
+    if (!error && string_equal(functions[matches.items[0].function].name, name))
+        add_listing(chooser, matches.items[0].function);
+}
+
+static void add_first_party(struct chooser *chooser, const struct table *parties)
+{
+    if (parties->row_count)
+        add_named(chooser, TABLE_AT(parties, lock_party_row, 0)->site.function);
 }
 
 static void add_blamed(struct chooser *chooser)
 {
-    const struct html_page *page = chooser->page;
-    add_named(chooser, page_rows(page, "advice"), SIZE_MAX);
-    add_named(chooser, page_rows(page, "branch_functions"), BLAMED_ROWS);
-    const struct table *locks = page_rows(page, "locks");
+    const struct page_members *members = chooser->page->members;
+    const struct table *advice = section_rows(members->advice);
+    for (size_t row = 0; advice && row < advice->row_count; row++)
+        add_named(chooser, TABLE_AT(advice, advice_row, row)->function);
+    const struct table *branches = section_rows(members->branch_functions);
+    for (size_t row = 0; branches && row < MIN(branches->row_count, BLAMED_ROWS); row++)
+        add_named(chooser, TABLE_AT(branches, branch_row, row)->function);
+    const struct table *locks = section_rows(members->locks);
     for (size_t row = 0; locks && row < MIN(locks->row_count, BLAMED_ROWS); row++) {
-        add_named(chooser, table_get(locks, row, "waiters").table, 1);
-        add_named(chooser, table_get(locks, row, "holders").table, 1);
+        add_first_party(chooser, TABLE_AT(locks, lock_row, row)->waiters);
+        add_first_party(chooser, TABLE_AT(locks, lock_row, row)->holders);
     }
 }
 
 /* In turn the hottest symbol and the top row of the function table, which may be inlined code. */
 static void add_hottest(struct chooser *chooser, const match_vector *symbols, size_t rank_limit)
 {
-    const struct table *rows = page_rows(chooser->page, "functions");
+    const struct table *rows = section_rows(chooser->page->members->functions);
     for (size_t rank = 0; rank < rank_limit && rank < symbols->count; rank++) {
         const struct function_match *symbol = &symbols->items[rank];
         if (cost_pct(&chooser->measures->cpu, symbol->self) >= LEAST_SELF_PCT)
             add_listing(chooser, symbol->function);
         if (rows && rank < rows->row_count &&
-            table_get(rows, rank, "self_pct").real >= LEAST_SELF_PCT)
-            add_listing(chooser, table_get(rows, rank, "id").number);
+            cell_real(TABLE_AT(rows, hotspot_row, rank)->self_pct) >= LEAST_SELF_PCT)
+            add_listing(chooser, cell_number(TABLE_AT(rows, hotspot_row, rank)->id));
     }
 }
 
+static const struct column member_columns[] = {
+    DATA_COLUMN(page_members, listings, COLUMN_LIST),
+    DATA_COLUMN(page_members, listing_limit, COLUMN_COUNT),
+};
+
 void page_add_listings(struct html_page *page)
 {
-    struct table *listings = table_create_list(&page->data.arena, COLUMN_OBJECT);
-    document_set(&page->data, "listings", COLUMN_LIST,
-                 (struct value){.present = true, .table = listings});
-    document_set(&page->data, "listing_limit", COLUMN_COUNT,
-                 value_number(page->options->listing_limit));
+    struct table *listings = LIST_CREATE(&page->data.arena, table_item, table, COLUMN_OBJECT);
+    struct page_members *members = DOCUMENT_MEMBERS(&page->data, page_members, member_columns);
+    members->listings = listings;
+    members->listing_limit = number_cell(page->options->listing_limit);
     AUTO_MEASURES struct measures measures;
     AUTO_ERROR struct error *error = measures_collect(&measures, page->profile);
     if (error)

@@ -89,7 +89,7 @@ static void append_table(struct packer *packer, const struct table *table)
         buffer_append_string(packer->json, ",\n[");
         for (size_t i = 0; i < table->column_count; i++) {
             buffer_append_repeated(packer->json, ",", i > 0);
-            append_cell(packer, table->columns[i].type, table->rows[row][i]);
+            append_cell(packer, table->columns[i].type, table_value(table, row, i));
         }
         buffer_append_byte(packer->json, ']');
     }

@@ -10,21 +10,41 @@ struct html_options {
     const char *title; /* or NULL for the command */
 };
 
+/* What the script reads. Each step shows the members that it fills. */
+struct page_members {
+    /* The sections, each from section_of(). */
+    const struct table *summary, *advice, *timeline, *functions, *lines, *modules, *threads, *locks,
+        *lock_sites, *lock_functions, *lock_threads, *waits, *wait_threads, *topdown,
+        *topdown_functions, *topdown_threads, *branches, *branch_functions, *branch_kinds, *system,
+        *cpus, *nodes, *info;
+
+    const struct table *calls;
+    struct number_cell omitted_functions;
+    struct number_cell omitted_calls;
+    const struct table *listings;
+    struct number_cell listing_limit;
+    const struct table *warnings;
+    const char *title;
+    const char *version;
+    const struct table *recording;
+};
+
 struct html_page {
     const struct profile *profile;
     const struct html_options *options;
-    struct document data;    /* the script reads its members; its warnings are the page's own */
-    struct buffer templates; /* the pictures, each in a <template> */
-    struct buffer dot;       /* the graphs that wait for Graphviz */
-    string_vector graph_ids; /* of their templates */
+    struct document data; /* the script reads its members; its warnings are the page's own */
+    struct page_members *members; /* of `data` */
+    struct buffer templates;      /* the pictures, each in a <template> */
+    struct buffer dot;            /* the graphs that wait for Graphviz */
+    string_vector graph_ids;      /* of their templates */
 };
 
 /* sections.c: the other views' documents. It fails if the filters leave nothing. */
 MUST_CHECK struct error *page_add_sections(struct html_page *page);
 /* A document as one row, for a COLUMN_OBJECT. With an error it has just the message, `missing`. */
 struct table *section_of(struct document *document, const struct error *error);
-/* The rows of the section with this key; NULL if it is missing. */
-struct table *page_rows(const struct html_page *page, const char *key);
+/* The rows of a section; NULL if it is missing. */
+struct table *section_rows(const struct table *section);
 
 /* functions.c: gives the function table an `id`, cuts it to size, and adds the calls. */
 void page_add_calls(struct html_page *page);

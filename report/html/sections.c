@@ -2,60 +2,81 @@
 #include "report/html/page.h"
 #include "report/views/views.h"
 
+#define SECTION(member) DATA_COLUMN(page_members, member, COLUMN_OBJECT)
+
 static const struct section {
-    const char *key;
+    struct column member;
     const struct view *view;
     const char *by;
     size_t row_limit;
 } sections[] = {
-    {"summary", &summary_view, NULL, 11},
-    {"advice", &advice_view, NULL, 50},
-    {"timeline", &timeline_view, NULL, SIZE_MAX},
-    {"functions", &hotspots_view, "function", SIZE_MAX},
-    {"lines", &hotspots_view, "line", 500},
-    {"modules", &hotspots_view, "module", 500},
-    {"threads", &hotspots_view, "thread", 500},
-    {"locks", &locks_view, "lock", 60},
-    {"lock_sites", &locks_view, "site", 200},
-    {"lock_functions", &locks_view, "function", 200},
-    {"lock_threads", &locks_view, "thread", 200},
-    {"waits", &waits_view, "site", 300},
-    {"wait_threads", &waits_view, "thread", 300},
-    {"topdown", &topdown_view, NULL, SIZE_MAX},
-    {"topdown_functions", &topdown_view, "function", 2000},
-    {"topdown_threads", &topdown_view, "thread", 2000},
-    {"branches", &branches_view, "site", 300},
-    {"branch_functions", &branches_view, "function", 200},
-    {"branch_kinds", &branches_view, "kind", SIZE_MAX},
-    {"system", &system_view, "metric", SIZE_MAX},
-    {"cpus", &system_view, "cpu", SIZE_MAX},
-    {"nodes", &system_view, "node", SIZE_MAX},
-    {"info", &info_view, NULL, 2000},
+    {SECTION(summary), &summary_view, NULL, 11},
+    {SECTION(advice), &advice_view, NULL, 50},
+    {SECTION(timeline), &timeline_view, NULL, SIZE_MAX},
+    {SECTION(functions), &hotspots_view, "function", SIZE_MAX},
+    {SECTION(lines), &hotspots_view, "line", 500},
+    {SECTION(modules), &hotspots_view, "module", 500},
+    {SECTION(threads), &hotspots_view, "thread", 500},
+    {SECTION(locks), &locks_view, "lock", 60},
+    {SECTION(lock_sites), &locks_view, "site", 200},
+    {SECTION(lock_functions), &locks_view, "function", 200},
+    {SECTION(lock_threads), &locks_view, "thread", 200},
+    {SECTION(waits), &waits_view, "site", 300},
+    {SECTION(wait_threads), &waits_view, "thread", 300},
+    {SECTION(topdown), &topdown_view, NULL, SIZE_MAX},
+    {SECTION(topdown_functions), &topdown_view, "function", 2000},
+    {SECTION(topdown_threads), &topdown_view, "thread", 2000},
+    {SECTION(branches), &branches_view, "site", 300},
+    {SECTION(branch_functions), &branches_view, "function", 200},
+    {SECTION(branch_kinds), &branches_view, "kind", SIZE_MAX},
+    {SECTION(system), &system_view, "metric", SIZE_MAX},
+    {SECTION(cpus), &system_view, "cpu", SIZE_MAX},
+    {SECTION(nodes), &system_view, "node", SIZE_MAX},
+    {SECTION(info), &info_view, NULL, 2000},
+};
+
+struct page_section {
+    const char *missing;
+    const char *title;
+    const struct table *members;
+    struct table *rows;
+    struct number_cell omitted_rows;
+    const struct table *warnings;
+    const struct table *footnotes;
+};
+
+static const struct column missing_columns[] = {DATA_COLUMN(page_section, missing, COLUMN_TEXT)};
+static const struct column section_columns[] = {
+    DATA_COLUMN(page_section, title, COLUMN_TEXT),
+    DATA_COLUMN(page_section, members, COLUMN_OBJECT),
+    DATA_COLUMN(page_section, rows, COLUMN_TABLE),
+    DATA_COLUMN(page_section, omitted_rows, COLUMN_COUNT),
+    DATA_COLUMN(page_section, warnings, COLUMN_TABLE),
+    DATA_COLUMN(page_section, footnotes, COLUMN_LIST),
 };
 
 struct table *section_of(struct document *document, const struct error *error)
 {
     struct arena *arena = &document->arena;
-    struct table *section = table_create(arena, NULL, 0);
-    table_set(section, "missing", COLUMN_TEXT,
-              value_text(error ? arena_string(arena, error->message) : NULL));
+    struct table *section = TABLE_CREATE(arena, missing_columns);
+    struct page_section *row = TABLE_ADD(
+        section, page_section, .missing = error ? arena_string(arena, error->message) : NULL);
     if (error)
         return section;
+    TABLE_ADD_COLUMNS(section, section_columns);
     const string_vector *footnotes = &document->footnotes;
-    table_set(section, "title", COLUMN_TEXT, value_text(document->title));
-    table_set(section, "members", COLUMN_OBJECT, value_table(document->members));
-    table_set(section, "rows", COLUMN_TABLE, value_table(document->rows));
-    table_set(section, "omitted_rows", COLUMN_COUNT, value_number(document->omitted_rows));
-    table_set(section, "warnings", COLUMN_TABLE, value_table(document->warnings));
-    table_set(section, "footnotes", COLUMN_LIST,
-              value_table(table_of_strings(arena, footnotes->items, footnotes->count)));
+    row->title = document->title;
+    row->members = document->members;
+    row->rows = document->rows;
+    row->omitted_rows = number_cell(document->omitted_rows);
+    row->warnings = document->warnings;
+    row->footnotes = table_of_strings(arena, footnotes->items, footnotes->count);
     return section;
 }
 
-struct table *page_rows(const struct html_page *page, const char *key)
+struct table *section_rows(const struct table *section)
 {
-    const struct table *section = document_get(&page->data, key).table;
-    return (struct table *)table_get(section, 0, "rows").table;
+    return TABLE_AT(section, page_section, 0)->rows;
 }
 
 struct error *page_add_sections(struct html_page *page)
@@ -68,8 +89,9 @@ struct error *page_add_sections(struct html_page *page)
             return TAKE(error);
         if (error && error->kind != ERROR_NO_DATA)
             document_warn(&page->data, "section-missing", "%s", error->message);
-        document_set(&page->data, sections[i].key, COLUMN_OBJECT,
-                     value_table(section_of(part, error)));
+        table_add_columns(page->data.members, &sections[i].member, 1);
+        page->members = TABLE_OBJECT(page->data.members, page_members);
+        column_set_table(&sections[i].member, page->members, section_of(part, error));
     }
     return NULL;
 }

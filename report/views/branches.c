@@ -1,4 +1,6 @@
 /* Mispredicted branches: in all, and by site, function or kind. */
+#include "report/views/branches.h"
+
 #include "common/base/file.h"
 #include "common/base/id_map.h"
 #include "common/base/text.h"
@@ -7,45 +9,25 @@
 #include "common/profile/passes.h"
 #include "report/views/views.h"
 
-enum {
-    SHARE_TEXT,
-    SHARE_BAR,
-    MISPREDICTED_TEXT,
-    EXECUTED_TEXT,
-    RATE_TEXT,
-    FUNCTION,
-    PLACE_TEXT,
-    FILE_NAME,
-    LINE,
-    ADDRESS,
-    KIND,
-    EXECUTED,
-    MISPREDICTED,
-    RATE,
-    SHARE,
-    MODULE,
-    SOURCE,
-};
-
 static const struct column columns[] = {
-    [SHARE_TEXT] = {NULL, "Share", COLUMN_PERCENT},
-    [SHARE_BAR] = {NULL, "", COLUMN_BAR},
-    [MISPREDICTED_TEXT] = {NULL, "Missed", COLUMN_COUNT},
-    [EXECUTED_TEXT] = {NULL, "Executed", COLUMN_COUNT},
-    [RATE_TEXT] = {NULL, "Rate", COLUMN_PERCENT},
-    [FUNCTION] = {"function", "Function", COLUMN_FUNCTION},
-    [PLACE_TEXT] = {NULL, "Where", COLUMN_PATH},
-    [FILE_NAME] = {"file", NULL, COLUMN_PATH},
-    [LINE] = {"line", NULL, COLUMN_ID},
-    [ADDRESS] = {"address", "Address", COLUMN_ADDRESS},
-    [KIND] = {"kind", "Kind", COLUMN_TEXT},
-    [EXECUTED] = {"executed", NULL, COLUMN_COUNT},
-    [MISPREDICTED] = {"mispredicted", NULL, COLUMN_COUNT},
-    [RATE] = {"mispredict_pct", NULL, COLUMN_PERCENT},
-    [SHARE] = {"share_pct", NULL, COLUMN_PERCENT},
-    [MODULE] = {"module", NULL, COLUMN_TEXT},
+    SCREEN_COLUMN(branch_row, share_pct, "Share", COLUMN_PERCENT),
+    SCREEN_COLUMN(branch_row, share_pct, "", COLUMN_BAR),
+    SCREEN_COLUMN(branch_row, mispredicted, "Missed", COLUMN_COUNT),
+    SCREEN_COLUMN(branch_row, executed, "Executed", COLUMN_COUNT),
+    SCREEN_COLUMN(branch_row, mispredict_pct, "Rate", COLUMN_PERCENT),
+    COLUMN(branch_row, function, "Function", COLUMN_FUNCTION),
+    SCREEN_COLUMN(branch_row, place, "Where", COLUMN_PATH),
+    DATA_COLUMN(branch_row, file, COLUMN_PATH),
+    DATA_COLUMN(branch_row, line, COLUMN_ID),
+    COLUMN(branch_row, address, "Address", COLUMN_ADDRESS),
+    COLUMN(branch_row, kind, "Kind", COLUMN_TEXT),
+    DATA_COLUMN(branch_row, executed, COLUMN_COUNT),
+    DATA_COLUMN(branch_row, mispredicted, COLUMN_COUNT),
+    DATA_COLUMN(branch_row, mispredict_pct, COLUMN_PERCENT),
+    DATA_COLUMN(branch_row, share_pct, COLUMN_PERCENT),
+    DATA_COLUMN(branch_row, module, COLUMN_TEXT),
     /* In every row, so that CSV cannot pass a simulation off as measured. */
-    [SOURCE] = {"source", NULL, COLUMN_TEXT},
+    DATA_COLUMN(branch_row, source, COLUMN_TEXT),
 };
 
 struct builder {
@@ -55,16 +37,14 @@ struct builder {
     uint64_t all_mispredicted; /* the base of the shares */
 };
 
-static struct value *add_row(const struct builder *builder, struct branch_count count, double pct)
+static struct branch_row *add_row(const struct builder *builder, struct branch_count count,
+                                  double pct)
 {
-    struct value *cells = table_add_row(builder->document->rows, NULL, 0);
-    cells[SHARE] = cells[SHARE_TEXT] = cells[SHARE_BAR] = value_real(
-        branch_count_pct((struct branch_count){builder->all_mispredicted, count.mispredicted}));
-    cells[MISPREDICTED] = cells[MISPREDICTED_TEXT] = value_number(count.mispredicted);
-    cells[EXECUTED] = cells[EXECUTED_TEXT] = value_number(count.executed);
-    cells[RATE] = cells[RATE_TEXT] = value_real(pct);
-    cells[SOURCE] = value_text(branch_source_name(builder->sites->source));
-    return cells;
+    const struct branch_count of_all = {builder->all_mispredicted, count.mispredicted};
+    return TABLE_ADD(
+        builder->document->rows, branch_row, .share_pct = real_cell(branch_count_pct(of_all)),
+        .mispredicted = number_cell(count.mispredicted), .executed = number_cell(count.executed),
+        .mispredict_pct = real_cell(pct), .source = branch_source_name(builder->sites->source));
 }
 
 static void add_place(const struct builder *builder, const struct branch_site *site, bool by_site)
@@ -73,7 +53,7 @@ static void add_place(const struct builder *builder, const struct branch_site *s
     const enum branch_source source = builder->sites->source;
     /* Samples of all branches skid to other addresses than those of the misses do. */
     const bool has_executed = site->tally.sightings && !(by_site && source == BRANCH_SOURCE_SKID);
-    struct value *cells =
+    struct branch_row *row =
         add_row(builder,
                 (struct branch_count){has_executed ? site->tally.executed : NOT_MEASURED,
                                       site->tally.mispredicted},
@@ -84,16 +64,16 @@ static void add_place(const struct builder *builder, const struct branch_site *s
     const char *path = profile->files.items[by_site ? location->file : function->file].path;
     const uint32_t line = by_site ? location->line : function->line;
     const char *module = profile->modules.items[site->module].name;
-    cells[FUNCTION] = value_text(function->name);
-    cells[MODULE] = value_text(module);
-    cells[FILE_NAME] = value_text(path);
-    cells[LINE] = value_nonzero(line);
-    cells[PLACE_TEXT] = value_text(
-        path && line ? arena_format(&builder->document->arena, "%s:%u", path_basename(path), line)
-                     : module);
+    row->function = function->name;
+    row->module = module;
+    row->file = path;
+    row->line = nonzero_cell(line);
+    row->place = path && line
+                     ? arena_format(&builder->document->arena, "%s:%u", path_basename(path), line)
+                     : module;
     if (by_site) {
-        cells[ADDRESS] = site->frame ? value_number(site->address) : VALUE_NULL;
-        cells[KIND] = value_text(branch_kind_name(site->kind));
+        row->address = number_cell(site->frame ? site->address : NOT_MEASURED);
+        row->kind = branch_kind_name(site->kind);
     }
 }
 
@@ -140,11 +120,10 @@ static void add_kinds(struct builder *builder, const struct branch_totals *total
     for (enum branch_kind kind = BRANCH_CONDITIONAL; kind < BRANCH_KIND_COUNT; kind++) {
         const struct branch_count count = totals->of_kind[kind];
         if (count.mispredicted != NOT_MEASURED)
-            add_row(builder, count, branch_count_pct(count))[KIND] =
-                value_text(branch_kind_name(kind));
+            add_row(builder, count, branch_count_pct(count))->kind = branch_kind_name(kind);
     }
     if (!document->rows->row_count) {
-        add_row(builder, totals->all, branch_count_pct(totals->all))[KIND] = value_text("all");
+        add_row(builder, totals->all, branch_count_pct(totals->all))->kind = "all";
         document_footnote(document, "This CPU does not count mispredicts by kind.");
     } else if (totals->kinds_from_sites) {
         document_footnote(document, "%s", branch_source_caveat(builder->sites->source));
@@ -169,18 +148,35 @@ static const char *headline(const struct branch_totals *totals, enum branch_sour
     return arena_string(arena, buffer_string(&text));
 }
 
+struct branch_members {
+    const char *source;
+    struct number_cell executed;
+    struct number_cell mispredicted;
+    struct real_cell mispredict_pct;
+    struct number_cell instructions;
+    struct real_cell mispredicts_per_kilo_instruction;
+};
+
+static const struct column member_columns[] = {
+    DATA_COLUMN(branch_members, source, COLUMN_TEXT),
+    DATA_COLUMN(branch_members, executed, COLUMN_COUNT),
+    DATA_COLUMN(branch_members, mispredicted, COLUMN_COUNT),
+    DATA_COLUMN(branch_members, mispredict_pct, COLUMN_PERCENT),
+    DATA_COLUMN(branch_members, instructions, COLUMN_COUNT),
+    DATA_COLUMN(branch_members, mispredicts_per_kilo_instruction, COLUMN_REAL),
+};
+
 static void set_totals(struct document *document, const struct branch_totals *totals,
                        enum branch_source source)
 {
     document->title = headline(totals, source, &document->arena);
-    document_set(document, "source", COLUMN_TEXT, value_text(branch_source_name(source)));
-    document_set(document, "executed", COLUMN_COUNT, value_number(totals->all.executed));
-    document_set(document, "mispredicted", COLUMN_COUNT, value_number(totals->all.mispredicted));
-    document_set(document, "mispredict_pct", COLUMN_PERCENT,
-                 value_real(branch_count_pct(totals->all)));
-    document_set(document, "instructions", COLUMN_COUNT, value_number(totals->instructions));
-    document_set(document, "mispredicts_per_kilo_instruction", COLUMN_REAL,
-                 value_real(misses_per_thousand_instructions(totals)));
+    struct branch_members *members = DOCUMENT_MEMBERS(document, branch_members, member_columns);
+    members->source = branch_source_name(source);
+    members->executed = number_cell(totals->all.executed);
+    members->mispredicted = number_cell(totals->all.mispredicted);
+    members->mispredict_pct = real_cell(branch_count_pct(totals->all));
+    members->instructions = number_cell(totals->instructions);
+    members->mispredicts_per_kilo_instruction = real_cell(misses_per_thousand_instructions(totals));
 }
 
 static struct error *explain_no_sites(const struct profile *profile)

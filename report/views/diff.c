@@ -19,6 +19,43 @@ static const struct option_spec options[] = {
     {0},
 };
 
+struct overview_row {
+    const char *by;
+    const char *source;
+    const struct table *rows;
+};
+
+struct side_facts {
+    const char *file;
+    struct recording_facts recording;
+};
+
+struct diff_members {
+    const struct table *old;
+    const struct table *new;
+    const struct table *total;
+    const char *source;
+    const struct table *measures;
+    struct number_cell significant_rows;
+};
+
+static const struct column member_columns[] = {
+    DATA_COLUMN(diff_members, old, COLUMN_OBJECT),
+    DATA_COLUMN(diff_members, new, COLUMN_OBJECT),
+    DATA_COLUMN(diff_members, total, COLUMN_OBJECT),
+    DATA_COLUMN(diff_members, source, COLUMN_TEXT),
+    DATA_COLUMN(diff_members, measures, COLUMN_TABLE),
+    DATA_COLUMN(diff_members, significant_rows, COLUMN_COUNT),
+};
+
+static const struct measure *measure_named(const char *by)
+{
+    const struct measure *measure = diff_measures;
+    while (!string_equal(measure->by, by))
+        measure++;
+    return measure;
+}
+
 static struct table *create_table(struct arena *arena, const struct measure *measure)
 {
     const struct column columns[] = {
@@ -26,20 +63,18 @@ static struct table *create_table(struct arena *arena, const struct measure *mea
         measure->group,
         measure->old,
         measure->new,
-        {"delta_pct", measure->is_share ? "Points" : "Change", COLUMN_CHANGE},
-        {"delta_low_pct", "From", COLUMN_CHANGE},
-        {"delta_high_pct", "To", COLUMN_CHANGE},
-        {"significant", NULL, COLUMN_FLAG},
-        {NULL, "Verdict", COLUMN_TEXT},
+        COLUMN(diff_row, delta_pct, measure->is_share ? "Points" : "Change", COLUMN_CHANGE),
+        COLUMN(diff_row, delta_low_pct, "From", COLUMN_CHANGE),
+        COLUMN(diff_row, delta_high_pct, "To", COLUMN_CHANGE),
+        DATA_COLUMN(diff_row, significant, COLUMN_FLAG),
+        SCREEN_COLUMN(diff_row, verdict, "Verdict", COLUMN_TEXT),
     };
     return TABLE_CREATE(arena, columns);
 }
 
-static struct value value_of(const struct measure *measure, const struct item *item)
+static struct number_cell amount_of(const struct item *item)
 {
-    if (measure->is_share)
-        return value_real(item ? item->value : NAN);
-    return value_number((uint64_t)fmin(item_value(item) + 0.5, 0x1p63));
+    return number_cell((uint64_t)fmin(item_value(item) + 0.5, 0x1p63));
 }
 
 static const char *verdict(const struct pair *pair)
@@ -57,12 +92,20 @@ static void add_row(struct table *table, const struct measure *measure, const st
 {
     const struct item *item = pair->new ? pair->new : pair->old;
     const struct change *change = &pair->change;
-    TABLE_ROW(table, value_text(arena_string(table->arena, item->name)),
-              value_text(*item->group ? arena_string(table->arena, item->group) : NULL),
-              value_of(measure, pair->old), value_of(measure, pair->new), value_real(change->pct),
-              value_real(change->low_pct), value_real(change->high_pct),
-              isnan(change->low_pct) ? VALUE_NULL : value_flag(change->significant),
-              value_text(verdict(pair)));
+    struct diff_row *row =
+        TABLE_ADD(table, diff_row, .name = arena_string(table->arena, item->name),
+                  .group = *item->group ? arena_string(table->arena, item->group) : NULL,
+                  .delta_pct = real_cell(change->pct), .delta_low_pct = real_cell(change->low_pct),
+                  .delta_high_pct = real_cell(change->high_pct), .verdict = verdict(pair));
+    if (!isnan(change->low_pct))
+        row->significant = flag_cell(change->significant);
+    if (measure->is_share) {
+        row->old_pct = real_cell(pair->old ? pair->old->value : NAN);
+        row->new_pct = real_cell(pair->new ? pair->new->value : NAN);
+    } else {
+        row->old_amount = amount_of(pair->old);
+        row->new_amount = amount_of(pair->new);
+    }
 }
 
 /* The measure's total; for shares, which have none, those that moved most. */
@@ -75,15 +118,18 @@ static void add_overview(struct table *overview, const struct comparison *compar
     for (size_t i = 0; measure->is_share && i < MIN(comparison->pairs.count, OTHER_MEASURE_ROWS);
          i++)
         add_row(rows, measure, &comparison->pairs.items[i]);
-    TABLE_ROW(overview, value_text(measure->by), value_text(comparison->old.source),
-              value_table(rows));
+    TABLE_ADD(overview, overview_row, .by = measure->by, .source = comparison->old.source,
+              .rows = rows);
 }
 
 static struct table *build_overview(const struct comparison *chosen, struct profile *const sides[2],
                                     double noise_pct, struct arena *arena)
 {
     static const struct column columns[] = {
-        {"by", NULL, COLUMN_TEXT}, {"source", NULL, COLUMN_TEXT}, {"rows", NULL, COLUMN_TABLE}};
+        DATA_COLUMN(overview_row, by, COLUMN_TEXT),
+        DATA_COLUMN(overview_row, source, COLUMN_TEXT),
+        DATA_COLUMN(overview_row, rows, COLUMN_TABLE),
+    };
     struct table *overview = TABLE_CREATE(arena, columns);
     for (const struct measure *measure = diff_measures; measure->by; measure++) {
         if (measure == chosen->measure) {
@@ -99,29 +145,38 @@ static struct table *build_overview(const struct comparison *chosen, struct prof
     return overview;
 }
 
+static struct table *describe_side(const struct profile *side, struct arena *arena)
+{
+    static const struct column columns[] = {DATA_COLUMN(side_facts, file, COLUMN_TEXT),
+                                            RECORDING_COLUMNS(side_facts, recording.)};
+    struct table *facts = TABLE_CREATE(arena, columns);
+    TABLE_ADD(facts, side_facts, .file = side->inputs.items[0].name,
+              .recording = view_describe(side, arena));
+    return facts;
+}
+
 static void describe_sides(struct profile *const sides[2], struct document *document)
 {
-    static const char *const keys[] = {"old", "new"};
-    for (size_t i = 0; i < 2; i++) {
-        const struct input *input = &sides[i]->inputs.items[0];
-        struct table *facts = table_create(&document->arena, NULL, 0);
-        table_set(facts, "file", COLUMN_TEXT, value_text(input->name));
-        view_describe(sides[i], facts);
-        document_set(document, keys[i], COLUMN_OBJECT, value_table(facts));
-        view_describe_recording(sides[i], document);
-    }
+    view_describe_recording(sides[0], document);
+    view_describe_recording(sides[1], document);
     warn_of_unlike_recordings(sides[0], sides[1], document);
     document->title = arena_format(&document->arena, "From %s to %s", sides[0]->inputs.items->name,
                                    sides[1]->inputs.items->name);
+}
+
+static void add_source(struct table *rows, const char *source)
+{
+    static const struct column columns[] = {DATA_COLUMN(diff_row, source, COLUMN_TEXT)};
+    TABLE_ADD_COLUMNS(rows, columns);
+    for (size_t row = 0; row < rows->row_count; row++)
+        TABLE_AT(rows, diff_row, row)->source = source;
 }
 
 static struct error *compare(const struct view_request *request, struct profile *const sides[2],
                              struct document *document)
 {
     const struct diff_options *chosen = request->options;
-    const struct measure *measure = diff_measures;
-    while (!string_equal(measure->by, request->by))
-        measure++;
+    const struct measure *measure = measure_named(request->by);
     describe_sides(sides, document);
     AUTO_COMPARISON struct comparison comparison;
     TRY(comparison_init(&comparison, measure, sides[0], sides[1], chosen->noise_pct));
@@ -135,17 +190,16 @@ static struct error *compare(const struct view_request *request, struct profile 
     struct table *total = create_table(&document->arena, measure);
     if (!measure->is_share)
         add_row(total, measure, &comparison.total);
-    document_set(document, "total", COLUMN_OBJECT, value_table(total->row_count ? total : NULL));
-    document_set(document, "source", COLUMN_TEXT, value_text(comparison.old.source));
     if (comparison.old.source)
-        table_add_column(document->rows, (struct column){"source", NULL, COLUMN_TEXT});
-    for (size_t row = 0; comparison.old.source && row < document->rows->row_count; row++)
-        document->rows->rows[row][document->rows->column_count - 1] =
-            value_text(comparison.old.source);
-    document_set(
-        document, "measures", COLUMN_TABLE,
-        value_table(build_overview(&comparison, sides, chosen->noise_pct, &document->arena)));
-    document_set(document, "significant_rows", COLUMN_COUNT, value_number(significant));
+        add_source(document->rows, comparison.old.source);
+    *DOCUMENT_MEMBERS(document, diff_members, member_columns) = (struct diff_members){
+        .old = describe_side(sides[0], &document->arena),
+        .new = describe_side(sides[1], &document->arena),
+        .total = total->row_count ? total : NULL,
+        .source = comparison.old.source,
+        .measures = build_overview(&comparison, sides, chosen->noise_pct, &document->arena),
+        .significant_rows = number_cell(significant),
+    };
     document_footnote(
         document,
         "From and To bound the change: 99%% sure for all rows together, allowing %g%% "
@@ -168,39 +222,37 @@ static struct error *build(const struct view_request *request, struct document *
     return compare(request, (struct profile *const[]){old, new}, document);
 }
 
-static void print_overview_row(const struct table *table, size_t row, struct value source,
+static void print_overview_row(const struct overview_row *overview, const struct diff_row *row,
                                struct output *output)
 {
-    const struct value *cells = table->rows[row];
+    const struct measure *measure = measure_named(overview->by);
     AUTO_BUFFER struct buffer text = {0};
-    screen_append_value(&text, table->columns[2].type, cells[2]);
+    screen_append_value(&text, measure->old.type, column_value(&measure->old, row));
     buffer_append_string(&text, " -> ");
-    screen_append_value(&text, table->columns[3].type, cells[3]);
-    if (cells[4].present)
-        buffer_printf(&text, "  %+.1f%s", cells[4].real,
-                      table->columns[2].type == COLUMN_PERCENT ? " points" : "%");
-    const bool significant = table_get(table, row, "significant").number;
-    screen_field(output, STYLE_PLAIN, cells[0].text, 20);
+    screen_append_value(&text, measure->new.type, column_value(&measure->new, row));
+    if (cell_known(row->delta_pct))
+        buffer_printf(&text, "  %+.1f%s", cell_real(row->delta_pct),
+                      measure->is_share ? " points" : "%");
+    screen_field(output, STYLE_PLAIN, row->name, 20);
     screen_field(output, STYLE_PLAIN, buffer_string(&text), 36);
-    screen_print(output, significant ? STYLE_BOLD : STYLE_DIM, "%s",
-                 cells[table->column_count - 1].text);
-    if (source.present)
-        screen_print(output, STYLE_PLAIN, " (%s)", source.text);
+    screen_print(output, cell_flag(row->significant) ? STYLE_BOLD : STYLE_DIM, "%s", row->verdict);
+    if (overview->source)
+        screen_print(output, STYLE_PLAIN, " (%s)", overview->source);
     screen_end_line(output);
 }
 
 static void print(const struct document *document, struct output *output)
 {
-    const struct table *measures = document_get(document, "measures").table;
-    for (size_t i = 0; i < measures->row_count; i++) {
-        const struct table *rows = table_get(measures, i, "rows").table;
-        for (size_t row = 0; row < rows->row_count; row++)
-            print_overview_row(rows, row, table_get(measures, i, "source"), output);
+    const struct diff_members *members = MEMBERS_OF(document, diff_members);
+    for (size_t i = 0; i < members->measures->row_count; i++) {
+        const struct overview_row *overview = TABLE_AT(members->measures, overview_row, i);
+        for (size_t row = 0; row < overview->rows->row_count; row++)
+            print_overview_row(overview, TABLE_AT(overview->rows, diff_row, row), output);
     }
-    const uint64_t significant = document_get(document, "significant_rows").number;
+    const uint64_t significant = cell_number(members->significant_rows);
     size_t judged = 0;
     for (size_t row = 0; row < document->rows->row_count; row++)
-        judged += table_get(document->rows, row, "significant").present;
+        judged += cell_known(TABLE_AT(document->rows, diff_row, row)->significant);
     if (document->rows->row_count && !judged)
         screen_heading(output, "The recordings are too short to tell change from noise");
     else if (significant)

@@ -20,17 +20,17 @@ static const struct location *location_of(const struct profile *profile,
     return &profile->locations.items[example->location];
 }
 
-static struct value module_name(const struct profile *profile, uint32_t module)
+static const char *module_name(const struct profile *profile, uint32_t module)
 {
-    return value_text(module ? profile->modules.items[module].name : NULL);
+    return module ? profile->modules.items[module].name : NULL;
 }
 
 static const struct column function_columns[] = {
-    {"function", "Function", COLUMN_FUNCTION},
-    {"module", "Module", COLUMN_TEXT},
-    {"file", NULL, COLUMN_PATH},
-    {"line", NULL, COLUMN_ID},
-    {NULL, "Source", COLUMN_PATH},
+    COLUMN(hotspot_row, function, "Function", COLUMN_FUNCTION),
+    COLUMN(hotspot_row, module, "Module", COLUMN_TEXT),
+    DATA_COLUMN(hotspot_row, file, COLUMN_PATH),
+    DATA_COLUMN(hotspot_row, line, COLUMN_ID),
+    SCREEN_COLUMN(hotspot_row, place, "Source", COLUMN_PATH),
 };
 
 static uint64_t function_key(const struct profile *profile, const struct group_example *place)
@@ -39,22 +39,24 @@ static uint64_t function_key(const struct profile *profile, const struct group_e
 }
 
 static void label_function(const struct profile *profile, const struct group_example *example,
-                           struct arena *arena, struct value *cells)
+                           struct arena *arena, struct hotspot_row *row)
 {
     const struct function *function =
         &profile->functions.items[location_of(profile, example)->function];
     const char *path = profile->files.items[function->file].path;
-    cells[0] = value_text(function->name);
-    cells[1] = module_name(profile, function->module);
-    cells[2] = value_text(path);
-    cells[3] = value_nonzero(function->line);
-    cells[4] = value_text(source_place(arena, path, function->line));
+    row->function = function->name;
+    row->module = module_name(profile, function->module);
+    row->file = path;
+    row->line = nonzero_cell(function->line);
+    row->place = source_place(arena, path, function->line);
 }
 
 static const struct column line_columns[] = {
-    {"file", NULL, COLUMN_PATH},       {"line", NULL, COLUMN_ID},
-    {NULL, "Line", COLUMN_PATH},       {"function", "Function", COLUMN_FUNCTION},
-    {"module", "Module", COLUMN_TEXT},
+    DATA_COLUMN(hotspot_row, file, COLUMN_PATH),
+    DATA_COLUMN(hotspot_row, line, COLUMN_ID),
+    SCREEN_COLUMN(hotspot_row, place, "Line", COLUMN_PATH),
+    COLUMN(hotspot_row, function, "Function", COLUMN_FUNCTION),
+    COLUMN(hotspot_row, module, "Module", COLUMN_TEXT),
 };
 
 static uint64_t line_key(const struct profile *profile, const struct group_example *place)
@@ -65,20 +67,20 @@ static uint64_t line_key(const struct profile *profile, const struct group_examp
 }
 
 static void label_line(const struct profile *profile, const struct group_example *example,
-                       struct arena *arena, struct value *cells)
+                       struct arena *arena, struct hotspot_row *row)
 {
     const struct location *location = location_of(profile, example);
     const char *path = profile->files.items[location->file].path;
-    cells[0] = value_text(path);
-    cells[1] = value_nonzero(location->line);
-    cells[2] = value_text(source_place(arena, path, location->line));
-    cells[3] = value_text(profile->functions.items[location->function].name);
-    cells[4] = module_name(profile, example->module);
+    row->file = path;
+    row->line = nonzero_cell(location->line);
+    row->place = source_place(arena, path, location->line);
+    row->function = profile->functions.items[location->function].name;
+    row->module = module_name(profile, example->module);
 }
 
 static const struct column file_columns[] = {
-    {"file", "File", COLUMN_PATH},
-    {"module", "Module", COLUMN_TEXT},
+    COLUMN(hotspot_row, file, "File", COLUMN_PATH),
+    COLUMN(hotspot_row, module, "Module", COLUMN_TEXT),
 };
 
 /* Names are interned, so the address of one tells it from all others. */
@@ -94,31 +96,34 @@ static uint64_t file_key(const struct profile *profile, const struct group_examp
 }
 
 static void label_file(const struct profile *profile, const struct group_example *example,
-                       UNUSED struct arena *arena, struct value *cells)
+                       UNUSED struct arena *arena, struct hotspot_row *row)
 {
-    cells[0] = value_text(profile->files.items[location_of(profile, example)->file].path);
-    cells[1] = module_name(profile, example->module);
+    row->file = profile->files.items[location_of(profile, example)->file].path;
+    row->module = module_name(profile, example->module);
 }
 
-static const struct column module_columns[] = {{"module", "Module", COLUMN_TEXT}};
+static const struct column module_columns[] = {
+    COLUMN(hotspot_row, module, "Module", COLUMN_TEXT),
+};
 
 static void label_module(const struct profile *profile, const struct group_example *example,
-                         UNUSED struct arena *arena, struct value *cells)
+                         UNUSED struct arena *arena, struct hotspot_row *row)
 {
-    cells[0] = value_text(profile->modules.items[example->module].name);
+    row->module = profile->modules.items[example->module].name;
 }
 
 /* Only where it tells rows apart. */
-static struct value merged_host(const struct profile *profile, const struct group_example *example)
+static const char *merged_host(const struct profile *profile, const struct group_example *example)
 {
-    return value_text(profile->inputs.count > 1 ? profile->inputs.items[example->input].header->host
-                                                : NULL);
+    return profile->inputs.count > 1 ? profile->inputs.items[example->input].header->host : NULL;
 }
 
 static const struct column thread_columns[] = {
-    {"pid", "PID", COLUMN_ID},         {"tid", "TID", COLUMN_ID},
-    {"thread", "Thread", COLUMN_TEXT}, {"process", "Process", COLUMN_TEXT},
-    {"host", "Host", COLUMN_TEXT},
+    COLUMN(hotspot_row, pid, "PID", COLUMN_ID),
+    COLUMN(hotspot_row, tid, "TID", COLUMN_ID),
+    COLUMN(hotspot_row, thread, "Thread", COLUMN_TEXT),
+    COLUMN(hotspot_row, process, "Process", COLUMN_TEXT),
+    COLUMN(hotspot_row, host, "Host", COLUMN_TEXT),
 };
 
 static uint64_t thread_key(UNUSED const struct profile *profile,
@@ -128,20 +133,20 @@ static uint64_t thread_key(UNUSED const struct profile *profile,
 }
 
 static void label_thread(const struct profile *profile, const struct group_example *example,
-                         UNUSED struct arena *arena, struct value *cells)
+                         UNUSED struct arena *arena, struct hotspot_row *row)
 {
     const struct thread *thread = &profile->threads.items[example->thread];
-    cells[0] = value_number(example->thread ? thread->pid : NOT_MEASURED);
-    cells[1] = value_number(example->thread ? thread->tid : NOT_MEASURED);
-    cells[2] = value_text(thread->name);
-    cells[3] = value_text(thread->process);
-    cells[4] = merged_host(profile, example);
+    row->pid = number_cell(example->thread ? thread->pid : NOT_MEASURED);
+    row->tid = number_cell(example->thread ? thread->tid : NOT_MEASURED);
+    row->thread = thread->name;
+    row->process = thread->process;
+    row->host = merged_host(profile, example);
 }
 
 static const struct column process_columns[] = {
-    {"pid", "PID", COLUMN_ID},
-    {"process", "Process", COLUMN_TEXT},
-    {"host", "Host", COLUMN_TEXT},
+    COLUMN(hotspot_row, pid, "PID", COLUMN_ID),
+    COLUMN(hotspot_row, process, "Process", COLUMN_TEXT),
+    COLUMN(hotspot_row, host, "Host", COLUMN_TEXT),
 };
 
 static uint64_t process_key(const struct profile *profile, const struct profile_sample *sample)
@@ -150,15 +155,17 @@ static uint64_t process_key(const struct profile *profile, const struct profile_
 }
 
 static void label_process(const struct profile *profile, const struct group_example *example,
-                          UNUSED struct arena *arena, struct value *cells)
+                          UNUSED struct arena *arena, struct hotspot_row *row)
 {
     const struct thread *thread = &profile->threads.items[example->thread];
-    cells[0] = value_number(example->thread ? thread->pid : NOT_MEASURED);
-    cells[1] = value_text(thread->process);
-    cells[2] = merged_host(profile, example);
+    row->pid = number_cell(example->thread ? thread->pid : NOT_MEASURED);
+    row->process = thread->process;
+    row->host = merged_host(profile, example);
 }
 
-static const struct column cpu_columns[] = {{"cpu", "CPU", COLUMN_ID}};
+static const struct column cpu_columns[] = {
+    COLUMN(hotspot_row, cpu, "CPU", COLUMN_ID),
+};
 
 static uint64_t cpu_key(UNUSED const struct profile *profile, const struct profile_sample *sample)
 {
@@ -166,14 +173,14 @@ static uint64_t cpu_key(UNUSED const struct profile *profile, const struct profi
 }
 
 static void label_cpu(UNUSED const struct profile *profile, const struct group_example *example,
-                      UNUSED struct arena *arena, struct value *cells)
+                      UNUSED struct arena *arena, struct hotspot_row *row)
 {
-    cells[0] = value_number(example->cpu == CPU_UNKNOWN ? NOT_MEASURED : example->cpu);
+    row->cpu = number_cell(example->cpu == CPU_UNKNOWN ? NOT_MEASURED : example->cpu);
 }
 
 static const struct column host_columns[] = {
-    {"host", "Host", COLUMN_TEXT},
-    {"arch", "Architecture", COLUMN_TEXT},
+    COLUMN(hotspot_row, host, "Host", COLUMN_TEXT),
+    COLUMN(hotspot_row, arch, "Architecture", COLUMN_TEXT),
 };
 
 static uint64_t host_key(const struct profile *profile, const struct profile_sample *sample)
@@ -182,11 +189,11 @@ static uint64_t host_key(const struct profile *profile, const struct profile_sam
 }
 
 static void label_host(const struct profile *profile, const struct group_example *example,
-                       UNUSED struct arena *arena, struct value *cells)
+                       UNUSED struct arena *arena, struct hotspot_row *row)
 {
     const struct header_record *header = profile->inputs.items[example->input].header;
-    cells[0] = value_text(header->host);
-    cells[1] = value_text(header->arch);
+    row->host = header->host;
+    row->arch = header->arch;
 }
 
 #define COLUMNS(columns) columns, ARRAY_COUNT(columns)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/profile/sums.h"
-#include "common/render/table.h"
+#include "report/views/hotspots.h"
 
 #define GROUPING_CHOICES "function|line|file|module|thread|process|cpu|host"
 
@@ -23,7 +23,7 @@ struct grouping {
     uint64_t (*key_of_location)(const struct profile *profile, const struct group_example *place);
     uint64_t (*key_of_sample)(const struct profile *profile, const struct profile_sample *sample);
     void (*label)(const struct profile *profile, const struct group_example *example,
-                  struct arena *arena, struct value *cells);
+                  struct arena *arena, struct hotspot_row *row);
     bool follows_thread; /* key_of_sample looks at nothing else */
 };
 

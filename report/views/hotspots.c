@@ -1,4 +1,6 @@
 /* The flat profile. */
+#include "report/views/hotspots.h"
+
 #include "common/base/text.h"
 #include "common/view/caption.h"
 #include "report/views/grouping.h"
@@ -26,27 +28,19 @@ static const struct option_spec options[] = {
 
 /* People read the figures first, and scripts the name; so there are two sets of figures. */
 static const struct column screen_columns[] = {
-    {NULL, "Self", COLUMN_PERCENT},
-    {NULL, "", COLUMN_BAR},
-    {NULL, "Time", COLUMN_DURATION},
-    {NULL, "Total", COLUMN_PERCENT},
+    SCREEN_COLUMN(hotspot_row, self_pct, "Self", COLUMN_PERCENT),
+    SCREEN_COLUMN(hotspot_row, self_pct, "", COLUMN_BAR),
+    SCREEN_COLUMN(hotspot_row, self_ns, "Time", COLUMN_DURATION),
+    SCREEN_COLUMN(hotspot_row, screen_total_pct, "Total", COLUMN_PERCENT),
 };
 
-enum {
-    SELF_SAMPLES,
-    SELF_PCT,
-    TOTAL_SAMPLES,
-    TOTAL_PCT,
-    SELF_NS,
-    TOTAL_NS
-};
 static const struct column data_columns[] = {
-    [SELF_SAMPLES] = {"self_samples", NULL, COLUMN_COUNT},
-    [SELF_PCT] = {"self_pct", NULL, COLUMN_PERCENT},
-    [TOTAL_SAMPLES] = {"total_samples", NULL, COLUMN_COUNT},
-    [TOTAL_PCT] = {"total_pct", NULL, COLUMN_PERCENT},
-    [SELF_NS] = {"self_ns", NULL, COLUMN_DURATION},
-    [TOTAL_NS] = {"total_ns", NULL, COLUMN_DURATION},
+    DATA_COLUMN(hotspot_row, self_samples, COLUMN_COUNT),
+    DATA_COLUMN(hotspot_row, self_pct, COLUMN_PERCENT),
+    DATA_COLUMN(hotspot_row, total_samples, COLUMN_COUNT),
+    DATA_COLUMN(hotspot_row, total_pct, COLUMN_PERCENT),
+    DATA_COLUMN(hotspot_row, self_ns, COLUMN_DURATION),
+    DATA_COLUMN(hotspot_row, total_ns, COLUMN_DURATION),
 };
 
 struct ranking {
@@ -67,13 +61,6 @@ static int compare_groups(const void *left, const void *right, void *context)
     return by_total ? by_total : COMPARE(indexes[0], indexes[1]);
 }
 
-static size_t add_columns(struct table *table, const struct column *columns, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        table_add_column(table, columns[i]);
-    return table->column_count - count;
-}
-
 static void add_row(const struct view_request *request, const struct groups *groups,
                     const struct group *group, struct table *rows)
 {
@@ -82,19 +69,13 @@ static void add_row(const struct view_request *request, const struct groups *gro
     const struct cost self = group->tally.self;
     const bool has_total = grouping->key_of_location != NULL;
     const struct cost total = has_total ? group->tally.total : self;
-    struct value *cells =
-        TABLE_ROW(rows, value_real(cost_pct(costs, self)), value_real(cost_pct(costs, self)),
-                  value_number(cost_ns(costs, self)),
-                  has_total ? value_real(cost_pct(costs, total)) : VALUE_NULL);
-    cells += ARRAY_COUNT(screen_columns);
-    grouping->label(request->profile, &group->example, rows->arena, cells);
-    cells += grouping->column_count;
-    cells[SELF_SAMPLES] = value_number(self.samples);
-    cells[SELF_PCT] = value_real(cost_pct(costs, self));
-    cells[TOTAL_SAMPLES] = value_number(total.samples);
-    cells[TOTAL_PCT] = value_real(cost_pct(costs, total));
-    cells[SELF_NS] = value_number(cost_ns(costs, self));
-    cells[TOTAL_NS] = value_number(cost_ns(costs, total));
+    struct hotspot_row *row = TABLE_ADD(
+        rows, hotspot_row, .self_samples = number_cell(self.samples),
+        .self_pct = real_cell(cost_pct(costs, self)), .self_ns = number_cell(cost_ns(costs, self)),
+        .total_samples = number_cell(total.samples), .total_pct = real_cell(cost_pct(costs, total)),
+        .total_ns = number_cell(cost_ns(costs, total)),
+        .screen_total_pct = real_cell(has_total ? cost_pct(costs, total) : NAN));
+    grouping->label(request->profile, &group->example, rows->arena, row);
 }
 
 /* "page-faults" gives "page_faults". Cycles and instructions have one key, however spelled. */
@@ -103,11 +84,11 @@ static const char *event_key(struct table *rows, const struct event *event)
     const char *name = event->role == EVENT_CYCLES         ? "cycles"
                        : event->role == EVENT_INSTRUCTIONS ? "instructions"
                                                            : event->name;
-    char *key = arena_string(rows->arena, table_column(rows, name) ? event->name : name);
+    char *key = arena_string(rows->arena, table_has_key(rows, name) ? event->name : name);
     for (char *at = key; *at; at++)
         if (!isalnum((unsigned char)*at))
             *at = '_';
-    while (table_column(rows, key))
+    while (table_has_key(rows, key))
         key = arena_format(rows->arena, "%s_", key);
     return key;
 }
@@ -124,6 +105,8 @@ static void add_event_columns(const struct profile *profile, const struct groups
     struct table *rows = document->rows;
     size_t cycles = 0;
     size_t instructions = 0;
+    AUTO_FREE struct number_column *columns =
+        NEW_ARRAY(struct number_column, profile->events.count);
     for (size_t i = 1; i < profile->events.count; i++) {
         const struct event *event = &profile->events.items[i];
         if (event->role == EVENT_CLOCK)
@@ -136,22 +119,24 @@ static void add_event_columns(const struct profile *profile, const struct groups
                           "the count of %s cannot be shared among the rows: too few of its samples "
                           "arrived, or they have no stacks for --focus and --ignore to look at",
                           event->name);
-        const size_t column = table_add_column(
-            rows, (struct column){event_key(rows, event), event->name, COLUMN_MAGNITUDE});
+        columns[i] =
+            table_add_number_column(rows, event_key(rows, event), event->name, COLUMN_MAGNITUDE);
         for (size_t row = 0; row < rows->row_count && !isnan(scale); row++)
-            rows->rows[row][column] = value_number((uint64_t)fmin(
+            *row_number(rows->rows[row], columns[i]) = number_cell((uint64_t)fmin(
                 0x1p63, (double)count_of(profile, groups, order[row], i)->periods * scale + 0.5));
     }
     if (!cycles || !instructions)
         return;
-    const size_t column = table_add_column(rows, (struct column){"ipc", "IPC", COLUMN_REAL});
+    static const struct column ipc_columns[] = {COLUMN(hotspot_row, ipc, "IPC", COLUMN_REAL)};
+    TABLE_ADD_COLUMNS(rows, ipc_columns);
     for (size_t row = 0; row < rows->row_count; row++) {
-        const struct value above = table_get(rows, row, "instructions");
-        const struct value below = table_get(rows, row, "cycles");
-        if (above.present && below.present &&
+        const struct number_cell above = *row_number(rows->rows[row], columns[instructions]);
+        const struct number_cell below = *row_number(rows->rows[row], columns[cycles]);
+        if (cell_known(above) && cell_known(below) &&
             count_of(profile, groups, order[row], cycles)->samples >= LEAST_SAMPLES_FOR_IPC &&
             count_of(profile, groups, order[row], instructions)->samples >= LEAST_SAMPLES_FOR_IPC)
-            rows->rows[row][column] = value_real((double)above.number / (double)below.number);
+            TABLE_AT(rows, hotspot_row, row)->ipc =
+                real_cell((double)cell_number(above) / (double)cell_number(below));
     }
 }
 
@@ -171,8 +156,8 @@ static struct error *build(const struct view_request *request, struct document *
             &(struct ranking){groups.list.items, chosen->order});
 
     struct table *rows = DOCUMENT_ROWS(document, screen_columns);
-    add_columns(rows, grouping->columns, grouping->column_count);
-    add_columns(rows, data_columns, ARRAY_COUNT(data_columns));
+    table_add_columns(rows, grouping->columns, grouping->column_count);
+    TABLE_ADD_COLUMNS(rows, data_columns);
     for (size_t i = 0; i < MIN(order.count, request->row_limit); i++)
         add_row(request, &groups, &groups.list.items[order.items[i]], rows);
     if (groups.counts.count)

@@ -2,39 +2,103 @@
 #include "common/view/caption.h"
 #include "report/views/views.h"
 
-static const struct column input_columns[] = {
-    {"file", "File", COLUMN_TEXT},
-    {"size_bytes", "Size", COLUMN_SIZE},
-    {"target", "Target", COLUMN_TEXT},
-    {"command", NULL, COLUMN_LIST},
-    {"started", "Started", COLUMN_TEXT},
-    {"duration_ns", "Run time", COLUMN_DURATION},
-    {"ended", "Ended", COLUMN_TEXT},
-    {"exit_status", "Exit status", COLUMN_ID},
-    {"host", "Host", COLUMN_TEXT},
-    {"kernel", "Kernel", COLUMN_TEXT},
-    {"arch", "Architecture", COLUMN_TEXT},
-    {"cpu_model", "CPU", COLUMN_TEXT},
-    {"cpu_count", "CPUs", COLUMN_COUNT},
-    {"scope", "Scope", COLUMN_TEXT},
-    {"call_graph", "Call graph", COLUMN_TEXT},
-    {"stack_copy_bytes", "Stack copy", COLUMN_SIZE},
-    {"embed", "Embedded", COLUMN_TEXT},
-    {"recorder", "Recorder", COLUMN_TEXT},
-    {"recorder_cpu_ns", "Recorder's CPU", COLUMN_DURATION},
+struct input_row {
+    const char *file;
+    struct number_cell size_bytes;
+    const char *target;
+    const struct table *command;
+    const char *started;
+    struct number_cell duration_ns;
+    const char *ended;
+    struct number_cell exit_status;
+    const char *host;
+    const char *kernel;
+    const char *arch;
+    const char *cpu_model;
+    struct number_cell cpu_count;
+    const char *scope;
+    const char *call_graph;
+    struct number_cell stack_copy_bytes;
+    const char *embed;
+    const char *recorder;
+    struct number_cell recorder_cpu_ns;
+};
+
+/* clang-format off */
+#define INPUT_COLUMNS(row, path) \
+    PART_COLUMN(row, path, file, "File", COLUMN_TEXT), \
+    PART_COLUMN(row, path, size_bytes, "Size", COLUMN_SIZE), \
+    PART_COLUMN(row, path, target, "Target", COLUMN_TEXT), \
+    PART_COLUMN(row, path, command, NULL, COLUMN_LIST), \
+    PART_COLUMN(row, path, started, "Started", COLUMN_TEXT), \
+    PART_COLUMN(row, path, duration_ns, "Run time", COLUMN_DURATION), \
+    PART_COLUMN(row, path, ended, "Ended", COLUMN_TEXT), \
+    PART_COLUMN(row, path, exit_status, "Exit status", COLUMN_ID), \
+    PART_COLUMN(row, path, host, "Host", COLUMN_TEXT), \
+    PART_COLUMN(row, path, kernel, "Kernel", COLUMN_TEXT), \
+    PART_COLUMN(row, path, arch, "Architecture", COLUMN_TEXT), \
+    PART_COLUMN(row, path, cpu_model, "CPU", COLUMN_TEXT), \
+    PART_COLUMN(row, path, cpu_count, "CPUs", COLUMN_COUNT), \
+    PART_COLUMN(row, path, scope, "Scope", COLUMN_TEXT), \
+    PART_COLUMN(row, path, call_graph, "Call graph", COLUMN_TEXT), \
+    PART_COLUMN(row, path, stack_copy_bytes, "Stack copy", COLUMN_SIZE), \
+    PART_COLUMN(row, path, embed, "Embedded", COLUMN_TEXT), \
+    PART_COLUMN(row, path, recorder, "Recorder", COLUMN_TEXT), \
+    PART_COLUMN(row, path, recorder_cpu_ns, "Recorder's CPU", COLUMN_DURATION)
+/* clang-format on */
+
+static const struct column input_columns[] = {INPUT_COLUMNS(input_row, )};
+
+struct info_members {
+    struct input_row first; /* it also stands at the top, as there is seldom a second */
+    const struct table *inputs;
+    const struct table *events;
+};
+
+static const struct column member_columns[] = {
+    INPUT_COLUMNS(info_members, first.),
+    DATA_COLUMN(info_members, inputs, COLUMN_TABLE),
+    DATA_COLUMN(info_members, events, COLUMN_TABLE),
+};
+
+struct event_row {
+    const char *event;
+    struct number_cell frequency_hz;
+    struct number_cell period;
+    struct number_cell samples;
+    struct number_cell counted;
+    struct flag_cell stacks;
 };
 
 static const struct column event_columns[] = {
-    {"event", "Event", COLUMN_TEXT},      {"frequency_hz", "Hz", COLUMN_COUNT},
-    {"period", "Period", COLUMN_COUNT},   {"samples", "Samples", COLUMN_COUNT},
-    {"counted", "Counted", COLUMN_COUNT}, {"stacks", "Stacks", COLUMN_FLAG},
+    COLUMN(event_row, event, "Event", COLUMN_TEXT),
+    COLUMN(event_row, frequency_hz, "Hz", COLUMN_COUNT),
+    COLUMN(event_row, period, "Period", COLUMN_COUNT),
+    COLUMN(event_row, samples, "Samples", COLUMN_COUNT),
+    COLUMN(event_row, counted, "Counted", COLUMN_COUNT),
+    COLUMN(event_row, stacks, "Stacks", COLUMN_FLAG),
+};
+
+struct module_row {
+    const char *module;
+    const char *path;
+    const char *kind;
+    const char *build_id;
+    const char *symbols;
+    const char *lines;
+    const char *producer;
+    const struct table *tried;
 };
 
 static const struct column module_columns[] = {
-    {"module", NULL, COLUMN_TEXT},         {"path", NULL, COLUMN_PATH},
-    {"kind", NULL, COLUMN_TEXT},           {"build_id", "build id", COLUMN_TEXT},
-    {"symbols", "names", COLUMN_TEXT},     {"lines", "lines", COLUMN_TEXT},
-    {"producer", "built by", COLUMN_TEXT}, {"tried", NULL, COLUMN_LIST},
+    DATA_COLUMN(module_row, module, COLUMN_TEXT),
+    DATA_COLUMN(module_row, path, COLUMN_PATH),
+    DATA_COLUMN(module_row, kind, COLUMN_TEXT),
+    COLUMN(module_row, build_id, "build id", COLUMN_TEXT),
+    COLUMN(module_row, symbols, "names", COLUMN_TEXT),
+    COLUMN(module_row, lines, "lines", COLUMN_TEXT),
+    COLUMN(module_row, producer, "built by", COLUMN_TEXT),
+    DATA_COLUMN(module_row, tried, COLUMN_LIST),
 };
 
 static const char *const scopes[] = {"all", "user", "kernel"};
@@ -44,28 +108,31 @@ static const char *const module_kinds[] = {"unknown", "elf", "kernel", "vdso", "
 static const char *const endings[] = {"target-exited", "duration", "signal", "size-limit", "error"};
 
 /* A newer recorder may know more of them. */
-#define WORD(words, index) value_text((index) < ARRAY_COUNT(words) ? (words)[index] : NULL)
+#define WORD(words, index) ((index) < ARRAY_COUNT(words) ? (words)[index] : NULL)
 
-static struct value unless_empty(const char *text)
+static const char *unless_empty(const char *text)
 {
-    return value_text(text && *text ? text : NULL);
+    return text && *text ? text : NULL;
 }
 
 static void add_input(struct table *inputs, const struct input *input)
 {
     const struct header_record *header = input->header;
     struct arena *arena = inputs->arena;
-    TABLE_ROW(inputs, value_text(input->name), value_number(input->size_bytes),
-              value_text(input_caption(arena, input)),
-              value_table(table_of_strings(arena, header->command.items, header->command.count)),
-              value_text(start_caption(arena, input)), value_nonzero(input->duration_ns),
-              input->end ? WORD(endings, input->end->reason) : VALUE_NULL,
-              value_number(input->end ? input->end->exit_status : NOT_MEASURED),
-              unless_empty(header->host), unless_empty(header->kernel), unless_empty(header->arch),
-              unless_empty(header->cpu_model), value_nonzero(header->cpu_count),
-              WORD(scopes, header->scope), WORD(call_graphs, header->call_graph),
-              value_nonzero(header->stack_copy_bytes), WORD(embeds, header->embed),
-              unless_empty(header->recorder), value_number(input->status->recorder_cpu_ns));
+    TABLE_ADD(inputs, input_row, .file = input->name, .size_bytes = number_cell(input->size_bytes),
+              .target = input_caption(arena, input),
+              .command = table_of_strings(arena, header->command.items, header->command.count),
+              .started = start_caption(arena, input),
+              .duration_ns = nonzero_cell(input->duration_ns),
+              .ended = input->end ? WORD(endings, input->end->reason) : NULL,
+              .exit_status = number_cell(input->end ? input->end->exit_status : NOT_MEASURED),
+              .host = unless_empty(header->host), .kernel = unless_empty(header->kernel),
+              .arch = unless_empty(header->arch), .cpu_model = unless_empty(header->cpu_model),
+              .cpu_count = nonzero_cell(header->cpu_count), .scope = WORD(scopes, header->scope),
+              .call_graph = WORD(call_graphs, header->call_graph),
+              .stack_copy_bytes = nonzero_cell(header->stack_copy_bytes),
+              .embed = WORD(embeds, header->embed), .recorder = unless_empty(header->recorder),
+              .recorder_cpu_ns = number_cell(input->status->recorder_cpu_ns));
 }
 
 static void add_module(struct table *rows, const struct module *module)
@@ -74,12 +141,13 @@ static void add_module(struct table *rows, const struct module *module)
     const struct module_symbols_record *symbols = module->symbols ? module->symbols : &nothing;
     AUTO_BUFFER struct buffer build_id = {0};
     buffer_append_hex(&build_id, module->build_id);
-    TABLE_ROW(
-        rows, value_text(module->name), value_text(module->path), WORD(module_kinds, module->kind),
-        unless_empty(arena_string(rows->arena, buffer_string(&build_id))),
-        unless_empty(symbols->names_from), unless_empty(symbols->lines_from),
-        unless_empty(symbols->producer),
-        value_table(table_of_strings(rows->arena, symbols->tried.items, symbols->tried.count)));
+    TABLE_ADD(rows, module_row, .module = module->name, .path = module->path,
+              .kind = WORD(module_kinds, module->kind),
+              .build_id = unless_empty(arena_string(rows->arena, buffer_string(&build_id))),
+              .symbols = unless_empty(symbols->names_from),
+              .lines = unless_empty(symbols->lines_from),
+              .producer = unless_empty(symbols->producer),
+              .tried = table_of_strings(rows->arena, symbols->tried.items, symbols->tried.count));
 }
 
 static struct error *build(const struct view_request *request, struct document *document)
@@ -88,19 +156,19 @@ static struct error *build(const struct view_request *request, struct document *
     struct table *inputs = TABLE_CREATE(&document->arena, input_columns);
     VECTOR_EACH (input, &profile->inputs)
         add_input(inputs, input);
-    /* The first input's facts also stand at the top, as there is seldom a second. */
-    for (size_t i = 0; i < inputs->column_count; i++)
-        document_set(document, inputs->columns[i].key, inputs->columns[i].type, inputs->rows[0][i]);
-    document_set(document, "inputs", COLUMN_TABLE, value_table(inputs));
 
     struct table *events = TABLE_CREATE(&document->arena, event_columns);
     for (size_t i = 1; i < profile->events.count; i++) {
         const struct event *event = &profile->events.items[i];
-        TABLE_ROW(events, value_text(event->name), value_nonzero(event->frequency_hz),
-                  value_nonzero(event->period), value_number(event->samples),
-                  value_number(event->total), value_flag(!event->leaf_only));
+        TABLE_ADD(events, event_row, .event = event->name,
+                  .frequency_hz = nonzero_cell(event->frequency_hz),
+                  .period = nonzero_cell(event->period), .samples = number_cell(event->samples),
+                  .counted = number_cell(event->total), .stacks = flag_cell(!event->leaf_only));
     }
-    document_set(document, "events", COLUMN_TABLE, value_table(events));
+    *DOCUMENT_MEMBERS(document, info_members, member_columns) = (struct info_members){
+        .first = *TABLE_AT(inputs, input_row, 0), .inputs = inputs, .events = events};
+    for (size_t i = 0; i < document->members->column_count; i++)
+        document->members->columns[i].heading = NULL; /* people read them in `inputs` */
 
     DOCUMENT_ROWS(document, module_columns);
     for (size_t i = 1; i < profile->modules.count; i++)
@@ -110,26 +178,28 @@ static struct error *build(const struct view_request *request, struct document *
 
 static void print_module(const struct table *rows, size_t row, struct output *output)
 {
-    screen_print(output, STYLE_ACCENT, "  %s", table_get(rows, row, "path").text);
+    const struct module_row *module = TABLE_AT(rows, module_row, row);
+    screen_print(output, STYLE_ACCENT, "  %s", module->path);
     screen_end_line(output);
     screen_fields(output, rows, row, 4);
-    const struct table *tried = table_get(rows, row, "tried").table;
+    const struct table *tried = module->tried;
     for (size_t i = 0; i < tried->row_count; i++) {
-        screen_print(output, STYLE_DIM, "    %-10s%s", i ? "" : "tried", tried->rows[i][0].text);
+        screen_print(output, STYLE_DIM, "    %-10s%s", i ? "" : "tried",
+                     TABLE_AT(tried, text_item, i)->text);
         screen_end_line(output);
     }
 }
 
 static void print(const struct document *document, struct output *output)
 {
-    const struct table *inputs = document_get(document, "inputs").table;
+    const struct table *inputs = MEMBERS_OF(document, info_members)->inputs;
     for (size_t row = 0; row < inputs->row_count; row++) {
         if (row)
             screen_end_line(output);
         screen_fields(output, inputs, row, 0);
     }
     screen_heading(output, "Events");
-    screen_table(output, document_get(document, "events").table, 2);
+    screen_table(output, MEMBERS_OF(document, info_members)->events, 2);
     screen_heading(output, "Modules");
     for (size_t row = 0; row < document->rows->row_count; row++)
         print_module(document->rows, row, output);

@@ -5,6 +5,7 @@
 #include "common/locks/contention.h"
 #include "common/locks/functions.h"
 #include "report/views/locks_gaps.h"
+#include "report/views/locks_rows.h"
 #include "report/views/locks_text.h"
 #include "report/views/wait_rows.h"
 
@@ -24,9 +25,9 @@ static const struct lock_identity *identity_of(const struct report *report, uint
     return &report->contention->catalog.locks.items[lock];
 }
 
-static struct value copied_text(const struct report *report, const char *text)
+static const char *copied_text(const struct report *report, const char *text)
 {
-    return value_text(arena_string(&report->document->arena, text));
+    return arena_string(&report->document->arena, text);
 }
 
 /* A name also selects the locks inside that global, and an address the lock there. */
@@ -43,12 +44,15 @@ static bool is_wanted(const struct report *report, uint32_t lock)
 }
 
 /* By powers of two, from the shortest wait to the longest. */
-static struct value histogram_value(const struct report *report, const struct histogram *histogram)
+static const struct table *histogram_table(const struct report *report,
+                                           const struct histogram *histogram)
 {
-    static const struct column columns[] = {{"from_ns", NULL, COLUMN_DURATION},
-                                            {"to_ns", NULL, COLUMN_DURATION},
-                                            {"count", NULL, COLUMN_COUNT},
-                                            {"wait_ns", NULL, COLUMN_DURATION}};
+    static const struct column columns[] = {
+        DATA_COLUMN(histogram_row, from_ns, COLUMN_DURATION),
+        DATA_COLUMN(histogram_row, to_ns, COLUMN_DURATION),
+        DATA_COLUMN(histogram_row, count, COLUMN_COUNT),
+        DATA_COLUMN(histogram_row, wait_ns, COLUMN_DURATION),
+    };
     struct table *table = TABLE_CREATE(&report->document->arena, columns);
     const struct histogram_bucket *next = histogram->buckets.items;
     size_t left = histogram->buckets.count;
@@ -58,93 +62,98 @@ static struct value histogram_value(const struct report *report, const struct hi
             count += next->count;
             total_ns += next->total_ns;
         }
-        TABLE_ROW(table, value_number(wait_bucket_start_ns(first)),
-                  value_number(wait_bucket_start_ns(first + 4)),
-                  value_number((uint64_t)MIN(count + 0.5, 0x1p63)),
-                  value_number((uint64_t)MIN(total_ns, 0x1p63)));
+        TABLE_ADD(table, histogram_row, .from_ns = number_cell(wait_bucket_start_ns(first)),
+                  .to_ns = number_cell(wait_bucket_start_ns(first + 4)),
+                  .count = number_cell((uint64_t)MIN(count + 0.5, 0x1p63)),
+                  .wait_ns = number_cell((uint64_t)MIN(total_ns, 0x1p63)));
     }
-    return value_table(table);
+    return table;
 }
 
-static struct value waiters_value(const struct report *report, const struct lock_cost *lock)
+static const struct table *waiters_table(const struct report *report, const struct lock_cost *lock)
 {
     static const struct column columns[] = {
-        {"wait_ns", "wait", COLUMN_DURATION}, {"wait_pct", "share", COLUMN_PERCENT},
-        {"count", "count", COLUMN_COUNT},     SITE_COLUMNS,
-        {"stack", NULL, COLUMN_LIST},
+        KEYED_COLUMN(lock_party_row, time_ns, "wait_ns", "wait", COLUMN_DURATION),
+        KEYED_COLUMN(lock_party_row, share_pct, "wait_pct", "share", COLUMN_PERCENT),
+        COLUMN(lock_party_row, count, "count", COLUMN_COUNT),
+        SITE_COLUMNS(lock_party_row),
+        DATA_COLUMN(lock_party_row, stack, COLUMN_LIST),
     };
     struct table *table = TABLE_CREATE(&report->document->arena, columns);
     for (size_t i = 0; i < lock->waiters.count; i++) {
         const struct site_cost *cost = &lock->waiters.items[i];
-        const struct site_values site =
-            site_values(report->document, report->profile, cost->location);
-        TABLE_ROW(table, value_number(cost->time_ns),
-                  share_value(cost->time_ns, lock->times.wait_ns), value_nonzero(cost->count),
-                  SITE_VALUES(site),
-                  stack_value(report->document, &report->contention->catalog, cost->stack));
+        const struct site_cells site =
+            site_cells(report->document, report->profile, cost->location);
+        TABLE_ADD(table, lock_party_row, .time_ns = number_cell(cost->time_ns),
+                  .share_pct = share_cell(cost->time_ns, lock->times.wait_ns),
+                  .count = nonzero_cell(cost->count), .site = site,
+                  .stack = stack_list(report->document, &report->contention->catalog, cost->stack));
     }
-    return value_table(table);
+    return table;
 }
 
-static struct value holders_value(const struct report *report, const struct lock_cost *lock)
+static const struct table *holders_table(const struct report *report, const struct lock_cost *lock)
 {
     static const struct column columns[] = {
-        {"blame_ns", "blame", COLUMN_DURATION},
-        {"blame_pct", "share", COLUMN_PERCENT},
-        SITE_COLUMNS,
-        {"stack", NULL, COLUMN_LIST},
+        KEYED_COLUMN(lock_party_row, time_ns, "blame_ns", "blame", COLUMN_DURATION),
+        KEYED_COLUMN(lock_party_row, share_pct, "blame_pct", "share", COLUMN_PERCENT),
+        SITE_COLUMNS(lock_party_row),
+        DATA_COLUMN(lock_party_row, stack, COLUMN_LIST),
     };
     struct table *table = TABLE_CREATE(&report->document->arena, columns);
     for (size_t i = 0; i < lock->holders.count; i++) {
         const struct site_cost *cost = &lock->holders.items[i];
-        const struct site_values site =
-            site_values(report->document, report->profile, cost->location);
-        TABLE_ROW(table, value_number(cost->time_ns), share_value(cost->time_ns, lock->blame_ns),
-                  SITE_VALUES(site),
-                  stack_value(report->document, &report->contention->catalog, cost->stack));
+        const struct site_cells site =
+            site_cells(report->document, report->profile, cost->location);
+        TABLE_ADD(table, lock_party_row, .time_ns = number_cell(cost->time_ns),
+                  .share_pct = share_cell(cost->time_ns, lock->blame_ns), .site = site,
+                  .stack = stack_list(report->document, &report->contention->catalog, cost->stack));
     }
-    return value_table(table);
+    return table;
 }
 
 static const struct column lock_columns[] = {
-    {"lock", "lock", COLUMN_FUNCTION},
-    {"address", NULL, COLUMN_ADDRESS},
-    {"kind", "kind", COLUMN_TEXT},
-    {"pid", NULL, COLUMN_ID},
-    {"acquisitions", "acquired", COLUMN_COUNT},
-    {"contended", "waits", COLUMN_COUNT},
-    {"wait_ns", "wait", COLUMN_DURATION},
-    {"wait_pct", "share", COLUMN_PERCENT},
-    {"wait_p50_ns", "p50", COLUMN_DURATION},
-    {"wait_p99_ns", "p99", COLUMN_DURATION},
-    {"wait_max_ns", "longest", COLUMN_DURATION},
-    {"hold_ns", "held", COLUMN_DURATION},
-    {"hold_at_least_ns", "held ≥", COLUMN_DURATION},
-    {"spin_ns", NULL, COLUMN_DURATION},
-    {"runqueue_ns", NULL, COLUMN_DURATION},
-    {"blame_ns", NULL, COLUMN_DURATION},
-    {"open_waits", NULL, COLUMN_COUNT},
-    {"idle", NULL, COLUMN_FLAG},
-    {"histogram", NULL, COLUMN_TABLE},
-    {"waiters", NULL, COLUMN_TABLE},
-    {"holders", NULL, COLUMN_TABLE},
+    COLUMN(lock_row, lock, "lock", COLUMN_FUNCTION),
+    DATA_COLUMN(lock_row, address, COLUMN_ADDRESS),
+    COLUMN(lock_row, kind, "kind", COLUMN_TEXT),
+    DATA_COLUMN(lock_row, pid, COLUMN_ID),
+    COLUMN(lock_row, acquisitions, "acquired", COLUMN_COUNT),
+    COLUMN(lock_row, contended, "waits", COLUMN_COUNT),
+    COLUMN(lock_row, wait_ns, "wait", COLUMN_DURATION),
+    COLUMN(lock_row, wait_pct, "share", COLUMN_PERCENT),
+    COLUMN(lock_row, wait_p50_ns, "p50", COLUMN_DURATION),
+    COLUMN(lock_row, wait_p99_ns, "p99", COLUMN_DURATION),
+    COLUMN(lock_row, wait_max_ns, "longest", COLUMN_DURATION),
+    COLUMN(lock_row, hold_ns, "held", COLUMN_DURATION),
+    COLUMN(lock_row, hold_at_least_ns, "held ≥", COLUMN_DURATION),
+    DATA_COLUMN(lock_row, spin_ns, COLUMN_DURATION),
+    DATA_COLUMN(lock_row, runqueue_ns, COLUMN_DURATION),
+    DATA_COLUMN(lock_row, blame_ns, COLUMN_DURATION),
+    DATA_COLUMN(lock_row, open_waits, COLUMN_COUNT),
+    DATA_COLUMN(lock_row, idle, COLUMN_FLAG),
+    DATA_COLUMN(lock_row, histogram, COLUMN_TABLE),
+    DATA_COLUMN(lock_row, waiters, COLUMN_TABLE),
+    DATA_COLUMN(lock_row, holders, COLUMN_TABLE),
 };
 
 static void add_lock_row(const struct report *report, const struct lock_cost *lock)
 {
     const struct lock_identity *identity = identity_of(report, lock->lock);
-    TABLE_ROW(
-        report->document->rows, copied_text(report, identity->name),
-        value_nonzero(identity->address), value_text(lock_kind_name(identity->kind)),
-        value_nonzero(identity->pid), value_number(lock->acquisitions),
-        value_number(lock->contended), value_number(lock->times.wait_ns),
-        lock->idle ? VALUE_NULL : share_value(lock->times.wait_ns, report->contention->wait_ns),
-        value_number(lock->p50_ns), value_number(lock->p99_ns), value_number(lock->longest_ns),
-        value_number(lock->hold_ns), value_number(lock->hold_at_least_ns),
-        value_number(lock->times.spin_ns), value_number(lock->times.runqueue_ns),
-        value_number(lock->blame_ns), value_number(lock->open_waits), value_flag(lock->idle),
-        histogram_value(report, &lock->histogram), waiters_value(report, lock),
-        holders_value(report, lock));
+    TABLE_ADD(report->document->rows, lock_row, .lock = copied_text(report, identity->name),
+              .address = nonzero_cell(identity->address), .kind = lock_kind_name(identity->kind),
+              .pid = nonzero_cell(identity->pid), .acquisitions = number_cell(lock->acquisitions),
+              .contended = number_cell(lock->contended),
+              .wait_ns = number_cell(lock->times.wait_ns),
+              .wait_pct = lock->idle ? real_cell(NAN)
+                                     : share_cell(lock->times.wait_ns, report->contention->wait_ns),
+              .wait_p50_ns = number_cell(lock->p50_ns), .wait_p99_ns = number_cell(lock->p99_ns),
+              .wait_max_ns = number_cell(lock->longest_ns), .hold_ns = number_cell(lock->hold_ns),
+              .hold_at_least_ns = number_cell(lock->hold_at_least_ns),
+              .spin_ns = number_cell(lock->times.spin_ns),
+              .runqueue_ns = number_cell(lock->times.runqueue_ns),
+              .blame_ns = number_cell(lock->blame_ns), .open_waits = number_cell(lock->open_waits),
+              .idle = flag_cell(lock->idle), .histogram = histogram_table(report, &lock->histogram),
+              .waiters = waiters_table(report, lock), .holders = holders_table(report, lock));
 }
 
 static bool holds_are_sampled(const struct lock_catalog *catalog)
@@ -157,7 +166,7 @@ static void build_by_lock(const struct report *report, const struct view_request
 {
     struct table *rows = DOCUMENT_ROWS(report->document, lock_columns);
     if (holds_are_sampled(&report->contention->catalog))
-        table_column(rows, "hold_ns")->heading = "held ≈";
+        TABLE_COLUMN(rows, lock_row, hold_ns)->heading = "held ≈";
     size_t idle_count = 0;
     VECTOR_EACH (lock, &report->contention->locks)
         idle_count += lock->idle && is_wanted(report, lock->lock);
@@ -173,65 +182,85 @@ static void build_by_lock(const struct report *report, const struct view_request
     }
 }
 
+struct lock_function_row {
+    const char *function;
+    struct number_cell calls;
+    struct number_cell waits;
+    struct number_cell wait_ns;
+    struct flag_cell probed;
+};
+
 static void build_by_function(const struct report *report,
                               UNUSED const struct view_request *request)
 {
     static const struct column columns[] = {
-        {"function", "function", COLUMN_FUNCTION},
-        {"calls", "calls", COLUMN_COUNT},
-        {"waits", "waits", COLUMN_COUNT},
-        {"wait_ns", "time", COLUMN_DURATION},
-        {"probed", NULL, COLUMN_FLAG},
+        COLUMN(lock_function_row, function, "function", COLUMN_FUNCTION),
+        COLUMN(lock_function_row, calls, "calls", COLUMN_COUNT),
+        COLUMN(lock_function_row, waits, "waits", COLUMN_COUNT),
+        COLUMN(lock_function_row, wait_ns, "time", COLUMN_DURATION),
+        DATA_COLUMN(lock_function_row, probed, COLUMN_FLAG),
     };
     struct table *rows = DOCUMENT_ROWS(report->document, columns);
     VECTOR_EACH (cost, &report->contention->functions) {
         const struct lock_function *function =
             &report->contention->catalog.functions.items[cost->function];
-        TABLE_ROW(rows, copied_text(report, function->name), value_number(cost->calls),
-                  value_number(cost->waits), value_number(cost->wait_ns),
-                  value_flag(function->probed));
+        TABLE_ADD(rows, lock_function_row, .function = copied_text(report, function->name),
+                  .calls = number_cell(cost->calls), .waits = number_cell(cost->waits),
+                  .wait_ns = number_cell(cost->wait_ns), .probed = flag_cell(function->probed));
     }
 }
 
-struct site_row {
+struct ranked_site {
     struct site_cost cost; /* first, for site_cost_compare() */
     bool probed;
 };
 
-static void add_site_row(const struct report *report, const struct site_row *row)
+struct lock_site_row {
+    struct number_cell wait_ns;
+    struct number_cell count;
+    struct site_cells site;
+    const char *lock;
+    const char *kind;
+    const char *called;
+    const struct table *stack;
+};
+
+static void add_site_row(const struct report *report, const struct ranked_site *row)
 {
     const struct site_cost *cost = &row->cost;
     struct lock_catalog *catalog = &report->contention->catalog;
     const struct lock_identity *lock = row->probed ? NULL : identity_of(report, cost->group);
-    const struct site_values site = site_values(report->document, report->profile, cost->location);
-    TABLE_ROW(report->document->rows, value_number(cost->time_ns), value_nonzero(cost->count),
-              SITE_VALUES(site), lock ? copied_text(report, lock->name) : VALUE_NULL,
-              value_text(lock ? lock_kind_name(lock->kind) : NULL),
-              lock ? VALUE_NULL : copied_text(report, catalog->functions.items[cost->group].name),
-              stack_value(report->document, catalog, cost->stack));
+    const struct site_cells site = site_cells(report->document, report->profile, cost->location);
+    TABLE_ADD(report->document->rows, lock_site_row, .wait_ns = number_cell(cost->time_ns),
+              .count = nonzero_cell(cost->count), .site = site,
+              .lock = lock ? copied_text(report, lock->name) : NULL,
+              .kind = lock ? lock_kind_name(lock->kind) : NULL,
+              .called =
+                  lock ? NULL : copied_text(report, catalog->functions.items[cost->group].name),
+              .stack = stack_list(report->document, catalog, cost->stack));
 }
 
 /* Contended locks, then the calls of probed functions, then idle ones. */
 static void build_by_site(const struct report *report, UNUSED const struct view_request *request)
 {
     static const struct column columns[] = {
-        {"wait_ns", "wait", COLUMN_DURATION},
-        {"count", "count", COLUMN_COUNT},
-        SITE_COLUMNS,
-        {"lock", "lock", COLUMN_TEXT},
-        {"kind", "kind", COLUMN_TEXT},
-        {"called", "called", COLUMN_FUNCTION},
-        {"stack", NULL, COLUMN_LIST},
+        COLUMN(lock_site_row, wait_ns, "wait", COLUMN_DURATION),
+        COLUMN(lock_site_row, count, "count", COLUMN_COUNT),
+        SITE_COLUMNS(lock_site_row),
+        COLUMN(lock_site_row, lock, "lock", COLUMN_TEXT),
+        COLUMN(lock_site_row, kind, "kind", COLUMN_TEXT),
+        COLUMN(lock_site_row, called, "called", COLUMN_FUNCTION),
+        DATA_COLUMN(lock_site_row, stack, COLUMN_LIST),
     };
     DOCUMENT_ROWS(report->document, columns);
-    VECTOR(struct site_row) parts[3] = {0};
+    VECTOR(struct ranked_site) parts[3] = {0};
     VECTOR_EACH (cost, &report->contention->waiters.sites)
         if (is_wanted(report, cost->group))
             vector_push(&parts[lock_is_idle(identity_of(report, cost->group)) ? 2 : 0],
-                        (struct site_row){*cost, false});
+                        (struct ranked_site){*cost, false});
     VECTOR_EACH (cost, &report->contention->probed_calls.sites)
         if (!report->only_lock)
-            vector_push(&parts[1], (struct site_row){*cost, true});
+            vector_push(&parts[1], (struct ranked_site){*cost, true});
     for (size_t i = 0; i < ARRAY_COUNT(parts); i++) {
         vector_sort(&parts[i], site_cost_compare);
         VECTOR_EACH (row, &parts[i])
@@ -240,51 +269,70 @@ static void build_by_site(const struct report *report, UNUSED const struct view_
     }
 }
 
+struct lock_thread_row {
+    struct number_cell pid;
+    struct number_cell tid;
+    const char *thread;
+    struct number_cell acquisitions;
+    struct number_cell contended;
+    struct number_cell wait_ns;
+    struct real_cell wait_pct;
+    struct number_cell idle_ns;
+};
+
 static void build_by_thread(const struct report *report, UNUSED const struct view_request *request)
 {
     static const struct column columns[] = {
-        {"pid", "pid", COLUMN_ID},
-        {"tid", "tid", COLUMN_ID},
-        {"thread", "thread", COLUMN_TEXT},
-        {"acquisitions", "acquired", COLUMN_COUNT},
-        {"contended", "waits", COLUMN_COUNT},
-        {"wait_ns", "wait", COLUMN_DURATION},
-        {"wait_pct", "share", COLUMN_PERCENT},
-        {"idle_ns", "idle", COLUMN_DURATION},
+        COLUMN(lock_thread_row, pid, "pid", COLUMN_ID),
+        COLUMN(lock_thread_row, tid, "tid", COLUMN_ID),
+        COLUMN(lock_thread_row, thread, "thread", COLUMN_TEXT),
+        COLUMN(lock_thread_row, acquisitions, "acquired", COLUMN_COUNT),
+        COLUMN(lock_thread_row, contended, "waits", COLUMN_COUNT),
+        COLUMN(lock_thread_row, wait_ns, "wait", COLUMN_DURATION),
+        COLUMN(lock_thread_row, wait_pct, "share", COLUMN_PERCENT),
+        COLUMN(lock_thread_row, idle_ns, "idle", COLUMN_DURATION),
     };
     struct table *rows = DOCUMENT_ROWS(report->document, columns);
     VECTOR_EACH (cost, &report->contention->threads) {
         const struct thread *thread = &report->profile->threads.items[cost->thread];
-        TABLE_ROW(rows, value_nonzero(thread->pid), value_nonzero(thread->tid),
-                  value_text(thread->name), value_number(cost->acquisitions),
-                  value_number(cost->contended), value_number(cost->wait_ns),
-                  share_value(cost->wait_ns, report->contention->wait_ns),
-                  value_number(cost->idle_ns));
+        TABLE_ADD(rows, lock_thread_row, .pid = nonzero_cell(thread->pid),
+                  .tid = nonzero_cell(thread->tid), .thread = thread->name,
+                  .acquisitions = number_cell(cost->acquisitions),
+                  .contended = number_cell(cost->contended), .wait_ns = number_cell(cost->wait_ns),
+                  .wait_pct = share_cell(cost->wait_ns, report->contention->wait_ns),
+                  .idle_ns = number_cell(cost->idle_ns));
     }
 }
 
 /* From the call site outwards. */
-static struct value frames_value(const struct report *report, uint32_t stack)
+static const struct table *frames_table(const struct report *report, uint32_t stack)
 {
-    static const struct column columns[] = {SITE_COLUMNS};
+    static const struct column columns[] = {
+        SITE_COLUMNS(deadlock_frame_row),
+    };
     struct table *table = TABLE_CREATE(&report->document->arena, columns);
     AUTO_VECTOR u32_vector locations = {0};
     locations_to_site(&report->contention->catalog, stack, &locations);
     for (size_t i = locations.count; i-- > 0;) {
-        const struct site_values site =
-            site_values(report->document, report->profile, locations.items[i]);
-        TABLE_ROW(table, SITE_VALUES(site));
+        const struct site_cells site =
+            site_cells(report->document, report->profile, locations.items[i]);
+        TABLE_ADD(table, deadlock_frame_row, .site = site);
     }
-    return value_table(table);
+    return table;
 }
 
-static struct value cycle_value(const struct report *report, const struct deadlock_record *deadlock)
+static const struct table *cycle_table(const struct report *report,
+                                       const struct deadlock_record *deadlock)
 {
     static const struct column columns[] = {
-        {"pid", NULL, COLUMN_ID},      {"tid", NULL, COLUMN_ID},
-        {"thread", NULL, COLUMN_TEXT}, {"waits_for", NULL, COLUMN_TEXT},
-        {"kind", NULL, COLUMN_TEXT},   {"held_by_tid", NULL, COLUMN_ID},
-        {"stack", NULL, COLUMN_LIST},  {"frames", NULL, COLUMN_TABLE},
+        DATA_COLUMN(deadlock_thread_row, pid, COLUMN_ID),
+        DATA_COLUMN(deadlock_thread_row, tid, COLUMN_ID),
+        DATA_COLUMN(deadlock_thread_row, thread, COLUMN_TEXT),
+        DATA_COLUMN(deadlock_thread_row, waits_for, COLUMN_TEXT),
+        DATA_COLUMN(deadlock_thread_row, kind, COLUMN_TEXT),
+        DATA_COLUMN(deadlock_thread_row, held_by_tid, COLUMN_ID),
+        DATA_COLUMN(deadlock_thread_row, stack, COLUMN_LIST),
+        DATA_COLUMN(deadlock_thread_row, frames, COLUMN_TABLE),
     };
     struct table *table = TABLE_CREATE(&report->document->arena, columns);
     const struct thread *threads = report->profile->threads.items;
@@ -293,30 +341,43 @@ static struct value cycle_value(const struct report *report, const struct deadlo
         const uint32_t holder = deadlock->threads.items[(i + 1) % deadlock->threads.count].thread;
         const struct lock_identity *lock = identity_of(report, member->lock);
         const struct thread *thread = &threads[member->thread];
-        TABLE_ROW(table, value_nonzero(thread->pid), value_nonzero(thread->tid),
-                  value_text(thread->name), copied_text(report, lock->name),
-                  value_text(lock_kind_name(lock->kind)), value_nonzero(threads[holder].tid),
-                  stack_value(report->document, &report->contention->catalog, member->stack),
-                  frames_value(report, member->stack));
+        TABLE_ADD(table, deadlock_thread_row, .pid = nonzero_cell(thread->pid),
+                  .tid = nonzero_cell(thread->tid), .thread = thread->name,
+                  .waits_for = copied_text(report, lock->name), .kind = lock_kind_name(lock->kind),
+                  .held_by_tid = nonzero_cell(threads[holder].tid),
+                  .stack =
+                      stack_list(report->document, &report->contention->catalog, member->stack),
+                  .frames = frames_table(report, member->stack));
     }
-    return value_table(table);
+    return table;
 }
+
+static const struct column member_columns[] = {
+    CAPTURE_COLUMNS(lock_members),
+    DATA_COLUMN(lock_members, wait_ns, COLUMN_DURATION),
+    DATA_COLUMN(lock_members, idle_ns, COLUMN_DURATION),
+    DATA_COLUMN(lock_members, holds_sampled, COLUMN_FLAG),
+    DATA_COLUMN(lock_members, deadlocks, COLUMN_TABLE),
+};
 
 static void set_members(const struct report *report)
 {
-    static const struct column columns[] = {{"time_ns", NULL, COLUMN_DURATION},
-                                            {"threads", NULL, COLUMN_TABLE}};
+    static const struct column columns[] = {
+        DATA_COLUMN(deadlock_row, time_ns, COLUMN_DURATION),
+        DATA_COLUMN(deadlock_row, threads, COLUMN_TABLE),
+    };
     const struct contention *contention = report->contention;
     struct document *document = report->document;
     struct table *deadlocks = TABLE_CREATE(&document->arena, columns);
     VECTOR_EACH (deadlock, &contention->deadlocks)
-        TABLE_ROW(deadlocks, value_number(deadlock->time_ns), cycle_value(report, deadlock));
-    describe_capture(document, &contention->catalog);
-    document_set(document, "wait_ns", COLUMN_DURATION, value_number(contention->wait_ns));
-    document_set(document, "idle_ns", COLUMN_DURATION, value_number(contention->idle_ns));
-    document_set(document, "holds_sampled", COLUMN_FLAG,
-                 value_flag(holds_are_sampled(&contention->catalog)));
-    document_set(document, "deadlocks", COLUMN_TABLE, value_table(deadlocks));
+        TABLE_ADD(deadlocks, deadlock_row, .time_ns = number_cell(deadlock->time_ns),
+                  .threads = cycle_table(report, deadlock));
+    struct lock_members *members = DOCUMENT_MEMBERS(document, lock_members, member_columns);
+    members->capture = describe_capture(document, &contention->catalog);
+    members->wait_ns = number_cell(contention->wait_ns);
+    members->idle_ns = number_cell(contention->idle_ns);
+    members->holds_sampled = flag_cell(holds_are_sampled(&contention->catalog));
+    members->deadlocks = deadlocks;
 }
 
 /* Of the input that recorded for longest, leaving out its pauses. */

@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/cli/units.h"
 #include "common/render/short_name.h"
+#include "report/views/locks_rows.h"
 
 #include <inttypes.h>
 
@@ -17,30 +18,17 @@
 #define LINE_CELLS 120
 #define INDENT 2
 
-static uint64_t number_at(const struct table *table, size_t row, const char *key)
-{
-    return table_get(table, row, key).number;
-}
-
-/* An empty table with the same columns, to show some of the rows. */
-static struct table *table_like(const struct table *table, struct arena *arena)
-{
-    return table_create(arena, table->columns, table->column_count);
-}
-
 /* The only bare futex whose holder is known is a thread's end. */
-static void print_link(const struct table *threads, size_t row, struct output *output)
+static void print_link(const struct deadlock_thread_row *thread, struct output *output)
 {
-    const char *kind = table_get(threads, row, "kind").text;
-    const uint64_t holder = number_at(threads, row, "held_by_tid");
+    const char *kind = thread->kind;
+    const uint64_t holder = cell_number(thread->held_by_tid);
     AUTO_FREE char *awaited =
         string_equal(kind, "futex")
             ? string_format("thread %" PRIu64 " to end", holder)
-            : string_format("%s %s, held by thread %" PRIu64, kind,
-                            table_get(threads, row, "waits_for").text, holder);
+            : string_format("%s %s, held by thread %" PRIu64, kind, thread->waits_for, holder);
     screen_paragraph(output, STYLE_PLAIN, INDENT, "thread %" PRIu64 " (%s) waits for %s",
-                     number_at(threads, row, "tid"), table_get(threads, row, "thread").text,
-                     awaited);
+                     cell_number(thread->tid), thread->thread, awaited);
 }
 
 static void print_deadlock(const struct table *threads, struct output *output)
@@ -52,14 +40,14 @@ static void print_deadlock(const struct table *threads, struct output *output)
                      threads->row_count);
     screen_end_line(output);
     for (size_t row = 0; row < threads->row_count; row++) {
-        print_link(threads, row, output);
+        const struct deadlock_thread_row *thread = TABLE_AT(threads, deadlock_thread_row, row);
+        print_link(thread, output);
         CLEANUP(arena_deinit) struct arena arena = {0};
-        const struct table *frames = table_get(threads, row, "frames").table;
-        struct table *shown = table_like(frames, &arena);
+        const struct table *frames = thread->frames;
+        struct table *shown = table_select(&arena, frames, frames->columns, frames->column_count);
         for (size_t i = 0; i < shown->column_count; i++)
             shown->columns[i].heading = shown->columns[i].heading ? "" : NULL;
-        for (size_t i = 0; i < MIN(frames->row_count, FRAMES_SHOWN); i++)
-            table_add_row(shown, frames->rows[i], frames->column_count);
+        shown->row_count = MIN(frames->row_count, FRAMES_SHOWN);
         screen_table(output, shown, 3 * INDENT);
     }
     screen_end_line(output);
@@ -72,8 +60,8 @@ static void print_histogram(const struct table *histogram, struct output *output
     uint64_t counts[HISTOGRAM_LINES] = {0}, waits_ns[HISTOGRAM_LINES] = {0};
     uint64_t most = 1, most_ns = 1;
     for (size_t row = 0; row < histogram->row_count; row++) {
-        counts[row / step] += number_at(histogram, row, "count");
-        waits_ns[row / step] += number_at(histogram, row, "wait_ns");
+        counts[row / step] += cell_number(TABLE_AT(histogram, histogram_row, row)->count);
+        waits_ns[row / step] += cell_number(TABLE_AT(histogram, histogram_row, row)->wait_ns);
         most = MAX(most, counts[row / step]);
         most_ns = MAX(most_ns, waits_ns[row / step]);
     }
@@ -84,10 +72,11 @@ static void print_histogram(const struct table *histogram, struct output *output
     screen_end_line(output);
     for (size_t row = 0; row < histogram->row_count; row += step) {
         const size_t last = MIN(row + step, histogram->row_count) - 1, line = row / step;
-        screen_print(output, STYLE_PLAIN, "%*s%8s - %-8s  %*s ", INDENT, "",
-                     format_duration(number_at(histogram, row, "from_ns")).text,
-                     format_duration(number_at(histogram, last, "to_ns")).text, count_width,
-                     format_count(counts[line]).text);
+        screen_print(
+            output, STYLE_PLAIN, "%*s%8s - %-8s  %*s ", INDENT, "",
+            format_duration(cell_number(TABLE_AT(histogram, histogram_row, row)->from_ns)).text,
+            format_duration(cell_number(TABLE_AT(histogram, histogram_row, last)->to_ns)).text,
+            count_width, format_count(counts[line]).text);
         screen_bar(output, STYLE_ACCENT, 100 * (double)counts[line] / (double)most, BAR_CELLS);
         if (counts[line]) {
             screen_print(output, STYLE_PLAIN, "  %8s ", format_duration(waits_ns[line]).text);
@@ -122,8 +111,8 @@ static bool is_unnamed(const char *function)
 static bool has_named_caller(const struct table *stack, size_t caller)
 {
     while (--caller > 0)
-        if (!is_unnamed(stack->rows[caller - 1][0].text) &&
-            !is_plumbing(stack->rows[caller - 1][0].text))
+        if (!is_unnamed(TABLE_AT(stack, text_item, caller - 1)->text) &&
+            !is_plumbing(TABLE_AT(stack, text_item, caller - 1)->text))
             return true;
     return false;
 }
@@ -134,7 +123,7 @@ static void print_callers(const struct table *stack, size_t indent, struct outpu
     bool skipped = false;
     for (size_t caller = stack->row_count; caller-- > 1;) {
         AUTO_BUFFER struct buffer name = {0};
-        bare_name_append(&name, stack->rows[caller - 1][0].text);
+        bare_name_append(&name, TABLE_AT(stack, text_item, caller - 1)->text);
         if (is_plumbing(buffer_string(&name)))
             continue;
         if (is_unnamed(buffer_string(&name)) && has_named_caller(stack, caller)) {
@@ -158,24 +147,21 @@ static void print_callers(const struct table *stack, size_t indent, struct outpu
     screen_end_line(output);
 }
 
-static void print_site(const struct table *sites, size_t row, struct output *output)
+static void print_site(const struct lock_party_row *party, struct output *output)
 {
-    const struct value *cells = sites->rows[row];
-    const struct value source = cells[table_column(sites, "line") - sites->columns + 1];
-    const struct value count = table_get(sites, row, "count");
+    const double pct = cell_known(party->share_pct) ? cell_real(party->share_pct) : 0;
     AUTO_BUFFER struct buffer name = {0};
-    short_name_append(&name, table_get(sites, row, "function").text,
-                      MIN(screen_width(output) / 2, SITE_CELLS));
-    screen_print(output, STYLE_PLAIN, "%*s%8s ", INDENT, "", format_duration(cells[0].number).text);
-    screen_print(output, style_for_heat(cells[1].real), "%5.1f%%",
-                 cells[1].present ? cells[1].real : 0);
+    short_name_append(&name, party->site.function, MIN(screen_width(output) / 2, SITE_CELLS));
+    screen_print(output, STYLE_PLAIN, "%*s%8s ", INDENT, "",
+                 format_duration(cell_number(party->time_ns)).text);
+    screen_print(output, style_for_heat(pct), "%5.1f%%", pct);
     screen_print(output, STYLE_PLAIN, "  %s", buffer_string(&name));
-    if (source.present)
-        screen_print(output, STYLE_ACCENT, "  %s", source.text);
-    if (count.present)
-        screen_print(output, STYLE_DIM, "  %s×", format_count(count.number).text);
+    if (party->site.source)
+        screen_print(output, STYLE_ACCENT, "  %s", party->site.source);
+    if (cell_known(party->count))
+        screen_print(output, STYLE_DIM, "  %s×", format_count(cell_number(party->count)).text);
     screen_end_line(output);
-    print_callers(table_get(sites, row, "stack").table, INDENT + 19, output);
+    print_callers(party->stack, INDENT + 19, output);
 }
 
 static void print_sites(const char *heading, const struct table *sites, size_t limit,
@@ -186,43 +172,42 @@ static void print_sites(const char *heading, const struct table *sites, size_t l
     screen_end_line(output);
     screen_paragraph(output, STYLE_DIM, INDENT, "%s", heading);
     for (size_t row = 0; row < MIN(sites->row_count, limit); row++)
-        print_site(sites, row, output);
+        print_site(TABLE_AT(sites, lock_party_row, row), output);
     if (sites->row_count > limit)
         screen_paragraph(output, STYLE_DIM, INDENT + 17, "and %zu more; --lock NAME shows all",
                          sites->row_count - limit);
 }
 
-static void append_part(struct buffer *text, struct value part_ns, const char *what)
+static void append_part(struct buffer *text, struct number_cell part_ns, const char *what)
 {
-    if (part_ns.present && part_ns.number)
-        buffer_printf(text, "%s%s %s",
-                      text->size ? ", " : "Of the wait: ", format_duration(part_ns.number).text,
-                      what);
+    if (cell_known(part_ns) && cell_number(part_ns))
+        buffer_printf(text, "%s%s %s", text->size ? ", " : "Of the wait: ",
+                      format_duration(cell_number(part_ns)).text, what);
 }
 
 /* What the other parts leave, if it is worth a mention. */
-static struct value between_holders(const struct table *rows, size_t row)
+static struct number_cell between_holders(const struct lock_row *lock)
 {
-    const uint64_t wait_ns = number_at(rows, row, "wait_ns");
-    uint64_t known_ns = number_at(rows, row, "blame_ns");
-    if (table_get(rows, row, "runqueue_ns").present)
-        known_ns += number_at(rows, row, "runqueue_ns") + number_at(rows, row, "spin_ns");
-    return known_ns < wait_ns - wait_ns / 50 ? value_number(wait_ns - known_ns) : VALUE_NULL;
+    const uint64_t wait_ns = cell_number(lock->wait_ns);
+    uint64_t known_ns = cell_number(lock->blame_ns);
+    if (cell_known(lock->runqueue_ns))
+        known_ns += cell_number(lock->runqueue_ns) + cell_number(lock->spin_ns);
+    return number_cell(known_ns < wait_ns - wait_ns / 50 ? wait_ns - known_ns : NOT_MEASURED);
 }
 
-static void print_parts(const struct table *rows, size_t row, struct output *output)
+static void print_parts(const struct lock_row *lock, struct output *output)
 {
-    const struct value blame_ns = table_get(rows, row, "blame_ns");
-    const struct value runqueue_ns = table_get(rows, row, "runqueue_ns");
-    const uint64_t open_waits = number_at(rows, row, "open_waits");
+    const struct number_cell blame_ns = lock->blame_ns;
+    const struct number_cell runqueue_ns = lock->runqueue_ns;
+    const uint64_t open_waits = cell_number(lock->open_waits);
     AUTO_BUFFER struct buffer text = {0};
     append_part(&text, blame_ns, "for a holder");
     append_part(&text, runqueue_ns, "for a CPU");
-    if (blame_ns.present && !open_waits)
-        append_part(&text, between_holders(rows, row),
-                    runqueue_ns.present ? "between holders"
-                                        : "between holders (waking up, or waiting for a CPU)");
-    append_part(&text, table_get(rows, row, "spin_ns"), "spinning");
+    if (cell_known(blame_ns) && !open_waits)
+        append_part(&text, between_holders(lock),
+                    cell_known(runqueue_ns) ? "between holders"
+                                            : "between holders (waking up, or waiting for a CPU)");
+    append_part(&text, lock->spin_ns, "spinning");
     if (text.size)
         screen_paragraph(output, STYLE_PLAIN, INDENT, "%s.", buffer_string(&text));
     if (open_waits)
@@ -233,58 +218,75 @@ static void print_parts(const struct table *rows, size_t row, struct output *out
 
 static void print_detail(const struct table *rows, size_t row, struct output *output)
 {
+    const struct lock_row *lock = TABLE_AT(rows, lock_row, row);
     const size_t site_limit = rows->row_count == 1 ? SIZE_MAX : SITES_SHOWN;
-    const struct table *histogram = table_get(rows, row, "histogram").table;
+    const struct table *histogram = lock->histogram;
     screen_end_line(output);
-    screen_print(output, STYLE_BOLD, "%s", table_get(rows, row, "lock").text);
-    screen_print(output, STYLE_PLAIN, "  %s, %s of waiting", table_get(rows, row, "kind").text,
-                 format_duration(number_at(rows, row, "wait_ns")).text);
-    if (table_get(rows, row, "pid").present)
-        screen_print(output, STYLE_DIM, "  pid %" PRIu64, number_at(rows, row, "pid"));
+    screen_print(output, STYLE_BOLD, "%s", lock->lock);
+    screen_print(output, STYLE_PLAIN, "  %s, %s of waiting", lock->kind,
+                 format_duration(cell_number(lock->wait_ns)).text);
+    if (cell_known(lock->pid))
+        screen_print(output, STYLE_DIM, "  pid %" PRIu64, cell_number(lock->pid));
     screen_end_line(output);
-    print_parts(rows, row, output);
+    print_parts(lock, output);
     if (histogram->row_count)
         print_histogram(histogram, output);
-    print_sites("who waited", table_get(rows, row, "waiters").table, site_limit, output);
-    print_sites("who held it meanwhile", table_get(rows, row, "holders").table, site_limit, output);
+    print_sites("who waited", lock->waiters, site_limit, output);
+    print_sites("who held it meanwhile", lock->holders, site_limit, output);
 }
 
-static bool is_idle(const struct table *rows, size_t row)
-{
-    return table_get(rows, row, "idle").number;
-}
+struct idle_row {
+    const char *lock;
+    const char *kind;
+    struct number_cell contended;
+    struct number_cell wait_ns;
+    struct number_cell wait_p50_ns;
+    const char *function;
+};
 
 static void print_idle(const struct table *rows, struct arena *arena, struct output *output)
 {
     static const struct column columns[] = {
-        {"lock", "waiting on", COLUMN_FUNCTION}, {"kind", "kind", COLUMN_TEXT},
-        {"contended", "waits", COLUMN_COUNT},    {"wait_ns", "wait", COLUMN_DURATION},
-        {"wait_p50_ns", "p50", COLUMN_DURATION}, {"function", "mostly in", COLUMN_FUNCTION},
+        SCREEN_COLUMN(idle_row, lock, "waiting on", COLUMN_FUNCTION),
+        SCREEN_COLUMN(idle_row, kind, "kind", COLUMN_TEXT),
+        SCREEN_COLUMN(idle_row, contended, "waits", COLUMN_COUNT),
+        SCREEN_COLUMN(idle_row, wait_ns, "wait", COLUMN_DURATION),
+        SCREEN_COLUMN(idle_row, wait_p50_ns, "p50", COLUMN_DURATION),
+        SCREEN_COLUMN(idle_row, function, "mostly in", COLUMN_FUNCTION),
     };
     struct table *idle = TABLE_CREATE(arena, columns);
     for (size_t row = 0; row < rows->row_count; row++) {
-        const struct table *waiters = table_get(rows, row, "waiters").table;
-        if (is_idle(rows, row) && waiters->row_count)
-            TABLE_ROW(idle, table_get(rows, row, "lock"), table_get(rows, row, "kind"),
-                      table_get(rows, row, "contended"), table_get(rows, row, "wait_ns"),
-                      table_get(rows, row, "wait_p50_ns"), table_get(waiters, 0, "function"));
+        const struct lock_row *lock = TABLE_AT(rows, lock_row, row);
+        if (cell_flag(lock->idle) && lock->waiters->row_count)
+            TABLE_ADD(idle, idle_row, .lock = lock->lock, .kind = lock->kind,
+                      .contended = lock->contended, .wait_ns = lock->wait_ns,
+                      .wait_p50_ns = lock->wait_p50_ns,
+                      .function = TABLE_AT(lock->waiters, lock_party_row, 0)->site.function);
     }
     if (idle->row_count)
         screen_heading(output, "Idle: waiting for work, not for a lock");
     screen_table(output, idle, 0);
 }
 
+size_t count_contended_locks(const struct table *rows)
+{
+    size_t count = 0;
+    while (count < rows->row_count && !cell_flag(TABLE_AT(rows, lock_row, count)->idle))
+        count++;
+    return count;
+}
+
 static void print_locks(const struct table *rows, struct output *output)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
-    struct table *ranking = table_like(rows, &arena);
-    for (size_t row = 0; row < rows->row_count && !is_idle(rows, row); row++)
-        table_add_row(ranking, rows->rows[row], rows->column_count);
+    struct table *ranking = table_select(&arena, rows, rows->columns, rows->column_count);
+    ranking->row_count = count_contended_locks(rows);
     screen_table(output, ranking, 0);
-    for (size_t row = 0; row < MIN(ranking->row_count, DETAILED_LOCKS); row++)
-        if (number_at(rows, row, "wait_ns") &&
-            (row == 0 || table_get(rows, row, "wait_pct").real >= DETAILED_PCT))
+    for (size_t row = 0; row < MIN(ranking->row_count, DETAILED_LOCKS); row++) {
+        const struct lock_row *lock = TABLE_AT(rows, lock_row, row);
+        if (cell_number(lock->wait_ns) && (row == 0 || cell_real(lock->wait_pct) >= DETAILED_PCT))
             print_detail(rows, row, output);
+    }
     if (rows->row_count == 1 && !ranking->row_count)
         print_detail(rows, 0, output);
     else
@@ -293,10 +295,10 @@ static void print_locks(const struct table *rows, struct output *output)
 
 void locks_print(const struct document *document, struct output *output)
 {
-    const struct table *deadlocks = document_get(document, "deadlocks").table;
+    const struct table *deadlocks = MEMBERS_OF(document, lock_members)->deadlocks;
     for (size_t row = 0; row < deadlocks->row_count; row++)
-        print_deadlock(table_get(deadlocks, row, "threads").table, output);
-    if (table_column(document->rows, "histogram"))
+        print_deadlock(TABLE_AT(deadlocks, deadlock_row, row)->threads, output);
+    if (TABLE_HOLDS(document->rows, lock_row))
         print_locks(document->rows, output);
     else
         screen_table(output, document->rows, 0);

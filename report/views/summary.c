@@ -3,38 +3,99 @@
 #include "common/profile/filter.h"
 #include "common/profile/trust.h"
 #include "common/view/caption.h"
+#include "report/advice/advice.h"
+#include "report/views/branches.h"
+#include "report/views/locks_rows.h"
+#include "report/views/locks_text.h"
 #include "report/views/summary_trust.h"
+#include "report/views/topdown_rows.h"
 #include "report/views/views.h"
+#include "report/views/waits.h"
 
 #define TOP_ROWS 10
 
 #define BRIEF_ROWS 3
 
+struct summary_members {
+    const char *command;
+    const char *recorded;
+    struct number_cell duration_ns;
+    struct number_cell paused_ns;
+    struct number_cell exit_status;
+    struct number_cell cpu_time_ns;
+    struct real_cell cpus_busy;
+    struct number_cell cycles;
+    struct number_cell instructions;
+    struct real_cell ipc;
+    const char *sampling;
+    const struct table *modules;
+    const struct table *threads;
+    const struct table *locks;
+    const struct table *waits;
+    const struct table *topdown;
+    const struct table *branches;
+    const struct table *trust;
+    const struct table *advice;
+};
+
+static const struct column fact_columns[] = {
+    COLUMN(summary_members, command, "Profile of", COLUMN_TEXT),
+    SCREEN_COLUMN(summary_members, recorded, "Recorded", COLUMN_TEXT),
+    COLUMN(summary_members, duration_ns, "Run time", COLUMN_DURATION),
+    COLUMN(summary_members, paused_ns, "Paused", COLUMN_DURATION),
+    SCREEN_COLUMN(summary_members, exit_status, "Exit status", COLUMN_ID),
+    COLUMN(summary_members, cpu_time_ns, "CPU time", COLUMN_DURATION),
+    COLUMN(summary_members, cpus_busy, "CPUs busy", COLUMN_REAL),
+    COLUMN(summary_members, cycles, "Cycles", COLUMN_MAGNITUDE),
+    COLUMN(summary_members, instructions, "Instructions", COLUMN_MAGNITUDE),
+    COLUMN(summary_members, ipc, "IPC", COLUMN_REAL),
+    SCREEN_COLUMN(summary_members, sampling, "Samples", COLUMN_TEXT),
+};
+static const struct column closing_columns[] = {
+    DATA_COLUMN(summary_members, trust, COLUMN_TABLE),
+    DATA_COLUMN(summary_members, advice, COLUMN_TABLE),
+};
+
 static const struct column lock_columns[] = {
-    {"wait_ns", "Wait"}, {"lock", "Lock"}, {"kind", "Kind"}, {"contended", "Contended"}, {0}};
+    SCREEN_COLUMN(lock_row, wait_ns, "Wait", COLUMN_DURATION),
+    SCREEN_COLUMN(lock_row, lock, "Lock", COLUMN_FUNCTION),
+    SCREEN_COLUMN(lock_row, kind, "Kind", COLUMN_TEXT),
+    SCREEN_COLUMN(lock_row, contended, "Contended", COLUMN_COUNT),
+};
 static const struct column wait_columns[] = {
-    {"wait_ns", "Wait"}, {"reason", "Reason"}, {"count", "Count"}, {0}};
+    SCREEN_COLUMN(wait_reason_row, time.wait_ns, "Wait", COLUMN_DURATION),
+    SCREEN_COLUMN(wait_reason_row, reason, "Reason", COLUMN_TEXT),
+    SCREEN_COLUMN(wait_reason_row, time.count, "Count", COLUMN_COUNT),
+};
 static const struct column branch_columns[] = {
-    {"mispredicted", "Misses"}, {"mispredict_pct", "Rate"}, {"function", "Function"},
-    {"file", "File"},           {"line", "Line"},           {0}};
-static const struct column no_columns[] = {{0}};
+    SCREEN_COLUMN(branch_row, mispredicted, "Misses", COLUMN_COUNT),
+    SCREEN_COLUMN(branch_row, mispredict_pct, "Rate", COLUMN_PERCENT),
+    SCREEN_COLUMN(branch_row, function, "Function", COLUMN_FUNCTION),
+    SCREEN_COLUMN(branch_row, file, "File", COLUMN_PATH),
+    SCREEN_COLUMN(branch_row, line, "Line", COLUMN_ID),
+};
+
+#define BESIDE_ROWS(member) DATA_COLUMN(summary_members, member, COLUMN_TABLE)
+#define BRIEF(columns) true, (columns), ARRAY_COUNT(columns)
 
 /* A view with nothing to say leaves its section out. */
 static const struct section {
-    const char *key; /* beside `rows` in JSON; the functions are `rows` itself */
+    struct column member; /* without a key for the functions, which are `rows` itself */
     const char *heading;
     const struct view *view;
     const char *by;
     size_t rows;
-    const struct column *brief; /* after the view's own sentence, just these; NULL for its table */
+    bool brief; /* in place of its table, the view's own sentence and just these columns */
+    const struct column *columns;
+    size_t column_count;
 } sections[] = {
-    {NULL, "Top functions", &hotspots_view, "function", TOP_ROWS},
-    {"modules", "Top modules", &hotspots_view, "module", TOP_ROWS},
-    {"threads", "Top threads", &hotspots_view, "thread", TOP_ROWS},
-    {"locks", "Locks", &locks_view, NULL, BRIEF_ROWS, lock_columns},
-    {"waits", "Off the CPU", &waits_view, "reason", BRIEF_ROWS, wait_columns},
-    {"topdown", "Top-down", &topdown_view, NULL, SIZE_MAX, no_columns},
-    {"branches", "Branches", &branches_view, NULL, BRIEF_ROWS, branch_columns},
+    {{0}, "Top functions", &hotspots_view, "function", TOP_ROWS},
+    {BESIDE_ROWS(modules), "Top modules", &hotspots_view, "module", TOP_ROWS},
+    {BESIDE_ROWS(threads), "Top threads", &hotspots_view, "thread", TOP_ROWS},
+    {BESIDE_ROWS(locks), "Locks", &locks_view, NULL, BRIEF_ROWS, BRIEF(lock_columns)},
+    {BESIDE_ROWS(waits), "Off the CPU", &waits_view, "reason", BRIEF_ROWS, BRIEF(wait_columns)},
+    {BESIDE_ROWS(topdown), "Top-down", &topdown_view, NULL, SIZE_MAX, .brief = true},
+    {BESIDE_ROWS(branches), "Branches", &branches_view, NULL, BRIEF_ROWS, BRIEF(branch_columns)},
 };
 
 static uint64_t counted(const struct profile *profile, enum event_role role)
@@ -86,34 +147,22 @@ static void add_facts(const struct profile *profile, struct document *document)
     const bool has_ipc = cycles != NOT_MEASURED && instructions != NOT_MEASURED;
     const double active_ns =
         only ? (double)only->duration_ns - (double)only->status->paused_ns : NAN;
-    const struct {
-        struct column column;
-        struct value value;
-    } facts[] = {
-        {{"command", "Profile of", COLUMN_TEXT}, value_text(profile_caption(arena, profile))},
-        {{NULL, "Recorded", COLUMN_TEXT}, value_text(describe_machine(arena, profile))},
-        {{"duration_ns", profile_note(profile, "simulated") ? "Run time, simulated" : "Run time",
-          COLUMN_DURATION},
-         value_nonzero(profile->duration_ns)},
-        {{"paused_ns", "Paused", COLUMN_DURATION},
-         value_nonzero(only ? only->status->paused_ns : 0)},
-        {{NULL, "Exit status", COLUMN_ID},
-         value_nonzero(only && only->end ? only->end->exit_status : 0)},
-        {{"cpu_time_ns", "CPU time", COLUMN_DURATION}, value_number(cpu_time_ns)},
-        {{"cpus_busy", "CPUs busy", COLUMN_REAL},
-         value_real(cpu_time_ns == NOT_MEASURED ? NAN : (double)cpu_time_ns / active_ns)},
-        {{"cycles", "Cycles", COLUMN_MAGNITUDE}, value_number(cycles)},
-        {{"instructions", "Instructions", COLUMN_MAGNITUDE}, value_number(instructions)},
-        {{"ipc", "IPC", COLUMN_REAL},
-         value_real(has_ipc ? (double)instructions / (double)cycles : NAN)},
-        {{NULL, "Samples", COLUMN_TEXT}, value_text(describe_sampling(arena, profile))},
+    *DOCUMENT_MEMBERS(document, summary_members, fact_columns) = (struct summary_members){
+        .command = profile_caption(arena, profile),
+        .recorded = describe_machine(arena, profile),
+        .duration_ns = nonzero_cell(profile->duration_ns),
+        .paused_ns = nonzero_cell(only ? only->status->paused_ns : 0),
+        .exit_status = nonzero_cell(only && only->end ? only->end->exit_status : 0),
+        .cpu_time_ns = number_cell(cpu_time_ns),
+        .cpus_busy = real_cell(cpu_time_ns == NOT_MEASURED ? NAN : (double)cpu_time_ns / active_ns),
+        .cycles = number_cell(cycles),
+        .instructions = number_cell(instructions),
+        .ipc = real_cell(has_ipc ? (double)instructions / (double)cycles : NAN),
+        .sampling = describe_sampling(arena, profile),
     };
-    struct table *members = document->members;
-    table_add_row(members, NULL, 0);
-    for (size_t i = 0; i < ARRAY_COUNT(facts); i++) {
-        const size_t column = table_add_column(members, facts[i].column);
-        members->rows[0][column] = facts[i].value;
-    }
+    if (profile_note(profile, "simulated"))
+        TABLE_COLUMN(document->members, summary_members, duration_ns)->heading =
+            "Run time, simulated";
 }
 
 static struct error *add_section(const struct profile *profile, const struct section *section,
@@ -121,17 +170,19 @@ static struct error *add_section(const struct profile *profile, const struct sec
 {
     struct document *part = document_add_part(document);
     struct error *error = view_build(section->view, profile, section->by, row_limit, part);
-    if (error && error->kind == ERROR_NO_DATA && !section->key && profile->census.samples)
+    if (error && error->kind == ERROR_NO_DATA && !section->member.key && profile->census.samples)
         return error; /* the filters are at fault */
-    if (error && !section->key)
+    if (error && !section->member.key)
         document_footnote(document, "No profile: %s.", error->message);
-    if (section->key)
-        document_set(document, section->key, COLUMN_TABLE, value_table(error ? NULL : part->rows));
-    else
+    if (section->member.key) {
+        table_add_columns(document->members, &section->member, 1);
+        column_set_table(&section->member, TABLE_OBJECT(document->members, summary_members),
+                         error ? NULL : part->rows);
+    } else {
         document->rows = part->rows;
-    for (size_t row = 0; row < part->warnings->row_count && !error; row++)
-        document_warn(document, table_get(part->warnings, row, "code").text, "%s",
-                      table_get(part->warnings, row, "message").text);
+    }
+    if (!error)
+        document_copy_warnings(document, part);
     if (error)
         part->title = NULL;
     error_destroy(error);
@@ -147,36 +198,31 @@ static struct error *build(const struct view_request *request, struct document *
         TRY(add_section(profile, &sections[i], limit_given ? request->row_limit : sections[i].rows,
                         document));
     }
-    document_set(document, "trust", COLUMN_TABLE,
-                 value_table(trust_table(&document->arena, profile)));
+    struct summary_members *members = DOCUMENT_MEMBERS(document, summary_members, closing_columns);
+    members->trust = trust_table(&document->arena, profile);
     struct document *advice = document_add_part(document);
     AUTO_ERROR struct error *error = view_build(&advice_view, profile, NULL, BRIEF_ROWS, advice);
-    document_set(document, "advice", COLUMN_TABLE, value_table(error ? NULL : advice->rows));
+    members->advice = error ? NULL : advice->rows;
     if (filter_narrows(profile))
         document_footnote(document, "The tables are filtered; the figures above them and the "
                                     "trust figures are of the whole recording.");
     return NULL;
 }
 
-static void print_brief(const struct document *part, const struct column *wanted,
+static void print_brief(const struct document *part, const struct section *section,
                         struct output *output)
 {
-    const struct value explanation = document_get(part, "explanation");
-    screen_paragraph(output, STYLE_PLAIN, 2, "%s",
-                     explanation.present ? explanation.text : part->title);
+    const char *explanation = TABLE_HOLDS(part->members, topdown_members)
+                                  ? MEMBERS_OF(part, topdown_members)->explanation
+                                  : NULL;
+    screen_paragraph(output, STYLE_PLAIN, 2, "%s", explanation ?: part->title);
+    if (!section->column_count)
+        return;
     CLEANUP(arena_deinit) struct arena arena = {0};
-    struct table *brief = table_create(&arena, NULL, 0);
+    struct table *brief = table_select(&arena, part->rows, section->columns, section->column_count);
     /* Idle condition variables come after the locks, and would read as contention. */
-    for (size_t row = 0; row < part->rows->row_count && wanted->key; row++)
-        if (!table_get(part->rows, row, "idle").number)
-            table_add_row(brief, NULL, 0);
-    for (; wanted->key; wanted++) {
-        const struct column *found = table_column(part->rows, wanted->key);
-        const size_t index = table_add_column(
-            brief, (struct column){NULL, wanted->heading, found ? found->type : COLUMN_TEXT});
-        for (size_t row = 0; row < brief->row_count; row++)
-            brief->rows[row][index] = table_get(part->rows, row, wanted->key);
-    }
+    if (TABLE_HOLDS(brief, lock_row))
+        brief->row_count = count_contended_locks(brief);
     screen_table(output, brief, 2);
 }
 
@@ -185,13 +231,14 @@ static void print_advice(const struct table *rows, struct output *output)
     screen_heading(output, "Advice");
     for (size_t row = 0; row < rows->row_count; row++) {
         screen_print(output, STYLE_BOLD, "  %zu. ", row + 1);
-        screen_wrap(output, STYLE_PLAIN, 5, table_get(rows, row, "finding").text);
+        screen_wrap(output, STYLE_PLAIN, 5, TABLE_AT(rows, advice_row, row)->finding);
     }
     screen_paragraph(output, STYLE_DIM, 2, "'kreport advice' has the evidence, and what to try.");
 }
 
 static void print(const struct document *document, struct output *output)
 {
+    const struct summary_members *members = MEMBERS_OF(document, summary_members);
     screen_fields(output, document->members, 0, 0);
     for (size_t i = 0; i < ARRAY_COUNT(sections); i++) {
         const struct document *part = document->parts.items[i];
@@ -199,15 +246,14 @@ static void print(const struct document *document, struct output *output)
             continue;
         screen_heading(output, "%s", sections[i].heading);
         if (sections[i].brief)
-            print_brief(part, sections[i].brief, output);
+            print_brief(part, &sections[i], output);
         else
             screen_table(output, part->rows, 2);
     }
     if (document->rows->row_count)
-        trust_print(document_get(document, "trust").table, output);
-    const struct value advice = document_get(document, "advice");
-    if (advice.present && advice.table->row_count)
-        print_advice(advice.table, output);
+        trust_print(members->trust, output);
+    if (members->advice && members->advice->row_count)
+        print_advice(members->advice, output);
 }
 
 const struct view summary_view = {

@@ -3,15 +3,16 @@
 #include "common/base/text.h"
 #include "common/profile/trust.h"
 
-enum {
-    MEASURE,
-    PCT,
-    REMEDY
+struct trust_row {
+    const char *measure;
+    struct real_cell pct;
+    const char *remedy;
 };
+
 static const struct column columns[] = {
-    [MEASURE] = {"measure", NULL, COLUMN_TEXT},
-    [PCT] = {"pct", NULL, COLUMN_PERCENT},
-    [REMEDY] = {"remedy", NULL, COLUMN_TEXT},
+    DATA_COLUMN(trust_row, measure, COLUMN_TEXT),
+    DATA_COLUMN(trust_row, pct, COLUMN_PERCENT),
+    DATA_COLUMN(trust_row, remedy, COLUMN_TEXT),
 };
 
 static const struct {
@@ -58,8 +59,8 @@ struct table *trust_table(struct arena *arena, const struct profile *profile)
     struct table *table = TABLE_CREATE(arena, columns);
     for (size_t i = 0; i < ARRAY_COUNT(measures); i++) {
         const double pct = *(const double *)((const char *)&trust + measures[i].offset);
-        TABLE_ROW(table, value_text(measures[i].name), value_real(pct),
-                  value_text(pct >= measures[i].large_pct ? remedy_of(arena, profile, i) : NULL));
+        TABLE_ADD(table, trust_row, .measure = measures[i].name, .pct = real_cell(pct),
+                  .remedy = pct >= measures[i].large_pct ? remedy_of(arena, profile, i) : NULL);
     }
     return table;
 }
@@ -68,19 +69,19 @@ void trust_print(const struct table *trust, struct output *output)
 {
     AUTO_BUFFER struct buffer line = {0};
     for (size_t row = 0; row < trust->row_count; row++) {
-        const struct value *cells = trust->rows[row];
-        buffer_printf(&line, "%s%s ", row ? ", " : "", cells[MEASURE].text);
-        if (cells[PCT].present)
-            screen_append_value(&line, COLUMN_PERCENT, cells[PCT]);
+        const struct trust_row *figure = TABLE_AT(trust, trust_row, row);
+        buffer_printf(&line, "%s%s ", row ? ", " : "", figure->measure);
+        if (cell_known(figure->pct))
+            screen_append_value(&line, COLUMN_PERCENT, value_real(cell_real(figure->pct)));
         else
             buffer_append_string(&line, "not measured");
     }
     screen_heading(output, "How far to trust it");
     screen_paragraph(output, STYLE_PLAIN, 2, "%s", buffer_string(&line));
     for (size_t row = 0; row < trust->row_count; row++) {
-        const struct value *cells = trust->rows[row];
-        if (cells[REMEDY].present)
-            screen_paragraph(output, STYLE_WARM, 2, "%.1f%% %s: %s", cells[PCT].real,
-                             cells[MEASURE].text, cells[REMEDY].text);
+        const struct trust_row *figure = TABLE_AT(trust, trust_row, row);
+        if (figure->remedy)
+            screen_paragraph(output, STYLE_WARM, 2, "%.1f%% %s: %s", cell_real(figure->pct),
+                             figure->measure, figure->remedy);
     }
 }

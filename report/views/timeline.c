@@ -21,35 +21,54 @@ static const struct option_spec options[] = {
     {0},
 };
 
-static const struct column columns[] = {
-    {"time_ns", "From", COLUMN_DURATION},
-    {"duration_ns", NULL, COLUMN_DURATION},
-    {"samples", NULL, COLUMN_COUNT},
-    {"cpu_ns", NULL, COLUMN_DURATION},
-    {"cpus_busy", "CPUs", COLUMN_REAL},
-    {NULL, "", COLUMN_BAR},
-    {"lock_wait_ns", "Lock wait", COLUMN_DURATION},
-    {"top_function_pct", "Share", COLUMN_PERCENT},
-    {"top_function", "Top function", COLUMN_FUNCTION},
+struct timeline_row {
+    struct number_cell time_ns;
+    struct number_cell duration_ns;
+    struct number_cell samples;
+    struct number_cell cpu_ns;
+    struct real_cell cpus_busy;
+    struct real_cell load_pct;
+    struct number_cell lock_wait_ns;
+    struct real_cell top_function_pct;
+    const char *top_function;
+    union metric_cell {
+        struct number_cell number;
+        struct real_cell real;
+    } metrics[METRIC_COUNT]; /* each as its metric's type says */
 };
+
+static const struct column columns[] = {
+    COLUMN(timeline_row, time_ns, "From", COLUMN_DURATION),
+    DATA_COLUMN(timeline_row, duration_ns, COLUMN_DURATION),
+    DATA_COLUMN(timeline_row, samples, COLUMN_COUNT),
+    DATA_COLUMN(timeline_row, cpu_ns, COLUMN_DURATION),
+    COLUMN(timeline_row, cpus_busy, "CPUs", COLUMN_REAL),
+    SCREEN_COLUMN(timeline_row, load_pct, "", COLUMN_BAR),
+    COLUMN(timeline_row, lock_wait_ns, "Lock wait", COLUMN_DURATION),
+    COLUMN(timeline_row, top_function_pct, "Share", COLUMN_PERCENT),
+    COLUMN(timeline_row, top_function, "Top function", COLUMN_FUNCTION),
+};
+
+#define CELL(member) offsetof(struct timeline_row, member)
 
 /* The sparklines, each of which is left out if it is flat at zero. */
 static const struct {
-    const char *key, *title;
+    size_t offset;
+    const char *title;
 } curves[] = {
-    {"cpus_busy", "Target's CPUs"},
-    {"samples", "Samples"},
-    {"lock_wait_ns", "Lock wait"},
-    {"target_waiting_threads", "Waiting for a CPU"},
-    {"throttled_cpus", "Held by quota"},
-    {"target_rss_bytes", "Resident memory"},
-    {"target_minor_faults_per_s", "Faults/s"},
-    {"machine_busy_pct", "Machine busy"},
-    {"steal_pct", "Steal"},
-    {"disk_read_bytes_per_s", "Disk read/s"},
-    {"disk_written_bytes_per_s", "Disk written/s"},
-    {"net_received_bytes_per_s", "Network in/s"},
-    {"net_sent_bytes_per_s", "Network out/s"},
+    {CELL(cpus_busy), "Target's CPUs"},
+    {CELL(samples), "Samples"},
+    {CELL(lock_wait_ns), "Lock wait"},
+    {CELL(metrics[SYSTEM_TARGET_RUNQUEUE_US]), "Waiting for a CPU"},
+    {CELL(metrics[SYSTEM_THROTTLED_US]), "Held by quota"},
+    {CELL(metrics[SYSTEM_TARGET_RSS_KIB]), "Resident memory"},
+    {CELL(metrics[SYSTEM_TARGET_MINOR_FAULTS]), "Faults/s"},
+    {CELL(metrics[METRIC_BUSY]), "Machine busy"},
+    {CELL(metrics[METRIC_STEAL]), "Steal"},
+    {CELL(metrics[SYSTEM_DISK_READ_BYTES]), "Disk read/s"},
+    {CELL(metrics[SYSTEM_DISK_WRITTEN_BYTES]), "Disk written/s"},
+    {CELL(metrics[SYSTEM_RECEIVED_BYTES]), "Network in/s"},
+    {CELL(metrics[SYSTEM_SENT_BYTES]), "Network out/s"},
 };
 
 struct step {
@@ -150,15 +169,18 @@ static void add_rows(const struct timeline *timeline, struct document *document)
     DOCUMENT_ROWS(document, columns);
     for (size_t i = 0; i < steps->count; i++) {
         const struct step *step = &timeline->list[i];
-        TABLE_ROW(document->rows, value_number(steps_start_ns(steps, i)),
-                  value_number(length_ns(steps, i)), value_number(step->cost.samples),
-                  value_number(is_time ? step->cost.weight : NOT_MEASURED),
-                  value_real(is_time ? load_of(timeline, i) : NAN),
-                  value_real(100 * load_of(timeline, i) / load_of(timeline, busiest)),
-                  value_number(timeline->has_locks ? step->lock_wait_ns : NOT_MEASURED),
-                  value_real(100 * (double)step->top_weight / (double)step->cost.weight),
-                  value_text(step->cost.samples ? profile->functions.items[step->top_function].name
-                                                : NULL));
+        TABLE_ADD(
+            document->rows, timeline_row, .time_ns = number_cell(steps_start_ns(steps, i)),
+            .duration_ns = number_cell(length_ns(steps, i)),
+            .samples = number_cell(step->cost.samples),
+            .cpu_ns = number_cell(is_time ? step->cost.weight : NOT_MEASURED),
+            .cpus_busy = real_cell(is_time ? load_of(timeline, i) : NAN),
+            .load_pct = real_cell(100 * load_of(timeline, i) / load_of(timeline, busiest)),
+            .lock_wait_ns = number_cell(timeline->has_locks ? step->lock_wait_ns : NOT_MEASURED),
+            .top_function_pct =
+                real_cell(100 * (double)step->top_weight / (double)step->cost.weight),
+            .top_function =
+                step->cost.samples ? profile->functions.items[step->top_function].name : NULL);
     }
     const double start_s = (double)steps_start_ns(steps, busiest) / (double)NS_PER_S;
     document_footnote(document, "The busiest row alone: kreport hotspots --time %.9gs..%.9gs",
@@ -169,13 +191,20 @@ static void add_system_columns(const struct timeline *timeline, struct table *ro
 {
     AUTO_SYSTEM_LOAD struct system_load load;
     AUTO_ERROR struct error *error = system_load_init(&load, timeline->profile, timeline->steps);
-    const size_t first = rows->column_count;
-    for (const struct system_metric *metric = system_metrics; metric->key; metric++)
-        table_add_column(rows, (struct column){metric->key, NULL, metric->type});
-    for (size_t row = 0; row < rows->row_count && !error; row++)
-        for (size_t i = 0; system_metrics[i].key; i++)
-            rows->rows[row][first + i] = system_value(
-                &system_metrics[i], system_mean(load.by_step[row], system_metrics[i].index));
+    for (const struct system_metric *metric = system_metrics; metric->key; metric++) {
+        const uint32_t index = metric->index;
+        const bool is_real = COLUMN_KIND(metric->type) == CELL_REAL;
+        struct column column =
+            KEYED_COLUMN(timeline_row, metrics[index].number, metric->key, NULL, COLUMN_COUNT);
+        column.type = metric->type;
+        table_add_columns(rows, &column, 1);
+        for (size_t row = 0; row < rows->row_count && !error; row++) {
+            const struct value mean = system_value(metric, system_mean(load.by_step[row], index));
+            TABLE_AT(rows, timeline_row, row)->metrics[index] =
+                is_real ? (union metric_cell){.real = real_cell(mean.real)}
+                        : (union metric_cell){.number = number_cell(mean.number)};
+        }
+    }
 }
 
 static struct error *build(const struct view_request *request, struct document *document)
@@ -211,19 +240,19 @@ static struct error *build(const struct view_request *request, struct document *
 }
 
 /* Where there are more rows than cells, each cell shows the highest of several. */
-static void print_curve(const struct table *rows, const char *key, const char *title,
+static void print_curve(const struct table *rows, size_t offset, const char *title,
                         struct output *output)
 {
-    const struct column *column = table_column(rows, key);
-    const bool is_real = column->type == COLUMN_REAL || column->type == COLUMN_PERCENT;
+    const struct column *column = table_column_at(rows, rows->row_type, offset);
+    const bool is_real = COLUMN_KIND(column->type) == CELL_REAL;
     const size_t room = MAX(screen_width(output), 60) - TITLE_WIDTH - 18;
     const size_t per_cell = (rows->row_count + room - 1) / room;
     const size_t cells = (rows->row_count + per_cell - 1) / per_cell;
     AUTO_FREE double *heights = NEW_ARRAY(double, cells);
-    struct value highest = VALUE_NULL;
+    struct value highest = {0};
     double top = 0;
     for (size_t row = 0; row < rows->row_count; row++) {
-        const struct value value = rows->rows[row][column - rows->columns];
+        const struct value value = column_value(column, rows->rows[row]);
         const double height = !value.present ? 0 : is_real ? value.real : (double)value.number;
         heights[row / per_cell] = fmax(heights[row / per_cell], height);
         if (height > top) {
@@ -243,10 +272,10 @@ static void print_curve(const struct table *rows, const char *key, const char *t
 
 static void print(const struct document *document, struct output *output)
 {
-    const bool is_time = table_get(document->rows, 0, "cpu_ns").present;
+    const bool is_time = cell_known(TABLE_AT(document->rows, timeline_row, 0)->cpu_ns);
     for (size_t i = 0; i < ARRAY_COUNT(curves); i++)
-        if (!is_time || strcmp(curves[i].key, "samples") != 0)
-            print_curve(document->rows, curves[i].key, curves[i].title, output);
+        if (!is_time || curves[i].offset != CELL(samples))
+            print_curve(document->rows, curves[i].offset, curves[i].title, output);
     screen_end_line(output);
     screen_table(output, document->rows, 0);
 }

@@ -6,49 +6,68 @@
 #define OVERLAP_PCT 5
 #define MISPREDICTS_WORTH_FINDING_PCT 10
 
+struct core_row {
+    const char *pmu;
+    const char *cpu;
+    struct real_cell cycles_pct;
+    struct real_cell ipc;
+    const char *explanation;
+};
+
 static const struct column core_columns[] = {
-    {"pmu", NULL, COLUMN_TEXT},           {"cpu", NULL, COLUMN_TEXT},
-    {"cycles_pct", NULL, COLUMN_PERCENT}, {"ipc", NULL, COLUMN_REAL},
-    {"explanation", NULL, COLUMN_TEXT},
+    DATA_COLUMN(core_row, pmu, COLUMN_TEXT),           DATA_COLUMN(core_row, cpu, COLUMN_TEXT),
+    DATA_COLUMN(core_row, cycles_pct, COLUMN_PERCENT), DATA_COLUMN(core_row, ipc, COLUMN_REAL),
+    DATA_COLUMN(core_row, explanation, COLUMN_TEXT),
+};
+
+struct counter_group_row {
+    struct number_cell group;
+    const char *pmu;
+    struct number_cell running_ns;
+    struct number_cell enabled_ns;
+    struct real_cell running_pct;
+    const struct table *counters;
+    const char *joined_counters;
 };
 
 static const struct column group_columns[] = {
-    {"group", "Group", COLUMN_ID},
-    {"pmu", NULL, COLUMN_TEXT},
-    {"running_ns", "Counted", COLUMN_DURATION},
-    {"enabled_ns", "Of", COLUMN_DURATION},
-    {"running_pct", "Share", COLUMN_PERCENT},
-    {"counters", NULL, COLUMN_LIST},
-    {NULL, "Counters", COLUMN_TEXT},
+    COLUMN(counter_group_row, group, "Group", COLUMN_ID),
+    DATA_COLUMN(counter_group_row, pmu, COLUMN_TEXT),
+    COLUMN(counter_group_row, running_ns, "Counted", COLUMN_DURATION),
+    COLUMN(counter_group_row, enabled_ns, "Of", COLUMN_DURATION),
+    COLUMN(counter_group_row, running_pct, "Share", COLUMN_PERCENT),
+    DATA_COLUMN(counter_group_row, counters, COLUMN_LIST),
+    SCREEN_COLUMN(counter_group_row, joined_counters, "Counters", COLUMN_TEXT),
 };
 
 static void add_group(struct table *table, const struct counts *counts, size_t index)
 {
     const struct counted_group *group = &counts->groups.items[index];
     const struct group_sum *sum = &counts->slices.items->groups[index];
-    struct table *names = table_create_list(table->arena, COLUMN_TEXT);
+    struct table *names = LIST_CREATE(table->arena, text_item, text, COLUMN_TEXT);
     AUTO_BUFFER struct buffer joined = {0};
     VECTOR_EACH (name, &group->names) {
-        TABLE_ROW(names, value_text(arena_string(table->arena, *name)));
+        TABLE_ADD(names, text_item, .text = arena_string(table->arena, *name));
         buffer_printf(&joined, "%s%s", joined.size ? " " : "", *name);
     }
-    TABLE_ROW(
-        table, value_number(index + 1),
-        value_text(arena_string(table->arena, counts->pmus.items[group->pmu].record.name)),
-        value_number(whole_count(sum->running_ns)), value_number(whole_count(sum->enabled_ns)),
-        value_real(sum->running_ns > sum->enabled_ns ? 100
-                                                     : 100 * sum->running_ns / sum->enabled_ns),
-        value_table(names), value_text(arena_string(table->arena, buffer_string(&joined))));
+    TABLE_ADD(
+        table, counter_group_row, .group = number_cell(index + 1),
+        .pmu = arena_string(table->arena, counts->pmus.items[group->pmu].record.name),
+        .running_ns = number_cell(whole_count(sum->running_ns)),
+        .enabled_ns = number_cell(whole_count(sum->enabled_ns)),
+        .running_pct = real_cell(
+            sum->running_ns > sum->enabled_ns ? 100 : 100 * sum->running_ns / sum->enabled_ns),
+        .counters = names, .joined_counters = arena_string(table->arena, buffer_string(&joined)));
 }
 
-static void set_groups(struct document *document, const struct counts *counts)
+static struct table *group_table(struct document *document, const struct counts *counts)
 {
     struct table *table = TABLE_CREATE(&document->arena, group_columns);
     if (counts->pmus.count > 1)
-        table_column(table, "pmu")->heading = "Cores";
+        TABLE_COLUMN(table, counter_group_row, pmu)->heading = "Cores";
     for (size_t i = 0; i < counts->groups.count; i++)
         add_group(table, counts, i);
-    document_set(document, "groups", COLUMN_TABLE, value_table(table));
+    return table;
 }
 
 static bool children_overlap(const struct topdown *topdown)
@@ -80,25 +99,40 @@ static void add_core(struct document *document, struct table *cores, const struc
 {
     struct arena *arena = &document->arena;
     const size_t first_row = document->rows->row_count;
-    topdown_add_rows(document->rows, topdown, NULL, 0);
-    TABLE_ROW(cores, table_get(document->rows, first_row, "pmu"),
-              value_text(topdown->pmu->model.name), value_real(cycles_pct),
-              value_real(topdown->ipc), value_text(topdown_explain(topdown, arena)));
+    topdown_add_rows(document->rows, topdown, (struct slice_label){0});
+    TABLE_ADD(cores, core_row,
+              .pmu = first_row < document->rows->row_count
+                         ? TABLE_AT(document->rows, topdown_row, first_row)->pmu
+                         : NULL,
+              .cpu = topdown->pmu->model.name, .cycles_pct = real_cell(cycles_pct),
+              .ipc = real_cell(topdown->ipc), .explanation = topdown_explain(topdown, arena));
     add_remarks(document, topdown);
 }
 
+static const struct column member_columns[] = {
+    DATA_COLUMN(topdown_members, cpu, COLUMN_TEXT),
+    DATA_COLUMN(topdown_members, ipc, COLUMN_REAL),
+    DATA_COLUMN(topdown_members, explanation, COLUMN_TEXT),
+    DATA_COLUMN(topdown_members, cores, COLUMN_TABLE),
+    DATA_COLUMN(topdown_members, groups, COLUMN_TABLE),
+};
+
 /* Those of the busiest kind of core also stand on their own, for readers that expect one. */
-static void set_cores(struct document *document, const struct table *cores)
+static void set_members(struct document *document, const struct table *cores,
+                        const struct table *groups)
 {
-    size_t busiest = 0;
+    const struct core_row *busiest = TABLE_AT(cores, core_row, 0);
     for (size_t i = 1; i < cores->row_count; i++) {
-        if (table_get(cores, i, "cycles_pct").real > table_get(cores, busiest, "cycles_pct").real)
-            busiest = i;
+        const struct core_row *core = TABLE_AT(cores, core_row, i);
+        if (cell_real(core->cycles_pct) > cell_real(busiest->cycles_pct))
+            busiest = core;
     }
-    document_set(document, "cpu", COLUMN_TEXT, table_get(cores, busiest, "cpu"));
-    document_set(document, "ipc", COLUMN_REAL, table_get(cores, busiest, "ipc"));
-    document_set(document, "explanation", COLUMN_TEXT, table_get(cores, busiest, "explanation"));
-    document_set(document, "cores", COLUMN_TABLE, value_table(cores));
+    struct topdown_members *members = DOCUMENT_MEMBERS(document, topdown_members, member_columns);
+    members->cpu = busiest->cpu;
+    members->ipc = busiest->ipc;
+    members->explanation = busiest->explanation;
+    members->cores = cores;
+    members->groups = groups;
 }
 
 static struct error *build_whole(const struct counts *counts, struct document *document)
@@ -125,8 +159,7 @@ static struct error *build_whole(const struct counts *counts, struct document *d
         return error_no_data("%s", refusal ?: "the filters leave no top-down counts");
     if (refusal)
         document_warn(document, "topdown-figure-refused", "%s", refusal);
-    set_cores(document, cores);
-    set_groups(document, counts);
+    set_members(document, cores, group_table(document, counts));
     return NULL;
 }
 
@@ -152,28 +185,26 @@ static struct error *build(const struct view_request *request, struct document *
 }
 
 /* The rows of each kind of core stand together, and share the very string of its name. */
-static size_t print_core(const struct document *document, const struct table *cores, size_t core,
+static size_t print_core(const struct document *document, const struct table *cores, size_t index,
                          size_t first_row, struct output *output)
 {
-    const char *pmu = table_get(cores, core, "pmu").text;
+    const struct core_row *core = TABLE_AT(cores, core_row, index);
     struct table tree = *document->rows;
     tree.rows += first_row;
     for (tree.row_count = 0; first_row + tree.row_count < document->rows->row_count;
          tree.row_count++) {
-        if (table_get(document->rows, first_row + tree.row_count, "pmu").text != pmu)
+        if (TABLE_AT(document->rows, topdown_row, first_row + tree.row_count)->pmu != core->pmu)
             break;
     }
-    screen_print(output, STYLE_BOLD, "Top-down on %s", table_get(cores, core, "cpu").text);
+    screen_print(output, STYLE_BOLD, "Top-down on %s", core->cpu);
     if (cores->row_count > 1)
-        screen_print(output, STYLE_BOLD, ", %.1f%% of the cycles",
-                     table_get(cores, core, "cycles_pct").real);
-    if (table_get(cores, core, "ipc").present)
-        screen_print(output, STYLE_BOLD, ", %.2f instructions a cycle",
-                     table_get(cores, core, "ipc").real);
+        screen_print(output, STYLE_BOLD, ", %.1f%% of the cycles", cell_real(core->cycles_pct));
+    if (cell_known(core->ipc))
+        screen_print(output, STYLE_BOLD, ", %.2f instructions a cycle", cell_real(core->ipc));
     screen_end_line(output);
     screen_end_line(output);
-    if (table_get(cores, core, "explanation").present) {
-        screen_paragraph(output, STYLE_WARM, 0, "%s", table_get(cores, core, "explanation").text);
+    if (core->explanation) {
+        screen_paragraph(output, STYLE_WARM, 0, "%s", core->explanation);
         screen_end_line(output);
     }
     screen_table(output, &tree, 0);
@@ -183,14 +214,14 @@ static size_t print_core(const struct document *document, const struct table *co
 
 static void print(const struct document *document, struct output *output)
 {
-    const struct value cores = document_get(document, "cores");
-    if (!cores.present) {
+    if (!TABLE_HOLDS(document->members, topdown_members)) {
         screen_table(output, document->rows, 0);
         return;
     }
-    for (size_t core = 0, row = 0; core < cores.table->row_count; core++)
-        row = print_core(document, cores.table, core, row, output);
-    screen_table(output, document_get(document, "groups").table, 0);
+    const struct topdown_members *members = MEMBERS_OF(document, topdown_members);
+    for (size_t core = 0, row = 0; core < members->cores->row_count; core++)
+        row = print_core(document, members->cores, core, row, output);
+    screen_table(output, members->groups, 0);
 }
 
 const struct view topdown_view = {

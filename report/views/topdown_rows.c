@@ -2,71 +2,64 @@
 
 /* Five samples' worth. Fewer say little, since groups see different moments. */
 #define FEWEST_FUNCTION_CYCLES 1e7
-#define LABEL_LIMIT 5
-
-enum {
-    TITLE_TEXT,
-    METRIC,
-    PARENT,
-    LEVEL,
-    PCT,
-    BAR,
-    MARK_TEXT,
-    DOMINANT,
-    VALUE,
-    UNIT,
-    PMU,
-};
 
 static const struct column tree_columns[] = {
-    [TITLE_TEXT] = {NULL, "", COLUMN_TEXT},    [METRIC] = {"metric", NULL, COLUMN_TEXT},
-    [PARENT] = {"parent", NULL, COLUMN_TEXT},  [LEVEL] = {"level", NULL, COLUMN_ID},
-    [PCT] = {"pct", "Slots", COLUMN_PERCENT},  [BAR] = {NULL, "", COLUMN_BAR},
-    [MARK_TEXT] = {NULL, "", COLUMN_TEXT},     [DOMINANT] = {"dominant", NULL, COLUMN_FLAG},
-    [VALUE] = {"value", "Value", COLUMN_REAL}, [UNIT] = {"unit", "", COLUMN_TEXT},
-    [PMU] = {"pmu", NULL, COLUMN_TEXT},
+    SCREEN_COLUMN(topdown_row, title, "", COLUMN_TEXT),
+    DATA_COLUMN(topdown_row, metric, COLUMN_TEXT),
+    DATA_COLUMN(topdown_row, parent, COLUMN_TEXT),
+    DATA_COLUMN(topdown_row, level, COLUMN_ID),
+    COLUMN(topdown_row, pct, "Slots", COLUMN_PERCENT),
+    SCREEN_COLUMN(topdown_row, pct, "", COLUMN_BAR),
+    SCREEN_COLUMN(topdown_row, mark, "", COLUMN_TEXT),
+    DATA_COLUMN(topdown_row, dominant, COLUMN_FLAG),
+    COLUMN(topdown_row, value, "Value", COLUMN_REAL),
+    COLUMN(topdown_row, unit, "", COLUMN_TEXT),
+    DATA_COLUMN(topdown_row, pmu, COLUMN_TEXT),
 };
 
 void topdown_add_columns(struct table *rows)
 {
-    for (size_t i = 0; i < ARRAY_COUNT(tree_columns); i++)
-        table_add_column(rows, tree_columns[i]);
+    TABLE_ADD_COLUMNS(rows, tree_columns);
 }
 
-void topdown_add_rows(struct table *rows, const struct topdown *topdown, const struct value *label,
-                      size_t label_count)
+void topdown_add_rows(struct table *rows, const struct topdown *topdown, struct slice_label label)
 {
-    const struct value pmu = value_text(arena_string(rows->arena, topdown->pmu->record.name));
+    const char *pmu = arena_string(rows->arena, topdown->pmu->record.name);
     VECTOR_EACH (node, &topdown->nodes) {
         const struct metric *metric = node->metric, *parent = metric_parent(metric);
-        struct value *cells = table_add_row(rows, label, label_count) + label_count;
-        cells[TITLE_TEXT] = value_text(
-            arena_format(rows->arena, "%*s%s", 2 * ((int)metric->level - 1), "", metric->title));
-        cells[METRIC] = value_text(metric->name);
-        cells[PARENT] = value_text(parent ? parent->name : NULL);
-        cells[LEVEL] = value_number(metric->level);
-        cells[PCT] = cells[BAR] = value_real(node->pct);
-        cells[MARK_TEXT] = value_text(node->dominant ? "<--" : "");
-        cells[DOMINANT] = value_flag(node->dominant);
-        cells[PMU] = pmu;
+        struct topdown_row *row = TABLE_ADD(rows, topdown_row, .label = label, .pmu = pmu);
+        row->title =
+            arena_format(rows->arena, "%*s%s", 2 * ((int)metric->level - 1), "", metric->title);
+        row->metric = metric->name;
+        row->parent = parent ? parent->name : NULL;
+        row->level = number_cell(metric->level);
+        row->pct = real_cell(node->pct);
+        row->mark = node->dominant ? "<--" : "";
+        row->dominant = flag_cell(node->dominant);
     }
     VECTOR_EACH (rate, &topdown->rates) {
-        struct value *cells = table_add_row(rows, label, label_count) + label_count;
-        cells[TITLE_TEXT] = value_text(rate->rate->title);
-        cells[METRIC] = value_text(rate->rate->name);
-        cells[VALUE] = value_real(rate->value);
-        cells[UNIT] = value_text(rate->rate->unit);
-        cells[PMU] = pmu;
+        struct topdown_row *row = TABLE_ADD(rows, topdown_row, .label = label, .pmu = pmu);
+        row->title = rate->rate->title;
+        row->metric = rate->rate->name;
+        row->value = real_cell(rate->value);
+        row->unit = rate->rate->unit;
     }
 }
 
-/* What names a slice, then its share of the cycles and its IPC. */
-static const struct column label_columns[][LABEL_LIMIT - 2] = {
-    [SLICE_THREAD] = {{"pid", NULL, COLUMN_ID},
-                      {"tid", "Tid", COLUMN_ID},
-                      {"thread", "Thread", COLUMN_TEXT}},
-    [SLICE_FUNCTION] = {{"function", "Function", COLUMN_FUNCTION}, {"module", NULL, COLUMN_TEXT}},
-    [SLICE_TIME] = {{"time_ns", "From", COLUMN_DURATION}, {"interval_ns", NULL, COLUMN_DURATION}},
+#define LABEL_COLUMN(member, heading, type) PART_COLUMN(topdown_row, label., member, heading, type)
+/* What names a slice. */
+static const struct column label_columns[][3] = {
+    [SLICE_THREAD] = {LABEL_COLUMN(pid, NULL, COLUMN_ID), LABEL_COLUMN(tid, "Tid", COLUMN_ID),
+                      LABEL_COLUMN(thread, "Thread", COLUMN_TEXT)},
+    [SLICE_FUNCTION] = {LABEL_COLUMN(function, "Function", COLUMN_FUNCTION),
+                        LABEL_COLUMN(module, NULL, COLUMN_TEXT)},
+    [SLICE_TIME] = {LABEL_COLUMN(time_ns, "From", COLUMN_DURATION),
+                    LABEL_COLUMN(interval_ns, NULL, COLUMN_DURATION)},
+};
+
+static const struct column cycle_columns[] = {
+    LABEL_COLUMN(cycles_pct, "Cycles", COLUMN_PERCENT),
+    LABEL_COLUMN(ipc, "IPC", COLUMN_REAL),
 };
 
 struct slicer {
@@ -76,27 +69,27 @@ struct slicer {
     struct table *rows;
     bool wide; /* a row a slice, for people */
     double all_cycles;
-    size_t label_count;
+    struct real_column *figures; /* by wide_figures */
     size_t refused;
     const char *refusal; /* the first */
 };
 
-static void make_label(const struct slicer *slicer, uint64_t key, struct value *label)
+static struct slice_label make_label(const struct slicer *slicer, uint64_t key)
 {
     const struct profile *profile = slicer->profile;
     if (slicer->slicing == SLICE_THREAD) {
         const struct thread *thread = &profile->threads.items[key];
-        label[0] = value_number(thread->pid);
-        label[1] = value_number(thread->tid);
-        label[2] = value_text(thread->name);
-    } else if (slicer->slicing == SLICE_FUNCTION) {
-        const struct function *function = &profile->functions.items[key];
-        label[0] = value_text(function->name);
-        label[1] = value_text(profile->modules.items[function->module].name);
-    } else {
-        label[0] = value_number(key);
-        label[1] = value_number(slicer->counts->step_ns);
+        return (struct slice_label){.pid = number_cell(thread->pid),
+                                    .tid = number_cell(thread->tid),
+                                    .thread = thread->name};
     }
+    if (slicer->slicing == SLICE_FUNCTION) {
+        const struct function *function = &profile->functions.items[key];
+        return (struct slice_label){.function = function->name,
+                                    .module = profile->modules.items[function->module].name};
+    }
+    return (struct slice_label){.time_ns = number_cell(key),
+                                .interval_ns = number_cell(slicer->counts->step_ns)};
 }
 
 /* The columns of a wide row. Those that no slice fills are not shown. */
@@ -118,30 +111,36 @@ static void create_table(struct slicer *slicer, struct document *document)
 {
     const struct column *labels = label_columns[slicer->slicing];
     struct table *rows = table_create(&document->arena, labels, labels[2].key ? 3 : 2);
-    table_add_column(rows, (struct column){"cycles_pct", "Cycles", COLUMN_PERCENT});
-    slicer->label_count = table_add_column(rows, (struct column){"ipc", "IPC", COLUMN_REAL}) + 1;
+    TABLE_ADD_COLUMNS(rows, cycle_columns);
     slicer->rows = document->rows = rows;
     if (!slicer->wide) {
         topdown_add_columns(rows);
         return;
     }
+    slicer->figures = ARENA_NEW(rows->arena, struct real_column, ARRAY_COUNT(wide_figures));
     for (size_t i = 0; i < ARRAY_COUNT(wide_figures); i++)
-        table_add_column(rows, (struct column){NULL, wide_figures[i].heading, COLUMN_PERCENT});
-    table_add_column(rows, (struct column){NULL, "Largest", COLUMN_TEXT});
-    table_add_column(
-        rows, (struct column){NULL, slicer->counts->pmus.count > 1 ? "Cores" : NULL, COLUMN_TEXT});
+        slicer->figures[i] =
+            table_add_real_column(rows, NULL, wide_figures[i].heading, COLUMN_PERCENT);
+    static const struct column closing_columns[] = {
+        SCREEN_COLUMN(topdown_row, title, "Largest", COLUMN_TEXT),
+        SCREEN_COLUMN(topdown_row, pmu, "Cores", COLUMN_TEXT),
+    };
+    TABLE_ADD_COLUMNS(rows, closing_columns);
+    if (slicer->counts->pmus.count <= 1)
+        TABLE_HIDE(rows, topdown_row, pmu);
 }
 
 static void add_wide_row(const struct slicer *slicer, const struct topdown *topdown,
-                         const struct value *label)
+                         struct slice_label label)
 {
-    struct value *cells =
-        table_add_row(slicer->rows, label, slicer->label_count) + slicer->label_count;
-    for (size_t i = 0; i < ARRAY_COUNT(wide_figures); i++)
-        *cells++ = value_real(topdown_figure(topdown, wide_figures[i].name));
     const struct topdown_node *bottleneck = topdown_bottleneck(topdown);
-    cells[0] = value_text(bottleneck ? bottleneck->metric->title : NULL);
-    cells[1] = value_text(arena_string(slicer->rows->arena, topdown->pmu->record.name));
+    struct topdown_row *row =
+        TABLE_ADD(slicer->rows, topdown_row, .label = label,
+                  .title = bottleneck ? bottleneck->metric->title : NULL,
+                  .pmu = arena_string(slicer->rows->arena, topdown->pmu->record.name));
+    for (size_t i = 0; i < ARRAY_COUNT(wide_figures); i++)
+        *row_real(row, slicer->figures[i]) =
+            real_cell(topdown_figure(topdown, wide_figures[i].name));
 }
 
 static void add_slice(struct slicer *slicer, const struct figure_source *source)
@@ -158,14 +157,13 @@ static void add_slice(struct slicer *slicer, const struct figure_source *source)
             slicer->refusal = arena_string(slicer->rows->arena, topdown.refusal);
         return;
     }
-    struct value label[LABEL_LIMIT];
-    make_label(slicer, source->slice->key, label);
-    label[slicer->label_count - 2] = value_real(100 * cycles / slicer->all_cycles);
-    label[slicer->label_count - 1] = value_real(topdown.ipc);
+    struct slice_label label = make_label(slicer, source->slice->key);
+    label.cycles_pct = real_cell(100 * cycles / slicer->all_cycles);
+    label.ipc = real_cell(topdown.ipc);
     if (slicer->wide)
         add_wide_row(slicer, &topdown, label);
     else
-        topdown_add_rows(slicer->rows, &topdown, label, slicer->label_count);
+        topdown_add_rows(slicer->rows, &topdown, label);
 }
 
 struct error *topdown_add_slices(const struct view_request *request, const struct counts *counts,

@@ -26,39 +26,42 @@ static const struct option_spec options[] = {
     {0},
 };
 
-enum {
-    DEPTH,
-    FUNCTION,
-    SELF_SAMPLES,
-    TOTAL_SAMPLES,
-    TOTAL_PCT,
-    SELF_PCT,
-    TOTAL_NS,
-    MODULE,
-    INLINED
+struct tree_row {
+    struct number_cell depth;
+    const char *function;
+    struct number_cell self_samples;
+    struct number_cell total_samples;
+    struct real_cell total_pct;
+    struct real_cell self_pct;
+    struct number_cell total_ns;
+    const char *module;
+    struct flag_cell inlined;
 };
+
 static const struct column columns[] = {
-    [DEPTH] = {"depth", NULL, COLUMN_ID},
-    [FUNCTION] = {"function", NULL, COLUMN_FUNCTION},
-    [SELF_SAMPLES] = {"self_samples", NULL, COLUMN_COUNT},
-    [TOTAL_SAMPLES] = {"total_samples", NULL, COLUMN_COUNT},
-    [TOTAL_PCT] = {"total_pct", NULL, COLUMN_PERCENT},
-    [SELF_PCT] = {"self_pct", NULL, COLUMN_PERCENT},
-    [TOTAL_NS] = {"total_ns", NULL, COLUMN_DURATION},
-    [MODULE] = {"module", NULL, COLUMN_TEXT},
-    [INLINED] = {"inlined", NULL, COLUMN_FLAG},
+    DATA_COLUMN(tree_row, depth, COLUMN_ID),
+    DATA_COLUMN(tree_row, function, COLUMN_FUNCTION),
+    DATA_COLUMN(tree_row, self_samples, COLUMN_COUNT),
+    DATA_COLUMN(tree_row, total_samples, COLUMN_COUNT),
+    DATA_COLUMN(tree_row, total_pct, COLUMN_PERCENT),
+    DATA_COLUMN(tree_row, self_pct, COLUMN_PERCENT),
+    DATA_COLUMN(tree_row, total_ns, COLUMN_DURATION),
+    DATA_COLUMN(tree_row, module, COLUMN_TEXT),
+    DATA_COLUMN(tree_row, inlined, COLUMN_FLAG),
 };
 
 static void add_row(const struct profile *profile, const struct stack_costs *costs,
                     const struct call_node *node, uint32_t depth, struct table *rows)
 {
     const struct function *function = &profile->functions.items[node->function];
-    TABLE_ROW(rows, value_number(depth), value_text(function->name),
-              value_number(node->self.samples), value_number(node->total.samples),
-              value_real(cost_pct(costs, node->total)), value_real(cost_pct(costs, node->self)),
-              value_number(cost_ns(costs, node->total)),
-              value_text(function->module ? profile->modules.items[function->module].name : NULL),
-              value_flag(node->inlined));
+    TABLE_ADD(rows, tree_row, .depth = number_cell(depth), .function = function->name,
+              .self_samples = number_cell(node->self.samples),
+              .total_samples = number_cell(node->total.samples),
+              .total_pct = real_cell(cost_pct(costs, node->total)),
+              .self_pct = real_cell(cost_pct(costs, node->self)),
+              .total_ns = number_cell(cost_ns(costs, node->total)),
+              .module = function->module ? profile->modules.items[function->module].name : NULL,
+              .inlined = flag_cell(node->inlined));
 }
 
 static struct error *find_functions(const struct view_request *request, bool *wanted)
@@ -135,7 +138,7 @@ static uint8_t *find_siblings(const struct table *rows)
     uint8_t *kinship = NEW_ARRAY(uint8_t, rows->row_count);
     AUTO_VECTOR u64_vector last_at_depth = {0};
     for (size_t row = 0; row < rows->row_count; row++) {
-        const size_t depth = rows->rows[row][DEPTH].number;
+        const size_t depth = cell_number(TABLE_AT(rows, tree_row, row)->depth);
         if (depth < last_at_depth.count) {
             kinship[last_at_depth.items[depth]] |= HAS_YOUNGER;
             kinship[row] |= HAS_ELDER;
@@ -146,26 +149,26 @@ static uint8_t *find_siblings(const struct table *rows)
     return kinship;
 }
 
-static void print_share(struct output *output, struct value pct, bool coloured)
+static void print_share(struct output *output, double pct, bool coloured)
 {
     AUTO_BUFFER struct buffer text = {0};
-    if (pct.real > 0)
-        screen_append_value(&text, COLUMN_PERCENT, pct);
-    screen_print(output, coloured ? style_for_heat(pct.real) : STYLE_PLAIN, "%6s  ",
+    if (pct > 0)
+        screen_append_value(&text, COLUMN_PERCENT, value_real(pct));
+    screen_print(output, coloured ? style_for_heat(pct) : STYLE_PLAIN, "%6s  ",
                  buffer_string(&text));
 }
 
-static void print_row(struct output *output, const struct value *cells, const char *lines)
+static void print_row(struct output *output, const struct tree_row *row, const char *lines)
 {
     const size_t room = screen_width(output) - FIGURES_WIDTH;
-    const char *mark = cells[INLINED].number ? " (inlined)" : "";
+    const char *mark = cell_flag(row->inlined) ? " (inlined)" : "";
     AUTO_BUFFER struct buffer cut_lines = {0};
     AUTO_BUFFER struct buffer name = {0};
     text_append_end(&cut_lines, lines, room - NARROWEST_NAME);
-    short_name_append(&name, cells[FUNCTION].text,
+    short_name_append(&name, row->function,
                       room - text_width(buffer_string(&cut_lines)) - strlen(mark));
-    print_share(output, cells[TOTAL_PCT], false);
-    print_share(output, cells[SELF_PCT], true);
+    print_share(output, cell_real(row->total_pct), false);
+    print_share(output, cell_real(row->self_pct), true);
     screen_print(output, STYLE_DIM, "%s", buffer_string(&cut_lines));
     screen_print(output, STYLE_PLAIN, "%s", buffer_string(&name));
     screen_print(output, STYLE_DIM, "%s", mark);
@@ -182,13 +185,13 @@ static void print(const struct document *document, struct output *output)
     screen_print(output, STYLE_DIM, " Total    Self  Function");
     screen_end_line(output);
     for (size_t row = 0; row < rows->row_count; row++) {
-        const size_t depth = rows->rows[row][DEPTH].number;
+        const size_t depth = cell_number(TABLE_AT(rows, tree_row, row)->depth);
         vector_resize(&size_at_depth, depth + 2);
         const size_t inherited = lines.size = size_at_depth.items[depth];
         const bool last = !(kinship[row] & HAS_YOUNGER);
         if (kinship[row])
             buffer_append_string(&lines, last ? "└ " : "├ ");
-        print_row(output, rows->rows[row], buffer_string(&lines));
+        print_row(output, TABLE_AT(rows, tree_row, row), buffer_string(&lines));
         lines.size = inherited;
         if (kinship[row])
             buffer_append_string(&lines, last ? "  " : "│ ");

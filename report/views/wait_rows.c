@@ -3,8 +3,8 @@
 #include "common/base/file.h"
 #include "common/cli/units.h"
 
-struct site_values site_values(struct document *document, const struct profile *profile,
-                               uint32_t location)
+struct site_cells site_cells(struct document *document, const struct profile *profile,
+                             uint32_t location)
 {
     const struct site site = site_at(profile, location);
     const struct function *function = &profile->functions.items[site.function];
@@ -14,8 +14,10 @@ struct site_values site_values(struct document *document, const struct profile *
                              : NULL;
     if (path && site.line)
         source = arena_format(&document->arena, "%s:%u", path_basename(path), site.line);
-    return (struct site_values){value_text(function->name), value_text(path),
-                                value_nonzero(site.line), value_text(source)};
+    return (struct site_cells){.function = function->name,
+                               .file = path,
+                               .line = nonzero_cell(site.line),
+                               .source = source};
 }
 
 void locations_to_site(struct lock_catalog *catalog, uint32_t stack, u32_vector *locations)
@@ -26,31 +28,32 @@ void locations_to_site(struct lock_catalog *catalog, uint32_t stack, u32_vector 
         locations->count--;
 }
 
-struct value stack_value(struct document *document, struct lock_catalog *catalog, uint32_t stack)
+const struct table *stack_list(struct document *document, struct lock_catalog *catalog,
+                               uint32_t stack)
 {
     const struct profile *profile = catalog->profile;
     AUTO_VECTOR u32_vector locations = {0};
     locations_to_site(catalog, stack, &locations);
-    struct table *list = table_create_list(&document->arena, COLUMN_FUNCTION);
+    struct table *list = LIST_CREATE(&document->arena, text_item, text, COLUMN_FUNCTION);
     VECTOR_EACH (location, &locations)
-        TABLE_ROW(list,
-                  value_text(profile->functions.items[site_at(profile, *location).function].name));
-    return value_table(list);
+        TABLE_ADD(list, text_item,
+                  .text = profile->functions.items[site_at(profile, *location).function].name);
+    return list;
 }
 
-struct value share_value(uint64_t part_ns, uint64_t whole_ns)
+struct real_cell share_cell(uint64_t part_ns, uint64_t whole_ns)
 {
-    return value_real(whole_ns ? 100 * (double)part_ns / (double)whole_ns : NAN);
+    return real_cell(whole_ns ? 100 * (double)part_ns / (double)whole_ns : NAN);
 }
 
-void describe_capture(struct document *document, const struct lock_catalog *catalog)
+struct capture_cells describe_capture(struct document *document, const struct lock_catalog *catalog)
 {
-    document_set(document, "mode", COLUMN_TEXT, value_text(lock_mode_name(catalog->mode)));
-    document_set(document, "lost_events", COLUMN_COUNT, value_number(catalog->lost_events));
     if (catalog->lost_events)
         document_warn(document, "lock-events-lost",
                       "the kernel dropped %s events, so some waits are missing or cut short",
                       format_count(catalog->lost_events).text);
     if (catalog->profile->options->cpus.count)
         document_warn(document, "filter-ignored", "--cpu does not apply: a wait is on no CPU");
+    return (struct capture_cells){.mode = lock_mode_name(catalog->mode),
+                                  .lost_events = number_cell(catalog->lost_events)};
 }

@@ -4,29 +4,45 @@
 #include "common/locks/catalog.h"
 #include "common/view/view.h"
 
-/* Both stand for the same four columns. Text shows the file and line as one, without directories.
- */
-#define SITE_COLUMNS                                                        \
-    {"function", "function", COLUMN_FUNCTION}, {"file", NULL, COLUMN_PATH}, \
-        {"line", NULL, COLUMN_ID},                                          \
-    {                                                                       \
-        NULL, "source", COLUMN_PATH                                         \
-    }
-#define SITE_VALUES(site) (site).function, (site).file, (site).line, (site).source
-
-struct site_values {
-    struct value function, file, line, source;
+/* Text shows the file and line as one, `source`, without directories. */
+struct site_cells {
+    const char *function;
+    const char *file;
+    struct number_cell line;
+    const char *source;
 };
 
-struct site_values site_values(struct document *document, const struct profile *profile,
-                               uint32_t location);
+/* How the waits were recorded. */
+struct capture_cells {
+    const char *mode;
+    struct number_cell lost_events;
+};
+
+/* clang-format off */
+#define SITE_COLUMNS(row) \
+    PART_COLUMN(row, site., function, "function", COLUMN_FUNCTION), \
+    PART_COLUMN(row, site., file, NULL, COLUMN_PATH), \
+    PART_COLUMN(row, site., line, NULL, COLUMN_ID), \
+    SCREEN_COLUMN(row, site.source, "source", COLUMN_PATH)
+/* clang-format on */
+
+/* clang-format off */
+#define CAPTURE_COLUMNS(row) \
+    PART_COLUMN(row, capture., mode, NULL, COLUMN_TEXT), \
+    PART_COLUMN(row, capture., lost_events, NULL, COLUMN_COUNT)
+/* clang-format on */
+
+struct site_cells site_cells(struct document *document, const struct profile *profile,
+                             uint32_t location);
 
 /* The stack's locations, root first, as far as its call site. */
 void locations_to_site(struct lock_catalog *catalog, uint32_t stack, u32_vector *locations);
 /* The same as a list of function names. */
-struct value stack_value(struct document *document, struct lock_catalog *catalog, uint32_t stack);
+const struct table *stack_list(struct document *document, struct lock_catalog *catalog,
+                               uint32_t stack);
 
-struct value share_value(uint64_t part_ns, uint64_t whole_ns);
+struct real_cell share_cell(uint64_t part_ns, uint64_t whole_ns);
 
-/* Sets `mode` beside the rows, and warns of what would make the figures mislead. */
-void describe_capture(struct document *document, const struct lock_catalog *catalog);
+/* Also warns of what would make the figures mislead. */
+struct capture_cells describe_capture(struct document *document,
+                                      const struct lock_catalog *catalog);

@@ -1,4 +1,6 @@
 /* kreport waits: all time off the CPU. */
+#include "report/views/waits.h"
+
 #include "common/base/text.h"
 #include "common/cli/units.h"
 #include "common/locks/functions.h"
@@ -7,53 +9,86 @@
 #include "report/views/wait_rows.h"
 
 /* clang-format off */
-#define TIME_COLUMNS {"wait_ns", "wait", COLUMN_DURATION}, {"wait_pct", "share", COLUMN_PERCENT}, \
-    {"count", "count", COLUMN_COUNT}, {"wait_mean_ns", "mean", COLUMN_DURATION}
+#define TIME_COLUMNS(row) \
+    PART_COLUMN(row, time., wait_ns, "wait", COLUMN_DURATION), \
+    PART_COLUMN(row, time., wait_pct, "share", COLUMN_PERCENT), \
+    PART_COLUMN(row, time., count, "count", COLUMN_COUNT), \
+    PART_COLUMN(row, time., wait_mean_ns, "mean", COLUMN_DURATION)
 /* clang-format on */
-#define TIME_VALUES(wait_ns, count, whole_ns)                                    \
-    value_number(wait_ns), share_value(wait_ns, whole_ns), value_nonzero(count), \
-        value_number((count) ? (wait_ns) / (count) : NOT_MEASURED)
+
+static struct time_cells time_cells(uint64_t wait_ns, uint64_t count, uint64_t whole_ns)
+{
+    return (struct time_cells){
+        .wait_ns = number_cell(wait_ns),
+        .wait_pct = share_cell(wait_ns, whole_ns),
+        .count = nonzero_cell(count),
+        .wait_mean_ns = number_cell(count ? wait_ns / count : NOT_MEASURED),
+    };
+}
 
 static struct table *reason_rows(struct document *document, const struct off_cpu *off_cpu)
 {
-    static const struct column columns[] = {{"reason", "reason", COLUMN_TEXT}, TIME_COLUMNS};
+    static const struct column columns[] = {
+        COLUMN(wait_reason_row, reason, "reason", COLUMN_TEXT),
+        TIME_COLUMNS(wait_reason_row),
+    };
     struct table *table = TABLE_CREATE(&document->arena, columns);
     VECTOR_EACH (sum, &off_cpu->reasons)
-        TABLE_ROW(table, value_text(wait_reason_name(sum->reason)),
-                  TIME_VALUES(sum->wait_ns, sum->count, off_cpu->wait_ns));
+        TABLE_ADD(table, wait_reason_row, .reason = wait_reason_name(sum->reason),
+                  .time = time_cells(sum->wait_ns, sum->count, off_cpu->wait_ns));
     return table;
 }
+
+struct wait_thread_row {
+    const char *reason;
+    struct time_cells time;
+    struct number_cell pid;
+    struct number_cell tid;
+    const char *thread;
+};
 
 static struct table *thread_rows(struct document *document, const struct off_cpu *off_cpu)
 {
     static const struct column columns[] = {
-        {"reason", "reason", COLUMN_TEXT}, TIME_COLUMNS,
-        {"pid", "pid", COLUMN_ID},         {"tid", "tid", COLUMN_ID},
-        {"thread", "thread", COLUMN_TEXT},
+        COLUMN(wait_thread_row, reason, "reason", COLUMN_TEXT),
+        TIME_COLUMNS(wait_thread_row),
+        COLUMN(wait_thread_row, pid, "pid", COLUMN_ID),
+        COLUMN(wait_thread_row, tid, "tid", COLUMN_ID),
+        COLUMN(wait_thread_row, thread, "thread", COLUMN_TEXT),
     };
     struct table *table = TABLE_CREATE(&document->arena, columns);
     VECTOR_EACH (sum, &off_cpu->threads) {
         const struct thread *thread = &off_cpu->catalog.profile->threads.items[sum->thread];
-        TABLE_ROW(table, value_text(wait_reason_name(sum->reason)),
-                  TIME_VALUES(sum->wait_ns, sum->count, off_cpu->wait_ns),
-                  value_nonzero(thread->pid), value_nonzero(thread->tid), value_text(thread->name));
+        TABLE_ADD(table, wait_thread_row, .reason = wait_reason_name(sum->reason),
+                  .time = time_cells(sum->wait_ns, sum->count, off_cpu->wait_ns),
+                  .pid = nonzero_cell(thread->pid), .tid = nonzero_cell(thread->tid),
+                  .thread = thread->name);
     }
     return table;
 }
 
+struct wait_site_row {
+    const char *reason;
+    struct time_cells time;
+    struct site_cells site;
+    const struct table *stack;
+};
+
 static struct table *site_rows(struct document *document, struct off_cpu *off_cpu)
 {
-    static const struct column columns[] = {{"reason", "reason", COLUMN_TEXT},
-                                            TIME_COLUMNS,
-                                            SITE_COLUMNS,
-                                            {"stack", NULL, COLUMN_LIST}};
+    static const struct column columns[] = {
+        COLUMN(wait_site_row, reason, "reason", COLUMN_TEXT),
+        TIME_COLUMNS(wait_site_row),
+        SITE_COLUMNS(wait_site_row),
+        DATA_COLUMN(wait_site_row, stack, COLUMN_LIST),
+    };
     struct table *table = TABLE_CREATE(&document->arena, columns);
     VECTOR_EACH (cost, &off_cpu->sites.sites) {
-        const struct site_values site =
-            site_values(document, off_cpu->catalog.profile, cost->location);
-        TABLE_ROW(table, value_text(wait_reason_name(cost->group)),
-                  TIME_VALUES(cost->time_ns, cost->count, off_cpu->wait_ns), SITE_VALUES(site),
-                  stack_value(document, &off_cpu->catalog, cost->stack));
+        const struct site_cells site =
+            site_cells(document, off_cpu->catalog.profile, cost->location);
+        TABLE_ADD(table, wait_site_row, .reason = wait_reason_name(cost->group),
+                  .time = time_cells(cost->time_ns, cost->count, off_cpu->wait_ns), .site = site,
+                  .stack = stack_list(document, &off_cpu->catalog, cost->stack));
     }
     return table;
 }
@@ -82,6 +117,18 @@ static void explain_gaps(struct document *document, const struct off_cpu *off_cp
     }
 }
 
+struct wait_members {
+    struct capture_cells capture;
+    struct number_cell wait_ns;
+    const struct table *reasons;
+};
+
+static const struct column member_columns[] = {
+    CAPTURE_COLUMNS(wait_members),
+    DATA_COLUMN(wait_members, wait_ns, COLUMN_DURATION),
+    DATA_COLUMN(wait_members, reasons, COLUMN_TABLE),
+};
+
 static struct error *build(const struct view_request *request, struct document *document)
 {
     AUTO_OFF_CPU struct off_cpu off_cpu;
@@ -91,9 +138,10 @@ static struct error *build(const struct view_request *request, struct document *
 
     struct table *reasons = reason_rows(document, &off_cpu);
     document->title = title_of(document, &off_cpu);
-    describe_capture(document, &off_cpu.catalog);
-    document_set(document, "wait_ns", COLUMN_DURATION, value_number(off_cpu.wait_ns));
-    document_set(document, "reasons", COLUMN_TABLE, value_table(reasons));
+    struct wait_members *members = DOCUMENT_MEMBERS(document, wait_members, member_columns);
+    members->capture = describe_capture(document, &off_cpu.catalog);
+    members->wait_ns = number_cell(off_cpu.wait_ns);
+    members->reasons = reasons;
     if (string_equal(request->by, "site")) {
         document->rows = site_rows(document, &off_cpu);
         explain_gaps(document, &off_cpu, request->row_limit);

@@ -1,6 +1,7 @@
 /* What advice reads from a loop's instructions, and from a synthetic machine's load. */
 #include "common/format/system_records.h"
 #include "common/format/writer.h"
+#include "report/advice/advice.h"
 #include "report/advice/loop_shape.h"
 #include "report/views/views.h"
 #include "tests/unit/support/unit.h"
@@ -91,7 +92,8 @@ static bool is_called_io_bound(uint64_t cpu_ms, uint64_t own_megabytes)
     close(fd);
     AUTO_DOCUMENT struct document advice;
     assert_ok(view_build(&advice_view, profile, NULL, SIZE_MAX, &advice));
-    return advice.rows->row_count && !strcmp(table_get(advice.rows, 0, "rule").text, "io-bound");
+    return advice.rows->row_count &&
+           !strcmp(TABLE_AT(advice.rows, advice_row, 0)->rule, "io-bound");
 }
 
 TEST(synthetic_disk_stalls_count_only_if_they_are_the_programs)

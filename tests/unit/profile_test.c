@@ -1,6 +1,7 @@
 /* The profile's sums against the known contents of synthetic recordings. */
 #include "common/profile/call_tree.h"
 #include "common/profile/trust.h"
+#include "report/views/hotspots.h"
 #include "report/views/views.h"
 #include "tests/unit/support/synthetic.h"
 #include "tests/unit/support/unit.h"
@@ -84,8 +85,8 @@ TEST(every_grouping_sums_to_the_total)
         assert_ok(view_build(&hotspots_view, profile, keys[i], SIZE_MAX, &document));
         uint64_t sum_ns = 0;
         for (size_t row = 0; row < document.rows->row_count; row++) {
-            sum_ns += table_get(document.rows, row, "self_ns").number;
-            assert_true(table_get(document.rows, row, "total_pct").real <= 100);
+            sum_ns += cell_number(TABLE_AT(document.rows, hotspot_row, row)->self_ns);
+            assert_true(cell_real(TABLE_AT(document.rows, hotspot_row, row)->total_pct) <= 100);
         }
         assert_int_equal(sum_ns, 1000 * 1000);
     }
@@ -127,8 +128,8 @@ TEST(merging_weighs_by_time_and_shares_stacks)
         open_paths((const char *[]){fast.path, slow.path}, 2, &unfiltered);
     AUTO_DOCUMENT struct document hosts;
     assert_ok(view_build(&hotspots_view, both, "host", SIZE_MAX, &hosts));
-    assert_string_equal(table_get(hosts.rows, 0, "host").text, "b");
-    assert_true(table_get(hosts.rows, 0, "self_pct").real == 75);
+    assert_string_equal(TABLE_AT(hosts.rows, hotspot_row, 0)->host, "b");
+    assert_true(cell_real(TABLE_AT(hosts.rows, hotspot_row, 0)->self_pct) == 75);
 
     const char *paths[100];
     for (size_t i = 0; i < ARRAY_COUNT(paths); i++)

@@ -57,17 +57,27 @@ TEST(short_names_always_fit)
     }
 }
 
+struct mixed_row {
+    const char *name;
+    struct number_cell wait_ns;
+    struct real_cell pct;
+    struct number_cell address;
+    struct real_cell change;
+};
+
 TEST(what_was_not_measured_is_null_or_empty)
 {
     static const struct column columns[] = {
-        {"name", "Name", COLUMN_TEXT},    {"wait_ns", "Wait", COLUMN_DURATION},
-        {"pct", "Share", COLUMN_PERCENT}, {"address", NULL, COLUMN_ADDRESS},
-        {"change", NULL, COLUMN_CHANGE},
+        COLUMN(mixed_row, name, "Name", COLUMN_TEXT),
+        COLUMN(mixed_row, wait_ns, "Wait", COLUMN_DURATION),
+        COLUMN(mixed_row, pct, "Share", COLUMN_PERCENT),
+        DATA_COLUMN(mixed_row, address, COLUMN_ADDRESS),
+        DATA_COLUMN(mixed_row, change, COLUMN_CHANGE),
     };
     CLEANUP(arena_deinit) struct arena arena = {0};
     struct table *table = TABLE_CREATE(&arena, columns);
-    TABLE_ROW(table, value_text("-x"), value_number(NOT_MEASURED), value_real(0.00005),
-              value_number(255), value_real(-2.5));
+    TABLE_ADD(table, mixed_row, .name = "-x", .wait_ns = number_cell(NOT_MEASURED),
+              .pct = real_cell(0.00005), .address = number_cell(255), .change = real_cell(-2.5));
     AUTO_BUFFER struct buffer text = {0};
     json_append_row(&text, table, 0);
     separated_append_row(&text, table, 0, FORMAT_CSV);
@@ -76,14 +86,21 @@ TEST(what_was_not_measured_is_null_or_empty)
                         "\"0xff\", \"change\": -2.5}'-x,,0.00005,0xff,-2.5\r\n");
 }
 
+struct counted_row {
+    struct number_cell count;
+    const char *function;
+};
+
 TEST(tables_fit_the_terminal)
 {
-    static const struct column columns[] = {{"a", "Count", COLUMN_COUNT},
-                                            {"b", "Function", COLUMN_FUNCTION}};
+    static const struct column columns[] = {
+        COLUMN(counted_row, count, "Count", COLUMN_COUNT),
+        COLUMN(counted_row, function, "Function", COLUMN_FUNCTION),
+    };
     CLEANUP(arena_deinit) struct arena arena = {0};
     struct table *table = TABLE_CREATE(&arena, columns);
-    TABLE_ROW(table, value_number(123456),
-              value_text("int engine::search<long, std::less<long> >(long const*, unsigned long)"));
+    TABLE_ADD(table, counted_row, .count = number_cell(123456),
+              .function = "int engine::search<long, std::less<long> >(long const*, unsigned long)");
     CLEANUP(output_deinit) struct output output = {.width = 40, .fd = -1};
     screen_table(&output, table, 0);
     assert_string_equal(buffer_string(&output.buffer),
@@ -92,18 +109,89 @@ TEST(tables_fit_the_terminal)
 
 TEST(a_column_is_no_wider_than_its_shortened_names)
 {
-    static const struct column columns[] = {{"a", "Function", COLUMN_FUNCTION},
-                                            {"b", "Count", COLUMN_COUNT}};
+    static const struct column columns[] = {
+        COLUMN(counted_row, function, "Function", COLUMN_FUNCTION),
+        COLUMN(counted_row, count, "Count", COLUMN_COUNT),
+    };
     CLEANUP(arena_deinit) struct arena arena = {0};
     struct table *table = TABLE_CREATE(&arena, columns);
-    TABLE_ROW(table, value_text("shop::add(std::basic_string<char, std::char_traits<char> >&)"),
-              value_number(1));
-    TABLE_ROW(table, value_text("main"), value_number(2));
+    TABLE_ADD(table, counted_row,
+              .function = "shop::add(std::basic_string<char, std::char_traits<char> >&)",
+              .count = number_cell(1));
+    TABLE_ADD(table, counted_row, .function = "main", .count = number_cell(2));
     CLEANUP(output_deinit) struct output output = {.width = 40, .fd = -1};
     screen_table(&output, table, 0);
     assert_string_equal(buffer_string(&output.buffer), "Function   Count\n"
                                                        "shop::add      1\n"
                                                        "main           2\n");
+}
+
+struct cell_kinds_row {
+    const char *text;
+    struct number_cell number;
+    struct real_cell real;
+    struct flag_cell flag;
+};
+
+static const struct column kind_columns[] = {
+    DATA_COLUMN(cell_kinds_row, text, COLUMN_TEXT),
+    DATA_COLUMN(cell_kinds_row, number, COLUMN_COUNT),
+    DATA_COLUMN(cell_kinds_row, real, COLUMN_REAL),
+    DATA_COLUMN(cell_kinds_row, flag, COLUMN_FLAG),
+};
+
+static void check_csv(const struct table *table, const char *expected)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    separated_append_header(&text, table, FORMAT_CSV);
+    for (size_t row = 0; row < table->row_count; row++)
+        separated_append_row(&text, table, row, FORMAT_CSV);
+    assert_string_equal(buffer_string(&text), expected);
+}
+
+TEST(members_left_out_are_null_and_zeros_are_not)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    struct table *table = TABLE_CREATE(&arena, kind_columns);
+    TABLE_ADD(table, cell_kinds_row, .text = NULL);
+    TABLE_ADD(table, cell_kinds_row, .text = "", .number = number_cell(0), .real = real_cell(0),
+              .flag = flag_cell(false));
+    TABLE_ADD(table, cell_kinds_row, .number = number_cell(UINT64_MAX - 1),
+              .real = real_cell(INFINITY), .flag = flag_cell(true));
+    check_csv(table,
+              "text,number,real,flag\r\n,,,\r\n,0,0,false\r\n,18446744073709551614,,true\r\n");
+    const struct cell_kinds_row *empty = TABLE_AT(table, cell_kinds_row, 0);
+    assert_true(cell_number(empty->number) == NOT_MEASURED);
+    assert_true(isnan(cell_real(empty->real)));
+    assert_false(cell_flag(empty->flag));
+}
+
+TEST(hiding_a_member_removes_all_its_columns)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    struct table *table = TABLE_CREATE(&arena, kind_columns);
+    static const struct column again[] = {
+        KEYED_COLUMN(cell_kinds_row, number, "again", NULL, COLUMN_ID)};
+    TABLE_ADD_COLUMNS(table, again);
+    TABLE_ADD(table, cell_kinds_row, .text = "a", .number = number_cell(7),
+              .real = real_cell(-1.5));
+    check_csv(table, "text,number,real,flag,again\r\na,7,-1.5,,7\r\n");
+    TABLE_HIDE(table, cell_kinds_row, number);
+    check_csv(table, "text,real,flag\r\na,-1.5,\r\n");
+    assert_null(TABLE_COLUMN(table, cell_kinds_row, number));
+}
+
+TEST(columns_added_at_run_time_start_null)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    struct table *table = TABLE_CREATE(&arena, kind_columns);
+    TABLE_ADD(table, cell_kinds_row, .text = "before");
+    const struct number_column faults =
+        table_add_number_column(table, "faults", NULL, COLUMN_COUNT);
+    const struct real_column ipc = table_add_real_column(table, "ipc", NULL, COLUMN_REAL);
+    *row_real(TABLE_AT(table, cell_kinds_row, 0), ipc) = real_cell(2);
+    *row_number(TABLE_ADD(table, cell_kinds_row, .text = "after"), faults) = number_cell(3);
+    check_csv(table, "text,number,real,flag,faults,ipc\r\nbefore,,,,,2\r\nafter,,,,3,\r\n");
 }
 
 int main(void)
@@ -114,6 +202,9 @@ int main(void)
         cmocka_unit_test(short_names_always_fit),
         cmocka_unit_test(what_was_not_measured_is_null_or_empty),
         cmocka_unit_test(tables_fit_the_terminal),
+        cmocka_unit_test(members_left_out_are_null_and_zeros_are_not),
+        cmocka_unit_test(hiding_a_member_removes_all_its_columns),
+        cmocka_unit_test(columns_added_at_run_time_start_null),
         cmocka_unit_test(a_column_is_no_wider_than_its_shortened_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
