@@ -1,11 +1,10 @@
 /* What is wrong, where, and what to try: the rules' findings, ranked by the time at stake. */
-#include "report/advice/advice.h"
-
 #include "common/base/text.h"
 #include "common/cli/units.h"
 #include "common/profile/filter.h"
 #include "common/view/caption.h"
 #include "report/advice/phrases.h"
+#include "report/views/advice_rows.h"
 #include "report/views/views.h"
 
 #define HIGH_PCT 50

@@ -3,7 +3,7 @@
 #include "common/profile/filter.h"
 #include "common/profile/trust.h"
 #include "common/view/caption.h"
-#include "report/advice/advice.h"
+#include "report/views/advice_rows.h"
 #include "report/views/branches.h"
 #include "report/views/locks_rows.h"
 #include "report/views/locks_text.h"

@@ -1,8 +1,8 @@
 /* What advice reads from a loop's instructions, and from a synthetic machine's load. */
 #include "common/format/system_records.h"
 #include "common/format/writer.h"
-#include "report/advice/advice.h"
 #include "report/advice/loop_shape.h"
+#include "report/views/advice_rows.h"
 #include "report/views/views.h"
 #include "tests/unit/support/unit.h"
 
