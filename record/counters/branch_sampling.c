@@ -1,10 +1,10 @@
 #include "record/counters/branch_sampling.h"
 
 #include "common/cli/units.h"
-#include "record/counters/branch_stack.h"
+#include "common/perf_event/branch_stack.h"
+#include "common/tallies/site_table.h"
 #include "record/counters/group.h"
 #include "record/counters/set_reader.h"
-#include "record/counters/site_table.h"
 
 #define TRIAL_FREQUENCY_HZ 100
 #define ZERO_SKID_REQUESTED 2

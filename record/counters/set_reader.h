@@ -1,7 +1,7 @@
 /* What one of the session's event sets has counted since it was last read. */
 #pragma once
 
-#include "record/counters/count_table.h"
+#include "common/tallies/count_table.h"
 #include "record/session/session.h"
 
 /* The key under which the counts of tasks are summed. */

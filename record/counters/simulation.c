@@ -4,8 +4,8 @@
 #include "common/base/interner.h"
 #include "common/base/subprocess.h"
 #include "common/base/text.h"
+#include "common/tallies/site_table.h"
 #include "record/counters/callgrind.h"
-#include "record/counters/site_table.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "record/counters/count_table.h"
+#include "common/tallies/count_table.h"
 #include "record/counters/plan.h"
 #include "record/session/session.h"
 

@@ -3,25 +3,10 @@
 
 #include "common/base/bytes.h"
 #include "common/base/error.h"
+#include "common/perf_event/parse.h"
 #include "common/stacks/tracker.h"
 
 #include <linux/perf_event.h>
-
-/*
- * It points into the ring, and is good only during the call. What was not asked for is zero, but
- * for the period, which is always given.
- */
-struct perf_sample {
-    uint64_t time_ns; /* in the recording */
-    uint32_t cpu;
-    uint16_t misc; /* of the record's header */
-    bool shed;     /* the recorder cannot keep up, so it has left out stack.memory */
-    uint64_t period;
-    struct raw_stack stack; /* has pid, tid and ip too */
-    struct bytes raw;       /* a tracepoint's fields */
-    struct bytes read;      /* PERF_SAMPLE_READ, laid out as read_format says */
-    struct bytes branches;  /* an array of struct perf_branch_entry */
-};
 
 struct perf_switch {
     uint64_t time_ns;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/base/id_map.h"
+#include "common/perf_event/parse.h"
 #include "record/perf/hub.h"
 #include "record/perf/overload.h"
-#include "record/perf/parse.h"
 #include "record/perf/ring_pool.h"
 
 struct event_set {

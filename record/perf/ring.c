@@ -1,6 +1,6 @@
 #include "record/perf/ring.h"
 
-#include "record/perf/parse.h"
+#include "common/perf_event/parse.h"
 
 #define LARGEST_RECORD_BYTES (64 * KIB)
 #define SMALLEST_RECORD_BYTES 40

@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
-#include "record/perf/parse.h"
+#include "common/perf_event/parse.h"
 #include "record/perf/refusal.h"
 
 #include <errno.h>

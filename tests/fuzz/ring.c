@@ -3,9 +3,9 @@
  * parses goes on to the tracker, as in krecord.
  */
 #include "common/base/file.h"
-#include "record/counters/branch_stack.h"
+#include "common/perf_event/branch_stack.h"
+#include "common/perf_event/parse.h"
 #include "record/counters/group.h"
-#include "record/perf/parse.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/tracking.h"
 

@@ -2,9 +2,9 @@
 #include "tests/unit/support/unit.h"
 
 #include "common/base/buffer.h"
-#include "record/counters/branch_stack.h"
+#include "common/perf_event/branch_stack.h"
+#include "common/perf_event/parse.h"
 #include "record/counters/callgrind.h"
-#include "record/perf/parse.h"
 
 static void describe_branch(void *text, const struct taken_branch *branch)
 {

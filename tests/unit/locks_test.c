@@ -4,10 +4,10 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/ledger/ledger.h"
 #include "common/locks/contention.h"
 #include "common/locks/off_cpu.h"
 #include "common/locks/wait_costs.h"
-#include "record/locks/ledger/ledger.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

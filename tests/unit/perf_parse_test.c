@@ -2,7 +2,7 @@
 #include "tests/unit/support/unit.h"
 
 #include "common/base/buffer.h"
-#include "record/perf/parse.h"
+#include "common/perf_event/parse.h"
 
 #define PAIR(low, high) ((uint64_t)(high) << 32 | (low))
 #define HEADER(type, misc) PAIR(type, misc)

@@ -1,8 +1,8 @@
 /* The merge, on synthetic rings in ordinary memory; and the decision to shed. */
 #include "tests/unit/support/unit.h"
 
+#include "common/perf_event/parse.h"
 #include "record/perf/overload.h"
-#include "record/perf/parse.h"
 #include "record/perf/ring.h"
 
 #define RING_COUNT 13

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "common/ledger/ledger.h"
 #include "common/locks/functions.h"
-#include "record/locks/ledger/ledger.h"
 #include "record/session/collector.h"
 
 struct exact;

@@ -1,7 +1,7 @@
 /* The probes of one of the user's functions, and the counting of their hits. */
 #pragma once
 
-#include "record/locks/ledger/ledger.h"
+#include "common/ledger/ledger.h"
 #include "record/locks/probes/calls.h"
 #include "record/locks/probes/matches.h"
 #include "record/locks/probes/uprobes.h"

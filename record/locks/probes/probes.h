@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "common/ledger/ledger.h"
 #include "record/locks/functions/selection.h"
-#include "record/locks/ledger/ledger.h"
 #include "record/session/session.h"
 
 struct probes;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/base/id_map.h"
-#include "record/locks/ledger/ledger.h"
+#include "common/ledger/ledger.h"
 #include "record/locks/trace/futex_call.h"
 
 struct machine;

@@ -1,7 +1,7 @@
 /* What a function's name, and a futex call made under it, say about a wait. All of it is pure. */
 #pragma once
 
-#include "record/locks/ledger/ledger.h"
+#include "common/ledger/ledger.h"
 #include "record/locks/trace/futex_call.h"
 
 /* Where a lock's futex word lies in it. */

@@ -1,22 +1,44 @@
-#include "record/perf/parse.h"
+#include "common/perf_event/parse.h"
 
 #include "common/base/cursor.h"
 
-#define TRAILER_BYTES 32
+#define TRAILER_FIELDS                                                             \
+    (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+     PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+#define BUILD_ID_LIMIT_BYTES 20
 
 /* Newer than the oldest headers that we build with. */
 #define FORMAT_LOST (UINT64_C(1) << 4)
 #define BRANCH_HARDWARE_INDEX (UINT64_C(1) << 17)
+#define BRANCH_COUNTERS (UINT64_C(1) << 19)
+#define MISC_MAPPING_HAS_BUILD_ID (1 << 14)
 
-static void read_origin(struct cursor *cursor, struct ring_record *record)
+/* So that the tests of a constant `type` cost the recorder nothing. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* The fields that samples and trailers share, in the same order. */
+static ALWAYS_INLINE void read_origin(struct cursor *cursor, uint64_t type,
+                                      struct ring_record *record)
 {
-    record->pid = cursor_u32(cursor);
-    record->tid = cursor_u32(cursor);
-    record->clock_ns = cursor_u64(cursor);
-    record->cpu = (uint32_t)cursor_u64(cursor);
+    if (type & PERF_SAMPLE_TID) {
+        record->pid = cursor_u32(cursor);
+        record->tid = cursor_u32(cursor);
+    }
+    if (type & PERF_SAMPLE_TIME)
+        record->clock_ns = cursor_u64(cursor);
+    if (type & PERF_SAMPLE_ADDR)
+        record->data_address = cursor_u64(cursor);
+    if (type & PERF_SAMPLE_ID)
+        record->event_id = cursor_u64(cursor);
+    if (type & PERF_SAMPLE_STREAM_ID)
+        cursor_u64(cursor);
+    if (type & PERF_SAMPLE_CPU)
+        record->cpu = (uint32_t)cursor_u64(cursor);
 }
 
-bool parse_record(struct bytes bytes, struct ring_record *record)
+static ALWAYS_INLINE bool read_record(struct bytes bytes, uint64_t type, bool has_trailer,
+                                      struct ring_record *record)
 {
     struct cursor cursor = cursor_over(bytes);
     *record = (struct ring_record){.type = cursor_u32(&cursor)};
@@ -24,16 +46,32 @@ bool parse_record(struct bytes bytes, struct ring_record *record)
     if (cursor_u16(&cursor) != bytes.size)
         return false;
     if (record->type == PERF_RECORD_SAMPLE) {
-        record->event_id = cursor_u64(&cursor);
-        record->ip = cursor_u64(&cursor);
-        read_origin(&cursor, record);
+        if (type & PERF_SAMPLE_IDENTIFIER)
+            record->event_id = cursor_u64(&cursor);
+        if (type & PERF_SAMPLE_IP)
+            record->ip = cursor_u64(&cursor);
+        read_origin(&cursor, type, record);
         record->body = cursor_bytes(&cursor, cursor.left);
     } else {
-        record->body = cursor_bytes(&cursor, cursor.left - MIN(cursor.left, TRAILER_BYTES));
-        read_origin(&cursor, record);
-        record->event_id = cursor_u64(&cursor);
+        const uint64_t fields = has_trailer ? type & TRAILER_FIELDS : 0;
+        const size_t trailer_bytes = (size_t)__builtin_popcountll(fields) * sizeof(uint64_t);
+        record->body = cursor_bytes(&cursor, cursor.left - MIN(cursor.left, trailer_bytes));
+        read_origin(&cursor, fields, record);
+        if (fields & PERF_SAMPLE_IDENTIFIER)
+            record->event_id = cursor_u64(&cursor);
     }
     return !cursor.failed;
+}
+
+bool parse_record_of(struct bytes bytes, const struct perf_event_attr *attr,
+                     struct ring_record *record)
+{
+    return read_record(bytes, attr->sample_type, attr->sample_id_all, record);
+}
+
+bool parse_record(struct bytes bytes, struct ring_record *record)
+{
+    return read_record(bytes, SAMPLE_TYPE_COMMON, true, record);
 }
 
 static struct bytes read_array(struct cursor *cursor, uint64_t count, size_t item_size)
@@ -53,8 +91,7 @@ static struct bytes read_counters(struct cursor *cursor, uint64_t format)
 {
     const struct cursor start = *cursor;
     const uint64_t count = format & PERF_FORMAT_GROUP ? cursor_u64(cursor) : 1;
-    const uint64_t times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-    read_array(cursor, (uint64_t)__builtin_popcountll(format & times), sizeof(uint64_t));
+    read_array(cursor, (uint64_t)__builtin_popcountll(format & FORMAT_TIMES), sizeof(uint64_t));
     read_array(cursor, count, (1 + value_extras(format)) * sizeof(uint64_t));
     return (struct bytes){start.next, start.left - cursor->left};
 }
@@ -64,7 +101,10 @@ static struct bytes read_branches(struct cursor *cursor, uint64_t branch_type)
     const uint64_t count = cursor_u64(cursor);
     if (branch_type & BRANCH_HARDWARE_INDEX)
         cursor_u64(cursor);
-    return read_array(cursor, count, sizeof(struct perf_branch_entry));
+    const struct bytes entries = read_array(cursor, count, sizeof(struct perf_branch_entry));
+    if (branch_type & BRANCH_COUNTERS)
+        read_array(cursor, count, sizeof(uint64_t));
+    return entries;
 }
 
 static void read_registers(struct cursor *cursor, uint64_t mask, struct raw_stack *stack)
@@ -125,6 +165,21 @@ static const char *read_text(struct cursor *cursor)
                                                                  : NULL;
 }
 
+/* The kernel gives a file's build id where it was asked to and could, and else its inode. */
+static void read_file_identity(struct cursor *cursor, uint16_t misc, struct mapping_event *mapping)
+{
+    if (misc & MISC_MAPPING_HAS_BUILD_ID) {
+        const size_t size = cursor_u32(cursor) & 0xff;
+        mapping->build_id = cursor_bytes(cursor, BUILD_ID_LIMIT_BYTES);
+        mapping->build_id.size = MIN(mapping->build_id.size, size);
+    } else {
+        mapping->device_major = cursor_u32(cursor);
+        mapping->device_minor = cursor_u32(cursor);
+        mapping->inode = cursor_u64(cursor);
+        mapping->generation = cursor_u64(cursor);
+    }
+}
+
 bool parse_mapping(const struct ring_record *record, struct mapping_event *mapping)
 {
     struct cursor cursor = cursor_over(record->body);
@@ -134,11 +189,10 @@ bool parse_mapping(const struct ring_record *record, struct mapping_event *mappi
     mapping->start = cursor_u64(&cursor);
     mapping->size = cursor_u64(&cursor);
     mapping->file_offset = cursor_u64(&cursor);
-    mapping->device_major = cursor_u32(&cursor);
-    mapping->device_minor = cursor_u32(&cursor);
-    mapping->inode = cursor_u64(&cursor);
-    mapping->generation = cursor_u64(&cursor);
-    cursor_u64(&cursor); /* protection and flags */
+    if (record->type == PERF_RECORD_MMAP2) {
+        read_file_identity(&cursor, record->misc, mapping);
+        cursor_u64(&cursor); /* protection and flags */
+    }
     mapping->path = read_text(&cursor);
     return mapping->path != NULL;
 }
@@ -166,7 +220,8 @@ bool parse_task_change(const struct ring_record *record, struct task_change *cha
 bool parse_lost(const struct ring_record *record, uint64_t *count)
 {
     struct cursor cursor = cursor_over(record->body);
-    cursor_u64(&cursor); /* the event that next had something to write */
+    if (record->type == PERF_RECORD_LOST)
+        cursor_u64(&cursor); /* the event that next had something to write */
     *count = cursor_u64(&cursor);
     return !cursor.failed;
 }
@@ -186,4 +241,22 @@ bool parse_reading(struct bytes bytes, uint64_t read_format, struct counter_time
         read_array(&cursor, value_extras(read_format), sizeof(uint64_t));
     }
     return !cursor.failed;
+}
+
+void parse_each_counter(struct bytes bytes, uint64_t read_format, counter_visitor *visit,
+                        void *context)
+{
+    struct cursor cursor = cursor_over(bytes);
+    const bool group = read_format & PERF_FORMAT_GROUP;
+    const uint64_t first = cursor_u64(&cursor);
+    read_array(&cursor, (uint64_t)__builtin_popcountll(read_format & FORMAT_TIMES),
+               sizeof(uint64_t));
+    for (uint64_t left = group ? first : 1; left && !cursor.failed; left--) {
+        const uint64_t value = group ? cursor_u64(&cursor) : first;
+        const uint64_t id = read_format & PERF_FORMAT_ID ? cursor_u64(&cursor) : 0;
+        if (read_format & FORMAT_LOST)
+            cursor_u64(&cursor);
+        if (!cursor.failed)
+            visit(context, id, value);
+    }
 }

@@ -1,4 +1,4 @@
-#include "record/locks/ledger/ledger_locks.h"
+#include "common/ledger/ledger_locks.h"
 
 #include "common/base/file.h"
 

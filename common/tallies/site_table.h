@@ -3,7 +3,7 @@
 
 #include "common/format/counter_records.h"
 #include "common/format/writer.h"
-#include "record/counters/count_table.h"
+#include "common/tallies/count_table.h"
 
 /* A zeroed one is empty. */
 struct site_table {

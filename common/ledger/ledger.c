@@ -1,6 +1,6 @@
-#include "record/locks/ledger/ledger.h"
+#include "common/ledger/ledger.h"
 
-#include "record/locks/ledger/ledger_rows.h"
+#include "common/ledger/ledger_rows.h"
 
 #define INTERVAL_NS (500 * NS_PER_MS)
 #define LONG_WAIT_NS NS_PER_MS

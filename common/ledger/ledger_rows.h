@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/interner.h"
-#include "record/locks/ledger/ledger_locks.h"
+#include "common/ledger/ledger_locks.h"
 
 enum row_kind {
     ROW_WAIT,

@@ -1,4 +1,4 @@
-#include "record/counters/site_table.h"
+#include "common/tallies/site_table.h"
 
 #define SITES_A_RECORD 32768
 

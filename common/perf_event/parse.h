@@ -1,9 +1,15 @@
-/* Decodes the kernel's ring records. Pure functions: any bytes are safe to give them. */
+/*
+ * Decodes the kernel's records, in a ring or in perf's file. Pure functions: any bytes are safe to
+ * give them.
+ */
 #pragma once
 
-#include "record/perf/events.h"
+#include "common/stacks/code_finder.h"
+#include "common/stacks/rewriter.h"
 
-/* Every event has these, so that a record's event, thread, time and CPU lie at fixed places. */
+#include <linux/perf_event.h>
+
+/* krecord's events have these, so a record's event, thread, time and CPU lie at fixed places. */
 #define SAMPLE_TYPE_COMMON \
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 /* What parse_sample() can read or step over. */
@@ -15,6 +21,7 @@
 #define SAMPLE_TIME_OFFSET 32
 #define TRAILER_TIME_OFFSET 24
 
+/* What its event does not ask for is 0. */
 struct ring_record {
     uint32_t type;
     uint16_t misc;
@@ -22,8 +29,25 @@ struct ring_record {
     uint32_t pid, tid; /* what was running */
     uint64_t clock_ns;
     uint32_t cpu;
-    uint64_t ip;       /* of a sample */
+    uint64_t ip; /* of a sample */
+    uint64_t data_address;
     struct bytes body; /* the fields that depend on the type */
+};
+
+/*
+ * It points into the record. What was not asked for is zero, but
+ * for the period, which is always given.
+ */
+struct perf_sample {
+    uint64_t time_ns; /* in the recording */
+    uint32_t cpu;
+    uint16_t misc; /* of the record's header */
+    bool shed;     /* the recorder cannot keep up, so it has left out stack.memory */
+    uint64_t period;
+    struct raw_stack stack; /* has pid, tid and ip too */
+    struct bytes raw;       /* a tracepoint's fields */
+    struct bytes read;      /* PERF_SAMPLE_READ, laid out as read_format says */
+    struct bytes branches;  /* an array of struct perf_branch_entry */
 };
 
 struct name_change {
@@ -37,14 +61,18 @@ struct task_change { /* a fork or an exit */
 };
 
 /* Each is false if the bytes are malformed. The results point into them. */
+bool parse_record_of(struct bytes bytes, const struct perf_event_attr *attr,
+                     struct ring_record *record);
+/* The same, for any event with SAMPLE_TYPE_COMMON and nothing else before the period. */
 bool parse_record(struct bytes bytes, struct ring_record *record);
 /* Leaves time_ns to the caller. */
 bool parse_sample(const struct ring_record *record, const struct perf_event_attr *attr,
                   struct perf_sample *sample);
+/* Of either generation. */
 bool parse_mapping(const struct ring_record *record, struct mapping_event *mapping);
 bool parse_name_change(const struct ring_record *record, struct name_change *change);
 bool parse_task_change(const struct ring_record *record, struct task_change *change);
-bool parse_lost(const struct ring_record *record, uint64_t *count);
+bool parse_lost(const struct ring_record *record, uint64_t *count); /* records or samples */
 
 struct counter_times {
     uint64_t enabled_ns;
@@ -54,3 +82,8 @@ struct counter_times {
 /* What read() gives for a group of exactly value_count events. */
 bool parse_reading(struct bytes bytes, uint64_t read_format, struct counter_times *times,
                    uint64_t *values, size_t value_count);
+
+typedef void counter_visitor(void *context, uint64_t event_id, uint64_t value);
+/* Each counter of a sample's `read`. The id is 0 unless the format has ids. */
+void parse_each_counter(struct bytes bytes, uint64_t read_format, counter_visitor *visit,
+                        void *context);

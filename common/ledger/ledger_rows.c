@@ -1,4 +1,4 @@
-#include "record/locks/ledger/ledger_rows.h"
+#include "common/ledger/ledger_rows.h"
 
 void row_table_deinit(struct row_table *table)
 {

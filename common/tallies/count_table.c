@@ -1,4 +1,4 @@
-#include "record/counters/count_table.h"
+#include "common/tallies/count_table.h"
 
 void count_table_deinit(struct count_table *table)
 {

@@ -1,4 +1,4 @@
-#include "record/counters/branch_stack.h"
+#include "common/perf_event/branch_stack.h"
 
 #include "common/base/cursor.h"
 

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "common/base/id_map.h"
+#include "common/ledger/ledger.h"
 #include "common/symbols/variables.h"
-#include "record/locks/ledger/ledger.h"
 
 /* A budget that refills with time. */
 struct allowance {
