@@ -25,7 +25,10 @@ quiet = $(if $(V),,@printf '  %-4s %s\n' '$(1)' '$@';)
 sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 COMMON_OBJECTS := $(call objects_of,$(call sources_in,common))
-RECORD_OBJECTS := $(call objects_of,$(filter-out record/preload/% record/api/%,$(call sources_in,record)))
+# These run inside other programs, and are no part of krecord.
+PRELOAD_SOURCES := $(wildcard record/*/preload/*.c)
+RECORD_OBJECTS := $(call objects_of, \
+	$(filter-out $(PRELOAD_SOURCES) record/api/%,$(call sources_in,record)))
 REPORT_OBJECTS := $(call objects_of,$(call sources_in,report))
 ANNOTATE_OBJECTS := $(call objects_of,$(call sources_in,annotate))
 TOOLS = $(BUILD)/krecord $(BUILD)/kreport $(BUILD)/kannotate

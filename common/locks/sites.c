@@ -13,7 +13,7 @@ enum verdict {
 /* clang-format off */
 static const char *const c_library_modules[] = {
     "libc.so", "libc-2", "libpthread", "librt.so", "librt-2", "ld-linux", "ld-2", "ld-musl",
-    "libkrecord-locks",
+    "libkrecord-",
 };
 
 static const char *const runtime_modules[] = {

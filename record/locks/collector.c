@@ -122,7 +122,9 @@ static struct error *locks_prepare_launch(void *state, struct launch_plan *plan)
 {
     struct locks *locks = state;
     locks->command = plan->arguments.items[0];
-    return locks->exact ? exact_prepare_launch(locks->exact, plan) : NULL;
+    if (locks->exact)
+        exact_prepare_launch(locks->exact, plan);
+    return NULL;
 }
 
 static void explain_mode(const struct locks *locks)
@@ -207,12 +209,11 @@ static void locks_check(capability_visitor *visit, void *context)
 {
     CLEANUP(lock_tracepoints_deinit) struct lock_tracepoints tracepoints;
     CLEANUP(uprobes_deinit) struct uprobes uprobes;
-    AUTO_FREE char *library = NULL;
     report_capability(visit, context, "tracepoints", lock_tracepoints_init(&tracepoints),
                       "futex and scheduler events, for --locks=trace");
     report_capability(visit, context, "uprobes", uprobes_init(&uprobes),
                       "the program's own functions, for --lock-functions");
-    report_capability(visit, context, "exact locks", exact_find_library(&library),
+    report_capability(visit, context, "exact locks", exact_check(),
                       "the preloaded library, for --locks=exact");
 }
 

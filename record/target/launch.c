@@ -36,6 +36,16 @@ static bool sets_same_variable(const char *a, const char *b)
     return strncmp(a, b, strcspn(a, "=") + 1) == 0;
 }
 
+const char *launch_plan_variable(const struct launch_plan *plan, const char *name)
+{
+    const char *value = getenv(name);
+    const size_t length = strlen(name);
+    VECTOR_EACH (change, &plan->environment)
+        if (strncmp(*change, name, length) == 0 && (*change)[length] == '=')
+            value = *change + length + 1;
+    return value;
+}
+
 static void merge_environment(const string_vector *changes, string_vector *environment)
 {
     for (char **variable = environ; *variable; variable++)

@@ -14,6 +14,9 @@ struct launch_plan {
     u32_vector kept_fds;       /* opened close-on-exec, but to be inherited */
 };
 
+/* The value that the command would get as the plan stands; or NULL. */
+const char *launch_plan_variable(const struct launch_plan *plan, const char *name);
+
 /* A zeroed one stands for no command. */
 struct launch {
     pid_t pid;

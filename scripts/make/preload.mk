@@ -1,19 +1,46 @@
-# libkrecord-locks.so, which exact mode loads into the target. It is never sanitized, and has a
-# private copy of the unwinder so that it brings no other library with it. It also loads under
-# an older glibc, which has some of its functions in libdl and libpthread: see old_glibc.h.
+# The libraries that krecord injects: record/NAME/preload becomes libkrecord-NAME.so. Each has a
+# private copy of the runtime and of the unwinder, so that it brings no other library with it, and
+# none is ever sanitized. They also load under an older glibc, which has some of its functions in
+# libdl and libpthread: see record/runtime/preload/linkage.h.
 
-PRELOAD_OBJECTS := $(call objects_of,$(wildcard record/preload/*.c))
+preload_objects = $(call objects_of,$(wildcard $(1)/preload/*.c))
+RUNTIME_OBJECTS := $(call preload_objects,record/runtime)
+PRELOAD_CLIENTS := $(filter-out runtime,$(patsubst record/%/preload,%,$(wildcard record/*/preload)))
+PRELOAD_LIBRARIES := $(PRELOAD_CLIENTS:%=$(BUILD)/libkrecord-%.so)
 
-all: $(BUILD)/libkrecord-locks.so
+all: $(PRELOAD_LIBRARIES)
 
-$(PRELOAD_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/settings
+# Hardening would add calls of functions that the program can replace, or that only glibc has.
+$(call objects_of,$(PRELOAD_SOURCES)) $(call preload_objects,tests/*): $(BUILD)/obj/%.o: %.c \
+		$(BUILD)/settings
 	@mkdir -p $(@D)
 	$(call quiet,CC)$(COMPILE) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -fno-lto \
-		-c -o $@ $<
+		-fno-stack-protector -U_FORTIFY_SOURCE -c -o $@ $<
 
-$(BUILD)/libkrecord-locks.so: $(PRELOAD_OBJECTS) record/preload/versions.map
-	$(call quiet,LINK)$(CC) -shared -pthread $(CFLAGS) $(filter-out -static%,$(LDFLAGS)) \
-		-static-libgcc -Wl,-z,now,-z,defs,--version-script=record/preload/versions.map \
-		-Wl,--wrap=pthread_once,--wrap=__pthread_key_create,--wrap=_dl_find_object \
-		-o $@ $(PRELOAD_OBJECTS) -Wl,--push-state,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 \
-		-Wl,--pop-state
+# $(call preload_library,LIBRARY,DIRECTORY), with DIRECTORY/preload/versions.map if there is one.
+define preload_library
+$(1): $(call preload_objects,$(2)) $(RUNTIME_OBJECTS) $(wildcard $(2)/preload/versions.map)
+	@mkdir -p $$(@D)
+	$$(call quiet,LINK)$$(LINK_PRELOAD)
+endef
+LINK_PRELOAD = $(CC) -shared -pthread $(CFLAGS) $(filter-out -static%,$(LDFLAGS)) -static-libgcc \
+	-Wl,-z,now,-z,defs $(patsubst %,-Xlinker --version-script=%,$(filter %.map,$^)) \
+	-Wl,--wrap=pthread_once,--wrap=__pthread_key_create,--wrap=_dl_find_object \
+	-o $@ $(filter %.o,$^) -Wl,--push-state,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 \
+	-Wl,--pop-state
+
+$(foreach name,$(PRELOAD_CLIENTS), \
+	$(eval $(call preload_library,$(BUILD)/libkrecord-$(name).so,record/$(name))))
+
+# krecord with the tests' own client too. Both libraries lie beside it.
+TALLY = $(BUILD)/tests/tally
+test-programs: $(TALLY)/krecord-tally $(TALLY)/libkrecord-tally.so $(TALLY)/libkrecord-locks.so
+
+$(eval $(call preload_library,$(TALLY)/libkrecord-tally.so,tests/tally))
+$(TALLY)/libkrecord-locks.so: | $(BUILD)/libkrecord-locks.so
+	@mkdir -p $(@D)
+	@ln -sf ../../$(@F) $@
+$(TALLY)/krecord-tally: $(call objects_of,tests/tally/collector.c) $(RECORD_OBJECTS) \
+		$(BUILD)/libcommon.a
+	@mkdir -p $(@D)
+	$(call quiet,LINK)$(LINK) -Wl,--wrap=collectors_init -o $@ $^ $(LIBS) $(LDLIBS)

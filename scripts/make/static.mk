@@ -23,7 +23,7 @@ static: ## build one krecord to copy to a server; CC=aarch64-linux-gnu-gcc cross
 		LDFLAGS="$(LDFLAGS) $${root:+-L$$root/usr/lib/aarch64-linux-gnu}" static-files
 
 # The libraries are loaded into the recorded program, so they cannot be part of the one file.
-static-files: $(filter %/krecord,$(TOOLS)) $(BUILD)/libkrecord.so $(BUILD)/libkrecord-locks.so
+static-files: $(filter %/krecord,$(TOOLS)) $(BUILD)/libkrecord.so $(PRELOAD_LIBRARIES)
 	@echo "The file to copy is $(BUILD)/krecord"
 
 guest-programs:

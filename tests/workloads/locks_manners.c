@@ -299,7 +299,7 @@ static void scribble(void)
     char line[256];
     FILE *maps = fopen("/proc/self/maps", "r");
     while (maps && fgets(line, sizeof(line), maps)) {
-        if (!strstr(line, "rw-s") || !strstr(line, "/SYSV"))
+        if (!strstr(line, "rw-s") || !strstr(line, "/memfd:krecord"))
             continue;
         char *rest;
         uint32_t *start = (uint32_t *)strtoul(line, &rest, 16);

@@ -1,6 +1,6 @@
 /*
- * Exact mode: preloads libkrecord-locks.so into a launched command, and carries what it counts from
- * shared memory into the ledger. The functions follow those of a collector.
+ * Exact mode: a client of the injected runtime, which carries what libkrecord-locks.so counts
+ * into the ledger. The functions follow those of a collector.
  */
 #pragma once
 
@@ -15,18 +15,15 @@ struct exact_options {
     bool time_every_hold;
 };
 
-/* The library's path for the caller to free, or an error that says where it was looked for. */
-MUST_CHECK struct error *exact_find_library(char **path);
+/* Whether the library is there. An error says where it was looked for. */
+MUST_CHECK struct error *exact_check(void);
 
 MUST_CHECK struct error *exact_create(struct session *session, const struct exact_options *options,
                                       struct exact **exact);
 /* NULL is allowed. */
 void exact_destroy(struct exact *exact);
 
-/* Why the library cannot be loaded into this command, for the caller to free; or NULL. */
-char *exact_obstacle(const char *command);
-/* A static or setuid command still runs, with a note that explains why it has no lock data. */
-MUST_CHECK struct error *exact_prepare_launch(struct exact *exact, struct launch_plan *plan);
+void exact_prepare_launch(struct exact *exact, struct launch_plan *plan);
 /*
  * Describes the capture to the ledger, with `more_measures` for what the caller adds, such as
  * MEASURES_DEADLOCKS. The ledger stays the caller's, to tick and flush after these functions.

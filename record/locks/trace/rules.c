@@ -130,7 +130,7 @@ struct call_meaning meaning_of_program_call(const char *demangled)
 
 bool is_c_library(const char *path)
 {
-    return matches_any("libc.so* libc-[0-9]* libpthread[.-]* ld-* libkrecord-locks*",
+    return matches_any("libc.so* libc-[0-9]* libpthread[.-]* ld-* libkrecord-*",
                        path_basename(path), 0);
 }
 

@@ -1,0 +1,64 @@
+/* Sleeping and joining: waits for no lock. */
+#include "record/locks/preload/waits.h"
+
+#include <errno.h>
+
+#define BEGIN(name) wait_begin(THIS_CALL(name, NULL, LOCK_FUTEX))
+
+static int end_with_result(const struct wait *wait, int result)
+{
+    wait_end(wait, wait_outcome_of(result));
+    return result;
+}
+
+static int end_with_errno(const struct wait *wait, int result)
+{
+    wait_end(wait, wait_outcome_of(result == 0 ? 0 : errno));
+    return result;
+}
+
+EXPORTED unsigned int sleep(unsigned int seconds)
+{
+    const struct wait wait = BEGIN(sleep);
+    const unsigned int seconds_left = REAL(sleep)(seconds);
+    wait_end(&wait, WAIT_SUCCEEDED);
+    return seconds_left;
+}
+
+EXPORTED int usleep(useconds_t microseconds)
+{
+    const struct wait wait = BEGIN(usleep);
+    return end_with_errno(&wait, REAL(usleep)(microseconds));
+}
+
+EXPORTED int nanosleep(const struct timespec *duration, struct timespec *left)
+{
+    const struct wait wait = BEGIN(nanosleep);
+    return end_with_errno(&wait, REAL(nanosleep)(duration, left));
+}
+
+EXPORTED int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
+                             struct timespec *left)
+{
+    const struct wait wait = BEGIN(clock_nanosleep);
+    return end_with_result(&wait, REAL(clock_nanosleep)(clock, flags, time, left));
+}
+
+EXPORTED int pthread_join(pthread_t thread, void **value)
+{
+    const struct wait wait = BEGIN(pthread_join);
+    return end_with_result(&wait, REAL(pthread_join)(thread, value));
+}
+
+EXPORTED int pthread_timedjoin_np(pthread_t thread, void **value, const struct timespec *deadline)
+{
+    const struct wait wait = BEGIN(pthread_timedjoin_np);
+    return end_with_result(&wait, REAL(pthread_timedjoin_np)(thread, value, deadline));
+}
+
+EXPORTED int pthread_clockjoin_np(pthread_t thread, void **value, clockid_t clock,
+                                  const struct timespec *deadline)
+{
+    const struct wait wait = BEGIN(pthread_clockjoin_np);
+    return end_with_result(&wait, REAL(pthread_clockjoin_np)(thread, value, clock, deadline));
+}
