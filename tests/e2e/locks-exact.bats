@@ -287,7 +287,9 @@ assert_unchanged() {
 
 @test "the library needs nothing that glibc 2.17 lacks" {
     readelf --wide --dynamic --version-info "$KPROF_BUILD/libkrecord-locks.so" >needs
-    assert_equal "$(sed -n '/Version needs/,$s/.*Name: \([^ ]*\).*/\1/p' needs | sort -V | tail -1)" GLIBC_2.17
+    sed -n '/Version needs/,$s/.*Name: \([^ ]*\).*/\1/p' needs >versions
+    [ -s versions ]
+    assert_equal "$(sort -V versions - <<<GLIBC_2.17 | tail -1)" GLIBC_2.17
     assert_contains "$(<needs)" "[libdl.so.2]"
     assert_contains "$(<needs)" "[libpthread.so.0]"
 }

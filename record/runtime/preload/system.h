@@ -11,28 +11,28 @@
 #include <time.h>
 
 /* A failure is minus its errno. Arguments that are left out are 0. */
-#define SYSTEM_CALL(name, ...) system_call(SYS_##name, (const long[6]){__VA_ARGS__})
+#define SYSTEM_CALL(name, ...) SYSTEM_CALL_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define SYSTEM_CALL_PADDED(number, a, b, c, d, e, f, ...) system_call(number, a, b, c, d, e, f)
 
-INLINE long system_call(long number, const long arguments[6])
+INLINE long system_call(long number, long a, long b, long c, long d, long e, long f)
 {
 #ifdef __x86_64__
-    register long fourth __asm__("r10") = arguments[3];
-    register long fifth __asm__("r8") = arguments[4];
-    register long sixth __asm__("r9") = arguments[5];
+    register long fourth __asm__("r10") = d;
+    register long fifth __asm__("r8") = e;
+    register long sixth __asm__("r9") = f;
     __asm__ volatile("syscall"
                      : "+a"(number)
-                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth),
-                       "r"(fifth), "r"(sixth)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
                      : "rcx", "r11", "memory");
     return number;
 #else
     register long call __asm__("x8") = number;
-    register long first __asm__("x0") = arguments[0];
-    register long second __asm__("x1") = arguments[1];
-    register long third __asm__("x2") = arguments[2];
-    register long fourth __asm__("x3") = arguments[3];
-    register long fifth __asm__("x4") = arguments[4];
-    register long sixth __asm__("x5") = arguments[5];
+    register long first __asm__("x0") = a;
+    register long second __asm__("x1") = b;
+    register long third __asm__("x2") = c;
+    register long fourth __asm__("x3") = d;
+    register long fifth __asm__("x4") = e;
+    register long sixth __asm__("x5") = f;
     __asm__ volatile("svc 0"
                      : "+r"(first)
                      : "r"(call), "r"(second), "r"(third), "r"(fourth), "r"(fifth), "r"(sixth)
