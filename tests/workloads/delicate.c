@@ -158,7 +158,7 @@ static void limit_growth(size_t bytes)
 
 static void little_address_space(void)
 {
-    limit_growth(THREAD_LIMIT * 640 * 1024);
+    limit_growth(THREAD_LIMIT << 20);
     contend(wait_plainly, THREAD_LIMIT);
 }
 

@@ -10,6 +10,9 @@
 
 /* The start of the first slot is mapped with the header, inaccessibly, to reach the slots from. */
 #define ANCHOR_BYTES LARGEST_PAGE_BYTES
+/* So many are mapped for an instant. More might take the room that another thread just then needs.
+ */
+#define STRIDE_SLOTS 8
 
 /* Reads up to a colon, and passes that. */
 static uint64_t take_hexadecimal(const char **text)
@@ -84,11 +87,11 @@ static char *map_ahead(char *from, size_t distance, size_t slot_bytes)
     return start ? start + passed_bytes : NULL;
 }
 
-/* In one stride or, under a limit on address space or locked memory, in shorter ones. */
+/* In shorter strides, if a limit on address space or locked memory leaves no room for these. */
 static char *walk_to_slot(char *anchor, size_t index, size_t slot_bytes)
 {
     char *reached = anchor;
-    for (size_t stride = index;; stride = MIN(stride, index)) {
+    for (size_t stride = MIN(STRIDE_SLOTS, index);; stride = MIN(stride, index)) {
         char *next = map_ahead(reached, stride, slot_bytes);
         if (!next && stride > 1) {
             stride /= 2;
