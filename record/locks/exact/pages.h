@@ -1,7 +1,7 @@
 /* Reading what a thread has counted in exact mode into the ledger. */
 #pragma once
 
-#include "record/locks/ledger/ledger.h"
+#include "common/ledger/ledger.h"
 #include "record/locks/preload/shared.h"
 #include "record/runtime/return_stacks.h"
 
