@@ -1,15 +1,19 @@
 #include "common/import/import.h"
 
 #include "common/base/file.h"
+#include "common/import/folded/folded.h"
 #include "common/import/gperftools/gperftools.h"
+#include "common/import/packing.h"
+#include "common/import/pprof/pprof.h"
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 /* Those with a signature come first. */
 static const struct import_format *const formats[] = {
     &gperftools_format,
+    &folded_format,
+    &pprof_format,
 };
 
 static const struct import_format *recognise(struct bytes file)
@@ -27,7 +31,7 @@ static void conversion_deinit(struct conversion *conversion)
 }
 
 static struct error *convert(const struct import_format *format, struct input_file *file,
-                             const struct import_options *options, int *fd)
+                             bool is_cut, const struct import_options *options, int *fd)
 {
     AUTO_CLOSE int output = memfd_create("converted", MFD_CLOEXEC);
     if (output < 0)
@@ -35,6 +39,7 @@ static struct error *convert(const struct import_format *format, struct input_fi
     CLEANUP(conversion_deinit)
     struct conversion conversion = {
         .file = file,
+        .is_cut = is_cut,
         .naming = {.embed = options->embed ? *options->embed : format->embed,
                    .converts = true,
                    .symbol_paths = options->symbol_paths,
@@ -49,11 +54,55 @@ static struct error *convert(const struct import_format *format, struct input_fi
     return NULL;
 }
 
+/* So is the start of one. */
+static bool is_recording(struct bytes file)
+{
+    return !file.size ||
+           memcmp(file.data, PREAMBLE_SIGNATURE, MIN(file.size, PREAMBLE_SIGNATURE_BYTES)) == 0;
+}
+
+static struct error *refuse(const char *name, const struct packing *packing)
+{
+    if (packing)
+        return error_failed("%s is %s. Read it as in: %s FILE | kreport -i -", name,
+                            packing->description, packing->unpacker);
+    return error_failed(
+        "%s is not a recording, a perf.data file, a pprof or gperftools profile, or "
+        "folded stacks. Name a file of one of those kinds",
+        name);
+}
+
+static struct error *named(struct error *error, const char *name)
+{
+    return error ? error_prefix(error, "%s", name) : NULL;
+}
+
+/* pprof's files are gzipped as a rule. */
+static struct error *import_gzipped(struct bytes file, const char *name,
+                                    const struct import_options *options, int *fd)
+{
+    AUTO_BUFFER struct buffer content = {0};
+    bool is_cut = false;
+    TRY(named(gzip_unpack(file, &content, &is_cut), name));
+    struct input_file unpacked = {.bytes = buffer_bytes(&content)};
+    const struct import_format *format = recognise(unpacked.bytes);
+    if (format)
+        return named(convert(format, &unpacked, is_cut, options, fd), name);
+    if (!content.size || (is_cut && !is_recording(unpacked.bytes)))
+        return error_failed("%s is %s. Copy it again", name,
+                            is_cut ? "cut short before its first sample" : "empty");
+    return refuse(name, is_recording(unpacked.bytes) ? gzip_packing : NULL);
+}
+
 struct error *import_foreign(struct input_file *file, const char *name,
                              const struct import_options *options, int *fd)
 {
     *fd = -1;
-    const struct import_format *format = recognise(file->bytes);
-    struct error *error = format ? convert(format, file, options, fd) : NULL;
-    return error ? error_prefix(error, "%s", name) : NULL;
+    if (is_recording(file->bytes))
+        return NULL;
+    const struct packing *packing = packing_of(file->bytes);
+    if (packing == gzip_packing)
+        return import_gzipped(file->bytes, name, options, fd);
+    const struct import_format *format = packing ? NULL : recognise(file->bytes);
+    return format ? named(convert(format, file, false, options, fd), name) : refuse(name, packing);
 }

@@ -17,9 +17,11 @@ replay() {
 @test "the container, in front of its checksums" { replay container; }
 @test "ELF files and their tables" { replay elf; }
 @test "CFI expressions" { replay expression; }
+@test "folded stacks" { replay folded; }
 @test "gperftools' profiles" { replay gperftools; }
 @test "JIT maps" { replay jit_map; }
 @test "objdump's output" { replay objdump; }
+@test "pprof's profiles" { replay pprof; }
 @test "code that is to be probed" { replay probe_sites; }
 @test "the text of /proc and /sys" { replay proc_text; }
 @test "records, through every view" { replay recording; }

@@ -1,8 +1,6 @@
 /* Input: a CPU profile of gperftools. A small one is also converted to a recording. */
-#include "common/base/file.h"
 #include "common/import/gperftools/parser.h"
-#include "common/import/import.h"
-#include "tests/fuzz/support/fuzz.h"
+#include "tests/fuzz/support/importing.h"
 
 #define CONVERTED_SAMPLE_LIMIT 1000 /* more are slower, but take no other path */
 
@@ -16,9 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(entry->first_address + entry->depth <= profile.addresses.count);
     VECTOR_EACH (mapping, &profile.mappings)
         REQUIRE(mapping == profile.mappings.items || mapping[-1].end <= mapping->start);
-    AUTO_CLOSE int fd = -1;
     if (profile.sample_count <= CONVERTED_SAMPLE_LIMIT)
-        fuzz_succeeded(
-            import_foreign(&(struct input_file){file}, "input", &(struct import_options){0}, &fd));
+        fuzz_import(file);
     return 0;
 }

@@ -1,5 +1,7 @@
 #include "common/import/conversion/conversion.h"
 
+#include "common/base/text.h"
+
 void conversion_add_header(struct conversion *conversion, const struct import_format *format,
                            struct header_record header)
 {
@@ -15,6 +17,15 @@ void conversion_note(struct conversion *conversion, const char *code, const char
     AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
     writer_add(builder_writer(conversion->builder), &note_schema,
                &(struct note_record){code, text});
+}
+
+void conversion_choose_root(struct captured_stack *stack)
+{
+    const struct frame_symbol *root =
+        stack->frames.count > 1 ? vector_last(&stack->frames)->symbol : NULL;
+    const bool is_truncated = root && string_equal(root->levels.items->function, "[truncated]");
+    stack->frames.count -= is_truncated;
+    stack->root = is_truncated ? STACK_TRUNCATED : STACK_EMPTY;
 }
 
 struct status_record conversion_blank_status(void)

@@ -38,6 +38,9 @@ void conversion_add_header(struct conversion *conversion, const struct import_fo
 /* Readers repeat it as a warning. */
 void conversion_note(struct conversion *conversion, const char *code, const char *format, ...)
     PRINTF_LIKE(3);
+/* For a stack of names: it hangs under STACK_TRUNCATED if its outermost frame is kreport's for
+ * that. */
+void conversion_choose_root(struct captured_stack *stack);
 /* Totals of which nothing was measured. */
 struct status_record conversion_blank_status(void);
 /* Writes the names, the status and the end. A file that was cut gets no end. */

@@ -1,0 +1,17 @@
+# The decoders of pprof's messages, which protoc-c writes.
+
+PPROF_MESSAGES = $(BUILD)/generated/pprof_messages/messages.pb-c
+
+$(PPROF_MESSAGES).h: common/import/pprof/messages.proto $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(call quiet,GEN)protoc-c --c_out=$(@D) --proto_path=$(<D) $<
+
+$(PPROF_MESSAGES).o: $(PPROF_MESSAGES).h
+	$(call quiet,CC)$(COMPILE) $(SANITIZE) -c -o $@ $(PPROF_MESSAGES).c
+
+$(BUILD)/libcommon.a: $(PPROF_MESSAGES).o
+
+PPROF_SOURCES := $(wildcard common/import/pprof/*.c)
+PPROF_USERS = $(call objects_of,$(PPROF_SOURCES)) $(PPROF_SOURCES:%=$(BUILD)/tidy/%.ok)
+$(PPROF_USERS): $(PPROF_MESSAGES).h
+$(PPROF_USERS): private PROJECT_CPPFLAGS += -isystem $(BUILD)/generated

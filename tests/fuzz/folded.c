@@ -1,0 +1,11 @@
+/* Input: folded stacks. */
+#include "common/import/folded/folded.h"
+#include "tests/fuzz/support/importing.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const struct bytes file = {data, size};
+    if (folded_format.recognise(file))
+        fuzz_import(file);
+    return 0;
+}
