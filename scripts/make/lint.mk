@@ -9,18 +9,22 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(PROJECT_CPPFLAGS) -Irecord/api -std=gnu11 2>$@ || { cat $@; false; }
 
-.PHONY: lint lint-format lint-shell lint-python lint-script lint-tidy lint-gcc lint-clang format
+.PHONY: lint lint-structure lint-format lint-shell lint-python lint-script lint-tidy lint-gcc lint-clang
+.PHONY: format
 lint: ## run the linters, and compile with -Werror under gcc and clang
 	@scripts/packages install build lint
-	@$(MAKE) lint-format lint-shell lint-python lint-script lint-tidy lint-gcc lint-clang
+	@$(MAKE) lint-structure lint-format lint-shell lint-python lint-script lint-tidy lint-gcc lint-clang
 
+lint-structure:
+	@scripts/check_structure.py
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 lint-shell:
 	@shellcheck --external-sources $(SHELL_FILES)
 lint-python:
 	@flake8 --max-line-length 100 scripts tests docs
-	@mypy --strict --cache-dir $(BUILD)/mypy --no-error-summary scripts/bench tests/golden
+	@mypy --strict --cache-dir $(BUILD)/mypy --no-error-summary scripts/*.py \
+		scripts/bench tests/golden
 # Debian's eslint keeps its modules where only Debian's node looks.
 lint-script:
 	@NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 report tests
