@@ -5,6 +5,11 @@
 
 #include <unistd.h>
 
+/*
+ * Two things act on the whole process: malloc() is wrapped, so that a library's failed allocation
+ * ends here too (common/base/library_memory.c); and SIGBUS is handled once a large debug section is
+ * mapped (common/base/lost_pages.h).
+ */
 void out_of_memory(size_t wanted_bytes)
 {
     message_out_of_memory(wanted_bytes);

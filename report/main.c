@@ -11,6 +11,11 @@ static const struct view *const views[] = {
     &samples_view,  &folded_view,   &flamegraph_view, &pprof_view,  &trace_view, &html_view,
 };
 
+/*
+ * Two things act on the whole process: malloc() is wrapped, so that a library's failed allocation
+ * ends here too (common/base/library_memory.c); and SIGBUS is handled once a large debug section is
+ * mapped (common/base/lost_pages.h).
+ */
 void out_of_memory(size_t wanted_bytes)
 {
     message_out_of_memory(wanted_bytes);

@@ -1,7 +1,16 @@
 /*
- * Makes memory.h's promise for the libraries too. When an allocation fails, libdw crashes, and
- * regexec() and lz4 answer as if nothing matched or the data were damaged. So the programs put
- * these in front of the allocator, whichever it is: one that is preloaded stays in use.
+ * Replaces malloc(), calloc() and realloc() in every tool, for its libraries too. They pass each
+ * call on to the next allocator, so free() needs no change and a preloaded one stays in use.
+ *
+ * There are two reasons, and the libraries offer no hook for either:
+ * - When an allocation fails, libdw crashes, and regexec() and lz4 answer as if nothing matched or
+ *   the data were damaged. Here a failure ends in out_of_memory(), as memory.h promises.
+ *   tests/e2e/faults.bats holds the tools to that.
+ * - libdw allocates what a file's unwinding rules claim, and a few damaged bytes can claim
+ *   gigabytes. library_memory_ration() bounds that.
+ *
+ * It is left out under AddressSanitizer, which needs the three names for itself, and is in none of
+ * the libraries that are loaded into a target.
  */
 #include "common/base/library_memory.h"
 

@@ -1,7 +1,7 @@
 /*
  * Allocation that does not return failure. When memory runs out, these call out_of_memory(), which
  * each program defines beside its main(). A recording stays readable then: it is whole up to its
- * last frame at every moment.
+ * last frame at every moment. library_memory.c does the same for malloc() itself.
  */
 #pragma once
 

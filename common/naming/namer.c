@@ -231,7 +231,7 @@ static void start_thread(struct namer *namer)
 {
     sigset_t blocked, before;
     sigfillset(&blocked);
-    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGBUS); /* see lost_pages.h */
     sigdelset(&blocked, SIGSEGV);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

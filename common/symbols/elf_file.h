@@ -87,6 +87,7 @@ struct elf_view {
     Elf *elf;
     uint8_t *image;
     size_t size;
+    bool is_covered; /* it has pages of the file itself: see lost_pages.h */
 };
 
 /* `parts` is a set of enum elf_part. The view does not need the file afterwards. */

@@ -1,8 +1,8 @@
+#include "common/base/lost_pages.h"
 #include "common/base/text.h"
 #include "common/symbols/elf_file.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
@@ -57,21 +57,9 @@ static bool overlaps(const struct elf_extent *extent, uint64_t start, uint64_t e
     return extent->offset < end && start < extent->offset + extent->bytes.size;
 }
 
-static void replace_lost_page(int number, siginfo_t *fault, UNUSED void *context)
-{
-    const uintptr_t page_bytes = getauxval(AT_PAGESZ);
-    uint8_t *page = (uint8_t *)fault->si_addr - (uintptr_t)fault->si_addr % page_bytes;
-    if (fault->si_code != BUS_ADRERR ||
-        mmap(page, page_bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
-            MAP_FAILED) {
-        signal(number, SIG_DFL);
-        raise(number);
-    }
-}
-
 /*
  * Copying the DWARF of a browser or a kernel would take gigabytes, so the file's own pages are
- * mapped into the view. If it is truncated meanwhile they read as zeros.
+ * mapped into the view. If it is truncated meanwhile they read as zeros: see lost_pages.h.
  */
 static bool share(struct elf_view *view, const struct elf_file *file,
                   const struct elf_section *section)
@@ -86,9 +74,9 @@ static bool share(struct elf_view *view, const struct elf_file *file,
     if (overlaps(&file->program_headers, first, last) ||
         overlaps(&file->section_headers, first, last))
         return false;
-    sigaction(SIGBUS,
-              &(struct sigaction){.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO}, NULL);
-    return fill(view, file, section->file_offset, first - section->file_offset) &&
+    view->is_covered = view->is_covered || lost_pages_cover(view->image, view->size);
+    return view->is_covered &&
+           fill(view, file, section->file_offset, first - section->file_offset) &&
            fill(view, file, last, end - last) &&
            mremap((void *)(file->image.data + first), 0, last - first,
                   MREMAP_MAYMOVE | MREMAP_FIXED, view->image + first) != MAP_FAILED;
@@ -169,6 +157,8 @@ struct error *elf_view_init(struct elf_view *view, const struct elf_file *file, 
 void elf_view_deinit(struct elf_view *view)
 {
     elf_end(view->elf);
+    if (view->is_covered)
+        lost_pages_uncover(view->image);
     if (view->image)
         munmap(view->image, view->size);
     *view = (struct elf_view){0};

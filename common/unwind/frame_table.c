@@ -83,7 +83,7 @@ static bool start_loader(struct frame_table *table)
 {
     sigset_t blocked, previous;
     sigfillset(&blocked);
-    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGBUS); /* see lost_pages.h */
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     table->has_loader = pthread_create(&table->loader, NULL, load, table) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
