@@ -8,26 +8,26 @@
 #include <string.h>
 #include <strings.h>
 
-struct unit {
+struct unit_suffix {
     const char *name;
     double scale;
 };
 
-static const struct unit duration_units[] = {
+static const struct unit_suffix duration_units[] = {
     {"", 1e9},  {"ns", 1},   {"us", 1e3},   {"µs", 1e3},   {"ms", 1e6},
     {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {NULL, 0},
 };
 
-static const struct unit size_units[] = {
+static const struct unit_suffix size_units[] = {
     {"", 1},         {"b", 1},       {"k", 0x1p10},   {"kb", 0x1p10},  {"kib", 0x1p10},
     {"m", 0x1p20},   {"mb", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30},   {"gb", 0x1p30},
     {"gib", 0x1p30}, {"t", 0x1p40},  {"tb", 0x1p40},  {"tib", 0x1p40}, {NULL, 0},
 };
 
-static const struct unit percent_units[] = {{"", 1}, {"%", 1}, {NULL, 0}};
+static const struct unit_suffix percent_units[] = {{"", 1}, {"%", 1}, {NULL, 0}};
 
 /* Plain decimals only: strtod alone would take signs, exponents, hexadecimal and "inf". */
-static bool parse_scaled(const char *text, const struct unit *units, double *value)
+static bool parse_scaled(const char *text, const struct unit_suffix *units, double *value)
 {
     const char *suffix = text + strspn(text, "0123456789.");
     char *end = NULL;
@@ -35,7 +35,7 @@ static bool parse_scaled(const char *text, const struct unit *units, double *val
     if (end == text || end != suffix)
         return false;
     suffix += strspn(suffix, " ");
-    for (const struct unit *unit = units; unit->name; unit++) {
+    for (const struct unit_suffix *unit = units; unit->name; unit++) {
         if (strcasecmp(suffix, unit->name) == 0) {
             *value = number * unit->scale;
             return *value < 0x1p63;

@@ -158,7 +158,7 @@ static void take_samples(struct supplement *supplement, struct bytes payload)
 }
 
 /* In the order in which they depend on one another. */
-static const struct pass {
+static const struct supplement_pass {
     const struct schema *schema;
     void (*take)(struct supplement *supplement, const void *record);
     enum record_type packed_type;
@@ -177,7 +177,7 @@ static const struct pass {
     {.packed_type = RECORD_SAMPLES, take_samples, .for_code = true},
 };
 
-static void run_pass(struct supplement *supplement, const struct pass *pass)
+static void run_pass(struct supplement *supplement, const struct supplement_pass *pass)
 {
     reader_rewind(supplement->reader,
                   RECORD_BIT(pass->schema ? pass->schema->type : pass->packed_type));

@@ -162,11 +162,11 @@ bool binary_find_symbol(struct binary *binary, const char *name, uint64_t *addre
     return matches == 1;
 }
 
-struct gap {
+struct symbol_gap {
     uint64_t start, end;
 };
 
-static void narrow(struct gap *gap, uint64_t address, uint64_t edge)
+static void narrow(struct symbol_gap *gap, uint64_t address, uint64_t edge)
 {
     if (edge <= address)
         gap->start = MAX(gap->start, edge);
@@ -174,7 +174,8 @@ static void narrow(struct gap *gap, uint64_t address, uint64_t edge)
         gap->end = MIN(gap->end, edge);
 }
 
-static void narrow_by_table(struct gap *gap, uint64_t address, const struct symbol_table *table)
+static void narrow_by_table(struct symbol_gap *gap, uint64_t address,
+                            const struct symbol_table *table)
 {
     const size_t rank = symbol_table_rank(table, address);
     if (rank) {
@@ -187,9 +188,9 @@ static void narrow_by_table(struct gap *gap, uint64_t address, const struct symb
 }
 
 /* The stretch around the address in which no symbol, unwind entry or section starts or ends. */
-static struct gap gap_around(struct binary *binary, uint64_t address)
+static struct symbol_gap gap_around(struct binary *binary, uint64_t address)
 {
-    struct gap gap = {0, UINT64_MAX};
+    struct symbol_gap gap = {0, UINT64_MAX};
     narrow_by_table(&gap, address, &binary->functions);
     narrow_by_table(&gap, address, ranges_of(binary));
     const struct elf_file *file = binary->code ? binary->code : binary->debug;
@@ -213,7 +214,7 @@ struct symbol binary_function_at(struct binary *binary, uint64_t address)
     const struct symbol *symbol = symbol_table_at(binary_functions(binary), address);
     if (symbol && !(symbol->flags & SYMBOL_UNSIZED))
         return *symbol;
-    const struct gap gap = gap_around(binary, address);
+    const struct symbol_gap gap = gap_around(binary, address);
     struct symbol found = symbol && symbol->start == gap.start ? *symbol : (struct symbol){0};
     found.start = gap.start;
     found.size = gap.end == UINT64_MAX ? 0 : gap.end - gap.start;

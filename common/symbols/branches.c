@@ -35,8 +35,8 @@ static void find_x86(struct bytes code, uint64_t address, branch_vector *branche
                                                   8U * form->displacement_bytes);
             const uint64_t next = address + code.size - rest.left;
             if (!rest.failed)
-                vector_push(branches,
-                            (struct branch){address + at, next + distance, form->through_slot});
+                vector_push(branches, (struct direct_branch){address + at, next + distance,
+                                                             form->through_slot});
         }
     }
 }
@@ -70,14 +70,14 @@ static void find_arm(struct bytes code, uint64_t address, branch_vector *branche
         for (size_t i = 0; i < ARRAY_COUNT(arm_forms); i++) {
             const struct arm_form *form = &arm_forms[i];
             if ((word & form->mask) == form->opcode)
-                vector_push(branches,
-                            (struct branch){address, address + 4 * sign_extend(word >> form->shift,
-                                                                               form->bits)});
+                vector_push(branches, (struct direct_branch){
+                                          address, address + 4 * sign_extend(word >> form->shift,
+                                                                             form->bits)});
         }
         if ((previous & ADRP_X16_MASK) == ADRP_X16 &&
             (word & LDR_X17_FROM_X16_MASK) == LDR_X17_FROM_X16)
-            vector_push(branches,
-                        (struct branch){address - 4, arm_slot(address - 4, previous, word), true});
+            vector_push(branches, (struct direct_branch){
+                                      address - 4, arm_slot(address - 4, previous, word), true});
         previous = word;
     }
 }

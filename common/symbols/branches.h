@@ -7,12 +7,12 @@
 #include "common/base/bytes.h"
 #include "common/base/vector.h"
 
-struct branch {
+struct direct_branch {
     uint64_t address; /* of the instruction; on aarch64, of the first that computes the slot */
     uint64_t target;
     bool through_slot; /* the target is memory that holds the destination */
 };
 
-typedef VECTOR(struct branch) branch_vector;
+typedef VECTOR(struct direct_branch) branch_vector;
 
 void branches_find(const char *arch, struct bytes code, uint64_t address, branch_vector *branches);

@@ -64,7 +64,7 @@ size_t symbol_origin_length(const char *symbol)
     return without_suffixes(symbol, false);
 }
 
-struct output {
+struct demangled_text {
     struct buffer *text;
     jmp_buf too_long;
 };
@@ -72,7 +72,7 @@ struct output {
 /* Back-references let a short symbol expand without end. */
 static void collect(const char *text, size_t size, void *context)
 {
-    struct output *output = context;
+    struct demangled_text *output = context;
     if (output->text->size + size > FUNCTION_NAME_LIMIT_BYTES)
         longjmp(output->too_long, 1);
     buffer_append(output->text, text, size);
@@ -80,7 +80,7 @@ static void collect(const char *text, size_t size, void *context)
 
 static bool run_demanglers(const char *mangled, struct buffer *text)
 {
-    struct output output = {.text = text};
+    struct demangled_text output = {.text = text};
     if (setjmp(output.too_long))
         return false;
     /* Rust first, as its older symbols are valid C++ ones too. */

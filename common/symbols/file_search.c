@@ -13,7 +13,7 @@
 
 #define INDEX_LIMIT_ENTRIES 4000
 
-struct search {
+struct file_search {
     const struct file_request *request;
     struct search_log *log;
     struct arena arena;
@@ -74,7 +74,7 @@ static uint32_t checksum(const struct elf_file *file)
     return (uint32_t)sum;
 }
 
-static bool is_same_build(const struct search *search, const struct elf_file *file)
+static bool is_same_build(const struct file_search *search, const struct elf_file *file)
 {
     if (search->request->build_id.size)
         return bytes_equal(search->request->build_id, file->build_id);
@@ -84,7 +84,7 @@ static bool is_same_build(const struct search *search, const struct elf_file *fi
 }
 
 /* Takes the file. */
-static void consider(struct search *search, struct elf_file *file)
+static void consider(struct file_search *search, struct elf_file *file)
 {
     const enum wanted_file wanted = search->request->wanted;
     const bool same = is_same_build(search, file);
@@ -108,7 +108,7 @@ static void consider(struct search *search, struct elf_file *file)
 }
 
 /* `access` is NULL for a path that the user chose. Only a miss at a `notable` path is logged. */
-static void try_path(struct search *search, const struct file_access *access, const char *path,
+static void try_path(struct file_search *search, const struct file_access *access, const char *path,
                      bool notable)
 {
     const char *key = PATH("%d %s", access ? access->root_fd : -1, path);
@@ -130,7 +130,7 @@ static void try_path(struct search *search, const struct file_access *access, co
         consider(search, file);
 }
 
-static void try_build_id_tree(struct search *search, const struct file_access *access,
+static void try_build_id_tree(struct file_search *search, const struct file_access *access,
                               const char *tree, bool notable)
 {
     if (strlen(search->hex_id) < 4)
@@ -140,7 +140,7 @@ static void try_build_id_tree(struct search *search, const struct file_access *a
              notable);
 }
 
-static void try_kernel_places(struct search *search)
+static void try_kernel_places(struct file_search *search)
 {
     static const char *const patterns[] = {
         SYSTEM_DEBUG "/boot/vmlinux-%s",
@@ -152,7 +152,7 @@ static void try_kernel_places(struct search *search)
         try_path(search, &OWN_FILES, PATH(patterns[i], search->request->kernel_release), true);
 }
 
-static void try_system_places(struct search *search)
+static void try_system_places(struct file_search *search)
 {
     const struct file_request *request = search->request;
     const struct file_access *access = &request->access;
@@ -172,7 +172,7 @@ static void try_system_places(struct search *search)
     try_path(search, access, PATH(SYSTEM_DEBUG "%s%s", search->directory, search->link), true);
 }
 
-static void try_directory(struct search *search, const char *top)
+static void try_directory(struct file_search *search, const char *top)
 {
     const char *names[] = {search->link, PATH("%s.debug", search->base), search->base};
     const char *places[] = {PATH("%s/", top), PATH("%s%s", top, search->directory),
@@ -219,7 +219,7 @@ static void index_path(struct search_places *places, const char *top)
     }
 }
 
-static void try_index(struct search *search, struct search_places *places)
+static void try_index(struct file_search *search, struct search_places *places)
 {
     const struct bytes id = search->request->build_id;
     if (search->done || !id.size)
@@ -233,14 +233,14 @@ static void try_index(struct search *search, struct search_places *places)
             try_path(search, NULL, interner_key(&places->index_paths, entry->path), false);
 }
 
-static bool is_named_for(struct search *search, const char *path)
+static bool is_named_for(struct file_search *search, const char *path)
 {
     const char *name = path_basename(path);
     return string_equal(name, search->base) || string_equal(name, PATH("%s.debug", search->base)) ||
            (search->link && string_equal(name, search->link));
 }
 
-static void try_given_places(struct search *search, struct search_places *places)
+static void try_given_places(struct file_search *search, struct search_places *places)
 {
     if (!places->paths)
         return;
@@ -256,7 +256,7 @@ static void try_given_places(struct search *search, struct search_places *places
         search_log_add(search->log, places->paths->items[i], "has nothing for this build");
 }
 
-static void try_debuginfod(struct search *search)
+static void try_debuginfod(struct file_search *search)
 {
     const char *urls = getenv("DEBUGINFOD_URLS");
     if (search->done || !urls || !urls[strspn(urls, " ")] || !*search->hex_id)
@@ -277,7 +277,7 @@ static void try_debuginfod(struct search *search)
 }
 
 /* The section holds a file name, padding to four bytes, and that file's CRC-32. */
-static void read_debug_link(struct search *search, const struct elf_file *binary)
+static void read_debug_link(struct file_search *search, const struct elf_file *binary)
 {
     AUTO_BUFFER struct buffer section = {0};
     if (!binary || !elf_file_read_section(binary, ".gnu_debuglink", PATH_MAX, &section))
@@ -296,10 +296,10 @@ struct elf_file *file_search(struct search_places *places, const struct file_req
     AUTO_BUFFER struct buffer hex_id = {0};
     buffer_append_hex(&hex_id, request->build_id);
     const char *base = path_basename(request->path);
-    struct search search = {.request = request,
-                            .log = log,
-                            .hex_id = buffer_string(&hex_id),
-                            .base = request->kernel_release ? "vmlinux" : base};
+    struct file_search search = {.request = request,
+                                 .log = log,
+                                 .hex_id = buffer_string(&hex_id),
+                                 .base = request->kernel_release ? "vmlinux" : base};
     search.directory = request->path[0] == '/' ? arena_copy(&search.arena, request->path,
                                                             (size_t)(base - request->path))
                                                : "/";

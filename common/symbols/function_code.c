@@ -78,7 +78,7 @@ static char *name_symbol(const struct target_names *names, uint64_t from, uint64
     return demangle_with_ending(symbol->name, place);
 }
 
-static char *name_target(const struct target_names *names, const struct branch *branch)
+static char *name_target(const struct target_names *names, const struct direct_branch *branch)
 {
     const uint64_t target = branch->target - names->bias;
     if (branch->through_slot) {
@@ -94,7 +94,7 @@ static char *name_target(const struct target_names *names, const struct branch *
 
 static int compare_targets(const void *left, const void *right)
 {
-    const struct branch *a = left, *b = right;
+    const struct direct_branch *a = left, *b = right;
     return COMPARE(a->target, b->target);
 }
 

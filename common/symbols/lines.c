@@ -9,7 +9,7 @@
 #include <dwarf.h>
 #include <limits.h>
 
-struct unit {
+struct compile_unit {
     Dwarf_Die die; /* of split DWARF, the skeleton, which has the lines */
     bool loaded;
     struct scope_tree tree;
@@ -23,7 +23,7 @@ struct line_reader {
     struct binary *binary;
     struct elf_view view, shared_view;
     Dwarf *dwarf, *shared_dwarf;
-    VECTOR(struct unit) units;
+    VECTOR(struct compile_unit) units;
     range_vector unit_ranges;
     const char *build_root; /* what relative paths lie under; or NULL */
 
@@ -124,7 +124,7 @@ static void find_build_root_by_files(struct line_reader *reader, Dwarf_Die *link
 static void list_units(struct line_reader *reader)
 {
     Dwarf_CU *cu = NULL;
-    struct unit unit = {0};
+    struct compile_unit unit = {0};
     uint8_t type = 0;
     Dwarf_Die link = {0};
     const char *link_directory = NULL;
@@ -203,7 +203,7 @@ static bool open_split_unit(struct line_reader *reader, Dwarf_Die *skeleton, con
     return found.addr;
 }
 
-static void load_unit(struct line_reader *reader, struct unit *unit)
+static void load_unit(struct line_reader *reader, struct compile_unit *unit)
 {
     unit->loaded = true;
     if (dwarf_getsrclines(&unit->die, &unit->lines, &unit->line_count) != 0)
@@ -257,7 +257,7 @@ static uint32_t number_attribute(Dwarf_Die *die, uint32_t name)
 }
 
 /* dwz's partial units name no language, so the unit that inlined the function speaks for them. */
-static bool is_cplusplus(Dwarf_Die *function, const struct unit *user)
+static bool is_cplusplus(Dwarf_Die *function, const struct compile_unit *user)
 {
     Dwarf_Die unit;
     const int language = dwarf_diecu(function, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
@@ -268,7 +268,8 @@ static bool is_cplusplus(Dwarf_Die *function, const struct unit *user)
 }
 
 /* For the caller to free. The name must be its symbol's, or one function would show as two. */
-static char *inlined_name(struct line_reader *reader, const struct unit *unit, Dwarf_Die *function)
+static char *inlined_name(struct line_reader *reader, const struct compile_unit *unit,
+                          Dwarf_Die *function)
 {
     const char *mangled = die_mangled_name(function);
     if (mangled)
@@ -286,7 +287,8 @@ static char *inlined_name(struct line_reader *reader, const struct unit *unit, D
     return buffer_take_string(&spelled);
 }
 
-static struct source_function function_of(struct line_reader *reader, const struct unit *unit,
+static struct source_function function_of(struct line_reader *reader,
+                                          const struct compile_unit *unit,
                                           const struct scope_entry *scope)
 {
     Dwarf_Die die = scope->die;
@@ -304,15 +306,15 @@ static struct source_function function_of(struct line_reader *reader, const stru
     return reader->functions.items[number - 1];
 }
 
-static uint64_t row_address(const struct unit *unit, size_t index)
+static uint64_t row_address(const struct compile_unit *unit, size_t index)
 {
     Dwarf_Addr address = 0;
     dwarf_lineaddr(dwarf_onesrcline(unit->lines, index), &address);
     return address;
 }
 
-static struct source_level line_at(struct line_reader *reader, struct unit *unit, uint64_t address,
-                                   uint64_t *end)
+static struct source_level line_at(struct line_reader *reader, struct compile_unit *unit,
+                                   uint64_t address, uint64_t *end)
 {
     size_t low = 0, high = unit->line_count;
     while (low < high) {
@@ -345,7 +347,7 @@ static bool flags_say_unoptimized(const char *producer)
 
 /* gcc records its flags. clang does not, but vouches for a function's calls only when optimising.
  */
-static bool is_unoptimized(const struct unit *unit, Dwarf_Die *function)
+static bool is_unoptimized(const struct compile_unit *unit, Dwarf_Die *function)
 {
     const char *producer = unit->producer ? unit->producer : "";
     if (string_starts_with(producer, "Go "))
@@ -363,7 +365,7 @@ struct source_place line_reader_at(struct line_reader *reader, uint64_t address)
     const uint32_t unit_number = ranges_owner(&reader->unit_ranges, address, &place.end);
     if (!unit_number)
         return place;
-    struct unit *unit = &reader->units.items[unit_number - 1];
+    struct compile_unit *unit = &reader->units.items[unit_number - 1];
     if (!unit->loaded)
         load_unit(reader, unit);
     reader->levels.count = 0;

@@ -85,7 +85,7 @@ static void read_stubs(const struct elf_file *file, const char *section_name,
     branches_find(file->arch, buffer_bytes(&code), address, &branches);
     size_t end = code.size;
     for (size_t i = branches.count; i-- > 0;) {
-        const struct branch *jump = &branches.items[i];
+        const struct direct_branch *jump = &branches.items[i];
         const struct symbol *slot =
             jump->through_slot ? symbol_table_at(slots, jump->target) : NULL;
         if (!slot)

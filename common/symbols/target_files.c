@@ -40,7 +40,7 @@ void rights_restore(struct saved_rights *saved)
 }
 
 /* The kernel's RESOLVE_IN_ROOT needs Linux 5.6, so links are followed here, as text. */
-struct walk {
+struct rooted_walk {
     int root, directory;
     uint32_t depth, links;
     char *path; /* `rest` points into it */
@@ -53,14 +53,14 @@ static int refuse(int code)
     return -1;
 }
 
-static void enter(struct walk *walk, int directory, uint32_t depth)
+static void enter(struct rooted_walk *walk, int directory, uint32_t depth)
 {
     close_variable(&walk->directory);
     walk->directory = fcntl(directory, F_DUPFD_CLOEXEC, 0);
     walk->depth = depth;
 }
 
-static int follow_link(struct walk *walk, int link)
+static int follow_link(struct rooted_walk *walk, int link)
 {
     char target[PATH_MAX];
     const ssize_t size = readlinkat(link, "", target, sizeof(target));
@@ -74,7 +74,8 @@ static int follow_link(struct walk *walk, int link)
     return 0;
 }
 
-static int open_found(const struct walk *walk, const char *name, int found, const struct stat *seen)
+static int open_found(const struct rooted_walk *walk, const char *name, int found,
+                      const struct stat *seen)
 {
     struct statfs system;
     if (!S_ISREG(seen->st_mode) || fstatfs(found, &system) != 0)
@@ -93,7 +94,7 @@ static int open_found(const struct walk *walk, const char *name, int found, cons
     return fd;
 }
 
-static int walk_to_end(struct walk *walk, bool wants_directory)
+static int walk_to_end(struct rooted_walk *walk, bool wants_directory)
 {
     for (const char *name; (name = strsep(&walk->rest, "/"));) {
         const bool is_up = string_equal(name, "..");
@@ -119,7 +120,8 @@ static int walk_to_end(struct walk *walk, bool wants_directory)
 static int open_inside(struct file_access access, const char *path, bool wants_directory)
 {
     AUTO_CLOSE int own_root = access.root_fd < 0 ? open("/", O_PATH | O_CLOEXEC) : -1;
-    struct walk walk = {.root = access.root_fd < 0 ? own_root : access.root_fd, .directory = -1};
+    struct rooted_walk walk = {.root = access.root_fd < 0 ? own_root : access.root_fd,
+                               .directory = -1};
     enter(&walk, walk.root, 0);
     walk.path = walk.rest = string_copy(path);
     struct saved_rights saved;

@@ -4,20 +4,20 @@
 
 #define DEPTH_LIMIT 16
 
-struct machine {
+struct expression_machine {
     const struct expression_input *input;
     uint64_t stack[DEPTH_LIMIT];
     size_t depth;
     enum expression_status status;
 };
 
-static uint64_t unsupported(struct machine *machine)
+static uint64_t unsupported(struct expression_machine *machine)
 {
     machine->status = EXPRESSION_UNSUPPORTED;
     return 0;
 }
 
-static void push(struct machine *machine, uint64_t value)
+static void push(struct expression_machine *machine, uint64_t value)
 {
     if (machine->depth < DEPTH_LIMIT)
         machine->stack[machine->depth++] = value;
@@ -25,18 +25,18 @@ static void push(struct machine *machine, uint64_t value)
         unsupported(machine);
 }
 
-static uint64_t pop(struct machine *machine)
+static uint64_t pop(struct expression_machine *machine)
 {
     return machine->depth ? machine->stack[--machine->depth] : unsupported(machine);
 }
 
-static uint64_t peek(struct machine *machine, uint64_t below_top)
+static uint64_t peek(struct expression_machine *machine, uint64_t below_top)
 {
     return below_top < machine->depth ? machine->stack[machine->depth - 1 - below_top]
                                       : unsupported(machine);
 }
 
-static uint64_t read_register(struct machine *machine, uint64_t number)
+static uint64_t read_register(struct expression_machine *machine, uint64_t number)
 {
     const struct expression_input *input = machine->input;
     if (number >= input->arch->register_count)
@@ -46,7 +46,7 @@ static uint64_t read_register(struct machine *machine, uint64_t number)
     return input->registers->values[number];
 }
 
-static uint64_t read_memory(struct machine *machine, uint64_t address)
+static uint64_t read_memory(struct expression_machine *machine, uint64_t address)
 {
     uint64_t word = 0;
     if (!stack_copy_read(machine->input->stack, address, &word) && !machine->status)
@@ -54,7 +54,7 @@ static uint64_t read_memory(struct machine *machine, uint64_t address)
     return word;
 }
 
-static uint64_t combine(struct machine *machine, uint64_t code)
+static uint64_t combine(struct expression_machine *machine, uint64_t code)
 {
     const uint64_t right = pop(machine);
     const uint64_t left = pop(machine);
@@ -93,7 +93,7 @@ static uint64_t combine(struct machine *machine, uint64_t code)
 }
 
 /* What an operation pushes, after it has popped its operands. */
-static uint64_t result_of(struct machine *machine, const struct operation *operation)
+static uint64_t result_of(struct expression_machine *machine, const struct operation *operation)
 {
     switch (operation->code) {
     case DW_OP_lit0 ... DW_OP_lit31:
@@ -130,7 +130,7 @@ static uint64_t result_of(struct machine *machine, const struct operation *opera
 enum expression_status expression_evaluate(const struct operation *operations, size_t count,
                                            const struct expression_input *input, uint64_t *value)
 {
-    struct machine machine = {.input = input};
+    struct expression_machine machine = {.input = input};
     for (size_t i = 0; i < count && !machine.status; i++) {
         if (operations[i].code == DW_OP_drop)
             pop(&machine);

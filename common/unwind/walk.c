@@ -3,7 +3,7 @@
 /* How far into a function without frame information a guess at its caller is believed. */
 #define FRAMELESS_REACH_BYTES (4 * KIB)
 
-struct walk {
+struct frame_walk {
     const struct arch *arch;
     const struct code_source *code;
     struct stack_copy stack;
@@ -12,23 +12,23 @@ struct walk {
     walked_frames *frames;
 };
 
-static struct code_site *find(const struct walk *walk, uint64_t address)
+static struct code_site *find(const struct frame_walk *walk, uint64_t address)
 {
     return walk->code->find(walk->code->context, address);
 }
 
-static uint64_t stack_pointer(const struct walk *walk)
+static uint64_t stack_pointer(const struct frame_walk *walk)
 {
     return walk->registers.values[walk->arch->stack_pointer];
 }
 
-static void add_frame(struct walk *walk, struct code_site *site)
+static void add_frame(struct frame_walk *walk, struct code_site *site)
 {
     vector_push(walk->frames, (struct walked_frame){site, walk->registers.pc, stack_pointer(walk)});
 }
 
 /* A return address may lie past its function's end, so the call is looked up. */
-static struct code_site *find_caller(const struct walk *walk, uint64_t return_address)
+static struct code_site *find_caller(const struct frame_walk *walk, uint64_t return_address)
 {
     struct code_site *site = find(walk, return_address - 1);
     /* Nothing called the handler: the kernel made up this address, the start of the code. */
@@ -36,7 +36,7 @@ static struct code_site *find_caller(const struct walk *walk, uint64_t return_ad
 }
 
 /* The ABIs end the chain of frame records with a null pointer. */
-static bool ends_frame_chain(const struct walk *walk, const struct code_site *site)
+static bool ends_frame_chain(const struct frame_walk *walk, const struct code_site *site)
 {
     const walked_frames *frames = walk->frames;
     return site->rule->kind == RULE_UNDESCRIBED && frames->count > 1 &&
@@ -45,7 +45,7 @@ static bool ends_frame_chain(const struct walk *walk, const struct code_site *si
 }
 
 /* Goes on from the last frame. `step` says how that one was reached. */
-static enum walk_end walk_on(struct walk *walk, enum step step)
+static enum walk_end walk_on(struct frame_walk *walk, enum step step)
 {
     for (;;) {
         const struct walked_frame last = *vector_last(walk->frames);
@@ -74,7 +74,7 @@ static enum walk_end walk_on(struct walk *walk, enum step step)
     }
 }
 
-static bool could_have_called(const struct walk *walk, uint64_t return_address,
+static bool could_have_called(const struct frame_walk *walk, uint64_t return_address,
                               const struct walked_frame *callee)
 {
     uint8_t code[CALL_WINDOW_BYTES];
@@ -92,7 +92,7 @@ static bool could_have_called(const struct walk *walk, uint64_t return_address,
  * Code without frame information is often without a frame too: a PLT entry, an assembly routine.
  * Its return address is then still where the call put it, and frame pointers would skip a caller.
  */
-static bool leave_frameless_leaf(struct walk *walk)
+static bool leave_frameless_leaf(struct frame_walk *walk)
 {
     const struct arch *arch = walk->arch;
     struct registers *registers = &walk->registers;
@@ -113,7 +113,7 @@ static bool leave_frameless_leaf(struct walk *walk)
     return true;
 }
 
-static struct code_site *find_leaf(const struct walk *walk, bool in_kernel)
+static struct code_site *find_leaf(const struct frame_walk *walk, bool in_kernel)
 {
     struct code_site *site = find(walk, walk->registers.pc);
     if (!in_kernel || site->rule->kind != RULE_UNDESCRIBED)
@@ -125,7 +125,7 @@ static struct code_site *find_leaf(const struct walk *walk, bool in_kernel)
 
 enum walk_end walk_stack(const struct walk_input *input, walked_frames *frames)
 {
-    struct walk walk = {
+    struct frame_walk walk = {
         .arch = input->arch,
         .code = input->code,
         .stack = {input->registers.values[input->arch->stack_pointer], input->memory},

@@ -120,14 +120,14 @@ EXPORTED void ProfilerDisable(void)
 {
 }
 
-struct trace {
+struct own_backtrace {
     void **addresses;
     int depth, max_depth, to_skip;
 };
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *argument)
 {
-    struct trace *trace = argument;
+    struct own_backtrace *trace = argument;
     void *address = (void *)_Unwind_GetIP(frame);
     if (!address || trace->depth >= trace->max_depth)
         return _URC_END_OF_STACK;
@@ -140,7 +140,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *argume
 EXPORTED int ProfilerGetStackTrace(void **addresses, int max_depth, int skip_count,
                                    UNUSED const void *context)
 {
-    struct trace trace = {
+    struct own_backtrace trace = {
         .addresses = addresses, .max_depth = max_depth, .to_skip = skip_count + 1};
     _Unwind_Backtrace(add_frame, &trace);
     return trace.depth;

@@ -16,7 +16,7 @@
 /* Overlayfs may keep a layer's number in the bits above these. */
 #define LAYER_INODE_MASK ((UINT64_C(1) << 48) - 1)
 
-struct search {
+struct mapping_search {
     const struct mapping_event *mapping;
     const char *path;
     struct found_file file;
@@ -48,7 +48,7 @@ static bool has_inode(const struct mapping_event *mapping, int fd, const struct 
 }
 
 /* A file that overlayfs has copied up goes on showing stat() the inode of its original. */
-static bool is_copied_up(const struct search *search, int fd, const char *link)
+static bool is_copied_up(const struct mapping_search *search, int fd, const char *link)
 {
     char target[PATH_MAX] = "";
     return file_system_type(fd) == OVERLAYFS_SUPER_MAGIC &&
@@ -56,7 +56,7 @@ static bool is_copied_up(const struct search *search, int fd, const char *link)
 }
 
 /* Takes the descriptor over. */
-static bool accept_unless(struct search *search, int fd, const char *problem)
+static bool accept_unless(struct mapping_search *search, int fd, const char *problem)
 {
     search->file.problem = problem;
     if (problem)
@@ -70,7 +70,7 @@ static const char replaced[] = "its path now holds another file";
 static const char rewritten[] = "it was written to after it was mapped";
 
 /* One of the kernel's links to a file that the process holds. Renaming or deleting that is fine. */
-static bool try_link(struct search *search, const char *link)
+static bool try_link(struct mapping_search *search, const char *link)
 {
     const struct mapping_event *mapping = search->mapping;
     struct stat *status = &search->file.status;
@@ -87,7 +87,7 @@ static bool try_link(struct search *search, const char *link)
 }
 
 /* O_PATH wakes no FIFO or device. The inode may have been reused, which only its ctime tells. */
-static bool try_path(struct search *search, int root_fd, const char *path)
+static bool try_path(struct mapping_search *search, int root_fd, const char *path)
 {
     struct stat *status = &search->file.status;
     const int fd = openat(root_fd, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -104,7 +104,7 @@ static bool try_path(struct search *search, int root_fd, const char *path)
 }
 
 /* Through the thread, because a leader that has exited shows none of these. */
-static bool try_process(struct search *search, uint32_t tid)
+static bool try_process(struct mapping_search *search, uint32_t tid)
 {
     const struct mapping_event *mapping = search->mapping;
     AUTO_FREE char *by_range = string_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid,
@@ -118,7 +118,7 @@ static bool try_process(struct search *search, uint32_t tid)
 struct found_file mapped_file_find(const struct mapping_event *mapping, const char *path,
                                    const struct roots *roots)
 {
-    struct search search = {mapping, path, {.path_fd = -1, .root_fd = -1}};
+    struct mapping_search search = {mapping, path, {.path_fd = -1, .root_fd = -1}};
     search.file.problem = "it was deleted, or its container gone, before it could be opened";
     if (try_process(&search, mapping->tid) ||
         (mapping->pid != mapping->tid && try_process(&search, mapping->pid)) ||

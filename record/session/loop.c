@@ -20,7 +20,7 @@
 #define NEAR_LIMIT_BYTES (256 * KIB)
 
 /* Deadlines are readings of the monotonic clock. */
-struct loop {
+struct session_loop {
     struct session *session;
     pollfd_vector fds;
     uint64_t tick_count;
@@ -46,7 +46,7 @@ static void handle_signals(struct session *session)
     }
 }
 
-static void wait_for_work(struct loop *loop)
+static void wait_for_work(struct session_loop *loop)
 {
     struct session *session = loop->session;
     const uint64_t now_ns = monotonic_ns();
@@ -85,7 +85,7 @@ static void check_command_is_followed(struct session *session)
                      stat.name);
 }
 
-static void check_targets(struct loop *loop)
+static void check_targets(struct session_loop *loop)
 {
     struct session *session = loop->session;
     if (session->target.kind == TARGET_LAUNCHED)
@@ -104,7 +104,7 @@ static void check_targets(struct loop *loop)
         session_end(session, END_TARGET_EXITED);
 }
 
-static void write_status(struct loop *loop, uint64_t now_ns, uint64_t time_ns)
+static void write_status(struct session_loop *loop, uint64_t now_ns, uint64_t time_ns)
 {
     const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     session_write_status(loop->session, time_ns);
@@ -119,7 +119,7 @@ static uint64_t sample_limit_bytes(const struct session *session)
     return limit_bytes - MIN(limit_bytes / 8, LARGEST_RESERVE_BYTES);
 }
 
-static void tick(struct loop *loop, uint64_t now_ns)
+static void tick(struct session_loop *loop, uint64_t now_ns)
 {
     struct session *session = loop->session;
     const uint64_t time_ns = session_time_ns(session, now_ns - SETTLE_NS);
@@ -139,7 +139,7 @@ static void tick(struct loop *loop, uint64_t now_ns)
     }
 }
 
-static void run_once(struct loop *loop)
+static void run_once(struct session_loop *loop)
 {
     struct session *session = loop->session;
     wait_for_work(loop);
@@ -164,10 +164,10 @@ static void run_once(struct loop *loop)
 void session_run_loop(struct session *session)
 {
     const uint64_t now_ns = monotonic_ns();
-    struct loop loop = {.session = session,
-                        .next_tick_ns = now_ns + TICK_NS,
-                        .next_flush_ns = now_ns + FLUSH_NS,
-                        .next_status_ns = now_ns + FLUSH_NS};
+    struct session_loop loop = {.session = session,
+                                .next_tick_ns = now_ns + TICK_NS,
+                                .next_flush_ns = now_ns + FLUSH_NS,
+                                .next_status_ns = now_ns + FLUSH_NS};
     if (!session->options->duration_ns ||
         __builtin_add_overflow(MAX(session->origin_clock_ns, now_ns), session->options->duration_ns,
                                &loop.end_ns))

@@ -17,7 +17,7 @@
 #define LINK_LIMIT 40
 
 /* A path being followed one name at a time, so that each link can be looked at first. */
-struct walk {
+struct output_walk {
     struct output_file *output; /* has the directory reached, and the name in it */
     char *rest;
     uint32_t link_count;
@@ -43,7 +43,7 @@ static struct error *enter(struct output_file *output, int from_fd, const char *
 }
 
 /* Puts the link's text in front of the rest of the path. */
-static struct error *expand_link(struct walk *walk, int link_fd)
+static struct error *expand_link(struct output_walk *walk, int link_fd)
 {
     char text[PATH_MAX] = "";
     if (++walk->link_count > LINK_LIMIT)
@@ -55,7 +55,7 @@ static struct error *expand_link(struct walk *walk, int link_fd)
     return text[0] == '/' ? enter(walk->output, AT_FDCWD, "/") : NULL;
 }
 
-static void take_name(struct walk *walk)
+static void take_name(struct output_walk *walk)
 {
     const char *name = walk->rest + strspn(walk->rest, "/");
     const size_t size = strcspn(name, "/");
@@ -92,7 +92,7 @@ static struct error *open_in_place(struct output_file *output, int path_fd, bool
 }
 
 /* Deals with the next name. It has opened the output if that was the last. */
-static struct error *step(struct walk *walk)
+static struct error *step(struct output_walk *walk)
 {
     struct output_file *output = walk->output;
     take_name(walk);
@@ -132,7 +132,7 @@ struct error *output_file_open(struct output_file *output, const char *path)
     if (string_equal(path, "-"))
         return take_standard_output(output);
     output->description = path;
-    struct walk walk = {.output = output, .rest = string_copy(path)};
+    struct output_walk walk = {.output = output, .rest = string_copy(path)};
     struct error *error = enter(output, AT_FDCWD, path[0] == '/' ? "/" : ".");
     while (!error && output->fd < 0)
         error = step(&walk);

@@ -19,7 +19,7 @@ static const struct {
     [TASK_TRANSFERRED_BYTES] = {SYSTEM_TARGET_TRANSFERRED_BYTES, 1},
 };
 
-struct round {
+struct task_round {
     const struct task_watch *before;
     struct task_watch after;
     struct id_map processes;
@@ -64,7 +64,7 @@ static struct task_counters read_counters(uint32_t pid, uint32_t tid)
 
 static void read_task(void *context, uint32_t pid, uint32_t tid)
 {
-    struct round *round = context;
+    struct task_round *round = context;
     struct task_watch *after = &round->after;
     const uint32_t slot = id_map_get(&round->before->slots, tid);
     const struct task_counters now = read_counters(pid, tid);
@@ -97,7 +97,7 @@ void task_counters_zero(struct reading *reading)
 
 void task_watch_read(struct task_watch *watch, struct tracker *tracker, struct reading *reading)
 {
-    struct round round = {watch, {.sums = watch->sums}};
+    struct task_round round = {watch, {.sums = watch->sums}};
     tracker_each_thread(tracker, read_task, &round);
     id_map_deinit(&round.processes);
     task_watch_deinit(watch);

@@ -16,7 +16,7 @@ enum role {
     ROLE_TARGET,
 };
 
-struct round {
+struct attach_round {
     bool newborn;
     size_t found_count;
     size_t opened_count;
@@ -81,13 +81,13 @@ static void adopt_children(struct attachment *attachment)
 }
 
 /* A child may have run a setuid program, which would have ended inherited events as well. */
-static bool is_harmless(const struct error *error, const struct round *round)
+static bool is_harmless(const struct error *error, const struct attach_round *round)
 {
     return error->system_code == ESRCH || (round->newborn && error->system_code == EACCES);
 }
 
 static struct error *visit_process(struct attachment *attachment, struct hub *hub, uint32_t pid,
-                                   struct round *round)
+                                   struct attach_round *round)
 {
     AUTO_VECTOR u32_vector tids = {0};
     list_threads(pid, &tids);
@@ -105,7 +105,8 @@ static struct error *visit_process(struct attachment *attachment, struct hub *hu
     return NULL;
 }
 
-static struct error *run_round(struct attachment *attachment, struct hub *hub, struct round *round)
+static struct error *run_round(struct attachment *attachment, struct hub *hub,
+                               struct attach_round *round)
 {
     if (round->newborn)
         adopt_children(attachment);
@@ -118,7 +119,7 @@ struct error *attachment_open(struct attachment *attachment, struct hub *hub)
 {
     size_t opened_count = 0;
     for (uint32_t number = 0; number < ROUND_LIMIT; number++) {
-        struct round round = {.newborn = number > 0};
+        struct attach_round round = {.newborn = number > 0};
         TRY(run_round(attachment, hub, &round));
         opened_count += round.opened_count;
         if (!round.found_count)
@@ -129,5 +130,5 @@ struct error *attachment_open(struct attachment *attachment, struct hub *hub)
 
 struct error *attachment_catch_up(struct attachment *attachment, struct hub *hub)
 {
-    return run_round(attachment, hub, &(struct round){.newborn = true});
+    return run_round(attachment, hub, &(struct attach_round){.newborn = true});
 }

@@ -11,7 +11,7 @@
 #define STACK_LIMIT 16
 
 static struct {
-    struct machine *machine;
+    struct wait_machine *machine;
     VECTOR(struct ledger_wait) waits;
     uint64_t blame_ns_by_stack[STACK_LIMIT], hold_ns;
     uint32_t last_waker;

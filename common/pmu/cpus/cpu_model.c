@@ -54,7 +54,7 @@ const char *cpu_model_formula(const struct cpu_model *model, const char *name)
     return find_formula(generic_formulas, name);
 }
 
-struct evaluation {
+struct model_evaluation {
     const struct cpu_model *model;
     name_resolver *count;
     void *context;
@@ -62,7 +62,7 @@ struct evaluation {
 
 static double resolve(void *context, const char *name)
 {
-    const struct evaluation *evaluation = context;
+    const struct model_evaluation *evaluation = context;
     if (string_equal(name, "width"))
         return evaluation->model->width;
     const char *formula = cpu_model_formula(evaluation->model, name);
@@ -73,5 +73,5 @@ static double resolve(void *context, const char *name)
 double cpu_model_evaluate(const struct cpu_model *model, const char *name, name_resolver *count,
                           void *context)
 {
-    return resolve(&(struct evaluation){model, count, context}, name);
+    return resolve(&(struct model_evaluation){model, count, context}, name);
 }

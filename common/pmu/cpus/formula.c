@@ -7,13 +7,13 @@
 
 #define NAME_LIMIT 64
 
-struct parser {
+struct formula_parser {
     const char *next;
     name_resolver *resolve;
     void *context;
 };
 
-static bool take(struct parser *parser, const char *token)
+static bool take(struct formula_parser *parser, const char *token)
 {
     parser->next += strspn(parser->next, " ");
     if (!string_starts_with(parser->next, token))
@@ -22,15 +22,15 @@ static bool take(struct parser *parser, const char *token)
     return true;
 }
 
-static double parse_sum(struct parser *parser);
+static double parse_sum(struct formula_parser *parser);
 
-static double parse_sum_before(struct parser *parser, const char *end)
+static double parse_sum_before(struct formula_parser *parser, const char *end)
 {
     const double value = parse_sum(parser);
     return take(parser, end) ? value : NAN;
 }
 
-static double parse_name(struct parser *parser)
+static double parse_name(struct formula_parser *parser)
 {
     char name[NAME_LIMIT] = "";
     const size_t size = strspn(parser->next, "abcdefghijklmnopqrstuvwxyz0123456789_");
@@ -41,7 +41,7 @@ static double parse_name(struct parser *parser)
     return parser->resolve(parser->context, name);
 }
 
-static double parse_factor(struct parser *parser)
+static double parse_factor(struct formula_parser *parser)
 {
     if (take(parser, "("))
         return parse_sum_before(parser, ")");
@@ -58,7 +58,7 @@ static double parse_factor(struct parser *parser)
     return number;
 }
 
-static double parse_product(struct parser *parser)
+static double parse_product(struct formula_parser *parser)
 {
     for (double value = parse_factor(parser);;) {
         if (take(parser, "*")) {
@@ -72,7 +72,7 @@ static double parse_product(struct parser *parser)
     }
 }
 
-static double parse_sum(struct parser *parser)
+static double parse_sum(struct formula_parser *parser)
 {
     for (double value = parse_product(parser);;) {
         if (take(parser, "+"))
@@ -86,7 +86,7 @@ static double parse_sum(struct parser *parser)
 
 double formula_evaluate(const char *formula, name_resolver *resolve, void *context)
 {
-    struct parser parser = {formula, resolve, context};
+    struct formula_parser parser = {formula, resolve, context};
     const double value = parse_sum(&parser);
     return *parser.next ? NAN : value;
 }

@@ -17,7 +17,7 @@
 struct capture {
     struct capture_setup setup;
     struct tracker *tracker;
-    struct machine *machine;
+    struct wait_machine *machine;
     struct sites *sites;
     struct booking booking;
     struct inspector inspector;
@@ -193,7 +193,7 @@ static void on_lost_stacks(void *context, UNUSED uint64_t time_ns, uint64_t coun
 }
 
 /* They are switched on in this order, so that a wait is seen only once all of it can be. */
-static const struct source {
+static const struct traced_source {
     enum lock_tracepoint point; /* or LOCK_TRACEPOINT_COUNT for the switch records */
     struct event_request request;
 } sources[] = {
@@ -212,7 +212,7 @@ static const struct source {
     {TRACE_FUTEX_ENTER, {"futex calls", .ring = RING_TRACE, .on_sample = on_futex_enter}},
 };
 
-static struct error *open_source(struct capture *capture, const struct source *source)
+static struct error *open_source(struct capture *capture, const struct traced_source *source)
 {
     const struct lock_tracepoints *tracepoints = capture->setup.tracepoints;
     struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,

@@ -55,7 +55,7 @@ static uint32_t outer_tid(uint32_t pid, uint32_t inner_tid)
 }
 
 /* Sets what the link waits for, and returns the tid of the thread that has it; or 0. */
-static uint32_t follow(const struct machine *machine, struct deadlock_link *link)
+static uint32_t follow(const struct wait_machine *machine, struct deadlock_link *link)
 {
     struct blocked_state state;
     struct owner_window window;
@@ -70,7 +70,7 @@ static uint32_t follow(const struct machine *machine, struct deadlock_link *link
     return owner ? outer_tid(link->task.pid, owner) : 0;
 }
 
-bool deadlock_is_possible(const struct machine *machine, struct task task)
+bool deadlock_is_possible(const struct wait_machine *machine, struct task task)
 {
     struct deadlock_link link = {task};
     return follow(machine, &link) != 0 && link.waits_for.kind != LOCK_FUTEX;
@@ -85,7 +85,7 @@ static uint64_t count_sleeps(const deadlock_cycle *cycle)
 }
 
 /* The links were read one after another. They all held at once if nobody woke in a second look. */
-static bool confirm(const struct machine *machine, deadlock_cycle *cycle)
+static bool confirm(const struct wait_machine *machine, deadlock_cycle *cycle)
 {
     const uint64_t sleeps = count_sleeps(cycle);
     for (size_t pass = 0; pass < 2; pass++)
@@ -107,7 +107,7 @@ static void keep_cycle(const deadlock_cycle *chain, size_t first, deadlock_cycle
         vector_push(cycle, links[(lowest + i) % count]);
 }
 
-void deadlock_find(const struct machine *machine, struct task task, deadlock_cycle *cycle)
+void deadlock_find(const struct wait_machine *machine, struct task task, deadlock_cycle *cycle)
 {
     AUTO_VECTOR deadlock_cycle chain = {0};
     cycle->count = 0;

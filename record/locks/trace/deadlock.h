@@ -24,6 +24,6 @@ uint32_t deadlock_owner(struct futex_call call, const struct owner_window *windo
                         struct lock_ref *lock);
 
 /* Whether the thread waits, without a timeout, for a lock that has an owner. */
-bool deadlock_is_possible(const struct machine *machine, struct task task);
+bool deadlock_is_possible(const struct wait_machine *machine, struct task task);
 /* Leaves in `cycle` the one that this thread is in or waits for, lowest tid first; or nothing. */
-void deadlock_find(const struct machine *machine, struct task task, deadlock_cycle *cycle);
+void deadlock_find(const struct wait_machine *machine, struct task task, deadlock_cycle *cycle);

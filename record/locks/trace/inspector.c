@@ -62,7 +62,7 @@ static bool is_asleep(struct task task)
 }
 
 /* The whole machine's idle threads would be noise, and reading all their files slow. */
-static void list_contenders(const struct machine *machine, sleeper_vector *threads)
+static void list_contenders(const struct wait_machine *machine, sleeper_vector *threads)
 {
     AUTO_VECTOR u32_vector pids = {0};
     AUTO_VECTOR u32_vector tids = {0};

@@ -11,7 +11,7 @@
 struct inspector {
     struct session *session;
     struct ledger *ledger;
-    struct machine *machine;
+    struct wait_machine *machine;
     struct sites *sites;
 
     bool events_stopped;         /* so a sleep may have ended unseen */

@@ -18,19 +18,19 @@
 #define FIRST_RESTART_ERROR 512
 #define LAST_RESTART_ERROR 516
 
-struct machine {
+struct wait_machine {
     struct machine_sink sink;
     struct machine_tables tables;
 };
 
-struct machine *machine_create(struct machine_sink sink)
+struct wait_machine *machine_create(struct machine_sink sink)
 {
-    struct machine *machine = NEW(struct machine);
+    struct wait_machine *machine = NEW(struct wait_machine);
     machine->sink = sink;
     return machine;
 }
 
-void machine_destroy(struct machine *machine)
+void machine_destroy(struct wait_machine *machine)
 {
     if (!machine)
         return;
@@ -50,7 +50,8 @@ static uint64_t elapsed_ns(uint64_t from_ns, uint64_t to_ns)
  * A futex wait that does not sleep has no stack. It takes its lock from the last thread that was
  * seen at that word, and its call site from the last time that this thread was.
  */
-static struct wait_site site_of_wait(const struct machine *machine, struct traced_thread *thread)
+static struct wait_site site_of_wait(const struct wait_machine *machine,
+                                     struct traced_thread *thread)
 {
     const struct pending_wait *wait = &thread->wait;
     const uint64_t address = wait->call.address;
@@ -68,7 +69,7 @@ static struct wait_site site_of_wait(const struct machine *machine, struct trace
     return site;
 }
 
-static void end_wait(struct machine *machine, struct traced_thread *thread, bool open)
+static void end_wait(struct wait_machine *machine, struct traced_thread *thread, bool open)
 {
     struct pending_wait *wait = &thread->wait;
     if (wait->site_seen_ns > wait->end_ns) {
@@ -94,7 +95,7 @@ static void end_wait(struct machine *machine, struct traced_thread *thread, bool
     wait->phase = PHASE_NONE;
 }
 
-static void end_returned_wait(struct machine *machine, struct traced_thread *thread)
+static void end_returned_wait(struct wait_machine *machine, struct traced_thread *thread)
 {
     if (thread->wait.phase == PHASE_RETURNED)
         end_wait(machine, thread, false);
@@ -102,7 +103,7 @@ static void end_returned_wait(struct machine *machine, struct traced_thread *thr
 
 /* Releases. */
 
-static void end_release(struct machine *machine, struct traced_thread *thread, uint32_t stack)
+static void end_release(struct wait_machine *machine, struct traced_thread *thread, uint32_t stack)
 {
     struct pending_release *release = &thread->release;
     if (release->address && (stack || release->owed.count)) {
@@ -142,8 +143,8 @@ static void collect_blame(struct pending_release *release, struct futex_word *wo
 }
 
 /* Whoever has waited for a mutex marks it as contended, so its own unlock is always a wake. */
-static void begin_release(struct machine *machine, struct traced_thread *thread, uint64_t address,
-                          uint64_t time_ns)
+static void begin_release(struct wait_machine *machine, struct traced_thread *thread,
+                          uint64_t address, uint64_t time_ns)
 {
     struct futex_use *use = thread_find_use(thread, address);
     uint64_t acquired_ns = 0;
@@ -183,7 +184,7 @@ static void change_state(struct traced_thread *thread, uint32_t state, uint64_t 
     thread->since_ns = time_ns;
 }
 
-static struct traced_thread *thread_of(struct machine *machine, struct task task)
+static struct traced_thread *thread_of(struct wait_machine *machine, struct task task)
 {
     struct traced_thread *thread = tables_find_thread(&machine->tables, task.tid);
     if (!thread)
@@ -193,7 +194,7 @@ static struct traced_thread *thread_of(struct machine *machine, struct task task
 }
 
 /* For events that only a running thread causes. If its return was missed, so was its wait's end. */
-static struct traced_thread *running_thread(struct machine *machine, struct task task)
+static struct traced_thread *running_thread(struct wait_machine *machine, struct task task)
 {
     struct traced_thread *thread = thread_of(machine, task);
     if (thread->state != THREAD_RUNNING) {
@@ -203,7 +204,8 @@ static struct traced_thread *running_thread(struct machine *machine, struct task
     return thread;
 }
 
-void machine_switch_out(struct machine *machine, struct task task, uint64_t time_ns, bool preempted)
+void machine_switch_out(struct wait_machine *machine, struct task task, uint64_t time_ns,
+                        bool preempted)
 {
     struct traced_thread *thread = running_thread(machine, task);
     if (!preempted || !thread->wait.interrupted ||
@@ -222,7 +224,8 @@ void machine_switch_out(struct machine *machine, struct task task, uint64_t time
             thread, tables_word(&machine->tables, task.pid, thread->wait.call.address), time_ns);
 }
 
-void machine_waking(struct machine *machine, uint32_t tid, uint32_t waker_tid, uint64_t time_ns)
+void machine_waking(struct wait_machine *machine, uint32_t tid, uint32_t waker_tid,
+                    uint64_t time_ns)
 {
     struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
     if (thread && thread->state == THREAD_RUNNING)
@@ -237,7 +240,7 @@ void machine_waking(struct machine *machine, uint32_t tid, uint32_t waker_tid, u
                                           .thread = waker->task.thread};
 }
 
-void machine_switch_in(struct machine *machine, struct task task, uint64_t time_ns)
+void machine_switch_in(struct wait_machine *machine, struct task task, uint64_t time_ns)
 {
     struct traced_thread *thread = tables_find_thread(&machine->tables, task.tid);
     if (!thread || thread->state == THREAD_RUNNING)
@@ -255,7 +258,7 @@ void machine_switch_in(struct machine *machine, struct task task, uint64_t time_
 
 /* Futex calls. */
 
-static bool continues_wait(const struct machine *machine, struct traced_thread *thread,
+static bool continues_wait(const struct wait_machine *machine, struct traced_thread *thread,
                            struct futex_call call, uint64_t time_ns)
 {
     const struct pending_wait *wait = &thread->wait;
@@ -280,7 +283,7 @@ static struct futex_call meant_call(struct refused_lock *refused, struct futex_c
     return refused->call;
 }
 
-void machine_futex_enter(struct machine *machine, struct task task, uint64_t time_ns,
+void machine_futex_enter(struct wait_machine *machine, struct task task, uint64_t time_ns,
                          struct futex_call call)
 {
     struct traced_thread *thread = running_thread(machine, task);
@@ -302,8 +305,8 @@ void machine_futex_enter(struct machine *machine, struct task task, uint64_t tim
         begin_release(machine, thread, call.address, time_ns);
 }
 
-void machine_futex_exit(struct machine *machine, struct task task, uint64_t time_ns, int64_t result,
-                        uint32_t stack)
+void machine_futex_exit(struct wait_machine *machine, struct task task, uint64_t time_ns,
+                        int64_t result, uint32_t stack)
 {
     struct traced_thread *thread = running_thread(machine, task);
     struct pending_wait *wait = &thread->wait;
@@ -334,7 +337,7 @@ void machine_futex_exit(struct machine *machine, struct task task, uint64_t time
         end_wait(machine, thread, false);
 }
 
-void machine_on_lost(struct machine *machine)
+void machine_on_lost(struct wait_machine *machine)
 {
     VECTOR_EACH (each, &machine->tables.threads) {
         struct traced_thread *thread = *each;
@@ -348,13 +351,13 @@ void machine_on_lost(struct machine *machine)
 
 /* Sites. */
 
-const struct futex_call *machine_current_call(const struct machine *machine, uint32_t tid)
+const struct futex_call *machine_current_call(const struct wait_machine *machine, uint32_t tid)
 {
     const struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
     return thread && thread->wait.phase == PHASE_IN_CALL ? &thread->wait.call : NULL;
 }
 
-struct futex_call machine_meant_call(const struct machine *machine, uint32_t tid,
+struct futex_call machine_meant_call(const struct wait_machine *machine, uint32_t tid,
                                      struct futex_call seen)
 {
     const struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
@@ -362,14 +365,14 @@ struct futex_call machine_meant_call(const struct machine *machine, uint32_t tid
     return parked ? thread->refused.call : seen;
 }
 
-bool machine_owes_blame(const struct machine *machine, uint32_t tid)
+bool machine_owes_blame(const struct wait_machine *machine, uint32_t tid)
 {
     const struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
     return thread && thread->release.owed.count > 0;
 }
 
-static struct futex_word *identify_word(struct machine *machine, uint32_t pid, uint64_t address,
-                                        struct wait_site site)
+static struct futex_word *identify_word(struct wait_machine *machine, uint32_t pid,
+                                        uint64_t address, struct wait_site site)
 {
     struct futex_word *word = tables_word(&machine->tables, pid, address);
     word->identified = true;
@@ -378,7 +381,7 @@ static struct futex_word *identify_word(struct machine *machine, uint32_t pid, u
     return word;
 }
 
-void machine_set_site(struct machine *machine, struct task task, struct wait_site site)
+void machine_set_site(struct wait_machine *machine, struct task task, struct wait_site site)
 {
     struct traced_thread *thread = running_thread(machine, task);
     struct pending_wait *wait = &thread->wait;
@@ -394,7 +397,7 @@ void machine_set_site(struct machine *machine, struct task task, struct wait_sit
     use->wait_function = site.function;
 }
 
-void machine_presume_asleep(struct machine *machine, struct task task, uint64_t since_ns,
+void machine_presume_asleep(struct wait_machine *machine, struct task task, uint64_t since_ns,
                             struct wait_site site, uint64_t futex)
 {
     struct traced_thread *thread = running_thread(machine, task);
@@ -408,7 +411,8 @@ void machine_presume_asleep(struct machine *machine, struct task task, uint64_t 
         thread_join_sleepers(thread, identify_word(machine, task.pid, futex, site), since_ns);
 }
 
-void machine_observe(struct machine *machine, uint32_t tid, uint64_t seen_ns, struct wait_site site)
+void machine_observe(struct wait_machine *machine, uint32_t tid, uint64_t seen_ns,
+                     struct wait_site site)
 {
     struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
     if (!thread || thread->state != THREAD_ASLEEP)
@@ -418,14 +422,14 @@ void machine_observe(struct machine *machine, uint32_t tid, uint64_t seen_ns, st
     thread->wait.site_seen_ns = seen_ns;
 }
 
-void machine_doubt(struct machine *machine, uint32_t tid)
+void machine_doubt(struct wait_machine *machine, uint32_t tid)
 {
     struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
     if (thread)
         thread->wait.doubted = true;
 }
 
-void machine_list_sleepers(const struct machine *machine, uint64_t from_ns, uint64_t to_ns,
+void machine_list_sleepers(const struct wait_machine *machine, uint64_t from_ns, uint64_t to_ns,
                            sleeper_vector *sleepers)
 {
     VECTOR_EACH (each, &machine->tables.threads) {
@@ -437,7 +441,7 @@ void machine_list_sleepers(const struct machine *machine, uint64_t from_ns, uint
     }
 }
 
-uint32_t machine_traced_stack(const struct machine *machine, uint32_t tid)
+uint32_t machine_traced_stack(const struct wait_machine *machine, uint32_t tid)
 {
     const struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
     const bool traced = thread && thread->state == THREAD_ASLEEP &&
@@ -447,7 +451,7 @@ uint32_t machine_traced_stack(const struct machine *machine, uint32_t tid)
 
 /* Housekeeping. */
 
-void machine_tick(struct machine *machine, uint64_t time_ns)
+void machine_tick(struct wait_machine *machine, uint64_t time_ns)
 {
     VECTOR_EACH (thread, &machine->tables.threads)
         if (!(*thread)->wait.interrupted &&
@@ -455,7 +459,7 @@ void machine_tick(struct machine *machine, uint64_t time_ns)
             end_returned_wait(machine, *thread);
 }
 
-void machine_retain(struct machine *machine, const struct id_map *alive)
+void machine_retain(struct wait_machine *machine, const struct id_map *alive)
 {
     for (size_t index = machine->tables.threads.count; index-- > 0;) {
         struct traced_thread *thread = machine->tables.threads.items[index];
@@ -468,7 +472,7 @@ void machine_retain(struct machine *machine, const struct id_map *alive)
     }
 }
 
-void machine_close_all(struct machine *machine, uint64_t time_ns)
+void machine_close_all(struct wait_machine *machine, uint64_t time_ns)
 {
     VECTOR_EACH (each, &machine->tables.threads) {
         struct traced_thread *thread = *each;

@@ -9,7 +9,7 @@
 #include "common/ledger/ledger.h"
 #include "record/locks/trace/futex_call.h"
 
-struct machine;
+struct wait_machine;
 
 struct task {
     uint32_t pid, tid;
@@ -33,40 +33,41 @@ struct machine_sink {
     void (*hold)(void *context, struct lock_ref lock, uint32_t thread, uint64_t hold_ns);
 };
 
-struct machine *machine_create(struct machine_sink sink);
-void machine_destroy(struct machine *machine);
+struct wait_machine *machine_create(struct machine_sink sink);
+void machine_destroy(struct wait_machine *machine);
 
-void machine_futex_enter(struct machine *machine, struct task task, uint64_t time_ns,
+void machine_futex_enter(struct wait_machine *machine, struct task task, uint64_t time_ns,
                          struct futex_call call);
 /* `stack` is that of a wake that woke someone; otherwise 0. */
-void machine_futex_exit(struct machine *machine, struct task task, uint64_t time_ns, int64_t result,
-                        uint32_t stack);
-void machine_switch_out(struct machine *machine, struct task task, uint64_t time_ns,
+void machine_futex_exit(struct wait_machine *machine, struct task task, uint64_t time_ns,
+                        int64_t result, uint32_t stack);
+void machine_switch_out(struct wait_machine *machine, struct task task, uint64_t time_ns,
                         bool preempted);
-void machine_switch_in(struct machine *machine, struct task task, uint64_t time_ns);
-void machine_waking(struct machine *machine, uint32_t tid, uint32_t waker_tid, uint64_t time_ns);
+void machine_switch_in(struct wait_machine *machine, struct task task, uint64_t time_ns);
+void machine_waking(struct wait_machine *machine, uint32_t tid, uint32_t waker_tid,
+                    uint64_t time_ns);
 /* Events were lost. */
-void machine_on_lost(struct machine *machine);
+void machine_on_lost(struct wait_machine *machine);
 
 /* The futex wait that the thread is inside; or NULL. */
-const struct futex_call *machine_current_call(const struct machine *machine, uint32_t tid);
+const struct futex_call *machine_current_call(const struct wait_machine *machine, uint32_t tid);
 /* The wait that /proc shows; or the priority-inheriting lock whose refusal parked it there. */
-struct futex_call machine_meant_call(const struct machine *machine, uint32_t tid,
+struct futex_call machine_meant_call(const struct wait_machine *machine, uint32_t tid,
                                      struct futex_call seen);
 /* Whether the thread is in a wake whose stack is needed, because sleepers blame it. */
-bool machine_owes_blame(const struct machine *machine, uint32_t tid);
+bool machine_owes_blame(const struct wait_machine *machine, uint32_t tid);
 /* Describes the thread's futex wait if it is in one, and otherwise the switch that is about to
  * happen. */
-void machine_set_site(struct machine *machine, struct task task, struct wait_site site);
+void machine_set_site(struct wait_machine *machine, struct task task, struct wait_site site);
 
 /* The thread was asleep before any event was captured. `futex` is an address, or 0. */
-void machine_presume_asleep(struct machine *machine, struct task task, uint64_t since_ns,
+void machine_presume_asleep(struct wait_machine *machine, struct task task, uint64_t since_ns,
                             struct wait_site site, uint64_t futex);
 /* A look from outside, ahead of the events. It counts only if the present sleep lasts till then. */
-void machine_observe(struct machine *machine, uint32_t tid, uint64_t seen_ns,
+void machine_observe(struct wait_machine *machine, uint32_t tid, uint64_t seen_ns,
                      struct wait_site site);
 /* It was seen to be running or gone. Unless an event still wakes it, it was not asleep. */
-void machine_doubt(struct machine *machine, uint32_t tid);
+void machine_doubt(struct wait_machine *machine, uint32_t tid);
 
 struct sleeper {
     struct task task;
@@ -74,14 +75,14 @@ struct sleeper {
 };
 typedef VECTOR(struct sleeper) sleeper_vector;
 /* Appends the threads that fell asleep in [from_ns, to_ns), and still sleep. */
-void machine_list_sleepers(const struct machine *machine, uint64_t from_ns, uint64_t to_ns,
+void machine_list_sleepers(const struct wait_machine *machine, uint64_t from_ns, uint64_t to_ns,
                            sleeper_vector *sleepers);
 /* The stack that an event gave of the futex wait that the thread sleeps in; or 0. */
-uint32_t machine_traced_stack(const struct machine *machine, uint32_t tid);
+uint32_t machine_traced_stack(const struct wait_machine *machine, uint32_t tid);
 
 /* Gives up the waits that ended but were kept in case they went on. */
-void machine_tick(struct machine *machine, uint64_t time_ns);
+void machine_tick(struct wait_machine *machine, uint64_t time_ns);
 /* Forgets the threads whose tids are not keys of `alive`. A wait that one died in is open. */
-void machine_retain(struct machine *machine, const struct id_map *alive);
+void machine_retain(struct wait_machine *machine, const struct id_map *alive);
 /* Gives up every wait, open ones too, and forgets all threads. Events may start again later. */
-void machine_close_all(struct machine *machine, uint64_t time_ns);
+void machine_close_all(struct wait_machine *machine, uint64_t time_ns);

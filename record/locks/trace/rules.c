@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 #include <pthread.h>
 
-struct rule {
+struct wait_rule {
     const char *patterns; /* separated by spaces */
     enum wait_reason reason;
     enum lock_kind kind;
@@ -16,7 +16,7 @@ struct rule {
     bool spins_on_argument;
 };
 
-static const struct rule library_rules[] = {
+static const struct wait_rule library_rules[] = {
     /* What a static program shows of the standard functions that end in a tail call. */
     {"pthread_mutex_lock_full", WAIT_LOCK, LOCK_MUTEX, "pthread_mutex_lock"},
     {"pthread_mutex_clocklock* pthread_mutex_timedlock* mtx_*lock", WAIT_LOCK, LOCK_MUTEX},
@@ -46,7 +46,7 @@ static const struct rule library_rules[] = {
 };
 
 /* These ignore case, and the first that matches wins. */
-static const struct rule program_rules[] = {
+static const struct wait_rule program_rules[] = {
     {"*mutex*::lock_contended", WAIT_LOCK, LOCK_MUTEX},
     {"*rwlock*::read_contended", WAIT_LOCK, LOCK_RWLOCK},
     {"*rwlock*::write_contended", WAIT_LOCK, LOCK_RWLOCK, NULL, LAYOUT_SECOND_WORD},
@@ -74,10 +74,10 @@ static bool matches_any(const char *patterns, const char *name, int flags)
     return false;
 }
 
-static struct call_meaning apply_rules(const struct rule *rules, size_t count, const char *name,
-                                       int flags)
+static struct call_meaning apply_rules(const struct wait_rule *rules, size_t count,
+                                       const char *name, int flags)
 {
-    for (const struct rule *rule = rules; rule < rules + count; rule++)
+    for (const struct wait_rule *rule = rules; rule < rules + count; rule++)
         if (matches_any(rule->patterns, name, flags))
             return (struct call_meaning){
                 true,          rule->reason, rule->kind, rule->layout, rule->spins_on_argument,
