@@ -9,7 +9,7 @@ PROJECT_CPPFLAGS = -I. -D_GNU_SOURCE
 PROJECT_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
 # Applies to the tools but not to the libraries that are loaded into other programs.
 SANITIZE ?=
-LIBS = -ltracefs -ltraceevent -ldw -lelf -llz4 -liberty -lprotobuf-c -llzma -lz -lm -ldl
+LIBS = -ltracefs -ltraceevent -ldw -lelf -llz4 -liberty -lprotobuf-c -llzma -lzstd -lz -lm -ldl
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)

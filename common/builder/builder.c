@@ -12,6 +12,7 @@ struct built_module {
     struct bytes build_id;
     uint32_t segment;     /* the last that it was written to */
     struct id_map frames; /* by address */
+    bool has_frames;
 };
 
 struct lasting_record {
@@ -142,6 +143,11 @@ const struct named_module *builder_module(const struct builder *builder, uint32_
     return &builder->modules.items[id - 1].named;
 }
 
+bool builder_module_has_frames(const struct builder *builder, uint32_t id)
+{
+    return builder->modules.items[id - 1].has_frames;
+}
+
 void builder_use_module(struct builder *builder, uint32_t id)
 {
     struct built_module *module = &builder->modules.items[id - 1];
@@ -165,6 +171,7 @@ uint32_t builder_unknown_module(struct builder *builder)
 static uint32_t define_frame(struct builder *builder, struct code_place place)
 {
     builder_use_module(builder, place.module);
+    builder->modules.items[place.module - 1].has_frames = true;
     builder->frame_count++;
     return writer_add_frame(builder->writer, place.module, place.address);
 }

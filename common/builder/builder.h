@@ -35,6 +35,7 @@ uint32_t builder_add_module(struct builder *builder, struct named_module module,
 uint32_t builder_module_count(const struct builder *builder);
 /* Good until a module is added. Its file lives as long as the builder. */
 const struct named_module *builder_module(const struct builder *builder, uint32_t id);
+bool builder_module_has_frames(const struct builder *builder, uint32_t id);
 /* Before a record of the caller's own refers to it. */
 void builder_use_module(struct builder *builder, uint32_t id);
 /* The module of addresses that no mapping holds. */

@@ -70,10 +70,6 @@ static struct error *check_preamble(struct bytes file, const char *name)
 {
     if (file.size == 0)
         return error_failed("%s is empty. Record again with krecord", name);
-    if (starts_with(file, "PERFILE2", 8) || starts_with(file, "2ELIFREP", 8))
-        return error_failed("%s is a perf.data file. Read it with perf report, or record again "
-                            "with krecord",
-                            name);
     if (!starts_with(file, PREAMBLE_SIGNATURE, MIN(file.size, PREAMBLE_SIGNATURE_BYTES)))
         return error_failed("%s is not a recording. Name a file that krecord wrote", name);
 

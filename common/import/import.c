@@ -4,6 +4,7 @@
 #include "common/import/folded/folded.h"
 #include "common/import/gperftools/gperftools.h"
 #include "common/import/packing.h"
+#include "common/import/perf/perf.h"
 #include "common/import/pprof/pprof.h"
 
 #include <errno.h>
@@ -11,6 +12,7 @@
 
 /* Those with a signature come first. */
 static const struct import_format *const formats[] = {
+    &perf_format,
     &gperftools_format,
     &folded_format,
     &pprof_format,

@@ -71,6 +71,7 @@ struct catalog {
     uint64_t source_room_bytes; /* left for embedded text */
 
     struct symbol_table kallsyms;
+    const char *kallsyms_origin;
     uint64_t kallsyms_next_read_ns; /* 0 before the first reading */
     struct interner kernel_modules;
     bool kernel_code_failed;

@@ -52,8 +52,8 @@ static struct error *check_map(const struct catalog_module *module, int fd, cons
     return NULL;
 }
 
-static struct error *read_map(const struct catalog_module *module, const char *path, bool is_last,
-                              struct jit_query *query)
+static struct error *read_live_map(const struct catalog_module *module, const char *path,
+                                   bool is_last, struct jit_query *query)
 {
     const bool is_held = module->jit_directory_fd >= 0;
     struct file_access access = module_access(module);
@@ -63,7 +63,24 @@ static struct error *read_map(const struct catalog_module *module, const char *p
         return errno == EINVAL ? error_failed("%s: is not a regular file", path)
                                : error_system(errno, "%s", path);
     TRY(check_map(module, fd, path));
-    TRY(jit_map_read(fd, path, is_last, query));
+    return jit_map_read(fd, path, is_last, query);
+}
+
+/* The importer has judged whether it is the process's. */
+static struct error *read_found_map(const struct named_module *named, struct jit_query *query)
+{
+    if (!named->found_path)
+        return error_failed("%s", named->problem ?: "there is no map");
+    AUTO_CLOSE int fd = file_open_regular(named->found_path);
+    return fd < 0 ? error_system(errno, "%s", named->found_path)
+                  : jit_map_read(fd, named->found_path, true, query);
+}
+
+static struct error *read_map(const struct catalog *catalog, const struct catalog_module *module,
+                              const char *path, bool is_last, struct jit_query *query)
+{
+    TRY(catalog->options->converts ? read_found_map(&module->named, query)
+                                   : read_live_map(module, path, is_last, query));
     return query->entries ? NULL : error_failed("%s: has no entries", path);
 }
 
@@ -134,7 +151,7 @@ void name_jit_frames(struct catalog *catalog, struct catalog_module *module, boo
     const bool has_work = module->awaits_names || module->named_count < module->frames.count;
     if (!is_last && (!has_work || now_ns < module->jit_next_read_ns))
         return;
-    if (!module->jit_next_read_ns)
+    if (!module->jit_next_read_ns && !catalog->options->converts)
         hold_process(module);
     CLEANUP(jit_query_deinit) struct jit_query query = {0};
     for (uint32_t i = 0; i < module->frames.count; i++)
@@ -142,8 +159,10 @@ void name_jit_frames(struct catalog *catalog, struct catalog_module *module, boo
             vector_push(&query.answers, (struct jit_answer){module->frames.items[i].address, i});
     vector_sort(&query.answers, compare_answers);
 
-    AUTO_FREE char *path = string_format("/tmp/perf-%" PRIu32 ".map", module->named.inner_pid);
-    AUTO_ERROR struct error *error = read_map(module, path, is_last, &query);
+    AUTO_FREE char *path = module->named.found_path ? string_copy(module->named.found_path)
+                                                    : string_format("/tmp/perf-%" PRIu32 ".map",
+                                                                    module->named.inner_pid);
+    AUTO_ERROR struct error *error = read_map(catalog, module, path, is_last, &query);
     keep_text(catalog, &module->problem, error ? error->message : NULL);
     if (query.entries)
         keep_text(catalog, &module->names_from, path);

@@ -1,8 +1,9 @@
-/* Names kernel frames from /proc/kallsyms, and gives loadable modules module records of their own.
- */
+/* Names kernel frames, and gives loadable modules module records of their own. */
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/naming/catalog.h"
 #include "common/symbols/kernel.h"
+#include "common/symbols/recorded_kernel.h"
 
 /* Far above the ids that the recorder gives its modules. */
 #define KERNEL_MODULE_ID_BASE (UINT32_C(1) << 24)
@@ -46,15 +47,18 @@ static uint32_t loadable_module_id(struct catalog *catalog, const char *name)
         return id;
     AUTO_FREE char *bare = string_copy_bytes(name + 1, length > 2 ? length - 2 : 0);
     AUTO_BUFFER struct buffer build_id = {0};
-    kernel_module_build_id(bare, &build_id);
+    if (!catalog->options->converts)
+        kernel_module_build_id(bare, &build_id);
     writer_add(catalog->writer, &module_schema,
                &(struct module_record){id, MODULE_KERNEL, name, buffer_bytes(&build_id)});
-    writer_add(catalog->writer, &module_symbols_schema,
-               &(struct module_symbols_record){.module = id, .names_from = "/proc/kallsyms"});
+    writer_add(
+        catalog->writer, &module_symbols_schema,
+        &(struct module_symbols_record){.module = id, .names_from = catalog->kallsyms_origin});
     return id;
 }
 
-static void read_symbols(struct catalog *catalog, struct catalog_module *module, bool is_last)
+static struct error *read_live_symbols(struct catalog *catalog, const struct catalog_module *module,
+                                       bool is_last)
 {
     uint64_t lowest = UINT64_MAX, highest = 0;
     VECTOR_EACH (frame, &module->frames) {
@@ -63,16 +67,32 @@ static void read_symbols(struct catalog *catalog, struct catalog_module *module,
     }
     /* The callees of embedded code need names too. */
     const bool needs_all = !is_last || catalog->options->kernel_code;
+    catalog->kallsyms_origin = "/proc/kallsyms";
+    return kallsyms_read(lowest, needs_all ? UINT64_MAX : highest, &catalog->kallsyms);
+}
+
+static struct error *read_recorded_symbols(struct catalog *catalog,
+                                           const struct recorded_kernel *kernel)
+{
+    AUTO_FREE char *origin = NULL;
+    struct error *error =
+        recorded_kernel_symbols(kernel, &catalog->places, &catalog->kallsyms, &origin);
+    catalog->kallsyms_origin = arena_string(&catalog->arena, origin ?: "the imported file");
+    return error;
+}
+
+static void read_symbols(struct catalog *catalog, struct catalog_module *module, bool is_last)
+{
+    const struct recorded_kernel *recorded = module->named.kernel;
     symbol_table_deinit(&catalog->kallsyms);
-    AUTO_ERROR struct error *error =
-        kallsyms_read(lowest, needs_all ? UINT64_MAX : highest, &catalog->kallsyms);
-    catalog->kallsyms_next_read_ns = error ? UINT64_MAX : monotonic_ns() + REREAD_INTERVAL_NS;
+    AUTO_ERROR struct error *error = recorded ? read_recorded_symbols(catalog, recorded)
+                                              : read_live_symbols(catalog, module, is_last);
+    catalog->kallsyms_next_read_ns =
+        error || recorded ? UINT64_MAX : monotonic_ns() + REREAD_INTERVAL_NS;
     if (error) {
         module->problem = arena_string(&catalog->arena, error->message);
-        catalog_note(catalog, "kernel-symbols-hidden", "kernel functions have no names: %s",
-                     error->message);
-    } else {
-        module->names_from = "/proc/kallsyms";
+        catalog_note(catalog, recorded ? "kernel-symbols-missing" : "kernel-symbols-hidden",
+                     "kernel functions have no names: %s", error->message);
     }
 }
 
@@ -84,8 +104,10 @@ static bool name_frame(struct catalog *catalog, struct catalog_module *module,
         return false;
     const char *group = symbol_group(&catalog->kallsyms, symbol);
     const size_t known_count = module->functions.count;
+    const bool is_own = !group || string_equal(group, module->named.path);
+    module->names_from = catalog->kallsyms_origin;
     frame->function = catalog_symbol(catalog, module,
-                                     group ? loadable_module_id(catalog, group) : module->named.id,
+                                     is_own ? module->named.id : loadable_module_id(catalog, group),
                                      &catalog->kallsyms, symbol);
     if (!group && module->functions.count > known_count)
         module_add_anchor(catalog, module, symbol->name, symbol->start);

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/naming/catalog.h"
 #include "common/symbols/kernel.h"
+#include "common/symbols/recorded_kernel.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -75,15 +76,20 @@ static void open_binary(struct catalog *catalog, struct catalog_module *module)
 
 static void open_vmlinux(struct catalog *catalog, struct catalog_module *module)
 {
+    const struct recorded_kernel *recorded = module->named.kernel;
     AUTO_BUFFER struct buffer build_id = {0};
-    kernel_build_id(&build_id);
+    if (recorded)
+        buffer_append(&build_id, recorded->build_id.data, recorded->build_id.size);
+    else
+        kernel_build_id(&build_id);
     struct utsname machine;
     if (!build_id.size || !module->anchors.count || uname(&machine) != 0)
         return;
+    const char *release = recorded ? recorded->release ?: "" : machine.release;
     const struct file_request request = {
         .path = module->named.path,
         .build_id = {arena_copy(&catalog->arena, build_id.data, build_id.size), build_id.size},
-        .kernel_release = arena_string(&catalog->arena, machine.release),
+        .kernel_release = arena_string(&catalog->arena, release),
         .access = OWN_FILES,
     };
     module_open_vmlinux(catalog, module, &request);

@@ -11,6 +11,7 @@
 
 struct elf_file; /* common/symbols/elf_file.h */
 struct namer;
+struct recorded_kernel; /* common/symbols/recorded_kernel.h */
 
 struct naming_options {
     enum embed embed;
@@ -26,7 +27,7 @@ struct named_module {
     uint32_t id; /* the caller has written its module record */
     enum module_kind kind;
     const char *path;
-    const char *found_path; /* where `file` lies, if that may be elsewhere; it outlives the namer */
+    const char *found_path; /* where `file` or a JIT's map was found; it outlives the namer */
     struct elf_file *file;  /* outlives the namer; NULL if there is none or it could not be had */
     const char *problem;    /* why it could not be had; or NULL */
     int root_fd;            /* the root of its mount namespace, borrowed; -1 if that is ours */
@@ -34,6 +35,9 @@ struct named_module {
     uint32_t inner_pid;
     int64_t written_unix_s; /* when the file last was; 0 if unknown */
     uint32_t owner_uid; /* of the process that mapped it, with whose rights its files are read */
+    /* Of a MODULE_KERNEL in another tool's file; it outlives the namer. NULL for the running one.
+     */
+    const struct recorded_kernel *kernel;
 };
 
 /* One whose files are read as our own. */

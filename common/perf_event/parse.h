@@ -21,6 +21,9 @@
 #define SAMPLE_TIME_OFFSET 32
 #define TRAILER_TIME_OFFSET 24
 
+/* Throttling ends at the next timer tick, but a task that is off the CPU hears of it later. */
+#define LONGEST_THROTTLE_NS (10 * NS_PER_MS)
+
 /* What its event does not ask for is 0. */
 struct ring_record {
     uint32_t type;

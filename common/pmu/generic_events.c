@@ -59,6 +59,14 @@ const struct generic_event *generic_event_find(const char *name)
     return NULL;
 }
 
+const struct generic_event *generic_event_of(uint32_t type, uint64_t config)
+{
+    for (const struct generic_event *event = events; event < events + ARRAY_COUNT(events); event++)
+        if (event->type == type && event->config == config)
+            return event;
+    return NULL;
+}
+
 void generic_events_offer(struct suggestion *suggestion)
 {
     for (size_t i = 0; i < ARRAY_COUNT(events); i++) {

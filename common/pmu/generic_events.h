@@ -14,4 +14,6 @@ struct generic_event {
 
 /* By name or alias, in either case; or NULL. */
 const struct generic_event *generic_event_find(const char *name);
+/* As in a perf_event_attr; or NULL. */
+const struct generic_event *generic_event_of(uint32_t type, uint64_t config);
 void generic_events_offer(struct suggestion *suggestion);

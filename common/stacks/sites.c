@@ -96,6 +96,8 @@ static const struct unwind_rule *look_up_rule(struct site_cache *sites,
         while (sites->table_bytes > TABLE_BUDGET_BYTES && drop_idle_table(sites))
             continue;
         own->table = frame_table_create(module->file, sites->arch);
+        if (sites->waits_for_tables)
+            frame_table_wait(own->table);
     }
     const struct unwind_rule *rule = frame_table_rule(own->table, site->address, &sites->rules);
     sites->table_bytes += frame_table_bytes(own->table);

@@ -14,10 +14,11 @@ struct module_sites {
     uint64_t table_used_at;    /* in look-ups */
 };
 
-/* Fill in the first two, and leave the rest zero. */
+/* Fill in the first three, and leave the rest zero. */
 struct site_cache {
     const struct builder *builder;
     const struct arch *arch;
+    bool waits_for_tables;
     VECTOR(struct module_sites) by_module;
     VECTOR(struct code_site *) blocks;
     uint32_t count;

@@ -12,7 +12,8 @@ struct tracker *tracker_create(struct builder *builder, const struct tracker_opt
     struct tracker *tracker = NEW(struct tracker);
     tracker->builder = tracker->tasks.builder = builder;
     tracker->options = *options;
-    tracker->sites = (struct site_cache){.builder = builder, .arch = options->arch};
+    tracker->sites = (struct site_cache){
+        .builder = builder, .arch = options->arch, .waits_for_tables = options->is_offline};
     tracker_add_rewriter(tracker, go_stacks_create(builder));
     return tracker;
 }
@@ -37,6 +38,13 @@ void tracker_destroy(struct tracker *tracker)
 void tracker_add_rewriter(struct tracker *tracker, struct rewriter rewriter)
 {
     vector_push(&tracker->rewriters, rewriter);
+}
+
+void tracker_set_call_graph(struct tracker *tracker, enum call_graph call_graph,
+                            uint32_t chain_limit)
+{
+    tracker->options.call_graph = call_graph;
+    tracker->options.chain_limit = chain_limit;
 }
 
 static uint32_t module_of(const struct tracker *tracker, const struct mapping_event *mapping)
@@ -174,6 +182,11 @@ void tracker_on_name(struct tracker *tracker, uint32_t pid, uint32_t tid, const 
         start_process(tracker, pid, name);
     else
         tasks_rename(&tracker->tasks, tracker_find_thread(tracker, pid, tid), name);
+}
+
+void tracker_renew_thread(struct tracker *tracker, uint32_t pid, uint32_t tid)
+{
+    tracker_find_thread(tracker, pid, tid)->segment = 0;
 }
 
 void tracker_on_fork(struct tracker *tracker, uint32_t pid, uint32_t tid, uint32_t parent_pid,

@@ -17,6 +17,7 @@ struct tracker_options {
     const struct arch *arch;          /* NULL for a processor that we cannot unwind */
     struct register_layout registers; /* of a raw stack; its slots must outlive the tracker */
     uint32_t chain_limit;             /* the length at which the kernel cuts a call chain */
+    bool is_offline; /* no ring is filling up, so a stack waits for a large unwind table */
 };
 
 struct stack_result {
@@ -30,6 +31,9 @@ struct tracker *tracker_create(struct builder *builder, const struct tracker_opt
 void tracker_destroy(struct tracker *tracker);
 /* Takes it over. Go's is there from the start. */
 void tracker_add_rewriter(struct tracker *tracker, struct rewriter rewriter);
+/* For the stacks that follow, where events differ in these two options. */
+void tracker_set_call_graph(struct tracker *tracker, enum call_graph call_graph,
+                            uint32_t chain_limit);
 
 /* Learns a running process's threads and mappings from the finder, as it does any that turns up. */
 void tracker_scan_process(struct tracker *tracker, uint32_t pid);
@@ -41,6 +45,8 @@ void tracker_foresee_mapping(struct tracker *tracker, const struct mapping_event
 void tracker_on_mapping(struct tracker *tracker, const struct mapping_event *mapping);
 void tracker_on_name(struct tracker *tracker, uint32_t pid, uint32_t tid, const char *name,
                      bool exec);
+/* Gives the thread a new id, so that its next name does not apply to its past. */
+void tracker_renew_thread(struct tracker *tracker, uint32_t pid, uint32_t tid);
 void tracker_on_fork(struct tracker *tracker, uint32_t pid, uint32_t tid, uint32_t parent_pid,
                      uint32_t parent_tid);
 void tracker_on_exit(struct tracker *tracker, uint32_t pid, uint32_t tid);

@@ -62,10 +62,13 @@ static void add_kernel_address(struct stack_draft *draft, uint64_t address)
 {
     struct tracker *tracker = draft->code->tracker;
     const struct code_finder *finder = &tracker->options.finder;
-    if (!tracker->kernel_module)
+    const uint32_t loadable =
+        finder->loadable_module ? finder->loadable_module(finder->context, address) : 0;
+    if (!loadable && !tracker->kernel_module)
         tracker->kernel_module = finder->kernel_module(finder->context);
-    vector_push(&draft->stack.frames,
-                frame_of_site(sites_get(&tracker->sites, tracker->kernel_module, address)));
+    vector_push(
+        &draft->stack.frames,
+        frame_of_site(sites_get(&tracker->sites, loadable ?: tracker->kernel_module, address)));
     draft->kernel_count++;
 }
 

@@ -140,6 +140,27 @@ static void try_build_id_tree(struct file_search *search, const struct file_acce
              notable);
 }
 
+char *perf_cache_directory(void)
+{
+    const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+    if (chosen && *chosen)
+        return string_copy(chosen);
+    return home && *home ? string_format("%s/.debug", home) : NULL;
+}
+
+/* A build id leads to a directory there; or, before perf 4.8, to the binary itself. */
+static void try_perf_cache(struct file_search *search, const char *cache)
+{
+    static const char *const names[] = {"/elf", "/vdso", "/debug", ""};
+    for (size_t i = 0; cache && strlen(search->hex_id) >= 4 && i < ARRAY_COUNT(names); i++) {
+        const char *path =
+            PATH("%s/.build-id/%.2s/%s%s", cache, search->hex_id, search->hex_id + 2, names[i]);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            try_path(search, NULL, path, false);
+    }
+}
+
 static void try_kernel_places(struct file_search *search)
 {
     static const char *const patterns[] = {
@@ -181,6 +202,7 @@ static void try_directory(struct file_search *search, const char *top)
     try_build_id_tree(search, NULL, PATH("%s/.build-id", top), false);
     try_build_id_tree(search, NULL, PATH("%s" SYSTEM_DEBUG "/.build-id", top), false);
     try_build_id_tree(search, NULL, top, false);
+    try_perf_cache(search, top);
     for (size_t place = 0; place < ARRAY_COUNT(places); place++)
         for (size_t name = 0; name < ARRAY_COUNT(names); name++)
             if (names[name])
@@ -308,6 +330,10 @@ struct elf_file *file_search(struct search_places *places, const struct file_req
         try_system_places(&search);
     if (!search.done)
         try_given_places(&search, places);
+    if (!search.done && !request->given_places_only) {
+        AUTO_FREE char *cache = perf_cache_directory();
+        try_perf_cache(&search, cache);
+    }
     if (places->debuginfod && !request->given_places_only)
         try_debuginfod(&search);
     interner_deinit(&search.seen);

@@ -55,5 +55,8 @@ struct file_request {
 struct elf_file *file_search(struct search_places *places, const struct file_request *request,
                              struct search_log *log);
 
+/* Where perf keeps what it profiled, for the caller to free; NULL without a home. */
+char *perf_cache_directory(void);
+
 bool elf_file_has_dwarf(const struct elf_file *file);
 bool elf_file_has_code(const struct elf_file *file);

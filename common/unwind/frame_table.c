@@ -106,12 +106,18 @@ struct frame_table *frame_table_create(const struct elf_file *file, const struct
     return table;
 }
 
+void frame_table_wait(struct frame_table *table)
+{
+    if (table->has_loader)
+        pthread_join(table->loader, NULL);
+    table->has_loader = false;
+}
+
 void frame_table_destroy(struct frame_table *table)
 {
     if (!table)
         return;
-    if (table->has_loader)
-        pthread_join(table->loader, NULL);
+    frame_table_wait(table);
     if (table->exception_frames)
         dwarf_cfi_end(table->exception_frames);
     dwarf_end(table->dwarf);

@@ -10,6 +10,8 @@ struct frame_table;
 /* The file must outlive it. A file without usable information gives an empty table. */
 struct frame_table *frame_table_create(const struct elf_file *file, const struct arch *arch);
 void frame_table_destroy(struct frame_table *table);
+/* Returns once it can answer. */
+void frame_table_wait(struct frame_table *table);
 
 /*
  * The rule at an ELF virtual address. It lives in `store`, so it outlasts the table. NULL means

@@ -5,8 +5,8 @@
 #include "common/base/text.h"
 #include "common/symbols/elf_file.h"
 #include "common/symbols/kernel.h"
+#include "common/symbols/own_vdso.h"
 #include "record/live/mapped_file.h"
-#include "record/live/own_vdso.h"
 #include "record/live/proc_text.h"
 #include "record/live/process.h"
 

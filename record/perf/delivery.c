@@ -3,9 +3,6 @@
 
 #include "common/base/clock.h"
 
-/* Throttling ends at the next timer tick, but a task that is off the CPU hears of it later. */
-#define LONGEST_THROTTLE_NS (10 * NS_PER_MS)
-
 static bool has_class(const struct ring *ring, enum ring_class ring_class)
 {
     return ring->classes & 1U << ring_class;

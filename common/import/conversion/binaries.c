@@ -5,15 +5,22 @@
 
 #include <sys/stat.h>
 
-/* Whether an executable segment spans the mapping's pages, at any usual page size. */
+/*
+ * Whether an executable segment spans the mapping's pages, at any usual page size. A loader maps
+ * the first segment with the length of all, and the others over that.
+ */
 static bool has_layout(const struct elf_file *file, const struct foreign_mapping *mapping)
 {
     const uint64_t size = mapping->end - mapping->start;
     for (uint64_t page = 4 * KIB; page <= 64 * KIB; page *= 4) {
         VECTOR_EACH (segment, &file->segments) {
+            const struct elf_segment *last = vector_last(&file->segments);
             const uint64_t start = segment->file_offset & -page;
             const uint64_t end = (segment->file_offset + segment->file_size + page - 1) & -page;
-            if (segment->executable && start == mapping->file_offset && end - start == size)
+            const uint64_t span = ((last->address + last->memory_size + page - 1) & -page) -
+                                  (segment->address & -page);
+            if (segment->executable && start == mapping->file_offset &&
+                (end - start == size || (segment == file->segments.items && span == size)))
                 return true;
         }
     }
@@ -95,7 +102,9 @@ struct named_module foreign_module_find(struct conversion *conversion,
             ? find_by_build_id(&conversion->places, mapping, &module.file)
             : find_by_name(mapping, is_program, &conversion->naming.symbol_paths, &module.file);
     module.problem = error ? arena_string(arena, error->message) : NULL;
-    module.found_path = module.file ? module.file->name : NULL;
+    /* In a tree of build ids it has neither its name nor its neighbours. */
+    if (module.file && !strstr(module.file->name, "/.build-id/"))
+        module.found_path = module.file->name;
     return module;
 }
 
