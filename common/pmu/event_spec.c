@@ -1,7 +1,7 @@
 #include "common/pmu/event_spec.h"
 
 #include "common/base/text.h"
-#include "common/pmu/generic_events.h"
+#include "common/perf_event/generic_events.h"
 #include "common/pmu/terms.h"
 
 #define MODIFIERS "ukp"

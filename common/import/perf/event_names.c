@@ -2,7 +2,7 @@
 #include "common/import/perf/description.h"
 
 #include "common/base/text.h"
-#include "common/pmu/generic_events.h"
+#include "common/perf_event/generic_events.h"
 
 #include <inttypes.h>
 

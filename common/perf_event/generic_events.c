@@ -1,4 +1,4 @@
-#include "common/pmu/generic_events.h"
+#include "common/perf_event/generic_events.h"
 
 #include <linux/perf_event.h>
 #include <strings.h>
