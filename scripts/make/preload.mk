@@ -26,7 +26,7 @@ $(1): $(call preload_objects,$(2)) $(RUNTIME_OBJECTS) $(wildcard $(2)/preload/ve
 endef
 LINK_PRELOAD = $(CC) -shared -pthread $(CFLAGS) $(filter-out -static%,$(LDFLAGS)) -static-libgcc \
 	-Wl,-z,now,-z,defs $(patsubst %,-Xlinker --version-script=%,$(filter %.map,$^)) \
-	-Wl,--wrap=pthread_once,--wrap=__pthread_key_create,--wrap=_dl_find_object \
+	-Wl,--wrap=pthread_once,--wrap=__pthread_key_create,--wrap=_dl_find_object,--wrap=__getauxval \
 	-o $@ $(filter %.o,$^) -Wl,--push-state,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 \
 	-Wl,--pop-state
 

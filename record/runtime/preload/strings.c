@@ -14,6 +14,7 @@ INTERNAL void *fill_bytes(void *to, int byte, size_t size) __asm__("memset");
 INTERNAL int compare_bytes(const void *a, const void *b, size_t size) __asm__("memcmp");
 INTERNAL size_t measure_string(const char *text) __asm__("strlen");
 INTERNAL int compare_strings(const char *a, const char *b) __asm__("strcmp");
+INTERNAL const char *find_character(const char *text, int wanted) __asm__("strchr");
 
 void *copy_bytes(void *to, const void *from, size_t size)
 {
@@ -53,4 +54,12 @@ size_t measure_string(const char *text)
 int compare_strings(const char *a, const char *b)
 {
     return compare_bytes(a, b, measure_string(a) + 1);
+}
+
+const char *find_character(const char *text, int wanted)
+{
+    for (; *text != (char)wanted; text++)
+        if (!*text)
+            return NULL;
+    return text;
 }

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <string.h>
-#include <sys/auxv.h>
 
 #ifdef __x86_64__
 #define VDSO_CLOCK "__vdso_clock_gettime"
@@ -40,12 +39,22 @@ static const char *find_in_vdso(const char *image, const char *name)
     return NULL;
 }
 
-/* getauxval() under the name that is the C library's alone. */
-unsigned long __getauxval(unsigned long type) __attribute__((weak));
+/*
+ * getauxval() under the name that is glibc's alone. On aarch64 libgcc calls it too, which would
+ * keep the library from loading under musl, so preload.mk has the linker send that call here.
+ */
+unsigned long real_getauxval(unsigned long type) __asm__("__real___getauxval")
+    __attribute__((weak));
+unsigned long auxiliary_value(unsigned long type) __asm__("__wrap___getauxval");
+
+unsigned long auxiliary_value(unsigned long type)
+{
+    return real_getauxval ? real_getauxval(type) : 0;
+}
 
 void system_find_clock(void)
 {
-    const char *image = (const char *)__getauxval(AT_SYSINFO_EHDR);
+    const char *image = (const char *)auxiliary_value(AT_SYSINFO_EHDR);
     const char *function = image ? find_in_vdso(image, VDSO_CLOCK) : NULL;
     if (function)
         read_clock = (clock_reader *)function;
