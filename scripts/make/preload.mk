@@ -11,12 +11,12 @@ PRELOAD_LIBRARIES := $(PRELOAD_CLIENTS:%=$(BUILD)/libkrecord-%.so)
 all: $(PRELOAD_LIBRARIES)
 
 # Always optimised, as they must be quick and take little of the caller's stack.
-# Hardening would add calls of functions that the program can replace, or that only glibc has.
+# The last three flags keep the compiler from adding calls that the program could replace.
 $(call objects_of,$(PRELOAD_SOURCES)) $(call preload_objects,tests/*): $(BUILD)/obj/%.o: %.c \
 		$(BUILD)/settings
 	@mkdir -p $(@D)
 	$(call quiet,CC)$(COMPILE) -O2 -fPIC -fvisibility=hidden -fasynchronous-unwind-tables \
-		-fno-lto -fno-stack-protector -U_FORTIFY_SOURCE -c -o $@ $<
+		-fno-lto -fno-stack-protector -U_FORTIFY_SOURCE -fno-builtin-bcmp -c -o $@ $<
 
 # $(call preload_library,LIBRARY,DIRECTORY), with DIRECTORY/preload/versions.map if there is one.
 define preload_library
