@@ -68,12 +68,12 @@ static void add_row(struct table *table, const struct page *page, uint32_t index
     const struct block *block = &listing->flow.blocks.items[index];
     const struct instruction *first = &listing->instructions.items[block->first];
     const struct code_cost *cost = &listing->block_costs[index];
-    const struct stack_costs *cpu = &listing->measures->cpu;
+    const struct stack_costs *cpu = &listing->charges->sampled;
     const uint64_t unknown = first->text ? 0 : NOT_MEASURED;
     AUTO_BUFFER struct buffer lines = {0};
     block_lines_append(&lines, listing, index);
     TABLE_ADD(table, block_line, .block = number_cell(block_number(index)),
-              .start = number_cell(first->address),
+              .start = number_cell(listing_address(listing, block->first)),
               .total_pct = real_cell(page->has_total ? cost_pct(cpu, cost->total) : NAN),
               .self_pct = real_cell(cost_pct(cpu, cost->self)),
               .function_pct = real_cell(listing_self_pct(listing, cost)),

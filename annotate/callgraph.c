@@ -31,7 +31,7 @@ static struct error *open_graph(const struct view_request *request, struct funct
     struct call_graph_options graph_options = options->graph;
     if (request->row_limit != SIZE_MAX)
         graph_options.node_limit = request->row_limit;
-    return call_graph_build(graph, request->profile, request->weight, &graph_options);
+    return call_graph_build(graph, request->query, &graph_options);
 }
 
 struct graph_members {
@@ -71,7 +71,7 @@ static struct error *write_graph(const struct view_request *request,
 const struct view callgraph_view = {
     .name = "callgraph",
     .summary = "a picture of who calls whom, larger and redder where costlier",
-    .weighted = true,
+    .weights = ALL_WEIGHTS,
     .options = specs,
     .options_size = sizeof(struct options),
     .option_defaults = &defaults,

@@ -120,8 +120,11 @@ static void print_instruction(struct code_page *code, uint32_t index)
     }
 
     page_costs(page, cost);
-    screen_print(page->output, STYLE_DIM, "%*" PRIx64 "  ", code->address_width,
-                 instruction->address);
+    if (listing_address(page->listing, index) == NOT_MEASURED)
+        screen_print(page->output, STYLE_DIM, "%*s  ", code->address_width, "-");
+    else
+        screen_print(page->output, STYLE_DIM, "%*" PRIx64 "  ", code->address_width,
+                     instruction->address);
     margin_print(&code->margin, page->output, index);
     AUTO_BUFFER struct buffer text = {0};
     if (code->layout == SOURCE_BETWEEN)

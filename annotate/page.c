@@ -34,9 +34,9 @@ struct page page_begin(const struct subject *subject, struct output *output)
         .output = output,
         .listing = listing,
         .options = subject->options,
-        .has_cpu = subject->measures.cpu.base.samples != 0,
+        .has_cpu = subject->charges.sampled.base.samples != 0,
         .has_wait = listing->cost.wait_ns != 0,
-        .has_mispredicts = subject->measures.branch_source != NULL,
+        .has_mispredicts = subject->charges.branch_source != NULL,
     };
     VECTOR_EACH (line, &listing->lines)
         page.has_total |= line->cost.total.samples != line->cost.self.samples;
@@ -63,21 +63,25 @@ static void print_hosts(const struct page *page)
 
 static void print_costs_in_words(const struct page *page)
 {
-    const struct stack_costs *cpu = &page->listing->measures->cpu;
+    const struct stack_costs *cpu = &page->listing->charges->sampled;
     const struct code_cost *cost = &page->listing->cost;
     AUTO_BUFFER struct buffer text = {0};
     if (page->has_cpu) {
-        buffer_printf(&text, ", self %.2f%% (%s sample%s", cost_pct(cpu, cost->self),
-                      format_count(cost->self.samples).text, cost->self.samples == 1 ? "" : "s");
-        if (cpu->is_time && cost->self.samples)
-            buffer_printf(&text, ", %s", format_duration(cost_ns(cpu, cost->self)).text);
+        const struct measure *measure = cpu->measure;
+        buffer_printf(&text, ", self %.2f%% (", cost_pct(cpu, cost->self));
+        if (measure->is_counted)
+            buffer_printf(&text, "%s sample%s", format_count(cost->self.samples).text,
+                          cost->self.samples == 1 ? "" : "s");
+        if (!measure->is_counted || (measure_is_stated(measure) && cost->self.samples))
+            buffer_printf(&text, "%s%s", measure->is_counted ? ", " : "",
+                          measure_format(measure, cost->self.weight).text);
         buffer_printf(&text, "), total %.2f%%", cost_pct(cpu, cost->total));
     }
     if (page->has_wait)
         buffer_printf(&text, ", waited %s", format_duration(cost->wait_ns).text);
     if (page->has_mispredicts)
         buffer_printf(&text, ", %s mispredicts (%s)", format_count(cost->mispredicted).text,
-                      page->listing->measures->branch_source);
+                      page->listing->charges->branch_source);
     if (text.size)
         screen_paragraph(page->output, STYLE_PLAIN, 0, "%s", buffer_string(&text) + 2);
 }
@@ -144,7 +148,7 @@ static enum style style_of_part(uint64_t part, uint64_t whole)
 
 static void print_share(const struct page *page, struct cost cost, struct cost whole)
 {
-    const double pct = cost_pct(&page->listing->measures->cpu, cost);
+    const double pct = cost_pct(&page->listing->charges->sampled, cost);
     if (!cost.samples)
         screen_print(page->output, STYLE_PLAIN, "%*s ", SHARE_WIDTH, "");
     else if (pct < 0.005)
@@ -265,14 +269,14 @@ void page_fold(const struct page *page, size_t count, const char *noun,
                  count == 1 ? "" : "s");
     if (cost->self.samples)
         screen_print(page->output, STYLE_DIM, ", self %.2f%%",
-                     cost_pct(&page->listing->measures->cpu, cost->self));
+                     cost_pct(&page->listing->charges->sampled, cost->self));
     screen_end_line(page->output);
 }
 
 void page_notes(const struct page *page, bool folded)
 {
     const char *caveat = page->has_mispredicts
-                             ? branch_source_caveat(page->listing->measures->branches.source)
+                             ? branch_source_caveat(page->listing->charges->branches.source)
                              : NULL;
     if (folded || caveat)
         screen_end_line(page->output);

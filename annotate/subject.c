@@ -40,10 +40,10 @@ const struct subject_options subject_defaults = {
     .timeout_ns = GRAPHVIZ_TIMEOUT_NS,
 };
 
-static void list_candidate(const struct measures *measures, const char *query,
+static void list_candidate(const struct charges *charges, const char *query,
                            const match_vector *matches, size_t index)
 {
-    const struct profile *profile = measures->profile;
+    const struct profile *profile = charges->profile;
     const struct function *function = &profile->functions.items[matches->items[index].function];
     AUTO_BUFFER struct buffer selector = {0};
     function_selector_append(&selector, profile, query, matches, index);
@@ -58,7 +58,7 @@ static void list_candidate(const struct measures *measures, const char *query,
     const char *path = profile->files.items[function->file].path;
     if (path)
         buffer_printf(&line, "%s:%" PRIu32 ", ", path_basename(path), function->line);
-    message("%6.2f%%  %s%s)", fmax(0, cost_pct(&measures->cpu, matches->items[index].self)),
+    message("%6.2f%%  %s%s)", fmax(0, cost_pct(&charges->sampled, matches->items[index].self)),
             buffer_string(&line), profile->modules.items[function->module].name);
 }
 
@@ -81,14 +81,14 @@ static struct error *list_named(struct subject *subject, const char *query, bool
                                 const struct listing_options *options)
 {
     AUTO_VECTOR match_vector matches = {0};
-    struct error *error = function_search(&subject->measures, query, &matches);
+    struct error *error = function_search(&subject->charges, query, &matches);
     if (error)
         return may_be_view ? blame_view_name(error, query) : error;
     if (matches.count == 1)
-        return listing_build(&subject->listing, &subject->measures, matches.items[0].function,
+        return listing_build(&subject->listing, &subject->charges, matches.items[0].function,
                              options);
     for (size_t i = 0; i < MIN(matches.count, CANDIDATES_SHOWN); i++)
-        list_candidate(&subject->measures, query, &matches, i);
+        list_candidate(&subject->charges, query, &matches, i);
     return error_failed("'%s' is ambiguous: it fits %zu functions. Pick one by naming it as above",
                         query, matches.count);
 }
@@ -102,14 +102,14 @@ static bool is_in_a_file(const struct profile *profile, uint32_t function)
 static struct error *list_hottest(struct subject *subject, const struct listing_options *options,
                                   struct document *document)
 {
-    const struct profile *profile = subject->measures.profile;
+    const struct profile *profile = subject->charges.profile;
     struct listing *listing = &subject->listing;
     AUTO_VECTOR match_vector matches = {0};
-    functions_by_heat(&subject->measures, &matches);
+    functions_by_heat(&subject->charges, &matches);
     if (!matches.count)
         return error_no_data("no sample fell in a known function. Name one, or see in kreport info "
                              "where symbols were looked for");
-    TRY(listing_build(listing, &subject->measures, matches.items[0].function, options));
+    TRY(listing_build(listing, &subject->charges, matches.items[0].function, options));
     if (!listing->symbols.items[0].no_code || listing->has_lines ||
         is_in_a_file(profile, listing->function))
         return NULL;
@@ -121,7 +121,7 @@ static struct error *list_hottest(struct subject *subject, const struct listing_
                       "to get that",
                       listing->name);
         listing_deinit(listing);
-        return listing_build(listing, &subject->measures, match->function, options);
+        return listing_build(listing, &subject->charges, match->function, options);
     }
     return NULL;
 }
@@ -139,7 +139,7 @@ struct error *subject_open(struct subject *subject, const struct view_request *r
 {
     subject->options = request->options;
     TRY(check_options(subject->options));
-    TRY(measures_collect(&subject->measures, request->profile));
+    TRY(charges_collect(&subject->charges, request->query));
     struct listing_options options = subject->options->listing;
     options.read_source = uses & USES_SOURCE;
     options.disassemble = uses & USES_CODE;
@@ -158,5 +158,5 @@ struct error *subject_open(struct subject *subject, const struct view_request *r
 void subject_deinit(struct subject *subject)
 {
     listing_deinit(&subject->listing);
-    measures_deinit(&subject->measures);
+    charges_deinit(&subject->charges);
 }

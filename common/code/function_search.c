@@ -61,12 +61,12 @@ static bool is_at(const struct profile *profile, const struct function *function
 }
 
 /* One match a function, for the caller to free. */
-static struct function_match *weigh_functions(const struct measures *measures, bool inlined_too)
+static struct function_match *weigh_functions(const struct charges *charges, bool inlined_too)
 {
-    const struct profile *profile = measures->profile;
+    const struct profile *profile = charges->profile;
     AUTO_FREE struct cost *by_frame = NEW_ARRAY(struct cost, profile->frames.count);
-    for (size_t stack = 0; stack < profile->stacks.count; stack++)
-        cost_add(&by_frame[profile->stacks.items[stack].frame], measures->cpu.self[stack]);
+    VECTOR_EACH (entry, &charges->sampled.stacks)
+        cost_add(&by_frame[profile->stacks.items[entry->stack].frame], entry->cost);
 
     struct function_match *all = NEW_ARRAY(struct function_match, profile->functions.count);
     AUTO_FREE size_t *last_frame = NEW_ARRAY(size_t, profile->functions.count);
@@ -79,14 +79,17 @@ static struct function_match *weigh_functions(const struct measures *measures, b
             if (last_frame[level->function] != index)
                 cost_add(&match->self, by_frame[index]);
             last_frame[level->function] = index;
-            match->active |= measures->activity[index] != 0;
+            match->active |= charges->activity[index] != 0;
         }
     }
-    VECTOR_EACH (site, &measures->branches.sites)
+    VECTOR_EACH (site, &charges->branches.sites)
         all[frame_outermost(profile, &profile->frames.items[site->frame])->function].mispredicted +=
             site->tally.mispredicted;
-    for (uint32_t function = 0; function < profile->functions.count; function++)
+    for (uint32_t function = 0; function < profile->functions.count; function++) {
         all[function].function = function;
+        all[function].is_left_out = charges->query->options->no_inline && !last_frame[function] &&
+                                    !profile->functions.items[function].parts;
+    }
     return all;
 }
 
@@ -105,7 +108,7 @@ static void find_matches(const struct profile *profile, const struct function_ma
     for (size_t i = FUNCTION_FIRST_REAL; i < profile->functions.count; i++) {
         const struct function *function = &profile->functions.items[i];
         const enum fit fit = fit_of(function, name);
-        if (fit == FIT_NONE || (place && !is_at(profile, function, place)))
+        if (fit == FIT_NONE || all[i].is_left_out || (place && !is_at(profile, function, place)))
             continue;
         /* Among equally good names, filters such as --module decide. */
         const uint32_t rank = 2 * fit + all[i].active;
@@ -167,14 +170,14 @@ static struct error *no_such_function(const struct profile *profile, const char 
                         "It holds only those that were sampled: kreport hotspots lists them");
 }
 
-struct error *function_search(const struct measures *measures, const char *query,
+struct error *function_search(const struct charges *charges, const char *query,
                               match_vector *matches)
 {
-    AUTO_FREE struct function_match *all = weigh_functions(measures, true);
-    find_by_place(measures->profile, all, query, matches);
+    AUTO_FREE struct function_match *all = weigh_functions(charges, true);
+    find_by_place(charges->profile, all, query, matches);
     if (!matches->count)
-        find_by_number(measures->profile, all, query, matches);
-    return matches->count ? NULL : no_such_function(measures->profile, query);
+        find_by_number(charges->profile, all, query, matches);
+    return matches->count ? NULL : no_such_function(charges->profile, query);
 }
 
 static bool only_one_fits(const struct profile *profile, const match_vector *matches,
@@ -214,10 +217,10 @@ void function_selector_append(struct buffer *selector, const struct profile *pro
     buffer_printf(selector, "%s#%zu", query, index + 1);
 }
 
-void functions_by_heat(const struct measures *measures, match_vector *matches)
+void functions_by_heat(const struct charges *charges, match_vector *matches)
 {
-    AUTO_FREE struct function_match *all = weigh_functions(measures, false);
-    for (size_t i = FUNCTION_FIRST_REAL; i < measures->profile->functions.count; i++)
+    AUTO_FREE struct function_match *all = weigh_functions(charges, false);
+    for (size_t i = FUNCTION_FIRST_REAL; i < charges->profile->functions.count; i++)
         if (all[i].self.samples || all[i].mispredicted)
             vector_push(matches, all[i]);
     vector_sort(matches, compare_matches);

@@ -1,13 +1,14 @@
 /* Finds the function that a user means. */
 #pragma once
 
-#include "common/code/measures.h"
+#include "common/code/charges.h"
 
 struct function_match {
     uint32_t function;
     struct cost self; /* with what is inlined into it, as a listing counts */
     uint64_t mispredicted;
-    bool active; /* anything at all was measured in or under it */
+    bool active;      /* anything at all was measured in or under it */
+    bool is_left_out; /* by --no-inline, as it is only known as inlined */
 };
 
 typedef VECTOR(struct function_match) match_vector;
@@ -18,7 +19,7 @@ typedef VECTOR(struct function_match) match_vector;
  * "@FILE", "@FILE:LINE" or "@MODULE" after the name narrows them, and "#N" takes the Nth.
  * Having none is an error.
  */
-MUST_CHECK struct error *function_search(const struct measures *measures, const char *query,
+MUST_CHECK struct error *function_search(const struct charges *charges, const char *query,
                                          match_vector *matches);
 
 /* Appends a query that finds only the match at this index. */
@@ -27,4 +28,4 @@ void function_selector_append(struct buffer *selector, const struct profile *pro
 
 /* Fills `matches` with the symbols that have samples or mispredicts in their code, costliest first.
  */
-void functions_by_heat(const struct measures *measures, match_vector *matches);
+void functions_by_heat(const struct charges *charges, match_vector *matches);

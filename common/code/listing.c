@@ -84,10 +84,10 @@ static void add_sites(struct listing *listing)
             add_symbol(listing, (struct listing_symbol){listing->function, part->module, part});
     for (uint32_t index = 0; index < profile->frames.count; index++) {
         const struct frame *frame = &profile->frames.items[index];
-        if (!listing->measures->activity[index] || !frame_is_in(profile, frame, listing->function))
+        if (!listing->charges->activity[index] || !frame_is_in(profile, frame, listing->function))
             continue;
         const uint32_t symbol = add_symbol(listing, symbol_of(profile, frame));
-        listing->symbols.items[symbol].activity += listing->measures->activity[index];
+        listing->symbols.items[symbol].activity += listing->charges->activity[index];
         vector_push(&listing->sites, (struct listing_site){.frame = index,
                                                            .instruction = NO_INDEX,
                                                            .origin = frame_origin(listing, frame)});
@@ -122,11 +122,11 @@ static void add_definition(struct listing *listing)
                          (struct named_level){listing->name, listing->file, function->line});
 }
 
-struct error *listing_build(struct listing *listing, const struct measures *measures,
+struct error *listing_build(struct listing *listing, const struct charges *charges,
                             uint32_t function, const struct listing_options *options)
 {
-    const struct profile *profile = measures->profile;
-    *listing = (struct listing){.measures = measures, .profile = profile, .function = function};
+    const struct profile *profile = charges->profile;
+    *listing = (struct listing){.charges = charges, .profile = profile, .function = function};
     listing->name = interner_string(&listing->names, profile->functions.items[function].name);
     listing_add_file(listing, &(struct source_file){0});
     add_sites(listing);
@@ -171,6 +171,15 @@ struct error *listing_need_code(const struct listing *listing)
     const char *cause = listing->symbols.count ? listing->symbols.items[0].no_code : NULL;
     return error_no_data("no machine code for %s: %s", buffer_string(&name),
                          cause ? cause : "it is inlined, and none of its copies was sampled");
+}
+
+uint64_t listing_address(const struct listing *listing, uint32_t instruction)
+{
+    const struct block *block = &listing->flow.blocks.items[listing->flow.block_of[instruction]];
+    const uint32_t module = listing->symbols.items[block->range].module;
+    return listing->profile->modules.items[module].kind == MODULE_SYMBOLIC
+               ? NOT_MEASURED
+               : listing->instructions.items[instruction].address;
 }
 
 bool listing_has_block(const struct listing *listing, uint32_t index)

@@ -7,8 +7,8 @@
 
 #include "common/base/interner.h"
 #include "common/code/blocks.h"
+#include "common/code/charges.h"
 #include "common/code/disassembler.h"
-#include "common/code/measures.h"
 #include "common/code/source_search.h"
 #include "common/symbols/function_code.h"
 
@@ -67,7 +67,7 @@ struct listing_options {
 };
 
 struct listing {
-    const struct measures *measures;
+    const struct charges *charges;
     const struct profile *profile;
     uint32_t function;
     const char *name; /* the `function` of its own lines */
@@ -95,8 +95,8 @@ struct listing {
     struct interner names, file_keys, line_keys;
 };
 
-/* Missing lines, source or code is no error: see listing_warn(). The measures must outlive it. */
-MUST_CHECK struct error *listing_build(struct listing *listing, const struct measures *measures,
+/* Missing lines, source or code is no error: see listing_warn(). The charges must outlive it. */
+MUST_CHECK struct error *listing_build(struct listing *listing, const struct charges *charges,
                                        uint32_t function, const struct listing_options *options);
 /* Also after a failed build. */
 void listing_deinit(struct listing *listing);
@@ -118,6 +118,8 @@ static inline bool listing_has_instruction(const struct listing *listing, uint32
     return listing->origins.items[instruction].count != 0;
 }
 
+/* NOT_MEASURED where the instruction only stands in for a frame that has none. */
+uint64_t listing_address(const struct listing *listing, uint32_t instruction);
 bool listing_has_block(const struct listing *listing, uint32_t block);
 
 /* Each is NULL where it is not known. */

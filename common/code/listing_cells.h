@@ -1,6 +1,7 @@
 /* The rows of a listing's tables, and what stands beside them. */
 #pragma once
 
+#include "common/query/value_cells.h"
 #include "common/render/table.h"
 
 struct code_cost_cells {
@@ -13,6 +14,7 @@ struct code_cost_cells {
     struct number_cell wait_ns;
     struct number_cell executed;
     struct number_cell mispredicted;
+    struct value_cells values;
 };
 
 /* clang-format off */

@@ -1,9 +1,11 @@
 #include "common/code/listing_costs.h"
 
-/* A code_cost, and the last stack that was charged to it: recursion must not charge it twice. */
+#include "common/profile/stack_set.h"
+
+/* A code_cost, and the last cost that was charged to it: recursion must not charge it twice. */
 struct account {
     struct code_cost *cost;
-    uint32_t last_stack;
+    const struct stack_cost *last;
 };
 
 /* Accounts are numbered: the function, then lines, instructions and blocks. */
@@ -11,9 +13,9 @@ struct ledger {
     struct listing *listing;
     VECTOR(struct account) accounts;
     uint32_t first_line, first_instruction, first_block;
-    uint32_t *site_of;  /* by frame; from 1 */
-    uint32_t *nearest;  /* by stack: itself or the nearest ancestor that ends in a site; or 0 */
-    u32_vector charged; /* scratch */
+    uint32_t *site_of;           /* by frame; from 1 */
+    struct stack_set under_site; /* the stacks that have a site among their frames */
+    u32_vector charged;          /* scratch */
 };
 
 static void open_accounts(struct ledger *ledger)
@@ -40,11 +42,11 @@ static void index_sites(struct ledger *ledger)
     ledger->site_of = NEW_ARRAY(uint32_t, profile->frames.count);
     for (uint32_t site = 0; site < listing->sites.count; site++)
         ledger->site_of[listing->sites.items[site].frame] = site + 1;
-    ledger->nearest = NEW_ARRAY(uint32_t, profile->stacks.count);
+    stack_set_init(&ledger->under_site, profile->stacks.count);
     for (uint32_t index = 1; index < profile->stacks.count; index++) {
         const struct stack *stack = &profile->stacks.items[index];
-        ledger->nearest[index] =
-            ledger->site_of[stack->frame] ? index : ledger->nearest[stack->parent];
+        if (ledger->site_of[stack->frame] || stack_set_has(&ledger->under_site, stack->parent))
+            stack_set_add(&ledger->under_site, index);
     }
 }
 
@@ -66,21 +68,23 @@ static void list_accounts(struct ledger *ledger, uint32_t frame, bool callers)
     vector_push(&ledger->charged, ledger->first_block + listing->flow.block_of[site->instruction]);
 }
 
-static void charge_stack(struct ledger *ledger, uint32_t leaf, struct cost cpu, uint64_t wait_ns)
+static void charge_stack(struct ledger *ledger, const struct stack_cost *entry, struct cost sampled,
+                         uint64_t wait_ns)
 {
     const struct stack *stacks = ledger->listing->profile->stacks.items;
-    list_accounts(ledger, stacks[leaf].frame, false);
+    list_accounts(ledger, stacks[entry->stack].frame, false);
     VECTOR_EACH (index, &ledger->charged)
-        cost_add(&ledger->accounts.items[*index].cost->self, cpu);
+        cost_add(&ledger->accounts.items[*index].cost->self, sampled);
 
-    for (uint32_t at = ledger->nearest[leaf]; at; at = ledger->nearest[stacks[at].parent]) {
+    for (uint32_t at = entry->stack; stack_set_has(&ledger->under_site, at);
+         at = stacks[at].parent) {
         list_accounts(ledger, stacks[at].frame, true);
         VECTOR_EACH (index, &ledger->charged) {
             struct account *account = &ledger->accounts.items[*index];
-            if (account->last_stack == leaf)
+            if (account->last == entry)
                 continue;
-            account->last_stack = leaf;
-            cost_add(&account->cost->total, cpu);
+            account->last = entry;
+            cost_add(&account->cost->total, sampled);
             account->cost->wait_ns += wait_ns;
         }
     }
@@ -88,17 +92,16 @@ static void charge_stack(struct ledger *ledger, uint32_t leaf, struct cost cpu, 
 
 void listing_add_costs(struct listing *listing)
 {
-    const struct measures *measures = listing->measures;
+    const struct charges *charges = listing->charges;
     struct ledger ledger = {listing};
     open_accounts(&ledger);
     index_sites(&ledger);
-    for (uint32_t stack = 1; stack < listing->profile->stacks.count; stack++) {
-        const struct cost cpu = measures->cpu.self[stack];
-        const uint64_t wait_ns = measures->has_wait ? measures->wait.self[stack].weight : 0;
-        if (ledger.nearest[stack] && (cpu.samples || wait_ns))
-            charge_stack(&ledger, stack, cpu, wait_ns);
-    }
-    VECTOR_EACH (site, &measures->branches.sites) {
+    VECTOR_EACH (entry, &charges->sampled.stacks)
+        if (stack_set_has(&ledger.under_site, entry->stack))
+            charge_stack(&ledger, entry, entry->cost, 0);
+    VECTOR_EACH (entry, &charges->wait.stacks)
+        charge_stack(&ledger, entry, (struct cost){0}, entry->cost.weight);
+    VECTOR_EACH (site, &charges->branches.sites) {
         const struct code_cost cost = {.executed = site->tally.executed,
                                        .mispredicted = site->tally.mispredicted};
         list_accounts(&ledger, site->frame, false);
@@ -108,5 +111,5 @@ void listing_add_costs(struct listing *listing)
     vector_deinit(&ledger.accounts);
     vector_deinit(&ledger.charged);
     free(ledger.site_of);
-    free(ledger.nearest);
+    stack_set_deinit(&ledger.under_site);
 }

@@ -42,20 +42,21 @@ static const char *take_text(struct rows *rows, struct buffer *text)
 static struct code_cost_cells cost_cells(const struct listing *listing,
                                          const struct code_cost *cost)
 {
-    const struct measures *measures = listing->measures;
-    const bool branches = measures->branch_source != NULL;
+    const struct charges *charges = listing->charges;
+    const bool branches = charges->branch_source != NULL;
     const bool executed = branches && listing->cost.executed != NOT_MEASURED &&
-                          measures->branches.source != BRANCH_SOURCE_SKID;
+                          charges->branches.source != BRANCH_SOURCE_SKID;
     return (struct code_cost_cells){
-        .self_samples = number_cell(cost->self.samples),
-        .self_pct = real_cell(cost_pct(&measures->cpu, cost->self)),
-        .total_samples = number_cell(cost->total.samples),
-        .total_pct = real_cell(cost_pct(&measures->cpu, cost->total)),
-        .self_ns = number_cell(cost_ns(&measures->cpu, cost->self)),
+        .self_samples = number_cell(cost_samples(&charges->sampled, cost->self)),
+        .self_pct = real_cell(cost_pct(&charges->sampled, cost->self)),
+        .total_samples = number_cell(cost_samples(&charges->sampled, cost->total)),
+        .total_pct = real_cell(cost_pct(&charges->sampled, cost->total)),
+        .self_ns = number_cell(cost_ns(&charges->sampled, cost->self)),
         .function_pct = real_cell(listing_self_pct(listing, cost)),
-        .wait_ns = number_cell(measures->has_wait ? cost->wait_ns : NOT_MEASURED),
+        .wait_ns = number_cell(charges->has_wait ? cost->wait_ns : NOT_MEASURED),
         .executed = number_cell(executed ? cost->executed : NOT_MEASURED),
         .mispredicted = number_cell(branches ? cost->mispredicted : NOT_MEASURED),
+        .values = value_cells(cost->self, cost->total),
     };
 }
 
@@ -70,6 +71,7 @@ struct table *listing_source_rows(const struct listing *listing, struct arena *a
         CODE_COST_COLUMNS(source_line_row, cost.),
     };
     struct rows rows = {listing, TABLE_CREATE(arena, columns)};
+    TABLE_ADD_VALUES(rows.table, source_line_row, cost.values, listing->charges->sampled.measure);
     AUTO_SECTIONS section_vector sections = {0};
     source_sections_build(&sections, listing);
     VECTOR_EACH (section, &sections)
@@ -126,6 +128,7 @@ struct table *listing_instruction_rows(const struct listing *listing, struct are
         CODE_COST_COLUMNS(instruction_row, cost.),
     };
     struct rows rows = {listing, TABLE_CREATE(arena, columns)};
+    TABLE_ADD_VALUES(rows.table, instruction_row, cost.values, listing->charges->sampled.measure);
     AUTO_BUFFER struct buffer text = {0};
     for (uint32_t i = 0; i < listing->instructions.count; i++) {
         if (!listing_has_instruction(listing, i))
@@ -136,7 +139,7 @@ struct table *listing_instruction_rows(const struct listing *listing, struct are
         const struct listing_line *call = origin_line(listing, origin, origin.count - 1);
         const bool inlined = origin.count > 1;
         instruction_append(&text, instruction, 0);
-        TABLE_ADD(rows.table, instruction_row, .address = number_cell(instruction->address),
+        TABLE_ADD(rows.table, instruction_row, .address = number_cell(listing_address(listing, i)),
                   .text = take_text(&rows, &text),
                   .file = lasting(&rows, listing_path(listing, line->file)),
                   .line = nonzero_cell(line->number),
@@ -226,6 +229,7 @@ struct table *listing_block_rows(const struct listing *listing, struct arena *ar
         CODE_COST_COLUMNS(block_row, cost.),
     };
     struct rows rows = {listing, TABLE_CREATE(arena, columns)};
+    TABLE_ADD_VALUES(rows.table, block_row, cost.values, listing->charges->sampled.measure);
     AUTO_BUFFER struct buffer lines = {0};
     for (uint32_t index = 0; index < listing->flow.blocks.count; index++) {
         if (!listing_has_block(listing, index))
@@ -233,11 +237,12 @@ struct table *listing_block_rows(const struct listing *listing, struct arena *ar
         const struct block *block = &listing->flow.blocks.items[index];
         const struct instruction *first = &listing->instructions.items[block->first];
         const struct instruction *last = first + block->count - 1;
+        const uint64_t start = listing_address(listing, block->first);
         const bool known = first->text != NULL;
         block_lines_append(&lines, listing, index);
         TABLE_ADD(rows.table, block_row, .block = number_cell(block_number(index)),
-                  .start = number_cell(first->address),
-                  .end = number_cell(last->address + last->size),
+                  .start = number_cell(start),
+                  .end = if_known(start != NOT_MEASURED, last->address + last->size),
                   .successors = successor_list(block, arena), .exit = block_exit_name(block->exit),
                   .lines = take_text(&rows, &lines),
                   .loop_depth = if_known(known, block_loop_depth(&listing->flow, index)),
@@ -263,7 +268,7 @@ struct listing_facts listing_facts(const struct listing *listing, struct arena *
         .file = path ? arena_string(arena, path) : NULL,
         .line = nonzero_cell(function->line),
         .cost = cost_cells(listing, &listing->cost),
-        .branch_source = listing->measures->branch_source,
+        .branch_source = listing->charges->branch_source,
     };
 }
 
@@ -271,4 +276,6 @@ void listing_describe(const struct listing *listing, struct document *document)
 {
     static const struct column columns[] = {LISTING_COLUMNS(listing_facts, )};
     *DOCUMENT_MEMBERS(document, listing_facts, columns) = listing_facts(listing, &document->arena);
+    TABLE_ADD_VALUES(document->members, listing_facts, cost.values,
+                     listing->charges->sampled.measure);
 }

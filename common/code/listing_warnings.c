@@ -95,7 +95,9 @@ void listing_warn(const struct listing *listing, const struct listing_options *o
     const struct profile *profile = listing->profile;
     const struct module *module =
         &profile->modules.items[profile->functions.items[listing->function].module];
-    if (!listing->has_lines && module->kind != MODULE_JIT)
+    if (!listing->has_lines && module->kind == MODULE_SYMBOLIC)
+        document_warn(document, "lines-missing", "the input has no source lines for this function");
+    else if (!listing->has_lines && module->kind != MODULE_JIT)
         document_warn(document, "lines-missing",
                       "no source lines for this function of %s. Build it with -g, or give its "
                       "debug information with --symbols DIR",

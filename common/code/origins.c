@@ -53,7 +53,7 @@ struct origin listing_add_origin(struct listing *listing, const level_vector *le
     size_t end = levels->count;
     while (end && !string_equal(levels->items[end - 1].function, listing->name))
         end--;
-    const size_t start = end && listing->profile->options->no_inline ? end - 1 : 0;
+    const size_t start = end && listing->charges->query->options->no_inline ? end - 1 : 0;
     const struct origin origin = {(uint32_t)listing->levels.count, (uint32_t)(end - start)};
     for (size_t i = start; i < end; i++)
         vector_push(&listing->levels, listing_add_line(listing, levels->items[i]));

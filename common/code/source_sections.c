@@ -65,8 +65,8 @@ static void find_call(struct source_section *section, const struct listing *list
                 continue;
             const struct listing_line *call = origin_line(listing, site->origin, level + 1);
             section->has_other_calls |= section->call && section->call != call;
-            if (listing->measures->activity[site->frame] > busiest) {
-                busiest = listing->measures->activity[site->frame];
+            if (listing->charges->activity[site->frame] > busiest) {
+                busiest = listing->charges->activity[site->frame];
                 section->call = call;
             }
         }

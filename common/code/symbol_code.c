@@ -100,6 +100,13 @@ struct error *symbol_code_load(struct symbol_code *code, struct listing *listing
 {
     const struct module *module = &listing->profile->modules.items[symbol->module];
     *code = (struct symbol_code){.machine.architecture = architecture_find(module->arch)};
+    if (module->kind == MODULE_SYMBOLIC)
+        return error_no_data("the input has only its name and lines, and no addresses. "
+                             "'kannotate source' shows those; for a pprof profile of native code, "
+                             "give the program with --symbols PROGRAM");
+    if (!*module->arch)
+        return error_no_data("the input does not say which architecture it ran on. Give the "
+                             "program with --symbols PROGRAM");
     if (!code->machine.architecture)
         return error_no_data("its architecture, '%s', is not supported", module->arch);
     if (module->kind == MODULE_JIT)

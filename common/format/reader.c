@@ -39,7 +39,9 @@ struct chunk {
 
 struct reader {
     struct bytes file;
+    size_t start, end;           /* of the segment. It ends with the file until another is met */
     VECTOR(struct chunk) chunks; /* the sound ones found so far */
+    bool borrows_chunks;
     size_t scanned_bytes;
     struct reader_damage damage;
     record_types types;
@@ -50,6 +52,7 @@ struct reader {
 
     record_types wanted;
     size_t next_chunk;
+    atomic_size_t *turns;  /* or NULL */
     struct cursor records; /* what is left of the current chunk */
     struct buffer content;
     LZ4F_dctx *lz4;
@@ -89,9 +92,56 @@ struct error *reader_create(struct bytes file, const char *name, struct reader *
 {
     TRY(check_preamble(file, name));
     *reader = NEW(struct reader);
-    **reader =
-        (struct reader){.file = file, .scanned_bytes = PREAMBLE_BYTES, .wanted = ALL_RECORDS};
+    **reader = (struct reader){
+        .file = file, .end = file.size, .scanned_bytes = PREAMBLE_BYTES, .wanted = ALL_RECORDS};
     return NULL;
+}
+
+static struct bytes file_from(const struct reader *reader, size_t offset)
+{
+    return (struct bytes){reader->file.data + offset, reader->file.size - offset};
+}
+
+static bool has_preamble_at(const struct reader *reader, size_t offset)
+{
+    return reader->file.size - offset >= PREAMBLE_BYTES &&
+           starts_with(file_from(reader, offset), PREAMBLE_SIGNATURE, PREAMBLE_SIGNATURE_BYTES);
+}
+
+struct error *reader_create_next(const struct reader *reader, const char *name,
+                                 struct reader **next)
+{
+    const size_t start = reader->end;
+    *next = NULL;
+    if (start == reader->file.size)
+        return NULL;
+    const bool has_preamble = has_preamble_at(reader, start);
+    if (has_preamble)
+        TRY(check_preamble(file_from(reader, start), name));
+    *next = NEW(struct reader);
+    **next = (struct reader){.file = reader->file,
+                             .start = start,
+                             .end = reader->file.size,
+                             .scanned_bytes = start + (has_preamble ? PREAMBLE_BYTES : 0),
+                             .attempted_bytes = reader->attempted_bytes,
+                             .wanted = ALL_RECORDS};
+    memcpy((*next)->table_bytes, reader->table_bytes, sizeof(reader->table_bytes));
+    return NULL;
+}
+
+struct reader *reader_create_pass(const struct reader *reader, record_types wanted,
+                                  atomic_size_t *turns)
+{
+    struct reader *pass = NEW(struct reader);
+    *pass = (struct reader){.file = reader->file,
+                            .start = reader->start,
+                            .end = reader->scanned_bytes,
+                            .chunks = reader->chunks,
+                            .borrows_chunks = true,
+                            .scanned_bytes = reader->scanned_bytes,
+                            .wanted = wanted,
+                            .turns = turns};
+    return pass;
 }
 
 static void release_buffers(struct reader *reader)
@@ -105,7 +155,8 @@ void reader_destroy(struct reader *reader)
     if (!reader)
         return;
     release_buffers(reader);
-    vector_deinit(&reader->chunks);
+    if (!reader->borrows_chunks)
+        vector_deinit(&reader->chunks);
     free(reader);
 }
 
@@ -197,14 +248,29 @@ static bool survey(struct reader *reader, record_types *types)
     return true;
 }
 
-/* Moves on to the next place that looks like a chunk. */
+/* The next place that looks like a chunk or a segment. Their magic numbers end alike. */
+static size_t find_start(const struct reader *reader, size_t offset)
+{
+    const struct bytes file = reader->file;
+    const size_t half = LZ4_MAGIC_BYTES / 2;
+    for (; file.size - offset >= LZ4_MAGIC_BYTES; offset++) {
+        const uint8_t *ending =
+            memmem(file.data + offset + half, file.size - offset - half, &LZ4_MAGIC[half], half);
+        if (!ending)
+            break;
+        offset = (size_t)(ending - file.data) - half;
+        if (starts_with(file_from(reader, offset), LZ4_MAGIC, LZ4_MAGIC_BYTES) ||
+            has_preamble_at(reader, offset))
+            return offset;
+    }
+    return file.size;
+}
+
 static void skip_damage(struct reader *reader, size_t offset, enum chunk_state state, bool adjacent)
 {
-    const uint8_t *next = memmem(reader->file.data + offset + 1, reader->file.size - offset - 1,
-                                 LZ4_MAGIC, LZ4_MAGIC_BYTES);
-    reader->scanned_bytes = next ? (size_t)(next - reader->file.data) : reader->file.size;
+    const size_t next = reader->scanned_bytes = find_start(reader, offset + 1);
     struct reader_damage *damage = &reader->damage;
-    if (state == CHUNK_CUT && !next) {
+    if (state == CHUNK_CUT && (next == reader->file.size || has_preamble_at(reader, next))) {
         damage->cut = true;
         return;
     }
@@ -214,16 +280,31 @@ static void skip_damage(struct reader *reader, size_t offset, enum chunk_state s
     damage->damaged_bytes += reader->scanned_bytes - offset;
 }
 
+/* With its preamble damaged, a segment must still not be read with the ids of the one before. */
+static bool is_of_next_segment(const struct reader *reader, struct chunk chunk)
+{
+    return (reader->types & RECORD_BIT(RECORD_END)) ||
+           (reader->types & chunk.types & RECORD_BIT(RECORD_HEADER));
+}
+
 /* Finds one more sound chunk, and leaves it in `content`. */
 static bool scan(struct reader *reader)
 {
-    for (bool after_damage = false; reader->scanned_bytes < reader->file.size && !reader->exceeded;
+    for (bool after_damage = false; reader->scanned_bytes < reader->end && !reader->exceeded;
          after_damage = true) {
         struct chunk chunk = {.offset = reader->scanned_bytes};
+        if (has_preamble_at(reader, chunk.offset)) {
+            reader->end = chunk.offset;
+            break;
+        }
         const enum chunk_state state = decompress(reader, &reader->scanned_bytes);
         if (state == CHUNK_SOUND && survey(reader, &chunk.types)) {
             if (reader->exceeded)
                 break;
+            if (after_damage && is_of_next_segment(reader, chunk)) {
+                reader->end = reader->scanned_bytes = chunk.offset;
+                break;
+            }
             vector_push(&reader->chunks, chunk);
             reader->types |= chunk.types;
             return true;
@@ -235,7 +316,11 @@ static bool scan(struct reader *reader)
 
 static bool load_next_chunk(struct reader *reader)
 {
-    while (reader->next_chunk < reader->chunks.count) {
+    for (;;) {
+        if (reader->turns)
+            reader->next_chunk = atomic_fetch_add(reader->turns, 1);
+        if (reader->next_chunk >= reader->chunks.count)
+            break;
         struct chunk chunk = reader->chunks.items[reader->next_chunk++];
         if ((chunk.types & reader->wanted) && decompress(reader, &chunk.offset) == CHUNK_SOUND)
             return true;
@@ -289,6 +374,11 @@ record_types reader_types(const struct reader *reader)
 uint64_t reader_sample_bytes(const struct reader *reader)
 {
     return reader->sample_bytes;
+}
+
+struct bytes reader_segment(const struct reader *reader)
+{
+    return (struct bytes){reader->file.data + reader->start, reader->end - reader->start};
 }
 
 size_t reader_offset(const struct reader *reader)

@@ -1,5 +1,5 @@
 /*
- * Reads the records of a recording that is in memory, in as many passes as the caller likes.
+ * Reads the records of one segment of a file in memory, in as many passes as the caller likes.
  * Damaged chunks and a cut end are passed over and counted. The first pass learns which types each
  * chunk holds, so later ones decompress only those they need.
  */
@@ -8,6 +8,8 @@
 #include "common/base/error.h"
 #include "common/format/container.h"
 #include "common/format/schema.h"
+
+#include <stdatomic.h>
 
 typedef __uint128_t record_types;
 #define RECORD_BIT(type) ((record_types)1 << (type))
@@ -30,6 +32,15 @@ struct reader;
 
 /* Refuses, in words, what is not a recording that this version reads. `name` is for them. */
 MUST_CHECK struct error *reader_create(struct bytes file, const char *name, struct reader **reader);
+/* After the first pass: a reader of the next segment, or NULL at the end of the file. */
+MUST_CHECK struct error *reader_create_next(const struct reader *reader, const char *name,
+                                            struct reader **next);
+/*
+ * After the first pass: another one, which leaves `reader` as it is and must not outlive it. Passes
+ * that share `turns`, which starts at 0 and may be NULL, divide the chunks among them.
+ */
+struct reader *reader_create_pass(const struct reader *reader, record_types wanted,
+                                  atomic_size_t *turns);
 void reader_destroy(struct reader *reader);
 DEFINE_CLEANUP(struct reader, reader_destroy)
 
@@ -45,5 +56,7 @@ const struct reader_damage *reader_damage(const struct reader *reader);
 record_types reader_types(const struct reader *reader);
 /* The unpacked size of the samples that they have met. */
 uint64_t reader_sample_bytes(const struct reader *reader);
+/* After the first pass: the segment's part of the file. */
+struct bytes reader_segment(const struct reader *reader);
 /* How far into the file the pass is. */
 size_t reader_offset(const struct reader *reader);

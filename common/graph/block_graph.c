@@ -76,7 +76,7 @@ static void append_instruction(const struct drawing *drawing, uint32_t index)
     }
     AUTO_BUFFER struct buffer text = {0};
     if (cost->self.samples)
-        buffer_printf(&text, "%5.2f%% ", cost_pct(&listing->measures->cpu, cost->self));
+        buffer_printf(&text, "%5.2f%% ", cost_pct(&listing->charges->sampled, cost->self));
     else
         buffer_append_repeated(&text, " ", 7);
     instruction_append(&text, &instruction, 22);
@@ -124,7 +124,7 @@ static void describe_block(struct buffer *text, const struct listing *listing, u
 
 static void append_head(const struct drawing *drawing, uint32_t index, const char *description)
 {
-    const struct stack_costs *cpu = &drawing->listing->measures->cpu;
+    const struct stack_costs *cpu = &drawing->listing->charges->sampled;
     const struct code_cost *cost = &drawing->listing->block_costs[index];
     struct buffer *dot = drawing->dot;
     buffer_printf(dot, "<tr><td align=\"left\" balign=\"left\"><b>block %" PRIu32,
@@ -219,7 +219,7 @@ static void append_edges(const struct drawing *drawing, uint32_t from)
 static void append_legend(const struct drawing *drawing)
 {
     const struct listing *listing = drawing->listing;
-    const struct stack_costs *cpu = &listing->measures->cpu;
+    const struct stack_costs *cpu = &listing->charges->sampled;
     struct cost drawn = {0};
     size_t drawn_count = 0, count = 0;
     for (uint32_t block = 0; block < listing->flow.blocks.count; block++) {
@@ -232,12 +232,15 @@ static void append_legend(const struct drawing *drawing)
     AUTO_BUFFER struct buffer name = {0};
     short_name_append(&name, listing->name, 60);
     AUTO_BUFFER struct buffer text = {0};
+    const struct cost self = listing->cost.self;
+    const bool is_amount = cpu->measure->is_amount || !cpu->measure->is_counted;
     if (cpu->base.samples)
-        buffer_printf(
-            &text, "self %.1f%% (%s samples), total %.1f%%\n", cost_pct(cpu, listing->cost.self),
-            format_count(listing->cost.self.samples).text, cost_pct(cpu, listing->cost.total));
-    if (listing->measures->branch_source)
-        buffer_printf(&text, "Mispredicts: %s\n", listing->measures->branch_source);
+        buffer_printf(&text, "self %.1f%% (%s%s), total %.1f%%\n", cost_pct(cpu, self),
+                      is_amount ? measure_format(cpu->measure, self.weight).text
+                                : format_count(self.samples).text,
+                      is_amount ? "" : " samples", cost_pct(cpu, listing->cost.total));
+    if (listing->charges->branch_source)
+        buffer_printf(&text, "Mispredicts: %s\n", listing->charges->branch_source);
     if (drawn_count < count)
         buffer_printf(&text,
                       "Showing %zu of %s blocks, with self %.1f%%. Dashed: via blocks left out.\n",

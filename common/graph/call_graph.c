@@ -2,7 +2,7 @@
 
 #include "common/base/id_map.h"
 #include "common/base/text.h"
-#include "common/profile/call_tree.h"
+#include "common/query/call_tree.h"
 
 #define NO_NODE UINT32_MAX
 
@@ -195,11 +195,12 @@ static void prune_edges(struct function_graph *graph)
     graph->edges.count = kept;
 }
 
-struct error *call_graph_build(struct function_graph *graph, const struct profile *profile,
-                               enum weight weight, const struct call_graph_options *options)
+struct error *call_graph_build(struct function_graph *graph, const struct query *query,
+                               const struct call_graph_options *options)
 {
+    const struct profile *profile = query->profile;
     *graph = (struct function_graph){profile, *options};
-    TRY(stack_costs_collect(&graph->costs, profile, weight));
+    TRY(stack_costs_collect(&graph->costs, query, query->measure));
     AUTO_CALL_TREE struct call_tree tree = {0};
     call_tree_build(&tree, profile, &graph->costs);
     choose_nodes(graph, &tree);

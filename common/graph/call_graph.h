@@ -1,7 +1,7 @@
 /* The functions that best explain a profile, and the calls between them. */
 #pragma once
 
-#include "common/profile/costs.h"
+#include "common/query/costs.h"
 #include "common/render/table.h"
 
 /* The thresholds are shares of what --focus and --ignore leave. */
@@ -42,9 +42,8 @@ struct function_graph {
     size_t dropped_edge_count;       /* between the nodes that are left */
 };
 
-/* An ERROR_NO_DATA if the recording has nothing of that weight. */
-MUST_CHECK struct error *call_graph_build(struct function_graph *graph,
-                                          const struct profile *profile, enum weight weight,
+/* An ERROR_NO_DATA if the recording has nothing of the query's measure. */
+MUST_CHECK struct error *call_graph_build(struct function_graph *graph, const struct query *query,
                                           const struct call_graph_options *options);
 void call_graph_deinit(struct function_graph *graph);
 #define AUTO_CALL_GRAPH CLEANUP(call_graph_deinit)

@@ -21,11 +21,11 @@ static double share_of_shown(const struct function_graph *graph, struct cost cos
     return (double)cost.weight / (double)MAX(graph->costs.shown.weight, 1);
 }
 
-/* A share for CPU time; for waits, whose sum over threads means little, the time itself. */
+/* A share for what is estimated from samples; for waits, bytes and the like, the amount. */
 static struct short_text amount(const struct function_graph *graph, struct cost cost)
 {
-    if (graph->costs.weight != WEIGHT_CPU)
-        return format_duration(cost.weight);
+    if (graph->costs.measure->is_amount)
+        return measure_format(graph->costs.measure, cost.weight);
     const double pct = cost_pct(&graph->costs, cost);
     AUTO_FREE char *text = string_format(pct > 0 && pct < 0.095 ? "%.2f%%" : "%.1f%%", pct);
     struct short_text result = {0};
@@ -116,12 +116,20 @@ static const char *place_of(const struct function_graph *graph, const struct gra
     return graph->profile->modules.items[function->module].name;
 }
 
+static void append_figure(struct buffer *detail, const struct function_graph *graph,
+                          const char *name, struct cost cost)
+{
+    const struct measure *measure = graph->costs.measure;
+    buffer_printf(detail, "\n%s %s", name, amount(graph, cost).text);
+    if (measure->is_counted)
+        buffer_printf(detail, " (%s %s)", format_count(cost.samples).text, measure->items);
+}
+
 static void append_node_tooltip(struct buffer *dot, const struct function_graph *graph,
                                 const struct graph_node *node)
 {
     const struct function *function = &graph->profile->functions.items[node->function];
     const char *path = graph->profile->files.items[function->file].path;
-    const char *unit = graph->costs.weight == WEIGHT_CPU ? "samples" : "waits";
     AUTO_BUFFER struct buffer detail = {0};
     text_append_printable(&detail, graph->profile->modules.items[function->module].name);
     if (path) {
@@ -129,10 +137,8 @@ static void append_node_tooltip(struct buffer *dot, const struct function_graph 
         text_append_printable(&detail, path);
         buffer_printf(&detail, ":%" PRIu32, function->line);
     }
-    buffer_printf(&detail, "\nself %s (%s %s)\ntotal %s (%s %s)",
-                  amount(graph, node->tally.self).text, format_count(node->tally.self.samples).text,
-                  unit, amount(graph, node->tally.total).text,
-                  format_count(node->tally.total.samples).text, unit);
+    append_figure(&detail, graph, "self", node->tally.self);
+    append_figure(&detail, graph, "total", node->tally.total);
     dot_append_tooltip(dot, function->name, buffer_string(&detail));
 }
 
@@ -258,16 +264,19 @@ static void append_edge(struct buffer *dot, const struct function_graph *graph,
 static void describe_totals(struct buffer *text, const struct function_graph *graph)
 {
     const struct stack_costs *costs = &graph->costs;
-    const struct profile *profile = graph->profile;
-    if (costs->weight != WEIGHT_CPU) {
-        buffer_printf(text, "%s of waiting%s, summed over threads",
-                      format_duration(costs->base.weight).text,
-                      costs->weight == WEIGHT_LOCK ? " for locks" : "");
-    } else {
-        buffer_printf(text, "%s samples of ", format_count(costs->base.samples).text);
-        text_append_printable(text, profile->events.items[profile->event].name);
-        if (costs->is_time)
-            buffer_printf(text, ", %s of CPU time", format_duration(costs->base.weight).text);
+    const struct measure *measure = costs->measure;
+    if (measure->is_counted && !measure->is_amount) {
+        const char *event = graph->profile->events.items[measure->event].name;
+        buffer_printf(text, "%s %s", format_count(costs->base.samples).text, measure->items);
+        if (!string_equal(event, measure->items)) {
+            buffer_append_string(text, " of ");
+            text_append_printable(text, event);
+        }
+    }
+    if (measure_is_stated(measure)) {
+        buffer_printf(text, "%s%s ", text->size ? ", " : "",
+                      measure_format(measure, costs->base.weight).text);
+        text_append_printable(text, measure->sum_phrase);
     }
     if (costs->shown.weight != costs->base.weight)
         buffer_printf(text, "; --focus and --ignore leave %s", amount(graph, costs->shown).text);

@@ -1,5 +1,6 @@
 /* A call graph as tables. */
 #include "common/graph/call_graph.h"
+#include "common/query/value_cells.h"
 
 struct graph_node_row {
     struct number_cell node;
@@ -13,6 +14,7 @@ struct graph_node_row {
     struct real_cell total_pct;
     struct number_cell self_ns;
     struct number_cell total_ns;
+    struct value_cells values;
 };
 
 struct table *call_graph_node_rows(const struct function_graph *graph, struct arena *arena)
@@ -33,6 +35,7 @@ struct table *call_graph_node_rows(const struct function_graph *graph, struct ar
     const struct profile *profile = graph->profile;
     const struct stack_costs *costs = &graph->costs;
     struct table *table = TABLE_CREATE(arena, columns);
+    TABLE_ADD_VALUES(table, graph_node_row, values, costs->measure);
     VECTOR_EACH (node, &graph->nodes) {
         const struct function *function = &profile->functions.items[node->function];
         const struct tally tally = node->tally;
@@ -40,12 +43,13 @@ struct table *call_graph_node_rows(const struct function_graph *graph, struct ar
             table, graph_node_row, .node = number_cell(table->row_count + 1),
             .function = function->name, .module = profile->modules.items[function->module].name,
             .file = profile->files.items[function->file].path, .line = nonzero_cell(function->line),
-            .self_samples = number_cell(tally.self.samples),
+            .self_samples = number_cell(cost_samples(costs, tally.self)),
             .self_pct = real_cell(cost_pct(costs, tally.self)),
-            .total_samples = number_cell(tally.total.samples),
+            .total_samples = number_cell(cost_samples(costs, tally.total)),
             .total_pct = real_cell(cost_pct(costs, tally.total)),
             .self_ns = number_cell(cost_ns(costs, tally.self)),
-            .total_ns = number_cell(cost_ns(costs, tally.total)));
+            .total_ns = number_cell(cost_ns(costs, tally.total)),
+            .values = value_cells(tally.self, tally.total));
     }
     return table;
 }
@@ -57,6 +61,7 @@ struct graph_edge_row {
     struct real_cell total_pct;
     struct flag_cell indirect;
     struct flag_cell inlined;
+    struct number_cell total_value;
 };
 
 struct table *call_graph_edge_rows(const struct function_graph *graph, struct arena *arena)
@@ -70,10 +75,14 @@ struct table *call_graph_edge_rows(const struct function_graph *graph, struct ar
         DATA_COLUMN(graph_edge_row, inlined, COLUMN_FLAG),
     };
     struct table *table = TABLE_CREATE(arena, columns);
+    if (!graph->costs.measure->quantity->is_time)
+        table_add_columns(
+            table, &(struct column)DATA_COLUMN(graph_edge_row, total_value, COLUMN_COUNT), 1);
     VECTOR_EACH (edge, &graph->edges)
         TABLE_ADD(table, graph_edge_row, .caller = number_cell(edge->caller + 1),
                   .callee = number_cell(edge->callee + 1),
-                  .total_samples = number_cell(edge->cost.samples),
+                  .total_samples = number_cell(cost_samples(&graph->costs, edge->cost)),
+                  .total_value = number_cell(edge->cost.weight),
                   .total_pct = real_cell(cost_pct(&graph->costs, edge->cost)),
                   .indirect = flag_cell(edge->indirect), .inlined = flag_cell(edge->inlined));
     return table;

@@ -152,14 +152,15 @@ static bool merge_captures(const struct loading *loading)
     return any;
 }
 
-struct error *lock_catalog_init(struct lock_catalog *catalog, const struct profile *profile)
+struct error *lock_catalog_init(struct lock_catalog *catalog, const struct query *query)
 {
+    const struct profile *profile = query->profile;
     static const struct record_handler handlers[] = {
         {&lock_capture_schema, on_capture},   {&lock_schema, on_lock},
         {&lock_function_schema, on_function}, {&wait_interval_schema, on_interval},
         {&long_waits_schema, on_long_waits},
     };
-    *catalog = (struct lock_catalog){.profile = profile};
+    *catalog = (struct lock_catalog){.query = query, .profile = profile};
     site_finder_init(&catalog->sites, profile);
     vector_push(&catalog->locks, (struct lock_identity){.name = "[unknown lock]"});
     vector_push(&catalog->functions, (struct lock_function){.name = "[unknown]"});

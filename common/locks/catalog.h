@@ -4,6 +4,7 @@
 #include "common/base/interner.h"
 #include "common/format/lock_records.h"
 #include "common/locks/sites.h"
+#include "common/query/query.h"
 
 /* A global of one name in several inputs is one lock. */
 struct lock_identity {
@@ -32,6 +33,7 @@ struct lock_function {
 };
 
 struct lock_catalog {
+    const struct query *query;
     const struct profile *profile;
     enum lock_mode mode; /* of the first input that has lock records */
     uint32_t measures;   /* the enum lock_measure that hold for all such inputs */
@@ -46,8 +48,7 @@ struct lock_catalog {
 };
 
 /* An ERROR_NO_DATA if no input was recorded with --locks. Initialises it even then. */
-MUST_CHECK struct error *lock_catalog_init(struct lock_catalog *catalog,
-                                           const struct profile *profile);
+MUST_CHECK struct error *lock_catalog_init(struct lock_catalog *catalog, const struct query *query);
 void lock_catalog_deinit(struct lock_catalog *catalog);
 #define AUTO_LOCK_CATALOG CLEANUP(lock_catalog_deinit)
 

@@ -16,7 +16,7 @@ struct function_flags {
 /* Until the end, locks, functions and threads stand at their ids. */
 struct gathering {
     struct contention *contention;
-    const struct profile *profile;
+    const struct query *query;
     struct lock_base *bases;
     struct function_flags *function_flags;
     struct site_costs blames[2]; /* without and with the waiting thread */
@@ -51,7 +51,7 @@ static void on_waits(void *context, const struct seen_waits *waits)
         return;
 
     gathering->bases[key.lock].any_thread_ns += wait_ns;
-    if (gathering->profile->threads.items[key.thread].selected)
+    if (filter_thread(gathering->query, key.thread))
         gathering->bases[key.lock].selected_threads_ns += wait_ns;
     if (waits->selection != SELECTION_OUT)
         *(idle ? &contention->idle_ns : &contention->wait_ns) += wait_ns;
@@ -86,7 +86,7 @@ static void on_calls(void *context, const struct call_tally *calls)
     struct gathering *gathering = context;
     struct contention *contention = gathering->contention;
     if (gathering->by_stack &&
-        (!calls->stack || filter_stack(gathering->profile, calls->stack) != SELECTION_SHOWN))
+        (!calls->stack || filter_stack(gathering->query, calls->stack) != SELECTION_SHOWN))
         return;
     struct function_cost *function = &contention->functions.items[calls->function];
     function->calls += calls->calls;
@@ -97,7 +97,7 @@ static void on_calls(void *context, const struct call_tally *calls)
     gathering->function_flags[calls->function].untimed |= untimed;
     function->wait_ns += untimed ? 0 : calls->time_ns;
     /* The stack ends in the probed function itself. */
-    const uint32_t caller = gathering->profile->stacks.items[calls->stack].parent;
+    const uint32_t caller = gathering->query->profile->stacks.items[calls->stack].parent;
     site_costs_add(
         &contention->probed_calls,
         (struct site_cost){calls->function, 0, caller, calls->calls, untimed ? 0 : calls->time_ns});
@@ -284,25 +284,24 @@ static void rank_threads(const struct gathering *gathering)
     vector_sort(&contention->threads, compare_threads);
 }
 
-struct error *contention_init(struct contention *contention, const struct profile *profile)
+struct error *contention_init(struct contention *contention, const struct query *query)
 {
     static const struct wait_visitor visitor = {on_waits, on_blame, on_use, on_calls, on_deadlock};
     *contention = (struct contention){0};
     const struct lock_catalog *catalog = &contention->catalog;
-    TRY(lock_catalog_init(&contention->catalog, profile));
+    TRY(lock_catalog_init(&contention->catalog, query));
     TRY(explain_blind_capture(catalog));
     vector_resize(&contention->locks, catalog->locks.count);
     vector_resize(&contention->functions, catalog->functions.count);
-    vector_resize(&contention->threads, profile->threads.count);
+    vector_resize(&contention->threads, query->profile->threads.count);
 
-    const struct profile_options *options = profile->options;
     struct gathering gathering = {
         .contention = contention,
-        .profile = profile,
+        .query = query,
         .bases = ARENA_NEW(&contention->arena, struct lock_base, catalog->locks.count),
         .function_flags =
             ARENA_NEW(&contention->arena, struct function_flags, catalog->functions.count),
-        .by_stack = options->focus || options->ignore || options->modules.count,
+        .by_stack = filters_stacks(query),
     };
     wait_pass(catalog, &visitor, &gathering);
     scale_blame(&gathering);

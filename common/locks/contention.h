@@ -50,8 +50,7 @@ struct contention {
 };
 
 /* An ERROR_NO_DATA if locks were not recorded; none if there just was no contention. */
-MUST_CHECK struct error *contention_init(struct contention *contention,
-                                         const struct profile *profile);
+MUST_CHECK struct error *contention_init(struct contention *contention, const struct query *query);
 /* Also after a failure. */
 void contention_deinit(struct contention *contention);
 #define AUTO_CONTENTION CLEANUP(contention_deinit)

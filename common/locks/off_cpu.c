@@ -57,10 +57,10 @@ static void sum_reasons(struct off_cpu *off_cpu)
     vector_sort(&off_cpu->reasons, compare_sums);
 }
 
-struct error *off_cpu_init(struct off_cpu *off_cpu, const struct profile *profile)
+struct error *off_cpu_init(struct off_cpu *off_cpu, const struct query *query)
 {
     *off_cpu = (struct off_cpu){0};
-    TRY(lock_catalog_init(&off_cpu->catalog, profile));
+    TRY(lock_catalog_init(&off_cpu->catalog, query));
     struct gathering gathering = {off_cpu};
     wait_pass(&off_cpu->catalog, &(struct wait_visitor){.waits = on_waits}, &gathering);
     id_map_deinit(&gathering.by_thread);

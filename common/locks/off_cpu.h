@@ -22,6 +22,6 @@ struct off_cpu {
 };
 
 /* An ERROR_NO_DATA if waits were not recorded. It needs off_cpu_deinit() even then. */
-MUST_CHECK struct error *off_cpu_init(struct off_cpu *off_cpu, const struct profile *profile);
+MUST_CHECK struct error *off_cpu_init(struct off_cpu *off_cpu, const struct query *query);
 void off_cpu_deinit(struct off_cpu *off_cpu);
 #define AUTO_OFF_CPU CLEANUP(off_cpu_deinit)

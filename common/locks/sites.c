@@ -74,13 +74,12 @@ static bool is_library(const struct profile *profile, const struct function *fun
 
 void site_finder_init(struct site_finder *finder, const struct profile *profile)
 {
-    *finder = (struct site_finder){profile, NEW_ARRAY(uint32_t, profile->stacks.count),
-                                   NEW_ARRAY(uint8_t, profile->functions.count)};
+    *finder = (struct site_finder){profile, {0}, NEW_ARRAY(uint8_t, profile->functions.count)};
 }
 
 void site_finder_deinit(struct site_finder *finder)
 {
-    free(finder->by_stack);
+    id_map_deinit(&finder->by_stack);
     free(finder->verdicts);
 }
 
@@ -118,7 +117,7 @@ static uint32_t find_site(struct site_finder *finder, uint32_t stack)
 
 uint32_t site_of_stack(struct site_finder *finder, uint32_t stack)
 {
-    if (!finder->by_stack[stack])
-        finder->by_stack[stack] = find_site(finder, stack) + 1;
-    return finder->by_stack[stack] - 1;
+    const uint32_t known = id_map_get(&finder->by_stack, stack);
+    return (known ? known : id_map_intern(&finder->by_stack, stack, find_site(finder, stack) + 1)) -
+           1;
 }

@@ -2,12 +2,13 @@
  */
 #pragma once
 
+#include "common/base/id_map.h"
 #include "common/profile/profile.h"
 
 struct site_finder {
     const struct profile *profile;
-    uint32_t *by_stack; /* the location plus 1, once found */
-    uint8_t *verdicts;  /* by function */
+    struct id_map by_stack; /* the location plus 1, once found */
+    uint8_t *verdicts;      /* by function */
 };
 
 void site_finder_init(struct site_finder *finder, const struct profile *profile);

@@ -2,28 +2,6 @@
 
 #include "common/profile/passes.h"
 
-struct collection {
-    struct stack_costs *costs;
-    const struct profile *profile;
-};
-
-uint64_t wait_cost_ns(const struct seen_waits *waits, enum weight weight)
-{
-    if (weight == WEIGHT_LOCK)
-        return waits->contends ? waits->times.wait_ns : 0;
-    return waits->times.wait_ns - waits->times.spin_ns;
-}
-
-static void add_waits(void *context, const struct seen_waits *waits)
-{
-    const struct collection *collection = context;
-    const uint64_t cost_ns = wait_cost_ns(waits, collection->costs->weight);
-    if (cost_ns && waits->selection != SELECTION_OUT)
-        stack_costs_add(collection->costs, collection->profile,
-                        waits->key.stack ? waits->key.stack : STACK_TRUNCATED,
-                        (struct cost){waits->count, cost_ns});
-}
-
 struct error *explain_blind_capture(const struct lock_catalog *catalog)
 {
     const struct profile *profile = catalog->profile;
@@ -38,23 +16,115 @@ struct error *explain_blind_capture(const struct lock_catalog *catalog)
     return NULL;
 }
 
-struct error *wait_costs_collect(struct stack_costs *costs, const struct profile *profile,
-                                 enum weight weight)
+/* What sets the two measures apart. */
+struct weighing {
+    uint64_t (*cost_ns)(const struct seen_waits *waits);
+    const char *what;
+    const char *absence;
+};
+
+static uint64_t off_cpu_ns(const struct seen_waits *waits)
 {
-    stack_costs_init(costs, profile);
-    costs->weight = weight;
-    costs->is_time = true;
+    return waits->times.wait_ns - waits->times.spin_ns;
+}
+
+static uint64_t contended_ns(const struct seen_waits *waits)
+{
+    return waits->contends ? waits->times.wait_ns : 0;
+}
+
+static const struct weighing all_waits = {off_cpu_ns, "waits",
+                                          "no thread waited in this recording"};
+static const struct weighing lock_waits = {
+    contended_ns, "lock waits",
+    "no thread waited for a lock in this recording. --weight wait shows all time off the CPU"};
+
+struct wait_collection {
+    const struct weighing *weighing;
+    const struct query *query;
+    cost_visitor *visit;
+    void *context;
+    struct cost base, shown;
+};
+
+static void add_waits(void *context, const struct seen_waits *waits)
+{
+    struct wait_collection *collection = context;
+    const struct cost cost = {waits->count, collection->weighing->cost_ns(waits)};
+    const uint32_t stack = MAX(waits->key.stack, STACK_TRUNCATED);
+    const enum selection selection = filter_stack(collection->query, stack);
+    if (!cost.weight || waits->selection == SELECTION_OUT || selection == SELECTION_OUT)
+        return;
+    cost_add(&collection->base, cost);
+    if (selection != SELECTION_SHOWN)
+        return;
+    cost_add(&collection->shown, cost);
+    collection->visit(collection->context, stack, waits->key.thread, cost);
+}
+
+static struct error *collect(struct wait_collection *collection)
+{
+    const struct query *query = collection->query;
     AUTO_LOCK_CATALOG struct lock_catalog catalog;
-    TRY(lock_catalog_init(&catalog, profile));
-    wait_pass(&catalog, &(struct wait_visitor){.waits = add_waits},
-              &(struct collection){costs, profile});
-    if (costs->shown.weight)
+    TRY(lock_catalog_init(&catalog, query));
+    wait_pass(&catalog, &(struct wait_visitor){.waits = add_waits}, collection);
+    if (collection->shown.weight)
         return NULL;
     TRY(explain_blind_capture(&catalog));
-    if (filter_narrows(profile) || costs->base.weight)
-        return filter_explain_empty(profile, weight == WEIGHT_LOCK ? "lock waits" : "waits");
-    return error_no_data(weight == WEIGHT_LOCK
-                             ? "no thread waited for a lock in this recording. --weight wait shows "
-                               "all time off the CPU"
-                             : "no thread waited in this recording");
+    if (filter_narrows(query) || collection->base.weight)
+        return filter_explain_empty(query, collection->weighing->what);
+    return error_no_data("%s", collection->weighing->absence);
 }
+
+static void add_to_table(void *table, uint32_t stack, UNUSED uint32_t thread, struct cost cost)
+{
+    cost_table_reserve(table, 1);
+    cost_table_add(table, stack, cost);
+}
+
+static struct error *sum_waits(struct stack_costs *costs, const struct query *query)
+{
+    struct cost_table table = {0};
+    struct wait_collection collection = {costs->measure->details, query, add_to_table, &table};
+    struct error *error = collect(&collection);
+    cost_tables_drain(&table, 1, query->profile->stacks.count, &costs->stacks);
+    costs->base = collection.base;
+    costs->shown = collection.shown;
+    return error;
+}
+
+static void each_wait(const struct measure *measure, const struct query *query, cost_visitor *visit,
+                      void *context)
+{
+    error_destroy(collect(&(struct wait_collection){measure->details, query, visit, context}));
+}
+
+static bool has_waits(const struct profile *profile)
+{
+    return profile_has_records(profile, lock_capture_schema.type);
+}
+
+#define WAITED                                                                                \
+    .unit = UNIT_NAME_NANOSECONDS, .quantity = &time_quantity, .is_counted = true,            \
+    .is_amount = true, .items = "waits", .pprof_items = "contentions", .pprof_type = "delay", \
+    .is_held = has_waits, .sum = sum_waits, .each = each_wait
+
+const struct measure wait_measure = {
+    .name = "wait",
+    .title = "Time off the CPU",
+    .phrase = "off the CPU",
+    .sum_phrase = "of waiting, summed over threads",
+    .flame_title = "Where threads were off the CPU",
+    .details = &all_waits,
+    WAITED,
+};
+
+const struct measure lock_measure = {
+    .name = "lock",
+    .title = "Time waiting for locks",
+    .phrase = "waiting for locks",
+    .sum_phrase = "of waiting for locks, summed over threads",
+    .flame_title = "Where threads waited for locks",
+    .details = &lock_waits,
+    WAITED,
+};

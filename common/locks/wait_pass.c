@@ -17,14 +17,14 @@ static uint32_t stack_of(const struct pass *pass, uint32_t id)
 
 static bool is_selected(const struct pass *pass, uint32_t thread)
 {
-    return pass->catalog->profile->threads.items[thread].selected;
+    return filter_thread(pass->catalog->query, thread);
 }
 
-static double share_in_time(const struct profile *profile, uint64_t from_ns, uint64_t to_ns)
+/* Where on the time axis --time lets something begin. */
+static uint64_t cut_start_ns(const struct pass *pass, uint64_t start_ns)
 {
-    if (to_ns <= from_ns)
-        return filter_time(profile, from_ns);
-    return (double)filter_overlap_ns(profile, from_ns, to_ns) / (double)(to_ns - from_ns);
+    const struct time_window window = input_window(&pass->catalog->query->filter, pass->input);
+    return axis_time_ns(pass->input, MAX(start_ns, window.from_ns));
 }
 
 /* Takes it with the file's key and times. */
@@ -42,9 +42,8 @@ static void visit_waits(const struct pass *pass, struct seen_waits seen)
         key->reason == WAIT_LOCK && !lock_is_idle(&pass->catalog->locks.items[key->lock]);
     seen.input = pass->input;
     seen.share = pass->share;
-    seen.selection = is_selected(pass, key->thread)
-                         ? filter_stack(pass->catalog->profile, key->stack)
-                         : SELECTION_OUT;
+    seen.selection = is_selected(pass, key->thread) ? filter_stack(pass->catalog->query, key->stack)
+                                                    : SELECTION_OUT;
 
     struct wait_times *times = &seen.times;
     times->wait_ns = share_of(times->wait_ns, pass->share);
@@ -93,21 +92,20 @@ static void on_interval(void *context, const struct input *input, const void *re
     const struct wait_interval_record *interval = record;
     struct pass *pass = context;
     pass->input = input;
-    const struct profile *profile = pass->catalog->profile;
-    pass->share = share_in_time(profile, interval->from_ns, interval->to_ns);
+    const struct query *query = pass->catalog->query;
+    pass->share = filter_share(query, pass->input, interval->from_ns, interval->to_ns);
     if (pass->share <= 0)
         return;
     for (size_t i = 0; i < interval->waits.count; i++) {
         const struct wait_tally *tally = &interval->waits.items[i];
-        visit_waits(pass,
-                    (struct seen_waits){
-                        .key = tally->key,
-                        .count = share_of(tally->count, pass->share),
-                        .times = tally->times,
-                        .longest_ns = tally->longest_ns,
-                        .start_ns = MAX(interval->from_ns, profile->options->from_ns),
-                        .span_ns = filter_overlap_ns(profile, interval->from_ns, interval->to_ns),
-                        .tally = tally});
+        visit_waits(pass, (struct seen_waits){.key = tally->key,
+                                              .count = share_of(tally->count, pass->share),
+                                              .times = tally->times,
+                                              .longest_ns = tally->longest_ns,
+                                              .start_ns = cut_start_ns(pass, interval->from_ns),
+                                              .span_ns = filter_overlap_ns(
+                                                  query, input, interval->from_ns, interval->to_ns),
+                                              .tally = tally});
     }
     for (size_t i = 0; i < interval->blames.count; i++)
         visit_blame(pass, interval->blames.items[i]);
@@ -119,18 +117,18 @@ static void on_interval(void *context, const struct input *input, const void *re
 
 static void visit_long_wait(struct pass *pass, const struct long_wait *wait)
 {
-    const struct profile *profile = pass->catalog->profile;
-    pass->share = share_in_time(profile, wait->start_ns, wait->start_ns + wait->times.wait_ns);
+    const struct query *query = pass->catalog->query;
+    pass->share =
+        filter_share(query, pass->input, wait->start_ns, wait->start_ns + wait->times.wait_ns);
     if (pass->share <= 0)
         return;
-    visit_waits(pass,
-                (struct seen_waits){.key = wait->key,
-                                    .count = 1,
-                                    .times = wait->times,
-                                    .longest_ns = wait->times.wait_ns,
-                                    .start_ns = MAX(wait->start_ns, profile->options->from_ns),
-                                    .span_ns = share_of(wait->times.wait_ns, pass->share),
-                                    .single = wait});
+    visit_waits(pass, (struct seen_waits){.key = wait->key,
+                                          .count = 1,
+                                          .times = wait->times,
+                                          .longest_ns = wait->times.wait_ns,
+                                          .start_ns = cut_start_ns(pass, wait->start_ns),
+                                          .span_ns = share_of(wait->times.wait_ns, pass->share),
+                                          .single = wait});
     for (size_t i = 0; i < wait->wakes.count; i++)
         visit_blame(pass, (struct blame_tally){wait->key.lock, wait->key.thread,
                                                wait->wakes.items[i].stack,
@@ -164,8 +162,9 @@ static void on_deadlock(void *context, const struct input *input, const void *re
         selected |= is_selected(pass, vector_last(&threads)->thread);
     }
     if (selected && pass->visitor->deadlock)
-        pass->visitor->deadlock(pass->context,
-                                &(struct deadlock_record){deadlock->time_ns, LIST_OF(threads)});
+        pass->visitor->deadlock(
+            pass->context,
+            &(struct deadlock_record){axis_time_ns(input, deadlock->time_ns), LIST_OF(threads)});
 }
 
 void wait_pass(const struct lock_catalog *catalog, const struct wait_visitor *visitor,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/locks/catalog.h"
-#include "common/profile/filter.h"
+#include "common/query/filter.h"
 
 /* One long wait, or a tally of short ones. */
 struct seen_waits {
@@ -18,7 +18,8 @@ struct seen_waits {
     uint64_t longest_ns;
 
     const struct long_wait *single; /* as stored, with the file's ids; NULL for a tally */
-    uint64_t start_ns, span_ns;     /* of the single wait or the tally's interval, as cut */
+    uint64_t start_ns,
+        span_ns; /* of the single wait or the tally's interval, as cut; on the axis */
     const struct wait_tally *tally; /* as stored; NULL for a single wait */
     double share;                   /* of the stored figures that lies within --time */
 };

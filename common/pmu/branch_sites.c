@@ -2,8 +2,8 @@
 
 #include "common/base/interner.h"
 #include "common/pmu/counts.h"
-#include "common/profile/filter.h"
 #include "common/profile/passes.h"
+#include "common/query/filter.h"
 
 #include <math.h>
 
@@ -51,7 +51,7 @@ struct error *branch_source_load(const struct profile *profile, enum branch_sour
 }
 
 struct loader {
-    const struct profile *profile;
+    const struct query *query;
     struct branch_sites *result;
     struct interner places; /* numbered as the sites are */
 };
@@ -59,7 +59,7 @@ struct loader {
 static struct branch_site *find_site(struct loader *loader, uint32_t frame_id,
                                      enum branch_kind kind)
 {
-    const struct frame *frame = &loader->profile->frames.items[frame_id];
+    const struct frame *frame = &loader->query->profile->frames.items[frame_id];
     const uint64_t key[] = {key_pair(frame->module, kind), frame->address};
     const uint32_t number = interner_add(&loader->places, key, sizeof(key));
     if (number > loader->result->sites.count)
@@ -72,8 +72,8 @@ static void add_sites(void *context, const struct input *input, const void *deco
 {
     struct loader *loader = context;
     const struct branch_sites_record *record = decoded;
-    const struct profile *profile = loader->profile;
-    const double part = interval_selected(profile, record->from_ns, record->to_ns);
+    const struct query *query = loader->query;
+    const double part = filter_share(query, input, record->from_ns, record->to_ns);
     const double scale = part * multiplex_scale(record->enabled_ns, record->running_ns);
     if (record->instructions != NOT_MEASURED) {
         uint64_t *total = &loader->result->instructions;
@@ -82,10 +82,10 @@ static void add_sites(void *context, const struct input *input, const void *deco
     for (size_t i = 0; part > 0 && i < record->sites.count; i++) {
         const struct branch_site_row *row = &record->sites.items[i];
         const uint32_t stack = input_stack(input, row->stack);
-        if (filter_stack(profile, stack) != SELECTION_SHOWN ||
-            (row->thread && !profile->threads.items[input_thread(input, row->thread)].selected))
+        if (filter_stack(query, stack) != SELECTION_SHOWN ||
+            (row->thread && !filter_thread(query, input_thread(input, row->thread))))
             continue;
-        const uint32_t frame = profile->stacks.items[stack].frame;
+        const uint32_t frame = query->profile->stacks.items[stack].frame;
         const enum branch_kind kind = row->kind < BRANCH_KIND_COUNT ? row->kind : BRANCH_UNKNOWN;
         branch_tally_add(&find_site(loader, frame, kind)->tally,
                          (struct branch_tally){whole_count((double)row->executed * scale),
@@ -100,11 +100,11 @@ static int compare_places(const void *left, const void *right)
     return COMPARE(a->module, b->module) ?: COMPARE(a->address, b->address) ?: COMPARE(a->kind, b->kind);
 }
 
-static struct error *check_filters(const struct profile *profile, enum branch_source source)
+static struct error *check_filters(const struct query *query, enum branch_source source)
 {
-    const struct profile_options *options = profile->options;
+    const struct query_options *options = query->options;
     if (source == BRANCH_SOURCE_SIMULATED &&
-        (filters_threads(options) || options->cpus.count || options->from_ns || options->to_ns))
+        (filters_threads(query) || options->cpus.count || filters_time(query)))
         return error_no_data("simulated branches are totals of the whole run, with no thread, CPU "
                              "or time. Leave those filters out");
     if (options->cpus.count)
@@ -112,16 +112,17 @@ static struct error *check_filters(const struct profile *profile, enum branch_so
     return NULL;
 }
 
-struct error *branch_sites_load(struct branch_sites *sites, const struct profile *profile)
+struct error *branch_sites_load(struct branch_sites *sites, const struct query *query)
 {
+    const struct profile *profile = query->profile;
     *sites = (struct branch_sites){.instructions = NOT_MEASURED};
     TRY(branch_source_load(profile, &sites->source));
     if (sites->source == BRANCH_SOURCE_COUNTS)
         return error_no_data("%s", profile_note(profile, NOTE_NO_BRANCH_SITES)
                                        ?: branch_source_caveat(sites->source));
-    TRY(check_filters(profile, sites->source));
+    TRY(check_filters(query, sites->source));
 
-    struct loader loader = {.profile = profile, .result = sites};
+    struct loader loader = {.query = query, .result = sites};
     profile_each_record(profile, &(struct record_handler){&branch_sites_schema, add_sites}, 1,
                         &loader);
     interner_deinit(&loader.places);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/pmu/branch_names.h"
-#include "common/profile/profile.h"
+#include "common/query/query.h"
 
 /* From samples, these are estimates of the true counts. */
 struct branch_tally {
@@ -26,8 +26,7 @@ struct branch_sites {
 };
 
 /* An ERROR_NO_DATA says why there are none. Initialises them even then. */
-MUST_CHECK struct error *branch_sites_load(struct branch_sites *sites,
-                                           const struct profile *profile);
+MUST_CHECK struct error *branch_sites_load(struct branch_sites *sites, const struct query *query);
 void branch_sites_deinit(struct branch_sites *sites);
 #define AUTO_BRANCH_SITES CLEANUP(branch_sites_deinit)
 

@@ -1,6 +1,7 @@
 #include "common/pmu/branch_totals.h"
 
 #include "common/pmu/figure.h"
+#include "common/query/filter.h"
 
 #include <math.h>
 
@@ -34,10 +35,10 @@ static struct error *check_counters(struct counts *counts)
     return NULL;
 }
 
-static struct error *load_from_counters(struct branch_totals *totals, const struct profile *profile)
+static struct error *load_from_counters(struct branch_totals *totals, const struct query *query)
 {
     AUTO_COUNTS struct counts counts;
-    TRY(counts_load(&counts, profile, SLICE_WHOLE));
+    TRY(counts_load(&counts, query, SLICE_WHOLE));
     if (!counts.slices.count)
         return error_no_data("there are no branch totals, as the recording lost its counters");
     TRY(check_counters(&counts));
@@ -61,7 +62,7 @@ static void add_tally(struct branch_count *count, struct branch_tally tally)
     count->mispredicted += tally.mispredicted;
 }
 
-struct error *branch_totals_load(struct branch_totals *totals, const struct profile *profile,
+struct error *branch_totals_load(struct branch_totals *totals, const struct query *query,
                                  const struct branch_sites *sites)
 {
     const struct branch_count unknown = {NOT_MEASURED, NOT_MEASURED};
@@ -70,8 +71,8 @@ struct error *branch_totals_load(struct branch_totals *totals, const struct prof
         totals->of_kind[kind] = unknown;
 
     const bool simulated = sites->source == BRANCH_SOURCE_SIMULATED;
-    const bool narrowed = filters_stacks(profile->options) || filters_threads(profile->options);
-    struct error *error = simulated || narrowed ? NULL : load_from_counters(totals, profile);
+    const bool narrowed = filters_stacks(query) || filters_threads(query);
+    struct error *error = simulated || narrowed ? NULL : load_from_counters(totals, query);
     if (simulated && !narrowed)
         totals->instructions = sites->instructions;
     VECTOR_EACH (site, &sites->sites) {

@@ -21,8 +21,7 @@ struct branch_totals {
  * nothing of threads or functions, so those filters leave them not measured. An ERROR_NO_DATA says
  * why the counters cannot be believed. `sites` may be empty, but has the source.
  */
-MUST_CHECK struct error *branch_totals_load(struct branch_totals *totals,
-                                            const struct profile *profile,
+MUST_CHECK struct error *branch_totals_load(struct branch_totals *totals, const struct query *query,
                                             const struct branch_sites *sites);
 
 /* These give NAN for what was not measured, or is impossible. */

@@ -2,8 +2,8 @@
 
 #include "common/base/id_map.h"
 #include "common/base/text.h"
-#include "common/profile/filter.h"
 #include "common/profile/passes.h"
+#include "common/query/filter.h"
 
 #include <math.h>
 
@@ -13,6 +13,7 @@
 #define GROUP_SIZE_LIMIT 64
 
 struct loader {
+    const struct query *query;
     const struct profile *profile;
     struct counts *counts;
     enum slicing slicing;
@@ -22,23 +23,6 @@ struct loader {
     uint64_t longest_interval_ns;
     bool has_cpus, has_stacks, has_rows;
 };
-
-double interval_selected(const struct profile *profile, uint64_t from_ns, uint64_t to_ns)
-{
-    if (to_ns <= from_ns)
-        return filter_time(profile, from_ns);
-    return (double)filter_overlap_ns(profile, from_ns, to_ns) / (double)(to_ns - from_ns);
-}
-
-bool filters_threads(const struct profile_options *options)
-{
-    return options->pids.count || options->tids.count || options->comms.count;
-}
-
-bool filters_stacks(const struct profile_options *options)
-{
-    return options->modules.count || options->focus || options->ignore;
-}
 
 double multiplex_scale(double enabled_ns, double running_ns)
 {
@@ -126,7 +110,7 @@ static void measure_interval(void *context, UNUSED const struct input *input, co
 /* A round step, no finer than the counters were read: the first of 1, 2, 5, 10... that will do. */
 static uint64_t choose_step(const struct loader *loader)
 {
-    const uint64_t span_ns = filter_overlap_ns(loader->profile, 0, loader->profile->duration_ns);
+    const uint64_t span_ns = filter_duration_ns(loader->query);
     const uint64_t least_ns = MAX(span_ns / MOST_TIME_SLICES, loader->longest_interval_ns / 2);
     uint64_t step_ns = 100 * NS_PER_MS;
     for (uint32_t i = 0; step_ns < least_ns; i++)
@@ -162,16 +146,17 @@ static void add_row(struct loader *loader, uint64_t key, uint32_t group,
 }
 
 /* Spreads the row evenly over the steps that its interval touches. */
-static void add_row_by_time(struct loader *loader, const struct counts_record *record,
-                            uint32_t group, const struct count_row *row)
+static void add_row_by_time(struct loader *loader, const struct input *input,
+                            const struct counts_record *record, uint32_t group,
+                            const struct count_row *row)
 {
-    const struct profile *profile = loader->profile;
     const uint64_t step_ns = loader->counts->step_ns;
-    const uint64_t end_ns = MIN(record->to_ns, profile->duration_ns);
+    const uint64_t end_ns = MIN(record->to_ns, loader->profile->duration_ns - input->offset_ns);
     for (uint64_t from_ns = record->from_ns; from_ns < end_ns;) {
-        const uint64_t size_ns = MIN(step_ns - from_ns % step_ns, end_ns - from_ns);
-        add_row(loader, from_ns - from_ns % step_ns, group, row,
-                (double)filter_overlap_ns(profile, from_ns, from_ns + size_ns) /
+        const uint64_t time_ns = axis_time_ns(input, from_ns);
+        const uint64_t size_ns = MIN(step_ns - time_ns % step_ns, end_ns - from_ns);
+        add_row(loader, time_ns - time_ns % step_ns, group, row,
+                (double)filter_overlap_ns(loader->query, input, from_ns, from_ns + size_ns) /
                     (double)(end_ns - record->from_ns));
         from_ns += size_ns;
     }
@@ -180,13 +165,13 @@ static void add_row_by_time(struct loader *loader, const struct counts_record *r
 static bool row_is_selected(const struct loader *loader, const struct input *input,
                             const struct count_row *row)
 {
-    const struct profile *profile = loader->profile;
-    if (profile->options->cpus.count && (row->cpu > UINT32_MAX || !filter_cpu(profile, row->cpu)))
+    const struct query *query = loader->query;
+    if (query->options->cpus.count && (row->cpu > UINT32_MAX || !filter_cpu(query, row->cpu)))
         return false;
-    if (row->thread && !profile->threads.items[input_thread(input, row->thread)].selected)
+    if (row->thread && !filter_thread(query, input_thread(input, row->thread)))
         return false;
     return !loader->needs_stacks ||
-           (row->stack && filter_stack(profile, input_stack(input, row->stack)) == SELECTION_SHOWN);
+           (row->stack && filter_stack(query, input_stack(input, row->stack)) == SELECTION_SHOWN);
 }
 
 static uint64_t row_key(const struct loader *loader, const struct input *input,
@@ -205,7 +190,7 @@ static void add_rows(void *context, const struct input *input, const void *decod
 {
     struct loader *loader = context;
     const struct counts_record *record = decoded;
-    const double part = interval_selected(loader->profile, record->from_ns, record->to_ns);
+    const double part = filter_share(loader->query, input, record->from_ns, record->to_ns);
     for (size_t i = 0; i < record->rows.count; i++) {
         const struct count_row *row = &record->rows.items[i];
         const uint32_t number = id_map_get(&loader->group_ids, key_pair(input->index, row->group));
@@ -217,7 +202,7 @@ static void add_rows(void *context, const struct input *input, const void *decod
         if (!row_is_selected(loader, input, row))
             continue;
         if (loader->slicing == SLICE_TIME)
-            add_row_by_time(loader, record, number - 1, row);
+            add_row_by_time(loader, input, record, number - 1, row);
         else
             add_row(loader, row_key(loader, input, row), number - 1, row, part);
     }
@@ -256,7 +241,7 @@ static struct error *explain_no_slices(const struct loader *loader, bool from_sh
     if (!loader->has_rows)
         return error_no_data("nothing was counted%s: the run was too short. Record a longer one",
                              from_shares ? " by thread" : "");
-    if (profile->options->cpus.count && !loader->has_cpus)
+    if (loader->query->options->cpus.count && !loader->has_cpus)
         return error_no_data("only the totals of 'krecord -a' and '--cgroup' are counted by CPU. "
                              "Leave --cpu out");
     return error_no_data("the filters leave no counts");
@@ -265,11 +250,10 @@ static struct error *explain_no_slices(const struct loader *loader, bool from_sh
 static struct error *load(struct loader *loader)
 {
     const struct profile *profile = loader->profile;
-    const struct profile_options *options = profile->options;
     struct counts *counts = loader->counts;
-    loader->needs_stacks = loader->slicing == SLICE_FUNCTION || filters_stacks(options);
+    loader->needs_stacks = loader->slicing == SLICE_FUNCTION || filters_stacks(loader->query);
     const bool from_shares =
-        loader->needs_stacks || loader->slicing == SLICE_THREAD || filters_threads(options);
+        loader->needs_stacks || loader->slicing == SLICE_THREAD || filters_threads(loader->query);
     const struct schema *rows = from_shares ? &counter_shares_schema : &counter_totals_schema;
 
     const struct record_handler definitions[] = {
@@ -290,11 +274,11 @@ static struct error *load(struct loader *loader)
     return NULL;
 }
 
-struct error *counts_load(struct counts *counts, const struct profile *profile,
-                          enum slicing slicing)
+struct error *counts_load(struct counts *counts, const struct query *query, enum slicing slicing)
 {
     *counts = (struct counts){0};
-    struct loader loader = {.profile = profile, .counts = counts, .slicing = slicing};
+    struct loader loader = {
+        .query = query, .profile = query->profile, .counts = counts, .slicing = slicing};
     struct error *error = load(&loader);
     id_map_deinit(&loader.pmu_ids);
     id_map_deinit(&loader.group_ids);

@@ -3,7 +3,7 @@
 
 #include "common/base/arena.h"
 #include "common/pmu/cpus/cpu_model.h"
-#include "common/profile/profile.h"
+#include "common/query/query.h"
 
 /* The same kind of core in several recordings is one, and so is the same group. */
 struct counted_pmu {
@@ -47,7 +47,7 @@ struct counts {
  * A recording without counters gives no PMU and no slice. An ERROR_NO_DATA says that the counts
  * cannot be sliced or filtered so. Initialises them even then.
  */
-MUST_CHECK struct error *counts_load(struct counts *counts, const struct profile *profile,
+MUST_CHECK struct error *counts_load(struct counts *counts, const struct query *query,
                                      enum slicing slicing);
 void counts_deinit(struct counts *counts);
 #define AUTO_COUNTS CLEANUP(counts_deinit)
@@ -55,10 +55,6 @@ void counts_deinit(struct counts *counts);
 /* The cycles that the groups of one PMU counted: only for comparing slices and PMUs. */
 double slice_cycles(const struct counts *counts, const struct slice *slice, uint32_t pmu);
 
-/* For the interval records: how much of one --time leaves, from 0 to 1. */
-double interval_selected(const struct profile *profile, uint64_t from_ns, uint64_t to_ns);
-bool filters_threads(const struct profile_options *options);
-bool filters_stacks(const struct profile_options *options);
 /* What to multiply counts by for the time in which they waited for a counter. */
 double multiplex_scale(double enabled_ns, double running_ns);
 /* Rounds an estimate. NAN and what does not fit give NOT_MEASURED. */

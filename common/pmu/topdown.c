@@ -7,15 +7,15 @@
 /* Where each level 1 share has a counter of its own, they miss 100% by a little. */
 #define SUM_TOLERANCE_PCT 10
 
-struct error *topdown_counts_load(struct counts *counts, const struct profile *profile,
+struct error *topdown_counts_load(struct counts *counts, const struct query *query,
                                   enum slicing slicing)
 {
-    AUTO_ERROR struct error *error = counts_load(counts, profile, slicing);
+    AUTO_ERROR struct error *error = counts_load(counts, query, slicing);
     for (size_t i = 0; counts->groups.count && i < counts->pmus.count; i++) {
         if (counts->pmus.items[i].record.topdown_level)
             return TAKE(error);
     }
-    return error_no_data("%s", profile_note(profile, NOTE_NO_TOPDOWN)
+    return error_no_data("%s", profile_note(query->profile, NOTE_NO_TOPDOWN)
                                    ?: "this recording has no top-down counts. Record with "
                                       "'krecord --topdown', on a machine with a PMU");
 }

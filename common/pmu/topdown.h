@@ -27,7 +27,7 @@ struct topdown {
 };
 
 /* As counts_load(), but a recording without top-down counts is an ERROR_NO_DATA with the cause. */
-MUST_CHECK struct error *topdown_counts_load(struct counts *counts, const struct profile *profile,
+MUST_CHECK struct error *topdown_counts_load(struct counts *counts, const struct query *query,
                                              enum slicing slicing);
 
 /* False for a kind of core that did not count top-down, or stood idle while another ran. */

@@ -1,25 +1,121 @@
-/* The last step of opening: counts and sums the samples, and works out what a period weighs. */
-#include "common/base/text.h"
-#include "common/profile/state.h"
+/* The last step of appending: counts and sums the new samples, and finds what a period weighs. */
+#include "common/profile/blocks.h"
+#include "common/profile/passes.h"
 
-static struct error *choose_event(struct profile *profile)
+/* With all samples and periods below this, no sum of some of them can overflow. */
+#define SUM_LIMIT (UINT64_C(1) << 63)
+
+/* What is wrong with a stack. The first two pass on to those that it leads to. */
+enum stack_fault {
+    STACK_IS_TRUNCATED = 1,
+    STACK_IS_DAMAGED = 2,
+    STACK_IS_UNRESOLVED = 4,
+};
+
+struct event_count {
+    struct sample_census census;
+    __uint128_t samples, periods;
+    uint64_t largest_period;
+    uint64_t last_ns;
+};
+
+/* One thread's count of one input. */
+struct counter {
+    const uint8_t *faults;      /* by stack */
+    struct event_count *events; /* as the input orders them */
+    struct sum_adder *adder;    /* or NULL */
+};
+
+/* For the caller to free. */
+static uint8_t *find_faults(const struct profile *profile)
 {
-    const char *wanted = profile->options->event;
-    profile->event = profile->events.count > 1;
-    if (!wanted)
-        return NULL;
-    AUTO_BUFFER struct buffer names = {0};
-    for (uint32_t i = 1; i < profile->events.count; i++) {
-        const char *name = profile->events.items[i].name;
-        if (string_equal(name, wanted) ||
-            (string_starts_with(name, wanted) && name[strlen(wanted)] == ':')) {
-            profile->event = i;
-            return NULL;
-        }
-        buffer_printf(&names, "%s%s", names.size ? ", " : "", name);
+    AUTO_FREE uint8_t *of_frame = NEW_ARRAY(uint8_t, profile->frames.count);
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const uint32_t function = frame_innermost(profile, &profile->frames.items[i])->function;
+        if (profile->functions.items[function].flags & FUNCTION_UNNAMED)
+            of_frame[i] = STACK_IS_UNRESOLVED;
     }
-    return error_no_data("the recording has no event '%s'; it has %s. Record it with krecord -e %s",
-                         wanted, names.size ? buffer_string(&names) : "none", wanted);
+    of_frame[FUNCTION_TRUNCATED] |= STACK_IS_TRUNCATED;
+    of_frame[FUNCTION_DAMAGED] |= STACK_IS_TRUNCATED | STACK_IS_DAMAGED;
+    uint8_t *faults = NEW_ARRAY(uint8_t, profile->stacks.count);
+    const struct stack *stacks = profile->stacks.items;
+    for (size_t i = STACK_EMPTY + 1, count = profile->stacks.count; i < count; i++)
+        faults[i] = (faults[stacks[i].parent] & ~STACK_IS_UNRESOLVED) | of_frame[stacks[i].frame];
+    return faults;
+}
+
+static void count_block(void *context, struct sample_block *block)
+{
+    const struct counter *counter = context;
+    struct event_count *count = &counter->events[block->event - block->input->source->events.items];
+    struct event_count sum = *count; /* which can live in registers */
+    for (const struct sample *sample = block->samples, *end = sample + block->count; sample < end;
+         sample++) {
+        const uint64_t samples = 1 + sample->more_samples;
+        const uint8_t faults = counter->faults[sample->stack];
+        if (faults | sample->stitched) {
+            sum.census.truncated += faults & STACK_IS_TRUNCATED ? samples : 0;
+            sum.census.damaged += faults & STACK_IS_DAMAGED ? samples : 0;
+            sum.census.unresolved += faults & STACK_IS_UNRESOLVED ? samples : 0;
+            sum.census.stitched += sample->stitched ? samples : 0;
+        }
+        if (sample->period > sum.largest_period)
+            sum.largest_period = MAX(sum.largest_period, sample->period / samples);
+        sum.samples += samples;
+        sum.periods += sample->period;
+        sum.last_ns = MAX(sum.last_ns, sample->time_ns);
+    }
+    *count = sum;
+    if (counter->adder)
+        sum_block(counter->adder, block);
+}
+
+static struct error *book_count(struct profile *profile, struct input *input, size_t slot,
+                                const struct event_count *count)
+{
+    struct input_event *own = &input->source->events.items[slot];
+    struct event *event = &profile->events.items[own->event];
+    if (event->census.samples + count->samples >= SUM_LIMIT ||
+        event->sampled_total + count->periods >= SUM_LIMIT)
+        return error_failed("with %s, the samples of %s add up to more than the limit of 2^63. "
+                            "No real profile does: check where it came from",
+                            input->name, event->name);
+    own->samples += (uint64_t)count->samples;
+    own->period_sum += (uint64_t)count->periods;
+    input->duration_ns = MAX(input->duration_ns, count->last_ns);
+    event->sampled_total += (uint64_t)count->periods;
+    event->largest_period = MAX(event->largest_period, count->largest_period);
+    event->census.samples += (uint64_t)count->samples;
+    event->census.truncated += count->census.truncated;
+    event->census.stitched += count->census.stitched;
+    event->census.unresolved += count->census.unresolved;
+    event->census.damaged += count->census.damaged;
+    return NULL;
+}
+
+static struct error *count_input(struct profile *profile, struct input *input,
+                                 const uint8_t *faults, struct summing *summing)
+{
+    const size_t events = input->source->events.count;
+    AUTO_FREE struct event_count *counts = NEW_ARRAY(struct event_count, 2 * events);
+    struct counter first = {faults, counts, summing ? &summing->adders[0] : NULL};
+    struct counter second = {faults, counts + events, summing ? &summing->adders[1] : NULL};
+    input->source->malformed_records += input_each_block(
+        profile, input, &(struct block_pass){ALL_EVENTS, count_block, &first, &second});
+    for (size_t slot = 0; slot < events; slot++) {
+        TRY(book_count(profile, input, slot, &first.events[slot]));
+        TRY(book_count(profile, input, slot, &second.events[slot]));
+    }
+    return NULL;
+}
+
+static struct error *count_inputs(struct profile *profile, size_t first_input,
+                                  struct summing *summing)
+{
+    AUTO_FREE uint8_t *faults = find_faults(profile);
+    for (size_t i = first_input; i < profile->inputs.count; i++)
+        TRY(count_input(profile, &profile->inputs.items[i], faults, summing));
+    return NULL;
 }
 
 /* The CPU time during which the events counted. */
@@ -64,28 +160,21 @@ static struct error *settle_event(struct profile *profile, uint32_t index)
 {
     struct event *merged = &profile->events.items[index];
     const struct input *without_time = NULL;
+    merged->total = 0;
     VECTOR_EACH (input, &profile->inputs) {
         struct input_event *event = NULL;
         VECTOR_EACH (each, &input->source->events)
             if (each->event == index)
                 event = each;
-        if (!event && index == profile->event)
-            profile_warn(profile, "event-missing", "%s has no samples of %s, and adds none",
-                         input->name, merged->name);
         const uint64_t total =
             event && event->role == merged->role ? counted_total(input, event) : NOT_MEASURED;
         merged->total = sum_measured(merged->total, total);
-        if (event) {
-            merged->samples += event->samples;
-            merged->largest_period = MAX(merged->largest_period, event->largest_period);
-            merged->sampled_total += event->period_sum;
-        }
         if (event && scale_to_time(input, event))
-            merged->is_time = true;
+            merged->is_cpu_time = true;
         else if (event)
             without_time = input;
     }
-    if (merged->is_time && without_time)
+    if (merged->is_cpu_time && without_time)
         return error_failed("%s has no measured CPU time, so its samples cannot be weighed against "
                             "the others. Leave it out",
                             without_time->name);
@@ -93,20 +182,30 @@ static struct error *settle_event(struct profile *profile, uint32_t index)
 }
 
 /* What a cycle weighs is known only once they have all been counted. */
-static bool weights_are_known(const struct profile *profile)
+static bool weights_are_known(const struct profile *profile, size_t first_input)
 {
-    VECTOR_EACH (input, &profile->inputs)
+    for (size_t i = first_input; i < profile->inputs.count; i++) {
+        const struct input *input = &profile->inputs.items[i];
         VECTOR_EACH (event, &input->source->events)
-            if (event->role == EVENT_CYCLES)
+            if (event->role == EVENT_CYCLES && sampled_time_ns(input) != NOT_MEASURED)
                 return false;
+    }
     return true;
 }
 
-struct error *take_census(struct profile *profile)
+struct error *take_census(struct profile *profile, size_t first_input)
 {
-    TRY(choose_event(profile));
-    add_up_samples(profile, ADD_CENSUS | (weights_are_known(profile) ? ADD_SUMS : 0));
+    static const struct sample_filter everything = {0};
+    sample_sums *sums = &profile->state->sums;
+    const bool in_one_pass = weights_are_known(profile, first_input);
+    struct summing summing;
+    summing_begin(&summing, sums, profile, &everything);
+    struct error *error = count_inputs(profile, first_input, in_one_pass ? &summing : NULL);
+    summing_end(&summing, profile);
+    TRY(error);
     for (uint32_t i = 1; i < profile->events.count; i++)
         TRY(settle_event(profile, i));
+    if (!in_one_pass)
+        sums_add_inputs(sums, profile, first_input, &everything);
     return NULL;
 }

@@ -8,6 +8,8 @@ struct loading {
     struct profile *profile;
     struct input *input;
     struct buffer last_status;
+    VECTOR(struct thread) threads; /* a later record may still rename one */
+    u32_vector thread_ids;
 };
 
 static const char *keep(const struct loading *loading, const char *text)
@@ -24,6 +26,7 @@ static uint32_t merge_event(const struct loading *loading, const struct event_re
 {
     struct profile *profile = loading->profile;
     const char *name = keep(loading, record->name);
+    const char *unit = keep(loading, record->unit);
     if (profile->events.count > 1 && record->id == 1 && is_cpu_time(record->role) &&
         is_cpu_time(profile->events.items[1].role)) {
         struct event *first = &profile->events.items[1];
@@ -33,13 +36,20 @@ static uint32_t merge_event(const struct loading *loading, const struct event_re
             first->name = "cpu-time";
         if (first->frequency_hz != record->frequency_hz || first->period != record->period)
             first->frequency_hz = first->period = 0;
+        first->flags |= record->flags;
         return 1;
     }
-    for (uint32_t i = 1; i < profile->events.count; i++)
-        if (profile->events.items[i].name == name)
+    for (uint32_t i = 1; i < profile->events.count; i++) {
+        struct event *known = &profile->events.items[i];
+        if (known->name == name && known->unit == unit) {
+            known->flags |= record->flags;
             return i;
+        }
+    }
     vector_push(&profile->events, (struct event){.name = name,
+                                                 .unit = unit,
                                                  .role = record->role,
+                                                 .flags = record->flags,
                                                  .frequency_hz = record->frequency_hz,
                                                  .period = record->period,
                                                  .leaf_only = record->leaf_only});
@@ -63,18 +73,45 @@ static void add_event(struct loading *loading, const void *decoded)
 static void add_thread(struct loading *loading, const void *decoded)
 {
     const struct thread_record *record = decoded;
-    struct profile *profile = loading->profile;
     const uint32_t index = id_table_intern(&loading->input->source->threads, record->id,
-                                           (uint32_t)profile->threads.count);
-    if (index == profile->threads.count)
-        vector_add(&profile->threads);
-    profile->threads.items[index] = (struct thread){
+                                           (uint32_t)loading->threads.count);
+    if (index == loading->threads.count) {
+        vector_add(&loading->threads);
+        vector_push(&loading->thread_ids, record->id);
+    }
+    loading->threads.items[index] = (struct thread){
         .input = loading->input->index,
         .pid = record->pid,
         .tid = record->tid,
         .name = keep(loading, record->name),
         .process = keep(loading, record->process),
     };
+}
+
+/* The Nth thread with some ids and names in one input is the Nth with them in the next. */
+static void merge_threads(const struct loading *loading)
+{
+    struct profile *profile = loading->profile;
+    struct input *input = loading->input;
+    CLEANUP(id_map_deinit) struct id_map namesakes = {0};
+    const char *host = keep(loading, input->header->host);
+    for (size_t i = 0; i < loading->threads.count; i++) {
+        const struct thread *thread = &loading->threads.items[i];
+        uint64_t key[] = {input->axis,
+                          (uintptr_t)host,
+                          key_pair(thread->pid, thread->tid),
+                          (uintptr_t)thread->name,
+                          (uintptr_t)thread->process,
+                          0};
+        const uint64_t likeness = hash_bytes(key, sizeof(key));
+        const uint32_t rank = id_map_get(&namesakes, likeness) + 1;
+        id_map_set(&namesakes, likeness, rank);
+        key[ARRAY_COUNT(key) - 1] = rank;
+        const uint32_t index = interner_add(&profile->state->thread_keys, key, sizeof(key));
+        if (index == profile->threads.count)
+            vector_push(&profile->threads, *thread);
+        id_table_set(&input->source->threads, loading->thread_ids.items[i], index);
+    }
 }
 
 static void add_module(struct loading *loading, const void *decoded)
@@ -154,27 +191,35 @@ static void stand_in_for_lost_facts(struct loading *loading)
         input->header = schema_decode(&header_schema, (struct bytes){0}, arena);
     if (!input->status)
         input->status = schema_decode(&status_schema, (struct bytes){0}, arena);
-    if (!input->source->events.count && profile_has_records(loading->profile, RECORD_SAMPLES) &&
+    if (!input->source->events.count &&
+        (reader_types(input->source->reader) & RECORD_BIT(RECORD_SAMPLES)) &&
         reader_damage(input->source->reader)->damaged_places)
-        add_event(loading, &(struct event_record){.id = 1, .name = "[damaged]"});
+        add_event(loading, &(struct event_record){.id = 1, .name = "[damaged]", .unit = ""});
+}
+
+static void loading_deinit(struct loading *loading)
+{
+    buffer_deinit(&loading->last_status);
+    vector_deinit(&loading->threads);
+    vector_deinit(&loading->thread_ids);
 }
 
 struct error *load_facts(struct profile *profile, struct input *input)
 {
-    struct loading loading = {profile, input};
+    CLEANUP(loading_deinit) struct loading loading = {profile, input};
     CLEANUP(arena_deinit) struct arena scratch = {0};
-    for (struct record record; input_next_record(input, &record);)
+    struct input_pass scan = {input->source->reader, input->source->file};
+    for (struct record record; input_pass_next(&scan, &record);)
         read_record(&loading, record, &scratch);
     input->status = input_decode(input, &status_schema, buffer_bytes(&loading.last_status),
                                  &profile->state->arena);
-    buffer_deinit(&loading.last_status);
-
     TRY(reader_check_limits(input->source->reader, input->name));
-    if (!reader_types(input->source->reader))
-        return error_failed(
-            "%s is %s before its first record. Copy it again, or record again", input->name,
-            reader_damage(input->source->reader)->damaged_places ? "damaged" : "cut short");
     stand_in_for_lost_facts(&loading);
+    if (profile->events.count > EVENT_LIMIT + 1)
+        return error_failed("with %s, there are more than the limit of %d different events. Read "
+                            "fewer recordings at a time",
+                            input->name, EVENT_LIMIT);
+    merge_threads(&loading);
     input->duration_ns = input->status->time_ns;
     return NULL;
 }

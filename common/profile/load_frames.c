@@ -31,8 +31,7 @@ static void add_locations(struct symbol_index *index, uint32_t id, uint32_t modu
         symbol.function = unnamed_function(profile, module);
 
     const size_t count = pending && pending->lines ? pending->lines->levels.count : 0;
-    const size_t kept = profile->options->no_inline ? 1 : INLINE_LIMIT;
-    for (size_t i = count - MIN(count, kept); i < count; i++) {
+    for (size_t i = count - MIN(count, INLINE_LIMIT); i < count; i++) {
         const struct inline_level *level = &pending->lines->levels.items[i];
         const uint32_t file = symbol_index_file(index, level->file);
         const uint32_t inlined = i + 1 < count ? symbol_index_function(index, level->function) : 0;
@@ -44,22 +43,43 @@ static void add_locations(struct symbol_index *index, uint32_t id, uint32_t modu
     vector_push(&profile->locations, symbol);
 }
 
+/* The index of the first frame that is the same as this one. */
+static uint32_t intern_frame(struct profile *profile, uint32_t index)
+{
+    struct profile_state *state = profile->state;
+    const struct frame *frame = &profile->frames.items[index];
+    const struct location *innermost = frame_innermost(profile, frame);
+    const bool has_address = profile->modules.items[frame->module].kind != MODULE_SYMBOLIC;
+    uint64_t key[] = {has_address ? frame->address : 0,
+                      key_pair(frame->module, frame->location_count),
+                      key_pair(innermost->function, innermost->line)};
+    for (const struct location *at = innermost;
+         !has_address && at <= frame_outermost(profile, frame); at++)
+        key[0] = hash_number(hash_number(key[0] + at->function) + key_pair(at->file, at->line));
+    const uint32_t number = interner_add(&state->frame_keys, key, sizeof(key));
+    if (number > state->keyed_frames.count)
+        vector_push(&state->keyed_frames, index);
+    return state->keyed_frames.items[number - 1];
+}
+
 /* The index of the frame just added; or, taking it back, of an earlier one that is the same. */
 static uint32_t merge_last_frame(struct profile *profile)
 {
-    struct profile_state *state = profile->state;
-    const struct frame *frame = vector_last(&profile->frames);
-    const struct location *innermost = frame_innermost(profile, frame);
-    const uint64_t key[] = {frame->address, key_pair(frame->module, frame->location_count),
-                            key_pair(innermost->function, innermost->line)};
-    const uint32_t number = interner_add(&state->frame_keys, key, sizeof(key));
-    if (number > state->keyed_frames.count) {
-        vector_push(&state->keyed_frames, (uint32_t)profile->frames.count - 1);
-    } else {
-        profile->locations.count = frame->first_location;
+    const uint32_t last = (uint32_t)profile->frames.count - 1;
+    const uint32_t merged = intern_frame(profile, last);
+    if (merged != last) {
+        profile->locations.count = profile->frames.items[last].first_location;
         profile->frames.count--;
     }
-    return state->keyed_frames.items[number - 1];
+    return merged;
+}
+
+/* Most profiles have one input, so nothing is indexed for merging until a second one comes. */
+static void index_first_input(struct profile *profile)
+{
+    index_first_functions(profile);
+    for (uint32_t i = FUNCTION_FIRST_REAL; i < profile->frames.count; i++)
+        intern_frame(profile, i);
 }
 
 static void add_frame(struct symbol_index *index, const struct frame_entry *entry)
@@ -86,7 +106,7 @@ static void add_frame(struct symbol_index *index, const struct frame_entry *entr
         frame.module = symbol->module;
     vector_push(&profile->frames, frame);
     const uint32_t merged =
-        profile->state->merging ? merge_last_frame(profile) : (uint32_t)profile->frames.count - 1;
+        index->input->index ? merge_last_frame(profile) : (uint32_t)profile->frames.count - 1;
     id_table_set(&source->frames, entry->id, merged);
 }
 
@@ -103,11 +123,12 @@ static void read_notes(struct symbol_index *index, struct reader *reader)
 static struct error *read_supplement(struct symbol_index *index)
 {
     const string_vector *paths = &index->profile->options->symbol_paths;
+    const struct input_source *source = index->input->source;
     const char *servers = getenv("DEBUGINFOD_URLS");
-    if (index->input->imported || (!paths->count && !(servers && *servers)))
+    if (source->just_converted || (!paths->count && !(servers && *servers)))
         return NULL;
     AUTO_CLOSE int fd = -1;
-    TRY(naming_supplement(index->input->source->file.bytes, paths, &fd));
+    TRY(naming_supplement(reader_segment(source->reader), paths, &fd));
     if (fd < 0)
         return NULL;
     CLEANUP(input_file_deinit) struct input_file file = {0};
@@ -119,14 +140,17 @@ static struct error *read_supplement(struct symbol_index *index)
     return NULL;
 }
 
-struct error *load_frames(struct profile *profile, const struct input *input)
+struct error *load_frames(struct profile *profile, struct input *input)
 {
+    if (input->index == 1)
+        index_first_input(profile);
     CLEANUP(symbol_index_deinit) struct symbol_index index = {.profile = profile, .input = input};
     symbol_index_read(&index, input->source->reader);
     TRY(read_supplement(&index));
 
-    reader_rewind(input->source->reader, RECORD_BIT(RECORD_FRAMES));
-    for (struct record record; input_next_record(input, &record);) {
+    AUTO_INPUT_PASS struct input_pass pass;
+    input_pass_init(&pass, input, RECORD_BIT(RECORD_FRAMES), NULL);
+    for (struct record record; input_pass_next(&pass, &record);) {
         struct frame_reader frames = frame_reader_over(record.payload);
         while (frame_reader_next(&frames))
             add_frame(&index, &frames.frame);

@@ -46,9 +46,9 @@ static uint32_t add_function(struct profile *profile, const struct function *fun
  * Between builds, lines, addresses and directories move. What stays is the module's name, the
  * function's, its file's, and which of the functions that share all three it is.
  */
-static uint32_t merge_across_inputs(struct symbol_index *index, const struct function *function)
+static uint32_t number_function(struct profile *profile, struct id_map *namesakes,
+                                const struct function *function)
 {
-    struct profile *profile = index->profile;
     struct profile_state *state = profile->state;
     const char *path = profile->files.items[function->file].path;
     uint64_t key[] = {
@@ -59,11 +59,29 @@ static uint32_t merge_across_inputs(struct symbol_index *index, const struct fun
         path ? (uintptr_t)interner_string(&state->strings, path_basename(path)) : 0,
         0,
     };
-    const uint32_t namesake = interner_add(&index->namesakes, key, sizeof(key));
-    vector_resize(&index->namesake_counts, index->namesakes.keys.count + 1);
-    key[3] = index->namesake_counts.items[namesake]++;
+    const uint64_t likeness = hash_bytes(key, sizeof(key));
+    key[3] = id_map_get(namesakes, likeness);
+    id_map_set(namesakes, likeness, (uint32_t)key[3] + 1);
+    return interner_add(&state->function_keys, key, sizeof(key));
+}
 
-    const uint32_t number = interner_add(&state->function_keys, key, sizeof(key));
+void index_first_functions(struct profile *profile)
+{
+    struct profile_state *state = profile->state;
+    CLEANUP(id_map_deinit) struct id_map namesakes = {0};
+    for (uint32_t i = FUNCTION_FIRST_REAL; i < profile->functions.count; i++) {
+        const struct function *function = &profile->functions.items[i];
+        if (id_map_get(&state->unnamed_functions, function->module) != i &&
+            number_function(profile, &namesakes, function) > state->keyed_functions.count)
+            vector_push(&state->keyed_functions, i);
+    }
+}
+
+static uint32_t merge_across_inputs(struct symbol_index *index, const struct function *function)
+{
+    struct profile *profile = index->profile;
+    struct profile_state *state = profile->state;
+    const uint32_t number = number_function(profile, &index->namesakes, function);
     if (number > state->keyed_functions.count)
         vector_push(&state->keyed_functions, add_function(profile, function));
     return state->keyed_functions.items[number - 1];
@@ -83,6 +101,7 @@ static uint32_t merge_function(struct symbol_index *index, const struct pending_
         .file = symbol_index_file(index, pending->source.file),
         .line = pending->source.line,
         .flags = record->flags | pending->source.flags,
+        .language = record->language,
     };
     const bool by_address = !function.file && !(function.flags & FUNCTION_PLT) &&
                             profile->modules.items[function.module].kind != MODULE_JIT;
@@ -90,7 +109,7 @@ static uint32_t merge_function(struct symbol_index *index, const struct pending_
                             by_address ? record->start : function.line};
     const uint32_t number = interner_add(&index->local_keys, key, sizeof(key));
     if (number > index->local_functions.count)
-        vector_push(&index->local_functions, profile->state->merging
+        vector_push(&index->local_functions, index->input->index
                                                  ? merge_across_inputs(index, &function)
                                                  : add_function(profile, &function));
     const uint32_t merged = index->local_functions.items[number - 1];

@@ -1,10 +1,10 @@
 #include "common/profile/passes.h"
 
-#include "common/profile/selection.h"
+#include "common/profile/blocks.h"
 
 uint32_t input_stack(const struct input *input, uint32_t id)
 {
-    return id_table_get(&input->source->stacks, id, STACK_DAMAGED);
+    return stack_ids_get(input->stack_ids, id);
 }
 
 uint32_t input_frame(const struct input *input, uint32_t id)
@@ -22,19 +22,21 @@ uint32_t input_module(const struct input *input, uint32_t id)
     return id_map_get(&input->source->modules, id);
 }
 
-struct input_event *input_find_event(const struct input *input, uint32_t id)
+const struct input_event *input_find_event(const struct input *input, uint32_t id)
 {
     const uint32_t slot = id_map_get(&input->source->event_slots, id);
     return slot ? &input->source->events.items[slot - 1] : NULL;
 }
 
-uint32_t input_event(const struct input *input, uint32_t id)
+bool input_has_event(const struct input *input, uint32_t event)
 {
-    const struct input_event *event = input_find_event(input, id);
-    return event ? event->event : 0;
+    VECTOR_EACH (each, &input->source->events)
+        if (each->event == event)
+            return true;
+    return false;
 }
 
-void *input_decode(const struct input *input, const struct schema *schema, struct bytes payload,
+void *input_decode(struct input *input, const struct schema *schema, struct bytes payload,
                    struct arena *arena)
 {
     void *record = schema_decode(schema, payload, arena);
@@ -42,58 +44,65 @@ void *input_decode(const struct input *input, const struct schema *schema, struc
     return record;
 }
 
-bool input_next_record(const struct input *input, struct record *record)
+void input_pass_init(struct input_pass *pass, const struct input *input, record_types types,
+                     atomic_size_t *turns)
 {
-    struct input_source *source = input->source;
-    const bool found = reader_next(source->reader, record);
+    const struct input_source *source = input->source;
+    *pass = (struct input_pass){reader_create_pass(source->reader, types, turns), source->file};
+}
+
+bool input_pass_next(struct input_pass *pass, struct record *record)
+{
+    const bool found = reader_next(pass->reader, record);
     if (found)
-        input_file_release(&source->file, reader_offset(source->reader));
+        input_file_release(&pass->pages, reader_offset(pass->reader));
     return found;
 }
 
-size_t input_read_samples(const struct profile *profile, const struct input *input,
-                          struct sample_reader *batch, const struct cost *costs,
-                          struct sample samples[static SAMPLE_BLOCK])
+void input_pass_deinit(struct input_pass *pass)
 {
-    const size_t count = sample_reader_read(batch, samples, SAMPLE_BLOCK);
-    const struct id_table stacks = input->source->stacks;
-    const uint8_t *flags = profile->state->stack_flags.items;
-    for (struct sample *sample = samples; sample < samples + count; sample++) {
-        /* A sample with no frame at all still has a cost, which must stand somewhere. */
-        sample->stack = id_table_get(&stacks, MAX(sample->stack, STACK_TRUNCATED), STACK_DAMAGED);
-        __builtin_prefetch(&flags[sample->stack]);
-        if (costs)
-            __builtin_prefetch(&costs[sample->stack]);
-    }
-    return count;
+    input_file_release(&pass->pages, SIZE_MAX);
+    reader_destroy(pass->reader);
 }
 
-static void visit_batch(const struct profile *profile, const struct input *input,
-                        struct sample_reader *batch, sample_visitor *visit, void *context)
+struct sample_pass {
+    const struct sample_filter *filter;
+    sample_visitor *visit;
+    void *context;
+};
+
+static void visit_block(void *context, struct sample_block *block)
 {
-    const struct input_event *event = input_find_event(input, batch->sample.event);
-    struct sample stored[SAMPLE_BLOCK];
-    for (size_t count; (count = input_read_samples(profile, input, batch, NULL, stored));) {
-        struct profile_sample sample;
-        for (size_t i = 0; i < count; i++)
-            if (input_select_sample(profile, input, event, &stored[i], &sample))
-                visit(context, &sample);
+    const struct sample_pass *pass = context;
+    const struct input *input = block->input;
+    const double scale = block_scale(block, pass->filter);
+    block_select(block, pass->filter);
+    for (size_t i = 0; i < block->count; i++) {
+        const struct sample *stored = &block->samples[i];
+        const struct profile_sample sample = {
+            .time_ns = axis_time_ns(input, stored->time_ns),
+            .period = stored->period,
+            .cost = {1 + stored->more_samples, weigh_period(stored->period, scale)},
+            .data_address = stored->data_address,
+            .input = input->index,
+            .event = block->event->event,
+            .thread = stored->thread,
+            .cpu = input->header->lacks & LACKS_CPUS ? CPU_UNKNOWN : stored->cpu,
+            .stack = stored->stack,
+            .stitched = stored->stitched,
+            .hidden = stack_selection(pass->filter, stored->stack) == SELECTION_HIDDEN,
+        };
+        pass->visit(pass->context, &sample);
     }
 }
 
-void profile_each_sample(const struct profile *profile, uint32_t event, sample_visitor *visit,
-                         void *context)
+void profile_each_sample(const struct profile *profile, const struct sample_filter *filter,
+                         uint32_t event, sample_visitor *visit, void *context)
 {
-    VECTOR_EACH (input, &profile->inputs) {
-        input_begin_pass(profile, input, RECORD_BIT(RECORD_SAMPLES));
-        for (struct record record; input_next_record(input, &record);) {
-            struct sample_reader batch = sample_reader_over(record.payload);
-            const uint32_t merged = input_event(input, batch.sample.event);
-            if (merged && (event == ALL_EVENTS || event == merged))
-                visit_batch(profile, input, &batch, visit, context);
-        }
-        input_end_pass(profile, input);
-    }
+    struct sample_pass pass = {filter, visit, context};
+    VECTOR_EACH (input, &profile->inputs)
+        if (input_window(filter, input).to_ns)
+            input_each_block(profile, input, &(struct block_pass){event, visit_block, &pass});
 }
 
 void profile_each_record(const struct profile *profile, const struct record_handler *handlers,
@@ -106,17 +115,19 @@ void profile_each_record(const struct profile *profile, const struct record_hand
     VECTOR_EACH (input, &profile->inputs) {
         if (!(reader_types(input->source->reader) & types))
             continue;
-        input_begin_pass(profile, input, types);
-        for (struct record record; input_next_record(input, &record);) {
+        AUTO_MAPPED_INPUT struct mapped_input mapped;
+        mapped_input_init(&mapped, profile, input);
+        AUTO_INPUT_PASS struct input_pass pass;
+        input_pass_init(&pass, input, types, NULL);
+        for (struct record record; input_pass_next(&pass, &record);) {
             const struct record_handler *handler = handlers;
             while (handler->schema->type != record.type)
                 handler++;
             arena_reset(&scratch);
-            const void *decoded = input_decode(input, handler->schema, record.payload, &scratch);
+            const void *decoded = schema_decode(handler->schema, record.payload, &scratch);
             if (decoded)
-                handler->visit(context, input, decoded);
+                handler->visit(context, &mapped.input, decoded);
         }
-        input_end_pass(profile, input);
     }
 }
 

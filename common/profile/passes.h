@@ -1,17 +1,19 @@
 /*
  * Passes over the bulk records of a profile's files, in constant memory: input by input, and in
- * the order written. A visitor must not start another pass.
+ * the order written. They change nothing, so several may run at once.
  */
 #pragma once
 
 #include "common/format/reader.h"
-#include "common/profile/profile.h"
+#include "common/profile/cost.h"
+#include "common/profile/selection.h"
 
 /* With the profile's ids. */
 struct profile_sample {
-    uint64_t time_ns;
+    uint64_t time_ns; /* on its input's time axis */
     uint64_t period;
-    uint64_t weight; /* nanoseconds if the event is_time, else the period */
+    struct cost cost; /* it weighs nanoseconds if the event is_cpu_time, else its period */
+    uint64_t data_address;
     uint32_t input;
     uint32_t event;
     uint32_t thread;
@@ -24,11 +26,14 @@ struct profile_sample {
 #define ALL_EVENTS UINT32_MAX
 
 typedef void sample_visitor(void *context, const struct profile_sample *sample);
-/* Visits the event's samples that the selecting filters leave. */
-void profile_each_sample(const struct profile *profile, uint32_t event, sample_visitor *visit,
-                         void *context);
+/* Visits the event's samples that are not SELECTION_OUT. */
+void profile_each_sample(const struct profile *profile, const struct sample_filter *filter,
+                         uint32_t event, sample_visitor *visit, void *context);
 
-/* The record is decoded, unfiltered and good only during the call. Its ids are the file's. */
+/*
+ * The record is decoded and unfiltered, and has the file's ids and times. Both it and the input are
+ * good only during the call. Malformed records are passed over.
+ */
 typedef void record_visitor(void *context, const struct input *input, const void *record);
 struct record_handler {
     const struct schema *schema;
@@ -43,4 +48,5 @@ uint32_t input_stack(const struct input *input, uint32_t id);
 uint32_t input_frame(const struct input *input, uint32_t id);
 uint32_t input_thread(const struct input *input, uint32_t id);
 uint32_t input_module(const struct input *input, uint32_t id);
-uint32_t input_event(const struct input *input, uint32_t id);
+/* Whether it defines this event of the profile. */
+bool input_has_event(const struct input *input, uint32_t event);

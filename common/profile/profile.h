@@ -1,6 +1,7 @@
 /*
- * One or more recordings, opened: what they define, merged and numbered afresh, with the filter
- * applied. Samples and the other bulk records stay in the files; see passes.h and costs.h.
+ * One or more recordings, opened: what they define, merged and numbered afresh. Samples and the
+ * other bulk records stay in the files (passes.h). Only appending changes a profile; to filter and
+ * weigh it, ask a query (common/query).
  *
  * Every id is an index into its vector and always valid. Index 0 is a real entry that stands for
  * "unknown" (for stacks: empty). Strings are never NULL unless said so, and live with the profile.
@@ -43,7 +44,8 @@ struct function {
     uint32_t module;
     uint32_t file;
     uint32_t line;
-    uint32_t flags;                    /* enum function_flag */
+    uint32_t flags; /* enum function_flag */
+    enum language language;
     const struct function_part *parts; /* NULL if it is only known as inlined */
 };
 
@@ -64,10 +66,10 @@ struct location {
 };
 
 struct frame {
-    uint64_t address;
+    uint64_t address; /* means nothing in a MODULE_SYMBOLIC */
     uint32_t module;
     uint32_t first_location; /* the innermost; the last one is the symbol's own */
-    uint32_t location_count; /* at least 1; exactly 1 under --no-inline */
+    uint32_t location_count; /* at least 1; exactly 1 as a query with --no-inline sees it */
 };
 
 /* Its parent has a lower index. STACK_EMPTY and STACK_TRUNCATED are as in the file. */
@@ -77,31 +79,17 @@ struct stack {
 };
 #define STACK_DAMAGED 2 /* the root of those whose definition was lost */
 
+/* A thread that runs through several inputs of one time axis is one thread. */
 struct thread {
-    uint32_t input;
+    uint32_t input; /* the first */
     uint32_t pid;
     uint32_t tid;
     const char *name;
     const char *process;
     uint32_t first_of_process; /* the same for all the threads of one process */
-    bool selected;             /* by --pid, --tid and --comm */
 };
 
-/* Events of one role or name are one event; clocks and cycles are all CPU time. */
-struct event {
-    const char *name;
-    enum event_role role;
-    uint64_t frequency_hz;
-    uint64_t period;
-    bool leaf_only;
-    bool is_time;           /* the weights of its samples are nanoseconds of CPU time */
-    uint64_t total;         /* as counted, scaled for multiplexing; or NOT_MEASURED */
-    uint64_t sampled_total; /* the sum of its samples' periods */
-    uint64_t largest_period;
-    uint64_t samples;
-};
-
-/* What can be said of all the samples of the shown event, before any filter. */
+/* What can be said of all the samples of an event, before any filter. */
 struct sample_census {
     uint64_t samples;
     uint64_t truncated;
@@ -110,32 +98,53 @@ struct sample_census {
     uint64_t damaged;
 };
 
-struct input {
+/* Events of one name and unit are one event; clocks and cycles are all CPU time. */
+struct event {
     const char *name;
+    const char *unit; /* of its periods; empty unless the file states it */
+    enum event_role role;
+    uint32_t flags; /* enum event_flag */
+    uint64_t frequency_hz;
+    uint64_t period;
+    bool leaf_only;
+    bool is_cpu_time;       /* the weights of its samples are nanoseconds of it */
+    uint64_t total;         /* as counted, scaled for multiplexing; or NOT_MEASURED */
+    uint64_t sampled_total; /* the sum of its samples' periods */
+    uint64_t largest_period;
+    struct sample_census census;
+};
+
+/*
+ * One segment of a file. Each path that is opened is a time axis, on which its inputs lie as they
+ * did on the wall clock. All axes begin at 0, so that separate runs can be laid over each other.
+ */
+struct input {
+    const char *name;     /* of its file, for messages */
+    const char *argument; /* the path that was given: that file, or its directory */
     uint32_t index;
-    uint32_t first_of_host; /* the same for all the inputs from one host */
+    uint32_t axis;
+    uint32_t first_of_host;   /* the same for all the inputs from one host */
+    uint32_t first_of_source; /* and for those of them that have one target or command */
     uint64_t size_bytes;
     const struct header_record *header;
     const struct status_record *status;
     const struct end_record *end; /* NULL if the recording is incomplete */
+    uint64_t offset_ns;           /* where on its axis it starts */
     uint64_t duration_ns;
-    bool imported; /* from another profiler's file, which has no times, threads or CPUs */
-    struct input_source *source; /* private */
+
+    /* Private. */
+    struct input_source *source;
+    const struct stack_ids *stack_ids;
 };
 
 struct warning {
     const char *code;
     const char *message;
 };
+typedef VECTOR(struct warning) warning_vector;
 
-/* Filters and places to look, as the command line gives them. A zeroed one selects everything. */
+/* Where to look for what a recording lacks. */
 struct profile_options {
-    u32_vector pids, tids, cpus;
-    string_vector comms, modules;
-    uint64_t from_ns, to_ns; /* to_ns 0 is the end */
-    const char *focus, *ignore;
-    bool no_inline;
-    const char *event; /* the one to show; NULL for the first */
     string_vector symbol_paths;
     string_vector source_paths;
 };
@@ -151,23 +160,63 @@ struct profile {
     VECTOR(struct stack) stacks;
     VECTOR(struct thread) threads;
     VECTOR(struct event) events;
-    uint32_t event;       /* the one shown; 0 if nothing was sampled */
-    uint64_t duration_ns; /* of the longest input */
-    struct sample_census census;
-    VECTOR(struct warning) warnings; /* the recorder's notes, and what reading found */
+    uint32_t axis_count;
+    uint64_t duration_ns;    /* of the longest axis */
+    warning_vector warnings; /* the recorder's notes, and what reading found */
 
     struct profile_state *state; /* private */
 };
 
-/* "-" is standard input. The options must outlive the profile. */
+/* A path names a file or a directory; "-" is standard input. The options must outlive it. */
 MUST_CHECK struct error *profile_open(const string_vector *paths,
                                       const struct profile_options *options,
                                       struct profile **profile);
 void profile_destroy(struct profile *profile);
 DEFINE_CLEANUP(struct profile, profile_destroy)
 
+enum placing {
+    ON_NEW_AXES, /* each path on its own, as when opening */
+    ON_LAST_AXIS,
+};
+
+/*
+ * Adds more. Ids stay what they were, but no query of the profile may still exist. After a failure
+ * the profile can only be destroyed.
+ */
+MUST_CHECK struct error *profile_append(struct profile *profile, const string_vector *paths,
+                                        enum placing placing);
+
+/* While appending. A message that is already there is not added again. */
+void profile_warn(struct profile *profile, const char *code, const char *format, ...)
+    PRINTF_LIKE(3);
+/* What to call it in a message: the first path that was given. */
+const char *profile_name(const struct profile *profile);
+/* The enum sample_lack that hold for every input. */
+uint32_t profile_lacks(const struct profile *profile);
+/* False if its inputs lack threads, and have no labels that could stand in for them. */
+bool profile_tells_threads_apart(const struct profile *profile);
+/* Whether its inputs are one recording, or parts of one: of one host, on one axis. */
+bool profile_is_one_series(const struct profile *profile);
 /* The message of the warning with this code, or NULL. It gives a view its reason for exit 3. */
 const char *profile_note(const struct profile *profile, const char *code);
+
+static inline bool input_is_converted(const struct input *input)
+{
+    return *input->header->converted_from;
+}
+
+/* Whether its pid and tid mean anything. */
+static inline bool thread_has_ids(const struct profile *profile, uint32_t thread)
+{
+    const struct input *input = &profile->inputs.items[profile->threads.items[thread].input];
+    return thread && !(input->header->lacks & LACKS_THREADS);
+}
+
+/* From the time in one of its records to that on its axis. */
+static inline uint64_t axis_time_ns(const struct input *input, uint64_t time_ns)
+{
+    return time_ns + MIN(input->offset_ns, UINT64_MAX - time_ns);
+}
 
 static inline const struct frame *stack_frame(const struct profile *profile, uint32_t stack)
 {

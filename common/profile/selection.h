@@ -1,60 +1,47 @@
-/* What a pass does with each stored sample. It is inline, as there are millions. */
+/* Which samples a pass takes, as tables that a query has worked out. A zeroed filter takes all. */
 #pragma once
 
-#include "common/profile/costs.h"
-#include "common/profile/filter.h"
-#include "common/profile/passes.h"
-#include "common/profile/state.h"
+#include "common/base/id_map.h"
+#include "common/profile/profile.h"
 
-#define SAMPLE_BLOCK 256
+enum selection {
+    SELECTION_OUT,    /* removed by --pid, --tid, --comm, --cpu, --module or --time */
+    SELECTION_HIDDEN, /* in the base of the shares, but removed by --focus or --ignore */
+    SELECTION_SHOWN,
+};
 
-/*
- * Reads up to a block of the batch's samples, with the profile's ids for their stacks. Their flags,
- * and their `costs` if that is not NULL, are fetched here, where the cache misses overlap. Returns
- * how many it read.
- */
-size_t input_read_samples(const struct profile *profile, const struct input *input,
-                          struct sample_reader *batch, const struct cost *costs,
-                          struct sample samples[static SAMPLE_BLOCK]);
+/* From the first time up to, but without, the second. */
+struct time_window {
+    uint64_t from_ns, to_ns;
+};
 
-static inline enum selection selection_of_flags(uint8_t stack_flags)
+/* A table that is NULL or empty leaves everything in. */
+struct sample_filter {
+    uint8_t *stacks; /* each an enum selection */
+    bool *threads;
+    struct id_map cpus;
+    struct time_window *windows; /* by input, in the times of its own records */
+    bool *outdated;              /* by input: a later one has the levels of the same source */
+    uint32_t counted_event;      /* it weighs its periods, even if they could be made CPU time */
+};
+
+static inline enum selection stack_selection(const struct sample_filter *filter, uint32_t stack)
 {
-    if (stack_flags & STACK_IS_OUTSIDE_MODULES)
-        return SELECTION_OUT;
-    return (stack_flags & (STACK_IS_FOCUSED | STACK_IS_IGNORED)) == STACK_IS_FOCUSED
-               ? SELECTION_SHOWN
-               : SELECTION_HIDDEN;
+    return filter->stacks ? filter->stacks[stack] : SELECTION_SHOWN;
 }
 
-static inline uint64_t weigh_period(const struct input_event *event, uint64_t period)
+static inline bool thread_is_selected(const struct sample_filter *filter, uint32_t thread)
 {
-    if (event->weight_per_period == 1)
-        return period;
-    const double weight = (double)period * event->weight_per_period + 0.5;
-    return weight < 0x1p63 ? (uint64_t)weight : INT64_MAX;
+    return !filter->threads || filter->threads[thread];
 }
 
-/* Completes a sample of such a block. False if the filters leave it out. */
-static inline bool input_select_sample(const struct profile *profile, const struct input *input,
-                                       const struct input_event *event, const struct sample *stored,
-                                       struct profile_sample *sample)
+static inline bool cpu_is_selected(const struct sample_filter *filter, uint32_t cpu)
 {
-    const uint32_t thread = id_table_get(&input->source->threads, stored->thread, 0);
-    const enum selection selection =
-        selection_of_flags(profile->state->stack_flags.items[stored->stack]);
-    if (profile->state->narrows &&
-        (selection == SELECTION_OUT || !profile->threads.items[thread].selected ||
-         !filter_time(profile, stored->time_ns) || !filter_cpu(profile, stored->cpu)))
-        return false;
-    sample->stack = stored->stack;
-    sample->time_ns = stored->time_ns;
-    sample->period = stored->period;
-    sample->weight = weigh_period(event, stored->period);
-    sample->input = input->index;
-    sample->event = event->event;
-    sample->thread = thread;
-    sample->cpu = input->imported ? CPU_UNKNOWN : stored->cpu;
-    sample->stitched = stored->stitched;
-    sample->hidden = selection == SELECTION_HIDDEN;
-    return true;
+    return !filter->cpus.count || id_map_get(&filter->cpus, cpu);
+}
+
+static inline struct time_window input_window(const struct sample_filter *filter,
+                                              const struct input *input)
+{
+    return filter->windows ? filter->windows[input->index] : (struct time_window){0, UINT64_MAX};
 }

@@ -4,12 +4,13 @@
 #include "common/base/input_file.h"
 #include "common/base/interner.h"
 #include "common/format/reader.h"
-#include "common/profile/id_table.h"
-#include "common/profile/profile.h"
+#include "common/profile/stack_ids.h"
+#include "common/profile/sums.h"
 
-#define EVENT_LIMIT 256  /* in one recording */
-#define PART_LIMIT 256   /* of one function */
-#define INLINE_LIMIT 256 /* levels at one address */
+#define INPUT_LIMIT 50000 /* segments, in all files */
+#define EVENT_LIMIT 256   /* in one recording, and in all together */
+#define PART_LIMIT 256    /* of one function */
+#define INLINE_LIMIT 256  /* levels at one address */
 
 /* One input's event: what it is in the profile, and what a unit of its period weighs. */
 struct input_event {
@@ -17,70 +18,63 @@ struct input_event {
     enum event_role role;
     double weight_per_period;
     uint64_t period_sum;
-    uint64_t largest_period;
     uint64_t samples;
 };
 
 struct input_source {
-    struct input_file file;
-    struct reader *reader;
+    struct input_file file; /* the whole of it, which the profile owns */
+    bool just_converted;    /* so the places to look for symbols have been searched */
+    struct reader *reader;  /* it has been through the segment; later passes make their own */
     uint64_t malformed_records;
 
     /* From the file's ids to the profile's. */
     struct id_map modules;
     struct id_table threads, frames;
-    struct id_table stacks;    /* of several inputs, only one's is kept at a time */
+    struct stack_ids stacks;   /* if they are kept; see load_stacks() */
     struct id_map event_slots; /* index in `events`, plus one */
     VECTOR(struct input_event) events;
 };
 
-enum stack_flag {
-    STACK_IS_TRUNCATED = 1,
-    STACK_IS_DAMAGED = 2,
-    STACK_IS_FOCUSED = 4,
-    STACK_IS_IGNORED = 8,
-    STACK_INHERITED_FLAGS = 15,
-    STACK_IS_UNRESOLVED = 16,
-    STACK_IS_OUTSIDE_MODULES = 32,
-};
-
 struct profile_state {
-    bool merging; /* there are several inputs */
     struct arena arena;
     struct interner strings;
+    VECTOR(struct input_file) files;
+    size_t segments_seen;
     /* What makes two things the same. The numbers of modules and files are their indexes. */
-    struct interner module_keys, file_keys, function_keys, frame_keys;
+    struct interner module_keys, file_keys, function_keys, frame_keys, thread_keys;
     u32_vector keyed_functions, keyed_frames; /* the index of key N is at N - 1 */
     struct id_map unnamed_functions;          /* by module */
-    struct id_map stack_index;                /* by parent and frame; see intern_stack() */
-    VECTOR(uint8_t) stack_flags;
-    struct id_map selected_cpus;
-    bool narrows;             /* see filter_narrows() */
-    struct sample_sums *sums; /* NULL until they are made */
+    u32_vector stack_index; /* a hash table of stacks by parent and frame; from the second input */
+    size_t kept_stack_ids;
+    sample_sums sums;
 };
 
-void profile_warn(struct profile *profile, const char *code, const char *format, ...)
-    PRINTF_LIKE(3);
-/* Decodes a record, counting it if it is malformed. */
-void *input_decode(const struct input *input, const struct schema *schema, struct bytes payload,
+/* Decodes a record while its input is being loaded, counting it if it is malformed. */
+void *input_decode(struct input *input, const struct schema *schema, struct bytes payload,
                    struct arena *arena);
-struct input_event *input_find_event(const struct input *input, uint32_t id);
+const struct input_event *input_find_event(const struct input *input, uint32_t id);
 
-/* The steps of opening, in order. The first three are for each input. */
-MUST_CHECK struct error *load_facts(struct profile *profile, struct input *input);
-MUST_CHECK struct error *load_frames(struct profile *profile, const struct input *input);
-void load_stacks(struct profile *profile, const struct input *input);
-MUST_CHECK struct error *prepare_filter(struct profile *profile);
-MUST_CHECK struct error *take_census(struct profile *profile);
-
-enum adding {
-    ADD_CENSUS = 1, /* into the profile's census, and each input's events and duration */
-    ADD_SUMS = 2,   /* into state->sums, which it creates */
+/* Records of one input, whose pages leave memory once they are read. */
+struct input_pass {
+    struct reader *reader;
+    struct input_file pages;
 };
-void add_up_samples(struct profile *profile, uint32_t what);
 
-/* Around a pass over an input that needs input_stack(). */
-void input_begin_pass(const struct profile *profile, const struct input *input, record_types types);
-void input_end_pass(const struct profile *profile, const struct input *input);
-/* Between the two, in place of reader_next(): it lets go of the pages already read. */
-bool input_next_record(const struct input *input, struct record *record);
+/* For `turns`, see reader_create_pass(). */
+void input_pass_init(struct input_pass *pass, const struct input *input, record_types types,
+                     atomic_size_t *turns);
+bool input_pass_next(struct input_pass *pass, struct record *record);
+void input_pass_deinit(struct input_pass *pass);
+#define AUTO_INPUT_PASS CLEANUP(input_pass_deinit)
+
+/* Adds every segment of a file, or of the files of a directory, as inputs on this time axis. */
+MUST_CHECK struct error *load_path(struct profile *profile, const char *path, uint32_t axis);
+/* Its steps for each. The first adds nothing to the profile if the segment has no record. */
+MUST_CHECK struct error *load_facts(struct profile *profile, struct input *input);
+MUST_CHECK struct error *load_frames(struct profile *profile, struct input *input);
+void load_stacks(struct profile *profile, struct input *input);
+
+/* What follows once for all that was appended together. */
+MUST_CHECK struct error *check_stack_depth(const struct profile *profile);
+MUST_CHECK struct error *take_census(struct profile *profile, size_t first_input);
+void place_inputs(struct profile *profile);

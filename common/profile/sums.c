@@ -1,73 +1,138 @@
 #include "common/profile/sums.h"
 
-#include "common/profile/state.h"
+#include "common/profile/blocks.h"
+#include "common/profile/passes.h"
 
-struct sample_sums *sums_create(const struct profile *profile)
+void sums_deinit(sample_sums *sums)
 {
-    struct sample_sums *sums = NEW(struct sample_sums);
-    stack_costs_init(&sums->costs, profile);
-    sums->by_thread = NEW_ARRAY(struct cost, profile->threads.count);
+    VECTOR_EACH (event, sums) {
+        vector_deinit(&event->by_stack);
+        vector_deinit(&event->by_thread);
+        vector_deinit(&event->periods_by_frame);
+        vector_deinit(&event->periods_by_thread);
+    }
+    vector_deinit(sums);
+}
+
+const sample_sums *profile_sums(const struct profile *profile)
+{
+    return &profile->state->sums;
+}
+
+/* The profile may have grown since they were last added to. */
+static void make_room(sample_sums *sums, const struct profile *profile)
+{
+    vector_resize(sums, profile->events.count);
+    for (size_t i = 0; i < sums->count; i++) {
+        struct event_sums *event = &sums->items[i];
+        const bool has_periods = i && profile->events.items[i].role != EVENT_CLOCK;
+        vector_resize(&event->by_thread, profile->threads.count);
+        vector_resize(&event->periods_by_frame, has_periods ? profile->frames.count : 0);
+        vector_resize(&event->periods_by_thread, has_periods ? profile->threads.count : 0);
+    }
+}
+
+void summing_begin(struct summing *summing, sample_sums *sums, const struct profile *profile,
+                   const struct sample_filter *filter)
+{
+    make_room(sums, profile);
     const size_t events = profile->events.count;
-    for (size_t i = 1; i < events && !sums->counts_by_frame; i++) {
-        if (profile->events.items[i].role != EVENT_CLOCK) {
-            sums->counts_by_frame = NEW_ARRAY(struct event_sum, profile->frames.count * events);
-            sums->counts_by_thread = NEW_ARRAY(struct event_sum, profile->threads.count * events);
+    *summing = (struct summing){{
+        {filter, sums, NEW_ARRAY(struct cost_table, events)},
+        {filter, &summing->second_sums, NEW_ARRAY(struct cost_table, events)},
+    }};
+}
+
+static void add_periods(struct event_sums *sums, const struct sample_block *block,
+                        const struct sample_filter *filter)
+{
+    const struct stack *stacks = block->profile->stacks.items;
+    for (const struct sample *sample = block->samples; sample < block->samples + block->count;
+         sample++) {
+        if (stack_selection(filter, sample->stack) != SELECTION_SHOWN)
+            continue;
+        const struct cost cost = {1 + sample->more_samples, sample->period};
+        cost_add(&sums->periods_by_frame.items[stacks[sample->stack].frame], cost);
+        cost_add(&sums->periods_by_thread.items[sample->thread], cost);
+    }
+}
+
+static void add_weights(struct event_sums *sums, struct cost_table *shared_table,
+                        const struct sample_block *block, const struct sample_filter *filter)
+{
+    const struct sample *const end = block->samples + block->count;
+    const double scale = block_scale(block, filter);
+    cost_table_reserve(shared_table, block->count);
+    struct cost_table table = *shared_table; /* these can live in registers */
+    struct cost hidden = {0}, shown = {0};
+    for (const struct sample *sample = block->samples; sample < end; sample++)
+        __builtin_prefetch(&table.slots[cost_table_home(&table, sample->stack)]);
+    for (const struct sample *sample = block->samples; sample < end; sample++) {
+        const struct cost cost = {1 + sample->more_samples, weigh_period(sample->period, scale)};
+        if (stack_selection(filter, sample->stack) != SELECTION_SHOWN) {
+            cost_add(&hidden, cost);
+            continue;
         }
+        cost_add(&shown, cost);
+        cost_add(&sums->by_thread.items[sample->thread], cost);
+        cost_table_add(&table, sample->stack, cost);
     }
-    return sums;
+    *shared_table = table;
+    cost_add(&sums->shown, shown);
+    cost_add(&sums->base, shown);
+    cost_add(&sums->base, hidden);
 }
 
-void sums_destroy(struct sample_sums *sums)
+void sum_block(void *context, struct sample_block *block)
 {
-    if (!sums)
-        return;
-    stack_costs_deinit(&sums->costs);
-    free(sums->by_thread);
-    free(sums->counts_by_frame);
-    free(sums->counts_by_thread);
-    free(sums);
+    const struct sum_adder *adder = context;
+    if (!adder->sums->count)
+        make_room(adder->sums, block->profile);
+    struct event_sums *sums = &adder->sums->items[block->event->event];
+    block_select(block, adder->filter);
+    add_weights(sums, &adder->tables[block->event->event], block, adder->filter);
+    if (sums->periods_by_frame.count)
+        add_periods(sums, block, adder->filter);
 }
 
-static void add_count(struct event_sum *sum, const struct profile_sample *sample)
+static void add_costs(cost_vector *sums, const cost_vector *more)
 {
-    sum->samples++;
-    sum->periods += sample->period;
+    for (size_t i = 0; i < more->count; i++)
+        cost_add(&sums->items[i], more->items[i]);
 }
 
-void sums_add_counts(struct sample_sums *sums, const struct profile *profile,
-                     const struct profile_sample *sample)
+static void merge_sums(struct event_sums *sums, const struct event_sums *more)
 {
-    const size_t events = profile->events.count;
-    const size_t frame = profile->stacks.items[sample->stack].frame;
-    add_count(&sums->counts_by_frame[frame * events + sample->event], sample);
-    add_count(&sums->counts_by_thread[sample->thread * events + sample->event], sample);
+    cost_add(&sums->base, more->base);
+    cost_add(&sums->shown, more->shown);
+    add_costs(&sums->by_thread, &more->by_thread);
+    add_costs(&sums->periods_by_frame, &more->periods_by_frame);
+    add_costs(&sums->periods_by_thread, &more->periods_by_thread);
 }
 
-static void merge_counts(struct event_sum *sums, const struct event_sum *more, size_t count)
+void summing_end(struct summing *summing, const struct profile *profile)
 {
-    for (size_t i = 0; sums && i < count; i++) {
-        sums[i].samples += more[i].samples;
-        sums[i].periods += more[i].periods;
+    const struct sum_adder *first = &summing->adders[0], *second = &summing->adders[1];
+    for (size_t i = 0; i < second->sums->count; i++)
+        merge_sums(&first->sums->items[i], &second->sums->items[i]);
+    sums_deinit(second->sums);
+    for (size_t i = 0; i < first->sums->count; i++) {
+        struct cost_table tables[] = {first->tables[i], second->tables[i]};
+        cost_tables_drain(tables, ARRAY_COUNT(tables), profile->stacks.count,
+                          &first->sums->items[i].by_stack);
     }
+    free(first->tables);
+    free(second->tables);
 }
 
-void sums_merge(struct sample_sums *sums, const struct sample_sums *more,
-                const struct profile *profile)
+void sums_add_inputs(sample_sums *sums, const struct profile *profile, size_t first_input,
+                     const struct sample_filter *filter)
 {
-    cost_add(&sums->costs.base, more->costs.base);
-    cost_add(&sums->costs.shown, more->costs.shown);
-    for (size_t i = 0; i < profile->stacks.count; i++)
-        cost_add(&sums->costs.self[i], more->costs.self[i]);
-    for (size_t i = 0; i < profile->threads.count; i++)
-        cost_add(&sums->by_thread[i], more->by_thread[i]);
-    const size_t events = profile->events.count;
-    merge_counts(sums->counts_by_frame, more->counts_by_frame, profile->frames.count * events);
-    merge_counts(sums->counts_by_thread, more->counts_by_thread, profile->threads.count * events);
-}
-
-const struct sample_sums *profile_sums(const struct profile *profile)
-{
-    if (!profile->state->sums)
-        add_up_samples((struct profile *)profile, ADD_SUMS);
-    return profile->state->sums;
+    struct summing summing;
+    summing_begin(&summing, sums, profile, filter);
+    const struct block_pass pass = {ALL_EVENTS, sum_block, &summing.adders[0], &summing.adders[1]};
+    for (size_t i = first_input; i < profile->inputs.count; i++)
+        if (input_window(filter, &profile->inputs.items[i]).to_ns)
+            input_each_block(profile, &profile->inputs.items[i], &pass);
+    summing_end(&summing, profile);
 }

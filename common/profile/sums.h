@@ -1,46 +1,47 @@
 /*
- * The selected samples, summed once in the ways that most views want, so that a report with many
- * parts does not read them again for each.
+ * Samples summed in the ways that most views want, so that a report with many parts does not read
+ * them again for each. A profile keeps those of all its samples, and a query with filters its own.
  */
 #pragma once
 
-#include "common/profile/costs.h"
-#include "common/profile/passes.h"
+#include "common/profile/cost_table.h"
+#include "common/profile/selection.h"
 
-struct event_sum {
-    uint64_t samples;
-    uint64_t periods;
+struct event_sums {
+    struct cost base;  /* of all that is selected: 100% */
+    struct cost shown; /* without what is SELECTION_HIDDEN, as is all that follows */
+    cost_list by_stack;
+    cost_vector by_thread;
+    /* These weigh periods, not the time that those stand for. Empty for a clock. */
+    cost_vector periods_by_frame, periods_by_thread;
 };
 
-struct sample_sums {
-    /* Of the shown event. */
-    struct stack_costs costs;
-    struct cost *by_thread;
-    /* Of every event, at [index * events + event]. NULL if only clocks were sampled. */
-    struct event_sum *counts_by_frame;
-    struct event_sum *counts_by_thread;
+/* By event. A zeroed one is empty. */
+typedef VECTOR(struct event_sums) sample_sums;
+
+void sums_deinit(sample_sums *sums);
+/* Those of all the profile's samples. */
+const sample_sums *profile_sums(const struct profile *profile);
+/* Adds the samples that the filter leaves, of the inputs from this one on. It makes a pass. */
+void sums_add_inputs(sample_sums *sums, const struct profile *profile, size_t first_input,
+                     const struct sample_filter *filter);
+
+/* The same in steps, for a pass that does more than sum. Each of its two threads has an adder. */
+struct sample_block;
+struct sum_adder {
+    const struct sample_filter *filter;
+    sample_sums *sums;
+    struct cost_table *tables; /* by event */
 };
 
-/* They belong to the profile. This may make a pass. */
-const struct sample_sums *profile_sums(const struct profile *profile);
+struct summing {
+    struct sum_adder adders[2];
+    sample_sums second_sums;
+};
 
-/* For add_up.c. */
-struct sample_sums *sums_create(const struct profile *profile);
-void sums_destroy(struct sample_sums *sums);
-void sums_merge(struct sample_sums *sums, const struct sample_sums *more,
-                const struct profile *profile);
-void sums_add_counts(struct sample_sums *sums, const struct profile *profile,
-                     const struct profile_sample *sample);
-
-static inline void sums_add(struct sample_sums *sums, const struct profile *profile,
-                            const struct profile_sample *sample)
-{
-    if (sample->event == profile->event) {
-        const struct cost cost = {1, sample->weight};
-        stack_costs_add_selected(&sums->costs, sample->stack, cost, sample->hidden);
-        if (!sample->hidden)
-            cost_add(&sums->by_thread[sample->thread], cost);
-    }
-    if (sums->counts_by_frame && !sample->hidden)
-        sums_add_counts(sums, profile, sample);
-}
+/* It must not move afterwards. */
+void summing_begin(struct summing *summing, sample_sums *sums, const struct profile *profile,
+                   const struct sample_filter *filter);
+/* A block_visitor for a struct sum_adder. */
+void sum_block(void *adder, struct sample_block *block);
+void summing_end(struct summing *summing, const struct profile *profile);

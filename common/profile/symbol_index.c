@@ -23,9 +23,8 @@ void symbol_index_deinit(struct symbol_index *index)
     vector_deinit(&index->files);
     vector_deinit(&index->frames);
     interner_deinit(&index->local_keys);
-    interner_deinit(&index->namesakes);
+    id_map_deinit(&index->namesakes);
     vector_deinit(&index->local_functions);
-    vector_deinit(&index->namesake_counts);
 }
 
 static void add_function(struct symbol_index *index, const void *decoded)

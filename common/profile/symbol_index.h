@@ -26,7 +26,7 @@ struct pending_frame {
 
 struct symbol_index {
     struct profile *profile;
-    const struct input *input;
+    struct input *input;
     struct arena arena;
     /* The tables take the file's ids to the index in the vector, plus one. */
     struct id_table function_slots, file_slots, frame_slots;
@@ -35,8 +35,9 @@ struct symbol_index {
     VECTOR(struct pending_frame) frames;
 
     /* See merge_function(). */
-    struct interner local_keys, namesakes;
-    u32_vector local_functions, namesake_counts;
+    struct interner local_keys;
+    u32_vector local_functions;
+    struct id_map namesakes;
 };
 
 void symbol_index_deinit(struct symbol_index *index);
@@ -50,3 +51,5 @@ uint32_t symbol_index_function(struct symbol_index *index, uint32_t id);
 uint32_t symbol_index_file(struct symbol_index *index, uint32_t id);
 /* Gives each function that some frame needed its clones, cold parts and code. */
 void symbol_index_add_parts(struct symbol_index *index);
+/* Before the second input is loaded: lets its functions find their like in the first. */
+void index_first_functions(struct profile *profile);

@@ -9,12 +9,12 @@ static double share_pct(uint64_t part, uint64_t whole)
     return whole && whole != NOT_MEASURED ? fmin(100, 100 * (double)part / (double)whole) : NAN;
 }
 
-struct trust profile_trust(const struct profile *profile)
+struct trust profile_trust(const struct profile *profile, uint32_t event)
 {
     struct trust trust = {.complete = true};
     uint64_t throttled_ns = 0;
-    uint64_t kept_samples = 0; /* of all events, as the losses are */
-    bool has_stacks = !profile->events.items[profile->event].leaf_only;
+    double kept_samples = 0; /* of all events, as the losses are */
+    bool has_stacks = !profile->events.items[event].leaf_only;
     VECTOR_EACH (input, &profile->inputs) {
         const struct status_record *status = input->status;
         trust.complete &= input->end && !input->source->malformed_records &&
@@ -24,11 +24,12 @@ struct trust profile_trust(const struct profile *profile)
         trust.cpu_time_ns = sum_measured(trust.cpu_time_ns, status->cpu_time_ns);
         throttled_ns += status->throttled_ns;
         has_stacks &= input->header->call_graph == CALL_GRAPH_DWARF;
-        VECTOR_EACH (event, &input->source->events)
-            kept_samples += event->samples;
+        VECTOR_EACH (each, &input->source->events)
+            kept_samples += (double)each->samples;
     }
-    const struct sample_census *census = &profile->census;
-    trust.lost_pct = share_pct(trust.lost_samples, kept_samples + trust.lost_samples);
+    const struct sample_census *census = &profile->events.items[event].census;
+    const double lost_samples = (double)trust.lost_samples;
+    trust.lost_pct = 100 * lost_samples / (kept_samples + lost_samples);
     trust.throttled_pct = share_pct(throttled_ns, trust.cpu_time_ns);
     trust.truncated_pct = has_stacks ? share_pct(census->truncated, census->samples) : NAN;
     trust.stitched_pct = has_stacks ? share_pct(census->stitched, census->samples) : NAN;

@@ -15,4 +15,5 @@ struct trust {
     double unresolved_pct;
 };
 
-struct trust profile_trust(const struct profile *profile);
+/* The shares of stacks are of this event's. */
+struct trust profile_trust(const struct profile *profile, uint32_t event);

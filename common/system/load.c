@@ -2,8 +2,8 @@
 
 #include "common/base/id_map.h"
 #include "common/base/text.h"
-#include "common/profile/filter.h"
 #include "common/profile/passes.h"
+#include "common/query/filter.h"
 
 #define PCT_PER_US_A_SECOND 1e-4
 
@@ -56,7 +56,7 @@ const struct system_metric system_metrics[] = {
 
 struct loading {
     struct system_load *load;
-    const struct profile *profile;
+    const struct query *query;
     struct id_map cpu_slots;
 };
 
@@ -147,15 +147,17 @@ static struct metric_sum level(double value, double seconds)
     return isnan(value) ? (struct metric_sum){0} : (struct metric_sum){value * seconds, seconds};
 }
 
-static void add_sample(void *context, UNUSED const struct input *input, const void *record)
+static void add_sample(void *context, const struct input *input, const void *record)
 {
     struct loading *loading = context;
     struct system_load *load = loading->load;
     const struct system_sample_record *sample = record;
-    const uint64_t to_ns = sample->time_us * NS_PER_US;
-    const uint64_t from_ns = to_ns - MIN(sample->interval_us * NS_PER_US, to_ns);
+    const uint64_t end_ns = sample->time_us * NS_PER_US;
+    const uint64_t start_ns = end_ns - MIN(sample->interval_us * NS_PER_US, end_ns);
+    const uint64_t from_ns = axis_time_ns(input, start_ns), to_ns = axis_time_ns(input, end_ns);
     const double length_ns = (double)(to_ns - from_ns);
-    const double share = (double)filter_overlap_ns(loading->profile, from_ns, to_ns) / length_ns;
+    const double share =
+        (double)filter_overlap_ns(loading->query, input, start_ns, end_ns) / length_ns;
     if (!(share > 0))
         return;
 
@@ -182,13 +184,14 @@ static void add_sample(void *context, UNUSED const struct input *input, const vo
                   (double)steps_overlap_ns(steps, step, from_ns, to_ns) / length_ns);
 }
 
-struct error *system_load_init(struct system_load *load, const struct profile *profile,
+struct error *system_load_init(struct system_load *load, const struct query *query,
                                struct steps steps)
 {
+    const struct profile *profile = query->profile;
     static const struct record_handler handlers[] = {{&system_layout_schema, keep_layout},
                                                      {&system_sample_schema, add_sample}};
     *load = (struct system_load){.steps = steps};
-    if (profile->inputs.count > 1)
+    if (!profile_is_one_series(profile))
         return error_no_data("machines cannot be merged. Give one recording at a time");
     load->by_step = arena_allocate(&load->arena, steps.count, sizeof(*load->by_step));
     load->layout = schema_decode(&system_layout_schema, (struct bytes){0}, &load->arena);
@@ -197,7 +200,7 @@ struct error *system_load_init(struct system_load *load, const struct profile *p
     if (!profile_has_records(profile, RECORD_SYSTEM_LAYOUT))
         return error_no_data("the recording says nothing of its machine's load. Record with "
                              "krecord, and without --no-system");
-    struct loading loading = {load, profile};
+    struct loading loading = {load, query};
     profile_each_record(profile, handlers, ARRAY_COUNT(handlers), &loading);
     id_map_deinit(&loading.cpu_slots);
     for (uint32_t i = 0; i < METRIC_COUNT; i++)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/format/system_records.h"
-#include "common/profile/steps.h"
+#include "common/query/steps.h"
 #include "common/render/table.h"
 
 /* The stored values, and after them those that come from the CPUs' ticks. */
@@ -39,8 +39,9 @@ struct system_load {
     struct metric_sum (*by_step)[METRIC_COUNT];
 };
 
-/* An ERROR_NO_DATA if it was not recorded, or inputs are merged. Initialises it even then. */
-MUST_CHECK struct error *system_load_init(struct system_load *load, const struct profile *profile,
+/* An ERROR_NO_DATA if it was not recorded, or inputs are of several runs or hosts. Initialises it
+ * even then. */
+MUST_CHECK struct error *system_load_init(struct system_load *load, const struct query *query,
                                           struct steps steps);
 void system_load_deinit(struct system_load *load);
 #define AUTO_SYSTEM_LOAD CLEANUP(system_load_deinit)

@@ -2,59 +2,44 @@
 
 #include "common/base/text.h"
 #include "common/cli/suggest.h"
-#include "common/cli/units.h"
 
 #include <unistd.h>
-
-static struct error *parse_time_range(const char *text, void *member)
-{
-    struct profile_options *options = member;
-    const char *dots = strstr(text, "..");
-    if (!dots)
-        return error_usage("'%s' is not a range. Write it like 2s..5s, 2s.. or ..500ms", text);
-    AUTO_FREE char *from = string_copy_bytes(text, (size_t)(dots - text));
-    options->from_ns = options->to_ns = 0;
-    if (*from)
-        TRY(parse_duration(from, &options->from_ns));
-    if (dots[2])
-        TRY(parse_duration(dots + 2, &options->to_ns));
-    if (dots[2] && options->to_ns <= options->from_ns)
-        return error_usage("'%s' does not end after it starts", text);
-    return NULL;
-}
 
 #define AT(member) offsetof(struct arguments, member)
 static const struct option_spec general_options[] = {
     {"input", 'i', OPTION_STRINGS, AT(inputs), "FILE",
-     "the recording (default krecord.data; - is standard input); several are merged"},
+     "a recording or a directory of them (default krecord.data; - is standard input); several "
+     "are merged"},
     {"output", 'o', OPTION_STRING, AT(output), "FILE", "write there, not to standard output"},
     {"format", 0, OPTION_CHOICE, AT(format), "text|json|csv|tsv",
      "default: text, or what the ending of -o says"},
     {"rows", 'n', OPTION_COUNT, AT(rows), "ROWS", "at most so many rows; 0 is all"},
     {"by", 0, OPTION_STRING, AT(by), "KEY", "what a row stands for; the views list their keys"},
-    {"weight", 0, OPTION_CHOICE, AT(weight), "cpu|wait|lock",
-     "weigh stacks by CPU time, by time off the CPU, or by time waiting for locks"},
-    {"event", 'e', OPTION_STRING, AT(profile.event), "EVENT",
+    {"weight", 0, OPTION_STRING, AT(query.weight), "MEASURE",
+     "weigh stacks by cpu, wait (time off the CPU), lock (waiting for locks), or any other "
+     "measure that info lists (default: the first)"},
+    {"event", 'e', OPTION_STRING, AT(query.event), "EVENT",
      "which of the recorded events to show (default: the first)"},
     {"no-pager", 0, OPTION_FLAG, AT(no_pager), NULL, "never start $PAGER"},
     {0},
 };
 
 static const struct option_spec filter_options[] = {
-    {"pid", 0, OPTION_NUMBERS, AT(profile.pids), "LIST", "only these processes"},
-    {"tid", 0, OPTION_NUMBERS, AT(profile.tids), "LIST", "only these threads"},
-    {"comm", 0, OPTION_STRINGS, AT(profile.comms), "NAME",
+    {"pid", 0, OPTION_NUMBERS, AT(query.pids), "LIST", "only these processes"},
+    {"tid", 0, OPTION_NUMBERS, AT(query.tids), "LIST", "only these threads"},
+    {"comm", 0, OPTION_STRINGS, AT(query.comms), "NAME",
      "only threads or processes of this name; * is a wildcard; repeatable"},
-    {"cpu", 0, OPTION_NUMBERS, AT(profile.cpus), "LIST", "only these CPUs, like 0,2-5"},
-    {"module", 0, OPTION_STRINGS, AT(profile.modules), "NAME",
+    {"cpu", 0, OPTION_NUMBERS, AT(query.cpus), "LIST", "only these CPUs, like 0,2-5"},
+    {"module", 0, OPTION_STRINGS, AT(query.modules), "NAME",
      "only samples taken in this program or library; repeatable"},
-    {"time", 0, OPTION_CUSTOM, AT(profile), "FROM..TO",
-     "only this part of the recording, like 2s..5s", .parse = parse_time_range},
-    {"focus", 0, OPTION_STRING, AT(profile.focus), "REGEX",
+    {"time", 0, OPTION_CUSTOM, AT(query.time), "FROM..TO",
+     "only this part of the recording, like 2s..5s, 14:05..14:10:30 or in ISO 8601",
+     .parse = time_range_parse},
+    {"focus", 0, OPTION_STRING, AT(query.focus), "REGEX",
      "only stacks with a function that matches; shares keep their base"},
-    {"ignore", 0, OPTION_STRING, AT(profile.ignore), "REGEX",
+    {"ignore", 0, OPTION_STRING, AT(query.ignore), "REGEX",
      "no stacks with a function that matches; shares keep their base"},
-    {"no-inline", 0, OPTION_FLAG, AT(profile.no_inline), NULL,
+    {"no-inline", 0, OPTION_FLAG, AT(query.no_inline), NULL,
      "count inlined code as part of the function that holds it"},
     {0},
 };
@@ -150,11 +135,11 @@ static struct error *check_against_view(const struct arguments *parsed)
     struct error *error = parsed->by ? parse_choice(parsed->by, view->by, &index) : NULL;
     if (error)
         return error_prefix(error, "%s --by", view->name);
-    if (parsed->weight != NOT_CHOSEN && !view->weighted)
+    if (parsed->query.weight && view->weights == NO_WEIGHTS)
         return error_usage("%s does not take --weight. --help lists the views that do", view->name);
     if (!view->build && !view->writes_data && parsed->format != NOT_CHOSEN)
         return error_usage("%s has a format of its own, and does not take --format", view->name);
-    if (view->opens_inputs && parsed->inputs.count)
+    if (view->opens_inputs && view->operands && parsed->inputs.count)
         return error_usage("%s does not take -i. Write %s %s", view->name, view->name,
                            view->operands);
     return check_operands(parsed);
@@ -162,8 +147,8 @@ static struct error *check_against_view(const struct arguments *parsed)
 
 struct error *arguments_parse(struct arguments *parsed, const struct tool *tool, char *const *words)
 {
-    *parsed = (struct arguments){
-        .view = tool->views[0], .format = NOT_CHOSEN, .weight = NOT_CHOSEN, .rows = NOT_MEASURED};
+    *parsed =
+        (struct arguments){.view = tool->views[0], .format = NOT_CHOSEN, .rows = NOT_MEASURED};
     TRY(choose_view(parsed, tool, words));
     if (parsed->help || parsed->version)
         return NULL;
@@ -195,8 +180,9 @@ static void append_view_help(const struct view *view, struct buffer *help)
     buffer_printf(help, "  %-21s %s\n", form, view->summary);
     if (view->by)
         buffer_printf(help, "%26s--by %s\n", "", view->by);
-    if (view->weighted)
-        buffer_printf(help, "%26s--weight cpu|wait|lock\n", "");
+    if (view->weights != NO_WEIGHTS)
+        buffer_printf(help, "%26s--weight %s\n", "",
+                      view->weights == ALL_WEIGHTS ? "cpu|wait|lock|EVENT" : "cpu|EVENT");
 }
 
 /* Views that share a table of options share its heading too. */

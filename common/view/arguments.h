@@ -19,9 +19,9 @@ struct arguments {
     uint32_t format; /* an enum format */
     uint64_t rows;   /* NOT_MEASURED if not given */
     const char *by;
-    uint32_t weight; /* an enum weight */
     bool no_pager;
     struct profile_options profile;
+    struct query_options query;
 };
 
 /* Initialises `parsed` even when it fails. */

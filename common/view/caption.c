@@ -1,7 +1,8 @@
 #include "common/view/caption.h"
 
+#include "common/base/text.h"
 #include "common/cli/units.h"
-#include "common/profile/filter.h"
+#include "common/query/filter.h"
 #include "common/render/escape.h"
 
 #include <time.h>
@@ -36,21 +37,20 @@ const char *profile_caption(struct arena *arena, const struct profile *profile)
     return arena_format(arena, "%zu recordings", profile->inputs.count);
 }
 
-const char *costs_caption(struct arena *arena, const struct profile *profile,
+const char *costs_caption(struct arena *arena, const struct query *query,
                           const struct stack_costs *costs)
 {
-    const struct short_text time = format_duration(costs->base.weight);
-    const struct short_text count = format_count(costs->base.samples);
+    const struct measure *measure = costs->measure;
+    const char *event = query->profile->events.items[measure->event].name;
     AUTO_BUFFER struct buffer text = {0};
-    if (costs->weight != WEIGHT_CPU)
-        buffer_printf(&text, "%s %s in %s waits", time.text,
-                      costs->weight == WEIGHT_LOCK ? "waiting for locks" : "off the CPU",
-                      count.text);
-    else
-        buffer_printf(&text, "%s%s%s samples of %s", costs->is_time ? time.text : "",
-                      costs->is_time ? " of CPU time in " : "", count.text,
-                      profile->events.items[profile->event].name);
-    if (filter_narrows(profile))
+    if (measure_is_stated(measure))
+        buffer_printf(&text, "%s %s%s", measure_format(measure, costs->base.weight).text,
+                      measure->phrase, measure->is_counted ? " in " : "");
+    if (measure->is_counted)
+        buffer_printf(&text, "%s %s", format_count(costs->base.samples).text, measure->items);
+    if (measure->is_counted && !measure->is_amount && !string_equal(event, measure->items))
+        buffer_printf(&text, " of %s", event);
+    if (filter_narrows(query))
         buffer_append_string(&text, ", after the filters");
     if (costs->shown.samples != costs->base.samples)
         buffer_printf(&text, "; --focus and --ignore leave %.1f%%", cost_pct(costs, costs->shown));

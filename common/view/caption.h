@@ -1,7 +1,7 @@
 /* The sentences that say what a report is of. All are in the arena. */
 #pragma once
 
-#include "common/profile/costs.h"
+#include "common/query/costs.h"
 
 /* The command as it could be typed again, or what was attached to. */
 const char *input_caption(struct arena *arena, const struct input *input);
@@ -10,5 +10,5 @@ const char *start_caption(struct arena *arena, const struct input *input);
 /* input_caption() of the only input, or "3 recordings". */
 const char *profile_caption(struct arena *arena, const struct profile *profile);
 /* Like "7.95 s of CPU time in 7,939 samples of cpu-clock", and how much of it the filters show. */
-const char *costs_caption(struct arena *arena, const struct profile *profile,
+const char *costs_caption(struct arena *arena, const struct query *query,
                           const struct stack_costs *costs);

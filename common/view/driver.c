@@ -5,6 +5,7 @@
 #include "common/base/version.h"
 #include "common/cli/message.h"
 #include "common/view/arguments.h"
+#include "common/view/measures.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -114,23 +115,30 @@ static struct error *run_view(struct arguments *arguments)
     TRY(protect_recording(arguments->output));
     memory_prefer_huge_pages();
     CLEANUP(profile_destroyp) struct profile *profile = NULL;
+    AUTO_QUERY struct query *query = NULL;
     AUTO_DOCUMENT struct document document;
     document_init(&document, view->name);
+    if (!arguments->inputs.count && !(view->opens_inputs && view->operands))
+        TRY(use_default_input(arguments));
     if (!view->opens_inputs) {
-        if (!arguments->inputs.count)
-            TRY(use_default_input(arguments));
         TRY(profile_open(&arguments->inputs, &arguments->profile, &profile));
-        view_describe_recording(profile, &document);
+        TRY(view_query(profile, &arguments->query, &query));
+        if (view->weights == SAMPLED_WEIGHTS && query->measure != query->sampled)
+            return error_usage("%s does not take --weight %s. --help lists the views that do",
+                               view->name, query->measure->name);
+        view_describe_recording(query, &document);
     }
 
     const enum format format = choose_format(arguments);
     const struct view_request request = {
-        .profile = profile,
+        .query = query,
+        .profile = query ? query->profile : NULL,
         .profile_options = &arguments->profile,
+        .query_options = &arguments->query,
+        .inputs = arguments->inputs,
         .options = arguments->view_options,
         .operands = arguments->operands,
         .by = arguments->by ? arguments->by : view_default_by(view, &document.arena),
-        .weight = arguments->weight == NOT_CHOSEN ? WEIGHT_CPU : arguments->weight,
         .format = format,
         .row_limit = choose_row_limit(arguments, format),
         .all_rows = arguments->rows == 0,

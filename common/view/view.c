@@ -28,14 +28,16 @@ struct error *view_fill(const struct view *view, const struct view_request *requ
     return error;
 }
 
-struct error *view_build(const struct view *view, const struct profile *profile, const char *by,
+struct error *view_build(const struct view *view, const struct query *query, const char *by,
                          size_t row_limit, struct document *document)
 {
     document_init(document, view->name);
     AUTO_FREE void *options = view_default_options(view);
     const struct view_request request = {
-        .profile = profile,
-        .profile_options = profile->options,
+        .query = query,
+        .profile = query->profile,
+        .profile_options = query->profile->options,
+        .query_options = query->options,
         .options = options,
         .by = by ? by : view_default_by(view, &document->arena),
         .format = FORMAT_JSON,
@@ -73,14 +75,15 @@ static const char *architecture(const struct profile *profile)
     return arch;
 }
 
-struct recording_facts view_describe(const struct profile *profile, struct arena *arena)
+struct recording_facts view_describe(const struct query *query, struct arena *arena)
 {
-    const struct trust trust = profile_trust(profile);
-    const char *event = profile->event ? profile->events.items[profile->event].name : NULL;
+    const struct profile *profile = query->profile;
+    const struct trust trust = profile_trust(profile, query->event);
+    const char *event = query->event ? profile->events.items[query->event].name : NULL;
     return (struct recording_facts){
         .arch = arena_string(arena, architecture(profile)),
         .event = event ? arena_string(arena, event) : NULL,
-        .samples = number_cell(profile->census.samples),
+        .samples = number_cell(query->sampled->is_counted ? query->census.samples : NOT_MEASURED),
         .lost = number_cell(trust.lost_samples),
         .duration_ns = nonzero_cell(profile->duration_ns),
         .complete = flag_cell(trust.complete),
@@ -89,11 +92,11 @@ struct recording_facts view_describe(const struct profile *profile, struct arena
     };
 }
 
-struct table *view_recording_table(const struct profile *profile, struct arena *arena)
+struct table *view_recording_table(const struct query *query, struct arena *arena)
 {
     static const struct column columns[] = {RECORDING_COLUMNS(recording_facts, )};
     struct table *table = TABLE_CREATE(arena, columns);
-    *TABLE_OBJECT(table, recording_facts) = view_describe(profile, arena);
+    *TABLE_OBJECT(table, recording_facts) = view_describe(query, arena);
     return table;
 }
 
@@ -125,10 +128,12 @@ static bool note_concerns(const char *code, const char *view)
     return true;
 }
 
-void view_describe_recording(const struct profile *profile, struct document *document)
+void view_describe_recording(const struct query *query, struct document *document)
 {
-    document->recording = view_recording_table(profile, &document->arena);
-    VECTOR_EACH (warning, &profile->warnings)
+    document->recording = view_recording_table(query, &document->arena);
+    VECTOR_EACH (warning, &query->profile->warnings)
         if (note_concerns(warning->code, document->view))
             document_warn(document, warning->code, "%s", warning->message);
+    VECTOR_EACH (warning, &query->warnings)
+        document_warn(document, warning->code, "%s", warning->message);
 }

@@ -5,21 +5,31 @@
 #pragma once
 
 #include "common/cli/options.h"
-#include "common/profile/costs.h"
+#include "common/query/costs.h"
 #include "common/render/data.h"
 #include "common/render/screen.h"
 #include "common/view/recording_facts.h"
 
 struct view_request {
-    const struct profile *profile; /* NULL for a view that opens its own */
+    /* These two are NULL for a view that opens its own inputs. */
+    const struct query *query;
+    const struct profile *profile; /* the query's */
     const struct profile_options *profile_options;
+    const struct query_options *query_options;
+    string_vector inputs;   /* what -i names, or the default */
     const void *options;    /* the view's own structure; see `options` below */
     string_vector operands; /* after the view's name */
     const char *by;         /* one of the view's choices; by default the first */
-    enum weight weight;
     enum format format;
     size_t row_limit; /* SIZE_MAX if none. The driver cuts the rows; a view may save the work */
     bool all_rows;    /* -n 0 was given */
+};
+
+/* Which measures it takes with --weight. */
+enum view_weights {
+    NO_WEIGHTS,
+    SAMPLED_WEIGHTS, /* those of events */
+    ALL_WEIGHTS,
 };
 
 struct view {
@@ -27,9 +37,9 @@ struct view {
     const char *summary;  /* one line of help */
     const char *operands; /* as the help shows them, like "[FUNCTION]"; NULL if it takes none */
     const char *by;       /* choices like "function|line"; NULL if it has no --by */
-    bool weighted;        /* it takes --weight */
-    bool opens_inputs;    /* its operands name the recordings */
-    size_t text_rows;     /* the row limit in text without -n; 0 for none */
+    enum view_weights weights;
+    bool opens_inputs; /* itself: those that its operands name, or without any, -i */
+    size_t text_rows;  /* the row limit in text without -n; 0 for none */
 
     const struct option_spec *options; /* or NULL */
     size_t options_size;
@@ -52,16 +62,16 @@ struct view {
  * Builds another view's document, as a summary, advice or HTML needs it: with that view's default
  * options, and `by` or its default. Initialises the document even when it fails.
  */
-MUST_CHECK struct error *view_build(const struct view *view, const struct profile *profile,
+MUST_CHECK struct error *view_build(const struct view *view, const struct query *query,
                                     const char *by, size_t row_limit, struct document *document);
 /* The document as text: title, rows, what the limit left out, and footnotes. */
 void view_print(const struct view *view, const struct document *document, struct output *output);
 /* Fills the document's `recording` and copies the profile's warnings. The driver does so itself. */
-void view_describe_recording(const struct profile *profile, struct document *document);
+void view_describe_recording(const struct query *query, struct document *document);
 /* Just the fields of `recording`. */
-struct recording_facts view_describe(const struct profile *profile, struct arena *arena);
+struct recording_facts view_describe(const struct query *query, struct arena *arena);
 /* The same as a table of one row. */
-struct table *view_recording_table(const struct profile *profile, struct arena *arena);
+struct table *view_recording_table(const struct query *query, struct arena *arena);
 
 /* Calls the view's `build` on an initialised document, and applies the row limit. */
 MUST_CHECK struct error *view_fill(const struct view *view, const struct view_request *request,

@@ -1,7 +1,7 @@
 /* What each stack is busy with besides the program's own work, told from its functions' names. */
 #pragma once
 
-#include "common/profile/costs.h"
+#include "common/query/costs.h"
 
 enum activity {
     ACTIVITY_WORK,
@@ -21,7 +21,8 @@ struct stack_activity {
 };
 
 struct activities {
-    struct stack_activity *by_stack;
+    struct stack_activity *by_entry; /* as the costs list their stacks */
+    struct classifier *classifier;   /* private */
     struct cost costs[ACTIVITY_COUNT];
     /* The part of ACTIVITY_SYSCALL spent entering and leaving the kernel: it grows with calls. */
     struct cost crossing;
@@ -29,6 +30,8 @@ struct activities {
 
 void activities_init(struct activities *activities, const struct profile *profile,
                      const struct stack_costs *costs);
+/* For a stack that need not be among the costs. */
+struct stack_activity activity_of_stack(struct activities *activities, uint32_t stack);
 void activities_deinit(struct activities *activities);
 
 /* Without the C library's internal prefixes: "write" for "__GI___libc_write". */

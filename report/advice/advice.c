@@ -1,7 +1,7 @@
 /* What is wrong, where, and what to try: the rules' findings, ranked by the time at stake. */
 #include "common/base/text.h"
 #include "common/cli/units.h"
-#include "common/profile/filter.h"
+#include "common/query/filter.h"
 #include "common/view/caption.h"
 #include "report/advice/phrases.h"
 #include "report/views/advice_rows.h"
@@ -90,7 +90,7 @@ static void note_unchecked(struct evidence *evidence, struct document *document)
         const char *topic;
     } topics[] = {
         {evidence_off_cpu(evidence), "--locks", "lock holders, deadlocks and sleeps"},
-        {evidence->measures.branch_source, "--branches", "mispredicted branches"},
+        {evidence->charges.branch_source, "--branches", "mispredicted branches"},
         {evidence_topdown(evidence), "--topdown", "stalls of the CPU"},
     };
     struct table *options = LIST_CREATE(&document->arena, text_item, text, COLUMN_TEXT);
@@ -102,12 +102,15 @@ static void note_unchecked(struct evidence *evidence, struct document *document)
         buffer_printf(&text, "%s%s (krecord %s)", text.size ? "; " : "", topics[i].topic,
                       topics[i].option);
     }
-    const struct stack_costs *cpu = &evidence->measures.cpu;
-    if (cpu->base.samples && !cpu->is_time)
+    const struct stack_costs *cpu = &evidence->charges.sampled;
+    if (cpu->base.samples && !cpu->measure->is_cpu_time)
         document_footnote(document,
                           "The samples are of %s, not of CPU time, so the rules that judge by "
-                          "samples were skipped. Record without -e for those.",
-                          evidence->profile->events.items[evidence->profile->event].name);
+                          "samples were skipped. %s",
+                          evidence->profile->events.items[evidence->query->event].name,
+                          input_is_converted(evidence->profile->inputs.items)
+                              ? "A recording by krecord has what they need."
+                              : "Record without -e for those.");
     struct advice_members *members = DOCUMENT_MEMBERS(document, advice_members, member_columns);
     members->not_recorded = options;
     if (text.size)
@@ -151,10 +154,11 @@ static struct error *build(const struct view_request *request, struct document *
     const struct profile *profile = request->profile;
     DOCUMENT_ROWS(document, columns);
     CLEANUP(advice_deinit) struct advice advice = {.arena = &document->arena};
-    evidence_init(&advice.evidence, profile);
-    const struct measures *measures = &advice.evidence.measures;
-    if (profile->census.samples && !measures->cpu.shown.samples && !measures->wait.shown.weight)
-        return filter_explain_empty(profile, "samples");
+    evidence_init(&advice.evidence, request->query);
+    const struct charges *charges = &advice.evidence.charges;
+    if (request->query->census.samples && !charges->sampled.shown.samples &&
+        !charges->wait.shown.weight)
+        return filter_explain_empty(request->query, "samples");
 
     for (size_t i = 0; i < ARRAY_COUNT(families); i++)
         for (const struct rule *rule = families[i]; rule->name; rule++)

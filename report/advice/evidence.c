@@ -1,41 +1,32 @@
 #include "report/advice/evidence.h"
 
-#include "common/profile/filter.h"
 #include "common/profile/trust.h"
+#include "common/query/filter.h"
 
 /* Disassembling an interpreter's loop would make the summary wait. */
 #define LARGEST_LISTED_BYTES (16 * KIB)
 
-static double active_ns(const struct profile *profile)
+void evidence_init(struct evidence *evidence, const struct query *query)
 {
-    double longest_ns = 0;
-    VECTOR_EACH (input, &profile->inputs) {
-        const double paused_share = (double)input->status->paused_ns / (double)input->duration_ns;
-        const double shown_ns = (double)filter_overlap_ns(profile, 0, input->duration_ns);
-        longest_ns = fmax(longest_ns, shown_ns * (1 - paused_share));
-    }
-    return longest_ns;
-}
-
-void evidence_init(struct evidence *evidence, const struct profile *profile)
-{
-    const struct profile_options *options = profile->options;
+    const struct profile *profile = query->profile;
     *evidence = (struct evidence){
+        .query = query,
         .profile = profile,
-        .is_whole = !filters_threads(options) && !filters_stacks(options) && !options->cpus.count,
-        .duration_ns = active_ns(profile),
+        .is_whole =
+            !filters_threads(query) && !filters_stacks(query) && !query->options->cpus.count,
+        .duration_ns = recorded_ns(query, true),
     };
     site_finder_init(&evidence->sites, profile);
-    error_destroy(measures_collect(&evidence->measures, profile));
-    const struct stack_costs *cpu = &evidence->measures.cpu;
-    evidence->has_samples = cpu->is_time && cpu->base.samples >= LEAST_SAMPLES;
+    error_destroy(charges_collect(&evidence->charges, query));
+    const struct stack_costs *cpu = &evidence->charges.sampled;
+    evidence->has_samples = cpu->measure->is_cpu_time && cpu->base.samples >= LEAST_SAMPLES;
     if (evidence->has_samples)
-        functions_by_heat(&evidence->measures, &evidence->hot);
+        functions_by_heat(&evidence->charges, &evidence->hot);
 
-    const uint64_t counted_ns = profile_trust(profile).cpu_time_ns;
-    if (!filter_narrows(profile) && counted_ns != NOT_MEASURED)
+    const uint64_t counted_ns = profile_trust(profile, query->event).cpu_time_ns;
+    if (!filter_narrows(query) && counted_ns != NOT_MEASURED)
         evidence->cpu_ns = (double)counted_ns;
-    else if (cpu->is_time)
+    else if (cpu->measure->is_cpu_time)
         evidence->cpu_ns = (double)cpu->base.weight;
 }
 
@@ -58,14 +49,14 @@ void evidence_deinit(struct evidence *evidence)
     contention_deinit(&evidence->contention);
     activities_deinit(&evidence->activities);
     vector_deinit(&evidence->hot);
-    measures_deinit(&evidence->measures);
+    charges_deinit(&evidence->charges);
     site_finder_deinit(&evidence->sites);
 }
 
 const struct activities *evidence_activities(struct evidence *evidence)
 {
-    if (!evidence->activities.by_stack)
-        activities_init(&evidence->activities, evidence->profile, &evidence->measures.cpu);
+    if (!evidence->activities.by_entry)
+        activities_init(&evidence->activities, evidence->profile, &evidence->charges.sampled);
     return &evidence->activities;
 }
 
@@ -81,14 +72,14 @@ const struct contention *evidence_contention(struct evidence *evidence)
 {
     if (evidence->contention_state == EVIDENCE_UNASKED)
         evidence->contention_state =
-            state_after(contention_init(&evidence->contention, evidence->profile));
+            state_after(contention_init(&evidence->contention, evidence->query));
     return evidence->contention_state == EVIDENCE_PRESENT ? &evidence->contention : NULL;
 }
 
 const struct off_cpu *evidence_off_cpu(struct evidence *evidence)
 {
     if (evidence->off_cpu_state == EVIDENCE_UNASKED)
-        evidence->off_cpu_state = state_after(off_cpu_init(&evidence->off_cpu, evidence->profile));
+        evidence->off_cpu_state = state_after(off_cpu_init(&evidence->off_cpu, evidence->query));
     return evidence->off_cpu_state == EVIDENCE_PRESENT ? &evidence->off_cpu : NULL;
 }
 
@@ -96,15 +87,15 @@ const struct system_load *evidence_load(struct evidence *evidence)
 {
     const struct profile *profile = evidence->profile;
     if (evidence->load_state == EVIDENCE_UNASKED && !profile_note(profile, "simulated"))
-        evidence->load_state =
-            state_after(system_load_init(&evidence->load, profile, steps_at_most(profile, 1)));
+        evidence->load_state = state_after(
+            system_load_init(&evidence->load, evidence->query, steps_at_most(evidence->query, 1)));
     return evidence->load_state == EVIDENCE_PRESENT ? &evidence->load : NULL;
 }
 
 static enum evidence_state load_topdown(struct evidence *evidence)
 {
     struct counts *counts = &evidence->counts;
-    if (state_after(topdown_counts_load(counts, evidence->profile, SLICE_WHOLE)) == EVIDENCE_ABSENT)
+    if (state_after(topdown_counts_load(counts, evidence->query, SLICE_WHOLE)) == EVIDENCE_ABSENT)
         return EVIDENCE_ABSENT;
     struct figure_source busiest = {0};
     double most_cycles = -1;
@@ -140,7 +131,7 @@ static struct listing *create_listing(struct evidence *evidence, uint32_t functi
     if (!has_code || size_bytes > LARGEST_LISTED_BYTES)
         return NULL;
     struct listing *listing = NEW(struct listing);
-    AUTO_ERROR struct error *error = listing_build(listing, &evidence->measures, function,
+    AUTO_ERROR struct error *error = listing_build(listing, &evidence->charges, function,
                                                    &(struct listing_options){.disassemble = true});
     if (!error && listing->has_code)
         return listing;
@@ -159,7 +150,7 @@ const struct listing *evidence_listing(struct evidence *evidence, size_t rank)
 
 double evidence_pct(const struct evidence *evidence, struct cost cost)
 {
-    return evidence->has_samples ? cost_pct(&evidence->measures.cpu, cost) : 0;
+    return evidence->has_samples ? cost_pct(&evidence->charges.sampled, cost) : 0;
 }
 
 double evidence_runqueue_ns(struct evidence *evidence)
@@ -168,10 +159,16 @@ double evidence_runqueue_ns(struct evidence *evidence)
     return load ? fmax(system_total(load, SYSTEM_TARGET_RUNQUEUE_US) * (double)NS_PER_US, 0) : 0;
 }
 
-uint32_t evidence_callee(struct evidence *evidence, uint32_t stack)
+struct stack_activity evidence_activity(struct evidence *evidence, uint32_t stack)
+{
+    evidence_activities(evidence);
+    return activity_of_stack(&evidence->activities, stack);
+}
+
+uint32_t evidence_callee(const struct evidence *evidence, struct stack_activity activity)
 {
     const struct profile *profile = evidence->profile;
-    uint32_t entry = evidence_activities(evidence)->by_stack[stack].entry;
+    uint32_t entry = activity.entry;
     while (entry > STACK_DAMAGED &&
            profile->modules.items[stack_frame(profile, entry)->module].kind == MODULE_KERNEL)
         entry = profile->stacks.items[entry].parent;
@@ -185,13 +182,13 @@ struct activity_source evidence_source(struct evidence *evidence, enum activity 
     AUTO_FREE uint64_t *by_callee = NEW_ARRAY(uint64_t, profile->functions.count);
     CLEANUP(site_costs_deinit) struct site_costs callers = {0};
     struct activity_source source = {0};
-    for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
-        const struct cost cost = evidence->measures.cpu.self[stack];
-        if (!cost.weight || activities->by_stack[stack].activity != activity)
+    for (size_t i = 0; i < evidence->charges.sampled.stacks.count; i++) {
+        const struct cost cost = evidence->charges.sampled.stacks.items[i].cost;
+        if (!cost.weight || activities->by_entry[i].activity != activity)
             continue;
-        const uint32_t caller = profile->stacks.items[activities->by_stack[stack].entry].parent;
+        const uint32_t caller = profile->stacks.items[activities->by_entry[i].entry].parent;
         site_costs_add(&callers, (struct site_cost){0, 0, caller, cost.samples, cost.weight});
-        const uint32_t callee = evidence_callee(evidence, stack);
+        const uint32_t callee = evidence_callee(evidence, activities->by_entry[i]);
         by_callee[callee] += cost.weight;
         if (by_callee[callee] > by_callee[source.callee])
             source.callee = callee;

@@ -22,9 +22,10 @@ enum evidence_state {
 };
 
 struct evidence {
+    const struct query *query;
     const struct profile *profile;
-    struct measures measures; /* CPU samples and branches */
-    match_vector hot;         /* the sampled symbols, from the costliest */
+    struct charges charges; /* CPU samples and branches */
+    match_vector hot;       /* the sampled symbols, from the costliest */
     struct site_finder sites;
     bool has_samples;   /* enough of them, and of CPU time */
     bool is_whole;      /* no filter but --time, so figures of the whole target apply */
@@ -43,7 +44,7 @@ struct evidence {
 };
 
 /* It must not move afterwards. */
-void evidence_init(struct evidence *evidence, const struct profile *profile);
+void evidence_init(struct evidence *evidence, const struct query *query);
 void evidence_deinit(struct evidence *evidence);
 
 const struct activities *evidence_activities(struct evidence *evidence);
@@ -69,5 +70,6 @@ struct activity_source {
 };
 
 struct activity_source evidence_source(struct evidence *evidence, enum activity activity);
+struct stack_activity evidence_activity(struct evidence *evidence, uint32_t stack);
 /* The function through which a stack entered its activity: the user's side of a system call. */
-uint32_t evidence_callee(struct evidence *evidence, uint32_t stack);
+uint32_t evidence_callee(const struct evidence *evidence, struct stack_activity activity);

@@ -39,7 +39,7 @@ const char *say_site(struct advice *advice, struct site site)
 
 const char *say_cost(struct advice *advice, struct cost cost)
 {
-    const struct stack_costs *cpu = &advice->evidence.measures.cpu;
+    const struct stack_costs *cpu = &advice->evidence.charges.sampled;
     return say(advice, "%s of %s of CPU time (%.0f%%, %s samples)",
                format_duration(cost.weight).text, format_duration(cpu->base.weight).text,
                cost_pct(cpu, cost), format_count(cost.samples).text);
@@ -74,8 +74,9 @@ static void append_numbers(struct buffer *command, const char *option, const u32
         buffer_printf(command, "%s%" PRIu32, i ? "," : option, numbers->items[i]);
 }
 
-static void append_filters(struct buffer *command, const struct profile_options *options)
+static void append_filters(struct buffer *command, const struct query *query)
 {
+    const struct query_options *options = query->options;
     append_numbers(command, " --pid ", &options->pids);
     append_numbers(command, " --tid ", &options->tids);
     append_numbers(command, " --cpu ", &options->cpus);
@@ -85,11 +86,15 @@ static void append_filters(struct buffer *command, const struct profile_options 
         append_option(command, "--module", *name);
     append_option(command, "--focus", options->focus);
     append_option(command, "--ignore", options->ignore);
-    if (options->from_ns || options->to_ns)
-        buffer_printf(command, " --time %.9gs..", (double)options->from_ns / (double)NS_PER_S);
-    if (options->to_ns)
-        buffer_printf(command, "%.9gs", (double)options->to_ns / (double)NS_PER_S);
-    VECTOR_EACH (path, &options->symbol_paths)
+    const struct time_window window = query->window;
+    if (time_range_is_on_clock(&options->time))
+        append_option(command, "--time", options->time.text);
+    else if (window.to_ns != UINT64_MAX)
+        buffer_printf(command, " --time %.9gs..%.9gs", (double)window.from_ns / (double)NS_PER_S,
+                      (double)window.to_ns / (double)NS_PER_S);
+    else if (window.from_ns)
+        buffer_printf(command, " --time %.9gs..", (double)window.from_ns / (double)NS_PER_S);
+    VECTOR_EACH (path, &query->profile->options->symbol_paths)
         append_option(command, "--symbols", *path);
 }
 
@@ -101,10 +106,10 @@ static struct pointer point(struct advice *advice, const char *view, const char 
     buffer_append_string(&command, start);
     append_option(&command, "", value);
     VECTOR_EACH (input, &profile->inputs)
-        if (profile->inputs.count > 1 || !string_equal(input->name, "krecord.data"))
-            append_option(&command, "-i",
-                          string_equal(input->name, "standard input") ? "-" : input->name);
-    append_filters(&command, profile->options);
+        if ((!input->index || input->axis != input[-1].axis) &&
+            (profile->axis_count > 1 || !string_equal(input->argument, "krecord.data")))
+            append_option(&command, "-i", input->argument);
+    append_filters(&command, advice->evidence.query);
     return (struct pointer){view, arena_string(advice->arena, buffer_string(&command))};
 }
 
@@ -128,7 +133,7 @@ struct pointer point_to_code(struct advice *advice, uint32_t function)
     const char *name = profile->functions.items[function].name;
     AUTO_VECTOR match_vector matches = {0};
     AUTO_BUFFER struct buffer selector = {0};
-    AUTO_ERROR struct error *error = function_search(&advice->evidence.measures, name, &matches);
+    AUTO_ERROR struct error *error = function_search(&advice->evidence.charges, name, &matches);
     for (size_t i = 0; !error && i < matches.count; i++)
         if (matches.items[i].function == function)
             function_selector_append(&selector, profile, name, &matches, i);

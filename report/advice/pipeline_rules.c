@@ -67,7 +67,7 @@ static double wasted_pct(struct evidence *evidence)
 
 static double estimate_pct(struct evidence *evidence, const struct branch_line *line)
 {
-    const struct branch_sites *branches = &evidence->measures.branches;
+    const struct branch_sites *branches = &evidence->charges.branches;
     const double misses = (double)line->tally.mispredicted;
     const double all_misses = (double)line->all_mispredicted;
     if (branches->source == BRANCH_SOURCE_SIMULATED) /* at one instruction a cycle */
@@ -81,8 +81,8 @@ static double estimate_pct(struct evidence *evidence, const struct branch_line *
 static bool find_branch(struct advice *advice, const struct rule *rule)
 {
     struct evidence *evidence = &advice->evidence;
-    const enum branch_source source = evidence->measures.branches.source;
-    const struct branch_line line = worst_line(evidence->profile, &evidence->measures.branches);
+    const enum branch_source source = evidence->charges.branches.source;
+    const struct branch_line line = worst_line(evidence->profile, &evidence->charges.branches);
     const double pct = estimate_pct(evidence, &line);
     if (line.tally.mispredicted < LEAST_MISPREDICTS || !(pct >= rule->least_pct))
         return false;
@@ -174,7 +174,7 @@ static void find_stall(struct advice *advice, const struct rule *rule, struct st
 
 static void check_branches(struct advice *advice, const struct rule *rule)
 {
-    const bool has_sites = advice->evidence.measures.branch_source;
+    const bool has_sites = advice->evidence.charges.branch_source;
     if (has_sites && find_branch(advice, rule))
         return;
     const char *remedy =

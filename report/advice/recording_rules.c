@@ -23,9 +23,10 @@ static void check_symbols(struct advice *advice, const struct rule *rule)
     AUTO_FREE struct cost *by_module = NEW_ARRAY(struct cost, profile->modules.count);
     struct cost unnamed = {0};
     uint32_t worst = 0;
-    for (uint32_t stack = 0; evidence->has_samples && stack < profile->stacks.count; stack++) {
-        const struct cost cost = evidence->measures.cpu.self[stack];
-        const struct frame *frame = stack_frame(profile, stack);
+    const cost_list *stacks = &evidence->charges.sampled.stacks;
+    for (size_t i = 0; evidence->has_samples && i < stacks->count; i++) {
+        const struct cost cost = stacks->items[i].cost;
+        const struct frame *frame = stack_frame(profile, stacks->items[i].stack);
         if (!cost.weight || !lacks_name(evidence, frame))
             continue;
         cost_add(&unnamed, cost);
@@ -59,9 +60,13 @@ static void check_sample_count(struct advice *advice, const struct rule *rule)
 {
     struct evidence *evidence = &advice->evidence;
     const struct profile *profile = evidence->profile;
-    const uint64_t samples = evidence->measures.cpu.base.samples;
+    const uint64_t samples = evidence->charges.sampled.base.samples;
     const double least_busy_ns = LEAST_BUSY_SHARE * evidence->duration_ns;
-    if (samples >= LEAST_SAMPLES || !profile->event || profile_note(profile, "simulated") ||
+    /* Another tool's heap or folded stacks are not meant to say where CPU time goes. */
+    const bool is_not_ours = *profile->events.items[evidence->query->event].unit &&
+                             !evidence->query->sampled->is_cpu_time;
+    if (samples >= LEAST_SAMPLES || !evidence->query->event || is_not_ours ||
+        profile_note(profile, "simulated") ||
         (evidence->cpu_ns < least_busy_ns && evidence_off_cpu(evidence)))
         return;
     if (!samples && profile->inputs.items[0].status->paused_ns && !evidence->duration_ns) {

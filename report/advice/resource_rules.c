@@ -1,6 +1,6 @@
 /* Time that goes to the allocator, the kernel and the disk. */
 #include "common/cli/units.h"
-#include "common/profile/filter.h"
+#include "common/query/filter.h"
 #include "report/advice/phrases.h"
 
 /* Faults take less than this, so with fewer the kernel's time has another cause. */
@@ -37,7 +37,7 @@ static double unsampled_kernel_ns(const struct evidence *evidence)
     const struct profile *profile = evidence->profile;
     const struct input *input = profile->inputs.items;
     const struct status_record *status = input->status;
-    if (profile->inputs.count > 1 || !evidence->is_whole || filter_narrows(profile) ||
+    if (profile->inputs.count > 1 || !evidence->is_whole || filter_narrows(evidence->query) ||
         input->header->scope != SCOPE_USER || status->cpu_time_ns == NOT_MEASURED ||
         status->user_time_ns > status->cpu_time_ns ||
         status->cpu_time_ns < LEAST_SAMPLES * NS_PER_MS)
@@ -165,7 +165,7 @@ static void check_syscalls(struct advice *advice, const struct rule *rule)
         sampled ? evidence_pct(evidence, cost) : fmin(100, 100 * calls_ns / evidence->cpu_ns);
     /* The way into a futex call looks like that of any other. */
     const bool from_futexes = activities->costs[ACTIVITY_WAKING].weight > cost.weight / 2;
-    if (pct < rule->least_pct || from_futexes || !evidence->measures.cpu.is_time ||
+    if (pct < rule->least_pct || from_futexes || !evidence->charges.sampled.measure->is_cpu_time ||
         cost.samples < LEAST_CALL_SAMPLES)
         return;
     const char *smallness = say_small_transfers(advice, calls_ns) ?: say_crossings(advice, sampled);
@@ -235,10 +235,10 @@ static bool keeps_computing(struct evidence *evidence)
 /* While the program computes, one who waits on a pipe or socket may be waiting for just that. */
 static bool is_transfer(struct evidence *evidence, const struct site_cost *waits)
 {
-    const uint32_t callee = evidence_callee(evidence, waits->stack);
+    const struct stack_activity activity = evidence_activity(evidence, waits->stack);
+    const uint32_t callee = evidence_callee(evidence, activity);
     const char *call = public_name(evidence->profile->functions.items[callee].name);
-    return evidence_activities(evidence)->by_stack[waits->stack].activity == ACTIVITY_PAGE_FAULT ||
-           word_is_among(call, file_calls) ||
+    return activity.activity == ACTIVITY_PAGE_FAULT || word_is_among(call, file_calls) ||
            (word_is_among(call, stream_calls) && !keeps_computing(evidence));
 }
 
@@ -263,6 +263,7 @@ static bool find_io_waits(struct advice *advice, const struct rule *rule)
         wait_ns < evidence->duration_ns / 4)
         return false;
     const struct site site = site_at(evidence->profile, worst->location);
+    const uint32_t callee = evidence_callee(evidence, evidence_activity(evidence, worst->stack));
     const struct finding finding = {
         .rule = rule,
         .finding = say(advice, "The program mostly waits for input and output, in %s.",
@@ -270,8 +271,7 @@ static bool find_io_waits(struct advice *advice, const struct rule *rule)
         .evidence =
             say(advice, "It waited %s times, for %s in all and most in %s, and computed for %s.",
                 say_count(advice, count), say_time(advice, wait_ns),
-                public_name(say_function(advice, evidence_callee(evidence, worst->stack))),
-                say_time(advice, evidence->cpu_ns)),
+                public_name(say_function(advice, callee)), say_time(advice, evidence->cpu_ns)),
         .suggestion = io_remedy,
         .more = point_to_view(advice, "waits", NULL, NULL),
         .site = site,

@@ -1,5 +1,5 @@
 /* How threads share the CPUs and the work. */
-#include "common/profile/passes.h"
+#include "common/query/filter.h"
 #include "report/advice/phrases.h"
 
 #define LEAST_SLEEPS 50
@@ -191,10 +191,10 @@ static void add_sample(void *context, const struct profile_sample *sample)
     struct worker *worker = &crew->workers[sample->thread];
     worker->first_ns = worker->cpu_ns ? MIN(worker->first_ns, sample->time_ns) : sample->time_ns;
     worker->last_ns = MAX(worker->last_ns, sample->time_ns);
-    worker->cpu_ns += (double)sample->weight;
-    worker->samples++;
+    worker->cpu_ns += (double)sample->cost.weight;
+    worker->samples += sample->cost.samples;
     if (frame_outermost(profile, stack_frame(profile, sample->stack))->function == crew->function)
-        worker->shared_ns += (double)sample->weight;
+        worker->shared_ns += (double)sample->cost.weight;
 }
 
 /* It does the busiest one's work, by more than stray samples, and began about when that did. */
@@ -218,8 +218,8 @@ static struct spread measure_spread(struct evidence *evidence, uint32_t function
     const struct profile *profile = evidence->profile;
     const struct thread *threads = profile->threads.items;
     AUTO_FREE struct worker *workers = NEW_ARRAY(struct worker, profile->threads.count);
-    profile_each_sample(profile, profile->event, add_sample,
-                        &(struct crew){evidence, function, workers});
+    query_each_sample(evidence->query, evidence->query->event, add_sample,
+                      &(struct crew){evidence, function, workers});
     struct spread spread = {.least_ns = INFINITY};
     for (uint32_t i = 0; i < profile->threads.count; i++)
         if (workers[i].shared_ns > workers[spread.busiest].shared_ns)

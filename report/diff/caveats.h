@@ -1,8 +1,8 @@
 /* Differences between two recordings that no interval allows for. */
 #pragma once
 
-#include "common/profile/profile.h"
+#include "common/query/query.h"
 #include "common/render/document.h"
 
-void warn_of_unlike_recordings(const struct profile *old, const struct profile *new,
+void warn_of_unlike_recordings(const struct query *old, const struct query *new,
                                struct document *document);

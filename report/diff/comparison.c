@@ -1,6 +1,7 @@
 #include "report/diff/comparison.h"
 
 #include "common/base/text.h"
+#include "common/view/measures.h"
 
 void comparison_deinit(struct comparison *comparison)
 {
@@ -24,13 +25,15 @@ static void judge(const struct comparison *comparison, struct pair *pair,
 {
     const struct item *old = pair->old;
     const struct item *new = pair->new;
-    if (!comparison->measure->is_share)
+    if (!comparison->aspect->is_share)
         pair->change = compare_estimates(estimate_of(old, &comparison->old, new),
                                          estimate_of(new, &comparison->new, old), confidence);
     else if (old && new)
         pair->change = compare_means(old->value, old->error, new->value, new->error, confidence);
     else
         pair->change = (struct change){NAN, NAN, NAN};
+    if (comparison->old.is_uncounted || comparison->new.is_uncounted)
+        pair->change = (struct change){pair->change.pct, NAN, NAN};
 }
 
 /* The sum of items of unequal events varies as fewer, equal ones would. */
@@ -61,39 +64,41 @@ static int compare_pairs(const void *left, const void *right)
     return strcmp((a->new ? a->new : a->old)->name, (b->new ? b->new : b->old)->name);
 }
 
-static struct error *load_side(const struct measure *measure, const struct profile *profile,
-                               const struct profile *other, struct side *side)
+static struct error *load_side(const struct aspect *aspect, const struct query *query,
+                               const struct query *other, struct side *side)
 {
-    struct error *error = measure->load(profile, other, side);
-    return error ? error_prefix(error, "%s", profile->inputs.items[0].name) : NULL;
+    struct error *error = aspect->load(query, other, side);
+    return error ? error_prefix(error, "%s", profile_name(query->profile)) : NULL;
 }
 
-struct error *comparison_init(struct comparison *comparison, const struct measure *measure,
-                              const struct profile *old, const struct profile *new,
-                              double noise_pct)
+struct error *comparison_init(struct comparison *comparison, const struct aspect *aspect,
+                              const struct query *old, const struct query *new, double noise_pct)
 {
-    *comparison = (struct comparison){measure};
-    TRY(load_side(measure, old, new, &comparison->old));
-    TRY(load_side(measure, new, old, &comparison->new));
+    *comparison =
+        (struct comparison){&comparison->fitted, aspect_for_measure(aspect, old->measure)};
+    aspect = comparison->aspect;
+    TRY(load_side(aspect, old, new, &comparison->old));
+    TRY(load_side(aspect, new, old, &comparison->new));
+    if (aspect->follows_weight)
+        TRY(check_comparable(old, new));
     if (comparison->old.source && !string_equal(comparison->old.source, comparison->new.source))
         return error_no_data("%s cannot be compared: the source of one recording's is '%s', and of "
                              "the other's '%s'. Record both in the same way",
-                             measure->title, comparison->old.source, comparison->new.source);
+                             aspect->title, comparison->old.source, comparison->new.source);
     sides_match(&comparison->old, &comparison->new, &comparison->pairs);
 
     size_t compared = 1; /* the total */
     VECTOR_EACH (pair, &comparison->pairs)
-        compared += measure->is_share ||
+        compared += aspect->is_share ||
                     (pair->old ? pair->old->events : 0) + (pair->new ? pair->new->events : 0) >=
                         LEAST_COMPARED_EVENTS;
-    const struct confidence confidence =
-        confidence_for(compared, noise_pct * measure->noise_factor);
+    const struct confidence confidence = confidence_for(compared, noise_pct * aspect->noise_factor);
     VECTOR_EACH (pair, &comparison->pairs)
         judge(comparison, pair, confidence);
     vector_sort(&comparison->pairs, compare_pairs);
-    if (!measure->is_share) {
-        comparison->old_total = total_of(&comparison->old, measure->title);
-        comparison->new_total = total_of(&comparison->new, measure->title);
+    if (!aspect->is_share) {
+        comparison->old_total = total_of(&comparison->old, aspect->title);
+        comparison->new_total = total_of(&comparison->new, aspect->title);
         comparison->total = (struct pair){&comparison->old_total, &comparison->new_total};
         judge(comparison, &comparison->total, confidence);
     }

@@ -1,4 +1,4 @@
-/* What one recording brings to a comparison: named figures of one measure, with their noise. */
+/* What one recording brings to a comparison: named figures of one aspect, with their noise. */
 #pragma once
 
 #include "common/base/interner.h"
@@ -22,13 +22,14 @@ struct side {
     VECTOR(struct item) items;
     double unit;        /* of one event, for an item that this side lacks; 0 if it cannot say */
     const char *source; /* how it was measured, where two sides must agree; or NULL */
+    bool is_uncounted;  /* nothing says how many events made its figures, or how sure they are */
 };
 
 void side_deinit(struct side *side);
 /* Adds to the item with the same three strings, if there is one. */
 void side_add(struct side *side, struct item item);
 
-/* A share fills the percentages, and any other measure the amounts. */
+/* A share fills the percentages, and any other aspect the amounts. */
 struct diff_row {
     const char *name;
     const char *group;
@@ -44,20 +45,23 @@ struct diff_row {
     const char *source;
 };
 
-struct measure {
+struct aspect {
     const char *by;
     const char *title;
     struct column name, group, old, new; /* of a diff_row */
     bool is_share;                       /* compared in points, and without a total */
     double noise_factor;                 /* how much more than CPU time it varies between runs */
     /* An ERROR_NO_DATA if the recording lacks it. `other` is what it will be compared with. */
-    struct error *(*load)(const struct profile *profile, const struct profile *other,
-                          struct side *side);
+    struct error *(*load)(const struct query *query, const struct query *other, struct side *side);
+    bool follows_weight; /* its title and amounts are those of the measure that is asked for */
 };
 
-#define MEASURE_CHOICES "function|instructions|lock|topdown|branch"
-/* In the order of MEASURE_CHOICES, and ended by a zeroed one. */
-extern const struct measure diff_measures[];
+#define ASPECT_CHOICES "function|instructions|lock|topdown|branch"
+/* In the order of ASPECT_CHOICES, and ended by a zeroed one. */
+extern const struct aspect diff_aspects[];
+
+/* The aspect as it shows this measure. */
+struct aspect aspect_for_measure(const struct aspect *aspect, const struct measure *measure);
 
 /* Either item may be NULL. */
 struct pair {

@@ -17,11 +17,11 @@ struct confidence confidence_for(size_t comparisons, double noise_pct)
     return (struct confidence){high, noise_pct};
 }
 
-double typical_weight(const struct profile *profile, const struct stack_costs *costs)
+double typical_weight(const struct stack_costs *costs)
 {
     double squares = 0;
-    for (size_t i = 0; i < profile->stacks.count; i++) {
-        const struct cost cost = costs->self[i];
+    VECTOR_EACH (entry, &costs->stacks) {
+        const struct cost cost = entry->cost;
         squares += (double)cost.weight * (double)cost.weight / (double)MAX(cost.samples, 1);
     }
     return squares / (double)MAX(costs->shown.weight, 1);

@@ -1,7 +1,7 @@
 /* Whether two measurements differ by more than their noise. docs/diff.md explains the model. */
 #pragma once
 
-#include "common/profile/costs.h"
+#include "common/query/costs.h"
 
 /* How much two runs of one program may differ, beyond the chance of sampling. */
 #define DEFAULT_NOISE_PCT 3.0
@@ -35,7 +35,7 @@ struct confidence confidence_for(size_t comparisons, double noise_pct);
  * The mean weight of a sample, where each counts by its weight. Cycles begin in each thread with a
  * burst of samples that weigh next to nothing, and those are no evidence.
  */
-double typical_weight(const struct profile *profile, const struct stack_costs *costs);
+double typical_weight(const struct stack_costs *costs);
 /* Samples lighter than the typical one count as parts of an event. */
 struct estimate estimate_of_cost(struct cost cost, double typical);
 

@@ -20,7 +20,7 @@ static double growth(const struct pair *pair)
 static bool is_slowdown(const struct comparison *comparison, const struct pair *pair)
 {
     const struct item *item = pair->new;
-    if (comparison->measure->is_share)
+    if (comparison->aspect->is_share)
         return !string_equal(item->name, "retiring") && !string_equal(item->group, "retiring");
     const bool is_new = item_value(pair->old) < NEW_ROW_SHARE * item->value;
     if ((is_new || item->in_kernel) && growth(&comparison->total) < growth(pair) / 2)
@@ -41,12 +41,17 @@ static struct error *check_pair(const struct comparison *comparison, const struc
                          pair->new->name, limit_pct);
     return error_new(ERROR_THRESHOLD, "%s grew by %.1f%s, more than --fail-above %g allows",
                      pair->new->name, pair->change.pct,
-                     comparison->measure->is_share ? " points" : "%", limit_pct);
+                     comparison->aspect->is_share ? " points" : "%", limit_pct);
 }
 
 struct error *threshold_check(const struct comparison *comparison, double limit_pct,
                               struct document *document)
 {
+    if (comparison->old.is_uncounted || comparison->new.is_uncounted)
+        return error_no_data(
+            "--fail-above cannot tell change from noise, as the input does not say "
+            "how many samples made its %s. Compare the figures of --format json",
+            comparison->aspect->title);
     TRY(check_pair(comparison, &comparison->total, limit_pct));
     VECTOR_EACH (pair, &comparison->pairs)
         TRY(check_pair(comparison, pair, limit_pct));

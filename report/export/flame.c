@@ -3,7 +3,7 @@
 #include "common/base/interner.h"
 #include "common/base/text.h"
 #include "common/cli/units.h"
-#include "common/profile/call_tree.h"
+#include "common/query/call_tree.h"
 #include "common/render/escape.h"
 #include "common/render/short_name.h"
 #include "common/view/caption.h"
@@ -38,14 +38,15 @@ struct shade {
 static const struct {
     const char *legend;
     struct shade light, dark;
+    const char *timeless_legend; /* for a measure that is not time, if it differs */
 } kinds[] = {
     [KIND_USER] = {"program", {250, 200, 110}, {240, 140, 90}},
     [KIND_INLINED] = {"inlined", {252, 238, 185}, {246, 222, 160}},
     [KIND_KERNEL] = {"kernel", {165, 200, 240}, {125, 165, 225}},
     [KIND_JIT] = {"JIT", {170, 222, 150}, {120, 195, 125}},
     [KIND_UNKNOWN] = {"no name", {218, 212, 206}, {195, 188, 182}},
-    [KIND_MORE] = {"more time", {252, 205, 195}, {238, 100, 85}},
-    [KIND_LESS] = {"less time", {200, 220, 248}, {100, 150, 230}},
+    [KIND_MORE] = {"more time", {252, 205, 195}, {238, 100, 85}, "more"},
+    [KIND_LESS] = {"less time", {200, 220, 248}, {100, 150, 230}, "less"},
     [KIND_SAME] = {"within noise", {226, 226, 226}, {226, 226, 226}},
 };
 
@@ -63,6 +64,7 @@ static const char style[] =
 
 struct flame {
     struct buffer *svg;
+    const struct query *query;
     const struct profile *profile;
     const struct flame_options *options;
     struct stack_costs costs;
@@ -100,35 +102,30 @@ static enum frame_kind kind_of(const struct profile *profile, const struct call_
     return node->inlined ? KIND_INLINED : KIND_USER;
 }
 
-static const char *amount(const struct stack_costs *costs, uint64_t weight, struct short_text *text)
-{
-    *text = costs->is_time ? format_duration(weight) : format_magnitude(weight);
-    return text->text;
-}
-
 /* Two lines: the whole name, then the figures. The script relies on that. */
 static void append_tooltip(struct flame *flame, uint32_t index, const struct change *change)
 {
     const struct call_node *node = &flame->tree.nodes.items[index];
     const struct function *function = &flame->profile->functions.items[node->function];
     struct buffer *svg = flame->svg;
-    struct short_text text;
+    const struct measure *measure = flame->costs.measure;
     buffer_append_string(svg, "<title>");
     escape_markup(svg, index ? function->name : "all");
-    buffer_printf(svg, "\n%.2f%%, %s, %s %s", cost_pct(&flame->costs, node->total),
-                  amount(&flame->costs, node->total.weight, &text),
-                  format_count(node->total.samples).text,
-                  flame->costs.weight == WEIGHT_CPU ? "samples" : "waits");
+    buffer_printf(svg, "\n%.2f%%, ", cost_pct(&flame->costs, node->total));
+    escape_markup(svg, measure_format(measure, node->total.weight).text);
+    if (measure->is_counted)
+        buffer_printf(svg, ", %s %s", format_count(node->total.samples).text, measure->items);
     if (index && function->module) {
         buffer_append_string(svg, node->inlined ? ", inlined in " : ", in ");
         escape_markup(svg, flame->profile->modules.items[function->module].name);
     }
-    if (change && isfinite(change->pct))
-        buffer_printf(svg, "; was %s (%+.0f%%)",
-                      amount(&flame->costs, flame->baseline.totals[index].weight, &text),
-                      change->pct);
-    else if (change)
+    if (change && isfinite(change->pct)) {
+        buffer_append_string(svg, "; was ");
+        escape_markup(svg, measure_format(measure, flame->baseline.totals[index].weight).text);
+        buffer_printf(svg, " (%+.0f%%)", change->pct);
+    } else if (change) {
         buffer_append_string(svg, "; new");
+    }
     buffer_append_string(svg, "</title>");
 }
 
@@ -214,8 +211,7 @@ static void append_header(const struct flame *flame)
     append_line(flame->svg, "class=\"title\" font-size=\"16\" font-weight=\"bold\"", 24,
                 options->title ? options->title : profile_caption(&arena, flame->profile));
     append_line(flame->svg, "class=\"note\"", 44,
-                arena_format(&arena, "%s%s%s%s",
-                             costs_caption(&arena, flame->profile, &flame->costs),
+                arena_format(&arena, "%s%s%s%s", costs_caption(&arena, flame->query, &flame->costs),
                              options->inverted ? "; callers hang under what they call" : "",
                              options->baseline ? "; against " : "",
                              options->baseline ? options->baseline : ""));
@@ -223,20 +219,22 @@ static void append_header(const struct flame *flame)
     for (uint32_t kind = 0, x = 0; kind < ARRAY_COUNT(kinds); kind++) {
         if (!(flame->kinds_seen & 1U << kind))
             continue;
+        const char *legend = flame->costs.measure->quantity->is_time ? kinds[kind].legend : kinds[kind].timeless_legend ?: kinds[kind].legend;
         buffer_printf(flame->svg, "<rect x=\"%u\" y=\"1\" width=\"12\" height=\"12\" fill=\"", x);
         append_colour(flame->svg, kind, 0.5);
         buffer_printf(flame->svg, "\"/><text class=\"note\" x=\"%u\" y=\"11\">%s</text>", x + 16,
-                      kinds[kind].legend);
-        x += 34 + (uint32_t)((double)strlen(kinds[kind].legend) * CHARACTER_WIDTH);
+                      legend);
+        x += 34 + (uint32_t)((double)strlen(legend) * CHARACTER_WIDTH);
     }
     buffer_append_string(flame->svg, "</svg></g>\n");
 }
 
-struct error *flame_append_svg(struct buffer *svg, const struct profile *profile,
-                               enum weight weight, const struct flame_options *options)
+struct error *flame_append_svg(struct buffer *svg, const struct query *query,
+                               const struct measure *measure, const struct flame_options *options)
 {
-    CLEANUP(flame_deinit) struct flame flame = {svg, profile, options};
-    TRY(stack_costs_collect(&flame.costs, profile, weight));
+    const struct profile *profile = query->profile;
+    CLEANUP(flame_deinit) struct flame flame = {svg, query, profile, options};
+    TRY(stack_costs_collect(&flame.costs, query, measure));
     flame.least_weight = (uint64_t)fmin(
         (double)flame.costs.shown.weight * fmin(options->least_pct, 100) / 100, 0x1p62);
     call_tree_build(&flame.tree, profile, &flame.costs);
@@ -245,7 +243,7 @@ struct error *flame_append_svg(struct buffer *svg, const struct profile *profile
         call_tree_invert(&flame.tree, &upright, flame.least_weight);
     }
     if (options->baseline)
-        TRY(baseline_init(&flame.baseline, options, profile, &flame.costs, &flame.tree));
+        TRY(baseline_init(&flame.baseline, options, query, &flame.costs, &flame.tree));
     count_rows(&flame);
 
     const uint32_t height = HEADER_HEIGHT + flame.rows * ROW_HEIGHT + FOOTER_HEIGHT;

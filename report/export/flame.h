@@ -3,7 +3,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/buffer.h"
-#include "common/profile/costs.h"
+#include "common/query/costs.h"
 
 struct flame_options {
     bool inverted;        /* from the sampled functions down to their callers */
@@ -18,6 +18,7 @@ struct flame_options {
  * Appends one <svg> element, without a script. To bring it to life, run flame_script and call its
  * flameGraph() with the element.
  */
-MUST_CHECK struct error *flame_append_svg(struct buffer *svg, const struct profile *profile,
-                                          enum weight weight, const struct flame_options *options);
+MUST_CHECK struct error *flame_append_svg(struct buffer *svg, const struct query *query,
+                                          const struct measure *measure,
+                                          const struct flame_options *options);
 extern const char flame_script[];

@@ -1,6 +1,9 @@
 #include "report/export/flame_baseline.h"
 
 #include "common/base/interner.h"
+#include "common/view/measures.h"
+
+#include <math.h>
 
 void baseline_deinit(struct baseline *baseline)
 {
@@ -22,18 +25,19 @@ static uint32_t *number_paths(struct interner *paths, const struct profile *prof
 }
 
 struct error *baseline_init(struct baseline *baseline, const struct flame_options *options,
-                            const struct profile *profile, const struct stack_costs *costs,
+                            const struct query *query, const struct stack_costs *costs,
                             const struct call_tree *tree)
 {
+    const struct profile *profile = query->profile;
     const char *path = options->baseline;
-    CLEANUP(profile_destroyp) struct profile *old = NULL;
-    TRY(profile_open(&(string_vector){&path, 1}, profile->options, &old));
+    AUTO_QUERIED_PATH struct queried_path opened;
+    TRY(queried_path_init(&opened, path, profile->options, query->options));
+    const struct profile *old = opened.query->profile;
     AUTO_COSTS struct stack_costs old_costs = {0};
-    struct error *error = stack_costs_collect(&old_costs, old, costs->weight);
+    struct error *error = stack_costs_collect(&old_costs, opened.query, opened.query->measure);
     if (error)
         return error_prefix(error, "%s", path);
-    if (old_costs.is_time != costs->is_time)
-        return error_no_data("%s sampled another event, so the two cannot be compared", path);
+    TRY(check_comparable(opened.query, query));
     AUTO_CALL_TREE struct call_tree old_tree;
     call_tree_build(&old_tree, old, &old_costs);
     if (options->inverted) {
@@ -49,7 +53,9 @@ struct error *baseline_init(struct baseline *baseline, const struct flame_option
         cost_add(&by_path[old_numbers[i]], old_tree.nodes.items[i].total);
 
     *baseline = (struct baseline){NEW_ARRAY(struct cost, tree->nodes.count),
-                                  typical_weight(old, &old_costs), typical_weight(profile, costs)};
+                                  typical_weight(&old_costs), typical_weight(costs),
+                                  .is_counted =
+                                      costs->measure->is_counted && old_costs.measure->is_counted};
     size_t compared = 0;
     for (size_t i = 0; i < tree->nodes.count; i++) {
         baseline->totals[i] = by_path[new_numbers[i]];
@@ -62,6 +68,10 @@ struct error *baseline_init(struct baseline *baseline, const struct flame_option
 
 struct change baseline_change(const struct baseline *baseline, uint32_t node, struct cost now)
 {
-    return compare_estimates(estimate_of_cost(baseline->totals[node], baseline->old_typical),
-                             estimate_of_cost(now, baseline->new_typical), baseline->confidence);
+    struct change change =
+        compare_estimates(estimate_of_cost(baseline->totals[node], baseline->old_typical),
+                          estimate_of_cost(now, baseline->new_typical), baseline->confidence);
+    if (!baseline->is_counted)
+        change.significant = fabs(change.pct) > baseline->confidence.noise_pct;
+    return change;
 }

@@ -24,7 +24,7 @@ static struct error *write_svg(const struct view_request *request, UNUSED struct
         return error_usage("a flame graph is a picture. Name a file, like -o flame.svg");
     struct buffer *svg = &output->buffer;
     buffer_append_string(svg, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    TRY(flame_append_svg(svg, request->profile, request->weight, request->options));
+    TRY(flame_append_svg(svg, request->query, request->query->measure, request->options));
     svg->size -= strlen("</svg>"); /* the script goes inside */
     buffer_printf(
         svg, "<script><![CDATA[\n%sflameGraph(document.documentElement);\n]]></script>\n</svg>\n",
@@ -35,7 +35,7 @@ static struct error *write_svg(const struct view_request *request, UNUSED struct
 const struct view flamegraph_view = {
     .name = "flamegraph",
     .summary = "an SVG that zooms and searches in a browser",
-    .weighted = true,
+    .weights = ALL_WEIGHTS,
     .options = options,
     .options_size = sizeof(struct flame_options),
     .option_defaults = &(const struct flame_options){.least_pct = FLAME_DEFAULT_LEAST_PCT},

@@ -1,5 +1,6 @@
 /* Folded stacks: "root;...;leaf COUNT". */
-#include "common/profile/call_tree.h"
+#include "common/query/call_tree.h"
+#include "common/query/value_cells.h"
 #include "common/render/escape.h"
 #include "report/views/views.h"
 
@@ -8,6 +9,7 @@ struct folded_row {
     struct number_cell count;
     struct number_cell self_samples;
     struct number_cell self_ns;
+    struct value_cells values;
 };
 
 static const struct column columns[] = {
@@ -34,19 +36,21 @@ static struct error *fold(const struct view_request *request, struct document *d
                           struct folding *folding)
 {
     const struct profile *profile = request->profile;
-    TRY(stack_costs_collect(&folding->costs, profile, request->weight));
+    const struct measure *measure = request->query->measure;
+    TRY(stack_costs_collect(&folding->costs, request->query, measure));
     call_tree_build(&folding->tree, profile, &folding->costs);
-    const struct event *event = &profile->events.items[profile->event];
-    const bool mixed_rates = request->weight == WEIGHT_CPU && profile->inputs.count > 1 &&
-                             event->is_time && !event->frequency_hz && !event->period;
+    const struct event *event = &profile->events.items[measure->event];
+    const bool mixed_rates =
+        profile->inputs.count > 1 && measure->is_cpu_time && !event->frequency_hz && !event->period;
     if (mixed_rates)
         document_warn(document, "mixed-rates",
                       "the recordings were sampled at different rates, so the counts are "
                       "microseconds of CPU time, not samples");
     const struct cost all = folding->costs.shown;
-    folding->count_per_weight = mixed_rates || request->weight != WEIGHT_CPU
-                                    ? 1 / (double)NS_PER_US
-                                    : (double)all.samples / (double)MAX(all.weight, 1);
+    if (mixed_rates || measure->is_amount || !measure->is_counted)
+        folding->count_per_weight = measure->quantity->is_time ? 1 / (double)NS_PER_US : 1;
+    else
+        folding->count_per_weight = (double)all.samples / (double)MAX(all.weight, 1);
     return NULL;
 }
 
@@ -56,6 +60,8 @@ static struct error *fold(const struct view_request *request, struct document *d
  */
 static uint64_t take_count(struct folding *folding, const struct call_node *node)
 {
+    if (folding->count_per_weight == 1)
+        return node->self.weight;
     const uint64_t before = folding->passed_count;
     folding->passed_weight += node->self.weight;
     folding->passed_count =
@@ -97,6 +103,7 @@ static struct error *build(const struct view_request *request, struct document *
     CLEANUP(folding_deinit) struct folding folding = {0};
     TRY(fold(request, document, &folding));
     struct table *rows = DOCUMENT_ROWS(document, columns);
+    TABLE_ADD_VALUES(rows, folded_row, values, folding.costs.measure);
     AUTO_VECTOR string_vector path = {0};
     for (uint32_t at = 0, depth = 0; (at = call_tree_next(&folding.tree, at, true, &depth));) {
         const struct call_node *node = &folding.tree.nodes.items[at];
@@ -106,7 +113,9 @@ static struct error *build(const struct view_request *request, struct document *
         if (count || node->self.samples)
             TABLE_ADD(rows, folded_row,
                       .stack = table_of_strings(&document->arena, path.items, path.count),
-                      .count = number_cell(count), .self_samples = number_cell(node->self.samples),
+                      .count = number_cell(count),
+                      .self_samples = number_cell(cost_samples(&folding.costs, node->self)),
+                      .values = value_cells(node->self, node->total),
                       .self_ns = number_cell(cost_ns(&folding.costs, node->self)));
     }
     return NULL;
@@ -115,7 +124,7 @@ static struct error *build(const struct view_request *request, struct document *
 const struct view folded_view = {
     .name = "folded",
     .summary = "one line a stack, as flame graph tools read them",
-    .weighted = true,
+    .weights = ALL_WEIGHTS,
     .build = build,
     .write = write_lines,
 };

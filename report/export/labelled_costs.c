@@ -1,9 +1,5 @@
 #include "report/export/labelled_costs.h"
 
-#include "common/locks/wait_costs.h"
-#include "common/locks/wait_pass.h"
-#include "common/profile/passes.h"
-
 void labelled_costs_deinit(struct labelled_costs *costs)
 {
     vector_deinit(&costs->entries);
@@ -21,33 +17,11 @@ static void add_cost(void *context, uint32_t stack, uint32_t thread, struct cost
     cost_add(&costs->sum, cost);
 }
 
-static void add_sample(void *context, const struct profile_sample *sample)
+struct error *labelled_costs_collect(struct labelled_costs *costs, const struct query *query)
 {
-    if (!sample->hidden)
-        add_cost(context, sample->stack, sample->thread, (struct cost){1, sample->weight});
-}
-
-static void add_waits(void *context, const struct seen_waits *waits)
-{
-    struct labelled_costs *costs = context;
-    const uint64_t cost_ns = wait_cost_ns(waits, costs->weight);
-    if (cost_ns && waits->selection == SELECTION_SHOWN)
-        add_cost(costs, waits->key.stack ? waits->key.stack : STACK_TRUNCATED, waits->key.thread,
-                 (struct cost){waits->count, cost_ns});
-}
-
-struct error *labelled_costs_collect(struct labelled_costs *costs, const struct profile *profile,
-                                     enum weight weight)
-{
-    *costs = (struct labelled_costs){.weight = weight};
-    if (weight == WEIGHT_CPU) {
-        profile_each_sample(profile, profile->event, add_sample, costs);
-    } else {
-        AUTO_LOCK_CATALOG struct lock_catalog catalog;
-        TRY(lock_catalog_init(&catalog, profile));
-        wait_pass(&catalog, &(struct wait_visitor){.waits = add_waits}, costs);
-    }
+    *costs = (struct labelled_costs){0};
+    query->measure->each(query->measure, query, add_cost, costs);
     /* Where there is nothing, the plain sums know why. */
     AUTO_COSTS struct stack_costs plain = {0};
-    return costs->entries.count ? NULL : stack_costs_collect(&plain, profile, weight);
+    return costs->entries.count ? NULL : stack_costs_collect(&plain, query, query->measure);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/id_map.h"
-#include "common/profile/costs.h"
+#include "common/query/costs.h"
 
 struct labelled_cost {
     uint32_t stack;
@@ -12,12 +12,11 @@ struct labelled_cost {
 
 struct labelled_costs {
     VECTOR(struct labelled_cost) entries; /* of what is shown */
-    enum weight weight;
     struct cost sum;
     struct id_map index;
 };
 
 /* Initialises them even when it fails, with ERROR_NO_DATA. */
 MUST_CHECK struct error *labelled_costs_collect(struct labelled_costs *costs,
-                                                const struct profile *profile, enum weight weight);
+                                                const struct query *query);
 void labelled_costs_deinit(struct labelled_costs *costs);

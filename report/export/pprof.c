@@ -69,6 +69,7 @@ enum {
 
 struct encoder {
     const struct profile *profile;
+    const struct measure *measure;
     struct output *output;
     z_stream gzip;
     struct buffer pending; /* fields of the profile, not yet compressed */
@@ -122,28 +123,33 @@ static void emit_value_type(struct encoder *encoder, uint32_t field, const char 
     emit(encoder, field, &encoder->outer);
 }
 
+/* Whether a sample type with the number of samples stands before the measure's own. */
+static bool has_counts(const struct measure *measure)
+{
+    return measure->is_counted && !string_equal(measure->pprof_items, measure->pprof_type);
+}
+
 static void emit_head(struct encoder *encoder, const struct labelled_costs *costs,
-                      enum weight weight, struct arena *arena)
+                      struct arena *arena)
 {
     const struct profile *profile = encoder->profile;
-    const bool is_time = weight != WEIGHT_CPU || profile->events.items[profile->event].is_time;
-    const char *type = weight != WEIGHT_CPU ? "delay"
-                       : is_time            ? "cpu"
-                                            : profile->events.items[profile->event].name;
-    const char *unit = is_time ? "nanoseconds" : "count";
+    const struct measure *measure = encoder->measure;
     string_index(encoder, "");
-    emit_value_type(encoder, PROFILE_SAMPLE_TYPE, weight == WEIGHT_CPU ? "samples" : "contentions",
-                    "count");
-    emit_value_type(encoder, PROFILE_SAMPLE_TYPE, type, unit);
-    if (weight == WEIGHT_CPU)
-        emit_value_type(encoder, PROFILE_PERIOD_TYPE, type, unit);
+    if (has_counts(measure))
+        emit_value_type(encoder, PROFILE_SAMPLE_TYPE, measure->pprof_items, UNIT_NAME_COUNT);
+    emit_value_type(encoder, PROFILE_SAMPLE_TYPE, measure->pprof_type, measure->unit);
+    const bool has_period = !measure->is_amount && measure->is_counted;
+    if (has_period)
+        emit_value_type(encoder, PROFILE_PERIOD_TYPE, measure->pprof_type, measure->unit);
     else
-        emit_value_type(encoder, PROFILE_PERIOD_TYPE, "contentions", "count");
+        emit_value_type(encoder, PROFILE_PERIOD_TYPE, measure->pprof_items, UNIT_NAME_COUNT);
     const uint64_t comment = string_index(encoder, profile_caption(arena, profile));
     struct buffer *fields = &encoder->pending;
     protobuf_number(fields, PROFILE_PERIOD,
-                    weight == WEIGHT_CPU ? costs->sum.weight / MAX(costs->sum.samples, 1) : 1);
-    protobuf_number(fields, PROFILE_TIME_NS, profile->inputs.items[0].header->start_unix_ns);
+                    has_period ? costs->sum.weight / MAX(costs->sum.samples, 1) : 1);
+    protobuf_number(fields, PROFILE_TIME_NS,
+                    profile->inputs.items->header->start_unix_ns -
+                        profile->inputs.items->offset_ns);
     protobuf_number(fields, PROFILE_DURATION_NS, profile->duration_ns);
     protobuf_number(fields, PROFILE_COMMENT, comment);
 }
@@ -166,7 +172,8 @@ static void emit_sample(struct encoder *encoder, const struct labelled_cost *ent
         buffer_append_varint(&encoder->inner, (uint64_t)frame + 1);
     }
     protobuf_move(&encoder->outer, SAMPLE_LOCATIONS, &encoder->inner);
-    buffer_append_varint(&encoder->inner, entry->cost.samples);
+    if (has_counts(encoder->measure))
+        buffer_append_varint(&encoder->inner, entry->cost.samples);
     buffer_append_varint(&encoder->inner, entry->cost.weight);
     protobuf_move(&encoder->outer, SAMPLE_VALUES, &encoder->inner);
 
@@ -208,7 +215,8 @@ static void emit_location(struct encoder *encoder, uint32_t index)
     const struct frame *frame = &encoder->profile->frames.items[index];
     protobuf_number(&encoder->outer, LOCATION_ID, (uint64_t)index + 1);
     protobuf_number(&encoder->outer, LOCATION_MAPPING, (uint64_t)frame->module + 1);
-    protobuf_number(&encoder->outer, LOCATION_ADDRESS, frame->address);
+    if (encoder->profile->modules.items[frame->module].kind != MODULE_SYMBOLIC)
+        protobuf_number(&encoder->outer, LOCATION_ADDRESS, frame->address);
     for (uint32_t level = 0; level < frame->location_count; level++) {
         const struct location *location = frame_innermost(encoder->profile, frame) + level;
         protobuf_number(&encoder->inner, LINE_FUNCTION, function_id(encoder, location));
@@ -263,16 +271,16 @@ static struct error *write_pprof(const struct view_request *request, struct docu
         return error_usage("pprof's format is binary. Name a file, like -o profile.pb.gz");
     const struct profile *profile = request->profile;
     CLEANUP(labelled_costs_deinit) struct labelled_costs costs;
-    TRY(labelled_costs_collect(&costs, profile, request->weight));
+    TRY(labelled_costs_collect(&costs, request->query));
 
     AUTO_FREE bool *frame_used = NEW_ARRAY(bool, profile->frames.count);
     AUTO_FREE uint64_t *module_limit = NEW_ARRAY(uint64_t, profile->modules.count);
-    struct encoder encoder = {profile, output, .frame_used = frame_used,
+    struct encoder encoder = {profile, request->query->measure, output, .frame_used = frame_used,
                               .module_limit = module_limit};
     if (deflateInit2(&encoder.gzip, Z_BEST_SPEED + 2, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         out_of_memory(512 * KIB);
-    emit_head(&encoder, &costs, request->weight, &document->arena);
+    emit_head(&encoder, &costs, &document->arena);
     encode(&encoder, &costs);
     deflateEnd(&encoder.gzip);
     buffer_deinit(&encoder.pending);
@@ -286,6 +294,6 @@ static struct error *write_pprof(const struct view_request *request, struct docu
 const struct view pprof_view = {
     .name = "pprof",
     .summary = "gzipped profile.proto, for go tool pprof, Pyroscope and Parca",
-    .weighted = true,
+    .weights = ALL_WEIGHTS,
     .write = write_pprof,
 };

@@ -1,5 +1,5 @@
 /* One sample a line, streamed. */
-#include "common/profile/passes.h"
+#include "common/query/filter.h"
 #include "common/render/escape.h"
 #include "report/views/views.h"
 
@@ -16,6 +16,9 @@ struct sample_row {
     struct number_cell self_ns;
     struct flag_cell stitched;
     const char *host;
+    struct number_cell data_address;
+    struct number_cell samples;
+    struct number_cell self_value;
 };
 
 static const struct column columns[] = {
@@ -29,6 +32,8 @@ static const struct column columns[] = {
     DATA_COLUMN(sample_row, self_ns, COLUMN_DURATION),
     DATA_COLUMN(sample_row, stitched, COLUMN_FLAG),
     DATA_COLUMN(sample_row, host, COLUMN_TEXT),
+    DATA_COLUMN(sample_row, data_address, COLUMN_ADDRESS),
+    DATA_COLUMN(sample_row, samples, COLUMN_COUNT),
 };
 
 struct stream {
@@ -51,23 +56,31 @@ static struct table *describe(struct stream *stream, const struct profile_sample
 
     const struct input *input = &profile->inputs.items[sample->input];
     const struct thread *thread = &profile->threads.items[sample->thread];
-    const bool has_thread = sample->thread && !input->imported;
+    const bool has_thread = thread_has_ids(profile, sample->thread);
+    const struct measure *measure = stream->request->query->sampled;
     arena_reset(&stream->arena);
     struct table *table = TABLE_CREATE(&stream->arena, columns);
-    TABLE_ADD(table, sample_row,
-              .time_ns = number_cell(input->imported ? NOT_MEASURED : sample->time_ns),
-              .pid = number_cell(has_thread ? thread->pid : NOT_MEASURED),
-              .tid = number_cell(has_thread ? thread->tid : NOT_MEASURED),
-              .cpu = number_cell(sample->cpu == CPU_UNKNOWN ? NOT_MEASURED : sample->cpu),
-              .stack = table_of_strings(&stream->arena, stream->names.items, stream->names.count),
-              .thread = thread->name, .period = number_cell(sample->period),
-              .self_ns = number_cell(profile->events.items[sample->event].is_time ? sample->weight
-                                                                                  : NOT_MEASURED),
-              .stitched = flag_cell(sample->stitched), .host = input->header->host);
+    if (!measure->quantity->is_time)
+        table_add_columns(table, &(struct column)DATA_COLUMN(sample_row, self_value, COLUMN_COUNT),
+                          1);
+    TABLE_ADD(
+        table, sample_row,
+        .time_ns = number_cell(input->header->lacks & LACKS_TIMES ? NOT_MEASURED : sample->time_ns),
+        .pid = number_cell(has_thread ? thread->pid : NOT_MEASURED),
+        .tid = number_cell(has_thread ? thread->tid : NOT_MEASURED),
+        .cpu = number_cell(sample->cpu == CPU_UNKNOWN ? NOT_MEASURED : sample->cpu),
+        .stack = table_of_strings(&stream->arena, stream->names.items, stream->names.count),
+        .thread = thread->name, .period = number_cell(sample->period),
+        .self_ns = number_cell(measure->quantity->is_time ? sample->cost.weight : NOT_MEASURED),
+        .stitched = flag_cell(sample->stitched), .host = input->header->host,
+        .data_address = nonzero_cell(sample->data_address),
+        .samples = number_cell(measure->is_counted ? sample->cost.samples : NOT_MEASURED),
+        .self_value = number_cell(sample->cost.weight));
     return table;
 }
 
-static void append_text(struct buffer *line, const struct sample_row *row)
+static void append_text(struct buffer *line, const struct sample_row *row,
+                        const struct measure *measure)
 {
     const uint64_t time_ns = cell_number(row->time_ns);
     if (cell_known(row->time_ns))
@@ -82,6 +95,10 @@ static void append_text(struct buffer *line, const struct sample_row *row)
     }
     buffer_append_byte(line, ' ');
     list_append_joined(line, row->stack, ";");
+    if (measure->is_amount)
+        buffer_printf(line, " [%s]", measure_format(measure, cell_number(row->self_value)).text);
+    else if (cell_known(row->samples) && cell_number(row->samples) > 1)
+        buffer_printf(line, " [%" PRIu64 " samples]", cell_number(row->samples));
 }
 
 static void write_sample(void *context, const struct profile_sample *sample)
@@ -96,7 +113,7 @@ static void write_sample(void *context, const struct profile_sample *sample)
         if (format == FORMAT_JSON)
             json_append_row(buffer, table, 0);
         else
-            append_text(buffer, TABLE_AT(table, sample_row, 0));
+            append_text(buffer, TABLE_AT(table, sample_row, 0), stream->request->query->sampled);
         buffer_append_byte(buffer, '\n');
     } else {
         if (!stream->lines)
@@ -111,16 +128,17 @@ static struct error *write_samples(const struct view_request *request,
                                    UNUSED struct document *document, struct output *output)
 {
     struct stream stream = {request, output};
-    profile_each_sample(request->profile, request->profile->event, write_sample, &stream);
+    query_each_sample(request->query, request->query->event, write_sample, &stream);
     arena_deinit(&stream.arena);
     vector_deinit(&stream.locations);
     vector_deinit(&stream.names);
-    return stream.lines ? NULL : explain_no_samples(request->profile);
+    return stream.lines ? NULL : explain_no_samples(request->query);
 }
 
 const struct view samples_view = {
     .name = "samples",
     .summary = "one sample a line: seconds, pid, tid, CPU and stack",
+    .weights = SAMPLED_WEIGHTS,
     .write = write_samples,
     .writes_data = true,
 };

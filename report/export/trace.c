@@ -47,7 +47,7 @@ static void add_sample(void *context, const struct profile_sample *sample)
     struct trace *trace = context;
     if (!sample->hidden)
         vector_push(&trace->slices,
-                    (struct slice){sample->time_ns - MIN(sample->weight, sample->time_ns),
+                    (struct slice){sample->time_ns - MIN(sample->cost.weight, sample->time_ns),
                                    sample->time_ns, sample->thread, sample->stack});
 }
 
@@ -109,7 +109,8 @@ static void remove_overlaps(struct trace *trace)
 static void begin_event(struct trace *trace, char phase, uint32_t thread_index, const char *name)
 {
     const struct thread *thread = &trace->profile->threads.items[thread_index];
-    const uint64_t base = thread->input * PIDS_PER_INPUT;
+    const uint64_t base =
+        trace->profile->threads.items[thread->first_of_process].input * PIDS_PER_INPUT;
     struct buffer *json = &trace->output->buffer;
     output_drain(trace->output);
     buffer_printf(json, "%s\n{\"ph\":\"%c\",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 ",\"name\":",
@@ -242,22 +243,25 @@ static struct error *write_trace(const struct view_request *request, struct docu
                                  struct output *output)
 {
     const struct profile *profile = request->profile;
+    const struct query *query = request->query;
+    TRY(query_need(query, LACKS_TIMES, "a trace"));
+    TRY(query_need(query, LACKS_THREADS, "a trace"));
     if (!profile->duration_ns)
         return error_no_data("the recording has no times. Record with krecord itself");
     CLEANUP(trace_deinit) struct trace trace = {profile, output};
-    AUTO_ERROR struct error *no_waits = lock_catalog_init(&trace.catalog, profile);
+    AUTO_ERROR struct error *no_waits = lock_catalog_init(&trace.catalog, query);
     if (no_waits)
         document_warn(document, "no-waits",
                       "the trace shows running only. For waits, record with --locks");
     else
         wait_pass(&trace.catalog, &(struct wait_visitor){.waits = add_waits}, &trace);
-    if (profile->events.items[profile->event].is_time)
-        profile_each_sample(profile, profile->event, add_sample, &trace);
-    else if (profile->event && !trace.slices.count)
+    if (query->sampled->is_cpu_time)
+        query_each_sample(query, query->event, add_sample, &trace);
+    else if (query->event && !trace.slices.count)
         return error_no_data("samples of %s do not show when threads ran. Record without -e",
-                             profile->events.items[profile->event].name);
+                             profile->events.items[query->event].name);
     if (!trace.slices.count)
-        return explain_no_samples(profile);
+        return explain_no_samples(query);
     if (trace.unplaced_ns)
         document_warn(document, "short-waits",
                       "%s of short waits are stored without their times, and are not in the trace; "

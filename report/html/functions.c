@@ -98,7 +98,7 @@ void page_add_calls(struct html_page *page)
     const struct call_graph_options unpruned = {0};
     AUTO_CALL_GRAPH struct function_graph graph = {0};
     /* Without CPU samples the graph stays empty. */
-    error_destroy(call_graph_build(&graph, page->profile, WEIGHT_CPU, &unpruned));
+    error_destroy(call_graph_build(&graph, page->query, &unpruned));
     AUTO_FREE bool *kept = NEW_ARRAY(bool, page->profile->functions.count);
     const size_t all_rows = rows->row_count;
     keep_largest(rows, &graph, kept);

@@ -54,7 +54,7 @@ static void append_page(struct buffer *html, struct html_page *page, const struc
     members->warnings = warnings;
     members->title = title;
     members->version = KPROF_VERSION;
-    members->recording = view_recording_table(page->profile, &data->arena);
+    members->recording = view_recording_table(page->query, &data->arena);
 
     AUTO_BUFFER struct buffer escaped_title = {0};
     AUTO_BUFFER struct buffer json = {0};
@@ -70,7 +70,8 @@ static struct error *write_page(const struct view_request *request, struct docum
                                 struct output *output)
 {
     TRY(check_request(request->options, output));
-    CLEANUP(page_deinit) struct html_page page = {request->profile, request->options};
+    CLEANUP(page_deinit)
+    struct html_page page = {request->query, request->profile, request->options};
     document_init(&page.data, html_view.name);
     TRY(page_add_sections(&page));
     page_add_calls(&page);
@@ -85,6 +86,7 @@ static struct error *write_page(const struct view_request *request, struct docum
 const struct view html_view = {
     .name = "html",
     .summary = "everything in one file to click through, offline",
+    .weights = SAMPLED_WEIGHTS,
     .options = options,
     .options_size = sizeof(struct html_options),
     .option_defaults = &(const struct html_options){.listing_limit = 20},

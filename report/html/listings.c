@@ -19,7 +19,7 @@
 
 struct chooser {
     struct html_page *page;
-    const struct measures *measures;
+    const struct charges *charges;
     struct table *listings;
     bool *tried; /* by function */
 };
@@ -95,7 +95,7 @@ static void add_listing(struct chooser *chooser, uint64_t function)
     options.read_source = options.disassemble = options.source.strict = true;
     AUTO_LISTING struct listing listing = {0};
     AUTO_ERROR struct error *error =
-        listing_build(&listing, chooser->measures, (uint32_t)function, &options);
+        listing_build(&listing, chooser->charges, (uint32_t)function, &options);
     if (error)
         document_warn(&page->data, "code-missing", "%s", error->message);
     if (error || (!listing.has_code && !listing.has_lines))
@@ -105,6 +105,7 @@ static void add_listing(struct chooser *chooser, uint64_t function)
     document_init(part, "listing");
     *DOCUMENT_MEMBERS(part, listing_members, listing_columns) = (struct listing_members){
         .facts = listing_facts(&listing, &part->arena), .id = number_cell(function)};
+    TABLE_ADD_VALUES(part->members, listing_members, facts.cost.values, page->query->sampled);
     listing_warn(&listing, &options, part);
     part->rows = listing_source_rows(&listing, &part->arena);
     if (listing.has_code)
@@ -117,7 +118,7 @@ static void add_named(struct chooser *chooser, const char *name)
     if (!name || !has_room(chooser))
         return;
     AUTO_VECTOR match_vector matches = {0};
-    AUTO_ERROR struct error *error = function_search(chooser->measures, name, &matches);
+    AUTO_ERROR struct error *error = function_search(chooser->charges, name, &matches);
     const struct function *functions = chooser->page->profile->functions.items;
     if (!error && string_equal(functions[matches.items[0].function].name, name))
         add_listing(chooser, matches.items[0].function);
@@ -151,7 +152,7 @@ static void add_hottest(struct chooser *chooser, const match_vector *symbols, si
     const struct table *rows = section_rows(chooser->page->members->functions);
     for (size_t rank = 0; rank < rank_limit && rank < symbols->count; rank++) {
         const struct function_match *symbol = &symbols->items[rank];
-        if (cost_pct(&chooser->measures->cpu, symbol->self) >= LEAST_SELF_PCT)
+        if (cost_pct(&chooser->charges->sampled, symbol->self) >= LEAST_SELF_PCT)
             add_listing(chooser, symbol->function);
         if (rows && rank < rows->row_count &&
             cell_real(TABLE_AT(rows, hotspot_row, rank)->self_pct) >= LEAST_SELF_PCT)
@@ -170,14 +171,14 @@ void page_add_listings(struct html_page *page)
     struct page_members *members = DOCUMENT_MEMBERS(&page->data, page_members, member_columns);
     members->listings = listings;
     members->listing_limit = number_cell(page->options->listing_limit);
-    AUTO_MEASURES struct measures measures;
-    AUTO_ERROR struct error *error = measures_collect(&measures, page->profile);
+    AUTO_CHARGES struct charges charges;
+    AUTO_ERROR struct error *error = charges_collect(&charges, page->query);
     if (error)
         return;
     AUTO_FREE bool *tried = NEW_ARRAY(bool, page->profile->functions.count);
-    struct chooser chooser = {page, &measures, listings, tried};
+    struct chooser chooser = {page, &charges, listings, tried};
     AUTO_VECTOR match_vector symbols = {0};
-    functions_by_heat(&measures, &symbols);
+    functions_by_heat(&charges, &symbols);
     add_hottest(&chooser, &symbols, 1);
     add_blamed(&chooser);
     add_hottest(&chooser, &symbols, SIZE_MAX);

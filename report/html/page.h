@@ -30,6 +30,7 @@ struct page_members {
 };
 
 struct html_page {
+    const struct query *query;
     const struct profile *profile;
     const struct html_options *options;
     struct document data; /* the script reads its members; its warnings are the page's own */

@@ -9,18 +9,10 @@
 
 #define FLAME_LEAST_PCT 0.05
 
-static const struct flame_kind {
-    const char *id;
-    const char *title;
-    enum weight weight;
-    bool inverted;
-    size_t budget_bytes; /* narrow frames are left out until it fits */
-} flame_kinds[] = {
-    {"flame-cpu", "Where the CPU time went", WEIGHT_CPU, false, 900 * KIB},
-    {"flame-inverted", "The sampled functions, and who called them", WEIGHT_CPU, true, 400 * KIB},
-    {"flame-wait", "Where threads were off the CPU", WEIGHT_WAIT, false, 250 * KIB},
-    {"flame-lock", "Where threads waited for locks", WEIGHT_LOCK, false, 250 * KIB},
-};
+/* Narrow frames are left out until a flame graph fits. */
+#define MAIN_FLAME_BYTES (900 * KIB)
+#define INVERTED_FLAME_BYTES (400 * KIB)
+#define OTHER_FLAME_BYTES (250 * KIB)
 
 static void add_template(struct html_page *page, const char *id, double least_pct, struct bytes svg)
 {
@@ -29,30 +21,29 @@ static void add_template(struct html_page *page, const char *id, double least_pc
     buffer_append_string(&page->templates, "</template>\n");
 }
 
-static void add_flame(struct html_page *page, const struct flame_kind *kind)
+static void add_flame(struct html_page *page, const char *id, const struct measure *measure,
+                      bool inverted, size_t budget_bytes)
 {
-    struct flame_options options = {kind->inverted, FLAME_LEAST_PCT, kind->title};
-    const struct profile *profile = page->profile;
-    if (kind->weight == WEIGHT_CPU && !kind->inverted &&
-        !profile->events.items[profile->event].is_time)
-        options.title = "Where the events happened";
+    struct flame_options options = {inverted, FLAME_LEAST_PCT,
+                                    inverted ? "The sampled functions, and who called them"
+                                             : measure->flame_title};
     AUTO_BUFFER struct buffer svg = {0};
     for (;; options.least_pct *= 2) {
         svg.size = 0;
-        AUTO_ERROR struct error *error = flame_append_svg(&svg, profile, kind->weight, &options);
+        AUTO_ERROR struct error *error = flame_append_svg(&svg, page->query, measure, &options);
         if (error)
             return;
-        if (svg.size <= kind->budget_bytes || options.least_pct > 1)
+        if (svg.size <= budget_bytes || options.least_pct > 1)
             break;
     }
-    add_template(page, kind->id, options.least_pct, buffer_bytes(&svg));
+    add_template(page, id, options.least_pct, buffer_bytes(&svg));
 }
 
 static void queue_call_graph(struct html_page *page)
 {
     const struct call_graph_options options = CALL_GRAPH_DEFAULTS;
     AUTO_CALL_GRAPH struct function_graph graph = {0};
-    AUTO_ERROR struct error *error = call_graph_build(&graph, page->profile, WEIGHT_CPU, &options);
+    AUTO_ERROR struct error *error = call_graph_build(&graph, page->query, &options);
     if (error)
         return;
     call_graph_append_dot(&page->dot, &graph);
@@ -94,8 +85,12 @@ static void draw_graphs(struct html_page *page)
 
 void page_add_pictures(struct html_page *page)
 {
-    for (size_t i = 0; i < ARRAY_COUNT(flame_kinds); i++)
-        add_flame(page, &flame_kinds[i]);
+    add_flame(page, "flame-cpu", page->query->sampled, false, MAIN_FLAME_BYTES);
+    add_flame(page, "flame-inverted", page->query->sampled, true, INVERTED_FLAME_BYTES);
+    VECTOR_EACH (measure, &page->query->measures)
+        if (!measure->event)
+            add_flame(page, arena_format(&page->data.arena, "flame-%s", measure->name), measure,
+                      false, OTHER_FLAME_BYTES);
     queue_call_graph(page);
     if (page->graph_ids.count)
         draw_graphs(page);

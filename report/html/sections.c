@@ -83,8 +83,8 @@ struct error *page_add_sections(struct html_page *page)
 {
     for (size_t i = 0; i < ARRAY_COUNT(sections); i++) {
         struct document *part = document_add_part(&page->data);
-        AUTO_ERROR struct error *error = view_build(sections[i].view, page->profile, sections[i].by,
-                                                    sections[i].row_limit, part);
+        AUTO_ERROR struct error *error =
+            view_build(sections[i].view, page->query, sections[i].by, sections[i].row_limit, part);
         if (error && sections[i].view == &summary_view)
             return TAKE(error);
         if (error && error->kind != ERROR_NO_DATA)

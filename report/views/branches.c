@@ -192,11 +192,11 @@ static struct error *build(const struct view_request *request, struct document *
     enum branch_source source;
     TRY(branch_source_load(request->profile, &source));
     AUTO_BRANCH_SITES struct branch_sites sites;
-    AUTO_ERROR struct error *no_sites = branch_sites_load(&sites, request->profile);
+    AUTO_ERROR struct error *no_sites = branch_sites_load(&sites, request->query);
     if (!no_sites && !sites.sites.count)
         no_sites = explain_no_sites(request->profile);
     struct branch_totals totals;
-    AUTO_ERROR struct error *no_totals = branch_totals_load(&totals, request->profile, &sites);
+    AUTO_ERROR struct error *no_totals = branch_totals_load(&totals, request->query, &sites);
 
     const bool by_kind = string_equal(request->by, "kind");
     if (no_totals && (no_sites || by_kind))

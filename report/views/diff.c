@@ -1,10 +1,11 @@
 /* What changed between two recordings, and what is only noise. */
 #include "common/base/text.h"
+#include "common/view/measures.h"
 #include "report/diff/caveats.h"
 #include "report/diff/threshold.h"
 #include "report/views/views.h"
 
-#define OTHER_MEASURE_ROWS 3
+#define OTHER_ASPECT_ROWS 3
 
 struct diff_options {
     double fail_above_pct;
@@ -37,6 +38,7 @@ struct diff_members {
     const char *source;
     const struct table *measures;
     struct number_cell significant_rows;
+    bool is_uncounted;
 };
 
 static const struct column member_columns[] = {
@@ -48,22 +50,22 @@ static const struct column member_columns[] = {
     DATA_COLUMN(diff_members, significant_rows, COLUMN_COUNT),
 };
 
-static const struct measure *measure_named(const char *by)
+static const struct aspect *aspect_named(const char *by)
 {
-    const struct measure *measure = diff_measures;
-    while (!string_equal(measure->by, by))
-        measure++;
-    return measure;
+    const struct aspect *aspect = diff_aspects;
+    while (!string_equal(aspect->by, by))
+        aspect++;
+    return aspect;
 }
 
-static struct table *create_table(struct arena *arena, const struct measure *measure)
+static struct table *create_table(struct arena *arena, const struct aspect *aspect)
 {
     const struct column columns[] = {
-        measure->name,
-        measure->group,
-        measure->old,
-        measure->new,
-        COLUMN(diff_row, delta_pct, measure->is_share ? "Points" : "Change", COLUMN_CHANGE),
+        aspect->name,
+        aspect->group,
+        aspect->old,
+        aspect->new,
+        COLUMN(diff_row, delta_pct, aspect->is_share ? "Points" : "Change", COLUMN_CHANGE),
         COLUMN(diff_row, delta_low_pct, "From", COLUMN_CHANGE),
         COLUMN(diff_row, delta_high_pct, "To", COLUMN_CHANGE),
         DATA_COLUMN(diff_row, significant, COLUMN_FLAG),
@@ -88,7 +90,7 @@ static const char *verdict(const struct pair *pair)
     return pair->change.pct > 0 ? "MORE" : "LESS";
 }
 
-static void add_row(struct table *table, const struct measure *measure, const struct pair *pair)
+static void add_row(struct table *table, const struct aspect *aspect, const struct pair *pair)
 {
     const struct item *item = pair->new ? pair->new : pair->old;
     const struct change *change = &pair->change;
@@ -99,7 +101,7 @@ static void add_row(struct table *table, const struct measure *measure, const st
                   .delta_high_pct = real_cell(change->high_pct), .verdict = verdict(pair));
     if (!isnan(change->low_pct))
         row->significant = flag_cell(change->significant);
-    if (measure->is_share) {
+    if (aspect->is_share) {
         row->old_pct = real_cell(pair->old ? pair->old->value : NAN);
         row->new_pct = real_cell(pair->new ? pair->new->value : NAN);
     } else {
@@ -108,22 +110,22 @@ static void add_row(struct table *table, const struct measure *measure, const st
     }
 }
 
-/* The measure's total; for shares, which have none, those that moved most. */
+/* The aspect's total; for shares, which have none, those that moved most. */
 static void add_overview(struct table *overview, const struct comparison *comparison)
 {
-    const struct measure *measure = comparison->measure;
-    struct table *rows = create_table(overview->arena, measure);
-    if (!measure->is_share)
-        add_row(rows, measure, &comparison->total);
-    for (size_t i = 0; measure->is_share && i < MIN(comparison->pairs.count, OTHER_MEASURE_ROWS);
-         i++)
-        add_row(rows, measure, &comparison->pairs.items[i]);
-    TABLE_ADD(overview, overview_row, .by = measure->by, .source = comparison->old.source,
+    const struct aspect *aspect = comparison->aspect;
+    struct table *rows = create_table(overview->arena, aspect);
+    if (!aspect->is_share)
+        add_row(rows, aspect, &comparison->total);
+    for (size_t i = 0; aspect->is_share && i < MIN(comparison->pairs.count, OTHER_ASPECT_ROWS); i++)
+        add_row(rows, aspect, &comparison->pairs.items[i]);
+    TABLE_ADD(overview, overview_row, .by = aspect->by, .source = comparison->old.source,
               .rows = rows);
 }
 
-static struct table *build_overview(const struct comparison *chosen, struct profile *const sides[2],
-                                    double noise_pct, struct arena *arena)
+static struct table *build_overview(const struct comparison *chosen,
+                                    const struct query *const sides[2], double noise_pct,
+                                    struct arena *arena)
 {
     static const struct column columns[] = {
         DATA_COLUMN(overview_row, by, COLUMN_TEXT),
@@ -131,37 +133,38 @@ static struct table *build_overview(const struct comparison *chosen, struct prof
         DATA_COLUMN(overview_row, rows, COLUMN_TABLE),
     };
     struct table *overview = TABLE_CREATE(arena, columns);
-    for (const struct measure *measure = diff_measures; measure->by; measure++) {
-        if (measure == chosen->measure) {
+    for (const struct aspect *aspect = diff_aspects; aspect->by; aspect++) {
+        if (string_equal(aspect->by, chosen->aspect->by)) {
             add_overview(overview, chosen);
             continue;
         }
         AUTO_COMPARISON struct comparison other;
         AUTO_ERROR struct error *error =
-            comparison_init(&other, measure, sides[0], sides[1], noise_pct);
+            comparison_init(&other, aspect, sides[0], sides[1], noise_pct);
         if (!error)
             add_overview(overview, &other);
     }
     return overview;
 }
 
-static struct table *describe_side(const struct profile *side, struct arena *arena)
+static struct table *describe_side(const struct query *side, struct arena *arena)
 {
     static const struct column columns[] = {DATA_COLUMN(side_facts, file, COLUMN_TEXT),
                                             RECORDING_COLUMNS(side_facts, recording.)};
     struct table *facts = TABLE_CREATE(arena, columns);
-    TABLE_ADD(facts, side_facts, .file = side->inputs.items[0].name,
+    TABLE_ADD(facts, side_facts, .file = arena_string(arena, profile_name(side->profile)),
               .recording = view_describe(side, arena));
     return facts;
 }
 
-static void describe_sides(struct profile *const sides[2], struct document *document)
+static void describe_sides(const struct query *const sides[2], struct document *document)
 {
     view_describe_recording(sides[0], document);
     view_describe_recording(sides[1], document);
     warn_of_unlike_recordings(sides[0], sides[1], document);
-    document->title = arena_format(&document->arena, "From %s to %s", sides[0]->inputs.items->name,
-                                   sides[1]->inputs.items->name);
+    document->title =
+        arena_format(&document->arena, "From %s to %s", profile_name(sides[0]->profile),
+                     profile_name(sides[1]->profile));
 }
 
 static void add_source(struct table *rows, const char *source)
@@ -172,24 +175,25 @@ static void add_source(struct table *rows, const char *source)
         TABLE_AT(rows, diff_row, row)->source = source;
 }
 
-static struct error *compare(const struct view_request *request, struct profile *const sides[2],
+static struct error *compare(const struct view_request *request, const struct query *const sides[2],
                              struct document *document)
 {
     const struct diff_options *chosen = request->options;
-    const struct measure *measure = measure_named(request->by);
     describe_sides(sides, document);
     AUTO_COMPARISON struct comparison comparison;
-    TRY(comparison_init(&comparison, measure, sides[0], sides[1], chosen->noise_pct));
+    TRY(comparison_init(&comparison, aspect_named(request->by), sides[0], sides[1],
+                        chosen->noise_pct));
+    const struct aspect *aspect = comparison.aspect;
 
-    document->rows = create_table(&document->arena, measure);
+    document->rows = create_table(&document->arena, aspect);
     size_t significant = 0;
     VECTOR_EACH (pair, &comparison.pairs) {
-        add_row(document->rows, measure, pair);
+        add_row(document->rows, aspect, pair);
         significant += pair->change.significant;
     }
-    struct table *total = create_table(&document->arena, measure);
-    if (!measure->is_share)
-        add_row(total, measure, &comparison.total);
+    struct table *total = create_table(&document->arena, aspect);
+    if (!aspect->is_share)
+        add_row(total, aspect, &comparison.total);
     if (comparison.old.source)
         add_source(document->rows, comparison.old.source);
     *DOCUMENT_MEMBERS(document, diff_members, member_columns) = (struct diff_members){
@@ -199,13 +203,17 @@ static struct error *compare(const struct view_request *request, struct profile 
         .source = comparison.old.source,
         .measures = build_overview(&comparison, sides, chosen->noise_pct, &document->arena),
         .significant_rows = number_cell(significant),
+        .is_uncounted = comparison.old.is_uncounted || comparison.new.is_uncounted,
     };
-    document_footnote(
-        document,
-        "From and To bound the change: 99%% sure for all rows together, allowing %g%% "
-        "between runs (--noise).%s",
-        chosen->noise_pct * measure->noise_factor,
-        string_equal(measure->name.key, "function") ? " Rows compare self cost." : "");
+    if (MEMBERS_OF(document, diff_members)->is_uncounted)
+        document_footnote(document, "Rows compare self cost.");
+    else
+        document_footnote(
+            document,
+            "From and To bound the change: 99%% sure for all rows together, allowing %g%% "
+            "between runs (--noise).%s",
+            chosen->noise_pct * aspect->noise_factor,
+            string_equal(aspect->name.key, "function") ? " Rows compare self cost." : "");
     return chosen->fail_above_pct < 0
                ? NULL
                : threshold_check(&comparison, chosen->fail_above_pct, document);
@@ -213,26 +221,27 @@ static struct error *compare(const struct view_request *request, struct profile 
 
 static struct error *build(const struct view_request *request, struct document *document)
 {
-    CLEANUP(profile_destroyp) struct profile *old = NULL;
-    CLEANUP(profile_destroyp) struct profile *new = NULL;
-    TRY(profile_open(&(string_vector){&request->operands.items[0], 1}, request->profile_options,
-                     &old));
-    TRY(profile_open(&(string_vector){&request->operands.items[1], 1}, request->profile_options,
-                     &new));
-    return compare(request, (struct profile *const[]){old, new}, document);
+    AUTO_QUERIED_PATH struct queried_path old = {0}, new = {0};
+    TRY(queried_path_init(&old, request->operands.items[0], request->profile_options,
+                          request->query_options));
+    TRY(queried_path_init(&new, request->operands.items[1], request->profile_options,
+                          request->query_options));
+    return compare(request, (const struct query *const[]){old.query, new.query}, document);
 }
 
 static void print_overview_row(const struct overview_row *overview, const struct diff_row *row,
                                struct output *output)
 {
-    const struct measure *measure = measure_named(overview->by);
+    const struct aspect *aspect = aspect_named(overview->by);
+    const struct column *old =
+        table_column_at(overview->rows, aspect->old.row_type, aspect->old.offset);
     AUTO_BUFFER struct buffer text = {0};
-    screen_append_value(&text, measure->old.type, column_value(&measure->old, row));
+    screen_append_value(&text, old->type, column_value(&aspect->old, row));
     buffer_append_string(&text, " -> ");
-    screen_append_value(&text, measure->new.type, column_value(&measure->new, row));
+    screen_append_value(&text, old->type, column_value(&aspect->new, row));
     if (cell_known(row->delta_pct))
         buffer_printf(&text, "  %+.1f%s", cell_real(row->delta_pct),
-                      measure->is_share ? " points" : "%");
+                      aspect->is_share ? " points" : "%");
     screen_field(output, STYLE_PLAIN, row->name, 20);
     screen_field(output, STYLE_PLAIN, buffer_string(&text), 36);
     screen_print(output, cell_flag(row->significant) ? STYLE_BOLD : STYLE_DIM, "%s", row->verdict);
@@ -253,7 +262,9 @@ static void print(const struct document *document, struct output *output)
     size_t judged = 0;
     for (size_t row = 0; row < document->rows->row_count; row++)
         judged += cell_known(TABLE_AT(document->rows, diff_row, row)->significant);
-    if (document->rows->row_count && !judged)
+    if (members->is_uncounted)
+        screen_heading(output, "Without numbers of samples, change cannot be told from noise");
+    else if (document->rows->row_count && !judged)
         screen_heading(output, "The recordings are too short to tell change from noise");
     else if (significant)
         screen_heading(output, "%zu significant %s", (size_t)significant,
@@ -267,7 +278,8 @@ const struct view diff_view = {
     .name = "diff",
     .summary = "what changed between two recordings, and what is noise",
     .operands = "OLD NEW",
-    .by = MEASURE_CHOICES,
+    .by = ASPECT_CHOICES,
+    .weights = ALL_WEIGHTS,
     .opens_inputs = true,
     .text_rows = 20,
     .options = options,

@@ -136,8 +136,8 @@ static void label_thread(const struct profile *profile, const struct group_examp
                          UNUSED struct arena *arena, struct hotspot_row *row)
 {
     const struct thread *thread = &profile->threads.items[example->thread];
-    row->pid = number_cell(example->thread ? thread->pid : NOT_MEASURED);
-    row->tid = number_cell(example->thread ? thread->tid : NOT_MEASURED);
+    row->pid = number_cell(thread_has_ids(profile, example->thread) ? thread->pid : NOT_MEASURED);
+    row->tid = number_cell(thread_has_ids(profile, example->thread) ? thread->tid : NOT_MEASURED);
     row->thread = thread->name;
     row->process = thread->process;
     row->host = merged_host(profile, example);
@@ -158,7 +158,7 @@ static void label_process(const struct profile *profile, const struct group_exam
                           UNUSED struct arena *arena, struct hotspot_row *row)
 {
     const struct thread *thread = &profile->threads.items[example->thread];
-    row->pid = number_cell(example->thread ? thread->pid : NOT_MEASURED);
+    row->pid = number_cell(thread_has_ids(profile, example->thread) ? thread->pid : NOT_MEASURED);
     row->process = thread->process;
     row->host = merged_host(profile, example);
 }
@@ -202,9 +202,9 @@ static const struct grouping groupings[] = {
     {"line", COLUMNS(line_columns), line_key, NULL, label_line},
     {"file", COLUMNS(file_columns), file_key, NULL, label_file},
     {"module", COLUMNS(module_columns), module_key, NULL, label_module},
-    {"thread", COLUMNS(thread_columns), NULL, thread_key, label_thread, true},
-    {"process", COLUMNS(process_columns), NULL, process_key, label_process, true},
-    {"cpu", COLUMNS(cpu_columns), NULL, cpu_key, label_cpu},
+    {"thread", COLUMNS(thread_columns), NULL, thread_key, label_thread, true, LACKS_THREADS},
+    {"process", COLUMNS(process_columns), NULL, process_key, label_process, true, LACKS_THREADS},
+    {"cpu", COLUMNS(cpu_columns), NULL, cpu_key, label_cpu, false, LACKS_CPUS},
     {"host", COLUMNS(host_columns), NULL, host_key, label_host},
 };
 

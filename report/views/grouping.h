@@ -1,7 +1,8 @@
 /* The things that samples can be summed by: the keys of `hotspots --by`. */
 #pragma once
 
-#include "common/profile/sums.h"
+#include "common/query/costs.h"
+#include "common/query/filter.h"
 #include "report/views/hotspots.h"
 
 #define GROUPING_CHOICES "function|line|file|module|thread|process|cpu|host"
@@ -25,6 +26,7 @@ struct grouping {
     void (*label)(const struct profile *profile, const struct group_example *example,
                   struct arena *arena, struct hotspot_row *row);
     bool follows_thread; /* key_of_sample looks at nothing else */
+    enum sample_lack needs;
 };
 
 /* The name is one of GROUPING_CHOICES. */
@@ -38,13 +40,13 @@ struct group {
 struct groups {
     struct stack_costs costs;
     VECTOR(struct group) list; /* those without any cost too */
-    /* At [group * events + event], unless only a clock was sampled. */
-    VECTOR(struct event_sum) counts;
+    /* Of periods, at [group * events + event], unless only a clock was sampled. */
+    cost_vector counts;
 };
 
 /* Initialises the groups even when it fails, with ERROR_NO_DATA. */
-MUST_CHECK struct error *groups_collect(struct groups *groups, const struct profile *profile,
-                                        const struct grouping *grouping, enum weight weight);
+MUST_CHECK struct error *groups_collect(struct groups *groups, const struct query *query,
+                                        const struct grouping *grouping);
 void groups_deinit(struct groups *groups);
 
 /* "name.c:12", for the screen; NULL without a file. */

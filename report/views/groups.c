@@ -4,6 +4,7 @@
 
 struct collecting {
     struct groups *groups;
+    const struct query *query;
     const struct profile *profile;
     const struct grouping *grouping;
     struct id_map by_key;
@@ -31,14 +32,20 @@ static uint32_t find_group(struct collecting *collecting, uint64_t key,
     return number - 1;
 }
 
-/* Adds a row of sample_sums' counts: one for each event. */
-static void add_counts(struct collecting *collecting, uint32_t group, const struct event_sum *sums)
+static struct cost *counts_of(const struct collecting *collecting, uint32_t group)
 {
-    const size_t events = collecting->profile->events.count;
-    struct event_sum *counts = &collecting->groups->counts.items[group * events];
-    for (size_t event = 0; event < events; event++) {
-        counts[event].samples += sums[event].samples;
-        counts[event].periods += sums[event].periods;
+    return &collecting->groups->counts.items[group * collecting->profile->events.count];
+}
+
+/* Adds each event's periods at one frame or thread. */
+static void add_counts(struct collecting *collecting, uint32_t group, bool of_thread, size_t index)
+{
+    const sample_sums *sums = collecting->query->sums;
+    for (size_t event = 0; collecting->counts_events && event < sums->count; event++) {
+        const cost_vector *periods = of_thread ? &sums->items[event].periods_by_thread
+                                               : &sums->items[event].periods_by_frame;
+        if (periods->count)
+            cost_add(&counts_of(collecting, group)[event], periods->items[index]);
     }
 }
 
@@ -55,8 +62,8 @@ static void group_locations(struct collecting *collecting)
         }
     }
     for (size_t i = 0; i < profile->frames.count && collecting->counts_events; i++)
-        add_counts(collecting, group_of_location[profile->frames.items[i].first_location],
-                   &profile_sums(profile)->counts_by_frame[i * profile->events.count]);
+        add_counts(collecting, group_of_location[profile->frames.items[i].first_location], false,
+                   i);
     AUTO_FREE struct tally *tallies =
         tally_by_key(profile, &groups->costs, group_of_location, groups->list.count);
     for (size_t i = 0; i < groups->list.count; i++)
@@ -77,52 +84,58 @@ static uint32_t group_of_sample(struct collecting *collecting, const struct prof
 static void group_threads(struct collecting *collecting)
 {
     const struct profile *profile = collecting->profile;
-    const struct sample_sums *sums = profile_sums(profile);
+    const struct event_sums *sums = &collecting->query->sums->items[collecting->query->event];
     for (uint32_t i = 0; i < profile->threads.count; i++) {
         const uint32_t group = group_of_sample(
             collecting,
             &(struct profile_sample){.thread = i, .input = profile->threads.items[i].input});
-        cost_add(&collecting->groups->list.items[group].tally.self, sums->by_thread[i]);
-        if (collecting->counts_events)
-            add_counts(collecting, group, &sums->counts_by_thread[i * profile->events.count]);
+        cost_add(&collecting->groups->list.items[group].tally.self, sums->by_thread.items[i]);
+        add_counts(collecting, group, true, i);
     }
 }
 
 static void add_sample(void *context, const struct profile_sample *sample)
 {
     struct collecting *collecting = context;
-    const struct profile *profile = collecting->profile;
     struct groups *groups = collecting->groups;
     if (sample->hidden)
         return;
     const uint32_t group = group_of_sample(collecting, sample);
-    if (sample->event == profile->event)
-        cost_add(&groups->list.items[group].tally.self, (struct cost){1, sample->weight});
-    if (collecting->counts_events) {
-        struct event_sum *count =
-            &groups->counts.items[group * profile->events.count + sample->event];
-        count->samples++;
-        count->periods += sample->period;
-    }
+    if (sample->event == collecting->query->event)
+        cost_add(&groups->list.items[group].tally.self, sample->cost);
+    if (collecting->counts_events)
+        cost_add(&counts_of(collecting, group)[sample->event],
+                 (struct cost){sample->cost.samples, sample->period});
 }
 
-struct error *groups_collect(struct groups *groups, const struct profile *profile,
-                             const struct grouping *grouping, enum weight weight)
+static struct error *check_grouping(const struct query *query, const struct grouping *grouping)
 {
-    *groups = (struct groups){0};
-    if (weight != WEIGHT_CPU && !grouping->key_of_location)
+    if (query->measure != query->sampled && !grouping->key_of_location)
         return error_usage("--weight works by function, line, file and module. For threads, use "
                            "'kreport locks --by thread' or 'kreport waits'");
-    TRY(stack_costs_collect(&groups->costs, profile, weight));
-    struct collecting collecting = {groups, profile, grouping,
-                                    .counts_events = weight == WEIGHT_CPU &&
-                                                     profile_sums(profile)->counts_by_frame};
+    if (!(profile_lacks(query->profile) & grouping->needs) ||
+        (grouping->follows_thread && profile_tells_threads_apart(query->profile)))
+        return NULL;
+    AUTO_FREE char *option = string_format("--by %s", grouping->name);
+    return query_need(query, grouping->needs, option);
+}
+
+struct error *groups_collect(struct groups *groups, const struct query *query,
+                             const struct grouping *grouping)
+{
+    *groups = (struct groups){0};
+    TRY(check_grouping(query, grouping));
+    TRY(stack_costs_collect(&groups->costs, query, query->measure));
+    struct collecting collecting = {groups, query, query->profile, grouping};
+    VECTOR_EACH (sums, query->sums)
+        collecting.counts_events |=
+            query->measure == query->sampled && sums->periods_by_frame.count;
     if (grouping->key_of_location)
         group_locations(&collecting);
     else if (grouping->follows_thread)
         group_threads(&collecting);
     else
-        profile_each_sample(profile, ALL_EVENTS, add_sample, &collecting);
+        query_each_sample(query, ALL_EVENTS, add_sample, &collecting);
     id_map_deinit(&collecting.by_key);
     return NULL;
 }

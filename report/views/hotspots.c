@@ -70,10 +70,11 @@ static void add_row(const struct view_request *request, const struct groups *gro
     const bool has_total = grouping->key_of_location != NULL;
     const struct cost total = has_total ? group->tally.total : self;
     struct hotspot_row *row = TABLE_ADD(
-        rows, hotspot_row, .self_samples = number_cell(self.samples),
+        rows, hotspot_row, .self_samples = number_cell(cost_samples(costs, self)),
         .self_pct = real_cell(cost_pct(costs, self)), .self_ns = number_cell(cost_ns(costs, self)),
-        .total_samples = number_cell(total.samples), .total_pct = real_cell(cost_pct(costs, total)),
-        .total_ns = number_cell(cost_ns(costs, total)),
+        .total_samples = number_cell(cost_samples(costs, total)),
+        .total_pct = real_cell(cost_pct(costs, total)),
+        .total_ns = number_cell(cost_ns(costs, total)), .values = value_cells(self, total),
         .screen_total_pct = real_cell(has_total ? cost_pct(costs, total) : NAN));
     grouping->label(request->profile, &group->example, rows->arena, row);
 }
@@ -93,15 +94,16 @@ static const char *event_key(struct table *rows, const struct event *event)
     return key;
 }
 
-static const struct event_sum *count_of(const struct profile *profile, const struct groups *groups,
-                                        uint32_t group, size_t event)
+static const struct cost *count_of(const struct profile *profile, const struct groups *groups,
+                                   uint32_t group, size_t event)
 {
     return &groups->counts.items[group * profile->events.count + event];
 }
 
-static void add_event_columns(const struct profile *profile, const struct groups *groups,
+static void add_event_columns(const struct query *query, const struct groups *groups,
                               const uint32_t *order, struct document *document)
 {
+    const struct profile *profile = query->profile;
     struct table *rows = document->rows;
     size_t cycles = 0;
     size_t instructions = 0;
@@ -109,21 +111,25 @@ static void add_event_columns(const struct profile *profile, const struct groups
         NEW_ARRAY(struct number_column, profile->events.count);
     for (size_t i = 1; i < profile->events.count; i++) {
         const struct event *event = &profile->events.items[i];
-        if (event->role == EVENT_CLOCK)
+        /* Where a file states its units, an event that is no amount only counts the samples. */
+        const struct measure *stated =
+            *event->unit ? query_event_measure(query, (uint32_t)i) : NULL;
+        if (event->role == EVENT_CLOCK || (stated && !stated->is_amount))
             continue;
         cycles = !cycles && event->role == EVENT_CYCLES ? i : cycles;
         instructions = !instructions && event->role == EVENT_INSTRUCTIONS ? i : instructions;
-        const double scale = event_count_scale(profile, event);
+        const double scale = event_count_scale(query, event);
         if (isnan(scale))
             document_warn(document, "event-not-shared",
                           "the count of %s cannot be shared among the rows: too few of its samples "
                           "arrived, or they have no stacks for --focus and --ignore to look at",
                           event->name);
-        columns[i] =
-            table_add_number_column(rows, event_key(rows, event), event->name, COLUMN_MAGNITUDE);
+        columns[i] = table_add_number_column(rows, event_key(rows, event),
+                                             stated == query->measure ? NULL : event->name,
+                                             stated ? stated->quantity->column : COLUMN_MAGNITUDE);
         for (size_t row = 0; row < rows->row_count && !isnan(scale); row++)
             *row_number(rows->rows[row], columns[i]) = number_cell((uint64_t)fmin(
-                0x1p63, (double)count_of(profile, groups, order[row], i)->periods * scale + 0.5));
+                0x1p63, (double)count_of(profile, groups, order[row], i)->weight * scale + 0.5));
     }
     if (!cycles || !instructions)
         return;
@@ -140,12 +146,24 @@ static void add_event_columns(const struct profile *profile, const struct groups
     }
 }
 
+/* In the place of the time, where the event has no column of its own for people. */
+static void show_values(struct table *rows, const struct query *query)
+{
+    const struct quantity *quantity = query->measure->quantity;
+    if (quantity->is_time || !*query->profile->events.items[query->event].unit)
+        return;
+    struct column column =
+        SCREEN_COLUMN(hotspot_row, values.self_value, quantity->heading, COLUMN_COUNT);
+    column.type = quantity->column;
+    *TABLE_COLUMN(rows, hotspot_row, self_ns) = column;
+}
+
 static struct error *build(const struct view_request *request, struct document *document)
 {
     const struct hotspots_options *chosen = request->options;
     const struct grouping *grouping = grouping_named(request->by);
     CLEANUP(groups_deinit) struct groups groups;
-    TRY(groups_collect(&groups, request->profile, grouping, request->weight));
+    TRY(groups_collect(&groups, request->query, grouping));
 
     AUTO_VECTOR u32_vector order = {0};
     vector_reserve(&order, groups.list.count);
@@ -156,14 +174,16 @@ static struct error *build(const struct view_request *request, struct document *
             &(struct ranking){groups.list.items, chosen->order});
 
     struct table *rows = DOCUMENT_ROWS(document, screen_columns);
+    show_values(rows, request->query);
     table_add_columns(rows, grouping->columns, grouping->column_count);
     TABLE_ADD_COLUMNS(rows, data_columns);
     for (size_t i = 0; i < MIN(order.count, request->row_limit); i++)
         add_row(request, &groups, &groups.list.items[order.items[i]], rows);
     if (groups.counts.count)
-        add_event_columns(request->profile, &groups, order.items, document);
+        add_event_columns(request->query, &groups, order.items, document);
+    TABLE_ADD_VALUES(rows, hotspot_row, values, request->query->measure);
     document->omitted_rows = order.count - rows->row_count;
-    document->title = costs_caption(&document->arena, request->profile, &groups.costs);
+    document->title = costs_caption(&document->arena, request->query, &groups.costs);
     return NULL;
 }
 
@@ -171,7 +191,7 @@ const struct view hotspots_view = {
     .name = "hotspots",
     .summary = "where the time goes: self and total cost",
     .by = GROUPING_CHOICES,
-    .weighted = true,
+    .weights = ALL_WEIGHTS,
     .text_rows = 30,
     .options = options,
     .options_size = sizeof(struct hotspots_options),

@@ -1,6 +1,7 @@
 /* The rows of the hotspots view. Each --by fills and shows some of the labels. */
 #pragma once
 
+#include "common/query/value_cells.h"
 #include "common/render/table.h"
 
 struct hotspot_row {
@@ -23,6 +24,7 @@ struct hotspot_row {
     struct number_cell total_samples;
     struct real_cell total_pct;
     struct number_cell total_ns;
+    struct value_cells values;
     struct real_cell ipc;
     struct number_cell id; /* of the function, in the HTML report */
 };

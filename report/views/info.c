@@ -22,6 +22,8 @@ struct input_row {
     const char *embed;
     const char *recorder;
     struct number_cell recorder_cpu_ns;
+    const char *converted_from;
+    struct number_cell offset_ns;
 };
 
 /* clang-format off */
@@ -44,7 +46,9 @@ struct input_row {
     PART_COLUMN(row, path, stack_copy_bytes, "Stack copy", COLUMN_SIZE), \
     PART_COLUMN(row, path, embed, "Embedded", COLUMN_TEXT), \
     PART_COLUMN(row, path, recorder, "Recorder", COLUMN_TEXT), \
-    PART_COLUMN(row, path, recorder_cpu_ns, "Recorder's CPU", COLUMN_DURATION)
+    PART_COLUMN(row, path, recorder_cpu_ns, "Recorder's CPU", COLUMN_DURATION), \
+    PART_COLUMN(row, path, converted_from, "Converted from", COLUMN_TEXT), \
+    PART_COLUMN(row, path, offset_ns, NULL, COLUMN_DURATION)
 /* clang-format on */
 
 static const struct column input_columns[] = {INPUT_COLUMNS(input_row, )};
@@ -53,12 +57,14 @@ struct info_members {
     struct input_row first; /* it also stands at the top, as there is seldom a second */
     const struct table *inputs;
     const struct table *events;
+    const struct table *measures;
 };
 
 static const struct column member_columns[] = {
     INPUT_COLUMNS(info_members, first.),
     DATA_COLUMN(info_members, inputs, COLUMN_TABLE),
     DATA_COLUMN(info_members, events, COLUMN_TABLE),
+    DATA_COLUMN(info_members, measures, COLUMN_TABLE),
 };
 
 struct event_row {
@@ -77,6 +83,18 @@ static const struct column event_columns[] = {
     COLUMN(event_row, samples, "Samples", COLUMN_COUNT),
     COLUMN(event_row, counted, "Counted", COLUMN_COUNT),
     COLUMN(event_row, stacks, "Stacks", COLUMN_FLAG),
+};
+
+struct measure_row {
+    const char *name;
+    const char *unit;
+    struct flag_cell level;
+};
+
+static const struct column measure_columns[] = {
+    COLUMN(measure_row, name, "Name", COLUMN_TEXT),
+    COLUMN(measure_row, unit, "Unit", COLUMN_TEXT),
+    DATA_COLUMN(measure_row, level, COLUMN_FLAG),
 };
 
 struct module_row {
@@ -104,7 +122,7 @@ static const struct column module_columns[] = {
 static const char *const scopes[] = {"all", "user", "kernel"};
 static const char *const call_graphs[] = {"dwarf", "fp", "none"};
 static const char *const embeds[] = {"names", "lines", "code", "all"};
-static const char *const module_kinds[] = {"unknown", "elf", "kernel", "vdso", "jit"};
+static const char *const module_kinds[] = {"unknown", "elf", "kernel", "vdso", "jit", "symbolic"};
 static const char *const endings[] = {"target-exited", "duration", "signal", "size-limit", "error"};
 
 /* A newer recorder may know more of them. */
@@ -132,7 +150,9 @@ static void add_input(struct table *inputs, const struct input *input)
               .call_graph = WORD(call_graphs, header->call_graph),
               .stack_copy_bytes = nonzero_cell(header->stack_copy_bytes),
               .embed = WORD(embeds, header->embed), .recorder = unless_empty(header->recorder),
-              .recorder_cpu_ns = number_cell(input->status->recorder_cpu_ns));
+              .recorder_cpu_ns = number_cell(input->status->recorder_cpu_ns),
+              .converted_from = unless_empty(header->converted_from),
+              .offset_ns = number_cell(input->offset_ns));
 }
 
 static void add_module(struct table *rows, const struct module *module)
@@ -150,6 +170,16 @@ static void add_module(struct table *rows, const struct module *module)
               .tried = table_of_strings(rows->arena, symbols->tried.items, symbols->tried.count));
 }
 
+static struct table *measure_table(const struct query *query, struct arena *arena)
+{
+    struct table *table = TABLE_CREATE(arena, measure_columns);
+    VECTOR_EACH (measure, &query->measures)
+        TABLE_ADD(table, measure_row, .name = measure->name, .unit = measure->unit,
+                  .level = flag_cell(query->profile->events.items[measure->event].flags &
+                                     EVENT_IS_LEVEL));
+    return table;
+}
+
 static struct error *build(const struct view_request *request, struct document *document)
 {
     const struct profile *profile = request->profile;
@@ -162,11 +192,16 @@ static struct error *build(const struct view_request *request, struct document *
         const struct event *event = &profile->events.items[i];
         TABLE_ADD(events, event_row, .event = event->name,
                   .frequency_hz = nonzero_cell(event->frequency_hz),
-                  .period = nonzero_cell(event->period), .samples = number_cell(event->samples),
+                  .period = nonzero_cell(event->period),
+                  .samples = number_cell(event->flags & EVENT_IS_UNCOUNTED ? NOT_MEASURED
+                                                                           : event->census.samples),
                   .counted = number_cell(event->total), .stacks = flag_cell(!event->leaf_only));
     }
-    *DOCUMENT_MEMBERS(document, info_members, member_columns) = (struct info_members){
-        .first = *TABLE_AT(inputs, input_row, 0), .inputs = inputs, .events = events};
+    *DOCUMENT_MEMBERS(document, info_members, member_columns) =
+        (struct info_members){.first = *TABLE_AT(inputs, input_row, 0),
+                              .inputs = inputs,
+                              .events = events,
+                              .measures = measure_table(request->query, &document->arena)};
     for (size_t i = 0; i < document->members->column_count; i++)
         document->members->columns[i].heading = NULL; /* people read them in `inputs` */
 
@@ -200,6 +235,8 @@ static void print(const struct document *document, struct output *output)
     }
     screen_heading(output, "Events");
     screen_table(output, MEMBERS_OF(document, info_members)->events, 2);
+    screen_heading(output, "Measures, for --weight");
+    screen_table(output, MEMBERS_OF(document, info_members)->measures, 2);
     screen_heading(output, "Modules");
     for (size_t row = 0; row < document->rows->row_count; row++)
         print_module(document->rows, row, output);

@@ -380,21 +380,12 @@ static void set_members(const struct report *report)
     members->deadlocks = deadlocks;
 }
 
-/* Of the input that recorded for longest, leaving out its pauses. */
-static uint64_t recorded_ns(const struct profile *profile)
-{
-    uint64_t longest_ns = 0;
-    VECTOR_EACH (input, &profile->inputs)
-        longest_ns =
-            MAX(longest_ns, input->duration_ns - MIN(input->duration_ns, input->status->paused_ns));
-    return longest_ns;
-}
-
 static const char *title_of(const struct report *report)
 {
     const struct contention *contention = report->contention;
     const char *mode = lock_mode_name(contention->catalog.mode);
-    const struct short_text duration = format_duration(recorded_ns(report->profile));
+    const struct short_text duration =
+        format_duration((uint64_t)fmin(recorded_ns(contention->catalog.query, false), 0x1p63));
     if (!contention->wait_ns)
         return arena_format(&report->document->arena, "No lock contention in %s (%s mode)",
                             duration.text, mode);
@@ -407,8 +398,8 @@ static struct error *check_selection(const struct report *report, const char *by
     const struct contention *contention = report->contention;
     if (!report->only_lock)
         return !contention->locks.count && !contention->functions.count &&
-                       filter_narrows(report->profile)
-                   ? filter_explain_empty(report->profile, "locks")
+                       filter_narrows(contention->catalog.query)
+                   ? filter_explain_empty(contention->catalog.query, "locks")
                    : NULL;
     if (!string_equal(by, "lock") && !string_equal(by, "site"))
         return error_usage("--lock goes with --by lock or --by site, not with --by %s", by);
@@ -434,7 +425,7 @@ static struct error *build(const struct view_request *request, struct document *
                      {"thread", build_by_thread}};
     const struct locks_options *options = request->options;
     AUTO_CONTENTION struct contention contention;
-    TRY(contention_init(&contention, request->profile));
+    TRY(contention_init(&contention, request->query));
     const struct report report = {document, &contention, request->profile, options->lock};
     TRY(check_selection(&report, request->by));
     document->title = title_of(&report);

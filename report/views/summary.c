@@ -1,7 +1,8 @@
 /* One screen on all that was recorded, put together from the other views. */
+#include "common/base/text.h"
 #include "common/cli/units.h"
-#include "common/profile/filter.h"
 #include "common/profile/trust.h"
+#include "common/query/filter.h"
 #include "common/view/caption.h"
 #include "report/views/advice_rows.h"
 #include "report/views/branches.h"
@@ -28,6 +29,7 @@ struct summary_members {
     struct number_cell instructions;
     struct real_cell ipc;
     const char *sampling;
+    const char *total;
     const struct table *modules;
     const struct table *threads;
     const struct table *locks;
@@ -50,6 +52,7 @@ static const struct column fact_columns[] = {
     COLUMN(summary_members, instructions, "Instructions", COLUMN_MAGNITUDE),
     COLUMN(summary_members, ipc, "IPC", COLUMN_REAL),
     SCREEN_COLUMN(summary_members, sampling, "Samples", COLUMN_TEXT),
+    SCREEN_COLUMN(summary_members, total, "Measure", COLUMN_TEXT),
 };
 static const struct column closing_columns[] = {
     DATA_COLUMN(summary_members, trust, COLUMN_TABLE),
@@ -106,15 +109,20 @@ static uint64_t counted(const struct profile *profile, enum event_role role)
     return NOT_MEASURED;
 }
 
-static const char *describe_sampling(struct arena *arena, const struct profile *profile)
+static const char *describe_sampling(struct arena *arena, const struct query *query)
 {
+    const struct profile *profile = query->profile;
     static const char *const scopes[] = {"user and kernel", "user space only", "kernel only"};
-    if (!profile->event)
+    if (!query->event)
         return NULL;
-    const struct event *event = &profile->events.items[profile->event];
+    const struct event *event = &profile->events.items[query->event];
     const enum scope scope = profile->inputs.items[0].header->scope;
     AUTO_BUFFER struct buffer text = {0};
-    buffer_printf(&text, "%s of %s", format_count(profile->census.samples).text, event->name);
+    if (!query->sampled->is_counted)
+        return NULL;
+    buffer_append_string(&text, format_count(query->census.samples).text);
+    if (!string_equal(event->name, query->sampled->items))
+        buffer_printf(&text, " of %s", event->name);
     if (event->frequency_hz)
         buffer_printf(&text, " at %s Hz", format_count(event->frequency_hz).text);
     else if (event->period)
@@ -126,6 +134,17 @@ static const char *describe_sampling(struct arena *arena, const struct profile *
     return arena_string(arena, buffer_string(&text));
 }
 
+/* What the tables share out, where that is not the CPU time above them. */
+static const char *describe_total(struct arena *arena, const struct query *query)
+{
+    const struct measure *measure = query->sampled;
+    if (!measure->is_amount)
+        return NULL;
+    return arena_format(arena, "%s %s%s",
+                        measure_format(measure, query->sums->items[query->event].base.weight).text,
+                        measure->phrase, filter_narrows(query) ? ", after the filters" : "");
+}
+
 static const char *describe_machine(struct arena *arena, const struct profile *profile)
 {
     const struct input *input = &profile->inputs.items[0];
@@ -133,20 +152,22 @@ static const char *describe_machine(struct arena *arena, const struct profile *p
     const char *started = start_caption(arena, input);
     if (profile->inputs.count > 1 || !started)
         return NULL;
+    if (!*header->host)
+        return started;
     return arena_format(arena, "%s on %s (%s, %u x %s)", started, header->host, header->arch,
                         header->cpu_count, header->cpu_model);
 }
 
-static void add_facts(const struct profile *profile, struct document *document)
+static void add_facts(const struct query *query, struct document *document)
 {
+    const struct profile *profile = query->profile;
     struct arena *arena = &document->arena;
     const struct input *only = profile->inputs.count == 1 ? &profile->inputs.items[0] : NULL;
-    const uint64_t cpu_time_ns = profile_trust(profile).cpu_time_ns;
+    const uint64_t cpu_time_ns = profile_trust(profile, query->event).cpu_time_ns;
     const uint64_t cycles = counted(profile, EVENT_CYCLES);
     const uint64_t instructions = counted(profile, EVENT_INSTRUCTIONS);
     const bool has_ipc = cycles != NOT_MEASURED && instructions != NOT_MEASURED;
-    const double active_ns =
-        only ? (double)only->duration_ns - (double)only->status->paused_ns : NAN;
+    const double active_ns = profile_is_one_series(profile) ? recorded_ns(query, false) : NAN;
     *DOCUMENT_MEMBERS(document, summary_members, fact_columns) = (struct summary_members){
         .command = profile_caption(arena, profile),
         .recorded = describe_machine(arena, profile),
@@ -158,19 +179,20 @@ static void add_facts(const struct profile *profile, struct document *document)
         .cycles = number_cell(cycles),
         .instructions = number_cell(instructions),
         .ipc = real_cell(has_ipc ? (double)instructions / (double)cycles : NAN),
-        .sampling = describe_sampling(arena, profile),
+        .sampling = describe_sampling(arena, query),
+        .total = describe_total(arena, query),
     };
     if (profile_note(profile, "simulated"))
         TABLE_COLUMN(document->members, summary_members, duration_ns)->heading =
             "Run time, simulated";
 }
 
-static struct error *add_section(const struct profile *profile, const struct section *section,
+static struct error *add_section(const struct query *query, const struct section *section,
                                  size_t row_limit, struct document *document)
 {
     struct document *part = document_add_part(document);
-    struct error *error = view_build(section->view, profile, section->by, row_limit, part);
-    if (error && error->kind == ERROR_NO_DATA && !section->member.key && profile->census.samples)
+    struct error *error = view_build(section->view, query, section->by, row_limit, part);
+    if (error && error->kind == ERROR_NO_DATA && !section->member.key && query->census.samples)
         return error; /* the filters are at fault */
     if (error && !section->member.key)
         document_footnote(document, "No profile: %s.", error->message);
@@ -191,19 +213,19 @@ static struct error *add_section(const struct profile *profile, const struct sec
 
 static struct error *build(const struct view_request *request, struct document *document)
 {
-    const struct profile *profile = request->profile;
-    add_facts(profile, document);
+    const struct query *query = request->query;
+    add_facts(query, document);
     for (size_t i = 0; i < ARRAY_COUNT(sections); i++) {
         const bool limit_given = request->all_rows || request->row_limit != SIZE_MAX;
-        TRY(add_section(profile, &sections[i], limit_given ? request->row_limit : sections[i].rows,
+        TRY(add_section(query, &sections[i], limit_given ? request->row_limit : sections[i].rows,
                         document));
     }
     struct summary_members *members = DOCUMENT_MEMBERS(document, summary_members, closing_columns);
-    members->trust = trust_table(&document->arena, profile);
+    members->trust = trust_table(&document->arena, query);
     struct document *advice = document_add_part(document);
-    AUTO_ERROR struct error *error = view_build(&advice_view, profile, NULL, BRIEF_ROWS, advice);
+    AUTO_ERROR struct error *error = view_build(&advice_view, query, NULL, BRIEF_ROWS, advice);
     members->advice = error ? NULL : advice->rows;
-    if (filter_narrows(profile))
+    if (filter_narrows(query))
         document_footnote(document, "The tables are filtered; the figures above them and the "
                                     "trust figures are of the whole recording.");
     return NULL;
@@ -259,6 +281,7 @@ static void print(const struct document *document, struct output *output)
 const struct view summary_view = {
     .name = "summary",
     .summary = "one screen on all that was recorded (the default)",
+    .weights = SAMPLED_WEIGHTS,
     .build = build,
     .print = print,
 };

@@ -53,9 +53,10 @@ static const char *remedy_of(struct arena *arena, const struct profile *profile,
     return remedy;
 }
 
-struct table *trust_table(struct arena *arena, const struct profile *profile)
+struct table *trust_table(struct arena *arena, const struct query *query)
 {
-    const struct trust trust = profile_trust(profile);
+    const struct profile *profile = query->profile;
+    const struct trust trust = profile_trust(profile, query->event);
     struct table *table = TABLE_CREATE(arena, columns);
     for (size_t i = 0; i < ARRAY_COUNT(measures); i++) {
         const double pct = *(const double *)((const char *)&trust + measures[i].offset);

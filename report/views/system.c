@@ -204,7 +204,7 @@ static struct error *build(const struct view_request *request, struct document *
     const struct profile *profile = request->profile;
     struct arena *arena = &document->arena;
     AUTO_SYSTEM_LOAD struct system_load load;
-    TRY(system_load_init(&load, profile, steps_at_most(profile, SPARKLINE_STEPS)));
+    TRY(system_load_init(&load, request->query, steps_at_most(request->query, SPARKLINE_STEPS)));
     struct system_members *members = DOCUMENT_MEMBERS(document, system_members, member_columns);
     members->machine = layout_table(profile, &load, arena);
     if (string_equal(request->by, "metric")) {

@@ -31,6 +31,7 @@ struct timeline_row {
     struct number_cell lock_wait_ns;
     struct real_cell top_function_pct;
     const char *top_function;
+    struct number_cell value;
     union metric_cell {
         struct number_cell number;
         struct real_cell real;
@@ -79,7 +80,7 @@ struct step {
 };
 
 struct timeline {
-    const struct profile *profile;
+    const struct query *query;
     struct steps steps;
     struct step *list;
     struct id_map weight_slots; /* by step and function */
@@ -97,12 +98,12 @@ static void timeline_deinit(struct timeline *timeline)
 static void add_sample(void *context, const struct profile_sample *sample)
 {
     struct timeline *timeline = context;
-    const struct profile *profile = timeline->profile;
+    const struct profile *profile = timeline->query->profile;
     if (sample->hidden)
         return;
     const size_t index = steps_index(&timeline->steps, sample->time_ns);
     struct step *step = &timeline->list[index];
-    cost_add(&step->cost, (struct cost){1, sample->weight});
+    cost_add(&step->cost, sample->cost);
 
     const uint32_t function =
         frame_innermost(profile, stack_frame(profile, sample->stack))->function;
@@ -111,7 +112,7 @@ static void add_sample(void *context, const struct profile_sample *sample)
                       (uint32_t)timeline->weights.count + 1);
     if (slot > timeline->weights.count)
         vector_push(&timeline->weights, 0);
-    const uint64_t weight = timeline->weights.items[slot - 1] += sample->weight;
+    const uint64_t weight = timeline->weights.items[slot - 1] += sample->cost.weight;
     if (weight > step->top_weight) {
         step->top_weight = weight;
         step->top_function = function;
@@ -136,11 +137,11 @@ static void add_waits(void *context, const struct seen_waits *waits)
 
 static void collect(struct timeline *timeline)
 {
-    const struct profile *profile = timeline->profile;
+    const struct query *query = timeline->query;
     timeline->list = NEW_ARRAY(struct step, timeline->steps.count);
-    profile_each_sample(profile, profile->event, add_sample, timeline);
+    query_each_sample(query, query->event, add_sample, timeline);
     AUTO_LOCK_CATALOG struct lock_catalog catalog;
-    AUTO_ERROR struct error *error = lock_catalog_init(&catalog, profile);
+    AUTO_ERROR struct error *error = lock_catalog_init(&catalog, query);
     timeline->has_locks = !error && (catalog.measures & MEASURES_LOCKS);
     if (timeline->has_locks)
         wait_pass(&catalog, &(struct wait_visitor){.waits = add_waits}, timeline);
@@ -158,9 +159,10 @@ static double load_of(const struct timeline *timeline, size_t index)
 
 static void add_rows(const struct timeline *timeline, struct document *document)
 {
-    const struct profile *profile = timeline->profile;
+    const struct profile *profile = timeline->query->profile;
     const struct steps *steps = &timeline->steps;
-    const bool is_time = profile->events.items[profile->event].is_time;
+    const struct measure *measure = timeline->query->sampled;
+    const bool is_time = measure->is_cpu_time;
     size_t busiest = 0;
     for (size_t i = 0; i < steps->count; i++)
         if (timeline->list[i].cost.weight > timeline->list[busiest].cost.weight)
@@ -172,7 +174,8 @@ static void add_rows(const struct timeline *timeline, struct document *document)
         TABLE_ADD(
             document->rows, timeline_row, .time_ns = number_cell(steps_start_ns(steps, i)),
             .duration_ns = number_cell(length_ns(steps, i)),
-            .samples = number_cell(step->cost.samples),
+            .samples = number_cell(measure->is_counted ? step->cost.samples : NOT_MEASURED),
+            .value = number_cell(step->cost.weight),
             .cpu_ns = number_cell(is_time ? step->cost.weight : NOT_MEASURED),
             .cpus_busy = real_cell(is_time ? load_of(timeline, i) : NAN),
             .load_pct = real_cell(100 * load_of(timeline, i) / load_of(timeline, busiest)),
@@ -190,7 +193,7 @@ static void add_rows(const struct timeline *timeline, struct document *document)
 static void add_system_columns(const struct timeline *timeline, struct table *rows)
 {
     AUTO_SYSTEM_LOAD struct system_load load;
-    AUTO_ERROR struct error *error = system_load_init(&load, timeline->profile, timeline->steps);
+    AUTO_ERROR struct error *error = system_load_init(&load, timeline->query, timeline->steps);
     for (const struct system_metric *metric = system_metrics; metric->key; metric++) {
         const uint32_t index = metric->index;
         const bool is_real = COLUMN_KIND(metric->type) == CELL_REAL;
@@ -207,31 +210,42 @@ static void add_system_columns(const struct timeline *timeline, struct table *ro
     }
 }
 
+static void add_value_column(const struct measure *measure, struct table *rows)
+{
+    struct column column =
+        COLUMN(timeline_row, value, measure->is_amount ? measure->name : NULL, COLUMN_COUNT);
+    column.type = measure->quantity->column;
+    if (!measure->is_cpu_time)
+        table_add_columns(rows, &column, 1);
+}
+
 static struct error *build(const struct view_request *request, struct document *document)
 {
-    const struct profile *profile = request->profile;
+    const struct query *query = request->query;
     const uint64_t interval_ns = ((const struct timeline_options *)request->options)->interval_ns;
     CLEANUP(timeline_deinit)
     struct timeline timeline = {
-        .profile = profile,
+        .query = query,
         .steps = interval_ns
-                     ? steps_of_length(profile, interval_ns)
-                     : steps_at_most(profile, request->format == FORMAT_TEXT ? DEFAULT_TEXT_STEPS
-                                                                             : DEFAULT_DATA_STEPS),
+                     ? steps_of_length(query, interval_ns)
+                     : steps_at_most(query, request->format == FORMAT_TEXT ? DEFAULT_TEXT_STEPS
+                                                                           : DEFAULT_DATA_STEPS),
     };
-    if (!profile->duration_ns || !profile->event)
+    TRY(query_need(query, LACKS_TIMES, "a timeline"));
+    if (!query->profile->duration_ns || !query->event)
         return error_no_data("the recording has no timed samples. Record with krecord itself, and "
                              "without a simulation");
     if (!timeline.steps.count)
-        return filter_explain_empty(profile, "time");
+        return filter_explain_empty(query, "time");
     if (timeline.steps.count > MOST_STEPS)
         return error_usage("--interval %s would make over %d rows. Lengthen it, or narrow --time",
                            format_duration(interval_ns).text, MOST_STEPS);
     collect(&timeline);
-    if (!timeline.weights.count && profile->census.samples)
-        return explain_no_samples(profile);
+    if (!timeline.weights.count && query->census.samples)
+        return explain_no_samples(query);
     add_rows(&timeline, document);
     add_system_columns(&timeline, document->rows);
+    add_value_column(query->sampled, document->rows);
     document->title =
         arena_format(&document->arena, "%s in steps of %s",
                      format_duration(timeline.steps.to_ns - timeline.steps.from_ns).text,
@@ -283,6 +297,7 @@ static void print(const struct document *document, struct output *output)
 const struct view timeline_view = {
     .name = "timeline",
     .summary = "load over time, to find the part to give to --time",
+    .weights = SAMPLED_WEIGHTS,
     .options = options,
     .options_size = sizeof(struct timeline_options),
     .build = build,

@@ -168,7 +168,7 @@ static struct error *build(const struct view_request *request, struct document *
     uint32_t slicing = 0;
     TRY(parse_choice(request->by, topdown_view.by, &slicing));
     AUTO_COUNTS struct counts counts;
-    TRY(topdown_counts_load(&counts, request->profile, slicing));
+    TRY(topdown_counts_load(&counts, request->query, slicing));
     VECTOR_EACH (pmu, &counts.pmus) {
         if (pmu->model.caveat)
             document_warn(document, "topdown-approximate", "%s", pmu->model.caveat);

@@ -1,7 +1,8 @@
 /* The call tree, from the roots down or from the sampled functions up. */
 #include "common/base/text.h"
 #include "common/code/function_search.h"
-#include "common/profile/call_tree.h"
+#include "common/query/call_tree.h"
+#include "common/query/value_cells.h"
 #include "common/render/short_name.h"
 #include "common/view/caption.h"
 #include "report/views/views.h"
@@ -36,6 +37,7 @@ struct tree_row {
     struct number_cell total_ns;
     const char *module;
     struct flag_cell inlined;
+    struct value_cells values;
 };
 
 static const struct column columns[] = {
@@ -55,21 +57,21 @@ static void add_row(const struct profile *profile, const struct stack_costs *cos
 {
     const struct function *function = &profile->functions.items[node->function];
     TABLE_ADD(rows, tree_row, .depth = number_cell(depth), .function = function->name,
-              .self_samples = number_cell(node->self.samples),
-              .total_samples = number_cell(node->total.samples),
+              .self_samples = number_cell(cost_samples(costs, node->self)),
+              .total_samples = number_cell(cost_samples(costs, node->total)),
               .total_pct = real_cell(cost_pct(costs, node->total)),
               .self_pct = real_cell(cost_pct(costs, node->self)),
               .total_ns = number_cell(cost_ns(costs, node->total)),
               .module = function->module ? profile->modules.items[function->module].name : NULL,
-              .inlined = flag_cell(node->inlined));
+              .inlined = flag_cell(node->inlined), .values = value_cells(node->self, node->total));
 }
 
 static struct error *find_functions(const struct view_request *request, bool *wanted)
 {
-    AUTO_MEASURES struct measures measures;
-    TRY(measures_collect(&measures, request->profile));
+    AUTO_CHARGES struct charges charges;
+    TRY(charges_collect(&charges, request->query));
     AUTO_VECTOR match_vector matches = {0};
-    TRY(function_search(&measures, request->operands.items[0], &matches));
+    TRY(function_search(&charges, request->operands.items[0], &matches));
     VECTOR_EACH (match, &matches)
         wanted[match->function] = true;
     return NULL;
@@ -97,7 +99,7 @@ static struct error *build(const struct view_request *request, struct document *
 {
     const struct tree_options *chosen = request->options;
     AUTO_COSTS struct stack_costs costs = {0};
-    TRY(stack_costs_collect(&costs, request->profile, request->weight));
+    TRY(stack_costs_collect(&costs, request->query, request->query->measure));
     const double by_default =
         request->format == FORMAT_TEXT && !request->all_rows ? DEFAULT_TEXT_PCT : 0;
     const double least_pct = chosen->least_pct < 0 ? by_default : fmin(chosen->least_pct, 100);
@@ -107,6 +109,7 @@ static struct error *build(const struct view_request *request, struct document *
     TRY(grow_tree(request, &costs, least_weight, &tree));
 
     struct table *rows = DOCUMENT_ROWS(document, columns);
+    TABLE_ADD_VALUES(rows, tree_row, values, costs.measure);
     bool descend = true;
     for (uint32_t at = 0, level = 0; (at = call_tree_next(&tree, at, descend, &level));) {
         const struct call_node *node = &tree.nodes.items[at];
@@ -117,7 +120,7 @@ static struct error *build(const struct view_request *request, struct document *
         else
             document->omitted_rows += shown;
     }
-    document->title = costs_caption(&document->arena, request->profile, &costs);
+    document->title = costs_caption(&document->arena, request->query, &costs);
     document_footnote(document,
                       "Each function %s the one under it; lines branch where there are several.",
                       chosen->callers ? "was called by" : "calls");
@@ -203,7 +206,7 @@ const struct view tree_view = {
     .name = "tree",
     .summary = "the call tree: callees, or with --callers, callers",
     .operands = "[FUNCTION]",
-    .weighted = true,
+    .weights = ALL_WEIGHTS,
     .options = options,
     .options_size = sizeof(struct tree_options),
     .option_defaults = &(const struct tree_options){.least_pct = -1},

@@ -52,7 +52,7 @@ struct capture_cells describe_capture(struct document *document, const struct lo
         document_warn(document, "lock-events-lost",
                       "the kernel dropped %s events, so some waits are missing or cut short",
                       format_count(catalog->lost_events).text);
-    if (catalog->profile->options->cpus.count)
+    if (catalog->query->options->cpus.count)
         document_warn(document, "filter-ignored", "--cpu does not apply: a wait is on no CPU");
     return (struct capture_cells){.mode = lock_mode_name(catalog->mode),
                                   .lost_events = number_cell(catalog->lost_events)};

@@ -5,7 +5,7 @@
 #include "common/cli/units.h"
 #include "common/locks/functions.h"
 #include "common/locks/off_cpu.h"
-#include "common/profile/filter.h"
+#include "common/query/filter.h"
 #include "report/views/wait_rows.h"
 
 /* clang-format off */
@@ -132,9 +132,9 @@ static const struct column member_columns[] = {
 static struct error *build(const struct view_request *request, struct document *document)
 {
     AUTO_OFF_CPU struct off_cpu off_cpu;
-    TRY(off_cpu_init(&off_cpu, request->profile));
-    if (!off_cpu.reasons.count && (off_cpu.wait_ns || filter_narrows(request->profile)))
-        return filter_explain_empty(request->profile, "waits");
+    TRY(off_cpu_init(&off_cpu, request->query));
+    if (!off_cpu.reasons.count && (off_cpu.wait_ns || filter_narrows(request->query)))
+        return filter_explain_empty(request->query, "waits");
 
     struct table *reasons = reason_rows(document, &off_cpu);
     document->title = title_of(document, &off_cpu);

@@ -1,6 +1,7 @@
 /* What advice reads from a loop's instructions, and from a synthetic machine's load. */
 #include "common/format/system_records.h"
 #include "common/format/writer.h"
+#include "common/view/measures.h"
 #include "report/advice/loop_shape.h"
 #include "report/views/advice_rows.h"
 #include "report/views/views.h"
@@ -90,8 +91,11 @@ static bool is_called_io_bound(uint64_t cpu_ms, uint64_t own_megabytes)
     CLEANUP(profile_destroyp) struct profile *profile = NULL;
     assert_ok(profile_open(&paths, &options, &profile));
     close(fd);
+    const struct query_options unfiltered = {0};
+    AUTO_QUERY struct query *query = NULL;
+    assert_ok(view_query(profile, &unfiltered, &query));
     AUTO_DOCUMENT struct document advice;
-    assert_ok(view_build(&advice_view, profile, NULL, SIZE_MAX, &advice));
+    assert_ok(view_build(&advice_view, query, NULL, SIZE_MAX, &advice));
     return advice.rows->row_count &&
            !strcmp(TABLE_AT(advice.rows, advice_row, 0)->rule, "io-bound");
 }

@@ -52,11 +52,11 @@ TEST(intervals_hold_the_change_and_allow_for_rates)
 
 TEST(a_burst_of_light_samples_is_no_evidence)
 {
-    struct cost self[] = {{100, 300000000}, {400, 4000}};
-    const struct stack_costs costs = {.self = self, .shown = {500, 300004000}};
-    const double typical = typical_weight(&(struct profile){.stacks.count = 2}, &costs);
-    assert_true(fabs(estimate_of_cost(self[0], typical).events - 100) < 0.01);
-    assert_false(compare_estimates(estimate_of_cost(self[1], typical),
+    struct stack_cost self[] = {{3, {100, 300000000}}, {4, {400, 4000}}};
+    const struct stack_costs costs = {.stacks = {self, 2}, .shown = {500, 300004000}};
+    const double typical = typical_weight(&costs);
+    assert_true(fabs(estimate_of_cost(self[0].cost, typical).events - 100) < 0.01);
+    assert_false(compare_estimates(estimate_of_cost(self[1].cost, typical),
                                    estimate_of_cost((struct cost){401, 3004000}, typical),
                                    confidence_for(1, 0))
                      .significant);
@@ -86,7 +86,7 @@ static bool trips(double old, double new, bool in_kernel, double new_total)
 {
     const struct item before = {"row", "", "", old}, after = {"row", "", "", new, 0, 0, in_kernel};
     struct pair pair = {&before, &after, {100 * (new / old - 1), .significant = true}};
-    struct comparison comparison = {diff_measures, .pairs = {&pair, 1}, .old_total.value = 1000,
+    struct comparison comparison = {diff_aspects, .pairs = {&pair, 1}, .old_total.value = 1000,
                                     .new_total = {"total", .value = new_total}};
     comparison.total = (struct pair){&comparison.old_total,
                                      &comparison.new_total,

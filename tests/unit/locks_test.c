@@ -8,6 +8,7 @@
 #include "common/locks/contention.h"
 #include "common/locks/off_cpu.h"
 #include "common/locks/wait_costs.h"
+#include "common/view/measures.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -21,8 +22,9 @@ struct fixture {
     struct tracking tracking;
     struct ledger *ledger;
     uint32_t threads[2];
-    struct profile_options options;
+    struct query_options options;
     struct profile *profile;
+    struct query *query;
 };
 
 static int set_up(void **state)
@@ -43,6 +45,7 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     struct fixture *fixture = *state;
+    query_destroy(fixture->query);
     profile_destroyp(&fixture->profile);
     ledger_destroy(fixture->ledger);
     tracking_deinit(&fixture->tracking);
@@ -52,15 +55,17 @@ static int tear_down(void **state)
     return 0;
 }
 
-static const struct profile *read_back(struct fixture *fixture, uint64_t end_ns)
+static const struct query *read_back(struct fixture *fixture, uint64_t end_ns)
 {
     ledger_flush(fixture->ledger, end_ns);
     writer_add(fixture->writer, &status_schema, &(struct status_record){.time_ns = end_ns});
     assert_ok(writer_flush(fixture->writer));
     AUTO_FREE char *path = string_format("/proc/self/fd/%d", fixture->fd);
     const char *paths[] = {path};
-    assert_ok(profile_open(&(string_vector){paths, 1}, &fixture->options, &fixture->profile));
-    return fixture->profile;
+    static const struct profile_options places = {0};
+    assert_ok(profile_open(&(string_vector){paths, 1}, &places, &fixture->profile));
+    assert_ok(view_query(fixture->profile, &fixture->options, &fixture->query));
+    return fixture->query;
 }
 
 static struct ledger_wait mutex_wait(uint32_t thread, uint64_t address, uint64_t wait_ns)
@@ -162,7 +167,7 @@ TEST(time_cuts_long_waits_and_shares_out_tallies)
     add_wait(fixture, wait);
     for (int i = 0; i < 100; i++)
         add_wait(fixture, mutex_wait(fixture->threads[1], 0x2000, 1000));
-    fixture->options.from_ns = 500 * NS_PER_MS;
+    assert_ok(time_range_parse("500ms..", &fixture->options.time));
 
     AUTO_CONTENTION struct contention contention;
     assert_ok(contention_init(&contention, read_back(fixture, NS_PER_S)));
@@ -195,17 +200,17 @@ TEST(spinning_is_lock_time_but_not_time_off_the_cpu)
     struct ledger_wait wait = mutex_wait(fixture->threads[0], 0x1000, 0);
     wait.times = (struct wait_times){.wait_ns = 1000, .spin_ns = 100, .runqueue_ns = 300};
     add_wait(fixture, wait);
-    const struct profile *profile = read_back(fixture, NS_PER_S);
+    const struct query *query = read_back(fixture, NS_PER_S);
 
     AUTO_OFF_CPU struct off_cpu off_cpu;
-    assert_ok(off_cpu_init(&off_cpu, profile));
+    assert_ok(off_cpu_init(&off_cpu, query));
     assert_int_equal(off_cpu.reasons.items[0].reason, WAIT_LOCK);
     assert_int_equal(off_cpu.reasons.items[0].wait_ns, 600);
     assert_int_equal(off_cpu.reasons.items[1].reason, WAIT_RUNQUEUE);
     assert_int_equal(off_cpu.reasons.items[1].wait_ns, 300);
     AUTO_COSTS struct stack_costs lock_costs, wait_costs = {0};
-    assert_ok(wait_costs_collect(&lock_costs, profile, WEIGHT_LOCK));
-    assert_ok(wait_costs_collect(&wait_costs, profile, WEIGHT_WAIT));
+    assert_ok(stack_costs_collect(&lock_costs, query, &lock_measure));
+    assert_ok(stack_costs_collect(&wait_costs, query, &wait_measure));
     assert_int_equal(lock_costs.shown.weight, 1000);
     assert_int_equal(wait_costs.shown.weight, 900);
 }

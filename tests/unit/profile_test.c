@@ -1,6 +1,7 @@
 /* The profile's sums against the known contents of synthetic recordings. */
-#include "common/profile/call_tree.h"
 #include "common/profile/trust.h"
+#include "common/query/call_tree.h"
+#include "common/view/measures.h"
 #include "report/views/hotspots.h"
 #include "report/views/views.h"
 #include "tests/unit/support/synthetic.h"
@@ -10,17 +11,24 @@
 
 #define AUTO_PROFILE CLEANUP(profile_destroyp)
 
-static const struct profile_options unfiltered = {0};
+static const struct query_options unfiltered = {0};
 
-static struct profile *open_paths(const char **paths, size_t count,
-                                  const struct profile_options *options)
+static struct profile *open_paths(const char **paths, size_t count)
 {
+    static const struct profile_options places = {0};
     struct profile *profile = NULL;
-    assert_ok(profile_open(&(string_vector){paths, count}, options, &profile));
+    assert_ok(profile_open(&(string_vector){paths, count}, &places, &profile));
     return profile;
 }
 
-#define OPEN(recording, options) open_paths((const char *[]){(recording).path}, 1, (options))
+#define OPEN(recording) open_paths((const char *[]){(recording).path}, 1)
+
+static struct query *ask(const struct profile *profile, const struct query_options *options)
+{
+    struct query *query = NULL;
+    assert_ok(view_query(profile, options, &query));
+    return query;
+}
 
 /* Its number, or SYNTHETIC_FUNCTIONS for one of the roots. */
 static size_t number_of(const struct profile *profile, uint32_t function)
@@ -34,9 +42,10 @@ TEST(self_and_total_are_exact_under_recursion_and_inlining)
     for (uint64_t seed = 0; seed < 20; seed++) {
         AUTO_SYNTHETIC struct synthetic recording;
         synthetic_init(&recording, (struct synthetic_plan){seed << 32, 500, 70, 1000});
-        AUTO_PROFILE struct profile *profile = OPEN(recording, &unfiltered);
+        AUTO_PROFILE struct profile *profile = OPEN(recording);
+        AUTO_QUERY struct query *query = ask(profile, &unfiltered);
         AUTO_COSTS struct stack_costs costs = {0};
-        assert_ok(stack_costs_collect(&costs, profile, WEIGHT_CPU));
+        assert_ok(stack_costs_collect(&costs, query, query->measure));
         AUTO_FREE struct tally *tallies = tally_by_function(profile, &costs);
         assert_int_equal(profile->functions.count, FUNCTION_FIRST_REAL + SYNTHETIC_FUNCTIONS);
         for (uint32_t i = FUNCTION_FIRST_REAL; i < profile->functions.count; i++) {
@@ -44,7 +53,7 @@ TEST(self_and_total_are_exact_under_recursion_and_inlining)
             assert_int_equal(tallies[i].total.weight,
                              recording.total[number_of(profile, i)] * 1000);
         }
-        assert_int_equal(tallies[FUNCTION_TRUNCATED].total.samples, profile->census.truncated);
+        assert_int_equal(tallies[FUNCTION_TRUNCATED].total.samples, query->census.truncated);
     }
 }
 
@@ -52,9 +61,10 @@ TEST(trees_agree_with_the_flat_profile)
 {
     AUTO_SYNTHETIC struct synthetic recording;
     synthetic_init(&recording, (struct synthetic_plan){1, 2000, 500, 1000});
-    AUTO_PROFILE struct profile *profile = OPEN(recording, &unfiltered);
+    AUTO_PROFILE struct profile *profile = OPEN(recording);
+    AUTO_QUERY struct query *query = ask(profile, &unfiltered);
     AUTO_COSTS struct stack_costs costs = {0};
-    assert_ok(stack_costs_collect(&costs, profile, WEIGHT_CPU));
+    assert_ok(stack_costs_collect(&costs, query, query->measure));
     AUTO_CALL_TREE struct call_tree tree, inverted;
     call_tree_build(&tree, profile, &costs);
     call_tree_invert(&inverted, &tree, 0);
@@ -79,10 +89,11 @@ TEST(every_grouping_sums_to_the_total)
                                        "thread",   "process", "cpu",  "host"};
     AUTO_SYNTHETIC struct synthetic recording;
     synthetic_init(&recording, (struct synthetic_plan){2, 1000, 300, 1000});
-    AUTO_PROFILE struct profile *profile = OPEN(recording, &unfiltered);
+    AUTO_PROFILE struct profile *profile = OPEN(recording);
+    AUTO_QUERY struct query *query = ask(profile, &unfiltered);
     for (size_t i = 0; i < ARRAY_COUNT(keys); i++) {
         AUTO_DOCUMENT struct document document;
-        assert_ok(view_build(&hotspots_view, profile, keys[i], SIZE_MAX, &document));
+        assert_ok(view_build(&hotspots_view, query, keys[i], SIZE_MAX, &document));
         uint64_t sum_ns = 0;
         for (size_t row = 0; row < document.rows->row_count; row++) {
             sum_ns += cell_number(TABLE_AT(document.rows, hotspot_row, row)->self_ns);
@@ -96,14 +107,15 @@ TEST(selecting_filters_change_the_base_and_focus_keeps_it)
 {
     AUTO_SYNTHETIC struct synthetic recording;
     synthetic_init(&recording, (struct synthetic_plan){3, 1000, 300, 1000});
-    const struct profile_options narrow = {
-        .tids = {&(uint32_t){102}, 1}, .from_ns = 200 * NS_PER_MS, .to_ns = 700 * NS_PER_MS};
+    const struct query_options narrow = {
+        .tids = {&(uint32_t){102}, 1},
+        .time = {{BOUND_OFFSET, 200 * NS_PER_MS}, {BOUND_OFFSET, 700 * NS_PER_MS}}};
     uint64_t expected = 0;
     VECTOR_EACH (sample, &recording.samples)
-        expected += sample->thread == 2 && sample->time_ns >= narrow.from_ns &&
-                    sample->time_ns < narrow.to_ns;
+        expected += sample->thread == 2 && sample->time_ns >= narrow.time.from.time_ns &&
+                    sample->time_ns < narrow.time.to.time_ns;
     const struct {
-        struct profile_options options;
+        struct query_options options;
         uint64_t base, shown;
     } cases[] = {
         {narrow, expected, expected},
@@ -111,9 +123,10 @@ TEST(selecting_filters_change_the_base_and_focus_keeps_it)
         {{.ignore = "^f3$"}, 1000, 1000 - recording.total[3]},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
-        AUTO_PROFILE struct profile *profile = OPEN(recording, &cases[i].options);
+        AUTO_PROFILE struct profile *profile = OPEN(recording);
+        AUTO_QUERY struct query *query = ask(profile, &cases[i].options);
         AUTO_COSTS struct stack_costs costs = {0};
-        assert_ok(stack_costs_collect(&costs, profile, WEIGHT_CPU));
+        assert_ok(stack_costs_collect(&costs, query, query->measure));
         assert_int_equal(costs.base.samples, cases[i].base);
         assert_int_equal(costs.shown.samples, cases[i].shown);
     }
@@ -124,19 +137,19 @@ TEST(merging_weighs_by_time_and_shares_stacks)
     AUTO_SYNTHETIC struct synthetic fast, slow;
     synthetic_init(&fast, (struct synthetic_plan){4, 1000, 300, 1000, "a"});
     synthetic_init(&slow, (struct synthetic_plan){4, 100, 30, 30000, "b"});
-    AUTO_PROFILE struct profile *both =
-        open_paths((const char *[]){fast.path, slow.path}, 2, &unfiltered);
+    AUTO_PROFILE struct profile *both = open_paths((const char *[]){fast.path, slow.path}, 2);
+    AUTO_QUERY struct query *query = ask(both, &unfiltered);
     AUTO_DOCUMENT struct document hosts;
-    assert_ok(view_build(&hotspots_view, both, "host", SIZE_MAX, &hosts));
+    assert_ok(view_build(&hotspots_view, query, "host", SIZE_MAX, &hosts));
     assert_string_equal(TABLE_AT(hosts.rows, hotspot_row, 0)->host, "b");
     assert_true(cell_real(TABLE_AT(hosts.rows, hotspot_row, 0)->self_pct) == 75);
 
     const char *paths[100];
     for (size_t i = 0; i < ARRAY_COUNT(paths); i++)
         paths[i] = fast.path;
-    AUTO_PROFILE struct profile *one = OPEN(fast, &unfiltered);
-    AUTO_PROFILE struct profile *many = open_paths(paths, ARRAY_COUNT(paths), &unfiltered);
-    assert_int_equal(many->census.samples, 100 * 1000);
+    AUTO_PROFILE struct profile *one = OPEN(fast);
+    AUTO_PROFILE struct profile *many = open_paths(paths, ARRAY_COUNT(paths));
+    assert_int_equal(many->events.items[1].census.samples, 100 * 1000);
     assert_int_equal(many->stacks.count, one->stacks.count);
     assert_int_equal(many->functions.count, one->functions.count);
 }
@@ -146,16 +159,17 @@ TEST(samples_that_need_a_damaged_chunk_are_marked)
     AUTO_SYNTHETIC struct synthetic recording;
     synthetic_init(&recording, (struct synthetic_plan){5, 900, 300, 1000});
     assert_int_equal(pwrite(recording.fd, "XXXX", 4, (off_t)recording.chunk_ends.items[0] + 50), 4);
-    AUTO_PROFILE struct profile *profile = OPEN(recording, &unfiltered);
-    assert_int_equal(profile->census.samples, 900);
-    assert_true(profile->census.damaged > 0);
+    AUTO_PROFILE struct profile *profile = OPEN(recording);
+    AUTO_QUERY struct query *query = ask(profile, &unfiltered);
+    assert_int_equal(query->census.samples, 900);
+    assert_true(query->census.damaged > 0);
     assert_non_null(profile_note(profile, "damaged"));
-    assert_false(profile_trust(profile).complete);
+    assert_false(profile_trust(profile, 1).complete);
 
     /* That was a chunk of definitions. The samples written with it are in the next. */
     assert_int_equal(pwrite(recording.fd, "XXXX", 4, (off_t)recording.chunk_ends.items[1] - 50), 4);
-    AUTO_PROFILE struct profile *fewer = OPEN(recording, &unfiltered);
-    assert_int_equal(fewer->census.samples, 600);
+    AUTO_PROFILE struct profile *fewer = OPEN(recording);
+    assert_int_equal(fewer->events.items[1].census.samples, 600);
 }
 
 int main(void)

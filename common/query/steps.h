@@ -2,7 +2,7 @@
  * shorter, or up to a tenth longer. */
 #pragma once
 
-#include "common/profile/profile.h"
+#include "common/query/query.h"
 
 struct steps {
     uint64_t from_ns, to_ns;
@@ -10,9 +10,9 @@ struct steps {
     size_t count;
 };
 
-struct steps steps_of_length(const struct profile *profile, uint64_t step_ns);
+struct steps steps_of_length(const struct query *query, uint64_t step_ns);
 /* Of a round length: 1, 2 or 5 times a power of ten. */
-struct steps steps_at_most(const struct profile *profile, size_t count);
+struct steps steps_at_most(const struct query *query, size_t count);
 
 /* A time outside them falls into the first or the last. */
 size_t steps_index(const struct steps *steps, uint64_t time_ns);

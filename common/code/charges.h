@@ -2,11 +2,12 @@
 #pragma once
 
 #include "common/pmu/branch_sites.h"
-#include "common/profile/costs.h"
+#include "common/query/costs.h"
 
-struct measures {
+struct charges {
+    const struct query *query;
     const struct profile *profile;
-    struct stack_costs cpu;
+    struct stack_costs sampled; /* CPU time, unless another event is shown */
     struct stack_costs wait;
     bool has_wait;
     struct branch_sites branches;
@@ -15,7 +16,7 @@ struct measures {
     uint64_t *activity;
 };
 
-/* An ERROR_NO_DATA if there is nothing at all. Initialises the measures even then. */
-MUST_CHECK struct error *measures_collect(struct measures *measures, const struct profile *profile);
-void measures_deinit(struct measures *measures);
-#define AUTO_MEASURES CLEANUP(measures_deinit)
+/* An ERROR_NO_DATA if there is nothing at all. Initialises the charges even then. */
+MUST_CHECK struct error *charges_collect(struct charges *charges, const struct query *query);
+void charges_deinit(struct charges *charges);
+#define AUTO_CHARGES CLEANUP(charges_deinit)

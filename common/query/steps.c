@@ -1,23 +1,23 @@
-#include "common/profile/steps.h"
+#include "common/query/steps.h"
 
-#include "common/profile/filter.h"
+#include "common/query/filter.h"
 
-struct steps steps_of_length(const struct profile *profile, uint64_t step_ns)
+struct steps steps_of_length(const struct query *query, uint64_t step_ns)
 {
-    const uint64_t length_ns = filter_overlap_ns(profile, 0, profile->duration_ns);
-    const uint64_t from_ns = profile->options->from_ns;
+    const uint64_t length_ns = filter_duration_ns(query);
+    const uint64_t from_ns = query->window.from_ns;
     /* A sliver at the end, as -d leaves, would read as a step in which nothing ran. */
     const bool rest_is_step = length_ns % step_ns > (length_ns < step_ns ? 0 : step_ns / 10);
     return (struct steps){from_ns, from_ns + length_ns, step_ns,
                           length_ns / step_ns + rest_is_step};
 }
 
-struct steps steps_at_most(const struct profile *profile, size_t count)
+struct steps steps_at_most(const struct query *query, size_t count)
 {
     static const uint64_t multiples[] = {1, 2, 5};
     for (uint64_t power = NS_PER_MS;; power *= 10) {
         for (size_t i = 0; i < ARRAY_COUNT(multiples); i++) {
-            const struct steps steps = steps_of_length(profile, power * multiples[i]);
+            const struct steps steps = steps_of_length(query, power * multiples[i]);
             if (steps.count <= count || power > UINT64_MAX / 100)
                 return steps;
         }

@@ -1,4 +1,4 @@
-/* The measures that two recordings can be compared by. */
+/* The aspects that two recordings can be compared by. */
 #include "common/base/file.h"
 #include "common/locks/contention.h"
 #include "common/locks/functions.h"
@@ -36,7 +36,7 @@ static void add_functions(const struct profile *profile, const struct profile *o
                           const struct stack_costs *costs, double scale, struct side *side)
 {
     AUTO_FREE struct tally *tallies = tally_by_function(profile, costs);
-    const double typical = typical_weight(profile, costs);
+    const double typical = typical_weight(costs);
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         if (!tallies[i].self.samples)
             continue;
@@ -48,30 +48,28 @@ static void add_functions(const struct profile *profile, const struct profile *o
     side->unit = typical * scale;
 }
 
-static struct error *load_cpu_time(const struct profile *profile, const struct profile *other,
-                                   struct side *side)
+static struct error *load_functions(const struct query *query, const struct query *other,
+                                    struct side *side)
 {
     AUTO_COSTS struct stack_costs costs = {0};
-    TRY(stack_costs_collect(&costs, profile, WEIGHT_CPU));
-    if (!costs.is_time)
-        return error_no_data("its samples are of %s, which does not measure CPU time. Record "
-                             "without -e",
-                             profile->events.items[profile->event].name);
-    add_functions(profile, other, &costs, 1, side);
+    TRY(stack_costs_collect(&costs, query, query->measure));
+    add_functions(query->profile, other->profile, &costs, 1, side);
+    side->is_uncounted = !query->measure->is_counted;
     return NULL;
 }
 
-static struct error *load_instructions(const struct profile *profile, const struct profile *other,
+static struct error *load_instructions(const struct query *query, const struct query *other,
                                        struct side *side)
 {
+    const struct profile *profile = query->profile;
     for (uint32_t i = 1; i < profile->events.count; i++) {
         const struct event *event = &profile->events.items[i];
-        const double scale = event_count_scale(profile, event);
-        if (event->role != EVENT_INSTRUCTIONS || !event->samples || isnan(scale))
+        const double scale = event_count_scale(query, event);
+        if (event->role != EVENT_INSTRUCTIONS || !event->census.samples || isnan(scale))
             continue;
         AUTO_COSTS struct stack_costs costs = {0};
-        stack_costs_of_event(&costs, profile, i);
-        add_functions(profile, other, &costs, scale, side);
+        error_destroy(stack_costs_collect(&costs, query, query_event_measure(query, i)));
+        add_functions(profile, other->profile, &costs, scale, side);
         return NULL;
     }
     return error_no_data("it has no usable samples of instructions, which krecord takes wherever "
@@ -90,11 +88,11 @@ static double effective_waits(const struct histogram *histogram)
     return squares > 0 ? sum * sum / squares : 1;
 }
 
-static struct error *load_locks(const struct profile *profile, UNUSED const struct profile *other,
+static struct error *load_locks(const struct query *query, UNUSED const struct query *other,
                                 struct side *side)
 {
     AUTO_CONTENTION struct contention contention;
-    TRY(contention_init(&contention, profile));
+    TRY(contention_init(&contention, query));
     VECTOR_EACH (cost, &contention.locks) {
         const struct lock_identity *lock = &contention.catalog.locks.items[cost->lock];
         if (cost->idle || !cost->times.wait_ns)
@@ -108,11 +106,12 @@ static struct error *load_locks(const struct profile *profile, UNUSED const stru
     return NULL;
 }
 
-static struct error *load_branches(const struct profile *profile, const struct profile *other,
+static struct error *load_branches(const struct query *query, const struct query *other,
                                    struct side *side)
 {
     AUTO_BRANCH_SITES struct branch_sites sites;
-    TRY(branch_sites_load(&sites, profile));
+    const struct profile *profile = query->profile;
+    TRY(branch_sites_load(&sites, query));
     struct branch_tally sum = {0};
     VECTOR_EACH (site, &sites.sites)
         branch_tally_add(&sum, site->tally);
@@ -120,7 +119,8 @@ static struct error *load_branches(const struct profile *profile, const struct p
     side->source = branch_source_name(sites.source);
     VECTOR_EACH (site, &sites.sites) {
         const struct frame *frame = &profile->frames.items[site->frame];
-        struct item item = function_item(profile, other, frame_innermost(profile, frame)->function);
+        struct item item =
+            function_item(profile, other->profile, frame_innermost(profile, frame)->function);
         item.value = (double)site->tally.mispredicted;
         item.events = item.value / side->unit;
         if (site->tally.mispredicted)
@@ -144,13 +144,13 @@ static double standard_error(const struct counts *intervals, const struct topdow
     return count >= LEAST_INTERVALS ? sqrt(squares / (count - 1) / count) : NAN;
 }
 
-static struct error *load_topdown(const struct profile *profile, UNUSED const struct profile *other,
+static struct error *load_topdown(const struct query *query, UNUSED const struct query *other,
                                   struct side *side)
 {
     AUTO_COUNTS struct counts whole;
-    TRY(topdown_counts_load(&whole, profile, SLICE_WHOLE));
+    TRY(topdown_counts_load(&whole, query, SLICE_WHOLE));
     AUTO_COUNTS struct counts intervals;
-    TRY(topdown_counts_load(&intervals, profile, SLICE_TIME));
+    TRY(topdown_counts_load(&intervals, query, SLICE_TIME));
     if (!whole.slices.count)
         return error_no_data("the filters leave no top-down counts");
     AUTO_TOPDOWN struct topdown topdown;
@@ -174,9 +174,9 @@ static struct error *load_topdown(const struct profile *profile, UNUSED const st
 #define FUNCTION_COLUMNS LABEL_COLUMNS("function", "Function", COLUMN_FUNCTION, "module", "Module")
 #define VALUE_COLUMNS(unit, type) KEYED_COLUMN(diff_row, old_amount, "old_" unit, "Old", type), \
     KEYED_COLUMN(diff_row, new_amount, "new_" unit, "New", type)
-const struct measure diff_measures[] = {
+const struct aspect diff_aspects[] = {
     {"function", "CPU time", FUNCTION_COLUMNS, VALUE_COLUMNS("ns", COLUMN_DURATION),
-     .noise_factor = 1, .load = load_cpu_time},
+     .noise_factor = 1, .load = load_functions, .follows_weight = true},
     {"instructions", "Instructions", FUNCTION_COLUMNS, VALUE_COLUMNS("count", COLUMN_MAGNITUDE),
      .noise_factor = 0.5, .load = load_instructions},
     {"lock", "Lock waits", LABEL_COLUMNS("lock", "Lock", COLUMN_FUNCTION, "kind", "Kind"),
@@ -189,3 +189,17 @@ const struct measure diff_measures[] = {
     {0},
 };
 /* clang-format on */
+
+struct aspect aspect_for_measure(const struct aspect *aspect, const struct measure *measure)
+{
+    struct aspect fitted = *aspect;
+    if (!aspect->follows_weight)
+        return fitted;
+    fitted.title = measure->title;
+    fitted.old.type = fitted.new.type = measure->quantity->column;
+    if (!measure->quantity->is_time) {
+        fitted.old.key = "old_value";
+        fitted.new.key = "new_value";
+    }
+    return fitted;
+}

@@ -1,4 +1,4 @@
-#include "common/profile/call_tree.h"
+#include "common/query/call_tree.h"
 
 #include "common/base/id_map.h"
 
@@ -72,9 +72,10 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile,
     const struct stack *stacks = profile->stacks.items;
     /* First whether each stack is needed, then its node. */
     AUTO_FREE uint32_t *node_of = NEW_ARRAY(uint32_t, profile->stacks.count);
+    VECTOR_EACH (entry, &costs->stacks)
+        node_of[entry->stack] = true;
     for (size_t i = profile->stacks.count - 1; i > STACK_EMPTY; i--)
-        if (node_of[i] || costs->self[i].samples || costs->self[i].weight)
-            node_of[i] = node_of[stacks[i].parent] = true;
+        node_of[stacks[i].parent] |= node_of[i];
     node_of[STACK_EMPTY] = 0;
 
     *tree = (struct call_tree){0};
@@ -88,8 +89,9 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile,
         for (uint32_t level = frame->location_count; level--;)
             node = find_child(tree, &children, node, frame_innermost(profile, frame) + level);
         node_of[i] = node;
-        cost_add(&tree->nodes.items[node].self, costs->self[i]);
     }
+    VECTOR_EACH (entry, &costs->stacks)
+        cost_add(&tree->nodes.items[node_of[entry->stack]].self, entry->cost);
     finish_tree(tree);
 }
 

@@ -1,7 +1,7 @@
 /* Stacks merged by function, with inlined functions as nodes of their own. */
 #pragma once
 
-#include "common/profile/costs.h"
+#include "common/query/costs.h"
 
 /* A parent has a lower index than its children. Links of 0 mean none. */
 struct call_node {

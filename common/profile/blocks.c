@@ -1,0 +1,93 @@
+#include "common/profile/blocks.h"
+
+#include "common/profile/passes.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+/* Under this, a second thread and its sums cost more than they save. */
+#define SHARED_SAMPLE_BYTES MIB
+
+struct block_reader {
+    const struct profile *profile;
+    const struct input *input;
+    const struct block_pass *pass;
+    atomic_size_t *turns;
+    void *context;
+    uint64_t malformed;
+};
+
+static bool read_block(struct sample_block *block, struct sample_reader *batch)
+{
+    block->count = sample_reader_read(batch, block->samples, SAMPLE_BLOCK);
+    const struct stack_ids stacks = *block->input->stack_ids;
+    const struct id_table threads = block->input->source->threads;
+    for (struct sample *sample = block->samples, *end = sample + block->count; sample < end;
+         sample++) {
+        /* A sample with no frame at all still has a cost, which must stand somewhere. */
+        sample->stack = stack_ids_get(&stacks, MAX(sample->stack, STACK_TRUNCATED));
+        sample->thread = id_table_get(&threads, sample->thread, 0);
+    }
+    return block->count;
+}
+
+static void *read_batches(void *context)
+{
+    struct block_reader *reader = context;
+    const uint32_t wanted = reader->pass->event;
+    AUTO_INPUT_PASS struct input_pass pass;
+    input_pass_init(&pass, reader->input, RECORD_BIT(RECORD_SAMPLES), reader->turns);
+    struct sample_block block = {reader->profile, reader->input};
+    for (struct record record; input_pass_next(&pass, &record);) {
+        struct sample_reader batch = sample_reader_over(record.payload);
+        block.event = input_find_event(reader->input, batch.sample.event);
+        if (block.event && (wanted == ALL_EVENTS || wanted == block.event->event))
+            while (read_block(&block, &batch))
+                reader->pass->visit(reader->context, &block);
+        reader->malformed += batch.cursor.failed;
+    }
+    return NULL;
+}
+
+static bool is_worth_sharing(const struct input *input)
+{
+    cpu_set_t cpus;
+    return reader_sample_bytes(input->source->reader) >= SHARED_SAMPLE_BYTES &&
+           (sched_getaffinity(0, sizeof(cpus), &cpus) != 0 || CPU_COUNT(&cpus) > 1);
+}
+
+uint64_t input_each_block(const struct profile *profile, const struct input *input,
+                          const struct block_pass *pass)
+{
+    AUTO_MAPPED_INPUT struct mapped_input mapped;
+    mapped_input_init(&mapped, profile, input);
+    atomic_size_t turns = 0;
+    struct block_reader first = {profile, &mapped.input, pass, &turns, pass->context};
+    struct block_reader second = {profile, &mapped.input, pass, &turns, pass->second_context};
+    pthread_t thread;
+    const bool shared = pass->second_context && is_worth_sharing(input) &&
+                        pthread_create(&thread, NULL, read_batches, &second) == 0;
+    read_batches(&first);
+    if (shared)
+        pthread_join(thread, NULL);
+    return first.malformed + second.malformed;
+}
+
+void block_select(struct sample_block *block, const struct sample_filter *filter)
+{
+    if (filter->outdated && filter->outdated[block->input->index] &&
+        (block->profile->events.items[block->event->event].flags & EVENT_IS_LEVEL))
+        block->count = 0;
+    if (!filter->stacks && !filter->threads && !filter->cpus.count && !filter->windows)
+        return;
+    const struct time_window window = input_window(filter, block->input);
+    size_t kept = 0;
+    for (size_t i = 0; i < block->count; i++) {
+        const struct sample *sample = &block->samples[i];
+        if (sample->time_ns >= window.from_ns && sample->time_ns < window.to_ns &&
+            thread_is_selected(filter, sample->thread) && cpu_is_selected(filter, sample->cpu) &&
+            stack_selection(filter, sample->stack) != SELECTION_OUT)
+            block->samples[kept++] = *sample;
+    }
+    block->count = kept;
+}

@@ -1,0 +1,35 @@
+/* A set of stacks, at a bit each. Once numbered, it also indexes an array of just its members. */
+#pragma once
+
+#include "common/base/macros.h"
+
+struct stack_set {
+    uint64_t *words;
+    uint32_t *members_before; /* by word; NULL until it is numbered */
+    size_t word_count;
+};
+
+/* Empty, with room for the ids up to and including stack_count. */
+void stack_set_init(struct stack_set *set, size_t stack_count);
+void stack_set_deinit(struct stack_set *set);
+#define AUTO_STACK_SET CLEANUP(stack_set_deinit)
+
+static inline void stack_set_add(struct stack_set *set, uint32_t stack)
+{
+    set->words[stack / 64] |= UINT64_C(1) << stack % 64;
+}
+
+static inline bool stack_set_has(const struct stack_set *set, uint32_t stack)
+{
+    return set->words[stack / 64] >> stack % 64 & 1;
+}
+
+/* Returns how many members there are. None may be added afterwards. */
+size_t stack_set_number(struct stack_set *set);
+
+/* How many members have a lower id. */
+static inline uint32_t stack_set_rank(const struct stack_set *set, uint32_t stack)
+{
+    const uint64_t lower = set->words[stack / 64] & ((UINT64_C(1) << stack % 64) - 1);
+    return set->members_before[stack / 64] + (uint32_t)__builtin_popcountll(lower);
+}
