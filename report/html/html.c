@@ -44,7 +44,18 @@ static const struct column member_columns[] = {
     DATA_COLUMN(page_members, title, COLUMN_TEXT),
     DATA_COLUMN(page_members, version, COLUMN_TEXT),
     DATA_COLUMN(page_members, recording, COLUMN_OBJECT),
+    DATA_COLUMN(page_members, measure, COLUMN_TEXT),
+    DATA_COLUMN(page_members, amount, COLUMN_COUNT),
 };
+
+static void describe_measure(struct html_page *page, struct page_members *members)
+{
+    const struct measure *measure = page->query->sampled;
+    members->measure = measure->is_cpu_time || !measure->event ? NULL : measure->title;
+    if (measure->is_amount)
+        members->amount = number_cell(page->query->sums->items[measure->event].base.weight);
+    TABLE_COLUMN(page->data.members, page_members, amount)->type = measure->quantity->column;
+}
 
 static void append_page(struct buffer *html, struct html_page *page, const struct table *warnings)
 {
@@ -55,6 +66,7 @@ static void append_page(struct buffer *html, struct html_page *page, const struc
     members->title = title;
     members->version = KPROF_VERSION;
     members->recording = view_recording_table(page->query, &data->arena);
+    describe_measure(page, members);
 
     AUTO_BUFFER struct buffer escaped_title = {0};
     AUTO_BUFFER struct buffer json = {0};

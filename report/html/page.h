@@ -27,6 +27,8 @@ struct page_members {
     const char *title;
     const char *version;
     const struct table *recording;
+    const char *measure;       /* its title; NULL for CPU time */
+    struct number_cell amount; /* of it in all, unless that only counts samples */
 };
 
 struct html_page {

@@ -120,11 +120,12 @@ setup() {
 
 @test "a missing, empty, foreign or newer file gets one line and exit 1" {
     : >empty
+    mkdir folder
     echo 'some text' >text
     printf 'PERFILE2\x68\0\0\0\0\0\0\0' >perf.data
     { head -c 16 krecord.data && printf '\x63\0\0\0' && tail -c +21 krecord.data; } >newer
     for case in 'absent:No such file' 'empty:is empty' 'text:not a recording' 'perf.data:is a perf.data' \
-        'newer:format version 99' '.:is a directory'; do
+        'newer:format version 99' 'folder:holds no recording'; do
         for tool in kreport kannotate; do
             run -1 "$tool" -i "${case%%:*}"
             assert_equal "${#lines[@]}" 1

@@ -1,5 +1,5 @@
 /* One function's source, assembly and blocks. Choosing in any of them marks the other two. */
-/* global report, make, fill, card, note, notices, chooser, absence, routeTo, link, format, present,
+/* global report, amountType, make, fill, card, note, notices, chooser, absence, routeTo, link, format, present,
    shortName, placeOf, counted, roveWithArrows, DataTable, GraphViewer, pictureOf, bringToMiddle */
 /* exported codePanel */
 "use strict";
@@ -37,6 +37,7 @@ function costColumns(members) {
     return [
         { key: "total_pct", heading: "Total", type: "percent" },
         { key: "self_pct", heading: "Self", type: "percent" },
+        { key: "self_value", heading: report.measure, type: amountType },
         { key: "wait_ns", heading: "Wait", type: "duration" },
         { key: "mispredicted", heading: missed, type: "count" },
     ].filter(({ key }) => members[key] > 0);
@@ -92,7 +93,7 @@ class CodePane {
         let best = -1;
         this.rows.forEach((row, index) => {
             const marked = this.lines[index].classList.toggle("marked", isMarked(row));
-            if (marked && (best < 0 || row.total_samples > this.rows[best].total_samples)) best = index;
+            if (marked && (best < 0 || row.total_pct > this.rows[best].total_pct)) best = index;
         });
         if (scroll && best >= 0) bringToMiddle(this.lines[best], this.element);
     }
@@ -132,7 +133,7 @@ class Listing {
         this.assembly = new CodePane(members, this.instructions, {
             headings: ["Address", "Instruction", this.instructions.some(({ line }) => line) && "Line"],
             cells: (row) => [
-                make("td.dim.address", null, row.address.slice(2)),
+                make("td.dim.address", null, (row.address || "").slice(2)),
                 make("td.text", { title: row.text }, row.text),
                 make("td.dim", { title: row.source }, placeOf(row)),
             ],
@@ -190,7 +191,7 @@ class Listing {
     mark(instructions, origin) {
         const chosen = new Set(instructions);
         const lines = new Set(instructions.flatMap(linesOf));
-        const hottestFirst = instructions.slice().sort((a, b) => b.total_samples - a.total_samples);
+        const hottestFirst = instructions.slice().sort((a, b) => b.total_pct - a.total_pct);
         this.source.mark(({ file, line }) => lines.has(lineKey(file, line)), origin !== this.source);
         this.assembly.mark((row) => chosen.has(row), origin !== this.assembly);
         if (this.graph) this.graph.mark(hottestFirst.map(({ block }) => block), origin !== this.graph);
@@ -263,7 +264,7 @@ function codePanel() {
         fill(
             facts,
             note(listingFacts(members)),
-            members.total_samples > 0 && link(routeTo("functions", { id: members.id }), "Callers and callees"),
+            members.total_pct > 0 && link(routeTo("functions", { id: members.id }), "Callers and callees"),
         );
         fill(body, listing.element);
         listing.reveal(parameters.get("file"), Number(parameters.get("line")));

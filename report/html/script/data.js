@@ -1,5 +1,5 @@
 /* The report's tables, as pack.h describes them. */
-/* exported report, shortName, present */
+/* exported amountType, report, shortName, present */
 "use strict";
 
 /**
@@ -64,6 +64,9 @@ function unpackTable(table) {
 }
 
 const report = unpackCell("object", packed.root);
+
+/** The column type of the measure's amounts, such as "size". */
+const amountType = report.columns.find(({ key }) => key === "amount").type;
 
 /**
  * @param {string} name

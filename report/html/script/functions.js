@@ -1,5 +1,5 @@
 /* The function table, with the callers and callees of the chosen row. */
-/* global report, make, fill, card, note, tiles, chooser, absence, remarks, routeTo, listingOf,
+/* global report, amountType, present, make, fill, card, note, tiles, chooser, absence, remarks, routeTo, listingOf,
    functionLink, shortName, placeOf, counted, DataTable */
 /* exported functionsPanel */
 "use strict";
@@ -46,9 +46,9 @@ function functionDetail(row) {
         note([row.module, placeOf(row)].filter(Boolean).join(" · ")),
         tiles([
             ["Self", "percent", row.self_pct],
-            ["Self time", "duration", row.self_ns],
+            present(row.self_value) ? [`Self ${report.measure}`, amountType, row.self_value] : ["Self time", "duration", row.self_ns],
             ["Total", "percent", row.total_pct],
-            ["Total time", "duration", row.total_ns],
+            present(row.total_value) ? [`Total ${report.measure}`, amountType, row.total_value] : ["Total time", "duration", row.total_ns],
         ]),
         make("h3", null, "Called by"),
         make("div.callers", null, callTable(row, "callee", "caller")),
@@ -96,15 +96,16 @@ function functionsPanel() {
     const { rows, missing, title } = report.functions;
     if (missing) return { content: absence("No profile", missing) };
     const detail = make("div.sticky", null);
-    const sections = GROUPINGS.map(([by]) => report[`${by}s`]);
+    const groupings = GROUPINGS.filter(([by]) => !report[`${by}s`].missing);
+    const sections = groupings.map(([by]) => report[`${by}s`]);
     const tables = sections.map((section, index) =>
         index ? new DataTable(section.rows, { limit: 100, quiet: true }) : functionTable(detail),
     );
     const { buttons, body, choose } = chooser(
-        GROUPINGS.map(([, label], index) => [
+        groupings.map(([, label], index) => [
             label,
             () => index
-                ? card(`By ${GROUPINGS[index][0]}`, title, tables[index].element, remarks(sections[index]))
+                ? card(`By ${groupings[index][0]}`, title, tables[index].element, remarks(sections[index]))
                 : make("div.split", null, card("By function", title, tables[0].element, functionRemarks()), detail),
         ]),
     );
@@ -112,7 +113,7 @@ function functionsPanel() {
     const search = make("input", { type: "search", placeholder: "Search names, files and modules  ( / )", "aria-label": "Search", input });
     const show = (parameters) => {
         const wanted = rows.find((row) => `${row.id}` === parameters.get("id") || row.function === parameters.get("name"));
-        if (wanted || parameters.has("by")) choose(Math.max(0, GROUPINGS.findIndex(([by]) => by === parameters.get("by"))));
+        if (wanted || parameters.has("by")) choose(Math.max(0, groupings.findIndex(([by]) => by === parameters.get("by"))));
         if (wanted || !tables[0].selected) tables[0].select(wanted || rows[0]);
     };
     return { content: [make("div.toolbar", null, buttons, search), body], show };

@@ -1,5 +1,5 @@
 /* The first tab: the main figures, the advice, the timeline and the hottest code. */
-/* global report, make, card, note, notices, remarks, tiles, link, routeTo, listingOf, functionLink, placeLink,
+/* global report, amountType, make, card, note, notices, remarks, tiles, link, routeTo, listingOf, functionLink, placeLink,
    format, present, capitalised, counted, DataTable, timelineCard */
 /* exported overviewPanel */
 "use strict";
@@ -85,6 +85,7 @@ function headlineTiles() {
     const figures = [
         [runTime, "duration", members.duration_ns],
         ["CPU time", "duration", members.cpu_time_ns],
+        [report.measure, amountType, report.amount],
         ["CPUs busy", "real", members.cpus_busy],
         [`Samples of ${report.recording.event}`, "count", report.functions.missing ? null : report.recording.samples],
         ["Instructions a cycle", "real", members.ipc],
@@ -104,11 +105,12 @@ function headlineTiles() {
  */
 function topCard(heading, rows, by) {
     if (!rows || !rows.length) return null;
+    const isOtherEvent = ({ key, type }) => ["magnitude", "size", "duration"].includes(type) && !key.startsWith("#");
     const columns = rows.columns.filter(
-        (column) => present(column.heading) && !["path", "magnitude"].includes(column.type) && !["pid", "process"].includes(column.key) &&
+        (column) => present(column.heading) && column.type !== "path" && !isOtherEvent(column) && !["pid", "process"].includes(column.key) &&
             (by === "function" || column.heading !== "Total"),
     );
-    const sampled = rows.filter((row) => row.self_samples > 0);
+    const sampled = rows.filter((row) => row.self_samples > 0 || row.self_pct > 0);
     const shown = Object.assign(sampled.slice(0, by === "function" ? 11 : 4), { columns });
     return card(heading, link(routeTo("functions", { by }), "Show all"), new DataTable(shown).element);
 }

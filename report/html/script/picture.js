@@ -4,7 +4,7 @@
 "use strict";
 
 const FLAMES = [
-    ["flame-cpu", "On the CPU"],
+    ["flame-cpu", report.measure || "On the CPU"],
     ["flame-inverted", "Inverted"],
     ["flame-wait", "Off the CPU"],
     ["flame-lock", "Lock waits"],
