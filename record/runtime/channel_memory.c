@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -23,14 +24,14 @@ static size_t size_of(const struct channel_memory *memory)
 
 /*
  * The target opens the file through our /proc/PID/fd, with no system call that a seccomp filter
- * would forbid. It cannot if we are not dumpable, as when file capabilities gave us CAP_PERFMON.
- * And the file counts against `ulimit -f`.
+ * would forbid. It cannot if we are not dumpable, or have privileges that it does not inherit, as
+ * when file capabilities gave us CAP_PERFMON. And the file counts against `ulimit -f`.
  */
 static bool make_file(struct channel_memory *memory, uint64_t cookie)
 {
     AUTO_FREE char *own_directory = realpath("/proc/self", NULL);
     struct rlimit file_limit;
-    if (!own_directory || prctl(PR_GET_DUMPABLE) != 1 ||
+    if (!own_directory || getauxval(AT_SECURE) || prctl(PR_GET_DUMPABLE) != 1 ||
         getrlimit(RLIMIT_FSIZE, &file_limit) != 0 || file_limit.rlim_cur < size_of(memory))
         return false;
     const int fd = memfd_create("krecord", MFD_CLOEXEC | MFD_ALLOW_SEALING);
