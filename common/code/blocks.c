@@ -2,7 +2,7 @@
 
 #include "common/code/loops.h"
 
-struct builder {
+struct flow_builder {
     struct flow_graph *graph;
     const instruction_vector *instructions;
     const range_vector *ranges;
@@ -27,7 +27,7 @@ uint32_t range_find(const struct code_range *range, const instruction_vector *in
 }
 
 /* A jump into an instruction, as over a lock prefix, counts as one to its start. */
-static uint32_t find_target(const struct builder *builder, uint32_t group,
+static uint32_t find_target(const struct flow_builder *builder, uint32_t group,
                             const struct instruction *jump)
 {
     if (!jump->has_target || (jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH))
@@ -42,7 +42,7 @@ static uint32_t find_target(const struct builder *builder, uint32_t group,
     return NO_INDEX;
 }
 
-static void resolve_jumps(struct builder *builder, const struct code_range *range)
+static void resolve_jumps(struct flow_builder *builder, const struct code_range *range)
 {
     for (uint32_t i = range->first; i < range->first + range->count; i++) {
         builder->jumps_to[i] = find_target(builder, range->group, &builder->instructions->items[i]);
@@ -71,7 +71,7 @@ static bool runs_on(enum flow flow)
     return flow == FLOW_NEXT || flow == FLOW_CALL || flow == FLOW_BRANCH;
 }
 
-static void split_range(struct builder *builder, uint32_t range_index)
+static void split_range(struct flow_builder *builder, uint32_t range_index)
 {
     const struct code_range *range = &builder->ranges->items[range_index];
     struct flow_graph *graph = builder->graph;
@@ -119,7 +119,7 @@ static enum block_exit exit_of(const struct instruction *last, bool jumps_inside
     }
 }
 
-static void link_block(const struct builder *builder, struct block *block)
+static void link_block(const struct flow_builder *builder, struct block *block)
 {
     const struct code_range *range = &builder->ranges->items[block->range];
     const uint32_t last = block->first + block->count - 1;
@@ -141,7 +141,7 @@ void flow_graph_build(struct flow_graph *graph, const instruction_vector *instru
     *graph = (struct flow_graph){.block_of = NEW_ARRAY(uint32_t, instructions->count)};
     AUTO_FREE uint32_t *jumps_to = NEW_ARRAY(uint32_t, instructions->count);
     AUTO_FREE bool *is_target = NEW_ARRAY(bool, instructions->count);
-    struct builder builder = {graph, instructions, ranges, jumps_to, is_target};
+    struct flow_builder builder = {graph, instructions, ranges, jumps_to, is_target};
     VECTOR_EACH (range, ranges)
         resolve_jumps(&builder, range);
     for (uint32_t range = 0; range < ranges->count; range++)

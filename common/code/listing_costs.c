@@ -9,7 +9,7 @@ struct account {
 };
 
 /* Accounts are numbered: the function, then lines, instructions and blocks. */
-struct ledger {
+struct cost_ledger {
     struct listing *listing;
     VECTOR(struct account) accounts;
     uint32_t first_line, first_instruction, first_block;
@@ -18,7 +18,7 @@ struct ledger {
     u32_vector charged;          /* scratch */
 };
 
-static void open_accounts(struct ledger *ledger)
+static void open_accounts(struct cost_ledger *ledger)
 {
     struct listing *listing = ledger->listing;
     listing->instruction_costs = NEW_ARRAY(struct code_cost, listing->instructions.count);
@@ -35,7 +35,7 @@ static void open_accounts(struct ledger *ledger)
         vector_push(&ledger->accounts, (struct account){&listing->block_costs[i]});
 }
 
-static void index_sites(struct ledger *ledger)
+static void index_sites(struct cost_ledger *ledger)
 {
     const struct listing *listing = ledger->listing;
     const struct profile *profile = listing->profile;
@@ -51,7 +51,7 @@ static void index_sites(struct ledger *ledger)
 }
 
 /* Lists the frame's accounts in `charged`: with `callers`, also the lines of the inlined calls. */
-static void list_accounts(struct ledger *ledger, uint32_t frame, bool callers)
+static void list_accounts(struct cost_ledger *ledger, uint32_t frame, bool callers)
 {
     const struct listing *listing = ledger->listing;
     ledger->charged.count = 0;
@@ -68,8 +68,8 @@ static void list_accounts(struct ledger *ledger, uint32_t frame, bool callers)
     vector_push(&ledger->charged, ledger->first_block + listing->flow.block_of[site->instruction]);
 }
 
-static void charge_stack(struct ledger *ledger, const struct stack_cost *entry, struct cost sampled,
-                         uint64_t wait_ns)
+static void charge_stack(struct cost_ledger *ledger, const struct stack_cost *entry,
+                         struct cost sampled, uint64_t wait_ns)
 {
     const struct stack *stacks = ledger->listing->profile->stacks.items;
     list_accounts(ledger, stacks[entry->stack].frame, false);
@@ -93,7 +93,7 @@ static void charge_stack(struct ledger *ledger, const struct stack_cost *entry, 
 void listing_add_costs(struct listing *listing)
 {
     const struct charges *charges = listing->charges;
-    struct ledger ledger = {listing};
+    struct cost_ledger ledger = {listing};
     open_accounts(&ledger);
     index_sites(&ledger);
     VECTOR_EACH (entry, &charges->sampled.stacks)

@@ -15,7 +15,7 @@ struct vertex {
     bool is_entry;
 };
 
-struct search {
+struct loop_search {
     struct flow_graph *graph;
     struct vertex *vertices;
     uint8_t *cut; /* by block, a bit an edge */
@@ -23,19 +23,19 @@ struct search {
     u32_vector path, open;
 };
 
-static bool is_cut(const struct search *search, uint32_t block, uint32_t edge)
+static bool is_cut(const struct loop_search *search, uint32_t block, uint32_t edge)
 {
     return search->cut[block] >> edge & 1;
 }
 
-static void enter(struct search *search, uint32_t block)
+static void enter(struct loop_search *search, uint32_t block)
 {
     search->vertices[block].order = search->vertices[block].lowest = ++search->visited;
     vector_push(&search->path, block);
     vector_push(&search->open, block);
 }
 
-static void leave(struct search *search, uint32_t block)
+static void leave(struct loop_search *search, uint32_t block)
 {
     const struct vertex *vertex = &search->vertices[block];
     if (--search->path.count) {
@@ -47,7 +47,7 @@ static void leave(struct search *search, uint32_t block)
 }
 
 /* Tarjan's algorithm, without recursion. */
-static void find_components(struct search *search, uint32_t root)
+static void find_components(struct loop_search *search, uint32_t root)
 {
     enter(search, root);
     while (search->path.count) {
@@ -74,7 +74,7 @@ struct component {
     uint32_t loop;
 };
 
-static void survey(struct search *search, struct component *components)
+static void survey(struct loop_search *search, struct component *components)
 {
     const struct block *blocks = search->graph->blocks.items;
     const uint32_t count = (uint32_t)search->graph->blocks.count;
@@ -97,7 +97,7 @@ static void survey(struct search *search, struct component *components)
     }
 }
 
-static void open_loop(struct search *search, struct component *component, uint32_t depth)
+static void open_loop(struct loop_search *search, struct component *component, uint32_t depth)
 {
     struct flow_graph *graph = search->graph;
     const uint32_t header = component->entries ? component->first_entry : component->first_block;
@@ -106,7 +106,7 @@ static void open_loop(struct search *search, struct component *component, uint32
     vector_push(&graph->loops, (struct loop){header, graph->blocks.items[header].loop, depth});
 }
 
-static void join_loop(struct search *search, uint32_t index, const struct component *component)
+static void join_loop(struct loop_search *search, uint32_t index, const struct component *component)
 {
     struct block *block = &search->graph->blocks.items[index];
     block->loop = component->loop;
@@ -121,7 +121,7 @@ static void join_loop(struct search *search, uint32_t index, const struct compon
     }
 }
 
-static void find_level(struct search *search, uint32_t depth)
+static void find_level(struct loop_search *search, uint32_t depth)
 {
     const uint32_t count = (uint32_t)search->graph->blocks.count;
     memset(search->vertices, 0, count * sizeof(*search->vertices));
@@ -145,7 +145,7 @@ void loops_find(struct flow_graph *graph)
 {
     AUTO_FREE struct vertex *vertices = NEW_ARRAY(struct vertex, graph->blocks.count);
     AUTO_FREE uint8_t *cut = NEW_ARRAY(uint8_t, graph->blocks.count);
-    struct search search = {.graph = graph, .vertices = vertices, .cut = cut};
+    struct loop_search search = {.graph = graph, .vertices = vertices, .cut = cut};
     for (uint32_t depth = 1; graph->blocks.count && depth <= LOOP_DEPTH_LIMIT; depth++) {
         const size_t before = graph->loops.count;
         find_level(&search, depth);

@@ -11,7 +11,7 @@ struct definition {
     bool has_open_wait, has_ended_wait;
 };
 
-struct loading {
+struct catalog_loading {
     struct lock_catalog *catalog;
     struct lock_capture_record *captures; /* by input */
     bool *captured;
@@ -21,14 +21,14 @@ struct loading {
 
 static void on_capture(void *context, const struct input *input, const void *record)
 {
-    struct loading *loading = context;
+    struct catalog_loading *loading = context;
     loading->captures[input->index] = *(const struct lock_capture_record *)record;
     loading->captured[input->index] = true;
 }
 
 static void on_lock(void *context, const struct input *input, const void *record)
 {
-    struct loading *loading = context;
+    struct catalog_loading *loading = context;
     const uint32_t id = ((const struct lock_record *)record)->id;
     if (!id)
         return;
@@ -44,7 +44,8 @@ static void on_lock(void *context, const struct input *input, const void *record
     lock->first_stack = lock->first_stack ? input_stack(input, lock->first_stack) : STACK_EMPTY;
 }
 
-static void note_wait(struct loading *loading, const struct input *input, uint32_t lock, bool open)
+static void note_wait(struct catalog_loading *loading, const struct input *input, uint32_t lock,
+                      bool open)
 {
     const uint32_t number = id_map_get(&loading->catalog->lock_ids, key_pair(input->index, lock));
     if (!number)
@@ -69,7 +70,7 @@ static void on_long_waits(void *context, const struct input *input, const void *
 
 static void on_function(void *context, const struct input *input, const void *record)
 {
-    struct loading *loading = context;
+    struct catalog_loading *loading = context;
     struct lock_catalog *catalog = loading->catalog;
     const struct lock_function_record *function = record;
     const char *name = interner_string(&catalog->strings, function->name);
@@ -110,7 +111,7 @@ static uint32_t add_lock(struct lock_catalog *catalog, const struct lock_record 
 }
 
 /* The Nth lock of a name in one input is the Nth of that name in another. */
-static void merge_locks(struct loading *loading)
+static void merge_locks(struct catalog_loading *loading)
 {
     struct lock_catalog *catalog = loading->catalog;
     CLEANUP(id_map_deinit) struct id_map namesakes = {0};
@@ -136,7 +137,7 @@ static void merge_locks(struct loading *loading)
     }
 }
 
-static bool merge_captures(const struct loading *loading)
+static bool merge_captures(const struct catalog_loading *loading)
 {
     struct lock_catalog *catalog = loading->catalog;
     bool any = false;
@@ -168,7 +169,7 @@ struct error *lock_catalog_init(struct lock_catalog *catalog, const struct query
     AUTO_FREE struct lock_capture_record *captures =
         NEW_ARRAY(struct lock_capture_record, profile->inputs.count);
     AUTO_FREE bool *captured = NEW_ARRAY(bool, profile->inputs.count);
-    struct loading loading = {catalog, captures, captured};
+    struct catalog_loading loading = {catalog, captures, captured};
     profile_each_record(profile, handlers, ARRAY_COUNT(handlers), &loading);
     merge_locks(&loading);
     vector_deinit(&loading.definitions);

@@ -2,12 +2,12 @@
 
 #include "common/locks/wait_pass.h"
 
-struct gathering {
+struct off_cpu_gathering {
     struct off_cpu *off_cpu;
     struct id_map by_thread;
 };
 
-static void add_part(struct gathering *gathering, const struct seen_waits *waits,
+static void add_part(struct off_cpu_gathering *gathering, const struct seen_waits *waits,
                      enum wait_reason reason, uint64_t part_ns)
 {
     struct off_cpu *off_cpu = gathering->off_cpu;
@@ -61,7 +61,7 @@ struct error *off_cpu_init(struct off_cpu *off_cpu, const struct query *query)
 {
     *off_cpu = (struct off_cpu){0};
     TRY(lock_catalog_init(&off_cpu->catalog, query));
-    struct gathering gathering = {off_cpu};
+    struct off_cpu_gathering gathering = {off_cpu};
     wait_pass(&off_cpu->catalog, &(struct wait_visitor){.waits = on_waits}, &gathering);
     id_map_deinit(&gathering.by_thread);
     site_costs_finish(&off_cpu->sites, &off_cpu->catalog.sites);

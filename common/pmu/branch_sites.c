@@ -50,13 +50,13 @@ struct error *branch_source_load(const struct profile *profile, enum branch_sour
     return NULL;
 }
 
-struct loader {
+struct site_loader {
     const struct query *query;
     struct branch_sites *result;
     struct interner places; /* numbered as the sites are */
 };
 
-static struct branch_site *find_site(struct loader *loader, uint32_t frame_id,
+static struct branch_site *find_site(struct site_loader *loader, uint32_t frame_id,
                                      enum branch_kind kind)
 {
     const struct frame *frame = &loader->query->profile->frames.items[frame_id];
@@ -70,7 +70,7 @@ static struct branch_site *find_site(struct loader *loader, uint32_t frame_id,
 
 static void add_sites(void *context, const struct input *input, const void *decoded)
 {
-    struct loader *loader = context;
+    struct site_loader *loader = context;
     const struct branch_sites_record *record = decoded;
     const struct query *query = loader->query;
     const double part = filter_share(query, input, record->from_ns, record->to_ns);
@@ -122,7 +122,7 @@ struct error *branch_sites_load(struct branch_sites *sites, const struct query *
                                        ?: branch_source_caveat(sites->source));
     TRY(check_filters(query, sites->source));
 
-    struct loader loader = {.query = query, .result = sites};
+    struct site_loader loader = {.query = query, .result = sites};
     profile_each_record(profile, &(struct record_handler){&branch_sites_schema, add_sites}, 1,
                         &loader);
     interner_deinit(&loader.places);

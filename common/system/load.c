@@ -54,7 +54,7 @@ const struct system_metric system_metrics[] = {
 /* A rate over less time than this is mostly rounding, and makes no peak. */
 #define SHORTEST_PEAK_S 0.1
 
-struct loading {
+struct system_loading {
     struct system_load *load;
     const struct query *query;
     struct id_map cpu_slots;
@@ -109,14 +109,14 @@ double cpu_state_pct(const struct cpu_ticks *cpu, enum cpu_state state)
 
 static void keep_layout(void *context, UNUSED const struct input *input, const void *record)
 {
-    struct system_load *load = ((struct loading *)context)->load;
+    struct system_load *load = ((struct system_loading *)context)->load;
     AUTO_BUFFER struct buffer payload = {0};
     schema_encode(&system_layout_schema, record, &payload);
     load->layout = schema_decode(&system_layout_schema, buffer_bytes(&payload), &load->arena);
 }
 
-static struct cpu_ticks add_cpus(struct loading *loading, const struct system_sample_record *sample,
-                                 double share)
+static struct cpu_ticks add_cpus(struct system_loading *loading,
+                                 const struct system_sample_record *sample, double share)
 {
     struct system_load *load = loading->load;
     struct cpu_ticks machine = {0};
@@ -149,7 +149,7 @@ static struct metric_sum level(double value, double seconds)
 
 static void add_sample(void *context, const struct input *input, const void *record)
 {
-    struct loading *loading = context;
+    struct system_loading *loading = context;
     struct system_load *load = loading->load;
     const struct system_sample_record *sample = record;
     const uint64_t end_ns = sample->time_us * NS_PER_US;
@@ -200,7 +200,7 @@ struct error *system_load_init(struct system_load *load, const struct query *que
     if (!profile_has_records(profile, RECORD_SYSTEM_LAYOUT))
         return error_no_data("the recording says nothing of its machine's load. Record with "
                              "krecord, and without --no-system");
-    struct loading loading = {load, query};
+    struct system_loading loading = {load, query};
     profile_each_record(profile, handlers, ARRAY_COUNT(handlers), &loading);
     id_map_deinit(&loading.cpu_slots);
     for (uint32_t i = 0; i < METRIC_COUNT; i++)

@@ -15,7 +15,7 @@
 /* Viewers want one number for a process, and merged hosts may share pids. Linux's are below it. */
 #define PIDS_PER_INPUT (UINT64_C(1) << 22)
 
-struct slice {
+struct trace_slice {
     uint64_t start_ns, end_ns;
     uint32_t thread;
     uint32_t stack;
@@ -29,7 +29,7 @@ struct trace {
     const struct profile *profile;
     struct output *output;
     struct lock_catalog catalog;
-    VECTOR(struct slice) slices;
+    VECTOR(struct trace_slice) slices;
     uint64_t unplaced_ns; /* short waits, which are stored without their times */
     bool has_events;
     struct arena scratch;
@@ -46,9 +46,9 @@ static void add_sample(void *context, const struct profile_sample *sample)
 {
     struct trace *trace = context;
     if (!sample->hidden)
-        vector_push(&trace->slices,
-                    (struct slice){sample->time_ns - MIN(sample->cost.weight, sample->time_ns),
-                                   sample->time_ns, sample->thread, sample->stack});
+        vector_push(&trace->slices, (struct trace_slice){
+                                        sample->time_ns - MIN(sample->cost.weight, sample->time_ns),
+                                        sample->time_ns, sample->thread, sample->stack});
 }
 
 static void add_waits(void *context, const struct seen_waits *waits)
@@ -64,17 +64,18 @@ static void add_waits(void *context, const struct seen_waits *waits)
     VECTOR_EACH (wake, &waits->single->wakes)
         if (!culprit || wake->blame_ns >= culprit->blame_ns)
             culprit = wake;
-    vector_push(&trace->slices,
-                (struct slice){waits->start_ns, waits->start_ns + waits->times.wait_ns,
-                               waits->key.thread, waits->key.stack, waits->key.lock,
-                               culprit ? input_stack(waits->input, culprit->stack) : STACK_EMPTY,
-                               waits->key.reason, true});
+    vector_push(
+        &trace->slices,
+        (struct trace_slice){waits->start_ns, waits->start_ns + waits->times.wait_ns,
+                             waits->key.thread, waits->key.stack, waits->key.lock,
+                             culprit ? input_stack(waits->input, culprit->stack) : STACK_EMPTY,
+                             waits->key.reason, true});
 }
 
 static int compare_slices(const void *left, const void *right)
 {
-    const struct slice *a = left;
-    const struct slice *b = right;
+    const struct trace_slice *a = left;
+    const struct trace_slice *b = right;
     return a->thread != b->thread ? COMPARE(a->thread, b->thread)
                                   : COMPARE(a->start_ns, b->start_ns);
 }
@@ -85,15 +86,15 @@ static void remove_overlaps(struct trace *trace)
     vector_sort(&trace->slices, compare_slices);
     size_t kept = 0;
     VECTOR_EACH (next, &trace->slices) {
-        struct slice slice = *next;
+        struct trace_slice slice = *next;
         while (kept && slice.is_wait) {
-            struct slice *last = &trace->slices.items[kept - 1];
+            struct trace_slice *last = &trace->slices.items[kept - 1];
             if (last->thread != slice.thread || last->is_wait || last->end_ns <= slice.start_ns)
                 break;
             last->end_ns = slice.start_ns;
             kept -= last->start_ns >= last->end_ns;
         }
-        const struct slice *last = kept ? &trace->slices.items[kept - 1] : NULL;
+        const struct trace_slice *last = kept ? &trace->slices.items[kept - 1] : NULL;
         if (last && last->thread == slice.thread) {
             const uint64_t jitter_ns = slice.is_wait ? 0 : (slice.end_ns - slice.start_ns) / 2;
             if (slice.start_ns < last->end_ns + jitter_ns)
@@ -119,8 +120,8 @@ static void begin_event(struct trace *trace, char phase, uint32_t thread_index, 
     trace->has_events = true;
 }
 
-static void begin_slice(struct trace *trace, const struct slice *first, const struct slice *last,
-                        const char *category, const char *name)
+static void begin_slice(struct trace *trace, const struct trace_slice *first,
+                        const struct trace_slice *last, const char *category, const char *name)
 {
     const uint64_t length_ns = last->end_ns - first->start_ns;
     begin_event(trace, 'X', first->thread, name);
@@ -175,7 +176,7 @@ struct wait_arguments {
     const char *woken_by;
 };
 
-static void write_wait(struct trace *trace, const struct slice *wait)
+static void write_wait(struct trace *trace, const struct trace_slice *wait)
 {
     const char *reason = wait_reason_name(wait->reason);
     const char *lock = wait->lock ? trace->catalog.locks.items[wait->lock].name : NULL;
@@ -194,22 +195,22 @@ static void write_wait(struct trace *trace, const struct slice *wait)
     end_event(trace, arguments);
 }
 
-static uint32_t function_of(const struct trace *trace, const struct slice *slice)
+static uint32_t function_of(const struct trace *trace, const struct trace_slice *slice)
 {
     return frame_innermost(trace->profile, stack_frame(trace->profile, slice->stack))->function;
 }
 
 /* One slice for the unbroken run that starts here, and its functions under it. Returns its end. */
-static const struct slice *write_run(struct trace *trace, const struct slice *first)
+static const struct trace_slice *write_run(struct trace *trace, const struct trace_slice *first)
 {
-    const struct slice *const limit = trace->slices.items + trace->slices.count;
-    const struct slice *end = first + 1;
+    const struct trace_slice *const limit = trace->slices.items + trace->slices.count;
+    const struct trace_slice *end = first + 1;
     while (end < limit && !end->is_wait && end->thread == first->thread &&
            end->start_ns == end[-1].end_ns)
         end++;
     begin_slice(trace, first, end - 1, "running", "running");
     end_event(trace, NULL);
-    for (const struct slice *last = first; last < end; last++) {
+    for (const struct trace_slice *last = first; last < end; last++) {
         if (last + 1 < end && function_of(trace, last + 1) == function_of(trace, first))
             continue;
         begin_slice(trace, first, last, "function",
@@ -222,10 +223,10 @@ static const struct slice *write_run(struct trace *trace, const struct slice *fi
 
 static void write_events(struct trace *trace)
 {
-    const struct slice *const limit = trace->slices.items + trace->slices.count;
+    const struct trace_slice *const limit = trace->slices.items + trace->slices.count;
     uint32_t named = UINT32_MAX;
     buffer_append_string(&trace->output->buffer, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[");
-    for (const struct slice *slice = trace->slices.items; slice < limit;) {
+    for (const struct trace_slice *slice = trace->slices.items; slice < limit;) {
         if (slice->thread != named) {
             named = slice->thread;
             write_name(trace, named, "process_name", trace->profile->threads.items[named].process);

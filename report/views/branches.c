@@ -30,14 +30,14 @@ static const struct column columns[] = {
     DATA_COLUMN(branch_row, source, COLUMN_TEXT),
 };
 
-struct builder {
+struct branch_builder {
     const struct view_request *request;
     struct document *document;
     const struct branch_sites *sites;
     uint64_t all_mispredicted; /* the base of the shares */
 };
 
-static struct branch_row *add_row(const struct builder *builder, struct branch_count count,
+static struct branch_row *add_row(const struct branch_builder *builder, struct branch_count count,
                                   double pct)
 {
     const struct branch_count of_all = {builder->all_mispredicted, count.mispredicted};
@@ -47,7 +47,8 @@ static struct branch_row *add_row(const struct builder *builder, struct branch_c
         .mispredict_pct = real_cell(pct), .source = branch_source_name(builder->sites->source));
 }
 
-static void add_place(const struct builder *builder, const struct branch_site *site, bool by_site)
+static void add_place(const struct branch_builder *builder, const struct branch_site *site,
+                      bool by_site)
 {
     const struct profile *profile = builder->request->profile;
     const enum branch_source source = builder->sites->source;
@@ -85,7 +86,7 @@ static int compare_mispredicts(const void *left, const void *right)
                ?: COMPARE(key_pair(a->frame, a->kind), key_pair(b->frame, b->kind));
 }
 
-static void add_places(struct builder *builder, bool by_site)
+static void add_places(struct branch_builder *builder, bool by_site)
 {
     const struct profile *profile = builder->request->profile;
     AUTO_VECTOR VECTOR(struct branch_site) places = {0};
@@ -110,7 +111,7 @@ static void add_places(struct builder *builder, bool by_site)
     builder->document->omitted_rows = places.count - shown;
 }
 
-static void add_kinds(struct builder *builder, const struct branch_totals *totals)
+static void add_kinds(struct branch_builder *builder, const struct branch_totals *totals)
 {
     struct document *document = builder->document;
     /* A branch stack's kinds are of taken branches, and the counters' total is of all. */
@@ -210,7 +211,7 @@ static struct error *build(const struct view_request *request, struct document *
 
     set_totals(document, &totals, source);
     DOCUMENT_ROWS(document, columns);
-    struct builder builder = {request, document, &sites};
+    struct branch_builder builder = {request, document, &sites};
     if (by_kind || no_sites) {
         add_kinds(&builder, &totals);
     } else {

@@ -82,7 +82,7 @@ static const struct column branch_columns[] = {
 #define BRIEF(columns) true, (columns), ARRAY_COUNT(columns)
 
 /* A view with nothing to say leaves its section out. */
-static const struct section {
+static const struct summary_section {
     struct column member; /* without a key for the functions, which are `rows` itself */
     const char *heading;
     const struct view *view;
@@ -187,7 +187,7 @@ static void add_facts(const struct query *query, struct document *document)
             "Run time, simulated";
 }
 
-static struct error *add_section(const struct query *query, const struct section *section,
+static struct error *add_section(const struct query *query, const struct summary_section *section,
                                  size_t row_limit, struct document *document)
 {
     struct document *part = document_add_part(document);
@@ -231,7 +231,7 @@ static struct error *build(const struct view_request *request, struct document *
     return NULL;
 }
 
-static void print_brief(const struct document *part, const struct section *section,
+static void print_brief(const struct document *part, const struct summary_section *section,
                         struct output *output)
 {
     const char *explanation = TABLE_HOLDS(part->members, topdown_members)

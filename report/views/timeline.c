@@ -72,7 +72,7 @@ static const struct {
     {CELL(metrics[SYSTEM_SENT_BYTES]), "Network out/s"},
 };
 
-struct step {
+struct timeline_step {
     struct cost cost;
     uint64_t lock_wait_ns;
     uint32_t top_function;
@@ -82,7 +82,7 @@ struct step {
 struct timeline {
     const struct query *query;
     struct steps steps;
-    struct step *list;
+    struct timeline_step *list;
     struct id_map weight_slots; /* by step and function */
     u64_vector weights;
     bool has_locks;
@@ -102,7 +102,7 @@ static void add_sample(void *context, const struct profile_sample *sample)
     if (sample->hidden)
         return;
     const size_t index = steps_index(&timeline->steps, sample->time_ns);
-    struct step *step = &timeline->list[index];
+    struct timeline_step *step = &timeline->list[index];
     cost_add(&step->cost, sample->cost);
 
     const uint32_t function =
@@ -138,7 +138,7 @@ static void add_waits(void *context, const struct seen_waits *waits)
 static void collect(struct timeline *timeline)
 {
     const struct query *query = timeline->query;
-    timeline->list = NEW_ARRAY(struct step, timeline->steps.count);
+    timeline->list = NEW_ARRAY(struct timeline_step, timeline->steps.count);
     query_each_sample(query, query->event, add_sample, timeline);
     AUTO_LOCK_CATALOG struct lock_catalog catalog;
     AUTO_ERROR struct error *error = lock_catalog_init(&catalog, query);
@@ -170,7 +170,7 @@ static void add_rows(const struct timeline *timeline, struct document *document)
 
     DOCUMENT_ROWS(document, columns);
     for (size_t i = 0; i < steps->count; i++) {
-        const struct step *step = &timeline->list[i];
+        const struct timeline_step *step = &timeline->list[i];
         TABLE_ADD(
             document->rows, timeline_row, .time_ns = number_cell(steps_start_ns(steps, i)),
             .duration_ns = number_cell(length_ns(steps, i)),

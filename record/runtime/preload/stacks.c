@@ -13,7 +13,7 @@
 /* Without the bits that pointer authentication signs. */
 #define CODE_ADDRESS(word) ((word) & ((UINT64_C(1) << 48) - 1))
 
-struct stack_walk {
+struct caller_walk {
     struct known_stack *stack;
     const uint64_t *probe;
     const uint64_t *frame_bottom;
@@ -38,7 +38,7 @@ static const uint64_t *find_return(const uint64_t *bottom, const uint64_t *top, 
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *argument)
 {
-    struct stack_walk *walk = argument;
+    struct caller_walk *walk = argument;
     struct known_stack *stack = walk->stack;
     int interrupted = 0;
     const uint64_t address = CODE_ADDRESS(_Unwind_GetIPInfo(context, &interrupted));
@@ -87,7 +87,7 @@ static uint32_t unwind(struct runtime_thread *thread, const uint64_t *probe, uin
 {
     const uint32_t index = thread->stack_count++ % LONE_SITE;
     struct known_stack *stack = &thread->slot->stacks[index];
-    struct stack_walk walk = {stack, probe, probe, site, .repeatable = true};
+    struct caller_walk walk = {stack, probe, probe, site, .repeatable = true};
     thread->slot->stack_keys[index] = 0;
     stack->shape = stack->page_serial = 0;
     side_stack_run(thread->side_stack, walk_stack, &walk);
