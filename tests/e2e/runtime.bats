@@ -142,10 +142,11 @@ assert_tallied() {
 
 @test "a krecord with file capabilities reaches a target that has none" {
     need_root
+    setpriv --dump | grep -q "bounding set:.*perfmon" || skip "needs CAP_PERFMON"
     command -v setcap >/dev/null || skip "needs setcap"
     enter_user_directory
     cp "$PROGRAMS/delicate" .
-    setcap cap_ipc_lock+ep krecord || skip "the file system keeps no capabilities"
+    setcap cap_perfmon+ep krecord || skip "the file system keeps no capabilities"
     as_user krecord -q --locks=exact -- ./delicate plain
     assert_counted 2 wait_plainly
     setpriv --reuid 65534 --regid 65534 --clear-groups ./krecord -q --locks=exact -- ./delicate plain
