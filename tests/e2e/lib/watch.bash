@@ -27,8 +27,7 @@ is_crash() {
 
 # is_excused STATUS. `run` keeps the status that it was given in expected_rc, and -1 for `run !`.
 is_excused() {
-    local reader_left=141
-    (($1 == reader_left || $1 == ${expected_rc:-0})) ||
+    (($1 == ${expected_rc:-0})) ||
         { ((${failure_allowed:-0} || ${expected_rc:-0} == -1)) && ! is_crash "$1"; }
 }
 
@@ -44,6 +43,8 @@ names_tool() {
 
 # judge STATUS COMMAND...: returns that status. jq's 1 is the answer "false".
 judge() {
+    local reader_left=141
+    (($1 != reader_left)) || return "$1"
     case $2 in
     jq | gojq) (($1 == 1)) ;;
     *) (! names_tool "${@:2}") || is_excused "$1" ;; # the subshell spares the test's BASH_REMATCH
