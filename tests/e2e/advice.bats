@@ -208,7 +208,7 @@ assert_mended() {
     assert_contains "$(kreport advice)" "The samples are of page-faults"
 }
 
-@test "findings are ranked by the time at stake, and the summary ends with three" {
+@test "the findings of a real run are ranked by the time at stake, and the summary ends with them" {
     krecord -- sh -c "for scene in allocate allocate spin spin spin; do
         '$BATS_FILE_TMPDIR/scenes' \$scene; done"
     assert_equal "$(query '[.rows[].at_stake_ns] | length > 1 and . == (sort | reverse)' advice)" true
