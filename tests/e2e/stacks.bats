@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Whole stacks from code without frame pointers.
 # Short runs sample user code only: the kernel's work in exec and exit can reach 5% of them.
+# stacks_kernel.bats has the same cases for samples in the kernel.
 load lib/common
 load lib/stacks
 

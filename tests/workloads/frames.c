@@ -1,4 +1,4 @@
-/* Spends its time under frames that are hard to unwind. Usage: frames KINDS MILLISECONDS [DEPTH] */
+/* [TOUCH_STACK=1] frames KINDS MILLISECONDS [DEPTH]: works under frames that are hard to unwind. */
 #include "tests/workloads/burn.h"
 
 #include <alloca.h>
@@ -137,6 +137,13 @@ NOINLINE static void in_thread(void)
     pthread_join(thread, NULL);
 }
 
+/* The kernel copies nothing of a stack whose top is in a page that was never touched. */
+NOINLINE static void touch_stack(void)
+{
+    char pages[4 * OWN_STACK_BYTES] = {0};
+    __asm__ volatile("" : : "r"(pages) : "memory");
+}
+
 NOINLINE int main(int count, char **arguments)
 {
     static const struct {
@@ -151,6 +158,8 @@ NOINLINE int main(int count, char **arguments)
         return 2;
     duration_ms = atoi(arguments[2]);
     depth_wanted = count > 3 ? atoi(arguments[3]) : 1;
+    if (getenv("TOUCH_STACK"))
+        touch_stack();
     for (size_t i = 0; i < sizeof(kinds) / sizeof(kinds[0]); i++)
         if (strstr(arguments[1], kinds[i].name))
             kinds[i].run();
