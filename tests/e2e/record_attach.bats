@@ -73,7 +73,7 @@ WORKER_SAMPLES='[.rows[] | select(.thread == "worker") | .self_samples]'
     assert_equal "$(query "$WORKER_SAMPLES | length" hotspots --by thread)" 80
     assert_between "$(query "$WORKER_SAMPLES | min" hotspots --by thread)" 15 30
     assert_between "$(query "$WORKER_SAMPLES | max" hotspots --by thread)" 20 34
-    assert_between "$(query .cpu_time_ns)" "0.85 * $(cat used)" "1.15 * $(cat used) + $(stolen_ns)"
+    assert_between "$(query .cpu_time_ns)" "0.85 * $(cat used)" "1.15 * $(cat used) + $(stolen_ns "$(cat used)")"
 }
 
 @test "1,000 threads are all recorded" {

@@ -18,7 +18,7 @@ mock_core_pmu() {
 @test "simulated Linux 4.19: launching and attaching ask for nothing newer" {
     on_kernel 4.19 ./split 200
     assert_between "$(of_function main total_pct)" 95 100
-    assert_between "$(query .cpu_time_ns)" 195e6 "400e6 + $(stolen_ns)"
+    assert_between "$(query .cpu_time_ns)" 195e6 "400e6 + $(stolen_ns 200000000)"
     background ./split 60000
     wait_until test "/proc/$pid/exe" -ef split
     on_kernel 4.19 -d 0.3 -p "$pid"

@@ -167,7 +167,7 @@ load lib/record
     assert_contains "$output" resumed
     assert_equal "$(query '[.rows[].process | select(. == "before" or . == "after")]' hotspots --by process)" '[]'
     assert_between "$(of_function hot self_samples)" 110 190
-    assert_between "$(query .cpu_time_ns)" 195e6 "350e6 + $(stolen_ns)"
+    assert_between "$(query .cpu_time_ns)" 195e6 "350e6 + $(stolen_ns 200000000)"
     assert_between "$(query '.paused_ns / .duration_ns')" 0.1 0.9
 }
 

@@ -169,13 +169,13 @@ assert_clock_shares() {
     need_linux 6.12 "to sample inherited groups"
     record_on_software --topdown=1 ./two_workers 800
     local margin
-    margin="(7 + 100 * $(stolen_ns) / 800e6)"
+    margin="(7 + 100 * $(stolen_ns 200000000) / 800e6)"
     assert_between "$(query '[.rows[] | select(.thread == "long")][0].cycles_pct' topdown --by thread)" \
         "75 - $margin" "75 + $margin"
     assert_between "$(query '[.rows[] | select(.function == "short_work")][0].cycles_pct' topdown --by function)" \
         "25 - $margin" "25 + $margin"
     assert_clock_shares --by function
-    assert_between "$(query '.groups[0].running_ns' topdown --comm short)" 120e6 "300e6 + $(stolen_ns)"
+    assert_between "$(query '.groups[0].running_ns' topdown --comm short)" 120e6 "300e6 + $(stolen_ns 200000000)"
     run -3 kreport topdown --cpu 0
     assert_contains "$output" "Leave --cpu out"
 }
@@ -216,7 +216,9 @@ assert_clock_shares() {
         [[ $counted == sampled ]] || export OLD_KERNEL=1
         record_on_software --topdown=1 --paused ./regions
         inside_ns=$(of_function inside total_ns)
-        assert_between "$(query '.groups[0].running_ns' topdown)" "0.85 * $inside_ns" "1.25 * $inside_ns + $(stolen_ns)"
+        assert_between "$(query '.groups[0].running_ns' topdown)" "0.85 * $inside_ns" "1.25 * $inside_ns + $(stolen_ns "$inside_ns")"
+        # Both of these clocks count stolen time.
+        assert_between "$(query ".groups[0].running_ns / $(query .cpu_time_ns)" topdown)" 0.9 1.1
         assert_clock_shares
     done
 }

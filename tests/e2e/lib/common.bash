@@ -107,14 +107,20 @@ assert_between() {
         >/dev/null || fail "expected $2 to $3, got '$1'"
 }
 
-# stolen_ns: how long the hypervisor has kept this machine's CPUs from running since the test began.
-# perf's clocks count that time for whichever task was on the CPU; its own clock and its samples do not.
-stolen_ns() {
+all_stolen_ns() {
     local fields
     read -ra fields </proc/stat
-    echo $((fields[8] * 10000000 - ${STOLEN_BEFORE_NS:-0}))
+    echo $((fields[8] * 10000000))
 }
-STOLEN_BEFORE_NS=$(stolen_ns)
+STOLEN_BEFORE_NS=$(all_stolen_ns)
+
+# stolen_ns WORK_NS: how long the hypervisor has kept this machine's CPUs from running since the test
+# began, but at most half of the work that is measured. perf's clocks count that time for whichever
+# task was on the CPU; its own clock and its samples do not.
+stolen_ns() {
+    local stolen=$(($(all_stolen_ns) - STOLEN_BEFORE_NS)) limit=$(($1 / 2))
+    echo $((stolen < limit ? stolen : limit))
+}
 
 # query FILTER [KREPORT_ARGUMENT...]: applies a jq filter to kreport's JSON.
 query() {

@@ -58,7 +58,7 @@ assert_near() {
 assert_samples_cover_cpu_time() {
     local cpu_ns
     cpu_ns=$(query .cpu_time_ns)
-    assert_between "$(query '.recording.samples * 1e6')" "0.7 * ($cpu_ns - $(stolen_ns))" "1.15 * $cpu_ns"
+    assert_between "$(query '.recording.samples * 1e6')" "0.7 * ($cpu_ns - $(stolen_ns "$cpu_ns"))" "1.15 * $cpu_ns"
 }
 
 # info FIELD [KREPORT_ARGUMENT...]
