@@ -69,6 +69,9 @@ uint32_t tracker_stack_of_returns(struct tracker *tracker, uint32_t pid, const u
 #define TRACKER_PLACE_LIMIT 16
 /* The innermost frames of the last stack, innermost first. */
 size_t tracker_last_places(struct tracker *tracker, const struct code_place **places);
+/* How much of its sample's copy the last stack needed; more than there was, if it ran off the end.
+ */
+size_t tracker_last_needed_bytes(const struct tracker *tracker);
 /* The last stack with one more frame, which is called by the place of that index. */
 uint32_t tracker_last_stack_with(struct tracker *tracker, size_t index, struct code_place place);
 

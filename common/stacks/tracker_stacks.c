@@ -209,6 +209,18 @@ size_t tracker_last_places(struct tracker *tracker, const struct code_place **pl
     return count;
 }
 
+size_t tracker_last_needed_bytes(const struct tracker *tracker)
+{
+    const struct stack_draft *draft = &tracker->draft;
+    if (!draft->unwound)
+        return 0;
+    if (draft->end == WALK_OFF_COPY)
+        return draft->raw->memory.size + 1;
+    const walked_frames *walked = &tracker->walked;
+    return MIN(vector_last(walked)->stack_pointer - walked->items[0].stack_pointer,
+               draft->raw->memory.size);
+}
+
 uint32_t tracker_last_stack_with(struct tracker *tracker, size_t index, struct code_place place)
 {
     struct captured_stack *stack = &tracker->draft.stack;

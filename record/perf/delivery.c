@@ -30,7 +30,8 @@ static void deliver_sample(struct hub *hub, const struct open_event *event,
 {
     const struct event_request *request = &event->set->request;
     struct perf_sample sample;
-    if (!request->on_sample || !parse_sample(record, &request->attrs[event->member], &sample))
+    if (!request->on_sample || !event_set_was_on_duty(event->set, record->clock_ns) ||
+        !parse_sample(record, &request->attrs[event->member], &sample))
         return;
     sample.time_ns = time_ns;
     sample.shed = sample.stack.memory.size && overload_should_shed(&hub->overload);

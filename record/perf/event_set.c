@@ -58,6 +58,7 @@ struct event_set *event_set_create(struct hub *hub, const struct event_request *
     set->request.filter = request->filter ? string_copy(request->filter) : NULL;
     set->request.attrs = attrs;
     set->request.cpus = NULL;
+    set->stands_by = request->stands_by;
     set->shows_owner = request->ring != RING_NONE &&
                        (attrs[0].type != PERF_TYPE_TRACEPOINT || request->fires_in_owner);
     for (uint32_t i = 0; i < hub->settings.cpus->count; i++)
@@ -74,6 +75,11 @@ void event_set_destroy(struct event_set *set)
     vector_deinit(&set->cpu_positions);
     vector_deinit(&set->leaders);
     free(set);
+}
+
+bool event_set_was_on_duty(const struct event_set *set, uint64_t clock_ns)
+{
+    return clock_ns >= set->handed_over_clock_ns ? !set->stands_by : set->stands_by;
 }
 
 /* ECHILD means that a task is being forked or is exiting, and has only part of the group. */

@@ -47,6 +47,7 @@ struct event_request {
     bool any_cpu;
     /* A tracepoint that fires only for the running task; those of wake-ups also reach the woken. */
     bool fires_in_owner;
+    bool stands_by; /* it stays off until event_set_hand_over() */
 
     void *context;
     void (*on_sample)(void *context, size_t member, const struct perf_sample *sample);
@@ -76,6 +77,13 @@ void event_set_read(struct event_set *set, reading_visitor *visit, void *context
 
 /* Closes it for good, as when it fires too often. Its last readings remain. */
 void event_set_stop(struct event_set *set);
+
+/*
+ * Lets a set that stands by sample in place of another, which then stands by. Each moment has the
+ * samples of just one of the two; both count while the change takes place. It does nothing if `to`
+ * samples already, or while records from before their last change are still being delivered.
+ */
+void event_set_hand_over(struct event_set *from, struct event_set *to);
 
 /* The system call, behind the seam where tests stand in for older kernels. -1 with errno. */
 int perf_open(struct perf_event_attr *attr, int32_t pid, int32_t cpu, int group_fd, uint64_t flags);

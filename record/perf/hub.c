@@ -58,6 +58,11 @@ size_t hub_sample_ring_bytes(const struct hub *hub)
     return hub->pool.ring_bytes[RING_SAMPLES];
 }
 
+bool hub_sample_rings_are_cramped(const struct hub *hub)
+{
+    return hub->pool.cramped[RING_SAMPLES];
+}
+
 struct error *hub_add_set(struct hub *hub, const struct event_request *request,
                           struct event_set **set)
 {
@@ -86,8 +91,8 @@ static struct perf_event_attr attr_for_site(const struct event_set *set, size_t 
     struct perf_event_attr attr = set->request.attrs[member];
     attr.inherit = !site.whole_cpu;
     attr.disabled = member == 0;
-    attr.enable_on_exec =
-        member == 0 && (set->index == 0 ? hub->settings.launched : hub->settings.enable_on_exec);
+    attr.enable_on_exec = member == 0 && !set->stands_by &&
+                          (set->index == 0 ? hub->settings.launched : hub->settings.enable_on_exec);
     return attr;
 }
 
@@ -185,6 +190,8 @@ static struct error *open_groups(struct event_set *set, struct event_site site, 
 static void switch_groups(const struct event_set *set, size_t first, size_t end, bool enabled)
 {
     const struct open_event *events = set->hub->events.items;
+    if (enabled && set->stands_by)
+        return;
     for (uint32_t pass = 0; pass < 2; pass++)
         for (size_t i = first; i < end; i++)
             ioctl(events[set->leaders.items[i]].fd,
@@ -276,6 +283,19 @@ void event_set_stop(struct event_set *set)
     switch_groups(set, 0, set->leaders.count, false);
     event_set_read(set, NULL, NULL);
     close_set(set);
+}
+
+/* Both are on at the moment of the change, so no gap opens if we are held up in between. */
+void event_set_hand_over(struct event_set *from, struct event_set *to)
+{
+    const struct hub *hub = to->hub;
+    if (!to->stands_by || hub->delivered_clock_ns < to->handed_over_clock_ns)
+        return;
+    to->stands_by = false;
+    switch_groups(to, 0, to->leaders.count, hub->enabled);
+    from->handed_over_clock_ns = to->handed_over_clock_ns = monotonic_ns();
+    from->stands_by = true;
+    switch_groups(from, 0, from->leaders.count, false);
 }
 
 bool hub_targets_gone(struct hub *hub)

@@ -24,6 +24,8 @@ struct hub_settings {
 MUST_CHECK struct error *hub_create(struct hub_settings settings, struct hub **hub);
 void hub_destroy(struct hub *hub);
 size_t hub_sample_ring_bytes(const struct hub *hub);
+/* They are smaller than they would be if this user could lock more memory. */
+bool hub_sample_rings_are_cramped(const struct hub *hub);
 
 /* Adds the set that keeps the tracker informed, and is never paused. It must be the first. */
 MUST_CHECK struct error *hub_follow_tasks(struct hub *hub, struct tracker *tracker,

@@ -15,6 +15,8 @@ struct event_set {
     u32_vector leaders;           /* indexes of events */
     bool shows_owner;             /* it has records, and each names the task whose event wrote it */
     bool stopped;
+    bool stands_by;
+    uint64_t handed_over_clock_ns; /* when stands_by last changed */
 };
 
 /* One descriptor. A group's members follow their leader, and a visit's groups are consecutive. */
@@ -62,6 +64,9 @@ struct hub {
 
 struct event_set *event_set_create(struct hub *hub, const struct event_request *request);
 void event_set_destroy(struct event_set *set);
+
+/* Whether its sample of that time is wanted, and not one of its twin's. */
+bool event_set_was_on_duty(const struct event_set *set, uint64_t clock_ns);
 
 void hub_stop_following_tasks(struct hub *hub);
 

@@ -20,6 +20,9 @@
  */
 #define ROOMY_RING_BYTES (16 * MIB)
 #define ROOMY_TOTAL_BYTES (32 * MIB)
+/* What waits for a wake-up is room that a held-up recorder lacks. This is four full stack copies.
+ */
+#define CRAMPED_WAKEUP_BYTES (256 * KIB)
 
 static const struct {
     size_t usual_bytes;
@@ -79,14 +82,22 @@ void attr_join_rings(struct perf_event_attr *attr)
     attr->clockid = CLOCK_MONOTONIC;
 }
 
+static uint32_t wakeup_bytes(const struct ring_pool *pool, enum ring_class ring_class, size_t size)
+{
+    if (plans[ring_class].urgent)
+        return 1;
+    const size_t quarter = MIN(size, plans[ring_class].usual_bytes) / 4;
+    const bool early = ring_class == RING_SAMPLES && pool->cramped[ring_class];
+    return (uint32_t)(early ? MIN(quarter, CRAMPED_WAKEUP_BYTES) : quarter);
+}
+
 static struct error *add_ring(struct ring_pool *pool, enum ring_class ring_class, uint32_t cpu,
                               size_t size)
 {
     struct perf_event_attr attr = attr_of_idle_event();
     attr_join_rings(&attr);
     attr.comm = attr.watermark = true;
-    const size_t wakeup_bytes = MIN(size, plans[ring_class].usual_bytes) / 4;
-    attr.wakeup_watermark = plans[ring_class].urgent ? 1 : (uint32_t)wakeup_bytes;
+    attr.wakeup_watermark = wakeup_bytes(pool, ring_class, size);
     int fd = perf_open(&attr, 0, (int32_t)cpu, -1, 0);
     if (fd < 0)
         return refusal_explain(errno, &attr, "events", (struct event_site){0});
@@ -137,6 +148,7 @@ static struct error *add_largest_rings(struct ring_pool *pool, enum ring_class r
         if (!error || error->system_code != ENOMEM || size <= smallest)
             return error;
         error_destroy(error);
+        pool->cramped[ring_class] = true;
     }
 }
 

@@ -14,6 +14,7 @@ struct ring_pool {
     /* A class's rings follow the order of `cpus`. NULL until it is asked for. */
     struct ring *of_class[RING_CLASS_COUNT];
     size_t ring_bytes[RING_CLASS_COUNT];
+    bool cramped[RING_CLASS_COUNT]; /* the kernel refused larger rings */
 };
 
 /* The CPUs must outlive the pool. */

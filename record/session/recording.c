@@ -17,6 +17,8 @@
 #define FOR_EVER UINT64_MAX
 #define SPARE_DESCRIPTORS 500
 #define DESCRIPTORS_PER_THREAD_AND_CPU 8
+#define TWINS_DESCRIPTOR_LIMIT \
+    (SPARE_DESCRIPTORS + GROUPS_BETWEEN_DRAINS * DESCRIPTORS_PER_THREAD_AND_CPU)
 
 static uint64_t delay_ns_of(const struct record_options *options)
 {
@@ -78,11 +80,25 @@ static struct error *open_output(struct session *session)
     return error;
 }
 
+/* Short copies take a second event on each thread and CPU, and a call on each to change over. */
+static void size_stack_copies(struct session *session, size_t descriptor_count)
+{
+    struct sampling *sampling = &session->sampling;
+    sampling->stack_bytes =
+        stack_copy_bytes(hub_sample_ring_bytes(session->hub), sampling->frequency_hz);
+    if (session->options->call_graph == CALL_GRAPH_DWARF &&
+        hub_sample_rings_are_cramped(session->hub) &&
+        descriptor_count <=
+            MIN(TWINS_DESCRIPTOR_LIMIT, session->own.original_descriptor_limit.rlim_max))
+        sampling->short_copies.policy.short_bytes = copy_policy_short_bytes(sampling->stack_bytes);
+}
+
 static struct error *open_file(struct session *session)
 {
     const struct record_options *options = session->options;
     TRY(open_output(session));
-    own_process_reserve_descriptors(&session->own, estimate_descriptors(&session->target));
+    const size_t descriptor_count = estimate_descriptors(&session->target);
+    own_process_reserve_descriptors(&session->own, descriptor_count);
     const bool launches = session->target.kind == TARGET_LAUNCHED;
     session->enabled = !session_paused(session);
     TRY(hub_create((struct hub_settings){.cpus = &session->target.online_cpus,
@@ -92,8 +108,7 @@ static struct error *open_file(struct session *session)
                                          .launched = launches,
                                          .clock_offset_ns = own_process_clock_offset_ns()},
                    &session->hub));
-    session->sampling.stack_bytes =
-        stack_copy_bytes(hub_sample_ring_bytes(session->hub), session->sampling.frequency_hz);
+    size_stack_copies(session, descriptor_count);
     session->builder =
         builder_create(session->output.fd, session->output.description, &session->options->naming);
     session->writer = builder_writer(session->builder);

@@ -69,6 +69,7 @@ void sampling_deinit(struct sampling *sampling)
     VECTOR_EACH (event, &sampling->events)
         vector_deinit(&event->sets);
     vector_deinit(&sampling->events);
+    short_copies_deinit(&sampling->short_copies);
     event_specs_deinit(&sampling->specs);
     machine_deinit(&sampling->machine);
 }
@@ -80,11 +81,21 @@ uint32_t stack_copy_bytes(size_t ring_bytes, uint64_t frequency_hz)
     return (uint32_t)MIN(MAX(size, SMALLEST_STACK_BYTES), LARGEST_STACK_BYTES);
 }
 
+/* Twins count a moment twice when they change places, which an exact count would show. */
+static bool has_twins(const struct sampled_event *event)
+{
+    return event->sampling->short_copies.policy.short_bytes && !event->leaf_only &&
+           (event->spec->role == EVENT_CLOCK || event->spec->is_hardware);
+}
+
 static void store_sample(void *context, UNUSED size_t member, const struct perf_sample *sample)
 {
     const struct sampled_event *event = context;
     struct sampling *sampling = event->sampling;
     session_store_sample(sampling->session, event->id, sample);
+    if (has_twins(event) && sample->stack.memory.size)
+        short_copies_observe(&sampling->short_copies,
+                             tracker_last_needed_bytes(session_tracker(sampling->session)));
     if (sample->stack.is_32_bit && !sample->stack.in_kernel)
         session_note(sampling->session, "target-32-bit",
                      "pid %" PRIu32 " is a 32-bit program: its stacks need frame pointers, and are "
@@ -185,6 +196,11 @@ static struct error *open_variant(struct sampled_event *event, const struct even
     struct event_set *set = NULL;
     TRY(session_open_events(sampling->session, &request, &set));
     vector_push(&event->sets, set);
+    if (!has_twins(event))
+        return NULL;
+    struct event_set *twin = NULL;
+    TRY(short_copies_add_twin(&sampling->short_copies, sampling->session, request, set, &twin));
+    vector_push(&event->sets, twin);
     return NULL;
 }
 

@@ -5,13 +5,14 @@
 #include "record/perf/hub.h"
 #include "record/session/options.h"
 #include "record/session/session.h"
+#include "record/session/short_copies.h"
 
 struct sampled_event {
     struct sampling *sampling;
     const struct event_spec *spec;
     uint32_t id;
     bool leaf_only;
-    VECTOR(struct event_set *) sets; /* one for each variant */
+    VECTOR(struct event_set *) sets; /* one for each variant, and their twins */
 };
 
 struct sampling {
@@ -23,6 +24,7 @@ struct sampling {
     enum scope scope;
     uint64_t frequency_hz;
     uint32_t stack_bytes;
+    struct short_copies short_copies;
 
     uint64_t sample_count; /* of the first event */
     uint64_t period_sum;   /* of those samples */
@@ -41,7 +43,7 @@ void sampling_deinit(struct sampling *sampling);
 
 /* How much stack each sample may copy, if a ring of that size is to bridge a scheduling delay. */
 uint32_t stack_copy_bytes(size_t ring_bytes, uint64_t frequency_hz);
-/* Defines the events in the file, and opens them. Set stack_bytes first. */
+/* Defines the events in the file, and opens them. Set the sizes of stack copies first. */
 MUST_CHECK struct error *sampling_open(struct sampling *sampling);
 /*
  * task_time_ns is the CPU time of the targets, or NOT_MEASURED where the targets are CPUs. The hub

@@ -17,8 +17,6 @@ load lib/record
 
 @test "an ordinary user records user code, and is told how to get the kernel's" {
     enter_user_directory_with_workloads
-    # A user's ring is small. On one CPU, a host cannot stop the recorder while the target runs on.
-    taskset -cp "$(first_cpu)" "$BASHPID"
     run -0 as_user krecord -- ./split 300
     assert_between "$(of_function hot total_pct)" 68 82
     (($(cat /proc/sys/kernel/perf_event_paranoid) == 2)) || skip "perf_event_paranoid is not 2"
