@@ -1,7 +1,7 @@
 /*
- * task_clock FILE COMMAND...: runs the command, and writes to the file what perf's task clock counted
- * for it and its descendants, in nanoseconds. Like a recording's clocks, and unlike the scheduler's,
- * that includes the time that a hypervisor stole from them.
+ * task_clock FILE COMMAND...: runs the command, and writes to the file what perf's task clock
+ * counted for it and its descendants, in nanoseconds. Like a recording's clocks, and unlike the
+ * scheduler's, that includes the time that a hypervisor stole from them.
  */
 #include <linux/perf_event.h>
 #include <signal.h>
