@@ -1,6 +1,7 @@
 #include "common/import/import.h"
 
 #include "common/base/file.h"
+#include "common/base/text.h"
 #include "common/import/folded/folded.h"
 #include "common/import/gperftools/gperftools.h"
 #include "common/import/packing.h"
@@ -8,7 +9,9 @@
 #include "common/import/pprof/pprof.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* Those with a signature come first. */
 static const struct import_format *const formats[] = {
@@ -107,4 +110,39 @@ struct error *import_foreign(struct input_file *file, const char *name,
         return import_gzipped(file->bytes, name, options, fd);
     const struct import_format *format = packing ? NULL : recognise(file->bytes);
     return format ? named(convert(format, file, false, options, fd), name) : refuse(name, packing);
+}
+
+static struct error *map_file(struct input_file *file, const char *path, const char *name)
+{
+    if (string_equal(path, "-"))
+        return input_file_init(file, STDIN_FILENO, name);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd >= 0)
+        return input_file_init(file, fd, name);
+    struct error *error = error_system(errno, "cannot open %s", path);
+    if (error->system_code == ENOENT)
+        return error_remedy(error, "Record with krecord first, or name the file with -i");
+    if (error->system_code == EACCES)
+        return error_remedy(error, "A recording is private to who made it: use sudo, or chown it");
+    return error;
+}
+
+struct error *imported_file_init(struct imported_file *imported, const char *path,
+                                 const struct import_options *options)
+{
+    imported->name = string_equal(path, "-") ? "standard input" : path;
+    TRY(map_file(&imported->file, path, imported->name));
+    imported->original_bytes = imported->file.bytes.size;
+    AUTO_CLOSE int fd = -1;
+    TRY(import_foreign(&imported->file, imported->name, options, &fd));
+    imported->is_converted = fd >= 0;
+    if (!imported->is_converted)
+        return NULL;
+    input_file_deinit(&imported->file);
+    return input_file_init(&imported->file, fd, imported->name);
+}
+
+void imported_file_deinit(struct imported_file *imported)
+{
+    input_file_deinit(&imported->file);
 }

@@ -1,62 +1,31 @@
 /* From a path to inputs: the files of a directory, other tools' files, and a file's segments. */
-#include "common/base/file.h"
-#include "common/base/text.h"
 #include "common/import/import.h"
 #include "common/profile/directory.h"
 #include "common/profile/state.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 /* A file whose segments are about to be loaded. */
 struct opened_file {
     struct input input; /* what they all share */
-    struct input_file file;
-    bool converted;
+    struct imported_file imported;
     struct reader *reader; /* of the next one */
 };
 
 static void opened_file_deinit(struct opened_file *opened)
 {
     reader_destroy(opened->reader);
-    input_file_deinit(&opened->file);
-}
-
-static struct error *map_file(struct input_file *file, const char *path, const char *name)
-{
-    if (string_equal(path, "-"))
-        return input_file_init(file, STDIN_FILENO, name);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd >= 0)
-        return input_file_init(file, fd, name);
-    struct error *error = error_system(errno, "cannot open %s", path);
-    if (error->system_code == ENOENT)
-        return error_remedy(error, "Record with krecord first, or name the file with -i");
-    if (error->system_code == EACCES)
-        return error_remedy(error, "A recording is private to who made it: use sudo, or chown it");
-    return error;
+    imported_file_deinit(&opened->imported);
 }
 
 static struct error *open_file(struct opened_file *opened, struct profile *profile,
                                const char *path)
 {
-    const char *name =
-        string_equal(path, "-") ? "standard input" : arena_string(&profile->state->arena, path);
-    opened->input.name = name;
-    TRY(map_file(&opened->file, path, name));
-    opened->input.size_bytes = opened->file.bytes.size;
-
     const struct import_options options = {.symbol_paths = profile->options->symbol_paths,
                                            .source_paths = profile->options->source_paths};
-    AUTO_CLOSE int fd = -1;
-    TRY(import_foreign(&opened->file, name, &options, &fd));
-    opened->converted = fd >= 0;
-    if (opened->converted) {
-        input_file_deinit(&opened->file);
-        TRY(input_file_init(&opened->file, fd, name));
-    }
-    return reader_create(opened->file.bytes, name, &opened->reader);
+    struct imported_file *imported = &opened->imported;
+    TRY(imported_file_init(imported, arena_string(&profile->state->arena, path), &options));
+    opened->input.name = imported->name;
+    opened->input.size_bytes = imported->original_bytes;
+    return reader_create(imported->file.bytes, imported->name, &opened->reader);
 }
 
 static struct input *add_input(struct profile *profile, struct opened_file *opened)
@@ -66,7 +35,7 @@ static struct input *add_input(struct profile *profile, struct opened_file *open
     input->index = (uint32_t)profile->inputs.count - 1;
     input->source = NEW(struct input_source);
     *input->source = (struct input_source){.file = *vector_last(&profile->state->files),
-                                           .just_converted = opened->converted,
+                                           .just_converted = opened->imported.is_converted,
                                            .reader = TAKE(opened->reader)};
     return input;
 }
@@ -92,8 +61,8 @@ static void drop_empty_input(struct profile *profile, struct error **first_loss)
 static struct error *load_segments(struct profile *profile, struct opened_file *opened,
                                    struct error **loss)
 {
-    vector_push(&profile->state->files, opened->file);
-    opened->file = (struct input_file){0};
+    vector_push(&profile->state->files, opened->imported.file);
+    opened->imported.file = (struct input_file){0};
     while (opened->reader) {
         if (++profile->state->segments_seen > INPUT_LIMIT)
             return error_failed("with %s, there are more than the limit of %d recordings and "
@@ -106,7 +75,7 @@ static struct error *load_segments(struct profile *profile, struct opened_file *
             drop_empty_input(profile, loss);
             continue;
         }
-        if (!opened->converted)
+        if (!opened->imported.is_converted)
             input->size_bytes = reader_segment(input->source->reader).size;
         TRY(load_frames(profile, input));
         load_stacks(profile, input);

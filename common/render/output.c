@@ -79,7 +79,8 @@ static void open_destination(struct output *output)
 {
     output->fd = STDOUT_FILENO;
     if (output->path)
-        output->fd = open(output->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        output->fd = open(output->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
+                          output->is_private ? 0600 : 0666);
     else if (output->may_page && overflows_screen(&output->buffer))
         start_pager(output);
     if (output->fd < 0)

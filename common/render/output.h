@@ -12,6 +12,7 @@ struct output {
     bool is_terminal;
     uint32_t width; /* of the terminal; 0 elsewhere */
     bool colour;
+    bool is_private; /* set it to have a new file made for its owner alone */
 
     /* Private. */
     int fd;

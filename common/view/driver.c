@@ -8,6 +8,7 @@
 #include "common/view/measures.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_INPUT "krecord.data"
@@ -31,20 +32,40 @@ static size_t choose_row_limit(const struct arguments *arguments, enum format fo
     return rows ? rows : SIZE_MAX;
 }
 
+/* Ours or perf's. */
 static bool is_recording(const char *path)
 {
+    static const char perf_signature[] = "PERFILE2";
     char start[PREAMBLE_SIGNATURE_BYTES];
     AUTO_CLOSE int fd = path ? file_open_regular(path) : -1;
     return fd >= 0 && read(fd, start, sizeof(start)) == sizeof(start) &&
-           memcmp(start, PREAMBLE_SIGNATURE, sizeof(start)) == 0;
+           (memcmp(start, PREAMBLE_SIGNATURE, sizeof(start)) == 0 ||
+            memcmp(start, perf_signature, sizeof(perf_signature) - 1) == 0);
+}
+
+static bool names_file(const string_vector *paths, const struct stat *file)
+{
+    struct stat status;
+    VECTOR_EACH (path, paths)
+        if (stat(*path, &status) == 0 && status.st_dev == file->st_dev &&
+            status.st_ino == file->st_ino)
+            return true;
+    return false;
 }
 
 /* -o is one key away from -i. */
-static struct error *protect_recording(const char *path)
+static struct error *protect_inputs(const struct arguments *arguments)
 {
+    const char *path = arguments->output;
+    struct stat status;
     if (is_recording(path))
-        return error_usage("-o would overwrite the recording %s. To read it, write -i %s", path,
-                           path);
+        return error_usage("-o would overwrite the recording %s. To read it, write -i %s; to "
+                           "replace it, remove it first",
+                           path, path);
+    if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        (names_file(&arguments->inputs, &status) ||
+         (arguments->view->opens_inputs && names_file(&arguments->operands, &status))))
+        return error_usage("-o would overwrite the input %s. Name another file", path);
     return NULL;
 }
 
@@ -112,7 +133,7 @@ static void print_warnings(const struct document *document, const struct error *
 static struct error *run_view(struct arguments *arguments)
 {
     const struct view *view = arguments->view;
-    TRY(protect_recording(arguments->output));
+    TRY(protect_inputs(arguments));
     memory_prefer_huge_pages();
     CLEANUP(profile_destroyp) struct profile *profile = NULL;
     AUTO_QUERY struct query *query = NULL;

@@ -187,6 +187,11 @@ static struct error *name_frame(struct pprof_locations *locations, struct pprof_
     return NULL;
 }
 
+static struct captured_frame unknown_frame(const struct pprof_locations *locations)
+{
+    return (struct captured_frame){{builder_unknown_module(locations->conversion->builder)}};
+}
+
 static struct error *frame_of(struct pprof_locations *locations, uint64_t id,
                               struct captured_frame *result)
 {
@@ -194,7 +199,7 @@ static struct error *frame_of(struct pprof_locations *locations, uint64_t id,
     const uint32_t number = id_map_get(&table->by_id, id);
     if (!number) {
         locations->met_undefined = true;
-        *result = (struct captured_frame){{builder_unknown_module(locations->conversion->builder)}};
+        *result = unknown_frame(locations);
         return NULL;
     }
     struct captured_frame *frame = &locations->frames.items[number - 1];
@@ -217,6 +222,8 @@ struct error *pprof_locations_capture(struct pprof_locations *locations,
     vector_resize(&stack->frames, sample->n_locations);
     for (size_t i = 0; i < sample->n_locations; i++)
         TRY(frame_of(locations, sample->locations[i], &stack->frames.items[i]));
+    if (!sample->n_locations) /* as Go has for allocations wholly inside its runtime */
+        vector_push(&stack->frames, unknown_frame(locations));
     conversion_choose_root(stack);
     return NULL;
 }
