@@ -28,7 +28,8 @@ int main(int argc, char **argv)
     const struct tool tool = {
         .name = "kreport",
         .usage = "Usage: kreport [VIEW] [-i FILE]... [OPTIONS]\n"
-                 "Shows what krecord recorded. It needs none of the recorded binaries.\n",
+                 "Shows what krecord recorded, and needs none of the recorded binaries for that.\n"
+                 "It also reads perf.data, pprof profiles and folded stacks.\n",
         .examples = "Examples:\n"
                     "  kreport                               the summary of krecord.data\n"
                     "  kreport hotspots --by line -n 10      the ten hottest source lines\n"

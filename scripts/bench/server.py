@@ -57,7 +57,12 @@ def recording(bench: Bench, pid: int) -> None:
     for name, file, least in (("perf", "server.perf", 100), ("perf -z", "server-z.perf", 10)):
         bench.show(f"30 s: the file of {name} over ours", [os.path.getsize(file) / size], "x",
                    f"{size / 1e3:.0f} kB against {os.path.getsize(file) / 1e6:.0f} MB", least=least)
-        os.remove(file)
+    bench.race("caller tree of that perf.data", ["kreport", "tree", "--callers", "--min-pct", 0.5,
+                                                 "-i", "server.perf"],
+               ["report", "--stdio", "--no-inline", "--no-children", "-g", "graph,0.5,callee",
+                "-i", "server.perf"], 10, memory=True)
+    os.remove("server.perf")
+    os.remove("server-z.perf")
     bench.show("recorder's memory", [max(memory)], "MB",
                f"{memory[10]:.0f} at 10 s, {memory[20]:.0f} at 20 s, {memory[29]:.0f} at 29 s",
                most=150)
@@ -101,6 +106,17 @@ def reading(bench: Bench, scale: float) -> None:
                ["script", "--no-inline", "-i", "many.perf"], 100, scale)
 
 
+def asking_again(bench: Bench) -> None:
+    """Each line that the tool prints is a query: milliseconds, samples shown, and its options."""
+    times: dict[str, list[float]] = {}
+    for _ in range(bench.runs):
+        for line in run("query_again", "many.data").output.splitlines():
+            milliseconds, _samples, options = line.split(maxsplit=2)
+            times.setdefault(options, []).append(float(milliseconds))
+    for options, values in times.items():
+        bench.show(f"second query, {options}", values, "ms", most=50)
+
+
 def scaling(bench: Bench) -> None:
     samples = report("many.data", "info")["recording"]["samples"]
     for times in (1, 10, -(-10000000 // samples)):
@@ -119,4 +135,5 @@ def server(bench: Bench) -> None:
         recording(bench, pid)
         scale = record_many(bench, pid)
     reading(bench, scale)
+    asking_again(bench)
     scaling(bench)
