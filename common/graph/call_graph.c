@@ -52,17 +52,16 @@ static void descend(struct edge_finder *finder, const struct call_node *call, ui
 }
 
 /* node_of gives each function's node, or NO_NODE. If it is NULL, the nodes are the functions. */
-static void find_edges(const struct call_tree *tree, const uint32_t *node_of, edge_vector *edges)
+static void find_edges(struct call_tree *tree, const uint32_t *node_of, edge_vector *edges)
 {
     struct edge_finder finder = {edges};
-    uint32_t depth = 0;
-    for (uint32_t at = 0; (at = call_tree_next(tree, at, true, &depth));) {
-        while (finder.path.count && finder.path.count >= depth) {
+    const struct call_node *call = &tree->call;
+    for (call_tree_start(tree, 0); call_tree_next(tree, true);) {
+        while (finder.path.count && finder.path.count >= call->depth) {
             const uint32_t edge = finder.path.items[--finder.path.count].edge;
             if (edge)
                 finder.open.items[edge - 1]--;
         }
-        const struct call_node *call = &tree->nodes.items[at];
         descend(&finder, call, node_of ? node_of[call->function] : call->function);
     }
     id_map_deinit(&finder.by_ends);
@@ -107,7 +106,7 @@ static bool reaches(const struct function_graph *graph, struct cost cost, double
     return 100.0 * (double)cost.weight >= threshold_pct * (double)graph->costs.shown.weight;
 }
 
-static void choose_nodes(struct function_graph *graph, const struct call_tree *tree)
+static void choose_nodes(struct function_graph *graph, struct call_tree *tree)
 {
     const size_t count = graph->profile->functions.count;
     AUTO_VECTOR edge_vector calls = {0};
@@ -201,8 +200,8 @@ struct error *call_graph_build(struct function_graph *graph, const struct query 
     const struct profile *profile = query->profile;
     *graph = (struct function_graph){profile, *options};
     TRY(stack_costs_collect(&graph->costs, query, query->measure));
-    AUTO_CALL_TREE struct call_tree tree = {0};
-    call_tree_build(&tree, profile, &graph->costs);
+    AUTO_CALL_TREE struct call_tree tree;
+    call_tree_init(&tree, profile, &graph->costs, (struct call_tree_shape){0});
     choose_nodes(graph, &tree);
 
     AUTO_FREE uint32_t *node_of = NEW_ARRAY(uint32_t, profile->functions.count);

@@ -33,3 +33,13 @@ static inline uint32_t stack_set_rank(const struct stack_set *set, uint32_t stac
     const uint64_t lower = set->words[stack / 64] & ((UINT64_C(1) << stack % 64) - 1);
     return set->members_before[stack / 64] + (uint32_t)__builtin_popcountll(lower);
 }
+
+/* The highest member with a lower id. There must be one. */
+static inline uint32_t stack_set_before(const struct stack_set *set, uint32_t stack)
+{
+    uint32_t word = stack / 64;
+    uint64_t lower = set->words[word] & ((UINT64_C(1) << stack % 64) - 1);
+    while (!lower)
+        lower = set->words[--word];
+    return word * 64 + 63 - (uint32_t)__builtin_clzll(lower);
+}

@@ -1,212 +1,203 @@
+/*
+ * A call is a list of the strands that have the same functions up to where each now stands. To find
+ * its children, each strand moves on by one location and joins the call of the function there.
+ * Upside down, there is one strand for each call with a self cost, and it climbs to the root.
+ */
 #include "common/query/call_tree.h"
 
-#include "common/base/id_map.h"
+static const struct location *location_at(const struct profile *profile, struct stack_level at)
+{
+    return frame_innermost(profile, stack_frame(profile, at.stack)) + at.level;
+}
+
+static struct stack_level outermost_level(const struct profile *profile, uint32_t stack)
+{
+    return (struct stack_level){stack, stack_frame(profile, stack)->location_count - 1};
+}
+
+/* The current call's children are the pending ones that lie deeper than it. */
+static inline struct call_node *find_child(struct call_tree *tree, uint32_t function)
+{
+    const uint32_t depth = tree->call.depth + 1;
+    uint32_t *index = &tree->pending_index[function];
+    if (*index >= tree->pending.count || tree->pending.items[*index].depth != depth ||
+        tree->pending.items[*index].function != function) {
+        *index = (uint32_t)tree->pending.count;
+        vector_push(&tree->pending, (struct call_node){function, depth, .inlined = true});
+    }
+    return &tree->pending.items[*index];
+}
+
+static inline void move_strand(struct call_tree *tree, uint32_t index, struct stack_level to)
+{
+    const struct location *location = location_at(tree->profile, to);
+    struct call_node *child =
+        find_child(tree, tree->aliases ? tree->aliases[location->function] : location->function);
+    struct strand *strand = &tree->strands.items[index];
+    strand->at = to;
+    strand->next_in_call = child->strands;
+    child->strands = index;
+    child->inlined &= location->inlined;
+    if (child->inlined && tree->also_called.count)
+        child->inlined = !id_map_get(&tree->also_called, key_pair(to.stack, to.level));
+    cost_add(&child->total, strand->total);
+    if (tree->inverted ? child->depth == 1 : to.stack == strand->last && !to.level)
+        cost_add(&child->self, strand->self);
+}
+
+static void move_to_callees(struct call_tree *tree, uint32_t index)
+{
+    const struct strand *strands = tree->strands.items;
+    const struct stack_level at = strands[index].at;
+    if (at.level)
+        move_strand(tree, index, (struct stack_level){at.stack, at.level - 1});
+    else if (at.stack != strands[index].last)
+        move_strand(tree, index, outermost_level(tree->profile, at.stack + 1));
+    else
+        for (uint32_t i = strands[index].first_child; i; i = strands[i].next_sibling)
+            move_strand(tree, i, outermost_level(tree->profile, strands[i].first));
+}
+
+static void move_to_caller(struct call_tree *tree, uint32_t index)
+{
+    const struct stack_level at = tree->strands.items[index].at;
+    const uint32_t parent = tree->profile->stacks.items[at.stack].parent;
+    if (at.level < outermost_level(tree->profile, at.stack).level)
+        move_strand(tree, index, (struct stack_level){at.stack, at.level + 1});
+    else if (parent != STACK_EMPTY)
+        move_strand(tree, index, (struct stack_level){parent, 0});
+}
+
+static int compare_last_first(const void *left, const void *right)
+{
+    const struct call_node *a = left, *b = right;
+    return a->total.weight != b->total.weight ? COMPARE(a->total.weight, b->total.weight)
+                                              : COMPARE(b->function, a->function);
+}
+
+static void sort_children(struct call_tree *tree, size_t first)
+{
+    if (tree->pending.count > first + 1)
+        qsort(tree->pending.items + first, tree->pending.count - first, sizeof(struct call_node),
+              compare_last_first);
+}
+
+void call_tree_start(struct call_tree *tree, uint64_t least_weight)
+{
+    tree->least_weight = least_weight;
+    tree->call = (struct call_node){0};
+    tree->pending.count = 0;
+    VECTOR_EACH (root, &tree->roots)
+        move_strand(tree, root->strand, root->at);
+    sort_children(tree, 0);
+}
+
+bool call_tree_next(struct call_tree *tree, bool descend)
+{
+    const size_t first_child = tree->pending.count;
+    for (uint32_t index = descend ? tree->call.strands : 0, next; index; index = next) {
+        next = tree->strands.items[index].next_in_call;
+        if (tree->inverted)
+            move_to_caller(tree, index);
+        else
+            move_to_callees(tree, index);
+    }
+    sort_children(tree, first_child);
+    while (tree->pending.count) {
+        tree->call = tree->pending.items[--tree->pending.count];
+        if (tree->call.total.weight >= tree->least_weight)
+            return true;
+    }
+    tree->call = (struct call_node){0};
+    return false;
+}
+
+static void add_root(struct call_tree *tree, const struct strand *strands, uint32_t index,
+                     struct stack_level at)
+{
+    vector_push(&tree->roots, (struct call_root){index, at});
+    cost_add(&tree->total, strands[index].total);
+}
+
+static void init_without_roots(struct call_tree *tree, const struct profile *profile,
+                               struct call_tree_shape shape)
+{
+    *tree = (struct call_tree){.profile = profile,
+                               .aliases = shape.aliases,
+                               .inverted = shape.inverted,
+                               .pending_index = NEW_ARRAY(uint32_t, profile->functions.count)};
+}
+
+static void init_whole(struct call_tree *tree, const struct profile *profile,
+                       const struct stack_costs *costs, const uint32_t *aliases)
+{
+    init_without_roots(tree, profile, (struct call_tree_shape){.aliases = aliases});
+    strands_build(&tree->strands, profile, &costs->stacks);
+    const struct strand *strands = tree->strands.items;
+    for (uint32_t i = strands[0].first_child; i; i = strands[i].next_sibling)
+        add_root(tree, strands, i, outermost_level(profile, strands[i].first));
+}
+
+static void take_chosen(struct call_tree *tree, struct call_tree *whole, const bool *chosen)
+{
+    const struct strand *strands = whole->strands.items;
+    bool found = false;
+    for (call_tree_start(whole, 0); call_tree_next(whole, !found);) {
+        found = chosen[whole->call.function];
+        for (uint32_t i = found ? whole->call.strands : 0; i; i = strands[i].next_in_call)
+            add_root(tree, strands, i, strands[i].at);
+    }
+    tree->strands = whole->strands;
+    whole->strands = (strand_vector){0};
+}
+
+/* One strand climbs for all that a call merges, so it must know if any was a real call. */
+static void note_also_called(struct call_tree *tree, const struct call_tree *whole)
+{
+    const struct strand *strands = whole->strands.items;
+    if (whole->call.inlined || !strands[whole->call.strands].next_in_call)
+        return;
+    for (uint32_t i = whole->call.strands; i; i = strands[i].next_in_call)
+        if (location_at(tree->profile, strands[i].at)->inlined)
+            id_map_set(&tree->also_called, key_pair(strands[i].at.stack, strands[i].at.level), 1);
+}
+
+static void invert(struct call_tree *tree, struct call_tree *whole, const bool *chosen)
+{
+    const struct call_node *call = &whole->call;
+    vector_add(&tree->strands);
+    bool found = false;
+    for (call_tree_start(whole, 0); call_tree_next(whole, !found);) {
+        note_also_called(tree, whole);
+        found = chosen && chosen[call->function];
+        const struct cost cost = found ? call->total : call->self;
+        if ((chosen && !found) || (!cost.samples && !cost.weight))
+            continue;
+        vector_push(&tree->strands, (struct strand){.self = cost, .total = cost});
+        add_root(tree, tree->strands.items, (uint32_t)tree->strands.count - 1,
+                 whole->strands.items[call->strands].at);
+    }
+}
+
+void call_tree_init(struct call_tree *tree, const struct profile *profile,
+                    const struct stack_costs *costs, struct call_tree_shape shape)
+{
+    init_whole(tree, profile, costs, shape.aliases);
+    if (!shape.inverted && !shape.chosen)
+        return;
+    AUTO_CALL_TREE struct call_tree whole = *tree;
+    init_without_roots(tree, profile, shape);
+    if (shape.inverted)
+        invert(tree, &whole, shape.chosen);
+    else
+        take_chosen(tree, &whole, shape.chosen);
+}
 
 void call_tree_deinit(struct call_tree *tree)
 {
-    vector_deinit(&tree->nodes);
-}
-
-static int compare_siblings(const void *left, const void *right, void *context)
-{
-    const struct call_node *nodes = context;
-    const struct call_node *a = &nodes[*(const uint32_t *)left];
-    const struct call_node *b = &nodes[*(const uint32_t *)right];
-    return a->total.weight != b->total.weight ? COMPARE(b->total.weight, a->total.weight)
-                                              : COMPARE(a->function, b->function);
-}
-
-static uint32_t add_node(struct call_tree *tree, struct call_node node)
-{
-    const uint32_t index = (uint32_t)tree->nodes.count;
-    node.next_sibling = tree->nodes.items[node.parent].first_child;
-    tree->nodes.items[node.parent].first_child = index;
-    vector_push(&tree->nodes, node);
-    return index;
-}
-
-static void sort_siblings(struct call_tree *tree)
-{
-    struct call_node *nodes = tree->nodes.items;
-    AUTO_VECTOR u32_vector children = {0};
-    VECTOR_EACH (node, &tree->nodes) {
-        children.count = 0;
-        for (uint32_t child = node->first_child; child; child = nodes[child].next_sibling)
-            vector_push(&children, child);
-        if (children.count < 2)
-            continue;
-        qsort_r(children.items, children.count, sizeof(uint32_t), compare_siblings, nodes);
-        uint32_t *link = &node->first_child;
-        VECTOR_EACH (child, &children) {
-            *link = *child;
-            link = &nodes[*child].next_sibling;
-        }
-        *link = 0;
-    }
-}
-
-static uint32_t find_child(struct call_tree *tree, struct id_map *children, uint32_t parent,
-                           const struct location *location)
-{
-    const uint32_t child =
-        id_map_intern(children, key_pair(parent, location->function), (uint32_t)tree->nodes.count);
-    if (child == tree->nodes.count)
-        add_node(tree, (struct call_node){location->function, parent, .inlined = true});
-    tree->nodes.items[child].inlined &= location->inlined;
-    return child;
-}
-
-static void finish_tree(struct call_tree *tree)
-{
-    struct call_node *nodes = tree->nodes.items;
-    for (size_t i = tree->nodes.count - 1; i > 0; i--) {
-        cost_add(&nodes[i].total, nodes[i].self);
-        cost_add(&nodes[nodes[i].parent].total, nodes[i].total);
-    }
-    sort_siblings(tree);
-}
-
-void call_tree_build(struct call_tree *tree, const struct profile *profile,
-                     const struct stack_costs *costs)
-{
-    const struct stack *stacks = profile->stacks.items;
-    /* First whether each stack is needed, then its node. */
-    AUTO_FREE uint32_t *node_of = NEW_ARRAY(uint32_t, profile->stacks.count);
-    VECTOR_EACH (entry, &costs->stacks)
-        node_of[entry->stack] = true;
-    for (size_t i = profile->stacks.count - 1; i > STACK_EMPTY; i--)
-        node_of[stacks[i].parent] |= node_of[i];
-    node_of[STACK_EMPTY] = 0;
-
-    *tree = (struct call_tree){0};
-    vector_add(&tree->nodes);
-    CLEANUP(id_map_deinit) struct id_map children = {0};
-    for (uint32_t i = STACK_EMPTY + 1; i < profile->stacks.count; i++) {
-        if (!node_of[i])
-            continue;
-        const struct frame *frame = stack_frame(profile, i);
-        uint32_t node = node_of[stacks[i].parent];
-        for (uint32_t level = frame->location_count; level--;)
-            node = find_child(tree, &children, node, frame_innermost(profile, frame) + level);
-        node_of[i] = node;
-    }
-    VECTOR_EACH (entry, &costs->stacks)
-        cost_add(&tree->nodes.items[node_of[entry->stack]].self, entry->cost);
-    finish_tree(tree);
-}
-
-void call_tree_around(struct call_tree *part, const struct call_tree *tree, const bool *chosen,
-                      bool callees)
-{
-    *part = (struct call_tree){0};
-    vector_add(&part->nodes);
-    CLEANUP(id_map_deinit) struct id_map children = {0};
-    AUTO_FREE uint32_t *copy_of = NEW_ARRAY(uint32_t, tree->nodes.count);
-    AUTO_FREE bool *inside = NEW_ARRAY(bool, tree->nodes.count);
-    AUTO_FREE bool *leads_there = NEW_ARRAY(bool, tree->nodes.count);
-    const struct call_node *nodes = tree->nodes.items;
-    for (size_t i = tree->nodes.count - 1; i > 0; i--)
-        if (leads_there[i] || chosen[nodes[i].function])
-            leads_there[i] = leads_there[nodes[i].parent] = true;
-
-    for (size_t i = 1; i < tree->nodes.count; i++) {
-        const struct call_node *node = &nodes[i];
-        inside[i] = inside[node->parent] || chosen[node->function];
-        if (callees ? !inside[i] : inside[node->parent] || !leads_there[i])
-            continue;
-        copy_of[i] = find_child(part, &children, copy_of[node->parent],
-                                &(struct location){node->function, .inlined = node->inlined});
-        if (inside[i])
-            cost_add(&part->nodes.items[copy_of[i]].self, callees ? node->self : node->total);
-    }
-    finish_tree(part);
-}
-
-/* A sampled node's cost on its way up the original tree. */
-struct climber {
-    uint32_t function; /* of `at` */
-    uint32_t at;       /* 0 once past the top */
-    uint32_t start;
-};
-
-/* The climbers that share a node of the inverted tree, and have yet to be given its children. */
-struct party {
-    uint32_t node;
-    size_t first, end;
-};
-
-struct inversion {
-    struct call_tree *inverted;
-    const struct call_node *nodes;
-    uint64_t least_weight;
-    VECTOR(struct climber) climbers;
-    VECTOR(struct party) parties;
-};
-
-#define PAST_THE_TOP UINT32_MAX
-
-static int compare_climbers(const void *left, const void *right)
-{
-    return COMPARE(((const struct climber *)left)->function,
-                   ((const struct climber *)right)->function);
-}
-
-/* Makes one child for the climbers from `first` on that are in the same function; returns their
- * end. */
-static size_t add_caller(struct inversion *inversion, struct party party, size_t first)
-{
-    struct climber *climbers = inversion->climbers.items;
-    const struct call_node *nodes = inversion->nodes;
-    struct call_node node = {climbers[first].function, party.node, .inlined = true};
-    size_t end = first;
-    for (; end < party.end && climbers[end].function == node.function; end++) {
-        struct climber *climber = &climbers[end];
-        cost_add(&node.total, nodes[climber->start].self);
-        node.inlined &= nodes[climber->at].inlined;
-        climber->at = nodes[climber->at].parent;
-        climber->function = climber->at ? nodes[climber->at].function : PAST_THE_TOP;
-    }
-    if (party.node == 0)
-        node.self = node.total;
-    if (node.total.weight >= inversion->least_weight)
-        vector_push(&inversion->parties,
-                    (struct party){add_node(inversion->inverted, node), first, end});
-    return end;
-}
-
-void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree,
-                      uint64_t least_weight)
-{
-    const struct call_node *nodes = tree->nodes.items;
-    *inverted = (struct call_tree){0};
-    vector_push(&inverted->nodes, (struct call_node){.total = nodes[0].total});
-    struct inversion inversion = {inverted, nodes, least_weight};
-    for (uint32_t i = 1; i < tree->nodes.count; i++)
-        if (nodes[i].self.samples || nodes[i].self.weight)
-            vector_push(&inversion.climbers, (struct climber){nodes[i].function, i, i});
-    if (inversion.climbers.count)
-        vector_push(&inversion.parties, (struct party){0, 0, inversion.climbers.count});
-
-    while (inversion.parties.count) {
-        const struct party party = inversion.parties.items[--inversion.parties.count];
-        struct climber *climbers = inversion.climbers.items;
-        qsort(climbers + party.first, party.end - party.first, sizeof(*climbers), compare_climbers);
-        for (size_t i = party.first; i < party.end && climbers[i].function != PAST_THE_TOP;)
-            i = add_caller(&inversion, party, i);
-    }
-    vector_deinit(&inversion.climbers);
-    vector_deinit(&inversion.parties);
-    sort_siblings(inverted);
-}
-
-uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend, uint32_t *depth)
-{
-    const struct call_node *nodes = tree->nodes.items;
-    if (descend && nodes[node].first_child) {
-        ++*depth;
-        return nodes[node].first_child;
-    }
-    for (; node && !nodes[node].next_sibling; node = nodes[node].parent)
-        --*depth;
-    return nodes[node].next_sibling;
+    vector_deinit(&tree->strands);
+    vector_deinit(&tree->roots);
+    vector_deinit(&tree->pending);
+    free(tree->pending_index);
+    id_map_deinit(&tree->also_called);
 }

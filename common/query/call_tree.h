@@ -1,44 +1,69 @@
-/* Stacks merged by function, with inlined functions as nodes of their own. */
+/*
+ * Stacks merged by function, with inlined functions as calls of their own. The tree can have
+ * millions of calls, so it is never stored: it is walked depth first, and a call's children are
+ * worked out when the walk gets there. That takes memory by the stack, and none by its depth.
+ *
+ *     for (call_tree_start(&tree, least_weight); call_tree_next(&tree, true);)
+ *         ... tree.call ...
+ */
 #pragma once
 
+#include "common/base/id_map.h"
 #include "common/query/costs.h"
+#include "common/query/strands.h"
 
-/* A parent has a lower index than its children. Links of 0 mean none. */
 struct call_node {
     uint32_t function;
-    uint32_t parent;
-    uint32_t first_child; /* siblings run from the costliest down */
-    uint32_t next_sibling;
-    bool inlined; /* every call along this edge was inlined */
+    uint32_t depth; /* from 1 */
+    bool inlined;   /* every call along this edge was inlined */
     struct cost self;
     struct cost total;
+
+    uint32_t strands; /* private: the first of those that are merged here */
 };
 
-/* Node 0 is the root of all, and no function. Every node has some cost. */
+struct call_tree_shape {
+    /*
+     * Upside down: at depth 1 are the sampled functions, which alone have a self cost, and under
+     * them their callers. `inlined` then says that a function was inlined into all its children.
+     */
+    bool inverted;
+    /*
+     * By function, or NULL. The tree starts at the outermost calls of these. If it is inverted,
+     * they take all the cost under them as their own.
+     */
+    const bool *chosen;
+    const uint32_t *aliases; /* by function, the one to take it for; or NULL. Must outlive it */
+};
+
 struct call_tree {
-    VECTOR(struct call_node) nodes;
+    struct call_node call; /* the current one */
+    struct cost total;     /* of all at depth 1 */
+
+    /* Private. */
+    const struct profile *profile;
+    const uint32_t *aliases;
+    bool inverted;
+    uint64_t least_weight;
+    strand_vector strands;
+    VECTOR(struct call_root {
+        uint32_t strand;
+        struct stack_level at;
+    }) roots;
+    VECTOR(struct call_node) pending; /* the next is last */
+    uint32_t *pending_index;          /* by function; may be stale */
+    struct id_map also_called;        /* inlined levels that are merged with a real call */
 };
 
-void call_tree_build(struct call_tree *tree, const struct profile *profile,
-                     const struct stack_costs *costs);
-/*
- * Upside down: the root's children are the sampled functions, which alone have a self cost, and
- * theirs are their callers. It can be far larger, so nodes under least_weight are left out.
- * `inlined` then says that the node was inlined into all its children.
- */
-void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree,
-                      uint64_t least_weight);
-/*
- * What lies under the outermost calls of the chosen functions, as trees of their own. Without
- * `callees`, instead the paths that lead to those calls, which take all the cost as their own.
- */
-void call_tree_around(struct call_tree *part, const struct call_tree *tree, const bool *chosen,
-                      bool callees);
+void call_tree_init(struct call_tree *tree, const struct profile *profile,
+                    const struct stack_costs *costs, struct call_tree_shape shape);
 void call_tree_deinit(struct call_tree *tree);
 #define AUTO_CALL_TREE CLEANUP(call_tree_deinit)
 
+/* Begins a walk, which passes over the calls whose total is under least_weight. */
+void call_tree_start(struct call_tree *tree, uint64_t least_weight);
 /*
- * Depth-first without recursion, as stacks may be thousands deep: the node after this one, or 0 at
- * the end. Start from node 0 and depth 0. With `descend` false, its children are passed over.
+ * False at the end. Siblings come from the costliest down. With `descend` false, the children of
+ * the current call are passed over.
  */
-uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend, uint32_t *depth);
+bool call_tree_next(struct call_tree *tree, bool descend);

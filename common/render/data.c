@@ -68,17 +68,22 @@ static void json_append_value(struct buffer *buffer, enum column_type type, stru
     }
 }
 
-static void json_append_members(struct buffer *buffer, const struct table *table, size_t row,
+static const void *row_or_null(const struct table *table, size_t row)
+{
+    return row < table->row_count ? table->rows[row] : NULL;
+}
+
+static void json_append_members(struct buffer *buffer, const struct table *table, const void *row,
                                 const char *first_separator, const char *separator)
 {
     const char *before = first_separator;
-    for (size_t i = 0; i < table->column_count && row < table->row_count; i++) {
+    for (size_t i = 0; row && i < table->column_count; i++) {
         if (!table->columns[i].key)
             continue;
         buffer_append_string(buffer, before);
         escape_json(buffer, table->columns[i].key);
         buffer_append_string(buffer, ": ");
-        json_append_value(buffer, table->columns[i].type, table_value(table, row, i));
+        json_append_value(buffer, table->columns[i].type, column_value(&table->columns[i], row));
         before = separator;
     }
 }
@@ -86,7 +91,7 @@ static void json_append_members(struct buffer *buffer, const struct table *table
 void json_append_row(struct buffer *buffer, const struct table *table, size_t row)
 {
     buffer_append_byte(buffer, '{');
-    json_append_members(buffer, table, row, "", ", ");
+    json_append_members(buffer, table, row_or_null(table, row), "", ", ");
     buffer_append_byte(buffer, '}');
 }
 
@@ -109,20 +114,9 @@ static void json_append_head(struct buffer *buffer, const struct document *docum
     json_append_row(buffer, document->recording, 0);
     buffer_append_string(buffer, ",\n \"warnings\": ");
     json_append_table(buffer, document->warnings);
-    json_append_members(buffer, document->members, 0, ",\n ", ",\n ");
-    buffer_append_string(buffer, ",\n \"rows\": ");
-}
-
-void json_write_document(struct output *output, const struct document *document)
-{
-    json_append_head(&output->buffer, document);
-    buffer_append_byte(&output->buffer, '[');
-    for (size_t row = 0; row < document->rows->row_count; row++) {
-        buffer_append_string(&output->buffer, row ? ",\n  " : "\n  ");
-        json_append_row(&output->buffer, document->rows, row);
-        output_drain(output);
-    }
-    buffer_append_string(&output->buffer, "]}\n");
+    json_append_members(buffer, document->members, row_or_null(document->members, 0), ",\n ",
+                        ",\n ");
+    buffer_append_string(buffer, ",\n \"rows\": [");
 }
 
 void list_append_joined(struct buffer *buffer, const struct table *list, const char *separator)
@@ -183,4 +177,43 @@ void separated_append_row(struct buffer *buffer, const struct table *table, size
                           enum format format)
 {
     separated_append(buffer, table, table->rows[row], format);
+}
+
+void data_writer_begin(struct data_writer *writer, const struct document *document,
+                       enum format format, struct output *output)
+{
+    *writer = (struct data_writer){output, document->rows, format};
+    if (format == FORMAT_JSON)
+        json_append_head(&output->buffer, document);
+    else
+        separated_append_header(&output->buffer, document->rows, format);
+}
+
+void data_writer_add(struct data_writer *writer, const void *row)
+{
+    struct buffer *buffer = &writer->output->buffer;
+    if (writer->format == FORMAT_JSON) {
+        buffer_append_string(buffer, writer->row_count ? ",\n  {" : "\n  {");
+        json_append_members(buffer, writer->rows, row, "", ", ");
+        buffer_append_byte(buffer, '}');
+    } else {
+        separated_append(buffer, writer->rows, row, writer->format);
+    }
+    writer->row_count++;
+    output_drain(writer->output);
+}
+
+void data_writer_end(struct data_writer *writer)
+{
+    if (writer->format == FORMAT_JSON)
+        buffer_append_string(&writer->output->buffer, "]}\n");
+}
+
+void data_write_document(struct output *output, const struct document *document, enum format format)
+{
+    struct data_writer writer;
+    data_writer_begin(&writer, document, format, output);
+    for (size_t row = 0; row < document->rows->row_count; row++)
+        data_writer_add(&writer, document->rows->rows[row]);
+    data_writer_end(&writer);
 }

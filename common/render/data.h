@@ -13,7 +13,26 @@ enum format {
     FORMAT_TSV
 };
 
-void json_write_document(struct output *output, const struct document *document);
+/*
+ * Writes a document as data, one row at a time, so that a view need not hold them all. When it
+ * begins, the document must have its warnings, its members and the columns of its rows.
+ */
+struct data_writer {
+    struct output *output;
+    const struct table *rows;
+    enum format format;
+    size_t row_count;
+};
+
+void data_writer_begin(struct data_writer *writer, const struct document *document,
+                       enum format format, struct output *output);
+/* `row` is a structure of the kind that the document's rows hold. */
+void data_writer_add(struct data_writer *writer, const void *row);
+void data_writer_end(struct data_writer *writer);
+/* All three, for the rows that the document holds. */
+void data_write_document(struct output *output, const struct document *document,
+                         enum format format);
+
 /* One row as an object, and a table as an array of them; neither adds a newline. */
 void json_append_row(struct buffer *buffer, const struct table *table, size_t row);
 void json_append_table(struct buffer *buffer, const struct table *table);

@@ -83,17 +83,10 @@ static struct error *use_default_input(struct arguments *arguments)
 static void write_document(const struct view *view, const struct document *document,
                            enum format format, struct output *output)
 {
-    if (format == FORMAT_TEXT) {
+    if (format == FORMAT_TEXT)
         view_print(view, document, output);
-    } else if (format == FORMAT_JSON) {
-        json_write_document(output, document);
-    } else {
-        separated_append_header(&output->buffer, document->rows, format);
-        for (size_t row = 0; row < document->rows->row_count; row++) {
-            separated_append_row(&output->buffer, document->rows, row, format);
-            output_drain(output);
-        }
-    }
+    else
+        data_write_document(output, document, format);
 }
 
 static struct error *produce(const struct arguments *arguments, const struct view_request *request,

@@ -46,16 +46,16 @@ struct error *view_build(const struct view *view, const struct query *query, con
     return view_fill(view, &request, document);
 }
 
-void view_print(const struct view *view, const struct document *document, struct output *output)
+void view_print_title(const struct document *document, struct output *output)
 {
     if (document->title) {
         screen_paragraph(output, STYLE_BOLD, 0, "%s", document->title);
         screen_end_line(output);
     }
-    if (view->print)
-        view->print(document, output);
-    else
-        screen_table(output, document->rows, 0);
+}
+
+void view_print_notes(const struct document *document, struct output *output)
+{
     if (document->omitted_rows || document->footnotes.count)
         screen_end_line(output);
     if (document->omitted_rows)
@@ -64,6 +64,16 @@ void view_print(const struct view *view, const struct document *document, struct
                          document->omitted_rows == 1 ? "row" : "rows");
     VECTOR_EACH (footnote, &document->footnotes)
         screen_paragraph(output, STYLE_DIM, 0, "%s", *footnote);
+}
+
+void view_print(const struct view *view, const struct document *document, struct output *output)
+{
+    view_print_title(document, output);
+    if (view->print)
+        view->print(document, output);
+    else
+        screen_table(output, document->rows, 0);
+    view_print_notes(document, output);
 }
 
 static const char *architecture(const struct profile *profile)

@@ -52,7 +52,7 @@ struct view {
     struct error *(*build)(const struct view_request *request, struct document *document);
     /* Lays the document out as text, between title and footnotes; NULL for a plain table. */
     void (*print)(const struct document *document, struct output *output);
-    /* Writes its own bytes. The document is only for warnings. */
+    /* Writes its own bytes. The driver takes only warnings from the document. */
     struct error *(*write)(const struct view_request *request, struct document *document,
                            struct output *output);
     bool writes_data; /* `write` itself honours --format */
@@ -66,6 +66,9 @@ MUST_CHECK struct error *view_build(const struct view *view, const struct query 
                                     const char *by, size_t row_limit, struct document *document);
 /* The document as text: title, rows, what the limit left out, and footnotes. */
 void view_print(const struct view *view, const struct document *document, struct output *output);
+/* What comes before and after the rows there, for a view that writes its own. */
+void view_print_title(const struct document *document, struct output *output);
+void view_print_notes(const struct document *document, struct output *output);
 /* Fills the document's `recording` and copies the profile's warnings. The driver does so itself. */
 void view_describe_recording(const struct query *query, struct document *document);
 /* Just the fields of `recording`. */

@@ -103,25 +103,25 @@ static enum frame_kind kind_of(const struct profile *profile, const struct call_
 }
 
 /* Two lines: the whole name, then the figures. The script relies on that. */
-static void append_tooltip(struct flame *flame, uint32_t index, const struct change *change)
+static void append_tooltip(struct flame *flame, const struct call_node *node, struct cost before,
+                           const struct change *change)
 {
-    const struct call_node *node = &flame->tree.nodes.items[index];
     const struct function *function = &flame->profile->functions.items[node->function];
     struct buffer *svg = flame->svg;
     const struct measure *measure = flame->costs.measure;
     buffer_append_string(svg, "<title>");
-    escape_markup(svg, index ? function->name : "all");
+    escape_markup(svg, node->depth ? function->name : "all");
     buffer_printf(svg, "\n%.2f%%, ", cost_pct(&flame->costs, node->total));
     escape_markup(svg, measure_format(measure, node->total.weight).text);
     if (measure->is_counted)
         buffer_printf(svg, ", %s %s", format_count(node->total.samples).text, measure->items);
-    if (index && function->module) {
+    if (node->depth && function->module) {
         buffer_append_string(svg, node->inlined ? ", inlined in " : ", in ");
         escape_markup(svg, flame->profile->modules.items[function->module].name);
     }
     if (change && isfinite(change->pct)) {
         buffer_append_string(svg, "; was ");
-        escape_markup(svg, measure_format(measure, flame->baseline.totals[index].weight).text);
+        escape_markup(svg, measure_format(measure, before.weight).text);
         buffer_printf(svg, " (%+.0f%%)", change->pct);
     } else if (change) {
         buffer_append_string(svg, "; new");
@@ -129,27 +129,28 @@ static void append_tooltip(struct flame *flame, uint32_t index, const struct cha
     buffer_append_string(svg, "</title>");
 }
 
-static void append_frame(struct flame *flame, uint32_t index, uint32_t depth, uint64_t left_weight)
+static void append_frame(struct flame *flame, const struct call_node *node, uint64_t left_weight)
 {
-    const struct call_node *node = &flame->tree.nodes.items[index];
-    const char *name = index ? flame->profile->functions.items[node->function].name : "all";
-    const double pct_per_weight = 100 / (double)MAX(flame->tree.nodes.items[0].total.weight, 1);
+    const char *name = node->depth ? flame->profile->functions.items[node->function].name : "all";
+    const double pct_per_weight = 100 / (double)MAX(flame->tree.total.weight, 1);
     const double width_pct = (double)node->total.weight * pct_per_weight;
     enum frame_kind kind = kind_of(flame->profile, node);
     double shade = (double)(hash_bytes(name, strlen(name)) % 256) / 255;
+    struct cost before = {0};
     struct change change = {0};
     if (flame->baseline.totals) {
-        change = baseline_change(&flame->baseline, index, node->total);
+        before = baseline_total(&flame->baseline, node);
+        change = baseline_change(&flame->baseline, before, node->total);
         kind = !change.significant ? KIND_SAME : change.pct < 0 ? KIND_LESS : KIND_MORE;
         shade = fmin(1, fabs(log2(1 + change.pct / 100)));
     }
-    flame->kinds_seen |= index ? 1U << kind : 0;
+    flame->kinds_seen |= node->depth ? 1U << kind : 0;
 
     struct buffer *svg = flame->svg;
-    const uint32_t row = flame->options->inverted ? depth : flame->rows - 1 - depth;
+    const uint32_t row = flame->options->inverted ? node->depth : flame->rows - 1 - node->depth;
     buffer_printf(svg, "<svg class=\"frame\" x=\"%.5f%%\" y=\"%u\" width=\"%.5f%%\" height=\"%d\">",
                   (double)left_weight * pct_per_weight, row * ROW_HEIGHT, width_pct, ROW_HEIGHT);
-    append_tooltip(flame, index, flame->baseline.totals ? &change : NULL);
+    append_tooltip(flame, node, before, flame->baseline.totals ? &change : NULL);
     buffer_append_string(svg, "<rect width=\"100%\" height=\"100%\" fill=\"");
     append_colour(svg, kind, shade);
     buffer_append_string(svg, "\"/>");
@@ -161,32 +162,25 @@ static void append_frame(struct flame *flame, uint32_t index, uint32_t depth, ui
     buffer_append_string(svg, "</text></svg>\n");
 }
 
-static bool is_shown(const struct flame *flame, uint32_t index)
-{
-    return flame->tree.nodes.items[index].total.weight >= flame->least_weight;
-}
-
 static void count_rows(struct flame *flame)
 {
     flame->rows = 1;
-    for (uint32_t at = 0, depth = 0;
-         (at = call_tree_next(&flame->tree, at, is_shown(flame, at), &depth));)
-        if (is_shown(flame, at))
-            flame->rows = MAX(flame->rows, depth + 1);
+    for (call_tree_start(&flame->tree, flame->least_weight); call_tree_next(&flame->tree, true);)
+        flame->rows = MAX(flame->rows, flame->tree.call.depth + 1);
 }
 
 static void append_frames(struct flame *flame)
 {
     AUTO_VECTOR u64_vector next_left = {0}; /* by depth */
-    append_frame(flame, 0, 0, 0);
-    for (uint32_t at = 0, depth = 0;
-         (at = call_tree_next(&flame->tree, at, is_shown(flame, at), &depth));) {
-        if (!is_shown(flame, at))
-            continue;
-        vector_resize(&next_left, depth + 2);
-        const uint64_t left = next_left.items[depth + 1] = next_left.items[depth];
-        next_left.items[depth] += flame->tree.nodes.items[at].total.weight;
-        append_frame(flame, at, depth, left);
+    const struct call_node *call = &flame->tree.call;
+    append_frame(flame, &(struct call_node){.total = flame->tree.total}, 0);
+    for (call_tree_start(&flame->tree, flame->least_weight); call_tree_next(&flame->tree, true);) {
+        vector_resize(&next_left, call->depth + 2);
+        const uint64_t left = next_left.items[call->depth + 1] = next_left.items[call->depth];
+        next_left.items[call->depth] += call->total.weight;
+        append_frame(flame, call, left);
+        if (flame->options->output)
+            output_drain(flame->options->output);
     }
 }
 
@@ -237,13 +231,11 @@ struct error *flame_append_svg(struct buffer *svg, const struct query *query,
     TRY(stack_costs_collect(&flame.costs, query, measure));
     flame.least_weight = (uint64_t)fmin(
         (double)flame.costs.shown.weight * fmin(options->least_pct, 100) / 100, 0x1p62);
-    call_tree_build(&flame.tree, profile, &flame.costs);
-    if (options->inverted) {
-        AUTO_CALL_TREE struct call_tree upright = flame.tree;
-        call_tree_invert(&flame.tree, &upright, flame.least_weight);
-    }
+    call_tree_init(&flame.tree, profile, &flame.costs,
+                   (struct call_tree_shape){.inverted = options->inverted});
     if (options->baseline)
-        TRY(baseline_init(&flame.baseline, options, query, &flame.costs, &flame.tree));
+        TRY(baseline_init(&flame.baseline, options, query, &flame.costs, &flame.tree,
+                          flame.least_weight));
     count_rows(&flame);
 
     const uint32_t height = HEADER_HEIGHT + flame.rows * ROW_HEIGHT + FOOTER_HEIGHT;

@@ -4,12 +4,14 @@
 #include "common/base/arena.h"
 #include "common/base/buffer.h"
 #include "common/query/costs.h"
+#include "common/render/output.h"
 
 struct flame_options {
-    bool inverted;        /* from the sampled functions down to their callers */
-    double least_pct;     /* narrower frames are left out */
-    const char *title;    /* or NULL for the command */
-    const char *baseline; /* a recording to colour the changes against; or NULL */
+    bool inverted;         /* from the sampled functions down to their callers */
+    double least_pct;      /* narrower frames are left out */
+    const char *title;     /* or NULL for the command */
+    const char *baseline;  /* a recording to colour the changes against; or NULL */
+    struct output *output; /* if the SVG goes into its buffer, to drain it; or NULL */
 };
 
 #define FLAME_DEFAULT_LEAST_PCT 0.02

@@ -24,7 +24,9 @@ static struct error *write_svg(const struct view_request *request, UNUSED struct
         return error_usage("a flame graph is a picture. Name a file, like -o flame.svg");
     struct buffer *svg = &output->buffer;
     buffer_append_string(svg, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    TRY(flame_append_svg(svg, request->query, request->query->measure, request->options));
+    struct flame_options chosen = *(const struct flame_options *)request->options;
+    chosen.output = output;
+    TRY(flame_append_svg(svg, request->query, request->query->measure, &chosen));
     svg->size -= strlen("</svg>"); /* the script goes inside */
     buffer_printf(
         svg, "<script><![CDATA[\n%sflameGraph(document.documentElement);\n]]></script>\n</svg>\n",

@@ -38,7 +38,7 @@ static struct error *fold(const struct view_request *request, struct document *d
     const struct profile *profile = request->profile;
     const struct measure *measure = request->query->measure;
     TRY(stack_costs_collect(&folding->costs, request->query, measure));
-    call_tree_build(&folding->tree, profile, &folding->costs);
+    call_tree_init(&folding->tree, profile, &folding->costs, (struct call_tree_shape){0});
     const struct event *event = &profile->events.items[measure->event];
     const bool mixed_rates =
         profile->inputs.count > 1 && measure->is_cpu_time && !event->frequency_hz && !event->period;
@@ -69,23 +69,20 @@ static uint64_t take_count(struct folding *folding, const struct call_node *node
     return folding->passed_count - before;
 }
 
-static struct error *write_lines(const struct view_request *request, struct document *document,
-                                 struct output *output)
+static void write_lines(const struct view_request *request, struct folding *folding,
+                        struct output *output)
 {
-    CLEANUP(folding_deinit) struct folding folding = {0};
-    TRY(fold(request, document, &folding));
+    const struct call_node *call = &folding->tree.call;
     AUTO_BUFFER struct buffer line = {0};
     AUTO_VECTOR u64_vector size_at_depth = {0};
-    size_t lines = 0;
-    for (uint32_t at = 0, depth = 0;
-         lines < request->row_limit && (at = call_tree_next(&folding.tree, at, true, &depth));) {
-        const struct call_node *node = &folding.tree.nodes.items[at];
-        vector_resize(&size_at_depth, depth + 1);
-        line.size = size_at_depth.items[depth - 1];
-        buffer_append_repeated(&line, ";", depth > 1);
-        escape_folded(&line, request->profile->functions.items[node->function].name);
-        size_at_depth.items[depth] = line.size;
-        const uint64_t count = take_count(&folding, node);
+    for (size_t lines = 0;
+         lines < request->row_limit && !output->failure && call_tree_next(&folding->tree, true);) {
+        vector_resize(&size_at_depth, call->depth + 1);
+        line.size = size_at_depth.items[call->depth - 1];
+        buffer_append_repeated(&line, ";", call->depth > 1);
+        escape_folded(&line, request->profile->functions.items[call->function].name);
+        size_at_depth.items[call->depth] = line.size;
+        const uint64_t count = take_count(folding, call);
         if (!count)
             continue;
         buffer_append(&output->buffer, line.data, line.size);
@@ -95,29 +92,48 @@ static struct error *write_lines(const struct view_request *request, struct docu
         output_drain(output);
         lines++;
     }
-    return NULL;
 }
 
-static struct error *build(const struct view_request *request, struct document *document)
+static void write_rows(const struct view_request *request, struct folding *folding,
+                       struct data_writer *writer)
+{
+    const struct call_node *call = &folding->tree.call;
+    CLEANUP(arena_deinit) struct arena scratch = {0};
+    AUTO_VECTOR string_vector path = {0};
+    while (writer->row_count < request->row_limit && !writer->output->failure &&
+           call_tree_next(&folding->tree, true)) {
+        path.count = call->depth - 1;
+        vector_push(&path, request->profile->functions.items[call->function].name);
+        const uint64_t count = take_count(folding, call);
+        if (!count && !call->self.samples)
+            continue;
+        const struct folded_row row = {
+            .stack = table_of_strings(&scratch, path.items, path.count),
+            .count = number_cell(count),
+            .self_samples = number_cell(cost_samples(&folding->costs, call->self)),
+            .self_ns = number_cell(cost_ns(&folding->costs, call->self)),
+            .values = value_cells(call->self, call->total),
+        };
+        data_writer_add(writer, &row);
+        arena_reset(&scratch);
+    }
+}
+
+static struct error *write_folded(const struct view_request *request, struct document *document,
+                                  struct output *output)
 {
     CLEANUP(folding_deinit) struct folding folding = {0};
     TRY(fold(request, document, &folding));
-    struct table *rows = DOCUMENT_ROWS(document, columns);
-    TABLE_ADD_VALUES(rows, folded_row, values, folding.costs.measure);
-    AUTO_VECTOR string_vector path = {0};
-    for (uint32_t at = 0, depth = 0; (at = call_tree_next(&folding.tree, at, true, &depth));) {
-        const struct call_node *node = &folding.tree.nodes.items[at];
-        path.count = depth - 1;
-        vector_push(&path, request->profile->functions.items[node->function].name);
-        const uint64_t count = take_count(&folding, node);
-        if (count || node->self.samples)
-            TABLE_ADD(rows, folded_row,
-                      .stack = table_of_strings(&document->arena, path.items, path.count),
-                      .count = number_cell(count),
-                      .self_samples = number_cell(cost_samples(&folding.costs, node->self)),
-                      .values = value_cells(node->self, node->total),
-                      .self_ns = number_cell(cost_ns(&folding.costs, node->self)));
+    call_tree_start(&folding.tree, 0);
+    if (request->format == FORMAT_TEXT) {
+        write_lines(request, &folding, output);
+        return NULL;
     }
+    TABLE_ADD_VALUES(DOCUMENT_ROWS(document, columns), folded_row, values, folding.costs.measure);
+    struct data_writer writer;
+    data_writer_begin(&writer, document, request->format, output);
+    write_rows(request, &folding, &writer);
+    data_writer_end(&writer);
     return NULL;
 }
 
@@ -125,6 +141,6 @@ const struct view folded_view = {
     .name = "folded",
     .summary = "one line a stack, as flame graph tools read them",
     .weights = ALL_WEIGHTS,
-    .build = build,
-    .write = write_lines,
+    .write = write_folded,
+    .writes_data = true,
 };

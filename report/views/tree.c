@@ -52,18 +52,19 @@ static const struct column columns[] = {
     DATA_COLUMN(tree_row, inlined, COLUMN_FLAG),
 };
 
-static void add_row(const struct profile *profile, const struct stack_costs *costs,
-                    const struct call_node *node, uint32_t depth, struct table *rows)
+/* There may be millions of rows, so each is written as the walk meets it. */
+struct tree_listing {
+    const struct view_request *request;
+    const struct tree_options *chosen;
+    struct stack_costs costs;
+    struct call_tree tree;
+    double least_pct;
+};
+
+static void listing_deinit(struct tree_listing *listing)
 {
-    const struct function *function = &profile->functions.items[node->function];
-    TABLE_ADD(rows, tree_row, .depth = number_cell(depth), .function = function->name,
-              .self_samples = number_cell(cost_samples(costs, node->self)),
-              .total_samples = number_cell(cost_samples(costs, node->total)),
-              .total_pct = real_cell(cost_pct(costs, node->total)),
-              .self_pct = real_cell(cost_pct(costs, node->self)),
-              .total_ns = number_cell(cost_ns(costs, node->total)),
-              .module = function->module ? profile->modules.items[function->module].name : NULL,
-              .inlined = flag_cell(node->inlined), .values = value_cells(node->self, node->total));
+    call_tree_deinit(&listing->tree);
+    stack_costs_deinit(&listing->costs);
 }
 
 static struct error *find_functions(const struct view_request *request, bool *wanted)
@@ -77,57 +78,69 @@ static struct error *find_functions(const struct view_request *request, bool *wa
     return NULL;
 }
 
-static struct error *grow_tree(const struct view_request *request, const struct stack_costs *costs,
-                               uint64_t least_weight, struct call_tree *tree)
+static struct error *listing_init(struct tree_listing *listing, const struct view_request *request)
 {
     const struct tree_options *chosen = request->options;
-    call_tree_build(tree, request->profile, costs);
+    const double by_default =
+        request->format == FORMAT_TEXT && !request->all_rows ? DEFAULT_TEXT_PCT : 0;
+    *listing = (struct tree_listing){
+        request, chosen,
+        .least_pct = chosen->least_pct < 0 ? by_default : fmin(chosen->least_pct, 100)};
+    TRY(stack_costs_collect(&listing->costs, request->query, request->query->measure));
+    AUTO_FREE bool *wanted = NULL;
     if (request->operands.count) {
-        AUTO_FREE bool *wanted = NEW_ARRAY(bool, request->profile->functions.count);
+        wanted = NEW_ARRAY(bool, request->profile->functions.count);
         TRY(find_functions(request, wanted));
-        AUTO_CALL_TREE struct call_tree whole = *tree;
-        call_tree_around(tree, &whole, wanted, !chosen->callers);
     }
-    if (chosen->callers) {
-        AUTO_CALL_TREE struct call_tree upright = *tree;
-        call_tree_invert(tree, &upright, least_weight);
-    }
+    call_tree_init(&listing->tree, request->profile, &listing->costs,
+                   (struct call_tree_shape){.inverted = chosen->callers, .chosen = wanted});
     return NULL;
 }
 
-static struct error *build(const struct view_request *request, struct document *document)
+static void start_rows(struct tree_listing *listing)
 {
-    const struct tree_options *chosen = request->options;
-    AUTO_COSTS struct stack_costs costs = {0};
-    TRY(stack_costs_collect(&costs, request->query, request->query->measure));
-    const double by_default =
-        request->format == FORMAT_TEXT && !request->all_rows ? DEFAULT_TEXT_PCT : 0;
-    const double least_pct = chosen->least_pct < 0 ? by_default : fmin(chosen->least_pct, 100);
-    const uint64_t least_weight =
-        (uint64_t)fmin((double)costs.base.weight * least_pct / 100, 0x1p63);
-    AUTO_CALL_TREE struct call_tree tree = {0};
-    TRY(grow_tree(request, &costs, least_weight, &tree));
+    const double least_weight = (double)listing->costs.base.weight * listing->least_pct / 100;
+    call_tree_start(&listing->tree, (uint64_t)fmin(least_weight, 0x1p63));
+}
 
-    struct table *rows = DOCUMENT_ROWS(document, columns);
-    TABLE_ADD_VALUES(rows, tree_row, values, costs.measure);
-    bool descend = true;
-    for (uint32_t at = 0, level = 0; (at = call_tree_next(&tree, at, descend, &level));) {
-        const struct call_node *node = &tree.nodes.items[at];
-        const bool shown = node->total.weight >= least_weight;
-        descend = shown && level != chosen->depth;
-        if (shown && rows->row_count < request->row_limit)
-            add_row(request->profile, &costs, node, level - 1, rows);
-        else
-            document->omitted_rows += shown;
+static bool next_row(struct tree_listing *listing)
+{
+    return call_tree_next(&listing->tree, listing->tree.call.depth != listing->chosen->depth);
+}
+
+static struct tree_row current_row(const struct tree_listing *listing)
+{
+    const struct profile *profile = listing->request->profile;
+    const struct stack_costs *costs = &listing->costs;
+    const struct call_node *call = &listing->tree.call;
+    const struct function *function = &profile->functions.items[call->function];
+    return (struct tree_row){
+        .depth = number_cell(call->depth - 1),
+        .function = function->name,
+        .self_samples = number_cell(cost_samples(costs, call->self)),
+        .total_samples = number_cell(cost_samples(costs, call->total)),
+        .total_pct = real_cell(cost_pct(costs, call->total)),
+        .self_pct = real_cell(cost_pct(costs, call->self)),
+        .total_ns = number_cell(cost_ns(costs, call->total)),
+        .module = function->module ? profile->modules.items[function->module].name : NULL,
+        .inlined = flag_cell(call->inlined),
+        .values = value_cells(call->self, call->total),
+    };
+}
+
+static void write_data(struct tree_listing *listing, struct document *document,
+                       struct output *output)
+{
+    TABLE_ADD_VALUES(DOCUMENT_ROWS(document, columns), tree_row, values, listing->costs.measure);
+    struct data_writer writer;
+    data_writer_begin(&writer, document, listing->request->format, output);
+    start_rows(listing);
+    while (writer.row_count < listing->request->row_limit && !output->failure &&
+           next_row(listing)) {
+        const struct tree_row row = current_row(listing);
+        data_writer_add(&writer, &row);
     }
-    document->title = costs_caption(&document->arena, request->query, &costs);
-    document_footnote(document,
-                      "Each function %s the one under it; lines branch where there are several.",
-                      chosen->callers ? "was called by" : "calls");
-    if (least_pct > 0)
-        document_footnote(document, "What costs under %g%% is not shown; --min-pct 0 shows all.",
-                          least_pct);
-    return NULL;
+    data_writer_end(&writer);
 }
 
 enum kinship {
@@ -135,21 +148,25 @@ enum kinship {
     HAS_YOUNGER = 2
 };
 
-/* For each row, whether it has siblings before and after it. */
-static uint8_t *find_siblings(const struct table *rows)
+/* For each row within the limit, whether it has siblings before and after it. Counts the rest. */
+static size_t find_siblings(struct tree_listing *listing, struct buffer *kinship)
 {
-    uint8_t *kinship = NEW_ARRAY(uint8_t, rows->row_count);
+    size_t omitted = 0;
     AUTO_VECTOR u64_vector last_at_depth = {0};
-    for (size_t row = 0; row < rows->row_count; row++) {
-        const size_t depth = cell_number(TABLE_AT(rows, tree_row, row)->depth);
-        if (depth < last_at_depth.count) {
-            kinship[last_at_depth.items[depth]] |= HAS_YOUNGER;
-            kinship[row] |= HAS_ELDER;
+    for (start_rows(listing); next_row(listing);) {
+        if (kinship->size == listing->request->row_limit) {
+            omitted++;
+            continue;
         }
+        const size_t depth = listing->tree.call.depth - 1;
+        const bool has_elder = depth < last_at_depth.count;
+        if (has_elder)
+            kinship->data[last_at_depth.items[depth]] |= HAS_YOUNGER;
         vector_resize(&last_at_depth, depth + 1);
-        last_at_depth.items[depth] = row;
+        last_at_depth.items[depth] = kinship->size;
+        buffer_append_byte(kinship, has_elder ? HAS_ELDER : 0);
     }
-    return kinship;
+    return omitted;
 }
 
 static void print_share(struct output *output, double pct, bool coloured)
@@ -179,27 +196,56 @@ static void print_row(struct output *output, const struct tree_row *row, const c
 }
 
 /* An only child stands right under its parent, or real stacks would run off the screen. */
-static void print(const struct document *document, struct output *output)
+static void print_rows(struct tree_listing *listing, struct bytes kinship, struct output *output)
 {
-    const struct table *rows = document->rows;
-    AUTO_FREE uint8_t *kinship = find_siblings(rows);
     AUTO_BUFFER struct buffer lines = {0};
     AUTO_VECTOR u64_vector size_at_depth = {0};
     screen_print(output, STYLE_DIM, " Total    Self  Function");
     screen_end_line(output);
-    for (size_t row = 0; row < rows->row_count; row++) {
-        const size_t depth = cell_number(TABLE_AT(rows, tree_row, row)->depth);
+    start_rows(listing);
+    for (size_t i = 0; i < kinship.size && !output->failure && next_row(listing); i++) {
+        const struct tree_row row = current_row(listing);
+        const size_t depth = cell_number(row.depth);
         vector_resize(&size_at_depth, depth + 2);
         const size_t inherited = lines.size = size_at_depth.items[depth];
-        const bool last = !(kinship[row] & HAS_YOUNGER);
-        if (kinship[row])
+        const bool last = !(kinship.data[i] & HAS_YOUNGER);
+        if (kinship.data[i])
             buffer_append_string(&lines, last ? "└ " : "├ ");
-        print_row(output, TABLE_AT(rows, tree_row, row), buffer_string(&lines));
+        print_row(output, &row, buffer_string(&lines));
         lines.size = inherited;
-        if (kinship[row])
+        if (kinship.data[i])
             buffer_append_string(&lines, last ? "  " : "│ ");
         size_at_depth.items[depth + 1] = lines.size;
     }
+}
+
+static void write_text(struct tree_listing *listing, struct document *document,
+                       struct output *output)
+{
+    AUTO_BUFFER struct buffer kinship = {0};
+    document->omitted_rows = find_siblings(listing, &kinship);
+    document->title = costs_caption(&document->arena, listing->request->query, &listing->costs);
+    document_footnote(document,
+                      "Each function %s the one under it; lines branch where there are several.",
+                      listing->chosen->callers ? "was called by" : "calls");
+    if (listing->least_pct > 0)
+        document_footnote(document, "What costs under %g%% is not shown; --min-pct 0 shows all.",
+                          listing->least_pct);
+    view_print_title(document, output);
+    print_rows(listing, buffer_bytes(&kinship), output);
+    view_print_notes(document, output);
+}
+
+static struct error *write_tree(const struct view_request *request, struct document *document,
+                                struct output *output)
+{
+    CLEANUP(listing_deinit) struct tree_listing listing;
+    TRY(listing_init(&listing, request));
+    if (request->format == FORMAT_TEXT)
+        write_text(&listing, document, output);
+    else
+        write_data(&listing, document, output);
+    return NULL;
 }
 
 const struct view tree_view = {
@@ -210,6 +256,6 @@ const struct view tree_view = {
     .options = options,
     .options_size = sizeof(struct tree_options),
     .option_defaults = &(const struct tree_options){.least_pct = -1},
-    .build = build,
-    .print = print,
+    .write = write_tree,
+    .writes_data = true,
 };

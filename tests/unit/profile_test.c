@@ -66,19 +66,20 @@ TEST(trees_agree_with_the_flat_profile)
     AUTO_COSTS struct stack_costs costs = {0};
     assert_ok(stack_costs_collect(&costs, query, query->measure));
     AUTO_CALL_TREE struct call_tree tree, inverted;
-    call_tree_build(&tree, profile, &costs);
-    call_tree_invert(&inverted, &tree, 0);
-    assert_int_equal(tree.nodes.items[0].total.samples, 2000);
-    VECTOR_EACH (node, &inverted.nodes)
-        if (node->function && !node->parent)
-            assert_int_equal(node->total.samples,
-                             recording.self[number_of(profile, node->function)]);
+    call_tree_init(&tree, profile, &costs, (struct call_tree_shape){0});
+    call_tree_init(&inverted, profile, &costs, (struct call_tree_shape){.inverted = true});
+    assert_int_equal(tree.total.samples, 2000);
+    assert_int_equal(inverted.total.samples, 2000);
+    for (call_tree_start(&inverted, 0); call_tree_next(&inverted, false);)
+        assert_int_equal(inverted.call.total.samples,
+                         recording.self[number_of(profile, inverted.call.function)]);
 
     bool chosen[FUNCTION_FIRST_REAL + SYNTHETIC_FUNCTIONS] = {[FUNCTION_FIRST_REAL] = true};
-    for (int callees = 0; callees < 2; callees++) {
+    for (int callers = 0; callers < 2; callers++) {
         AUTO_CALL_TREE struct call_tree part;
-        call_tree_around(&part, &tree, chosen, callees);
-        assert_int_equal(part.nodes.items[0].total.samples,
+        call_tree_init(&part, profile, &costs,
+                       (struct call_tree_shape){.inverted = callers, .chosen = chosen});
+        assert_int_equal(part.total.samples,
                          recording.total[number_of(profile, FUNCTION_FIRST_REAL)]);
     }
 }
