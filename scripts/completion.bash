@@ -28,6 +28,19 @@ _kprof_offer_argument() {
     esac
 }
 
+# _kprof_measures TOOL: those of the input that the line names, if it opens within a second.
+_kprof_measures() {
+    local index inputs=()
+    for ((index = 1; index + 1 < ${#COMP_WORDS[@]}; index++)); do
+        [[ ${COMP_WORDS[index]} == -i || ${COMP_WORDS[index]} == --input ]] || continue
+        [[ ${COMP_WORDS[index + 1]} != = ]] || ((index++))
+        inputs+=(-i "${COMP_WORDS[index + 1]/#\~/$HOME}")
+    done
+    timeout 1 "${1/%kannotate/kreport}" info "${inputs[@]}" </dev/null 2>/dev/null |
+        awk '/^Measures/ { getline; inside = 1; next } !NF { inside = 0 } inside { print $1 }' |
+        grep -xE '[[:alnum:]_.:-]+' # compgen would expand anything else
+}
+
 # _kprof_first_operand HELP: the index of the first finished word that is no option or argument.
 _kprof_first_operand() {
     local index argument
@@ -74,7 +87,10 @@ _kprof() {
         previous=${COMP_WORDS[COMP_CWORD - 2]} joined=1
     fi
     argument=$(_kprof_argument "$help" "$previous")
-    if [[ $argument && ($joined || $argument != =*) ]]; then
+    if [[ $argument && $previous == --weight ]]; then
+        argument=$(_kprof_measures "$tool") || argument='cpu wait lock'
+        _kprof_offer -W "$argument" -- "$word"
+    elif [[ $argument && ($joined || $argument != =*) ]]; then
         _kprof_offer_argument "$argument" "$word"
     elif [[ $word == -* ]]; then
         _kprof_offer -W "$(sed -nE 's/^  (-., |    )(--[a-z0-9-]+).*/\2/p' <<<"$help" | sort -u)" -- "$word"

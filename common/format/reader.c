@@ -161,13 +161,13 @@ void reader_destroy(struct reader *reader)
 }
 
 /* Decompresses the chunk at *offset into `content`, and steps over it if it is sound. */
-static enum chunk_state decompress(struct reader *reader, size_t *offset)
+static enum chunk_state decompress(struct reader *reader, size_t *offset, size_t end)
 {
     if (!reader->lz4 && LZ4F_isError(LZ4F_createDecompressionContext(&reader->lz4, LZ4F_VERSION)))
         out_of_memory(KIB);
     LZ4F_resetDecompressionContext(reader->lz4);
     const uint8_t *start = reader->file.data + *offset;
-    const size_t available = reader->file.size - *offset;
+    const size_t available = end - *offset;
     if (memcmp(start, LZ4_MAGIC, MIN(available, LZ4_MAGIC_BYTES)) != 0)
         return CHUNK_DAMAGED;
     if (available < LZ4_HEADER_BYTES)
@@ -268,7 +268,10 @@ static size_t find_start(const struct reader *reader, size_t offset)
 
 static void skip_damage(struct reader *reader, size_t offset, enum chunk_state state, bool adjacent)
 {
-    const size_t next = reader->scanned_bytes = find_start(reader, offset + 1);
+    const size_t next = find_start(reader, offset + 1);
+    if (has_preamble_at(reader, next)) /* which a cut chunk would have run into */
+        state = decompress(reader, &(size_t){offset}, next);
+    reader->scanned_bytes = next;
     struct reader_damage *damage = &reader->damage;
     if (state == CHUNK_CUT && (next == reader->file.size || has_preamble_at(reader, next))) {
         damage->cut = true;
@@ -297,7 +300,7 @@ static bool scan(struct reader *reader)
             reader->end = chunk.offset;
             break;
         }
-        const enum chunk_state state = decompress(reader, &reader->scanned_bytes);
+        const enum chunk_state state = decompress(reader, &reader->scanned_bytes, reader->end);
         if (state == CHUNK_SOUND && survey(reader, &chunk.types)) {
             if (reader->exceeded)
                 break;
@@ -322,7 +325,8 @@ static bool load_next_chunk(struct reader *reader)
         if (reader->next_chunk >= reader->chunks.count)
             break;
         struct chunk chunk = reader->chunks.items[reader->next_chunk++];
-        if ((chunk.types & reader->wanted) && decompress(reader, &chunk.offset) == CHUNK_SOUND)
+        if ((chunk.types & reader->wanted) &&
+            decompress(reader, &chunk.offset, reader->end) == CHUNK_SOUND)
             return true;
     }
     const bool found = scan(reader);

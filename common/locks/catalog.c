@@ -110,7 +110,10 @@ static uint32_t add_lock(struct lock_catalog *catalog, const struct lock_record 
     return index;
 }
 
-/* The Nth lock of a name in one input is the Nth of that name in another. */
+/*
+ * The Nth lock of a name in one input is the Nth of that name in another. One without a name is
+ * known again by its process and address, within one host's inputs on one time axis.
+ */
 static void merge_locks(struct catalog_loading *loading)
 {
     struct lock_catalog *catalog = loading->catalog;
@@ -118,13 +121,18 @@ static void merge_locks(struct catalog_loading *loading)
     CLEANUP(interner_deinit) struct interner keys = {0};
     VECTOR_EACH (definition, &loading->definitions) {
         const struct lock_record *record = &definition->record;
-        const uint64_t in_input = (uintptr_t)record->name ^ hash_number(definition->input);
-        const uint32_t rank = *record->name ? id_map_get(&namesakes, in_input) + 1 : 0;
-        if (rank)
-            id_map_set(&namesakes, in_input, rank);
-        const uint64_t key[] = {(uintptr_t)record->name, record->kind, rank,
-                                rank || !record->address ? 0
-                                                         : key_pair(definition->input, record->id)};
+        const struct input *input = &catalog->profile->inputs.items[definition->input];
+        uint64_t key[] = {(uintptr_t)record->name, 0, 0, 0, definition->input, 0};
+        if (!*record->name && record->address) {
+            key[1] = key_pair(input->axis, input->first_of_host);
+            key[2] = record->pid;
+            key[3] = record->address;
+        }
+        const uint64_t in_input = hash_bytes(key, sizeof(key));
+        const uint32_t rank = id_map_get(&namesakes, in_input) + 1;
+        id_map_set(&namesakes, in_input, rank);
+        key[4] = *record->name || record->address ? rank : 0;
+        key[5] = record->kind;
         const uint32_t index = interner_add(&keys, key, sizeof(key));
         if (index == catalog->locks.count)
             add_lock(catalog, record);

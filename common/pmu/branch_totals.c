@@ -39,6 +39,9 @@ static struct error *load_from_counters(struct branch_totals *totals, const stru
 {
     AUTO_COUNTS struct counts counts;
     TRY(counts_load(&counts, query, SLICE_WHOLE));
+    if (!counts.slices.count && input_is_converted(query->profile->inputs.items))
+        return error_no_data("there are no branch totals, as a %s file holds only sampled branches",
+                             query->profile->inputs.items->header->converted_from);
     if (!counts.slices.count)
         return error_no_data("there are no branch totals, as the recording lost its counters");
     TRY(check_counters(&counts));

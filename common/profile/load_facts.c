@@ -22,6 +22,25 @@ static bool is_cpu_time(enum event_role role)
     return role == EVENT_CLOCK || role == EVENT_CYCLES;
 }
 
+/* The length of the name before its modifiers, and a bit for each of those that sets its scope. */
+static uint64_t event_stem(const char *name)
+{
+    static const char scopes[] = "ukh";
+    const char *colon = strrchr(name, ':');
+    if (!colon || colon[1 + strspn(colon + 1, "ukhpPGHSDIWe")])
+        return key_pair(0, (uint32_t)strlen(name));
+    uint32_t scope = 0;
+    for (uint32_t i = 0; scopes[i]; i++)
+        scope |= strchr(colon, scopes[i]) ? 1U << i : 0;
+    return key_pair(scope, (uint32_t)(colon - name));
+}
+
+bool event_names_agree(const char *a, const char *b)
+{
+    const uint64_t stem = event_stem(a);
+    return stem == event_stem(b) && strncmp(a, b, (uint32_t)stem) == 0;
+}
+
 static uint32_t merge_event(const struct loading *loading, const struct event_record *record)
 {
     struct profile *profile = loading->profile;
@@ -41,7 +60,9 @@ static uint32_t merge_event(const struct loading *loading, const struct event_re
     }
     for (uint32_t i = 1; i < profile->events.count; i++) {
         struct event *known = &profile->events.items[i];
-        if (known->name == name && known->unit == unit) {
+        const bool is_alike = known->name == name || (event_names_agree(known->name, name) &&
+                                                      !input_has_event(loading->input, i));
+        if (is_alike && known->unit == unit) {
             known->flags |= record->flags;
             return i;
         }

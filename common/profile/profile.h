@@ -191,6 +191,8 @@ void profile_warn(struct profile *profile, const char *code, const char *format,
     PRINTF_LIKE(3);
 /* What to call it in a message: the first path that was given. */
 const char *profile_name(const struct profile *profile);
+/* Whether they differ only in modifiers that do not change what is counted, like ":ppp". */
+bool event_names_agree(const char *a, const char *b);
 /* The enum sample_lack that hold for every input. */
 uint32_t profile_lacks(const struct profile *profile);
 /* False if its inputs lack threads, and have no labels that could stand in for them. */

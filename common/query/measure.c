@@ -4,8 +4,6 @@
 #include "common/query/costs.h"
 #include "common/query/filter.h"
 
-#include <stdio.h>
-
 const struct quantity time_quantity = {true, "Time", COLUMN_DURATION, format_duration};
 const struct quantity size_quantity = {false, "Size", COLUMN_SIZE, format_size};
 const struct quantity count_quantity = {false, "Count", COLUMN_MAGNITUDE, format_magnitude};
@@ -30,16 +28,14 @@ static const struct quantity *quantity_of(const char *unit)
 
 struct short_text measure_format(const struct measure *measure, uint64_t amount)
 {
-    const struct short_text number = measure->quantity->format(amount);
-    if (quantity_of(measure->unit))
-        return number;
-    AUTO_BUFFER struct buffer unit = {0}, text = {0};
-    text_append_printable(&unit, measure->unit);
-    buffer_printf(&text, "%s ", number.text);
-    text_append_start(&text, buffer_string(&unit), 16);
-    struct short_text result = {0};
-    strncpy(result.text, text.size < sizeof(result.text) ? buffer_string(&text) : number.text,
-            sizeof(result.text) - 1);
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-/";
+    struct short_text result = measure->quantity->format(amount);
+    const size_t used = strlen(result.text), size = strspn(measure->unit, plain);
+    if (!quantity_of(measure->unit) && !measure->unit[size] &&
+        used + 1 + size < sizeof(result.text)) {
+        result.text[used] = ' ';
+        memcpy(result.text + used + 1, measure->unit, size + 1);
+    }
     return result;
 }
 

@@ -70,5 +70,5 @@ static inline bool measure_is_stated(const struct measure *measure)
     return measure->is_amount || measure->quantity->is_time;
 }
 
-/* Like "12.0 MiB", or "1.20 k widgets" in a unit that is not ours. */
+/* Like "12.0 MiB", or "1.20 k widgets" if the unit is a plain word: no format need escape it. */
 struct short_text measure_format(const struct measure *measure, uint64_t amount);

@@ -34,7 +34,15 @@ const char *profile_caption(struct arena *arena, const struct profile *profile)
 {
     if (profile->inputs.count == 1)
         return input_caption(arena, &profile->inputs.items[0]);
-    return arena_format(arena, "%zu recordings", profile->inputs.count);
+    VECTOR_EACH (input, &profile->inputs)
+        if (input->axis || input->first_of_source)
+            return arena_format(arena, "%zu recordings", profile->inputs.count);
+    const struct header_record *header = profile->inputs.items->header;
+    const bool has_target = header->command.count || *header->target;
+    return arena_format(arena, "%s, in %zu recordings",
+                        has_target ? input_caption(arena, profile->inputs.items)
+                                   : profile_name(profile),
+                        profile->inputs.count);
 }
 
 const char *costs_caption(struct arena *arena, const struct query *query,

@@ -29,7 +29,7 @@ void queried_path_deinit(struct queried_path *opened)
 struct error *check_comparable(const struct query *old, const struct query *new)
 {
     const struct measure *a = old->measure, *b = new->measure;
-    if (string_equal(a->title, b->title) && string_equal(a->unit, b->unit))
+    if (event_names_agree(a->title, b->title) && string_equal(a->unit, b->unit))
         return NULL;
     return error_no_data("%s measures %s (%s) and %s %s (%s), so the two cannot be compared. "
                          "Choose what both have with --weight; 'kreport info' lists it",

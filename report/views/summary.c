@@ -147,10 +147,12 @@ static const char *describe_total(struct arena *arena, const struct query *query
 
 static const char *describe_machine(struct arena *arena, const struct profile *profile)
 {
-    const struct input *input = &profile->inputs.items[0];
+    const struct input *input = profile->inputs.items;
+    VECTOR_EACH (other, &profile->inputs)
+        input = other->offset_ns < input->offset_ns ? other : input;
     const struct header_record *header = input->header;
     const char *started = start_caption(arena, input);
-    if (profile->inputs.count > 1 || !started)
+    if (!profile_is_one_series(profile) || !started)
         return NULL;
     if (!*header->host)
         return started;

@@ -20,17 +20,23 @@ static const struct {
     size_t offset; /* in struct trust */
     double large_pct;
     const char *remedy;
+    const char *perf_remedy; /* for a perf.data file, where it differs */
 } measures[] = {
     {"lost", offsetof(struct trust, lost_pct), 1,
      "The kernel dropped samples because krecord fell behind. Record with a lower -F, or allow "
-     "larger rings: krecord --check says how."},
+     "larger rings: krecord --check says how.",
+     "The kernel dropped samples because perf fell behind. Record with a lower -F, or with larger "
+     "rings (perf record -m)."},
     {"throttled", offsetof(struct trust, throttled_pct), 1,
      "The kernel paused sampling because it cost too much. Record with a lower -F, or raise "
      "kernel.perf_event_max_sample_rate."},
     {"truncated", offsetof(struct trust, truncated_pct), 2,
      "These stacks stop short of their thread's root, so their callers' totals are too low; self "
      "costs are right. 'kreport tree --focus truncated' shows where. Code needs unwind tables or "
-     "frame pointers, and very deep stacks the larger rings that krecord --check describes."},
+     "frame pointers, and very deep stacks the larger rings that krecord --check describes.",
+     "These stacks stop short of their thread's root, so their callers' totals are too low; self "
+     "costs are right. 'kreport tree --focus truncated' shows where. Code needs unwind tables or "
+     "frame pointers, and deep stacks a larger copy: perf record --call-graph dwarf,65528."},
     {"stitched", offsetof(struct trust, stitched_pct), 25,
      "These stacks were deeper than what the kernel copies, and took their outer callers from an "
      "earlier sample. A few of those may be wrong; self costs are right."},
@@ -42,6 +48,9 @@ static const struct {
 static const char *remedy_of(struct arena *arena, const struct profile *profile, size_t measure)
 {
     const char *remedy = measures[measure].remedy;
+    if (measures[measure].perf_remedy &&
+        string_equal(profile->inputs.items->header->converted_from, "perf.data"))
+        return measures[measure].perf_remedy;
     if (measures[measure].offset != offsetof(struct trust, unresolved_pct))
         return remedy;
     VECTOR_EACH (warning, &profile->warnings)

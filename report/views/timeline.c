@@ -74,6 +74,7 @@ static const struct {
 
 struct timeline_step {
     struct cost cost;
+    uint64_t recorded_ns; /* less than its length where there are gaps between the inputs */
     uint64_t lock_wait_ns;
     uint32_t top_function;
     uint64_t top_weight;
@@ -135,10 +136,29 @@ static void add_waits(void *context, const struct seen_waits *waits)
                      (double)steps_overlap_ns(steps, i, waits->start_ns, end_ns) / (double)span_ns);
 }
 
+static uint64_t length_ns(const struct steps *steps, size_t index)
+{
+    return steps_overlap_ns(steps, index, 0, UINT64_MAX);
+}
+
+static void add_recorded_time(struct timeline *timeline, const struct input *input)
+{
+    const struct steps *steps = &timeline->steps;
+    const uint64_t end_ns = axis_time_ns(input, input->duration_ns);
+    for (size_t i = steps_index(steps, input->offset_ns);
+         i < steps->count && steps_start_ns(steps, i) < end_ns; i++) {
+        uint64_t *recorded_ns = &timeline->list[i].recorded_ns;
+        const uint64_t more_ns = steps_overlap_ns(steps, i, input->offset_ns, end_ns);
+        *recorded_ns += MIN(more_ns, length_ns(steps, i) - *recorded_ns);
+    }
+}
+
 static void collect(struct timeline *timeline)
 {
     const struct query *query = timeline->query;
     timeline->list = NEW_ARRAY(struct timeline_step, timeline->steps.count);
+    VECTOR_EACH (input, &query->profile->inputs)
+        add_recorded_time(timeline, input);
     query_each_sample(query, query->event, add_sample, timeline);
     AUTO_LOCK_CATALOG struct lock_catalog catalog;
     AUTO_ERROR struct error *error = lock_catalog_init(&catalog, query);
@@ -147,14 +167,9 @@ static void collect(struct timeline *timeline)
         wait_pass(&catalog, &(struct wait_visitor){.waits = add_waits}, timeline);
 }
 
-static uint64_t length_ns(const struct steps *steps, size_t index)
-{
-    return steps_overlap_ns(steps, index, 0, UINT64_MAX);
-}
-
 static double load_of(const struct timeline *timeline, size_t index)
 {
-    return (double)timeline->list[index].cost.weight / (double)length_ns(&timeline->steps, index);
+    return (double)timeline->list[index].cost.weight / (double)timeline->list[index].recorded_ns;
 }
 
 static void add_rows(const struct timeline *timeline, struct document *document)
@@ -171,6 +186,12 @@ static void add_rows(const struct timeline *timeline, struct document *document)
     DOCUMENT_ROWS(document, columns);
     for (size_t i = 0; i < steps->count; i++) {
         const struct timeline_step *step = &timeline->list[i];
+        if (!step->recorded_ns && !step->cost.samples) {
+            TABLE_ADD(document->rows, timeline_row,
+                      .time_ns = number_cell(steps_start_ns(steps, i)),
+                      .duration_ns = number_cell(length_ns(steps, i)));
+            continue;
+        }
         TABLE_ADD(
             document->rows, timeline_row, .time_ns = number_cell(steps_start_ns(steps, i)),
             .duration_ns = number_cell(length_ns(steps, i)),

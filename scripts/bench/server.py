@@ -130,6 +130,15 @@ def scaling(bench: Bench) -> None:
         bench.show(f"merging {count} copies of the 30 s", [megabytes], "MB", f"{seconds:.2f} s")
 
 
+def asking_again(bench: Bench) -> None:
+    runs = [[line.split(maxsplit=2) for line in run("query_again", "many.data").output.splitlines()]
+            for _ in range(bench.runs)]
+    for queries in zip(*runs):
+        _, samples, options = queries[0]
+        bench.show(f"second query, {options}", [float(query[0]) for query in queries], "ms",
+                   f"{samples} samples shown", most=50)
+
+
 def server(bench: Bench) -> None:
     with mariadb() as pid:
         recording(bench, pid)

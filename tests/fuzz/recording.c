@@ -17,7 +17,8 @@
 
 #define WORD_LIMIT 20
 
-/* "@" stands for the recording. Add at the end only: the corpus holds these indexes. */
+/* "@" stands for the recording, and "@@" for two of it in one file. Add at the end only: the corpus
+ * holds these indexes. */
 static const struct command {
     const struct view *view;
     const char *words;
@@ -84,6 +85,11 @@ static const struct command {
     {&hotspots_view, "-i @ -i @ --by host"},
     {&hotspots_view, "-i @ --by process"},
     {&hotspots_view, "-i @ --by file"},
+    {&timeline_view, "-i @@ --time 0:00..23:59"},
+    {&summary_view, "-i @@ --time 1ms.."},
+    {&locks_view, "-i @@ --time 2026-01-01.."},
+    {&hotspots_view, "-i @@ --weight cycles"},
+    {&diff_view, "@@ @@ --weight wait"},
 };
 
 static void write_recording(int fd, struct bytes records)
@@ -108,7 +114,7 @@ static void run(const struct command *command, int input_fd, int output_fd)
     char *words[WORD_LIMIT] = {0};
     size_t count = 0;
     for (char *rest = line, *word; (word = strsep(&rest, " "));)
-        words[count++] = string_equal(word, "@") ? input : word;
+        words[count++] = *word == '@' ? input : word;
     const struct tool tool = {.name = "fuzz", .views = &command->view, .view_count = 1};
     driver_run(&tool, words);
 }
@@ -136,6 +142,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_CLOSE int input_fd = memfd_create("recording", MFD_CLOEXEC);
     AUTO_CLOSE int output_fd = memfd_create("report", MFD_CLOEXEC);
     write_recording(input_fd, (struct bytes){data + 1, size - 1});
+    if (strstr(command->words, "@@"))
+        write_recording(input_fd, (struct bytes){data + 1, size - 1});
     run(command, input_fd, output_fd);
     if (command->view != &pprof_view)
         require_no_control_codes(output_fd);
