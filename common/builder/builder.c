@@ -154,9 +154,9 @@ void builder_use_module(struct builder *builder, uint32_t id)
     if (module->segment == builder->segment)
         return;
     module->segment = builder->segment;
-    writer_add(
-        builder->writer, &module_schema,
-        &(struct module_record){id, module->named.kind, module->named.path, module->build_id});
+    writer_add(builder->writer, &module_schema,
+               &(struct module_record){id, module->named.kind, module->named.path, module->build_id,
+                                       module->named.kind == MODULE_ELF && !module->named.file});
     namer_add_module(builder->namer, &module->named);
 }
 

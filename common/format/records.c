@@ -43,6 +43,6 @@ const struct schema thread_schema = SCHEMA(RECORD_THREAD, R,
 
 #define R struct module_record
 const struct schema module_schema = SCHEMA(RECORD_MODULE, R,
-    FIELD(R, id), FIELD(R, kind), FIELD(R, path), FIELD(R, build_id));
+    FIELD(R, id), FIELD(R, kind), FIELD(R, path), FIELD(R, build_id), FIELD(R, has_offsets));
 #undef R
 /* clang-format on */

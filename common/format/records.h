@@ -149,6 +149,7 @@ struct module_record {
     enum module_kind kind;
     const char *path; /* as the target saw it; or like "[kernel]", "[vdso]", "[jit]" */
     struct bytes build_id;
+    bool has_offsets; /* its file was missing, so frames, functions and code lie at file offsets */
 };
 
 extern const struct schema header_schema, event_schema, status_schema, note_schema, end_schema,

@@ -32,7 +32,8 @@ struct anchor {
 
 struct catalog_module {
     struct named_module named;
-    struct bytes build_id; /* for the supplement */
+    struct bytes build_id; /* for the supplement, like the next */
+    bool has_offsets;
     struct binary *binary; /* NULL until needed, and where there is no file */
     uint64_t bias;         /* a frame's address less the binary's */
     VECTOR(struct catalog_frame) frames;
@@ -64,7 +65,7 @@ struct catalog {
     struct arena arena;
     VECTOR(struct catalog_module *) modules;
     struct id_map modules_by_id;
-    uint32_t last_function_id, last_file_id, note_count;
+    uint32_t last_function_id, last_file_id, note_count, unreadable_count;
     struct interner inlined_keys, file_keys;
     u32_vector inlined_ids, file_ids; /* by the keys' numbers, less 1 */
     VECTOR(struct function_source) pending_sources;

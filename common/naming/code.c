@@ -83,7 +83,7 @@ void choose_other_parts(struct catalog *catalog, struct catalog_module *module)
         if (!function->wants_code)
             continue;
         table = binary_functions(module->binary);
-        const struct symbol *symbol = symbol_table_at(table, function->start);
+        const struct symbol *symbol = symbol_table_at(table, function->start - module->bias);
         if (symbol)
             id_map_set(&wanted, symbol_table_whole(table, symbol)->start, 1);
     }

@@ -19,6 +19,8 @@
 #define SOURCE_ROOM_BYTES (128 * MIB)
 /* The demangler recurses, and keeps its tables on the stack. */
 #define STACK_BYTES (32 * MIB)
+/* Read on another machine, an imported file may lack all of its binaries. */
+#define UNREADABLE_NOTE_LIMIT 3
 
 /* A recording within both of these is over sooner than the kernel can print its symbols. */
 #define TRIVIAL_NS (50 * NS_PER_MS)
@@ -111,7 +113,9 @@ static void name_module(struct catalog *catalog, struct catalog_module *module, 
         if (!module->binary)
             open_binary(catalog, module);
         name_binary_frames(catalog, module);
-    } else if (is_first && module->problem) {
+    } else if (is_first && module->problem &&
+               (!catalog->options->converts ||
+                ++catalog->unreadable_count <= UNREADABLE_NOTE_LIMIT)) {
         catalog_note(catalog, "module-unreadable", "the functions of %s have no names: %s",
                      path_basename(module->named.path), module->problem);
     }
@@ -355,6 +359,10 @@ void namer_finish(struct namer *namer)
         !namer->places.count && namer->inbox.leaves.count <= TRIVIAL_LEAVES &&
         namer->catalog.options->embed != EMBED_ALL;
     run_round(namer, true);
+    if (namer->catalog.unreadable_count > UNREADABLE_NOTE_LIMIT)
+        catalog_note(&namer->catalog, "module-unreadable",
+                     "the functions of %u more binaries have no names. 'kreport info' says why",
+                     namer->catalog.unreadable_count - UNREADABLE_NOTE_LIMIT);
     share_room(namer);
     describe_modules(namer, true);
 }

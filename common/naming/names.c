@@ -9,7 +9,8 @@
 static uint32_t add_symbol(struct catalog *catalog, struct catalog_module *module, uint32_t owner,
                            const struct symbol *symbol, uint32_t whole)
 {
-    const uint32_t known = id_map_get(&module->functions_by_key, symbol->start);
+    const uint64_t start = symbol->start + (module->has_offsets ? module->bias : 0);
+    const uint32_t known = id_map_get(&module->functions_by_key, start);
     if (known && (!symbol->name || !(module->functions.items[known - 1].flags & FUNCTION_UNNAMED)))
         return known;
     const bool is_stub = symbol->flags & SYMBOL_PLT;
@@ -19,14 +20,14 @@ static uint32_t add_symbol(struct catalog *catalog, struct catalog_module *modul
             : string_format("%s+0x%" PRIx64, path_basename(module->named.path), symbol->start);
     const bool is_spelled_so = !symbol->name || is_stub || string_equal(name, symbol->name);
     return catalog_add_function(
-        catalog, module, symbol->start,
+        catalog, module, start,
         (struct function_record){
             .module = owner,
             .name = name,
             .symbol = is_spelled_so || strlen(symbol->name) > FUNCTION_NAME_LIMIT_BYTES
                           ? NULL
                           : symbol->name,
-            .start = symbol->start,
+            .start = start,
             .size = symbol->size,
             .flags = (symbol->name ? 0 : FUNCTION_UNNAMED) | (is_stub ? FUNCTION_PLT : 0),
             .part_of = whole ? module->functions.items[whole - 1].id : 0,
@@ -55,7 +56,7 @@ void name_binary_frames(struct catalog *catalog, struct catalog_module *module)
         struct catalog_frame *frame = &module->frames.items[module->named_count];
         if (has_name(module, frame))
             continue;
-        const struct symbol symbol = binary_function_at(binary, frame->address);
+        const struct symbol symbol = binary_function_at(binary, frame->address - module->bias);
         /* Only the binary itself has the unwind tables that tell nameless functions apart. */
         if (!symbol.name && (frame->function || !binary->code || !symbol.size))
             continue;

@@ -67,7 +67,9 @@ static void take_module(struct supplement *supplement, const void *item)
 {
     const struct module_record *record = item;
     const struct named_module named = {record->id, record->kind, record->path, .root_fd = -1};
-    catalog_add_module(&supplement->catalog, &named)->build_id = record->build_id;
+    struct catalog_module *module = catalog_add_module(&supplement->catalog, &named);
+    module->build_id = record->build_id;
+    module->has_offsets = record->has_offsets;
 }
 
 static void take_origin(struct supplement *supplement, const void *item)
@@ -191,6 +193,29 @@ static void run_pass(struct supplement *supplement, const struct supplement_pass
     }
 }
 
+/* Only the binary tells which address an offset has: a debug file has offsets of its own. */
+static bool line_up_offsets(struct catalog *catalog, struct catalog_module *module)
+{
+    const struct elf_file *code = module->binary->code;
+    if (!code && module->binary->debug)
+        catalog_note(
+            catalog, "module-unreadable",
+            "%s was missing when this was recorded, so %s alone cannot name its functions. "
+            "Give the binary too with --symbols",
+            module->named.path, module->binary->debug->name);
+    bool is_known = false;
+    VECTOR_EACH (frame, &module->frames) {
+        uint64_t address = 0;
+        if (!code || !elf_file_address_of(code, frame->address, &address))
+            continue;
+        if (is_known && module->bias != frame->address - address)
+            return false;
+        module->bias = frame->address - address;
+        is_known = true;
+    }
+    return is_known;
+}
+
 /* Code comes only from the given paths here; kannotate looks further for the one function it shows.
  */
 static bool open_module(struct supplement *supplement, struct catalog_module *module)
@@ -221,7 +246,7 @@ static bool open_module(struct supplement *supplement, struct catalog_module *mo
         catalog_note(catalog, "symbols-unverified",
                      "%s has no build id, so %s was matched by its name alone", module->named.path,
                      found->name);
-    return true;
+    return !module->has_offsets || line_up_offsets(catalog, module);
 }
 
 /* A function that has just been named takes over the bytes that were recorded without a name. */
@@ -237,7 +262,9 @@ static void want_code(struct catalog_module *module)
         if (recorded && recorded->address == function->start)
             module->functions.items[heir - 1].recorded_code = recorded;
         const bool is_superseded = function != &module->functions.items[heir - 1];
-        function->wants_code = !is_superseded && (recorded ? has_new_lines : function->leaves > 0);
+        /* A listing could not find the others itself, where their addresses are not the file's. */
+        const bool is_needed = function->leaves > 0 || (module->has_offsets && module->bias);
+        function->wants_code = !is_superseded && (recorded ? has_new_lines : is_needed);
     }
 }
 

@@ -32,7 +32,7 @@ struct code_finder {
     uint32_t (*kernel_module)(void *context);
     /* Always a new one. `tid` is a thread of the process that may still be alive. */
     uint32_t (*generated_module)(void *context, uint32_t pid, uint32_t tid);
-    /* The kernel's module that holds the address, or 0. NULL if only the namer can tell. */
+    /* Of a kernel address; 0 for the kernel's own. NULL if only the namer can tell. */
     uint32_t (*loadable_module)(void *context, uint64_t address);
 
     /* The rest are NULL where there is no machine to ask. For the caller to free; NULL if gone. */

@@ -194,8 +194,8 @@ static struct error *read_image(const struct recorded_kernel *kernel, struct sea
                                 struct symbol_table *table, char **origin)
 {
     if (!kernel->build_id.size)
-        return error_failed("the file has no build id for the kernel. Let perf finish writing to a "
-                            "file, or add --buildid-mmap");
+        return error_failed("the file has no build id for the kernel, as with -z, a pipe or a perf "
+                            "that was killed. Record with 'perf record --buildid-mmap'");
     if (!kernel->reference || !kernel->reference_address)
         return error_failed("perf could not see where the kernel was loaded. Record as root, or "
                             "with kernel.kptr_restrict=0");

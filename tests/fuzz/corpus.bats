@@ -21,6 +21,7 @@ replay() {
 @test "gperftools' profiles" { replay gperftools; }
 @test "JIT maps" { replay jit_map; }
 @test "objdump's output" { replay objdump; }
+@test "perf's files" { replay perf_data; }
 @test "pprof's profiles" { replay pprof; }
 @test "code that is to be probed" { replay probe_sites; }
 @test "the text of /proc and /sys" { replay proc_text; }

@@ -35,6 +35,9 @@ static uint32_t loadable_module(void *context, uint64_t address)
 {
     struct perf_modules *modules = context;
     const struct recorded_kernel *kernel = &modules->survey->kernel;
+    /* A precise event's address can be from before the thread entered the kernel. */
+    if (kernel->reference_address >> 63 && !(address >> 63))
+        return builder_unknown_module(modules->conversion->builder);
     const struct loaded_module *loaded = recorded_kernel_module_at(kernel, address);
     if (!loaded)
         return 0;

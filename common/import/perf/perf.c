@@ -168,6 +168,7 @@ static struct error *convert(struct conversion *conversion)
     perf_define_events(survey, conversion->builder);
     perf_note_omissions(survey, conversion);
 
+    conversion->places.debuginfod = true; /* without a binary, nothing can be unwound through it */
     import.modules = (struct perf_modules){conversion, survey};
     perf_samples_init(&import.samples, conversion, survey, perf_modules_finder(&import.modules),
                       header.arch);

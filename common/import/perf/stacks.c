@@ -84,13 +84,24 @@ static uint32_t chain_from_branches(struct perf_stacks *stacks, const struct fil
     return can_be_full ? (uint32_t)(chain_length(given.kernel) + 1 + depth) : UINT32_MAX;
 }
 
+/* The file does not have the kernel's limit, but a longer chain shows that it was not the default.
+ */
+static uint32_t chain_limit_of(const struct perf_event_attr *attr, struct bytes chain)
+{
+    const size_t marker_count = 2;
+    if (attr->sample_max_stack)
+        return attr->sample_max_stack;
+    return chain_length(chain) > PERF_MAX_STACK_DEPTH + marker_count ? UINT32_MAX
+                                                                     : PERF_MAX_STACK_DEPTH;
+}
+
 struct stack_result perf_stacks_take(struct perf_stacks *stacks, const struct file_event *event,
                                      const struct perf_sample *sample)
 {
     const struct perf_event_attr *attr = &event->attr;
     struct raw_stack raw = sample->stack;
     raw.precise = attr->sample_type & PERF_SAMPLE_IP; /* like perf, charge it whatever the chain */
-    uint32_t chain_limit = attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH;
+    uint32_t chain_limit = chain_limit_of(attr, raw.call_chain);
     enum call_graph call_graph = file_event_has_stacks(event) ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
     if (file_event_copies_stacks(event)) {
         call_graph = CALL_GRAPH_DWARF;
