@@ -25,6 +25,9 @@ enum {
 #define NOTE_NO_TOPDOWN_FUNCTIONS "topdown-functions-unavailable"
 #define NOTE_NO_BRANCHES "branches-unavailable"
 #define NOTE_NO_BRANCH_SITES "branch-sites-unavailable"
+#define NOTE_BRANCH_ENTRIES                                               \
+    "branch-entries" /* there are no counters, and each entry counts once \
+                      */
 #define NOTE_SIMULATION_INCOMPLETE "simulation-incomplete"
 
 /* One kind of core. */

@@ -75,7 +75,8 @@ struct error *branch_totals_load(struct branch_totals *totals, const struct quer
 
     const bool simulated = sites->source == BRANCH_SOURCE_SIMULATED;
     const bool narrowed = filters_stacks(query) || filters_threads(query);
-    struct error *error = simulated || narrowed ? NULL : load_from_counters(totals, query);
+    const bool uncounted = simulated || profile_note(query->profile, NOTE_BRANCH_ENTRIES);
+    struct error *error = uncounted || narrowed ? NULL : load_from_counters(totals, query);
     if (simulated && !narrowed)
         totals->instructions = sites->instructions;
     VECTOR_EACH (site, &sites->sites) {

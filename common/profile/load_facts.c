@@ -145,8 +145,8 @@ static void add_module(struct loading *loading, const void *decoded)
 
     /* Without a build id, nothing says that two files of one name hold the same code. */
     const bool alone = record->kind == MODULE_ELF && !record->build_id.size;
-    const uint64_t identity[] = {record->kind, (uintptr_t)path, (uintptr_t)arch,
-                                 alone ? key_pair(input->index, record->id) : 0};
+    const uint64_t identity[] = {key_pair(record->has_offsets, record->kind), (uintptr_t)path,
+                                 (uintptr_t)arch, alone ? key_pair(input->index, record->id) : 0};
     AUTO_BUFFER struct buffer key = {0};
     buffer_append(&key, identity, sizeof(identity));
     buffer_append(&key, record->build_id.data, record->build_id.size);

@@ -188,6 +188,14 @@ static struct error *explain_no_sites(const struct profile *profile)
                                    ?: "no branch was sampled. Record a longer run");
 }
 
+static bool has_kinds(const struct branch_sites *sites)
+{
+    VECTOR_EACH (site, &sites->sites)
+        if (site->kind != BRANCH_UNKNOWN)
+            return true;
+    return false;
+}
+
 static struct error *build(const struct view_request *request, struct document *document)
 {
     enum branch_source source;
@@ -204,6 +212,9 @@ static struct error *build(const struct view_request *request, struct document *
         return TAKE(no_totals);
     if (no_sites && totals.all.mispredicted == NOT_MEASURED)
         return TAKE(no_sites);
+    if (by_kind && profile_note(request->profile, NOTE_BRANCH_ENTRIES) && !has_kinds(&sites))
+        return error_no_data("these branch stacks do not tell the kinds of branch. Record with "
+                             "'perf record -j any,save_type'");
     if (no_totals)
         document_warn(document, "branch-totals-unavailable", "%s", no_totals->message);
     if (no_sites && !by_kind)

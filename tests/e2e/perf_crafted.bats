@@ -115,7 +115,13 @@ assert_waits() {
     craft branch_stack
     run -0 --separate-stderr query '[.rows[] | "\(.address) \(.executed) \(.mispredicted)"][0]' branches -i perf.data
     assert_equal "$output" "0x1010 3 1"
-    assert_warns perf-branch-entries "not estimates"
+    run -0 --separate-stderr query '[.warnings[].code] | join(" ")' branches -i perf.data
+    assert_equal "$output" "branch-entries module-unreadable"
+    run -3 kreport branches --by kind -i perf.data
+    assert_contains "$output" save_type
+    craft branch_stack 1
+    run -0 --separate-stderr query '.rows[] | "\(.kind) \(.executed) \(.mispredicted)"' branches --by kind -i perf.data
+    assert_equal "$output" "conditional 4 1"
 }
 
 @test "the CPU's list of open calls is a stack, which is cut when the list is full" {
@@ -125,10 +131,10 @@ assert_waits() {
 }
 
 @test "stack copies unwind by the file's architecture; short ones are stitched or cut" {
-    local leaf='code:1004 code:1020' root=code:1040
+    local leaf='code:1004 code:1020' entry=code:1040
     for arch in x86_64 aarch64; do
         craft copied_stack $arch
-        assert_stored 9- "d001 whole $leaf $root|d002 stitched $leaf $root|d003 cut $leaf"
+        assert_stored 9- "d001 whole $leaf $entry|d002 stitched $leaf $entry|d003 cut $leaf"
     done
 }
 
@@ -151,7 +157,7 @@ assert_waits() {
 
 # cache_kallsyms DIRECTORY TEXT: the list of a boot with the image there, like ffffffff9a.
 cache_kallsyms() {
-    local directory=$1/[kernel.kallsyms]/0102030405060708090a0b0c0d0e0f1011121314
+    local directory="$1/[kernel.kallsyms]/0102030405060708090a0b0c0d0e0f1011121314"
     mkdir -p "$directory"
     printf '%b\n' "${2}000000 T _text" "${2}000100 T in_image" "${2}000200 T _etext" \
         'ffffffff9b000000 t first\t[kept_mod]' 'ffffffff9b000100 t in_module\t[kept_mod]' \

@@ -83,7 +83,7 @@ assert_counts_of_perf() {
 
 @test "a running process agrees" {
     background ./split 20000
-    perf_record -e cpu-clock -g -p "$pid" -- sleep 0.3
+    perf_record -e cpu-clock -g -p $! -- sleep 0.3
     agree perf.data samples addresses
 }
 

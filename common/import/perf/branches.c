@@ -63,7 +63,7 @@ void perf_branches_finish(struct perf_branches *branches, uint64_t time_ns)
     write_interval(branches, MIN(time_ns, branches->from_ns + INTERVAL_NS));
     writer_add(builder_writer(conversion->builder), &branch_source_schema,
                &(struct branch_source_record){BRANCH_SOURCE_STACK});
-    conversion_note(conversion, "perf-branch-entries",
+    conversion_note(conversion, NOTE_BRANCH_ENTRIES,
                     "branch counts are the entries of the sampled branch stacks%s, not estimates "
                     "of all the branches that were taken",
                     branches->is_filtered ? ", of the kinds that perf was told to keep" : "");

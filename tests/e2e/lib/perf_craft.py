@@ -112,7 +112,8 @@ def plain(count="3", **options):
 def piped():
     event = Event()
     return (b"PERFILE2" + words(16) + record(64, event.attr + words(event.id))
-            + record(78, words(2, event.id) + padded("ticks")) + record(80, words(3) + string("far"))
+            + record(78, words(2, event.id) + padded("ticks"))
+            + record(80, words(3) + string("far"))
             + record(66, halves(16, 0)) + b"\xff" * 16 + event.start() + event.sample(1))
 
 
@@ -208,7 +209,8 @@ def binary(path, how, function="main"):
     return perf_data([event], event.exec(0),
                      event.map(0, path, CODE, -(-(size + page) // 4096) * 4096, offset - page,
                                build_id if how == "mapped" else None),
-                     event.sample(1, CODE + page + ip - address), features={2: builds.get(how, b"")})
+                     event.sample(1, CODE + page + ip - address),
+                     features={2: builds.get(how, b"")})
 
 
 def generated(pid, host):
@@ -219,10 +221,11 @@ def generated(pid, host):
                      event.sample(1, pid=PID, tid=PID), host=host)
 
 
-def branch_stack():
+def branch_stack(kind="0"):
     """At 0x10, 3 taken and 1 of them missed; at 0x20, 1 taken; and an empty entry."""
     event = Event("cycles", 0, 0, USUAL | BRANCHES, branches=1 << 3 | 1 << 17)
-    entries = ((CODE + 16, 0, 1), (CODE + 16, 0, 2), (CODE + 32, 0, 2), (CODE + 16, 0, 2), (0, 0, 2))
+    entries = [(address, 0, int(kind) << 20 | flag) for address, flag in (
+        (CODE + 16, 1), (CODE + 16, 2), (CODE + 32, 2), (CODE + 16, 2), (0, 2))]
     return perf_data([event], event.start(), event.sample(
         1, more=words(len(entries), 9, *(word for entry in entries for word in entry))))
 
@@ -246,7 +249,7 @@ def write_program(arch):
 
 
 def copied_stack(arch, mask=None):
-    """Frame records for three frames; then copies that end after two, in this thread and another."""
+    """Frame records for three frames; then copies that end after two, in two threads."""
     full, places = {"aarch64": (2**33 - 1, (29, 31, 32))}.get(arch, (0xFF0FFF, (6, 7, 8)))
     mask, top = int(mask, 16) if mask else full, 0x7FFF0000
     event = Event(fields=USUAL | ADDR | REGISTERS | STACK, registers=mask)
