@@ -9,8 +9,9 @@ from harness import Bench, run
 from locks import locks
 from programs import attach, overhead, python, stacks
 from server import server
+from walk import walk
 
-PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server)}
+PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk)}
 
 
 def main() -> int:
