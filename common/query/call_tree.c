@@ -5,6 +5,8 @@
  */
 #include "common/query/call_tree.h"
 
+#define FEW_CHILDREN 16 /* which sort faster by insertion */
+
 static const struct location *location_at(const struct profile *profile, struct stack_level at)
 {
     return frame_innermost(profile, stack_frame(profile, at.stack)) + at.level;
@@ -75,11 +77,25 @@ static int compare_last_first(const void *left, const void *right)
                                               : COMPARE(b->function, a->function);
 }
 
-static void sort_children(struct call_tree *tree, size_t first)
+/* Of the pending calls from `first` on, drops the light ones and puts the rest in order. */
+static inline void settle_children(struct call_tree *tree, size_t first)
 {
-    if (tree->pending.count > first + 1)
-        qsort(tree->pending.items + first, tree->pending.count - first, sizeof(struct call_node),
-              compare_last_first);
+    struct call_node *calls = tree->pending.items;
+    for (size_t i = tree->pending.count; tree->least_weight && i-- > first;)
+        if (calls[i].total.weight < tree->least_weight)
+            calls[i] = calls[--tree->pending.count];
+    const size_t count = tree->pending.count - first;
+    if (count > FEW_CHILDREN) {
+        qsort(calls + first, count, sizeof(*calls), compare_last_first);
+        return;
+    }
+    for (size_t i = first + 1; i < first + count; i++) {
+        const struct call_node call = calls[i];
+        size_t place = i;
+        for (; place > first && compare_last_first(&call, &calls[place - 1]) < 0; place--)
+            calls[place] = calls[place - 1];
+        calls[place] = call;
+    }
 }
 
 void call_tree_start(struct call_tree *tree, uint64_t least_weight)
@@ -89,7 +105,7 @@ void call_tree_start(struct call_tree *tree, uint64_t least_weight)
     tree->pending.count = 0;
     VECTOR_EACH (root, &tree->roots)
         move_strand(tree, root->strand, root->at);
-    sort_children(tree, 0);
+    settle_children(tree, 0);
 }
 
 bool call_tree_next(struct call_tree *tree, bool descend)
@@ -102,14 +118,10 @@ bool call_tree_next(struct call_tree *tree, bool descend)
         else
             move_to_callees(tree, index);
     }
-    sort_children(tree, first_child);
-    while (tree->pending.count) {
-        tree->call = tree->pending.items[--tree->pending.count];
-        if (tree->call.total.weight >= tree->least_weight)
-            return true;
-    }
-    tree->call = (struct call_node){0};
-    return false;
+    settle_children(tree, first_child);
+    const bool found = tree->pending.count;
+    tree->call = found ? tree->pending.items[--tree->pending.count] : (struct call_node){0};
+    return found;
 }
 
 static void add_root(struct call_tree *tree, const struct strand *strands, uint32_t index,

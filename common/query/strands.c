@@ -24,9 +24,8 @@ static void find_ends(struct stack_set *ends, const struct profile *profile, con
 
 /* Its children must have been added. */
 static void add_strand(struct strand *strands, const struct stack *stacks,
-                       const struct stack_set *ends, uint32_t last)
+                       const struct stack_set *ends, uint32_t index, uint32_t last)
 {
-    const uint32_t index = stack_set_rank(ends, last);
     struct strand *strand = &strands[index];
     strand->first = strand->last = last;
     while (!stack_set_has(ends, stacks[strand->first].parent))
@@ -45,9 +44,12 @@ void strands_build(strand_vector *strands, const struct profile *profile, const 
     find_ends(&ends, profile, costs);
     const size_t count = stack_set_number(&ends);
     *strands = (strand_vector){NEW_ARRAY(struct strand, count), count, count};
-    VECTOR_EACH (entry, costs)
-        strands->items[stack_set_rank(&ends, entry->stack)].self = entry->cost;
-    for (uint32_t stack = stack_set_before(&ends, (uint32_t)profile->stacks.count);
-         stack != STACK_EMPTY; stack = stack_set_before(&ends, stack))
-        add_strand(strands->items, profile->stacks.items, &ends, stack);
+    size_t costs_left = costs->count;
+    uint32_t last = (uint32_t)profile->stacks.count;
+    for (uint32_t index = (uint32_t)count - 1; index; index--) {
+        last = stack_set_before(&ends, last);
+        if (costs_left && costs->items[costs_left - 1].stack == last)
+            strands->items[index].self = costs->items[--costs_left].cost;
+        add_strand(strands->items, profile->stacks.items, &ends, index, last);
+    }
 }

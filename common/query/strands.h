@@ -28,5 +28,5 @@ struct strand {
 
 typedef VECTOR(struct strand) strand_vector;
 
-/* Strand 0 is STACK_EMPTY. */
+/* Strand 0 is STACK_EMPTY, whose own cost is left out. */
 void strands_build(strand_vector *strands, const struct profile *profile, const cost_list *costs);
