@@ -12,9 +12,26 @@ static const struct location *location_at(const struct profile *profile, struct 
     return frame_innermost(profile, stack_frame(profile, at.stack)) + at.level;
 }
 
-static struct stack_level outermost_level(const struct profile *profile, uint32_t stack)
+static inline struct stack_level outermost_level(const struct profile *profile, uint32_t stack)
 {
     return (struct stack_level){stack, stack_frame(profile, stack)->location_count - 1};
+}
+
+static inline bool is_end(const struct strand *strand, struct stack_level at)
+{
+    return at.stack == strand->last && !at.level;
+}
+
+/* Along a strand, which must not end here. */
+static inline struct stack_level next_level(const struct profile *profile, struct stack_level at)
+{
+    return at.level ? (struct stack_level){at.stack, at.level - 1}
+                    : outermost_level(profile, at.stack + 1);
+}
+
+static inline uint32_t function_at(const struct call_tree *tree, const struct location *location)
+{
+    return tree->aliases ? tree->aliases[location->function] : location->function;
 }
 
 /* The current call's children are the pending ones that lie deeper than it. */
@@ -33,8 +50,7 @@ static inline struct call_node *find_child(struct call_tree *tree, uint32_t func
 static inline void move_strand(struct call_tree *tree, uint32_t index, struct stack_level to)
 {
     const struct location *location = location_at(tree->profile, to);
-    struct call_node *child =
-        find_child(tree, tree->aliases ? tree->aliases[location->function] : location->function);
+    struct call_node *child = find_child(tree, function_at(tree, location));
     struct strand *strand = &tree->strands.items[index];
     strand->at = to;
     strand->next_in_call = child->strands;
@@ -43,7 +59,7 @@ static inline void move_strand(struct call_tree *tree, uint32_t index, struct st
     if (child->inlined && tree->also_called.count)
         child->inlined = !id_map_get(&tree->also_called, key_pair(to.stack, to.level));
     cost_add(&child->total, strand->total);
-    if (tree->inverted ? child->depth == 1 : to.stack == strand->last && !to.level)
+    if (tree->inverted ? child->depth == 1 : is_end(strand, to))
         cost_add(&child->self, strand->self);
 }
 
@@ -51,10 +67,8 @@ static void move_to_callees(struct call_tree *tree, uint32_t index)
 {
     const struct strand *strands = tree->strands.items;
     const struct stack_level at = strands[index].at;
-    if (at.level)
-        move_strand(tree, index, (struct stack_level){at.stack, at.level - 1});
-    else if (at.stack != strands[index].last)
-        move_strand(tree, index, outermost_level(tree->profile, at.stack + 1));
+    if (!is_end(&strands[index], at))
+        move_strand(tree, index, next_level(tree->profile, at));
     else
         for (uint32_t i = strands[index].first_child; i; i = strands[i].next_sibling)
             move_strand(tree, i, outermost_level(tree->profile, strands[i].first));
@@ -108,8 +122,27 @@ void call_tree_start(struct call_tree *tree, uint64_t least_weight)
     settle_children(tree, 0);
 }
 
+/* Most calls are one strand that goes on. Their only child needs no merging, and no order. */
+static inline bool enter_only_child(struct call_tree *tree)
+{
+    struct call_node *call = &tree->call;
+    struct strand *strand = &tree->strands.items[call->strands];
+    if (tree->inverted || !call->strands || strand->next_in_call || is_end(strand, strand->at))
+        return false;
+    strand->at = next_level(tree->profile, strand->at);
+    const struct location *location = location_at(tree->profile, strand->at);
+    call->function = function_at(tree, location);
+    call->depth++;
+    call->inlined = location->inlined;
+    if (is_end(strand, strand->at))
+        call->self = strand->self;
+    return true;
+}
+
 bool call_tree_next(struct call_tree *tree, bool descend)
 {
+    if (descend && enter_only_child(tree))
+        return true;
     const size_t first_child = tree->pending.count;
     for (uint32_t index = descend ? tree->call.strands : 0, next; index; index = next) {
         next = tree->strands.items[index].next_in_call;
