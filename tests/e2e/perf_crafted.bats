@@ -64,7 +64,7 @@ assert_waits() {
     assert_stored 6 "1000|2000"
     assert_warns perf-cut "compressed data is damaged"
     craft packed bomb
-    assert_warns perf-cut "grows more than 4,096-fold"
+    assert_warns perf-cut "grows more than 8,192-fold"
 }
 
 @test "a leader's sample counts for each counter by what that grew, and a dummy is no event" {

@@ -100,6 +100,14 @@ assert_counts_of_perf() {
     assert_between "$output" 100 1000
 }
 
+@test "build ids that are injected into a pipe vouch for its binaries" {
+    perf_record -e cpu-clock -o - ./split 50 | perf inject -b >piped
+    run -0 --separate-stderr of_function hot self_samples -i piped
+    assert_between "$output" 20 1000
+    run -0 --separate-stderr warning symbols-unverified -i piped
+    assert_equal "$output" ""
+}
+
 @test "the kernel's functions have perf's names, from its cache and from the running kernel" {
     need_kernel_names
     perf_record -e cpu-clock:k -- dd if=/dev/zero of=/dev/null bs=512 count=300000 status=none

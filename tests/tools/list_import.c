@@ -113,6 +113,11 @@ static struct error *list(const char *path, const struct import_options *options
     TRY(reader_create(converted.bytes, path, &reader));
 
     CLEANUP(tables_deinit) struct stored_tables tables = {0};
+    vector_resize(&tables.events, 1);
+    vector_resize(&tables.threads, 1);
+    vector_resize(&tables.modules, 1);
+    vector_resize(&tables.frames, 1);
+    vector_resize(&tables.stacks, STACK_FIRST_DEFINED);
     for (struct record record; reader_next(reader, &record);)
         define(&tables, record.type, record.payload);
     reader_rewind(reader, RECORD_BIT(RECORD_SAMPLES) | RECORD_BIT(RECORD_BRANCH_SITES));

@@ -102,7 +102,7 @@ struct error *perf_container_open(struct perf_container *container, struct bytes
     *container = (struct perf_container){0};
     if (has_magic(file, "2ELIFREP"))
         return error_failed("this perf.data file is from a big-endian machine, which is not "
-                            "supported. Fold its stacks with 'perf script report stackcollapse'");
+                            "supported. Read it with perf report");
     if (has_magic(file, "PERFFILE"))
         return error_failed("this perf.data file has the format of before Linux 3.4, which is not "
                             "supported. Record with a newer perf");

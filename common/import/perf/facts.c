@@ -54,6 +54,8 @@ void perf_facts_add_build(struct perf_facts *facts, struct bytes record)
         return;
     id.data = arena_copy(&facts->arena, id.data, id.size);
     const char *path = perf_facts_keep(facts, cursor_rest(&cursor));
+    if (string_starts_with(path, "/tmp/perf-vdso.so-")) /* the copy that perf inject read */
+        path = "[vdso]";
     if (string_equal(path, "[kernel.kallsyms]") ||
         (mode == PERF_RECORD_MISC_KERNEL && strstr(path, "vmlinux")))
         facts->kernel_build_id = id;

@@ -46,11 +46,12 @@ enum feature {
     FEATURE_LIMIT = 256,
 };
 
-/* The bytes must hold it. */
 static inline struct perf_event_header record_header(struct bytes record)
 {
-    struct perf_event_header header;
-    memcpy(&header, record.data, sizeof(header));
+    struct cursor cursor = cursor_over(record);
+    struct perf_event_header header = {.type = cursor_u32(&cursor)};
+    header.misc = cursor_u16(&cursor);
+    header.size = cursor_u16(&cursor);
     return header;
 }
 

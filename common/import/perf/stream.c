@@ -4,8 +4,8 @@
 
 #define RESIDENT_LIMIT_BYTES (16 * MIB)
 #define UNPACK_STEP_BYTES (256 * KIB)
-/* Stack copies shrink to a few hundredths or thousandths. zstd could grow 30,000-fold. */
-#define EXPANSION_LIMIT 4096
+/* Mostly empty stack copies shrink up to 2,000-fold. zstd could grow 32,000-fold. */
+#define EXPANSION_LIMIT 8192
 
 #define ENDS_INSIDE_RECORD "it ends inside a record"
 
@@ -70,7 +70,7 @@ static void unpack_more(struct record_stream *stream)
     if (ZSTD_isError(ZSTD_decompressStream(stream->unpacker, &output, &input)))
         stream->problem = "its compressed data is damaged";
     else if (output.pos > stream->unpacking_room_bytes)
-        stream->problem = "its compressed data grows more than 4,096-fold";
+        stream->problem = "its compressed data grows more than 8,192-fold";
     stream->unpacking_room_bytes -= output.pos;
     stream->packed = (struct bytes){stream->packed.data + input.pos, input.size - input.pos};
     stream->unpacker_has_more = output.pos == output.size;

@@ -175,7 +175,7 @@ static struct error *check_usable(const struct perf_survey *survey)
 {
     if (survey->facts.is_directory)
         return error_failed("'perf record --threads' left its samples in other files, which is "
-                            "not supported. Join them with 'perf inject -i DIRECTORY -o FILE'");
+                            "not supported. Record without that option");
     if (!survey->events.all.count)
         return error_failed("this perf.data file describes no event%s%s. Copy or record it again",
                             survey->problem ? ", as " : "", survey->problem ?: "");
