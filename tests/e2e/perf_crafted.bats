@@ -8,7 +8,7 @@ setup() {
 }
 
 craft() {
-    python3 "$ROOT/tests/e2e/lib/perf_craft.py" "$@" >perf.data
+    /usr/bin/python3 "$ROOT/tests/e2e/lib/perf_craft.py" "$@" >perf.data
 }
 
 # assert_stored FIELDS EXPECTED: these columns of list_import, with a | between lines.

@@ -27,7 +27,7 @@ need_perf_with() {
 }
 
 agree() {
-    python3 "$ROOT/tests/e2e/lib/perf_agree.py" "$@"
+    /usr/bin/python3 "$ROOT/tests/e2e/lib/perf_agree.py" "$@"
 }
 
 # need_real_file NAME: sets $file.
