@@ -44,28 +44,48 @@ static uint8_t *find_faults(const struct profile *profile)
     return faults;
 }
 
+static void count_faults(struct sample_census *total, const uint8_t *of_stack,
+                         const struct sample_block *block)
+{
+    struct sample_census census = *total; /* the two threads' totals share a cache line */
+    for (const struct sample *sample = block->samples, *end = sample + block->count; sample < end;
+         sample++) {
+        const uint8_t faults = of_stack[sample->stack];
+        if (!(faults | sample->stitched))
+            continue;
+        const uint64_t samples = 1 + sample->more_samples;
+        census.truncated += faults & STACK_IS_TRUNCATED ? samples : 0;
+        census.damaged += faults & STACK_IS_DAMAGED ? samples : 0;
+        census.unresolved += faults & STACK_IS_UNRESOLVED ? samples : 0;
+        census.stitched += sample->stitched ? samples : 0;
+    }
+    *total = census;
+}
+
+static void count_samples(struct event_count *count, const struct sample_block *block)
+{
+    __uint128_t more_samples = 0, periods = 0;
+    uint64_t largest_period = count->largest_period, last_ns = count->last_ns;
+    for (const struct sample *sample = block->samples, *end = sample + block->count; sample < end;
+         sample++) {
+        if (sample->period > largest_period)
+            largest_period = MAX(largest_period, sample->period / (1 + sample->more_samples));
+        more_samples += sample->more_samples;
+        periods += sample->period;
+        last_ns = MAX(last_ns, sample->time_ns);
+    }
+    count->samples += block->count + more_samples;
+    count->periods += periods;
+    count->largest_period = largest_period;
+    count->last_ns = last_ns;
+}
+
 static void count_block(void *context, struct sample_block *block)
 {
     const struct counter *counter = context;
     struct event_count *count = &counter->events[block->event - block->input->source->events.items];
-    struct event_count sum = *count; /* which can live in registers */
-    for (const struct sample *sample = block->samples, *end = sample + block->count; sample < end;
-         sample++) {
-        const uint64_t samples = 1 + sample->more_samples;
-        const uint8_t faults = counter->faults[sample->stack];
-        if (faults | sample->stitched) {
-            sum.census.truncated += faults & STACK_IS_TRUNCATED ? samples : 0;
-            sum.census.damaged += faults & STACK_IS_DAMAGED ? samples : 0;
-            sum.census.unresolved += faults & STACK_IS_UNRESOLVED ? samples : 0;
-            sum.census.stitched += sample->stitched ? samples : 0;
-        }
-        if (sample->period > sum.largest_period)
-            sum.largest_period = MAX(sum.largest_period, sample->period / samples);
-        sum.samples += samples;
-        sum.periods += sample->period;
-        sum.last_ns = MAX(sum.last_ns, sample->time_ns);
-    }
-    *count = sum;
+    count_faults(&count->census, counter->faults, block);
+    count_samples(count, block);
     if (counter->adder)
         sum_block(counter->adder, block);
 }

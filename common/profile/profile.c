@@ -51,6 +51,12 @@ bool profile_tells_threads_apart(const struct profile *profile)
     return !(profile_lacks(profile) & LACKS_THREADS);
 }
 
+bool input_tells_method(const struct input *input)
+{
+    const char *format = input->header->converted_from;
+    return !string_equal(format, "pprof") && !string_equal(format, "folded");
+}
+
 bool profile_is_one_series(const struct profile *profile)
 {
     VECTOR_EACH (input, &profile->inputs)

@@ -207,6 +207,10 @@ static inline bool input_is_converted(const struct input *input)
     return *input->header->converted_from;
 }
 
+/* False for formats that hold only stacks: not how they were taken, what was lost or why it ended.
+ */
+bool input_tells_method(const struct input *input);
+
 /* Whether its pid and tid mean anything. */
 static inline bool thread_has_ids(const struct profile *profile, uint32_t thread)
 {

@@ -19,7 +19,8 @@ struct trust profile_trust(const struct profile *profile, uint32_t event)
         const struct status_record *status = input->status;
         trust.complete &= input->end && !input->source->malformed_records &&
                           !reader_damage(input->source->reader)->damaged_places;
-        trust.lost_samples += status->lost_samples;
+        trust.lost_samples = sum_measured(
+            trust.lost_samples, input_tells_method(input) ? status->lost_samples : NOT_MEASURED);
         trust.shed_samples += status->shed_samples;
         trust.cpu_time_ns = sum_measured(trust.cpu_time_ns, status->cpu_time_ns);
         throttled_ns += status->throttled_ns;
@@ -28,11 +29,13 @@ struct trust profile_trust(const struct profile *profile, uint32_t event)
             kept_samples += (double)each->samples;
     }
     const struct sample_census *census = &profile->events.items[event].census;
-    const double lost_samples = (double)trust.lost_samples;
+    const double lost_samples =
+        trust.lost_samples == NOT_MEASURED ? NAN : (double)trust.lost_samples;
     trust.lost_pct = 100 * lost_samples / (kept_samples + lost_samples);
     trust.throttled_pct = share_pct(throttled_ns, trust.cpu_time_ns);
+    const bool is_counted = !(profile->events.items[event].flags & EVENT_IS_UNCOUNTED);
     trust.truncated_pct = has_stacks ? share_pct(census->truncated, census->samples) : NAN;
     trust.stitched_pct = has_stacks ? share_pct(census->stitched, census->samples) : NAN;
-    trust.unresolved_pct = share_pct(census->unresolved, census->samples);
+    trust.unresolved_pct = is_counted ? share_pct(census->unresolved, census->samples) : NAN;
     return trust;
 }

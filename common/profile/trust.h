@@ -4,8 +4,8 @@
 #include "common/profile/profile.h"
 
 struct trust {
-    bool complete; /* every input has its end, and no damage */
-    uint64_t lost_samples;
+    bool complete;         /* every input has its end, and no damage */
+    uint64_t lost_samples; /* or NOT_MEASURED */
     uint64_t shed_samples;
     uint64_t cpu_time_ns; /* or NOT_MEASURED */
     double lost_pct;      /* of the samples that were taken */

@@ -1,11 +1,12 @@
 #include "common/query/stack_walk.h"
 
-/* Climbs from a stack until it meets the chains found so far. */
+/* Climbs from a cost until it meets the chains found so far, which hold all the costs above it. */
 static void add_chains(struct stack_walk *walk, const struct stack *stacks, struct stack_set *met,
-                       uint32_t stack)
+                       uint32_t index)
 {
-    while (!stack_set_has(met, stack)) {
-        struct stack_chain chain = {stack, stack};
+    uint32_t stack = walk->costs[index].stack;
+    for (uint32_t cost = index + 1; !stack_set_has(met, stack); cost = 0) {
+        struct stack_chain chain = {stack, stack, .cost = cost};
         stack_set_add(met, stack);
         while (stacks[chain.first].parent == chain.first - 1 &&
                !stack_set_has(met, chain.first - 1))
@@ -21,16 +22,12 @@ void stack_walk_init(struct stack_walk *walk, const struct profile *profile, con
     *walk = (struct stack_walk){.entering = true, .costs = costs->items};
     AUTO_STACK_SET struct stack_set met;
     stack_set_init(&met, profile->stacks.count);
-    stack_set_init(&walk->costly, profile->stacks.count);
     stack_set_init(&walk->forks, profile->stacks.count);
     vector_reserve(&walk->chains, costs->count + 1);
     vector_add(&walk->chains);
     stack_set_add(&met, STACK_EMPTY);
-    VECTOR_EACH (entry, costs) {
-        stack_set_add(&walk->costly, entry->stack);
-        add_chains(walk, profile->stacks.items, &met, entry->stack);
-    }
-    stack_set_number(&walk->costly);
+    for (uint32_t i = 0; i < costs->count; i++)
+        add_chains(walk, profile->stacks.items, &met, i);
     walk->branches = NEW_ARRAY(uint32_t, stack_set_number(&walk->forks));
     for (uint32_t i = (uint32_t)walk->chains.count - 1; i > 0; i--) {
         struct stack_chain *chain = &walk->chains.items[i];
@@ -42,7 +39,6 @@ void stack_walk_init(struct stack_walk *walk, const struct profile *profile, con
 
 void stack_walk_deinit(struct stack_walk *walk)
 {
-    stack_set_deinit(&walk->costly);
     stack_set_deinit(&walk->forks);
     vector_deinit(&walk->chains);
     vector_deinit(&walk->path);

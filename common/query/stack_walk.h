@@ -9,11 +9,13 @@
 #include "common/profile/profile.h"
 #include "common/profile/stack_set.h"
 
-/* Stacks that each follow their parent. It ends at a cost, and others may branch off anywhere. */
+/* Stacks that each follow their parent. Only the last can have a cost; others branch off anywhere.
+ */
 struct stack_chain {
     uint32_t first, last;
     uint32_t parent;  /* of the first */
     uint32_t sibling; /* the next chain with that parent; or 0 */
+    uint32_t cost;    /* of the last: its index plus one; or 0 */
 };
 
 struct stack_walk {
@@ -24,7 +26,7 @@ struct stack_walk {
 
     /* Private. */
     const struct stack_cost *costs;
-    struct stack_set costly, forks;
+    struct stack_set forks;
     VECTOR(struct stack_chain) chains; /* the first starts at STACK_EMPTY */
     uint32_t *branches;                /* by fork: the next chain to walk from it; or 0 */
     u32_vector path;                   /* the chains that `chain` branches off */
@@ -41,9 +43,8 @@ static inline bool stack_walk_enter(struct stack_walk *walk, uint32_t stack)
 {
     walk->stack = stack;
     walk->entering = true;
-    walk->own = stack_set_has(&walk->costly, stack)
-                    ? &walk->costs[stack_set_rank(&walk->costly, stack)]
-                    : NULL;
+    const struct stack_chain *chain = &walk->chains.items[walk->chain];
+    walk->own = stack == chain->last && chain->cost ? &walk->costs[chain->cost - 1] : NULL;
     return true;
 }
 

@@ -2,7 +2,6 @@
 
 #include "common/base/interner.h"
 #include "common/base/text.h"
-#include "common/query/stack_walk.h"
 
 /* Names are as public_name() leaves them, and each ends with a comma. */
 static const struct marker {
@@ -119,50 +118,34 @@ static bool supersedes(enum activity inner, enum activity outer)
 void activities_init(struct activities *activities, const struct profile *profile,
                      const struct stack_costs *costs)
 {
-    *activities = (struct activities){NEW_ARRAY(struct stack_activity, costs->stacks.count),
-                                      NEW(struct classifier)};
-    classifier_init(activities->classifier, profile);
-    AUTO_VECTOR VECTOR(struct stack_activity) begun = {0}; /* on the way down to this stack */
-    vector_add(&begun);
-    AUTO_STACK_WALK struct stack_walk walk;
-    for (stack_walk_init(&walk, profile, &costs->stacks); stack_walk_next(&walk);) {
-        if (!walk.entering) {
-            begun.count -= vector_last(&begun)->entry == walk.stack;
-            continue;
-        }
-        const enum activity marked = activity_marked(activities->classifier, walk.stack);
-        if (supersedes(marked, vector_last(&begun)->activity))
-            vector_push(&begun, (struct stack_activity){marked, walk.stack});
-        if (!walk.own)
-            continue;
-        const struct stack_activity found = *vector_last(&begun);
-        activities->by_entry[walk.own - costs->stacks.items] = found;
-        cost_add(&activities->costs[found.activity], walk.own->cost);
-        if (found.activity == ACTIVITY_SYSCALL && marked == ACTIVITY_SYSCALL)
-            cost_add(&activities->crossing, walk.own->cost);
+    uint8_t *by_stack = NEW_ARRAY(uint8_t, profile->stacks.count);
+    *activities = (struct activities){by_stack};
+    CLEANUP(classifier_deinit) struct classifier classifier;
+    classifier_init(&classifier, profile);
+    for (uint32_t stack = STACK_EMPTY + 1; stack < profile->stacks.count; stack++) {
+        const enum activity marked = activity_marked(&classifier, stack);
+        const enum activity outer = by_stack[profile->stacks.items[stack].parent];
+        by_stack[stack] = supersedes(marked, outer) ? marked : outer;
+    }
+    VECTOR_EACH (entry, &costs->stacks) {
+        cost_add(&activities->costs[by_stack[entry->stack]], entry->cost);
+        if (by_stack[entry->stack] == ACTIVITY_SYSCALL &&
+            activity_marked(&classifier, entry->stack) == ACTIVITY_SYSCALL)
+            cost_add(&activities->crossing, entry->cost);
     }
 }
 
-struct stack_activity activity_of_stack(struct activities *activities, uint32_t stack)
+uint32_t activity_entry(const struct activities *activities, const struct profile *profile,
+                        uint32_t stack)
 {
-    AUTO_VECTOR u32_vector path = {0};
-    for (; stack != STACK_EMPTY;
-         stack = activities->classifier->profile->stacks.items[stack].parent)
-        vector_push(&path, stack);
-    struct stack_activity found = {0};
-    while (path.count--) {
-        const enum activity marked =
-            activity_marked(activities->classifier, path.items[path.count]);
-        if (supersedes(marked, found.activity))
-            found = (struct stack_activity){marked, path.items[path.count]};
-    }
-    return found;
+    const struct stack *stacks = profile->stacks.items;
+    while (stack != STACK_EMPTY &&
+           activities->by_stack[stacks[stack].parent] == activities->by_stack[stack])
+        stack = stacks[stack].parent;
+    return stack;
 }
 
 void activities_deinit(struct activities *activities)
 {
-    if (activities->classifier)
-        classifier_deinit(activities->classifier);
-    free(TAKE(activities->classifier));
-    free(TAKE(activities->by_entry));
+    free(TAKE(activities->by_stack));
 }

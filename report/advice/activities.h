@@ -15,14 +15,8 @@ enum activity {
     ACTIVITY_COUNT
 };
 
-struct stack_activity {
-    enum activity activity;
-    uint32_t entry; /* the stack that ends in the call which began it, such as malloc or write */
-};
-
 struct activities {
-    struct stack_activity *by_entry; /* as the costs list their stacks */
-    struct classifier *classifier;   /* private */
+    uint8_t *by_stack; /* each an enum activity */
     struct cost costs[ACTIVITY_COUNT];
     /* The part of ACTIVITY_SYSCALL spent entering and leaving the kernel: it grows with calls. */
     struct cost crossing;
@@ -30,8 +24,9 @@ struct activities {
 
 void activities_init(struct activities *activities, const struct profile *profile,
                      const struct stack_costs *costs);
-/* For a stack that need not be among the costs. */
-struct stack_activity activity_of_stack(struct activities *activities, uint32_t stack);
+/* The stack that ends in the call which began this one's activity, such as malloc or write. */
+uint32_t activity_entry(const struct activities *activities, const struct profile *profile,
+                        uint32_t stack);
 void activities_deinit(struct activities *activities);
 
 /* Without the C library's internal prefixes: "write" for "__GI___libc_write". */

@@ -55,7 +55,7 @@ void evidence_deinit(struct evidence *evidence)
 
 const struct activities *evidence_activities(struct evidence *evidence)
 {
-    if (!evidence->activities.by_entry)
+    if (!evidence->activities.by_stack)
         activities_init(&evidence->activities, evidence->profile, &evidence->charges.sampled);
     return &evidence->activities;
 }
@@ -159,16 +159,10 @@ double evidence_runqueue_ns(struct evidence *evidence)
     return load ? fmax(system_total(load, SYSTEM_TARGET_RUNQUEUE_US) * (double)NS_PER_US, 0) : 0;
 }
 
-struct stack_activity evidence_activity(struct evidence *evidence, uint32_t stack)
-{
-    evidence_activities(evidence);
-    return activity_of_stack(&evidence->activities, stack);
-}
-
-uint32_t evidence_callee(const struct evidence *evidence, struct stack_activity activity)
+uint32_t evidence_callee(struct evidence *evidence, uint32_t stack)
 {
     const struct profile *profile = evidence->profile;
-    uint32_t entry = activity.entry;
+    uint32_t entry = activity_entry(evidence_activities(evidence), profile, stack);
     while (entry > STACK_DAMAGED &&
            profile->modules.items[stack_frame(profile, entry)->module].kind == MODULE_KERNEL)
         entry = profile->stacks.items[entry].parent;
@@ -182,13 +176,14 @@ struct activity_source evidence_source(struct evidence *evidence, enum activity 
     AUTO_FREE uint64_t *by_callee = NEW_ARRAY(uint64_t, profile->functions.count);
     CLEANUP(site_costs_deinit) struct site_costs callers = {0};
     struct activity_source source = {0};
-    for (size_t i = 0; i < evidence->charges.sampled.stacks.count; i++) {
-        const struct cost cost = evidence->charges.sampled.stacks.items[i].cost;
-        if (!cost.weight || activities->by_entry[i].activity != activity)
+    VECTOR_EACH (entry, &evidence->charges.sampled.stacks) {
+        const struct cost cost = entry->cost;
+        if (!cost.weight || activities->by_stack[entry->stack] != activity)
             continue;
-        const uint32_t caller = profile->stacks.items[activities->by_entry[i].entry].parent;
+        const uint32_t start = activity_entry(activities, profile, entry->stack);
+        const uint32_t caller = profile->stacks.items[start].parent;
         site_costs_add(&callers, (struct site_cost){0, 0, caller, cost.samples, cost.weight});
-        const uint32_t callee = evidence_callee(evidence, activities->by_entry[i]);
+        const uint32_t callee = evidence_callee(evidence, start);
         by_callee[callee] += cost.weight;
         if (by_callee[callee] > by_callee[source.callee])
             source.callee = callee;

@@ -70,6 +70,5 @@ struct activity_source {
 };
 
 struct activity_source evidence_source(struct evidence *evidence, enum activity activity);
-struct stack_activity evidence_activity(struct evidence *evidence, uint32_t stack);
 /* The function through which a stack entered its activity: the user's side of a system call. */
-uint32_t evidence_callee(const struct evidence *evidence, struct stack_activity activity);
+uint32_t evidence_callee(struct evidence *evidence, uint32_t stack);

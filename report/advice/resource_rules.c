@@ -235,10 +235,10 @@ static bool keeps_computing(struct evidence *evidence)
 /* While the program computes, one who waits on a pipe or socket may be waiting for just that. */
 static bool is_transfer(struct evidence *evidence, const struct site_cost *waits)
 {
-    const struct stack_activity activity = evidence_activity(evidence, waits->stack);
-    const uint32_t callee = evidence_callee(evidence, activity);
+    const uint32_t callee = evidence_callee(evidence, waits->stack);
     const char *call = public_name(evidence->profile->functions.items[callee].name);
-    return activity.activity == ACTIVITY_PAGE_FAULT || word_is_among(call, file_calls) ||
+    return evidence_activities(evidence)->by_stack[waits->stack] == ACTIVITY_PAGE_FAULT ||
+           word_is_among(call, file_calls) ||
            (word_is_among(call, stream_calls) && !keeps_computing(evidence));
 }
 
@@ -263,7 +263,7 @@ static bool find_io_waits(struct advice *advice, const struct rule *rule)
         wait_ns < evidence->duration_ns / 4)
         return false;
     const struct site site = site_at(evidence->profile, worst->location);
-    const uint32_t callee = evidence_callee(evidence, evidence_activity(evidence, worst->stack));
+    const uint32_t callee = evidence_callee(evidence, worst->stack);
     const struct finding finding = {
         .rule = rule,
         .finding = say(advice, "The program mostly waits for input and output, in %s.",

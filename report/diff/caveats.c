@@ -27,7 +27,8 @@ static bool names_cpu(const struct input *input)
 static void warn_of_settings(const struct input *old, const struct input *new,
                              struct document *document)
 {
-    if (old->header->scope != new->header->scope)
+    if (input_tells_method(old) && input_tells_method(new) &&
+        old->header->scope != new->header->scope)
         document_warn(
             document, "different-scope",
             "the two were recorded with different --scope, so their totals are not alike");
@@ -51,7 +52,8 @@ static void warn_of_length(const struct query *old, const struct query *new,
 
 static void warn_of_losses(const struct query *query, struct document *document)
 {
-    const double lost = (double)profile_trust(query->profile, query->event).lost_samples;
+    const uint64_t lost_samples = profile_trust(query->profile, query->event).lost_samples;
+    const double lost = lost_samples == NOT_MEASURED ? NAN : (double)lost_samples;
     const double share = lost / (lost + (double)query->census.samples);
     if (share > MOST_LOST_SHARE)
         document_warn(document, "samples-lost",

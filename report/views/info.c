@@ -137,22 +137,24 @@ static void add_input(struct table *inputs, const struct input *input)
 {
     const struct header_record *header = input->header;
     struct arena *arena = inputs->arena;
-    TABLE_ADD(inputs, input_row, .file = input->name, .size_bytes = number_cell(input->size_bytes),
-              .target = input_caption(arena, input),
-              .command = table_of_strings(arena, header->command.items, header->command.count),
-              .started = start_caption(arena, input),
-              .duration_ns = nonzero_cell(input->duration_ns),
-              .ended = input->end ? WORD(endings, input->end->reason) : NULL,
-              .exit_status = number_cell(input->end ? input->end->exit_status : NOT_MEASURED),
-              .host = unless_empty(header->host), .kernel = unless_empty(header->kernel),
-              .arch = unless_empty(header->arch), .cpu_model = unless_empty(header->cpu_model),
-              .cpu_count = nonzero_cell(header->cpu_count), .scope = WORD(scopes, header->scope),
-              .call_graph = WORD(call_graphs, header->call_graph),
-              .stack_copy_bytes = nonzero_cell(header->stack_copy_bytes),
-              .embed = WORD(embeds, header->embed), .recorder = unless_empty(header->recorder),
-              .recorder_cpu_ns = number_cell(input->status->recorder_cpu_ns),
-              .converted_from = unless_empty(header->converted_from),
-              .offset_ns = number_cell(input->offset_ns));
+    struct input_row *row = TABLE_ADD(
+        inputs, input_row, .file = input->name, .size_bytes = number_cell(input->size_bytes),
+        .target = input_caption(arena, input),
+        .command = table_of_strings(arena, header->command.items, header->command.count),
+        .started = start_caption(arena, input), .duration_ns = nonzero_cell(input->duration_ns),
+        .ended = input->end ? WORD(endings, input->end->reason) : NULL,
+        .exit_status = number_cell(input->end ? input->end->exit_status : NOT_MEASURED),
+        .host = unless_empty(header->host), .kernel = unless_empty(header->kernel),
+        .arch = unless_empty(header->arch), .cpu_model = unless_empty(header->cpu_model),
+        .cpu_count = nonzero_cell(header->cpu_count), .scope = WORD(scopes, header->scope),
+        .call_graph = WORD(call_graphs, header->call_graph),
+        .stack_copy_bytes = nonzero_cell(header->stack_copy_bytes),
+        .embed = WORD(embeds, header->embed), .recorder = unless_empty(header->recorder),
+        .recorder_cpu_ns = number_cell(input->status->recorder_cpu_ns),
+        .converted_from = unless_empty(header->converted_from),
+        .offset_ns = number_cell(input->offset_ns));
+    if (!input_tells_method(input))
+        row->ended = row->scope = row->call_graph = row->embed = NULL;
 }
 
 static void add_module(struct table *rows, const struct module *module)

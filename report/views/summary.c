@@ -129,7 +129,8 @@ static const char *describe_sampling(struct arena *arena, const struct query *qu
         buffer_printf(
             &text, ", one every %s",
             (event->role == EVENT_CLOCK ? format_duration : format_count)(event->period).text);
-    if (profile->inputs.count == 1 && scope < ARRAY_COUNT(scopes))
+    if (profile->inputs.count == 1 && input_tells_method(profile->inputs.items) &&
+        scope < ARRAY_COUNT(scopes))
         buffer_printf(&text, ", %s", scopes[scope]);
     return arena_string(arena, buffer_string(&text));
 }

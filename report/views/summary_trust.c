@@ -75,8 +75,22 @@ struct table *trust_table(struct arena *arena, const struct query *query)
     return table;
 }
 
+/* One share alone says nothing of the whole, unless it is large. */
+static bool has_news(const struct table *trust)
+{
+    size_t known = 0;
+    for (size_t row = 0; row < trust->row_count; row++) {
+        if (TABLE_AT(trust, trust_row, row)->remedy)
+            return true;
+        known += cell_known(TABLE_AT(trust, trust_row, row)->pct);
+    }
+    return known > 1;
+}
+
 void trust_print(const struct table *trust, struct output *output)
 {
+    if (!has_news(trust))
+        return;
     AUTO_BUFFER struct buffer line = {0};
     for (size_t row = 0; row < trust->row_count; row++) {
         const struct trust_row *figure = TABLE_AT(trust, trust_row, row);

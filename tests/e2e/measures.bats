@@ -110,6 +110,17 @@ heap() {
     assert_json '[500000000,7,7,null]' '[.time_ns, .pid, .tid, .cpu]' kreport samples -i timed.data
 }
 
+@test "nothing is said of how a profile was taken if its format does not tell" {
+    heap krecord.data 1000 3
+    assert_json '[null,null,null,null]' '[.ended, .scope, .call_graph, .embed]' kreport info
+    assert_json '[null]' '[.recording.lost, .recording.unresolved_pct, .trust[].pct] | unique' kreport
+    compose krecord.data '{from: "folded", lacks: 7, events: [["samples", 0, "count", 0]], samples: [{stack: "main", count: 9, period: 9}]}'
+    run -0 kreport
+    assert_contains "$output" 'Top functions'
+    assert_lacks "$output" 'user and kernel'
+    assert_lacks "$output" 'not measured'
+}
+
 @test "a function without addresses has lines, and says why it has no assembly" {
     heap krecord.data 1000 3
     assert_json '[[null,4,3145728]]' '[.rows[] | [.address, .line, .self_value]]' kannotate keep
