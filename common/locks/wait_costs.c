@@ -76,18 +76,24 @@ static struct error *collect(struct wait_collection *collection)
     return error_no_data("%s", collection->weighing->absence);
 }
 
-static void add_to_table(void *table, uint32_t stack, UNUSED uint32_t thread, struct cost cost)
+struct wait_sums {
+    struct cost_table table;
+    size_t stack_count;
+};
+
+static void add_to_sums(void *context, uint32_t stack, UNUSED uint32_t thread, struct cost cost)
 {
-    cost_table_reserve(table, 1);
-    cost_table_add(table, stack, cost);
+    struct wait_sums *sums = context;
+    cost_table_reserve(&sums->table, 1, sums->stack_count);
+    cost_add(cost_table_sum(&sums->table, stack), cost);
 }
 
 static struct error *sum_waits(struct stack_costs *costs, const struct query *query)
 {
-    struct cost_table table = {0};
-    struct wait_collection collection = {costs->measure->details, query, add_to_table, &table};
+    struct wait_sums sums = {.stack_count = query->profile->stacks.count};
+    struct wait_collection collection = {costs->measure->details, query, add_to_sums, &sums};
     struct error *error = collect(&collection);
-    cost_tables_drain(&table, 1, query->profile->stacks.count, &costs->stacks);
+    cost_tables_drain(&sums.table, 1, sums.stack_count, &costs->stacks);
     costs->base = collection.base;
     costs->shown = collection.shown;
     return error;

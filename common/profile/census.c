@@ -10,6 +10,8 @@ enum stack_fault {
     STACK_IS_TRUNCATED = 1,
     STACK_IS_DAMAGED = 2,
     STACK_IS_UNRESOLVED = 4,
+    STACK_IS_STITCHED = 8, /* in one sample */
+    FAULT_COMBINATIONS = 16,
 };
 
 struct event_count {
@@ -44,36 +46,33 @@ static uint8_t *find_faults(const struct profile *profile)
     return faults;
 }
 
-static void count_faults(struct sample_census *total, const uint8_t *of_stack,
-                         const struct sample_block *block)
+static void book_faults(struct sample_census *census, const uint64_t *by_faults)
 {
-    struct sample_census census = *total; /* the two threads' totals share a cache line */
-    for (const struct sample *sample = block->samples, *end = sample + block->count; sample < end;
-         sample++) {
-        const uint8_t faults = of_stack[sample->stack];
-        if (!(faults | sample->stitched))
-            continue;
-        const uint64_t samples = 1 + sample->more_samples;
-        census.truncated += faults & STACK_IS_TRUNCATED ? samples : 0;
-        census.damaged += faults & STACK_IS_DAMAGED ? samples : 0;
-        census.unresolved += faults & STACK_IS_UNRESOLVED ? samples : 0;
-        census.stitched += sample->stitched ? samples : 0;
+    for (uint32_t faults = 1; faults < FAULT_COMBINATIONS; faults++) {
+        census->truncated += faults & STACK_IS_TRUNCATED ? by_faults[faults] : 0;
+        census->damaged += faults & STACK_IS_DAMAGED ? by_faults[faults] : 0;
+        census->unresolved += faults & STACK_IS_UNRESOLVED ? by_faults[faults] : 0;
+        census->stitched += faults & STACK_IS_STITCHED ? by_faults[faults] : 0;
     }
-    *total = census;
 }
 
-static void count_samples(struct event_count *count, const struct sample_block *block)
+static void count_samples(struct event_count *count, const uint8_t *faults,
+                          const struct sample_block *block)
 {
+    uint64_t by_faults[FAULT_COMBINATIONS] = {0};
     __uint128_t more_samples = 0, periods = 0;
     uint64_t largest_period = count->largest_period, last_ns = count->last_ns;
     for (const struct sample *sample = block->samples, *end = sample + block->count; sample < end;
          sample++) {
         if (sample->period > largest_period)
             largest_period = MAX(largest_period, sample->period / (1 + sample->more_samples));
+        by_faults[faults[sample->stack] | sample->stitched * STACK_IS_STITCHED] +=
+            1 + sample->more_samples;
         more_samples += sample->more_samples;
         periods += sample->period;
         last_ns = MAX(last_ns, sample->time_ns);
     }
+    book_faults(&count->census, by_faults);
     count->samples += block->count + more_samples;
     count->periods += periods;
     count->largest_period = largest_period;
@@ -84,8 +83,7 @@ static void count_block(void *context, struct sample_block *block)
 {
     const struct counter *counter = context;
     struct event_count *count = &counter->events[block->event - block->input->source->events.items];
-    count_faults(&count->census, counter->faults, block);
-    count_samples(count, block);
+    count_samples(count, counter->faults, block);
     if (counter->adder)
         sum_block(counter->adder, block);
 }

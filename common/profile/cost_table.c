@@ -2,31 +2,32 @@
 
 #include "common/profile/stack_set.h"
 
-void cost_table_reserve(struct cost_table *table, size_t more)
+#define SLOTS_PER_ENTRY 2     /* at least, while it is a hash table */
+#define DIRECT_GROWTH_LIMIT 8 /* how much larger the index may get by becoming direct */
+
+void cost_table_reserve(struct cost_table *table, size_t more, size_t stack_count)
 {
-    struct cost_table grown = {.capacity = MAX(table->capacity, 16)};
-    while ((table->count + more) * 4 > grown.capacity * 3)
-        grown.capacity *= 2;
-    if (grown.capacity == table->capacity)
+    const size_t count = table->entries.count + more;
+    vector_reserve(&table->entries, count);
+    if (table->is_direct || count * SLOTS_PER_ENTRY <= table->slot_count)
         return;
-    grown.slots = NEW_ARRAY(struct stack_cost, grown.capacity);
-    for (size_t i = 0; i < table->capacity; i++)
-        if (table->slots[i].stack)
-            cost_table_add(&grown, table->slots[i].stack, table->slots[i].cost);
+    size_t slot_count = 16;
+    while (slot_count < count * SLOTS_PER_ENTRY)
+        slot_count *= 2;
+    table->is_direct = stack_count <= slot_count * DIRECT_GROWTH_LIMIT;
+    table->slot_count = table->is_direct ? stack_count : slot_count;
     free(table->slots);
-    *table = grown;
+    table->slots = NEW_ARRAY(uint32_t, table->slot_count);
+    for (uint32_t i = 0; i < table->entries.count; i++)
+        *cost_table_slot(table, table->entries.items[i].stack) = i + 1;
 }
 
-/* Leaves the table as a list in no order. */
-static cost_list close_up(struct cost_table *table)
+static cost_list take_entries(struct cost_table *table)
 {
-    cost_list list = {table->slots, 0, table->capacity};
-    for (size_t i = 0; i < table->capacity; i++) {
-        list.items[list.count] = table->slots[i];
-        list.count += table->slots[i].stack != 0;
-    }
+    const cost_list entries = table->entries;
+    free(table->slots);
     *table = (struct cost_table){0};
-    return list;
+    return entries;
 }
 
 /* A stack's rank among those with a cost is its place, so nothing is compared. */
@@ -36,8 +37,8 @@ void cost_tables_drain(struct cost_table *tables, size_t table_count, size_t sta
     AUTO_VECTOR VECTOR(cost_list) parts = {0};
     vector_push(&parts, *list);
     for (size_t i = 0; i < table_count; i++)
-        if (tables[i].slots)
-            vector_push(&parts, close_up(&tables[i]));
+        if (tables[i].entries.items)
+            vector_push(&parts, take_entries(&tables[i]));
     if (parts.count == 1)
         return;
 

@@ -1,39 +1,44 @@
-/*
- * Costs being summed by stack, in memory that follows the stacks which have any. It is a hash
- * table of its own so that a sample costs one cache miss, which can be asked for ahead.
- */
+/* Costs being summed by stack, in memory that follows the stacks which have any. */
 #pragma once
 
 #include "common/profile/cost.h"
 
-/* A zeroed one is empty. */
+/*
+ * A zeroed one is empty. Its index is a hash table, until that would be nearly as large as a slot
+ * for every stack, which never makes a sample search.
+ */
 struct cost_table {
-    struct stack_cost *slots; /* those of stack 0, which has no frame and no cost, are free */
-    size_t capacity;          /* zero or a power of two */
-    size_t count;
+    cost_list entries; /* in no order */
+    uint32_t *slots;   /* each an entry's index plus one; 0 if free */
+    size_t slot_count; /* a power of two, unless is_direct */
+    bool is_direct;
 };
 
-/* Makes room for so many more stacks. */
-void cost_table_reserve(struct cost_table *table, size_t more);
+/* Makes room for so many more of the stacks, which are all below stack_count. */
+void cost_table_reserve(struct cost_table *table, size_t more, size_t stack_count);
 
-/* Where the search for a stack begins. The table must have room. */
-static inline size_t cost_table_home(const struct cost_table *table, uint32_t stack)
+/* The stack's slot, or the free one where it belongs. */
+static inline uint32_t *cost_table_slot(const struct cost_table *table, uint32_t stack)
 {
-    return (uint64_t)(stack * UINT32_C(0x9e3779b1)) * table->capacity >> 32;
+    if (table->is_direct)
+        return &table->slots[stack];
+    size_t at = (uint64_t)(stack * UINT32_C(0x9e3779b1)) * table->slot_count >> 32;
+    while (table->slots[at] && table->entries.items[table->slots[at] - 1].stack != stack)
+        at = (at + 1) & (table->slot_count - 1);
+    return &table->slots[at];
 }
 
-/* Room must have been made. */
-static inline void cost_table_add(struct cost_table *table, uint32_t stack, struct cost cost)
+/* The stack's sum, which stays where it is until room is made again. There must be some. */
+static inline struct cost *cost_table_sum(struct cost_table *table, uint32_t stack)
 {
-    size_t index = cost_table_home(table, stack);
-    while (table->slots[index].stack != stack && table->slots[index].stack)
-        index = (index + 1) & (table->capacity - 1);
-    struct stack_cost *slot = &table->slots[index];
-    table->count += !slot->stack;
-    slot->stack = stack;
-    cost_add(&slot->cost, cost);
+    uint32_t *slot = cost_table_slot(table, stack);
+    if (!*slot) {
+        table->entries.items[table->entries.count++] = (struct stack_cost){stack};
+        *slot = (uint32_t)table->entries.count;
+    }
+    return &table->entries.items[*slot - 1].cost;
 }
 
-/* Adds the tables to the list, and leaves them zeroed. All stacks are below stack_count. */
+/* Adds the tables to the list, and leaves them zeroed. */
 void cost_tables_drain(struct cost_table *tables, size_t table_count, size_t stack_count,
                        cost_list *list);

@@ -57,27 +57,37 @@ static void add_periods(struct event_sums *sums, const struct sample_block *bloc
     }
 }
 
+/* All of a block's sums are found before any is added to, so that their cache misses overlap. */
 static void add_weights(struct event_sums *sums, struct cost_table *shared_table,
                         const struct sample_block *block, const struct sample_filter *filter)
 {
-    const struct sample *const end = block->samples + block->count;
+    const size_t count = block->count;
+    cost_table_reserve(shared_table, count, block->profile->stacks.count);
+    struct cost_table table = *shared_table; /* which can live in registers */
+    struct cost *of_stack[SAMPLE_BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t stack = block->samples[i].stack;
+        of_stack[i] = stack_selection(filter, stack) == SELECTION_SHOWN
+                          ? cost_table_sum(&table, stack)
+                          : NULL;
+        __builtin_prefetch(of_stack[i]);
+    }
+    *shared_table = table;
+
     const double scale = block_scale(block, filter);
-    cost_table_reserve(shared_table, block->count);
-    struct cost_table table = *shared_table; /* these can live in registers */
+    struct cost *const of_thread = sums->by_thread.items;
     struct cost hidden = {0}, shown = {0};
-    for (const struct sample *sample = block->samples; sample < end; sample++)
-        __builtin_prefetch(&table.slots[cost_table_home(&table, sample->stack)]);
-    for (const struct sample *sample = block->samples; sample < end; sample++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct sample *sample = &block->samples[i];
         const struct cost cost = {1 + sample->more_samples, weigh_period(sample->period, scale)};
-        if (stack_selection(filter, sample->stack) != SELECTION_SHOWN) {
+        if (!of_stack[i]) {
             cost_add(&hidden, cost);
             continue;
         }
         cost_add(&shown, cost);
-        cost_add(&sums->by_thread.items[sample->thread], cost);
-        cost_table_add(&table, sample->stack, cost);
+        cost_add(&of_thread[sample->thread], cost);
+        cost_add(of_stack[i], cost);
     }
-    *shared_table = table;
     cost_add(&sums->shown, shown);
     cost_add(&sums->base, shown);
     cost_add(&sums->base, hidden);
