@@ -14,7 +14,8 @@ struct trust profile_trust(const struct profile *profile, uint32_t event)
     struct trust trust = {.complete = true};
     uint64_t throttled_ns = 0;
     double kept_samples = 0; /* of all events, as the losses are */
-    bool has_stacks = !profile->events.items[event].leaf_only;
+    const bool is_counted = !(profile->events.items[event].flags & EVENT_IS_UNCOUNTED);
+    bool has_stacks = is_counted && !profile->events.items[event].leaf_only;
     VECTOR_EACH (input, &profile->inputs) {
         const struct status_record *status = input->status;
         trust.complete &= input->end && !input->source->malformed_records &&
@@ -33,7 +34,6 @@ struct trust profile_trust(const struct profile *profile, uint32_t event)
         trust.lost_samples == NOT_MEASURED ? NAN : (double)trust.lost_samples;
     trust.lost_pct = 100 * lost_samples / (kept_samples + lost_samples);
     trust.throttled_pct = share_pct(throttled_ns, trust.cpu_time_ns);
-    const bool is_counted = !(profile->events.items[event].flags & EVENT_IS_UNCOUNTED);
     trust.truncated_pct = has_stacks ? share_pct(census->truncated, census->samples) : NAN;
     trust.stitched_pct = has_stacks ? share_pct(census->stitched, census->samples) : NAN;
     trust.unresolved_pct = is_counted ? share_pct(census->unresolved, census->samples) : NAN;

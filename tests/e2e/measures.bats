@@ -114,7 +114,8 @@ heap() {
     heap krecord.data 1000 3
     assert_json '[null,null,null,null]' '[.ended, .scope, .call_graph, .embed]' kreport info
     assert_json '[null]' '[.recording.lost, .recording.unresolved_pct, .trust[].pct] | unique' kreport
-    compose krecord.data '{from: "folded", lacks: 7, events: [["samples", 0, "count", 0]], samples: [{stack: "main", count: 9, period: 9}]}'
+    compose krecord.data '{from: "folded", lacks: 7,
+        events: [["samples", 0, "count", 0]], samples: [{stack: "main", count: 9, period: 9}]}'
     run -0 kreport
     assert_contains "$output" 'Top functions'
     assert_lacks "$output" 'user and kernel'

@@ -15,6 +15,7 @@ from craft import encode, record
 
 NS = 10**9
 ELF, SYMBOLIC = 1, 5
+FRAME_POINTERS = 1
 ALL_FIELDS = 0b1101111  # thread, CPU, period, stack, count and data address
 
 
@@ -39,7 +40,7 @@ def compose(plan):
                                        sample.get("count", 1) - 1, signed(sample.get("data", 0)))))
     records = [
         record(craft.HEADER, b"compose", b"x86_64", plan.get("host", "here").encode(), b"", b"", 1,
-               plan.get("start", 0) * NS, 0, b"server", [], 0, 0, 1, 0,
+               plan.get("start", 0) * NS, 0, b"server", [], 0, FRAME_POINTERS, 1, 0,
                plan.get("from", "").encode(), plan.get("lacks", 0)),
         record(craft.MODULE, 1, SYMBOLIC if plan.get("symbolic") else ELF, b"/bin/server", b"id"),
         record(craft.SOURCE_FILE, 1, b"/nowhere/server.c", b""),
