@@ -24,7 +24,7 @@ static const char *arch_of(const struct perf_survey *survey)
     CLEANUP(elf_file_destroyp) struct elf_file *file = NULL;
     AUTO_ERROR struct error *error =
         survey->first_binary ? elf_file_open_path(survey->first_binary, &file) : NULL;
-    return file ? file->arch : "";
+    return file && !error ? file->arch : "";
 }
 
 static uint64_t start_unix_ns(const struct perf_survey *survey)
