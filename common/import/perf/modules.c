@@ -101,9 +101,9 @@ static struct named_module find_vdso(struct perf_modules *modules,
     const struct bytes id = mapping->build_id;
     struct named_module named = named_module_of_ours(MODULE_VDSO, mapping->path);
     AUTO_ERROR struct error *error = own_vdso_open(&named.file);
-    if (named.file && (id.size ? bytes_equal(id, named.file->build_id)
-                               : string_equal(mapping->path, "[vdso]") &&
-                                     recorded_kernel_is_running(&modules->survey->kernel)))
+    if (!error && (id.size ? bytes_equal(id, named.file->build_id)
+                           : string_equal(mapping->path, "[vdso]") &&
+                                 recorded_kernel_is_running(&modules->survey->kernel)))
         return named;
     elf_file_destroy(named.file);
     const struct file_request request = {
