@@ -6,6 +6,9 @@
 #include "common/symbols/kernel.h"
 #include "common/symbols/text_fields.h"
 
+#include <stdio.h>
+
+#define KALLSYMS_HEAD_BYTES (64 * KIB) /* which holds the start of the image */
 #define LOADED_MODULE_LIMIT 4096
 #define PROGRAM_LIMIT 65536
 #define PROGRAM_NAME_LIMIT_BYTES 512
@@ -97,6 +100,24 @@ static uint64_t listed_address(struct bytes text, const char *name)
             return field_as_hex(address, &number) ? number : 0;
     }
     return 0;
+}
+
+bool recorded_kernel_take_for_running(struct recorded_kernel *kernel)
+{
+    FILE *list =
+        kernel->reference && kernel->reference_address ? fopen("/proc/kallsyms", "re") : NULL;
+    if (!list)
+        return false;
+    AUTO_FREE uint8_t *head = allocate(KALLSYMS_HEAD_BYTES, 1);
+    const struct bytes text = {head, fread(head, 1, KALLSYMS_HEAD_BYTES, list)};
+    fclose(list);
+    AUTO_BUFFER struct buffer running = {0};
+    kernel_build_id(&running);
+    if (!running.size || listed_address(text, kernel->reference) != kernel->reference_address)
+        return false;
+    kernel->build_id =
+        (struct bytes){arena_copy(&kernel->arena, running.data, running.size), running.size};
+    return true;
 }
 
 /*

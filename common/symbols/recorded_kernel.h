@@ -40,6 +40,9 @@ const struct loaded_module *recorded_kernel_module_at(const struct recorded_kern
                                                       uint64_t address);
 /* Whether this machine runs the same build. */
 bool recorded_kernel_is_running(const struct recorded_kernel *kernel);
+/* For one without a build id: gives it the running kernel's, if that was loaded at the same place.
+ */
+bool recorded_kernel_take_for_running(struct recorded_kernel *kernel);
 
 /*
  * Fills and finishes an empty table, with the recorded addresses: from this machine's kallsyms,

@@ -120,6 +120,19 @@ assert_counts_of_perf() {
     assert_equal "$output" "$cached"
 }
 
+@test "without a build id, the running kernel names its own host's samples, with a warning" {
+    need_kernel_names
+    perf_record -B -e cpu-clock:k -- dd if=/dev/zero of=/dev/null bs=512 count=300000 status=none
+    local name
+    name=$(query '.rows[0].function' hotspots -i perf.data --no-inline)
+    assert_contains "$(perf script -F ip,sym)" " $name"
+    assert_contains "$(query '.warnings[].message' hotspots -i perf.data)" 'taken for the running one'
+    python3 -c 'import os, sys
+host = os.uname().nodename.encode() + bytes(1)
+sys.stdout.buffer.write(open("perf.data", "rb").read().replace(host, b"?" + host[1:]))' >foreign
+    assert_equal "$(query '.rows[0].function' hotspots -i foreign)" '[kernel]'
+}
+
 @test "a program that was rebuilt since is read from perf's cache, or not at all" {
     perf_record -e cpu-clock ./split 100
     count=$(of_function hot self_samples -i perf.data)

@@ -2,6 +2,10 @@
 
 #include "common/base/text.h"
 
+#include <sys/utsname.h>
+
+#include "common/base/text.h"
+
 #define TEXT_LIMIT_BYTES 4096
 #define WORD_LIMIT 1024 /* of perf's command line */
 #define NAME_LIMIT 4096
@@ -159,4 +163,12 @@ void perf_facts_add_feature(struct perf_facts *facts, uint64_t feature, struct b
         facts->is_directory = true;
     else if (feature == FEATURE_WALL_CLOCK)
         read_wall_clock(facts, &cursor);
+}
+
+bool perf_facts_are_of_this_host(const struct perf_facts *facts)
+{
+    struct utsname machine;
+    return facts->host && facts->kernel && uname(&machine) == 0 &&
+           string_equal(facts->host, machine.nodename) &&
+           string_equal(facts->kernel, machine.release);
 }

@@ -41,3 +41,5 @@ void perf_facts_add_build(struct perf_facts *facts, struct bytes record);
 struct listed_build perf_facts_build(const struct perf_facts *facts, const char *path);
 /* A copy of the text up to its first NUL, cut to a sane length. */
 const char *perf_facts_keep(struct perf_facts *facts, struct bytes text);
+/* Whether the host name and the kernel release are this machine's. */
+bool perf_facts_are_of_this_host(const struct perf_facts *facts);

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #define DELETED_SUFFIX " (deleted)"
@@ -26,6 +25,11 @@ void perf_modules_deinit(struct perf_modules *modules)
 static uint32_t kernel_module(void *context)
 {
     const struct perf_modules *modules = context;
+    if (modules->survey->kernel_is_assumed)
+        conversion_note(
+            modules->conversion, "symbols-unverified",
+            "the file has no build id for the kernel. It was taken for the running one, "
+            "as host, release and load address are the same");
     struct named_module named = named_module_of_ours(MODULE_KERNEL, "[kernel]");
     named.kernel = &modules->survey->kernel;
     return builder_add_module(modules->conversion->builder, named, named.kernel->build_id);
@@ -51,14 +55,6 @@ static uint32_t loadable_module(void *context, uint64_t address)
     return *id;
 }
 
-static bool is_from_this_host(const struct perf_facts *facts)
-{
-    struct utsname machine;
-    return facts->host && facts->kernel && uname(&machine) == 0 &&
-           string_equal(facts->host, machine.nodename) &&
-           string_equal(facts->kernel, machine.release);
-}
-
 /* Anybody can leave a file in /tmp, and on another machine the pid is another process's. */
 static void find_jit_map(struct perf_modules *modules, struct named_module *named)
 {
@@ -73,7 +69,7 @@ static void find_jit_map(struct perf_modules *modules, struct named_module *name
     }
     if (named->found_path)
         return;
-    const char *problem = !is_from_this_host(&modules->survey->facts)
+    const char *problem = !perf_facts_are_of_this_host(&modules->survey->facts)
                               ? "is not the recording machine's"
                           : lstat(own, &status) != 0                    ? "does not exist"
                           : status.st_uid && status.st_uid != geteuid() ? "belongs to another user"

@@ -193,6 +193,9 @@ struct error *perf_survey_init(struct perf_survey *survey, struct input_file *fi
     TRY(check_usable(survey));
     survey->kernel.release = survey->facts.kernel;
     survey->kernel.build_id = survey->facts.kernel_build_id;
+    survey->kernel_is_assumed = !survey->kernel.build_id.size &&
+                                perf_facts_are_of_this_host(&survey->facts) &&
+                                recorded_kernel_take_for_running(&survey->kernel);
     recorded_kernel_finish(&survey->kernel);
     return NULL;
 }

@@ -13,7 +13,8 @@ struct perf_survey {
     struct perf_facts facts;
     struct file_events events;
     struct recorded_kernel kernel;
-    const char *problem; /* why the records end early; or NULL */
+    bool kernel_is_assumed; /* to be the running one, with no build id to show it */
+    const char *problem;    /* why the records end early; or NULL */
 
     uint64_t first_clock_ns, last_clock_ns; /* 0 if no record has a time */
     const char *first_exec;                 /* the name of that program; or NULL */
