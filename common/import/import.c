@@ -29,19 +29,12 @@ static const struct import_format *recognise(struct bytes file)
     return NULL;
 }
 
-static void conversion_deinit(struct conversion *conversion)
-{
-    builder_destroy(conversion->builder);
-    search_places_deinit(&conversion->places);
-}
-
 static struct error *convert(const struct import_format *format, struct input_file *file,
                              bool is_cut, const struct import_options *options, int *fd)
 {
-    AUTO_CLOSE int output = memfd_create("converted", MFD_CLOEXEC);
-    if (output < 0)
+    *fd = memfd_create("converted", MFD_CLOEXEC);
+    if (*fd < 0)
         return error_system(errno, "cannot make room to convert it");
-    CLEANUP(conversion_deinit)
     struct conversion conversion = {
         .file = file,
         .is_cut = is_cut,
@@ -51,12 +44,14 @@ static struct error *convert(const struct import_format *format, struct input_fi
                    .source_paths = options->source_paths},
         .places = {.paths = &options->symbol_paths},
     };
-    conversion.builder = builder_create(output, "the converted profile", &conversion.naming);
+    conversion.builder = builder_create(*fd, "the converted profile", &conversion.naming);
     writer_require_newest_version(builder_writer(conversion.builder));
-    TRY(format->convert(&conversion));
-    *fd = output;
-    output = -1;
-    return NULL;
+    struct error *error = format->convert(&conversion);
+    builder_destroy(conversion.builder);
+    search_places_deinit(&conversion.places);
+    if (error)
+        close_variable(fd);
+    return error;
 }
 
 /* So is the start of one. */

@@ -106,17 +106,6 @@ def reading(bench: Bench, scale: float) -> None:
                ["script", "--no-inline", "-i", "many.perf"], 100, scale)
 
 
-def asking_again(bench: Bench) -> None:
-    """Each line that the tool prints is a query: milliseconds, samples shown, and its options."""
-    times: dict[str, list[float]] = {}
-    for _ in range(bench.runs):
-        for line in run("query_again", "many.data").output.splitlines():
-            milliseconds, _samples, options = line.split(maxsplit=2)
-            times.setdefault(options, []).append(float(milliseconds))
-    for options, values in times.items():
-        bench.show(f"second query, {options}", values, "ms", most=50)
-
-
 def scaling(bench: Bench) -> None:
     samples = report("many.data", "info")["recording"]["samples"]
     for times in (1, 10, -(-10000000 // samples)):

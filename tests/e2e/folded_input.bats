@@ -8,7 +8,7 @@ CLEAN=$'main;parse;read file 30\nmain;parse 10\nmain;operator new(unsigned long)
 assert_reads_clean() {
     run -0 --separate-stderr kreport folded -i "$1"
     assert_equal "$(sort <<<"$output")" "$(printf %s "$CLEAN" | sort)"
-    assert_equal "$stderr" ""
+    assert_equal "${stderr?}" ""
 }
 
 @test "counts are samples, summed by function" {
@@ -27,14 +27,14 @@ assert_reads_clean() {
     sed 's/^/\xef\xbb\xbf/' clean >joined
     { printf '\n  \n' && sed G clean; } >blank
     { echo '# recorded on day 3' && echo '#comment' && cat clean; } >commented
-    sed -E 's/ ([0-9]+)$/\t\1  /' clean >tabs
+    sed -E 's/ ([0-9]+)$/\t\1  /' clean >tabbed
     sed -E 's/;/ ; /g; s/^/  /' clean >spaced
     sed -E 's/ ([0-9]+)$/; \1/' clean >trailing
     sed 's/$/.00/' clean >decimal
     head -c -1 clean >unended
     { sed 's/ 60$/ 25/' clean && echo 'main;operator new(unsigned long) 35' && echo 'never 0'; } >repeated
     gzip -k clean
-    for file in crlf cr marked joined blank commented tabs spaced trailing decimal unended repeated clean.gz; do
+    for file in crlf cr marked joined blank commented tabbed spaced trailing decimal unended repeated clean.gz; do
         assert_reads_clean $file
     done
     assert_reads_clean - <marked
@@ -58,8 +58,8 @@ assert_reads_clean() {
 }
 
 @test "a cut file gives its whole lines, with a warning" {
-    printf %s "${CLEAN}main;par" >cut
-    assert_equal "$(query '[.recording.samples, .recording.complete, .warnings[].code] | tostring' info -i cut)" \
+    printf %s "${CLEAN}main;par" >part
+    assert_equal "$(query '[.recording.samples, .recording.complete, .warnings[].code] | tostring' info -i part)" \
         '[100,false,"incomplete"]'
     seq -f 'main;f%g 1000' 3000 | gzip | head -c 3000 >cut.gz
     assert_equal "$(query '[.recording.complete, (.rows | map(.count) | unique)] | tostring' folded -i cut.gz)" '[false,[1000]]'

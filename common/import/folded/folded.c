@@ -26,7 +26,7 @@ struct folded_import {
 
 /* Marks that follow a name, like "_[k]". The inlined and the compiled are both the JIT's code. */
 static const struct {
-    char letter;
+    uint8_t letter;
     enum language language;
 } marks[] = {{'k', LANGUAGE_KERNEL},
              {'j', LANGUAGE_JIT},
@@ -37,7 +37,7 @@ static const struct {
 static bool recognise(struct bytes file)
 {
     for (size_t i = 0; i < MIN(file.size, RECOGNISED_BYTES); i++)
-        if (file.data[i] < ' ' && !memchr("\t\n\r\x1b", file.data[i], 4))
+        if (!file.data[i] || (file.data[i] < ' ' && !strchr("\t\n\r\x1b", file.data[i])))
             return false;
     struct folded_reader reader = folded_reader_over(file);
     if (!folded_reader_next(&reader))

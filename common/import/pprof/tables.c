@@ -95,16 +95,21 @@ static struct error *damaged(const struct pprof_tables *tables, const uint8_t *p
                         place - tables->file.data);
 }
 
-static struct error *unpack(const struct pprof_tables *tables,
-                            const ProtobufCMessageDescriptor *kind, struct bytes bytes,
-                            struct arena *arena, const void **message)
+/* NULL if it is too large or malformed. */
+static const void *unpack(const ProtobufCMessageDescriptor *kind, struct bytes bytes,
+                          struct arena *arena)
+{
+    ProtobufCAllocator allocator = {allocate_in_arena, leave_to_arena, arena};
+    return bytes.size <= MESSAGE_LIMIT_BYTES
+               ? protobuf_c_message_unpack(kind, &allocator, bytes.size, bytes.data)
+               : NULL;
+}
+
+static struct error *refuse_message(const struct pprof_tables *tables, struct bytes bytes)
 {
     if (bytes.size > MESSAGE_LIMIT_BYTES)
-        return error_failed("this pprof profile has a %s of over 1 MiB, the limit",
-                            kind->short_name);
-    ProtobufCAllocator allocator = {allocate_in_arena, leave_to_arena, arena};
-    *message = protobuf_c_message_unpack(kind, &allocator, bytes.size, bytes.data);
-    return *message ? NULL : damaged(tables, bytes.data);
+        return error_failed("this pprof profile has a message of over 1 MiB, the limit");
+    return damaged(tables, bytes.data);
 }
 
 static struct error *check_count(size_t count, size_t limit, const char *what)
@@ -119,9 +124,10 @@ static struct error *add_to_table(struct pprof_tables *tables, struct pprof_tabl
                                   const ProtobufCMessageDescriptor *kind, size_t id_offset,
                                   struct bytes bytes)
 {
-    const void *message = NULL;
     TRY(check_count(table->items.count, PPROF_TABLE_LIMIT, "definitions of one kind"));
-    TRY(unpack(tables, kind, bytes, &tables->arena, &message));
+    const void *message = unpack(kind, bytes, &tables->arena);
+    if (!message)
+        return refuse_message(tables, bytes);
     vector_push(&table->items, message);
     uint64_t id;
     memcpy(&id, (const char *)message + id_offset, sizeof(id));
@@ -133,9 +139,10 @@ static struct error *add_to_table(struct pprof_tables *tables, struct pprof_tabl
 static struct error *read_type(struct pprof_tables *tables, struct bytes bytes,
                                Pprof__ValueType *type)
 {
-    const void *message = NULL;
-    TRY(unpack(tables, &pprof__value_type__descriptor, bytes, &tables->arena, &message));
-    *type = *(const Pprof__ValueType *)message;
+    const Pprof__ValueType *message = unpack(&pprof__value_type__descriptor, bytes, &tables->arena);
+    if (!message)
+        return refuse_message(tables, bytes);
+    *type = *message;
     return NULL;
 }
 
@@ -228,10 +235,10 @@ struct error *pprof_each_sample(const struct pprof_tables *tables, pprof_sample_
     for (struct wire_field field; next_field(&cursor, &field) == WIRE_FIELD;) {
         if (field.number != FIELD_SAMPLE)
             continue;
-        const void *message = NULL;
         arena_reset(&arena);
-        TRY(unpack(tables, &pprof__sample__descriptor, field.bytes, &arena, &message));
-        const Pprof__Sample *sample = message;
+        const Pprof__Sample *sample = unpack(&pprof__sample__descriptor, field.bytes, &arena);
+        if (!sample)
+            return refuse_message(tables, field.bytes);
         if (sample->n_values != tables->types.count)
             return error_failed("this pprof profile is damaged: a sample has %zu values for %zu "
                                 "sample types. Fetch it again",
