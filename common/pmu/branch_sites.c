@@ -40,6 +40,9 @@ struct error *branch_source_load(const struct profile *profile, enum branch_sour
     const char *cause = profile_note(profile, NOTE_NO_BRANCHES);
     if (!seen && cause)
         return error_no_data("%s", cause);
+    if (!seen && input_is_from_perf(profile->inputs.items))
+        return error_no_data("this recording has no branch stacks. Record with 'perf record -b', "
+                             "on a CPU that keeps them");
     if (!seen)
         return error_no_data("this recording has no branch counts. Record with 'krecord "
                              "--branches', or with '--branches=simulate' where there is no PMU");

@@ -51,6 +51,11 @@ bool profile_tells_threads_apart(const struct profile *profile)
     return !(profile_lacks(profile) & LACKS_THREADS);
 }
 
+bool input_is_from_perf(const struct input *input)
+{
+    return string_equal(input->header->converted_from, "perf.data");
+}
+
 bool input_tells_method(const struct input *input)
 {
     const char *format = input->header->converted_from;

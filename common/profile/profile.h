@@ -207,6 +207,9 @@ static inline bool input_is_converted(const struct input *input)
     return *input->header->converted_from;
 }
 
+/* Its user may have no other recorder, so a remedy names perf's option. */
+bool input_is_from_perf(const struct input *input);
+
 /* False for formats that hold only stacks: not how they were taken, what was lost or why it ended.
  */
 bool input_tells_method(const struct input *input);

@@ -78,13 +78,15 @@ bool filter_narrows(const struct query *query)
 static struct error *explain_lack(const struct input *input, enum sample_lack lack,
                                   const char *user)
 {
-    return error_no_data("%s does not say %s each sample was taken, which %s needs. A recording by "
-                         "krecord does",
+    const char *remedy = lack == LACKS_CPUS && input_is_from_perf(input)
+                             ? "Record with 'perf record --sample-cpu'"
+                             : "A recording by krecord does";
+    return error_no_data("%s does not say %s each sample was taken, which %s needs. %s",
                          input->name,
                          lack == LACKS_TIMES     ? "when"
                          : lack == LACKS_THREADS ? "in which thread"
                                                  : "on which CPU",
-                         user);
+                         user, remedy);
 }
 
 struct error *query_need(const struct query *query, enum sample_lack lack, const char *user)

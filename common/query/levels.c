@@ -1,5 +1,6 @@
 #include "common/query/levels.h"
 
+#include "common/base/text.h"
 #include "common/profile/passes.h"
 
 static bool has_levels(const struct query *query, const struct input *input)
@@ -42,6 +43,19 @@ static bool adds_one_source_twice(const struct query *query, const bool *outdate
     return false;
 }
 
+/* A profile of a moment, with no duration, can only count from some earlier start. */
+static bool adds_running_totals(const struct query *query)
+{
+    CLEANUP(id_map_deinit) struct id_map sources = {0};
+    VECTOR_EACH (input, &query->profile->inputs)
+        if (string_equal(input->header->converted_from, "pprof") && input->header->start_unix_ns &&
+            !input->duration_ns && input_window(&query->filter, input).to_ns &&
+            !input_window(&query->filter, input).from_ns && input_has_event(input, query->event) &&
+            id_map_intern(&sources, input->first_of_source, input->index + 1) != input->index + 1)
+            return true;
+    return false;
+}
+
 void query_settle_levels(struct query *query)
 {
     AUTO_FREE bool *outdated = NEW_ARRAY(bool, query->profile->inputs.count);
@@ -57,6 +71,12 @@ void query_settle_levels(struct query *query)
                    "%s is how much there was at one moment, and is added up over the inputs. That "
                    "is right only if they are of different processes; for one process over time, "
                    "use kreport diff",
+                   shown->name);
+    if (!(shown->flags & EVENT_IS_LEVEL) && adds_running_totals(query))
+        query_warn(query, "totals-summed",
+                   "%s is added up over snapshots of one program. Go counts it from the start of "
+                   "the process, so that is right only for different processes; for one over "
+                   "time, read the last, or use kreport diff",
                    shown->name);
     if (latest)
         query->filter.outdated = TAKE(outdated);

@@ -253,7 +253,9 @@ static struct error *write_trace(const struct view_request *request, struct docu
     AUTO_ERROR struct error *no_waits = lock_catalog_init(&trace.catalog, query);
     if (no_waits)
         document_warn(document, "no-waits",
-                      "the trace shows running only. For waits, record with --locks");
+                      "the trace shows running only. For waits, record with %s",
+                      input_is_from_perf(profile->inputs.items) ? "'perf record --switch-events'"
+                                                                : "--locks");
     else
         wait_pass(&trace.catalog, &(struct wait_visitor){.waits = add_waits}, &trace);
     if (query->sampled->is_cpu_time)

@@ -157,6 +157,8 @@ static const char *describe_machine(struct arena *arena, const struct profile *p
         return NULL;
     if (!*header->host)
         return started;
+    if (input_is_converted(input) && !(*header->arch && header->cpu_count && *header->cpu_model))
+        return arena_format(arena, "%s on %s", started, header->host);
     return arena_format(arena, "%s on %s (%s, %u x %s)", started, header->host, header->arch,
                         header->cpu_count, header->cpu_model);
 }

@@ -48,8 +48,7 @@ static const struct {
 static const char *remedy_of(struct arena *arena, const struct profile *profile, size_t measure)
 {
     const char *remedy = measures[measure].remedy;
-    if (measures[measure].perf_remedy &&
-        string_equal(profile->inputs.items->header->converted_from, "perf.data"))
+    if (measures[measure].perf_remedy && input_is_from_perf(profile->inputs.items))
         return measures[measure].perf_remedy;
     if (measures[measure].offset != offsetof(struct trust, unresolved_pct))
         return remedy;

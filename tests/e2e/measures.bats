@@ -66,7 +66,7 @@ heap() {
     local answer='[.rows[0].self_value, .warnings[].code]'
     assert_json '[5242880,"levels-latest"]' "$answer" kreport hotspots -i series
     assert_json '[3145728]' "$answer" kreport hotspots -i series --time ..1970-01-01T00:20Z
-    assert_json '[10000]' "$answer" kreport hotspots -i series --weight allocs
+    assert_json '[10000,"totals-summed"]' "$answer" kreport hotspots -i series --weight allocs
     assert_json '[8388608,"levels-summed"]' "$answer" kreport hotspots -i series/a -i series/b
 }
 

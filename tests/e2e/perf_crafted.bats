@@ -274,6 +274,24 @@ cache_kallsyms() {
     done
 }
 
+@test "joined files are refused, and do not pass for the first alone" {
+    craft plain 10
+    cat perf.data perf.data >joined
+    run -1 kreport -i joined
+    assert_contains "$output" "several perf.data files joined"
+}
+
+@test "what a file lacks is asked of perf" {
+    craft without_cpus
+    run -3 kreport hotspots --by cpu -i perf.data
+    assert_contains "$output" "perf record --sample-cpu"
+    run -3 kreport branches -i perf.data
+    assert_contains "$output" "perf record -b"
+    craft plain 10
+    run -0 kreport trace -i perf.data -o trace.json
+    assert_contains "$output" "perf record --switch-events"
+}
+
 @test "the file of a killed perf gives its whole records" {
     craft killed
     assert_stored 2,6 "cpu-clock 1000|cpu-clock 2000"

@@ -50,6 +50,27 @@ HEAP='["alloc_space/bytes", "inuse_space/kilobytes", "widgets/furlongs"], [("mai
     assert_contains "$(query '.warnings[].message' hotspots -i labelled)" 'these labels: handler.'
 }
 
+@test "snapshots of running totals are not added up in silence" {
+    local codes='[.warnings[].code] | join(" ")'
+    mkdir snapshots spans
+    for name in 1 2; do
+        craft snapshots/$name 'profile(["delay/nanoseconds"], [("a", [5])], seconds=0)'
+        craft spans/$name 'profile(["delay/nanoseconds"], [("a", [5])])'
+    done
+    run -0 --separate-stderr query "$codes" hotspots -i snapshots
+    assert_equal "$output" totals-summed
+    for input in snapshots/1 spans; do
+        run -0 --separate-stderr query "$codes" hotspots -i $input
+        assert_equal "$output" ""
+    done
+}
+
+@test "a host that only a label names has no hardware in the summary" {
+    craft hosted 'profile(["cpu/nanoseconds"], [("a", [5], {"host": "db1"})])'
+    run -0 kreport -i hosted
+    assert_equal "${lines[1]}" "Recorded    2023-11-14T22:13:20Z on db1"
+}
+
 @test "a file that is cut anywhere gives what it has or an error, and never passes for whole" {
     craft whole "$CPU"
     local size

@@ -55,9 +55,12 @@ static struct error *read_events(struct bytes file, struct file_section table, u
     return NULL;
 }
 
-/* A table after the records has a section for each bit that is set. False if any is cut. */
+/*
+ * A table after the records has a section for each bit that is set. False if any is cut. `end` is
+ * moved past them all.
+ */
 static bool read_features(struct bytes file, struct bytes bits, uint64_t table_offset,
-                          struct perf_facts *facts)
+                          struct perf_facts *facts, const uint8_t **end)
 {
     struct cursor table =
         cursor_over(bytes_of(file, (struct file_section){table_offset, file.size}));
@@ -67,6 +70,7 @@ static bool read_features(struct bytes file, struct bytes bits, uint64_t table_o
             continue;
         const struct file_section section = read_section(&table);
         const struct bytes bytes = bytes_of(file, section);
+        *end = MAX(*end, bytes.data + bytes.size);
         if (table.failed || bytes.size < section.size)
             is_whole = false;
         else
@@ -91,8 +95,13 @@ static struct error *open_file(struct perf_container *container, struct bytes fi
 
     /* perf writes the size of the records last of all. */
     container->records = bytes_of(file, (struct file_section){data.offset, data.size ?: file.size});
+    const uint8_t *end = container->records.data + container->records.size;
     container->is_cut = !data.size || container->records.size < data.size ||
-                        !read_features(file, bits, data.offset + data.size, facts);
+                        !read_features(file, bits, data.offset + data.size, facts, &end);
+    if (!container->is_cut &&
+        memmem(end, (size_t)(file.data + file.size - end), "PERFILE2", MAGIC_BYTES))
+        return error_failed("this is several perf.data files joined, which only recordings can be. "
+                            "Put them in a directory, and name that");
     return NULL;
 }
 

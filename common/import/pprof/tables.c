@@ -240,9 +240,10 @@ struct error *pprof_each_sample(const struct pprof_tables *tables, pprof_sample_
         if (!sample)
             return refuse_message(tables, field.bytes);
         if (sample->n_values != tables->types.count)
-            return error_failed("this pprof profile is damaged: a sample has %zu values for %zu "
-                                "sample types. Fetch it again",
-                                sample->n_values, tables->types.count);
+            return error_failed(
+                "this pprof profile is damaged: a sample has %zu values for %zu "
+                "sample types. Fetch it again; or, if several were joined, give each its own -i",
+                sample->n_values, tables->types.count);
         if (sample->n_locations >= STACK_LIMIT_FRAMES)
             return error_failed("this pprof profile has a stack of %zu frames; the limit is %d",
                                 sample->n_locations, STACK_LIMIT_FRAMES - 1);

@@ -21,7 +21,7 @@ def message(*values):
                     for item in (value if isinstance(value, list) else [value]))
 
 
-def profile(types, samples, default="", mapping=None):
+def profile(types, samples, default="", mapping=None, seconds=2):
     """Types are "name/unit". A sample is (stack, values, labels), its stack "root;leaf". A frame
     is "function", "outer>inlined", or the address of a location without names."""
     strings, functions, locations = {"": 0}, {}, {}
@@ -52,7 +52,7 @@ def profile(types, samples, default="", mapping=None):
              [location(*each) for each in locations.items()],
              [message(identity, text(name), 0, text("/etc/passwd"))
               for name, identity in functions.items()]]
-    ending = field(14, text(default)) + field(9, 1700000000 * 10**9) + field(10, 2 * 10**9)
+    ending = field(14, text(default)) + field(9, 1700000000 * 10**9) + field(10, seconds * 10**9)
     return message(*parts, [string.encode() for string in strings]) + ending
 
 

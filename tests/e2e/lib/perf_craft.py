@@ -60,8 +60,9 @@ class Event:
                                                branches, registers, 8192)).ljust(128, b"\0")
 
     def sample(self, time, ip=CODE, tid=PID, period=10**6, more=b"", mode=USER, pid=PID, data=None):
+        cpu = words(0) if self.fields & CPU else b""
         return record(SAMPLE, words(self.id, ip) + halves(pid, tid) + words(clock(time)) + (
-            b"" if data is None else words(data)) + words(0, period) + more, mode)
+            b"" if data is None else words(data)) + cpu + words(period) + more, mode)
 
     def note(self, kind, time, body=b"", misc=0, tid=PID):
         return record(kind, body + halves(PID, tid) + words(clock(time), 0, self.id), misc)
@@ -107,6 +108,11 @@ def plain(count="3", **options):
     event = Event()
     return perf_data([event], event.start(), *(event.sample(i + 1) for i in range(int(count))),
                      **options)
+
+
+def without_cpus():
+    event = Event(fields=USUAL & ~CPU)
+    return perf_data([event], event.sample(1))
 
 
 def piped():
