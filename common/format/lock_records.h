@@ -15,6 +15,7 @@ enum {
     RECORD_WAIT_INTERVAL,
     RECORD_LONG_WAITS,
     RECORD_DEADLOCK,
+    RECORD_HIDDEN_LOCKS,
 };
 
 enum lock_mode {
@@ -34,6 +35,15 @@ enum lock_measure {
     MEASURES_OFF_CPU = 1 << 6, /* all time off the CPU, not just that in known functions */
     MEASURES_DEADLOCKS = 1 << 7,
     MEASURES_EVERY_HOLD = 1 << 8, /* none is estimated from a sample of them */
+    MEASURES_SYSCALLS = 1 << 9,
+    MEASURES_KERNEL_STACKS = 1 << 10,
+    MEASURES_TIMEOUTS = 1 << 11,
+    MEASURES_WAKERS = 1 << 12,       /* the recorded threads that ended waits, with their stacks */
+    MEASURES_EVERY_WAKER = 1 << 13,  /* other processes and devices too, and the queuing after */
+    MEASURES_SIGNAL_BLAME = 1 << 14, /* for condition variables: the signaller is the holder */
+    MEASURES_THREADS = 1 << 15,      /* their spans */
+    MEASURES_MIGRATIONS = 1 << 16,
+    MEASURES_LOCK_LIVES = 1 << 17, /* locks are seen to be made and destroyed */
 };
 
 /* Written at the start and when it changes. The last one counts. */
@@ -63,6 +73,8 @@ struct lock_record {
     uint64_t address;     /* at run time; 0 for all the rare locks of this kind together */
     const char *name;     /* "symbol" or "symbol+0x8"; empty unless it lies in a global */
     uint32_t first_stack; /* of its first known user */
+    uint32_t life;        /* tells apart the locks that had this address in turn */
+    uint32_t made_stack;  /* that initialised it; or 0 */
 };
 
 struct lock_function_record {
@@ -89,6 +101,58 @@ struct wait_key {
     uint32_t function; /* the lock function that was called; or 0 */
     uint32_t thread;
     uint32_t stack;
+};
+
+/* How a waiting thread came into the kernel. */
+enum wait_entry {
+    ENTRY_UNKNOWN,
+    ENTRY_SYSCALL,
+    ENTRY_PAGE_FAULT,
+    ENTRY_INTERRUPT, /* it was preempted or stopped in its own code */
+    WAIT_ENTRY_COUNT
+};
+
+enum wait_timeout {
+    TIMEOUT_UNKNOWN,
+    TIMEOUT_NONE,
+    TIMEOUT_SET, /* and the wait ended before it, or is open */
+    TIMEOUT_EXPIRED,
+    WAIT_TIMEOUT_COUNT
+};
+
+/* How a thread waited. Zeroed, nothing is known. */
+struct wait_manner {
+    enum wait_entry entry;
+    enum wait_timeout timeout;
+    uint32_t kernel_stack; /* of the kernel's frames alone; or 0 */
+    const char *syscall;   /* like "fsync"; empty if there is none or it is unknown */
+};
+
+enum waker_kind {
+    WAKER_UNKNOWN,
+    WAKER_THREAD,  /* of a recorded process */
+    WAKER_PROCESS, /* that is not recorded */
+    WAKER_TIMER,
+    WAKER_DISK,
+    WAKER_NETWORK,
+    WAKER_KERNEL, /* another interrupt, or a kernel thread */
+    WAKER_NONE,   /* none was needed: the thread was only preempted, or never slept */
+    WAKER_KIND_COUNT
+};
+
+/* What ended a wait. Zeroed, nothing is known. */
+struct waker {
+    enum waker_kind kind;
+    uint32_t thread, stack; /* of a WAKER_THREAD; either may be 0 */
+    uint32_t pid;           /* of a WAKER_THREAD or WAKER_PROCESS; or 0 */
+    const char *name;       /* of a WAKER_PROCESS or a kernel thread; or empty */
+};
+
+/* The part of a tally that one waker ended. */
+struct waker_share {
+    struct waker waker;
+    uint64_t count;
+    uint64_t wait_ns;
 };
 
 struct wait_times {
@@ -128,6 +192,9 @@ struct wait_tally {
     struct wait_times times;
     uint64_t longest_ns;
     LIST(uint64_t) histogram; /* each is count << 8 | bucket */
+    struct wait_manner manner;
+    LIST(struct waker_share) wakers; /* what they leave of the tally has an unknown waker */
+    uint64_t folded_locks;           /* at most so many locks lost their identity to this tally */
 };
 
 struct blame_tally {
@@ -135,6 +202,7 @@ struct blame_tally {
     uint32_t thread; /* that waited; 0 for any or all of the lock's waiters */
     uint32_t stack;  /* of the holder */
     uint64_t blame_ns;
+    uint32_t waiter_stack; /* or 0 */
 };
 
 struct use_tally {
@@ -152,6 +220,17 @@ struct call_tally {
     uint64_t time_ns; /* from entry to return; may be NOT_MEASURED */
 };
 
+/* A stretch of a thread's life in which it was watched. Its spans never overlap, and add up. */
+struct thread_span {
+    uint32_t thread;
+    uint64_t from_ns, to_ns;
+    uint64_t running_ns; /* on a CPU, which includes its waits' spin_ns */
+    uint64_t switches;   /* off a CPU, for any reason */
+    uint64_t preemptions;
+    uint64_t migrations;
+    bool began, ended; /* the thread itself did, at from_ns and at to_ns */
+};
+
 /* What ended between two times, but for the long waits. */
 struct wait_interval_record {
     uint64_t from_ns, to_ns;
@@ -159,6 +238,7 @@ struct wait_interval_record {
     LIST(struct blame_tally) blames;
     LIST(struct use_tally) uses;
     LIST(struct call_tally) calls;
+    LIST(struct thread_span) spans;
 };
 
 /* A holder's release of the lock during a wait, or whatever else woke the waiter. */
@@ -175,6 +255,8 @@ struct long_wait {
     struct wait_times times;
     bool open; /* still waiting when the recording, or the thread, ended */
     LIST(struct wake) wakes;
+    struct wait_manner manner;
+    struct waker waker;
 };
 
 struct long_waits_record {
@@ -192,5 +274,11 @@ struct deadlock_record {
     LIST(struct deadlocked_thread) threads;
 };
 
+/* A process whose runtime makes its tasks wait without the kernel or the C library knowing. */
+struct hidden_locks_record {
+    uint32_t pid;
+    const char *runtime; /* "Go" */
+};
+
 extern const struct schema lock_capture_schema, lock_schema, lock_function_schema,
-    wait_interval_schema, long_waits_schema, deadlock_schema;
+    wait_interval_schema, long_waits_schema, deadlock_schema, hidden_locks_schema;

@@ -1,5 +1,6 @@
 #include "common/ledger/ledger.h"
 
+#include "common/base/text.h"
 #include "common/ledger/ledger_rows.h"
 
 #define INTERVAL_NS (500 * NS_PER_MS)
@@ -25,6 +26,10 @@ struct ledger {
     struct row_table rows;
     VECTOR(struct long_wait) long_waits;
     struct arena wakes;
+    struct interner string_numbers;
+    VECTOR(char *) strings; /* of manners and wakers, each once */
+    struct id_map span_by_thread;
+    struct id_map has_hidden_locks; /* by pid */
     struct allowance row_budget, long_wait_budget;
     uint64_t from_ns; /* of the pending interval */
     uint64_t now_ns;  /* the latest time heard of */
@@ -41,6 +46,15 @@ struct ledger *ledger_create(struct writer *writer, struct tracker *tracker)
     return ledger;
 }
 
+static void forget_strings(struct ledger *ledger)
+{
+    VECTOR_EACH (string, &ledger->strings)
+        free(*string);
+    vector_deinit(&ledger->strings);
+    interner_deinit(&ledger->string_numbers);
+    ledger->string_numbers = (struct interner){0};
+}
+
 void ledger_destroy(struct ledger *ledger)
 {
     if (!ledger)
@@ -50,6 +64,9 @@ void ledger_destroy(struct ledger *ledger)
     row_table_deinit(&ledger->rows);
     vector_deinit(&ledger->long_waits);
     arena_deinit(&ledger->wakes);
+    forget_strings(ledger);
+    id_map_deinit(&ledger->span_by_thread);
+    id_map_deinit(&ledger->has_hidden_locks);
     free(ledger);
 }
 
@@ -80,6 +97,7 @@ uint32_t ledger_function(struct ledger *ledger, const char *name, bool probed)
 static void make_room(struct ledger *ledger)
 {
     if (ledger->rows.rows.count >= PENDING_LIMIT || ledger->long_waits.count >= PENDING_LIMIT ||
+        ledger->rows.spans.count >= PENDING_LIMIT ||
         ledger->locks.locks.count - ledger->locks.first_candidate >= PENDING_LIMIT)
         ledger_flush(ledger, ledger->now_ns);
 }
@@ -92,11 +110,50 @@ static struct wait_key key_of(struct ledger *ledger, const struct ledger_wait *w
     return (struct wait_key){wait->reason, lock, wait->function, wait->thread, wait->stack};
 }
 
-static void add_blame(struct ledger *ledger, struct wait_key key, uint64_t blame_ns)
+/* A copy that lasts until the next flush, and is the same for equal strings. NULL if empty. */
+static const char *keep_string(struct ledger *ledger, const char *string)
 {
-    if (key.lock && blame_ns)
-        row_table_add(&ledger->rows, (struct row_key){ROW_BLAME, key}, 0,
-                      (struct wait_times){blame_ns});
+    if (!string || !*string)
+        return NULL;
+    const uint32_t number = interner_add(&ledger->string_numbers, string, strlen(string));
+    if (number > ledger->strings.count)
+        vector_push(&ledger->strings, string_format("%s", string));
+    return ledger->strings.items[number - 1];
+}
+
+static struct wait_manner keep_manner(struct ledger *ledger, struct wait_manner manner)
+{
+    manner.syscall = keep_string(ledger, manner.syscall);
+    return manner;
+}
+
+static struct waker keep_waker(struct ledger *ledger, struct waker waker)
+{
+    waker.name = keep_string(ledger, waker.name);
+    return waker;
+}
+
+/* `waiter` has the lock, and the thread and stack that waited. */
+static void add_blame(struct ledger *ledger, struct wait_key waiter, uint32_t holder_stack,
+                      uint64_t blame_ns)
+{
+    const struct row_key key = {
+        ROW_BLAME,
+        {.lock = waiter.lock, .thread = waiter.thread, .stack = waiter.stack},
+        .holder_stack = holder_stack};
+    if (waiter.lock && blame_ns)
+        row_table_add(&ledger->rows, key, 0, (struct wait_times){blame_ns});
+}
+
+static struct row *add_to_tally(struct ledger *ledger, struct wait_key of,
+                                const struct ledger_wait *sum, uint64_t count)
+{
+    const struct row_key key = {ROW_WAIT, of, .manner = keep_manner(ledger, sum->manner)};
+    struct row *row = row_table_add(&ledger->rows, key, count, sum->times);
+    if (sum->waker.kind != WAKER_UNKNOWN)
+        shares_add(&row->wakers,
+                   (struct waker_share){keep_waker(ledger, sum->waker), count, sum->times.wait_ns});
+    return row;
 }
 
 static bool goes_singly(struct ledger *ledger, const struct ledger_wait *wait)
@@ -119,43 +176,41 @@ void ledger_add_wait(struct ledger *ledger, const struct ledger_wait *wait)
         const struct wake *wakes =
             kept ? arena_copy(&ledger->wakes, wait->wakes + summed_wakes, kept * sizeof(*wakes))
                  : NULL;
-        vector_push(
-            &ledger->long_waits,
-            (struct long_wait){key, wait->start_ns, wait->times, wait->open, {wakes, kept}});
+        vector_push(&ledger->long_waits, (struct long_wait){key,
+                                                            wait->start_ns,
+                                                            wait->times,
+                                                            wait->open,
+                                                            {wakes, kept},
+                                                            keep_manner(ledger, wait->manner),
+                                                            keep_waker(ledger, wait->waker)});
     } else {
-        struct row *row =
-            row_table_add(&ledger->rows, (struct row_key){ROW_WAIT, key}, 1, wait->times);
+        struct row *row = add_to_tally(ledger, key, wait, 1);
         row->longest_ns = MAX(row->longest_ns, wait->times.wait_ns);
         row_add_to_bucket(&ledger->rows, row, wait_bucket(wait->times.wait_ns), 1);
     }
     for (size_t i = 0; i < summed_wakes; i++)
-        add_blame(ledger,
-                  (struct wait_key){
-                      .lock = key.lock, .thread = key.thread, .stack = wait->wakes[i].stack},
-                  wait->wakes[i].blame_ns);
+        add_blame(ledger, key, wait->wakes[i].stack, wait->wakes[i].blame_ns);
 }
 
 void ledger_add_waits(struct ledger *ledger, const struct ledger_wait *sum, uint64_t count,
                       uint64_t longest_ns, const uint64_t *buckets)
 {
-    const struct row_key key = {ROW_WAIT, key_of(ledger, sum)};
-    struct row *row = row_table_add(&ledger->rows, key, count, sum->times);
+    struct row *row = add_to_tally(ledger, key_of(ledger, sum), sum, count);
     row->longest_ns = MAX(row->longest_ns, longest_ns);
     for (uint32_t bucket = 0; buckets && bucket < WAIT_BUCKET_COUNT; bucket++)
         if (buckets[bucket])
             row_add_to_bucket(&ledger->rows, row, bucket, buckets[bucket]);
 }
 
-void ledger_add_blame(struct ledger *ledger, struct lock_ref lock, uint32_t waiting_thread,
-                      uint32_t holder_stack, uint64_t blame_ns)
+void ledger_add_blame(struct ledger *ledger, const struct ledger_blame *blame)
 {
     make_room(ledger);
-    const uint32_t index = lock_table_find(&ledger->locks, lock, 0);
+    const uint32_t index = lock_table_find(&ledger->locks, blame->lock, blame->waiter_stack);
     /* The waits behind the blame may not end until a later interval. */
-    ledger->locks.locks.items[index].wait_ns += blame_ns;
-    add_blame(ledger,
-              (struct wait_key){.lock = index, .thread = waiting_thread, .stack = holder_stack},
-              blame_ns);
+    ledger->locks.locks.items[index].wait_ns += blame->blame_ns;
+    const struct wait_key waiter = {
+        .lock = index, .thread = blame->waiting_thread, .stack = blame->waiter_stack};
+    add_blame(ledger, waiter, blame->holder_stack, blame->blame_ns);
 }
 
 void ledger_add_use(struct ledger *ledger, struct lock_ref lock, uint32_t thread, uint32_t stack,
@@ -177,6 +232,32 @@ void ledger_add_calls(struct ledger *ledger, struct call_tally calls)
         ROW_CALL, {.function = calls.function, .thread = calls.thread, .stack = calls.stack}};
     const struct wait_times times = {untimed ? 0 : calls.time_ns};
     row_table_add(&ledger->rows, key, calls.calls, times)->untimed |= untimed;
+}
+
+void ledger_add_span(struct ledger *ledger, const struct thread_span *span)
+{
+    make_room(ledger);
+    const uint32_t number = id_map_get(&ledger->span_by_thread, span->thread);
+    struct thread_span *last = number ? &ledger->rows.spans.items[number - 1] : NULL;
+    if (!last || last->to_ns != span->from_ns) {
+        vector_push(&ledger->rows.spans, *span);
+        id_map_set(&ledger->span_by_thread, span->thread, (uint32_t)ledger->rows.spans.count);
+        return;
+    }
+    last->to_ns = span->to_ns;
+    last->running_ns += span->running_ns;
+    last->switches += span->switches;
+    last->preemptions += span->preemptions;
+    last->migrations += span->migrations;
+    last->ended = span->ended;
+}
+
+void ledger_add_hidden_locks(struct ledger *ledger, uint32_t pid, const char *runtime)
+{
+    if (id_map_get(&ledger->has_hidden_locks, pid))
+        return;
+    id_map_set(&ledger->has_hidden_locks, pid, 1);
+    writer_add(ledger->writer, &hidden_locks_schema, &(struct hidden_locks_record){pid, runtime});
 }
 
 void ledger_add_deadlock(struct ledger *ledger, uint64_t time_ns,
@@ -218,6 +299,8 @@ void ledger_flush(struct ledger *ledger, uint64_t time_ns)
                                            ledger->from_ns, ledger->now_ns);
     budget->left -= MIN(budget->left, written);
     lock_table_forget(&ledger->locks);
+    id_map_clear(&ledger->span_by_thread);
+    forget_strings(ledger);
     ledger->from_ns = ledger->now_ns;
 
     if (ledger->capture_changed)

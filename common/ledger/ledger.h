@@ -15,6 +15,8 @@ struct lock_ref {
     uint32_t pid;
     enum lock_kind kind; /* a LOCK_FUTEX takes the kind that any other use of the address gives */
     uint64_t address;    /* of the object, not of a futex word inside it */
+    uint32_t life;       /* any number that differs for each lock that has the address in turn */
+    uint32_t made_stack; /* or 0. It is no part of the identity */
 };
 
 /* Stands for the locks that a mode could not tell apart. */
@@ -32,6 +34,15 @@ struct ledger_wait {
     bool open;
     const struct wake *wakes; /* their blame_ns is booked too */
     size_t wake_count;
+    struct wait_manner manner; /* its string and the waker's are copied, and may be NULL */
+    struct waker waker;
+};
+
+struct ledger_blame {
+    struct lock_ref lock;
+    uint32_t waiting_thread, waiter_stack; /* either may be 0 */
+    uint32_t holder_stack;
+    uint64_t blame_ns;
 };
 
 struct ledger_deadlocked {
@@ -53,19 +64,22 @@ uint32_t ledger_function(struct ledger *ledger, const char *name, bool probed);
 void ledger_add_wait(struct ledger *ledger, const struct ledger_wait *wait);
 /*
  * Several short waits that were summed elsewhere, or estimated from samples. `sum` has their total
- * times; its start and wakes are not used. `buckets` has WAIT_BUCKET_COUNT counts, or is NULL if
- * their lengths are unknown.
+ * times, and their one manner and waker; its start and wakes are not used. `buckets` has
+ * WAIT_BUCKET_COUNT counts, or is NULL if their lengths are unknown.
  */
 void ledger_add_waits(struct ledger *ledger, const struct ledger_wait *sum, uint64_t count,
                       uint64_t longest_ns, const uint64_t *buckets);
 /* Blame that was not given with a wait. */
-void ledger_add_blame(struct ledger *ledger, struct lock_ref lock, uint32_t waiting_thread,
-                      uint32_t holder_stack, uint64_t blame_ns);
+void ledger_add_blame(struct ledger *ledger, const struct ledger_blame *blame);
 /* `stack` only serves to name the lock's first user, and may be 0. */
 void ledger_add_use(struct ledger *ledger, struct lock_ref lock, uint32_t thread, uint32_t stack,
                     uint64_t acquisitions, uint64_t hold_ns);
 /* Where time_ns is NOT_MEASURED, the function's time is shown as unknown. */
 void ledger_add_calls(struct ledger *ledger, struct call_tally calls);
+/* A thread's spans must come in order. Those that touch are joined. */
+void ledger_add_span(struct ledger *ledger, const struct thread_span *span);
+/* Says that a process has such a runtime. Repeats are dropped. */
+void ledger_add_hidden_locks(struct ledger *ledger, uint32_t pid, const char *runtime);
 /* Once for each cycle. The threads' open waits are added like any others. */
 void ledger_add_deadlock(struct ledger *ledger, uint64_t time_ns,
                          const struct ledger_deadlocked *threads, size_t count);

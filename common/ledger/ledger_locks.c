@@ -38,7 +38,7 @@ static bool is_same_lock(const struct known_lock *known, struct lock_ref lock, u
 {
     const struct lock_record *record = &known->record;
     return record->address == lock.address && record->pid == lock.pid &&
-           known->address_space == space &&
+           known->address_space == space && record->life == lock.life &&
            (record->kind == lock.kind || record->kind == LOCK_FUTEX || lock.kind == LOCK_FUTEX);
 }
 
@@ -46,8 +46,8 @@ static uint32_t add_candidate(struct lock_table *table, struct lock_ref lock, ui
                               uint64_t key)
 {
     struct known_lock *known = vector_add(&table->locks);
-    known->record =
-        (struct lock_record){.kind = lock.kind, .pid = lock.pid, .address = lock.address};
+    known->record = (struct lock_record){
+        .kind = lock.kind, .pid = lock.pid, .address = lock.address, .life = lock.life};
     known->key = key;
     known->address_space = space;
     if (!tracker_locate(table->tracker, lock.pid, lock.address, &known->place))
@@ -67,7 +67,7 @@ uint32_t lock_table_find(struct lock_table *table, struct lock_ref lock, uint32_
         return 1 + lock.kind;
 
     const uint32_t space = tracker_address_space(table->tracker, lock.pid);
-    uint64_t key = lock.address ^ hash_number(key_pair(lock.pid, space));
+    uint64_t key = lock.address ^ hash_number(key_pair(lock.pid, space) + hash_number(lock.life));
     uint32_t index;
     while ((index = id_map_get(&table->by_key, key)) &&
            !is_same_lock(&table->locks.items[index], lock, space))
@@ -82,6 +82,10 @@ uint32_t lock_table_find(struct lock_table *table, struct lock_ref lock, uint32_
     }
     if (known->record.first_stack < STACK_FIRST_DEFINED && user_stack >= STACK_FIRST_DEFINED) {
         known->record.first_stack = user_stack;
+        known->changed = true;
+    }
+    if (!known->record.made_stack && lock.made_stack) {
+        known->record.made_stack = lock.made_stack;
         known->changed = true;
     }
     return index;

@@ -3,6 +3,7 @@
 
 #include "common/base/interner.h"
 #include "common/ledger/ledger_locks.h"
+#include "common/ledger/waker_shares.h"
 
 enum row_kind {
     ROW_WAIT,
@@ -14,6 +15,8 @@ enum row_kind {
 struct row_key {
     enum row_kind kind;
     struct wait_key of; /* its lock is an index into the lock table */
+    uint32_t holder_stack;
+    struct wait_manner manner; /* equal names must be the same pointer */
 };
 
 struct row {
@@ -23,12 +26,17 @@ struct row {
     uint64_t longest_ns;
     bool untimed;      /* some of its calls were */
     uint32_t *buckets; /* or NULL */
+    share_vector wakers;
+    uint64_t folded_locks;
 };
+
+typedef VECTOR(struct thread_span) span_vector;
 
 /* A zeroed one is empty. */
 struct row_table {
     struct interner keys;
     VECTOR(struct row) rows;
+    span_vector spans;
     struct arena arena;
 };
 
@@ -40,8 +48,8 @@ struct row *row_table_add(struct row_table *table, struct row_key key, uint64_t 
 void row_add_to_bucket(struct row_table *table, struct row *row, uint32_t bucket, uint64_t count);
 
 /*
- * Writes the interval, and leaves the table empty. Past `row_limit`, the smallest rows lose their
- * thread and stack, and if need be their lock. Returns how many rows it wrote.
+ * Writes the interval, and leaves the table empty. Past `row_limit`, the smallest rows lose
+ * detail, and their stack last. Returns how many rows it wrote.
  */
 size_t row_table_write(struct row_table *table, struct lock_table *locks, size_t row_limit,
                        uint64_t from_ns, uint64_t to_ns);

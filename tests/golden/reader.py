@@ -20,16 +20,22 @@ MODULE, FRAMES, STACKS, SAMPLES, FUNCTION, FRAME_NAMES, FRAME_LINES = 7, 8, 9, 1
 # The pages on locks and counters, in the notation of format.md.
 KEY = "reason lock function thread stack"
 TIMES = "wait_ns spin_ns runqueue_ns"
+MANNER = "entry timeout kernel_stack syscall$"
+WAKER = "waker_kind waker_thread waker_stack waker_pid waker_name$"
 COUNTS = "from_ns to_ns [{group thread stack cpu? enabled_ns running_ns [counts]}]"
 FAMILY_LAYOUTS = {
     32: "mode measures long_wait_ns lost_events",
-    33: "id kind pid address name$ first_stack",
+    33: "id kind pid address name$ first_stack life made_stack",
     34: "id name$ probed",
-    35: "from_ns to_ns [{" + KEY + " count " + TIMES + " longest_ns [histogram]}]"
-        " [{lock thread stack blame_ns}] [{lock thread acquisitions hold_ns}]"
-        " [{function thread stack calls time_ns?}]",
-    36: "[{" + KEY + " start_ns " + TIMES + " open [{after_ns? thread stack blame_ns}]}]",
+    35: "from_ns to_ns [{" + KEY + " count " + TIMES + " longest_ns [histogram] " + MANNER +
+        " [{" + WAKER + " count wait_ns}] folded_locks}]"
+        " [{lock thread stack blame_ns waiter_stack}] [{lock thread acquisitions hold_ns}]"
+        " [{function thread stack calls time_ns?}]"
+        " [{thread from_ns to_ns running_ns switches preemptions migrations began ended}]",
+    36: "[{" + KEY + " start_ns " + TIMES + " open [{after_ns? thread stack blame_ns}] " +
+        MANNER + " " + WAKER + "}]",
     37: "time_ns [{thread lock stack}]",
+    38: "pid runtime$",
     48: "id name$ vendor family model stepping midr slots smt_active any_thread topdown_level",
     49: "id pmu [{name$ type config}]",
     50: COUNTS,

@@ -181,8 +181,9 @@ TEST(blame_follows_the_selected_waiters)
     struct fixture *fixture = *state;
     struct ledger_wait wait = mutex_wait(fixture->threads[0], 0x1000, 3000);
     add_wait(fixture, wait);
-    ledger_add_blame(fixture->ledger, wait.lock, 0, STACK_EMPTY, 2000);
-    ledger_add_blame(fixture->ledger, wait.lock, fixture->threads[0], STACK_EMPTY, 900);
+    ledger_add_blame(fixture->ledger, &(struct ledger_blame){wait.lock, 0, 0, STACK_EMPTY, 2000});
+    ledger_add_blame(fixture->ledger,
+                     &(struct ledger_blame){wait.lock, fixture->threads[0], 0, STACK_EMPTY, 900});
     wait = mutex_wait(fixture->threads[1], 0x1000, 1000);
     wait.wakes = &(struct wake){.blame_ns = 70};
     wait.wake_count = 1;

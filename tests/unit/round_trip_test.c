@@ -34,6 +34,7 @@ static const struct schema *const schemas[] = {
     &wait_interval_schema,
     &long_waits_schema,
     &deadlock_schema,
+    &hidden_locks_schema,
     &pmu_schema,
     &counter_group_schema,
     &counter_totals_schema,

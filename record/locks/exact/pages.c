@@ -65,7 +65,9 @@ static void read_sum(struct page_reader *reader, struct return_stacks *stacks,
     const uint32_t stack =
         return_stacks_in_page(stacks, sum.stack, sum.function == SUM_OF_BLAME ? sum.leaf : 0);
     if (sum.function == SUM_OF_BLAME) {
-        ledger_add_blame(reader->ledger, lock_of(reader, sum.key), 0, stack, sum.total_ns);
+        ledger_add_blame(reader->ledger,
+                         &(struct ledger_blame){lock_of(reader, sum.key), .holder_stack = stack,
+                                                .blame_ns = sum.total_ns});
         return;
     }
     uint64_t buckets[WAIT_BUCKET_COUNT] = {0};

@@ -34,7 +34,8 @@ static void book_blame(void *context, struct lock_ref lock, uint32_t waiting_thr
 {
     const struct booking *booking = context;
     if (lock.address)
-        ledger_add_blame(booking->ledger, lock, waiting_thread, holder_stack, blame_ns);
+        ledger_add_blame(booking->ledger,
+                         &(struct ledger_blame){lock, waiting_thread, 0, holder_stack, blame_ns});
 }
 
 static void book_hold(void *context, struct lock_ref lock, uint32_t thread, uint64_t hold_ns)
