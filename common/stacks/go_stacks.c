@@ -7,13 +7,17 @@ struct go_stacks {
     VECTOR(bool) is_go; /* module N is at index N - 1 */
 };
 
+bool file_is_go(const struct elf_file *file)
+{
+    return elf_file_section(file, ".go.buildinfo") || elf_file_section(file, ".gopclntab");
+}
+
 static bool is_in_go(struct go_stacks *go, const struct captured_frame *frame)
 {
     while (go->is_go.count < frame->place.module) {
         const struct elf_file *file =
             builder_module(go->builder, (uint32_t)go->is_go.count + 1)->file;
-        vector_push(&go->is_go, file && (elf_file_section(file, ".go.buildinfo") ||
-                                         elf_file_section(file, ".gopclntab")));
+        vector_push(&go->is_go, file && file_is_go(file));
     }
     return go->is_go.items[frame->place.module - 1];
 }

@@ -8,3 +8,5 @@
 #include "common/stacks/rewriter.h"
 
 struct rewriter go_stacks_create(const struct builder *builder);
+
+bool file_is_go(const struct elf_file *file);

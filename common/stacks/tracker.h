@@ -65,6 +65,8 @@ uint32_t tracker_leaf(struct tracker *tracker, const struct raw_stack *stack);
 /* From return addresses that were unwound elsewhere, innermost first. */
 uint32_t tracker_stack_of_returns(struct tracker *tracker, uint32_t pid, const uint64_t *addresses,
                                   size_t count, bool complete);
+/* Of the kernel's frames alone, from return addresses, innermost first. It is no sample. */
+uint32_t tracker_kernel_stack(struct tracker *tracker, struct bytes addresses);
 
 #define TRACKER_PLACE_LIMIT 16
 /* The innermost frames of the last stack, innermost first. */

@@ -119,6 +119,16 @@ uint32_t tracker_stack_of_returns(struct tracker *tracker, uint32_t pid, const u
     return finish_draft(tracker, 0).stack;
 }
 
+uint32_t tracker_kernel_stack(struct tracker *tracker, struct bytes addresses)
+{
+    struct process_code code = {tracker};
+    struct stack_draft *draft = begin_draft(&code, NULL);
+    for (size_t i = 0; i < chain_length(addresses); i++)
+        add_kernel_address(draft, chain_entry(addresses, i) - 1);
+    draft->stack.root = STACK_EMPTY;
+    return builder_stack(tracker->builder, &draft->stack, 0);
+}
+
 /* Until the kernel has loaded a new program, samples carry the registers of the old one. */
 static bool has_left_old_program(struct process *process, const struct raw_stack *raw, uint64_t pc)
 {

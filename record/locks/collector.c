@@ -147,12 +147,15 @@ static void explain_mode(const struct locks *locks)
 
 static struct error *locks_start(void *state)
 {
-    static const uint32_t always = MEASURES_OFF_CPU | MEASURES_DEADLOCKS;
     static const uint32_t traced =
         MEASURES_HOLDS | MEASURES_BLAME | MEASURES_SPIN | MEASURES_RUNQUEUE;
     struct locks *locks = state;
     const bool tracing = locks->mode == LOCK_MODE_TRACE;
     locks->ledger = ledger_create(session_writer(locks->session), session_tracker(locks->session));
+    locks->capture =
+        capture_create(&(struct capture_setup){locks->session, locks->ledger, &locks->selection,
+                                               tracing ? &locks->tracepoints : NULL, locks->exact});
+    const uint32_t always = MEASURES_OFF_CPU | MEASURES_DEADLOCKS | capture_prepare(locks->capture);
     if (locks->exact)
         exact_start(locks->exact, locks->ledger, always);
     else
@@ -161,9 +164,6 @@ static struct error *locks_start(void *state)
     explain_mode(locks);
     if (locks->probes)
         probes_start(locks->probes, locks->ledger, locks->command);
-    locks->capture =
-        capture_create(&(struct capture_setup){locks->session, locks->ledger, &locks->selection,
-                                               tracing ? &locks->tracepoints : NULL, locks->exact});
     return capture_start(locks->capture);
 }
 

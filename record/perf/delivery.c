@@ -89,6 +89,11 @@ void hub_observe_task_ends(struct hub *hub, task_end_observer *observe, void *co
     vector_push(&hub->task_end_watches, (struct task_end_watch){observe, context});
 }
 
+void hub_observe_task_births(struct hub *hub, task_birth_observer *observe, void *context)
+{
+    vector_push(&hub->task_birth_watches, (struct task_birth_watch){observe, context});
+}
+
 static void announce_end(const struct hub *hub, uint32_t pid, uint32_t tid, uint64_t time_ns,
                          bool exec)
 {
@@ -109,6 +114,8 @@ static void inform_tracker(struct hub *hub, const struct ring_record *record, ui
         tracker_on_name(hub->tracker, name.pid, name.tid, name.name, name.exec);
     } else if (record->type == PERF_RECORD_FORK && parse_task_change(record, &task)) {
         tracker_on_fork(hub->tracker, task.pid, task.tid, task.parent_pid, task.parent_tid);
+        VECTOR_EACH (watch, &hub->task_birth_watches)
+            watch->observe(watch->context, &task, time_ns);
     } else if (record->type == PERF_RECORD_EXIT && parse_task_change(record, &task)) {
         announce_end(hub, task.pid, task.tid, time_ns, false);
         tracker_on_exit(hub->tracker, task.pid, task.tid);

@@ -32,6 +32,7 @@ MUST_CHECK struct error *hub_follow_tasks(struct hub *hub, struct tracker *track
                                           struct event_set **set);
 
 void hub_observe_task_ends(struct hub *hub, task_end_observer *observe, void *context);
+void hub_observe_task_births(struct hub *hub, task_birth_observer *observe, void *context);
 
 /* Adds a set, which is not yet open anywhere. It lives as long as the hub. */
 MUST_CHECK struct error *hub_add_set(struct hub *hub, const struct event_request *request,

@@ -37,10 +37,16 @@ struct task_end_watch {
     void *context;
 };
 
+struct task_birth_watch {
+    task_birth_observer *observe;
+    void *context;
+};
+
 struct hub {
     struct hub_settings settings;
     struct tracker *tracker;
     VECTOR(struct task_end_watch) task_end_watches;
+    VECTOR(struct task_birth_watch) task_birth_watches;
     struct ring_pool pool;
     struct ring_merge merge;
     struct overload overload;

@@ -77,6 +77,8 @@ static const struct option_spec target_specs[] = {
      "attach to running processes, and to the threads and children that they start"},
     {"name", 0, OPTION_STRINGS, AT(target.name_patterns), "REGEX",
      "attach to the processes whose names match; may be combined with -p"},
+    {"children", 0, OPTION_FLAG, AT(target.children), NULL,
+     "with -p or --name: also the descendants that are already running"},
     {"cgroup", 0, OPTION_STRING, AT(target.cgroup), "PATH",
      "record a cgroup, given by its directory or as in /proc/PID/cgroup"},
     {"all-cpus", 'a', OPTION_FLAG, AT(target.all_cpus), NULL, "record the whole system"},
@@ -163,6 +165,9 @@ struct error *record_options_validate(const struct record_options *options)
     const int others = attaches + (options->target.cgroup != NULL) + options->target.all_cpus;
     if (options->target.cpus.count && !options->target.all_cpus && !options->target.cgroup)
         return error_usage("-C narrows -a or --cgroup. Add one of them");
+    if (options->target.children && !attaches)
+        return error_usage(
+            "--children widens -p or --name. Other targets have their children anyway");
     if (!others && !options->target.command.count)
         return error_usage("nothing to record. Give a command (krecord -- ./program), -p PID, "
                            "--name REGEX, --cgroup PATH or -a; --help has the rest");

@@ -38,6 +38,13 @@ static struct error *plan(struct session *session)
                      "left out %" PRIu32 " of the processes that match, as this user may not "
                      "record them. Run as root to have them too",
                      session->target.denied_count);
+    const uint32_t omitted = session->target.omitted_children;
+    if (omitted)
+        session_note(session, "children-left-out",
+                     "left out %" PRIu32
+                     " child process%s that %s already running. Add --children to record %s too",
+                     omitted, omitted == 1 ? "" : "es", omitted == 1 ? "was" : "were",
+                     omitted == 1 ? "it" : "them");
     TRY(sampling_plan(&session->sampling, session, options));
     session->shown_target =
         (struct session_target){.kind = session->target.kind,
@@ -49,7 +56,7 @@ static struct error *plan(struct session *session)
     VECTOR_EACH (pid, &session->target.pids)
         vector_push(&session->shown_target.pids, *pid);
     if (session->target.kind == TARGET_ATTACHED)
-        attachment_init(&session->attachment, &session->target.pids);
+        attachment_init(&session->attachment, &session->target.pids, &session->target.seen_pids);
     session->paused = options->paused;
     session->delayed = delay_ns_of(options) > 0;
     TRY(collectors_create(session->collectors, session));

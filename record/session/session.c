@@ -138,6 +138,12 @@ void session_observe_task_ends(struct session *session, task_end_observer *obser
     hub_observe_task_ends(session->hub, observe, context);
 }
 
+void session_observe_task_births(struct session *session, task_birth_observer *observe,
+                                 void *context)
+{
+    hub_observe_task_births(session->hub, observe, context);
+}
+
 void session_forgo_samples(struct session *session)
 {
     session->shown_target.forgoes_samples = true;

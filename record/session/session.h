@@ -61,6 +61,9 @@ void session_observe_samples(struct session *session, cpu_sample_observer *obser
  * exits or a process execs.
  */
 void session_observe_task_ends(struct session *session, task_end_observer *observe, void *context);
+/* The same, just after it hears of a new thread or process. */
+void session_observe_task_births(struct session *session, task_birth_observer *observe,
+                                 void *context);
 
 /* For `create`, where the command will run on a simulator: nothing is then sampled or timed. */
 void session_forgo_samples(struct session *session);

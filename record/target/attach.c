@@ -22,11 +22,10 @@ struct attach_round {
     size_t opened_count;
 };
 
-void attachment_init(struct attachment *attachment, const u32_vector *pids)
+void attachment_init(struct attachment *attachment, const u32_vector *pids,
+                     const u32_vector *everyone)
 {
-    AUTO_VECTOR u32_vector everyone = {0};
-    list_processes(&everyone);
-    VECTOR_EACH (pid, &everyone)
+    VECTOR_EACH (pid, everyone)
         id_map_set(&attachment->processes, *pid, ROLE_STRANGER);
     VECTOR_EACH (pid, pids) {
         id_map_set(&attachment->processes, *pid, ROLE_TARGET);

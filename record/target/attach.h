@@ -14,8 +14,10 @@ struct attachment {
     struct id_map threads;   /* those that were visited */
 };
 
-/* Notes which processes there are, so that the children of later on can be told apart. */
-void attachment_init(struct attachment *attachment, const u32_vector *pids);
+/* `everyone` has the processes that there were, so that the children of later on can be told apart.
+ */
+void attachment_init(struct attachment *attachment, const u32_vector *pids,
+                     const u32_vector *everyone);
 void attachment_deinit(struct attachment *attachment);
 
 /* Tries the set on any one thread. */

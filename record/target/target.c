@@ -1,6 +1,7 @@
 #include "record/target/target.h"
 
 #include "common/base/file.h"
+#include "common/base/id_map.h"
 #include "common/base/text.h"
 #include "common/cli/options.h"
 #include "record/live/proc_text.h"
@@ -141,6 +142,44 @@ static char *describe_processes(const u32_vector *pids)
     return buffer_take_string(&text);
 }
 
+/* Parents come before their children. krecord itself may well be among them, and is left out. */
+static void find_descendants(const struct target *target, u32_vector *descendants)
+{
+    AUTO_VECTOR u64_vector links = {0};
+    VECTOR_EACH (pid, &target->seen_pids) {
+        struct process_stat stat;
+        if (*pid != (uint32_t)getpid() && process_read_stat(*pid, &stat) &&
+            !(stat.is_exiting && stat.thread_count <= 1))
+            vector_push(&links, key_pair(stat.parent_pid, *pid));
+    }
+    CLEANUP(id_map_deinit) struct id_map family = {0};
+    VECTOR_EACH (pid, &target->pids)
+        id_map_set(&family, *pid, true);
+    for (size_t known = SIZE_MAX; known != descendants->count;) {
+        known = descendants->count;
+        VECTOR_EACH (link, &links) {
+            const uint32_t child = (uint32_t)*link;
+            if (id_map_get(&family, *link >> 32) && !id_map_get(&family, child)) {
+                id_map_set(&family, child, true);
+                vector_push(descendants, child);
+            }
+        }
+    }
+}
+
+static void add_descendants(struct target *target, const u32_vector *descendants)
+{
+    const size_t asked_count = target->pids.count;
+    VECTOR_EACH (pid, descendants) {
+        AUTO_ERROR struct error *error = add_process(target, *pid);
+        target->denied_count += error && error->system_code != ESRCH;
+    }
+    const size_t count = target->pids.count - asked_count;
+    AUTO_FREE char *asked = TAKE(target->description);
+    target->description =
+        string_format("%s and %zu descendant%s", asked, count, count == 1 ? "" : "s");
+}
+
 static struct error *resolve_processes(struct target *target, const struct target_options *options)
 {
     target->kind = TARGET_ATTACHED;
@@ -149,6 +188,13 @@ static struct error *resolve_processes(struct target *target, const struct targe
     VECTOR_EACH (pattern, &options->name_patterns)
         TRY(add_by_name(target, *pattern));
     target->description = describe_processes(&target->pids);
+    list_processes(&target->seen_pids);
+    AUTO_VECTOR u32_vector descendants = {0};
+    find_descendants(target, &descendants);
+    if (!options->children)
+        target->omitted_children = (uint32_t)descendants.count;
+    else if (descendants.count)
+        add_descendants(target, &descendants);
     return NULL;
 }
 
@@ -209,6 +255,7 @@ void target_deinit(struct target *target)
 {
     free(target->description);
     vector_deinit(&target->pids);
+    vector_deinit(&target->seen_pids);
     vector_deinit(&target->online_cpus);
     if (target->cpu_site.in_cgroup)
         close(target->cpu_site.cgroup_fd);

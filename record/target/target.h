@@ -8,6 +8,7 @@ struct target_options {
     string_vector command;
     u32_vector pids;
     string_vector name_patterns;
+    bool children;
     const char *cgroup;
     bool all_cpus;
     u32_vector cpus;
@@ -20,7 +21,9 @@ struct target {
     u32_vector online_cpus;
     const u32_vector *chosen_cpus; /* NULL for all */
     struct event_site cpu_site;    /* for a cgroup or the system */
-    uint32_t denied_count;         /* processes that matched by name, and were left out */
+    uint32_t denied_count;         /* processes that matched or descend, but may not be recorded */
+    uint32_t omitted_children;     /* descendants, where they were not asked for */
+    u32_vector seen_pids;          /* every process that there was when they were looked for */
 };
 
 /* The target must be zeroed, and the options must outlive it. */

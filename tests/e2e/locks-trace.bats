@@ -74,11 +74,11 @@ record_until() {
     check_tail
 }
 
-@test "a priority-inheriting mutex's holder is blamed where it waited" {
+@test "a priority-inheriting mutex's holder is blamed where it releases" {
     trace -- "$PROGRAMS/scenes" priority
     assert_true_wait "$(lock_fact inheriting_lock .wait_ns)"
     assert_equal "$(lock_fact inheriting_lock '"\(.kind) \([.holders[] | select(.line) | site][0])"')" \
-        "mutex $(marked locks_scenes.c inherit_priority)"
+        "mutex $(marked locks_scenes.c inherit_priority releases)"
 }
 
 @test "wake-ups are followed from inside a pid namespace too" {

@@ -43,6 +43,21 @@ END
     keep x86_64-*.data
 }
 
+@test "x86-64: a runtime whose locks are hidden" {
+    need_root
+    mkdir stage
+    cp "$KPROF_BUILD/krecord" "$ROOT/tests/workloads/go_mutex.go" stage
+    (cd stage && go build -trimpath go_mutex.go)
+    unshare --uts --mount env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+mount --bind stage /srv
+cd /srv
+krecord -o x86_64-hidden.data --locks=trace --embed names ./go_mutex
+END
+    cd stage
+    keep x86_64-hidden.data
+}
+
 @test "aarch64, in QEMU" {
     WORKLOAD_CC=aarch64-linux-gnu-gcc stage_programs "$GUEST_ROOT/srv"
     guest_job record <<'END'

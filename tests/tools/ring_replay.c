@@ -8,6 +8,7 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/cli/message.h"
+#include "record/live/process.h"
 #include "record/perf/hub_private.h"
 #include "record/session/options.h"
 #include "record/session/sampling.h"
@@ -86,7 +87,9 @@ static struct error *attach(struct replay *replay, uint32_t pid)
     struct event_set *set = NULL;
     TRY(hub_follow_tasks(replay->hub, replay->tracker, &set));
     TRY(hub_add_set(replay->hub, &request, &set));
-    attachment_init(&replay->attachment, &(u32_vector){&pid, 1, 1});
+    AUTO_VECTOR u32_vector everyone = {0};
+    list_processes(&everyone);
+    attachment_init(&replay->attachment, &(u32_vector){&pid, 1, 1}, &everyone);
     TRY(attachment_open(&replay->attachment, replay->hub));
     tracker_scan_process(replay->tracker, pid);
     return NULL;

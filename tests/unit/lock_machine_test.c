@@ -15,6 +15,7 @@ static struct {
     VECTOR(struct ledger_wait) waits;
     uint64_t blame_ns_by_stack[STACK_LIMIT], hold_ns;
     uint32_t last_waker;
+    struct thread_span life; /* of thread 2 */
 } seen;
 
 static void keep_wait(UNUSED void *context, const struct ledger_wait *wait)
@@ -24,10 +25,27 @@ static void keep_wait(UNUSED void *context, const struct ledger_wait *wait)
     vector_push(&seen.waits, *wait);
 }
 
-static void keep_blame(UNUSED void *context, UNUSED struct lock_ref lock, UNUSED uint32_t thread,
-                       uint32_t stack, uint64_t blame_ns)
+static void keep_blame(UNUSED void *context, const struct ledger_blame *blame)
 {
-    seen.blame_ns_by_stack[stack] += blame_ns;
+    seen.blame_ns_by_stack[blame->holder_stack] += blame->blame_ns;
+}
+
+static void keep_span(UNUSED void *context, const struct thread_span *span)
+{
+    struct thread_span *life = &seen.life;
+    if (span->thread != 2)
+        return;
+    if (!life->thread) {
+        *life = *span;
+        return;
+    }
+    assert_true(span->from_ns >= life->to_ns);
+    life->to_ns = span->to_ns;
+    life->running_ns += span->running_ns;
+    life->switches += span->switches;
+    life->preemptions += span->preemptions;
+    life->migrations += span->migrations;
+    life->ended = span->ended;
 }
 
 static void keep_hold(UNUSED void *context, struct lock_ref lock, UNUSED uint32_t thread,
@@ -39,7 +57,8 @@ static void keep_hold(UNUSED void *context, struct lock_ref lock, UNUSED uint32_
 static int set_up(UNUSED void **state)
 {
     memset(&seen, 0, sizeof(seen));
-    seen.machine = machine_create((struct machine_sink){NULL, keep_wait, keep_blame, keep_hold});
+    seen.machine =
+        machine_create((struct machine_sink){NULL, keep_wait, keep_blame, keep_hold, keep_span});
     return 0;
 }
 
@@ -69,19 +88,19 @@ static void enter(uint32_t tid, uint64_t time_us, uint64_t address, uint32_t com
 
 static void leave(uint32_t tid, uint64_t time_us, int64_t result)
 {
-    machine_futex_exit(seen.machine, task(tid), time_us * NS_PER_US, result, 0);
+    machine_futex_exit(seen.machine, task(tid), time_us * NS_PER_US, result);
 }
 
 static void fall_asleep(uint32_t tid, uint64_t time_us, enum lock_kind kind, uint64_t address)
 {
     enter(tid, time_us, address, FUTEX_WAIT);
-    machine_set_site(seen.machine, task(tid), site(kind, address, tid));
+    machine_set_site(seen.machine, task(tid), time_us * NS_PER_US, site(kind, address, tid));
     machine_switch_out(seen.machine, task(tid), time_us * NS_PER_US, false);
 }
 
 static void run_again(uint32_t tid, uint64_t time_us, int64_t result)
 {
-    machine_switch_in(seen.machine, task(tid), time_us * NS_PER_US);
+    machine_switch_in(seen.machine, task(tid), time_us * NS_PER_US, 0);
     leave(tid, time_us, result);
 }
 
@@ -89,8 +108,9 @@ static void run_again(uint32_t tid, uint64_t time_us, int64_t result)
 static void release(uint32_t tid, uint64_t time_us, uint64_t address, uint32_t woken)
 {
     enter(tid, time_us, address, FUTEX_WAKE);
-    machine_waking(seen.machine, woken, tid, time_us * NS_PER_US);
-    machine_futex_exit(seen.machine, task(tid), time_us * NS_PER_US, woken != 0, woken ? tid : 0);
+    machine_waking(seen.machine, woken, time_us * NS_PER_US,
+                   (struct waker){WAKER_THREAD, tid, woken ? tid : 0, PID}, tid);
+    machine_futex_exit(seen.machine, task(tid), time_us * NS_PER_US, woken != 0);
 }
 
 static void assert_wait(size_t index, enum wait_reason reason, uint64_t wait_us,
@@ -108,7 +128,7 @@ TEST(a_wait_that_its_thread_dies_in_is_open)
     fall_asleep(2, 100, LOCK_SEMAPHORE, LOCK);
     run_again(2, 300, restart_system_call);
     machine_switch_out(seen.machine, task(2), 310 * NS_PER_US, true);
-    machine_switch_in(seen.machine, task(2), 400 * NS_PER_US);
+    machine_switch_in(seen.machine, task(2), 400 * NS_PER_US, 0);
     machine_tick(seen.machine, NS_PER_S);
     machine_retain(seen.machine, &(struct id_map){0});
     assert_int_equal(seen.waits.count, 1);
@@ -154,7 +174,7 @@ TEST(a_wait_that_never_sleeps_borrows_its_site)
     leave(2, 11, -EAGAIN);
     release(2, 12, LOCK, 0);
     enter(2, 20, LOCK, FUTEX_WAIT);
-    machine_set_site(seen.machine, task(2), site(LOCK_MUTEX, LOCK, 7));
+    machine_set_site(seen.machine, task(2), 20 * NS_PER_US, site(LOCK_MUTEX, LOCK, 7));
     leave(2, 21, -EAGAIN);
     for (uint32_t tid = 2; tid <= 3; tid++) {
         release(tid, 22, LOCK, 0);
@@ -207,7 +227,7 @@ TEST(a_timeout_acquires_nothing)
     assert_int_equal(seen.hold_ns, 0);
 }
 
-TEST(condition_waits_stay_apart_and_blame_nobody)
+TEST(condition_waits_stay_apart_and_blame_the_signaller)
 {
     for (uint64_t start_us = 100; start_us <= 200; start_us += 100) {
         fall_asleep(2, start_us, LOCK_COND, LOCK);
@@ -215,20 +235,24 @@ TEST(condition_waits_stay_apart_and_blame_nobody)
         run_again(2, start_us + 99, 0);
     }
     assert_wait(1, WAIT_COND, 99, 0);
-    assert_int_equal(seen.blame_ns_by_stack[1], 0);
+    assert_int_equal(seen.blame_ns_by_stack[1], 2 * 99 * NS_PER_US);
+    assert_int_equal(seen.hold_ns, 0);
+    assert_int_equal(seen.waits.items[1].waker.thread, 1);
+    assert_int_equal(seen.waits.items[1].waker.stack, 1);
 }
 
 TEST(other_sleeps_and_preemptions_are_waits_too)
 {
-    machine_set_site(seen.machine, task(2), (struct wait_site){WAIT_SLEEP, .stack = 5});
+    machine_set_site(seen.machine, task(2), 20 * NS_PER_US,
+                     (struct wait_site){WAIT_SLEEP, .stack = 5});
     machine_switch_out(seen.machine, task(2), 100 * NS_PER_US, false);
-    machine_waking(seen.machine, 2, 0, 400 * NS_PER_US);
-    machine_switch_in(seen.machine, task(2), 450 * NS_PER_US);
+    machine_waking(seen.machine, 2, 400 * NS_PER_US, (struct waker){WAKER_KERNEL}, 0);
+    machine_switch_in(seen.machine, task(2), 450 * NS_PER_US, 0);
     machine_switch_out(seen.machine, task(2), 500 * NS_PER_US, true);
-    machine_switch_in(seen.machine, task(2), 700 * NS_PER_US);
-    machine_waking(seen.machine, 2, 0, 799 * NS_PER_US);
+    machine_switch_in(seen.machine, task(2), 700 * NS_PER_US, 0);
+    machine_waking(seen.machine, 2, 799 * NS_PER_US, (struct waker){WAKER_KERNEL}, 0);
     machine_switch_out(seen.machine, task(2), 800 * NS_PER_US, false);
-    machine_switch_in(seen.machine, task(2), 900 * NS_PER_US);
+    machine_switch_in(seen.machine, task(2), 900 * NS_PER_US, 0);
 
     assert_wait(0, WAIT_SLEEP, 350, 50);
     assert_wait(1, WAIT_RUNQUEUE, 200, 200);
@@ -237,8 +261,10 @@ TEST(other_sleeps_and_preemptions_are_waits_too)
 
 TEST(waits_from_before_the_start_and_past_the_end_count)
 {
-    machine_presume_asleep(seen.machine, task(2), 0, site(LOCK_MUTEX, LOCK, 2), LOCK);
-    machine_presume_asleep(seen.machine, task(3), 0, site(LOCK_MUTEX, LOCK, 3), LOCK);
+    machine_presume_asleep(seen.machine, task(2), 0, site(LOCK_MUTEX, LOCK, 2),
+                           (struct futex_call){LOCK});
+    machine_presume_asleep(seen.machine, task(3), 0, site(LOCK_MUTEX, LOCK, 3),
+                           (struct futex_call){LOCK});
     release(1, 500, LOCK, 2);
     run_again(2, 510, 0);
     machine_close_all(seen.machine, 2000 * NS_PER_US);
@@ -252,8 +278,10 @@ TEST(waits_from_before_the_start_and_past_the_end_count)
 
 TEST(a_sleep_that_is_contradicted_is_dropped)
 {
-    machine_presume_asleep(seen.machine, task(2), 0, site(LOCK_MUTEX, LOCK, 2), LOCK);
-    machine_presume_asleep(seen.machine, task(3), 0, site(LOCK_MUTEX, LOCK, 3), LOCK);
+    machine_presume_asleep(seen.machine, task(2), 0, site(LOCK_MUTEX, LOCK, 2),
+                           (struct futex_call){LOCK});
+    machine_presume_asleep(seen.machine, task(3), 0, site(LOCK_MUTEX, LOCK, 3),
+                           (struct futex_call){LOCK});
     machine_doubt(seen.machine, 3);
     release(2, 500, INNER_LOCK, 0);
     enter(4, 600, LOCK, FUTEX_WAIT);
@@ -267,10 +295,149 @@ TEST(a_look_from_outside_counts_only_within_the_sleep)
     for (uint32_t tid = 2; tid <= 3; tid++) {
         machine_switch_out(seen.machine, task(tid), 0, false);
         machine_observe(seen.machine, tid, 250 * NS_PER_US, (struct wait_site){WAIT_IO});
-        machine_switch_in(seen.machine, task(tid), 100 * NS_PER_US * tid);
+        machine_switch_in(seen.machine, task(tid), 100 * NS_PER_US * tid, 0);
     }
     assert_wait(0, WAIT_OTHER, 200, 0);
     assert_wait(1, WAIT_IO, 300, 0);
+}
+
+static void begin_sleep(uint64_t time_us, struct wait_site where)
+{
+    machine_set_site(seen.machine, task(2), time_us * NS_PER_US, where);
+    machine_switch_out(seen.machine, task(2), time_us * NS_PER_US, false);
+}
+
+static void assert_ending(size_t index, enum wait_timeout timeout, enum waker_kind waker)
+{
+    assert_true(index < seen.waits.count);
+    assert_int_equal(seen.waits.items[index].manner.timeout, timeout);
+    assert_int_equal(seen.waits.items[index].waker.kind, waker);
+}
+
+TEST(a_futex_call_tells_of_its_timeout)
+{
+    const int64_t results[] = {-ETIMEDOUT, 0};
+    for (uint64_t i = 0; i < 2; i++) {
+        machine_futex_enter(seen.machine, task(2), i * NS_PER_MS,
+                            futex_call_from(LOCK, FUTEX_WAIT, 0, 8));
+        begin_sleep(i * 1000, site(LOCK_COND, LOCK, 2));
+        run_again(2, i * 1000 + 500, results[i]);
+    }
+    enter(2, 3000, LOCK, FUTEX_WAIT);
+    leave(2, 3001, -EAGAIN);
+    assert_ending(0, TIMEOUT_EXPIRED, WAKER_TIMER);
+    assert_ending(1, TIMEOUT_SET, WAKER_UNKNOWN);
+    assert_ending(2, TIMEOUT_NONE, WAKER_NONE);
+    assert_string_equal(seen.waits.items[2].manner.syscall, "futex");
+}
+
+TEST(other_timeouts_are_judged_by_length_and_waker)
+{
+    struct wait_site poll = {WAIT_IO, .manner.timeout = TIMEOUT_SET, .timeout_ns = NS_PER_MS};
+    begin_sleep(0, poll);
+    machine_switch_in(seen.machine, task(2), 1060 * NS_PER_US, 0);
+    begin_sleep(2000, poll);
+    machine_switch_in(seen.machine, task(2), 2500 * NS_PER_US, 0);
+    begin_sleep(3000, poll);
+    machine_waking(seen.machine, 2, 3100 * NS_PER_US, (struct waker){WAKER_PROCESS, .pid = 7}, 0);
+    machine_switch_in(seen.machine, task(2), 9000 * NS_PER_US, 0);
+    poll.timeout_ns = 0;
+    begin_sleep(10000, poll);
+    machine_switch_in(seen.machine, task(2), 20000 * NS_PER_US, 0);
+    assert_ending(0, TIMEOUT_EXPIRED, WAKER_TIMER);
+    assert_ending(1, TIMEOUT_SET, WAKER_UNKNOWN);
+    assert_ending(2, TIMEOUT_SET, WAKER_PROCESS);
+    assert_ending(3, TIMEOUT_UNKNOWN, WAKER_UNKNOWN);
+}
+
+TEST(a_waking_that_is_told_twice_keeps_the_most_that_is_known)
+{
+    const struct waker vague = {WAKER_KERNEL}, sender = {WAKER_THREAD, 1, 9, PID};
+    for (uint64_t i = 0; i < 2; i++) {
+        begin_sleep(i * 1000, (struct wait_site){WAIT_IO});
+        machine_waking(seen.machine, 2, (i * 1000 + 100) * NS_PER_US, i ? vague : sender, 1);
+        machine_waking(seen.machine, 2, (i * 1000 + 101) * NS_PER_US, i ? sender : vague, 1);
+        machine_switch_in(seen.machine, task(2), (i * 1000 + 200) * NS_PER_US, 0);
+        assert_wait(i, WAIT_IO, 200, 100);
+        assert_int_equal(seen.waits.items[i].waker.stack, 9);
+    }
+}
+
+TEST(blame_crosses_processes)
+{
+    const struct task other = {PID + 1, 9, 9};
+    fall_asleep(2, 100, LOCK_SEMAPHORE, LOCK);
+    machine_futex_enter(seen.machine, other, 400 * NS_PER_US,
+                        futex_call_from(INNER_LOCK, FUTEX_WAKE, 1, 0));
+    machine_waking(seen.machine, 2, 400 * NS_PER_US, (struct waker){WAKER_THREAD, 9, 5, other.pid},
+                   9);
+    run_again(2, 450, 0);
+    assert_int_equal(seen.blame_ns_by_stack[5], 300 * NS_PER_US);
+
+    begin_sleep(1000, site(LOCK_SEMAPHORE, LOCK_ADDRESS_OTHER, 2));
+    machine_waking(seen.machine, 2, 1700 * NS_PER_US, (struct waker){WAKER_THREAD, 9, 6, other.pid},
+                   9);
+    machine_switch_in(seen.machine, task(2), 1800 * NS_PER_US, 0);
+    assert_int_equal(seen.blame_ns_by_stack[6], 700 * NS_PER_US);
+}
+
+TEST(a_thread_that_ends_wakes_its_joiner)
+{
+    machine_futex_enter(seen.machine, task(2), 0, futex_call_from(LOCK, FUTEX_WAIT_BITSET, 3, 0));
+    begin_sleep(0, (struct wait_site){WAIT_JOIN});
+    machine_exit(seen.machine, task(3), 400 * NS_PER_US);
+    machine_exit(seen.machine, task(4), 450 * NS_PER_US);
+    run_again(2, 500, 0);
+    assert_ending(0, TIMEOUT_NONE, WAKER_THREAD);
+    assert_int_equal(seen.waits.items[0].waker.thread, 3);
+}
+
+TEST(a_life_adds_up)
+{
+    machine_birth(seen.machine, task(2), PID, 100 * NS_PER_US);
+    machine_switch_in(seen.machine, task(2), 150 * NS_PER_US, 0);
+    machine_tick(seen.machine, 200 * NS_PER_US);
+    machine_switch_out(seen.machine, task(2), 300 * NS_PER_US, true);
+    machine_switch_in(seen.machine, task(2), 400 * NS_PER_US, 1);
+    fall_asleep(2, 500, LOCK_COND, LOCK);
+    machine_tick(seen.machine, 600 * NS_PER_US);
+    run_again(2, 900, 0);
+    machine_exit(seen.machine, task(2), 1000 * NS_PER_US);
+    machine_close_all(seen.machine, NS_PER_S);
+
+    assert_wait(0, WAIT_RUNQUEUE, 50, 50);
+    assert_wait(1, WAIT_RUNQUEUE, 100, 100);
+    assert_wait(2, WAIT_COND, 400, 0);
+    assert_int_equal(seen.life.from_ns, 100 * NS_PER_US);
+    assert_int_equal(seen.life.to_ns, 1000 * NS_PER_US);
+    assert_int_equal(seen.life.running_ns, 350 * NS_PER_US);
+    assert_int_equal(seen.life.switches, 2);
+    assert_int_equal(seen.life.preemptions, 1);
+    assert_int_equal(seen.life.migrations, 2);
+    assert_true(seen.life.began && seen.life.ended);
+}
+
+TEST(sleeps_whose_waking_was_not_seen_share_the_queuing_that_is_left)
+{
+    const uint64_t lengths_us[] = {50, 900, 5000};
+    machine_birth(seen.machine, task(2), PID, 0);
+    machine_switch_in(seen.machine, task(2), 200 * NS_PER_US, 0);
+    for (uint64_t i = 0; i < 3; i++) {
+        begin_sleep(1000 * (i + 1), (struct wait_site){WAIT_IO});
+        machine_switch_in(seen.machine, task(2), (1000 * (i + 1) + lengths_us[i]) * NS_PER_US, 0);
+    }
+    machine_tell_queuing(seen.machine, 2, 9 * NS_PER_MS, (200 + 850) * NS_PER_US);
+    machine_tick(seen.machine, 8500 * NS_PER_US);
+    assert_int_equal(seen.waits.count, 1);
+    machine_tick(seen.machine, 10 * NS_PER_MS);
+    assert_wait(1, WAIT_IO, 50, 50);
+    assert_wait(2, WAIT_IO, 900, 400);
+    assert_wait(3, WAIT_IO, 5000, 400);
+
+    begin_sleep(11000, (struct wait_site){WAIT_IO});
+    machine_switch_in(seen.machine, task(2), 12 * NS_PER_MS, 0);
+    machine_tick(seen.machine, NS_PER_S);
+    assert_wait(4, WAIT_IO, 1000, 0);
 }
 
 TEST(idle_words_are_forgotten_and_others_kept)
@@ -305,7 +472,7 @@ TEST(no_order_of_events_breaks_it)
             machine_switch_out(seen.machine, task(tid), time_us * NS_PER_US, other % 2);
             break;
         case 4:
-            machine_switch_in(seen.machine, task(tid), time_us * NS_PER_US);
+            machine_switch_in(seen.machine, task(tid), time_us * NS_PER_US, 0);
             break;
         case 5:
             enter(tid, time_us, address, FUTEX_WAIT);
@@ -335,11 +502,18 @@ int main(void)
         MACHINE_TEST(a_hold_outlasts_inner_locks),
         MACHINE_TEST(a_refused_lock_is_waited_for_only_while_its_thread_is_parked),
         MACHINE_TEST(a_timeout_acquires_nothing),
-        MACHINE_TEST(condition_waits_stay_apart_and_blame_nobody),
+        MACHINE_TEST(condition_waits_stay_apart_and_blame_the_signaller),
         MACHINE_TEST(other_sleeps_and_preemptions_are_waits_too),
         MACHINE_TEST(waits_from_before_the_start_and_past_the_end_count),
         MACHINE_TEST(a_sleep_that_is_contradicted_is_dropped),
         MACHINE_TEST(a_look_from_outside_counts_only_within_the_sleep),
+        MACHINE_TEST(a_futex_call_tells_of_its_timeout),
+        MACHINE_TEST(other_timeouts_are_judged_by_length_and_waker),
+        MACHINE_TEST(a_waking_that_is_told_twice_keeps_the_most_that_is_known),
+        MACHINE_TEST(blame_crosses_processes),
+        MACHINE_TEST(a_thread_that_ends_wakes_its_joiner),
+        MACHINE_TEST(a_life_adds_up),
+        MACHINE_TEST(sleeps_whose_waking_was_not_seen_share_the_queuing_that_is_left),
         MACHINE_TEST(idle_words_are_forgotten_and_others_kept),
         MACHINE_TEST(no_order_of_events_breaks_it),
     };

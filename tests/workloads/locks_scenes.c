@@ -122,7 +122,7 @@ NOINLINE static void *inherit_priority(void *unused)
     for (long i = 0; i < rounds; i++) {
         TIMED(pthread_mutex_lock(&inheriting_lock)); /* inherit_priority waits */
         usleep(10000);
-        pthread_mutex_unlock(&inheriting_lock);
+        pthread_mutex_unlock(&inheriting_lock); /* inherit_priority releases */
     }
     return unused;
 }

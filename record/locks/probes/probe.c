@@ -8,18 +8,17 @@
 #define STACK_COPY_BYTES (4 * 1024)
 #define BURST_NS NS_PER_S
 
-static void spend_budget(struct probe *probe, uint64_t time_ns, uint64_t hits)
+static void spend_budget(struct hit_budget *budget, uint64_t time_ns, uint64_t hits)
 {
-    probe->budget_spent_until_ns =
-        MAX(probe->budget_spent_until_ns, time_ns) + hits * (NS_PER_S / PROBE_HITS_PER_S);
-    probe->too_frequent |= probe->budget_spent_until_ns > time_ns + BURST_NS;
+    budget->spent_until_ns =
+        MAX(budget->spent_until_ns, time_ns) + hits * (NS_PER_S / PROBE_HITS_PER_S);
+    budget->exceeded |= budget->spent_until_ns > time_ns + BURST_NS;
 }
 
 static struct open_call call_of(struct probe *probe, const struct perf_sample *sample)
 {
     struct registers registers = {0};
     registers_load(&registers, HOST_ARCH->sample_layout, sample->stack.registers);
-    spend_budget(probe, sample->time_ns, 1);
     return (struct open_call){.thread = tracker_thread(session_tracker(probe->session),
                                                        sample->stack.pid, sample->stack.tid),
                               .stack_pointer = registers.values[HOST_ARCH->stack_pointer],
@@ -32,6 +31,7 @@ static void on_entry(void *context, UNUSED size_t member, const struct perf_samp
     struct open_call call = call_of(probe, sample);
     call.stack = sites_unwind_user(session_tracker(probe->session), sample->stack);
     probe->calls++;
+    spend_budget(&probe->own, sample->time_ns, 1);
     if (probe->timed)
         open_calls_enter(&probe->open_calls, call);
     ledger_add_calls(probe->ledger, (struct call_tally){probe->function, call.thread, call.stack, 1,
@@ -43,7 +43,9 @@ static void on_return(void *context, UNUSED size_t member, const struct perf_sam
     struct probe *probe = context;
     const struct open_call now = call_of(probe, sample);
     struct open_call call;
-    if (!open_calls_leave(&probe->open_calls, now.thread, now.stack_pointer, &call))
+    const bool is_own = open_calls_leave(&probe->open_calls, now.thread, now.stack_pointer, &call);
+    spend_budget(is_own ? &probe->own : &probe->strays, sample->time_ns, 1);
+    if (!is_own)
         return;
     probe->returns++;
     ledger_add_calls(probe->ledger,
@@ -56,8 +58,10 @@ static void on_lost(void *context, uint64_t time_ns, uint64_t count)
 {
     struct probe *probe = context;
     probe->lost_hits += count;
-    if (probe->budget_spent_until_ns > time_ns + BURST_NS / 100)
-        spend_budget(probe, time_ns, count);
+    struct hit_budget *busier =
+        probe->strays.spent_until_ns > probe->own.spent_until_ns ? &probe->strays : &probe->own;
+    if (busier->spent_until_ns > time_ns + BURST_NS / 100)
+        spend_budget(busier, time_ns, count);
 }
 
 static struct error *open_places(struct probe *probe, struct uprobes *uprobes, int file_fd,
@@ -97,6 +101,13 @@ struct error *probe_open(struct probe *probe, struct uprobes *uprobes, int file_
     TRY(open_places(probe, uprobes, file_fd, &match->entry, entries, &probe->entries));
     probe->function = ledger_function(probe->ledger, probe->name, true);
     return NULL;
+}
+
+void probe_stop_timing(struct probe *probe)
+{
+    event_set_stop(TAKE(probe->exits));
+    probe->timed = false;
+    ledger_add_calls(probe->ledger, (struct call_tally){probe->function, .time_ns = NOT_MEASURED});
 }
 
 void probe_close(struct probe *probe)

@@ -27,7 +27,7 @@ struct probes {
     struct interner seen_files;
     uint32_t seen_modules;
     bool running;
-    struct buffer refused, backed_off, late; /* lists for the notes */
+    struct buffer refused, backed_off, untimed, late; /* lists for the notes */
 };
 
 struct probes *probes_create(struct session *session, struct selection *selection)
@@ -53,6 +53,7 @@ void probes_destroy(struct probes *probes)
     interner_deinit(&probes->seen_files);
     buffer_deinit(&probes->refused);
     buffer_deinit(&probes->backed_off);
+    buffer_deinit(&probes->untimed);
     buffer_deinit(&probes->late);
     free(probes);
 }
@@ -145,7 +146,11 @@ void probes_tick(struct probes *probes, uint64_t time_ns)
 {
     for (struct probe *probe = probes->functions;
          probe < probes->functions + probes->function_count; probe++) {
-        if (!probe->too_frequent || !probe->entries)
+        if (probe->strays.exceeded && !probe->own.exceeded && probe->timed && probe->exits) {
+            probe_stop_timing(probe);
+            list_add(&probes->untimed, probe->name, NULL);
+        }
+        if (!probe->own.exceeded || !probe->entries)
             continue;
         probe_close(probe);
         AUTO_FREE char *when = string_format("after %s", format_duration(time_ns).text);
@@ -198,7 +203,7 @@ static void note_shortfalls(struct probes *probes)
     for (size_t i = 0; i < probes->function_count; i++) {
         const struct probe *probe = &probes->functions[i];
         lost_hits = MAX(lost_hits, probe->lost_hits);
-        if (probe->timed && probe->calls > probe->returns && !probe->too_frequent)
+        if (probe->timed && probe->calls > probe->returns && !probe->own.exceeded)
             list_add(&unreturned, probe->name, format_count(probe->calls - probe->returns).text);
     }
     if (probes->backed_off.size)
@@ -206,6 +211,11 @@ static void note_shortfalls(struct probes *probes)
                      "stopped probing %s: more than %s hits a second would distort the program. "
                      "Later calls are not counted",
                      buffer_string(&probes->backed_off), format_count(PROBE_HITS_PER_S).text);
+    if (probes->untimed.size)
+        session_note(session, "lock-functions-untimed",
+                     "calls of %s are counted, but not timed: they return through a function that "
+                     "others call too often to probe",
+                     buffer_string(&probes->untimed));
     if (probes->late.size)
         session_note(session, "lock-functions-late",
                      "the first calls of %s may be missing, as the code was loaded while recording",

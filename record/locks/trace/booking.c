@@ -29,13 +29,16 @@ static void book_wait(void *context, const struct ledger_wait *wait)
     }
 }
 
-static void book_blame(void *context, struct lock_ref lock, uint32_t waiting_thread,
-                       uint32_t holder_stack, uint64_t blame_ns)
+static void book_blame(void *context, const struct ledger_blame *blame)
 {
     const struct booking *booking = context;
-    if (lock.address)
-        ledger_add_blame(booking->ledger,
-                         &(struct ledger_blame){lock, waiting_thread, 0, holder_stack, blame_ns});
+    if (blame->lock.address)
+        ledger_add_blame(booking->ledger, blame);
+}
+
+static void book_span(void *context, const struct thread_span *span)
+{
+    ledger_add_span(((const struct booking *)context)->ledger, span);
 }
 
 static void book_hold(void *context, struct lock_ref lock, uint32_t thread, uint64_t hold_ns)
@@ -46,7 +49,7 @@ static void book_hold(void *context, struct lock_ref lock, uint32_t thread, uint
 
 struct machine_sink booking_sink(struct booking *booking)
 {
-    return (struct machine_sink){booking, book_wait, book_blame, book_hold};
+    return (struct machine_sink){booking, book_wait, book_blame, book_hold, book_span};
 }
 
 void booking_settle(struct booking *booking)

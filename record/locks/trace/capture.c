@@ -5,6 +5,8 @@
 #include "record/locks/trace/booking.h"
 #include "record/locks/trace/census.h"
 #include "record/locks/trace/inspector.h"
+#include "record/locks/trace/procfs.h"
+#include "record/locks/trace/wakers.h"
 
 #define STACK_COPY_BYTES (8 * 1024)
 /* A sleep this long is looked at through /proc. */
@@ -22,7 +24,11 @@ struct capture {
     struct booking booking;
     struct inspector inspector;
     struct census census;
+    struct kernel_frames kernel;
+    struct outsiders outsiders;
     bool paused;
+    uint32_t launched_tid; /* until it is first seen */
+    uint64_t launched_queued_ns;
     uint64_t census_ns;
     uint64_t lost_events, missing_stacks;
 };
@@ -36,8 +42,10 @@ struct capture *capture_create(const struct capture_setup *setup)
         (struct booking){setup->ledger, setup->exact, setup->selection->patterns.count > 0};
     capture->machine = machine_create(booking_sink(&capture->booking));
     capture->sites = sites_create(capture->tracker, setup->ledger, setup->selection);
-    capture->inspector =
-        (struct inspector){setup->session, setup->ledger, capture->machine, capture->sites};
+    capture->inspector = (struct inspector){
+        setup->session, setup->ledger, capture->machine, capture->sites,
+        setup->tracepoints && session_target(setup->session)->kind == TARGET_SYSTEM};
+    capture->kernel.tracker = capture->tracker;
     census_init(&capture->census, capture->tracker, session_target(setup->session)->kind);
     return capture;
 }
@@ -50,6 +58,8 @@ void capture_destroy(struct capture *capture)
     inspector_deinit(&capture->inspector);
     sites_destroy(capture->sites);
     machine_destroy(capture->machine);
+    kernel_frames_deinit(&capture->kernel);
+    outsiders_deinit(&capture->outsiders);
     booking_deinit(&capture->booking);
     free(capture);
 }
@@ -95,19 +105,89 @@ static void on_futex_exit(void *context, UNUSED size_t member, const struct perf
     if (!task_of(capture, sample->stack.pid, sample->stack.tid, &task))
         return;
     const int64_t result = (int64_t)field(capture, sample, TRACE_FUTEX_EXIT, EXIT_RESULT);
-    const bool wants_stack = result > 0 && machine_owes_blame(capture->machine, task.tid);
-    const uint32_t stack = wants_stack ? user_stack(capture, sample) : 0;
-    machine_futex_exit(capture->machine, task, sample->time_ns, result,
-                       stack ? sites_of_release(capture->sites, stack) : 0);
+    machine_futex_exit(capture->machine, task, sample->time_ns, result);
 }
 
-/* Some kernels also send it on behalf of the thread that is woken, so the waker may be anyone. */
+static struct bytes kernel_chain(const struct perf_sample *sample)
+{
+    return call_chain_split(sample->stack.call_chain).kernel;
+}
+
+/* Some kernels also send a waking on behalf of the thread that is woken, so the waker may be
+ * anyone. */
+static struct waker waker_of(struct capture *capture, const struct perf_sample *sample,
+                             bool has_stack)
+{
+    const uint32_t pid = sample->stack.pid;
+    const uint32_t tid = sample->stack.tid;
+    struct task task = {0};
+    const bool may_be_recorded =
+        machine_knows(capture->machine, tid) || census_has(&capture->census, tid);
+    const struct waking_sample waking = {
+        .flags = tracepoint_flags(sample->raw),
+        .is_recorded = may_be_recorded && task_of(capture, pid, tid, &task),
+        .kernel = kernel_frames_read(&capture->kernel, kernel_chain(sample)),
+        .in_kernel_thread = has_stack && !sample->stack.registers.size,
+    };
+    const enum waker_kind kind = waker_kind_of(&waking);
+    if (kind == WAKER_THREAD)
+        return (struct waker){kind, task.thread, .pid = pid};
+    const bool named =
+        pid && (kind == WAKER_PROCESS || (kind == WAKER_KERNEL && waking.in_kernel_thread));
+    return (struct waker){kind, .pid = kind == WAKER_PROCESS ? pid : 0,
+                          .name = named ? outsiders_name(&capture->outsiders, pid) : NULL};
+}
+
+/* A futex wake may wake many, from one place. */
+static uint32_t waker_stack(struct capture *capture, const struct perf_sample *sample)
+{
+    const uint32_t known = machine_release_stack(capture->machine, sample->stack.tid);
+    const uint32_t stack = known ? 0 : user_stack(capture, sample);
+    return stack ? sites_of_release(capture->sites, stack) : known;
+}
+
+static void tell_waking(struct capture *capture, const struct perf_sample *sample, bool has_stack)
+{
+    const uint32_t tid =
+        census_tid(&capture->census, (uint32_t)field(capture, sample, TRACE_WAKING, WAKING_TID));
+    if (!machine_knows(capture->machine, tid))
+        return;
+    struct waker waker = waker_of(capture, sample, has_stack);
+    if (has_stack && waker.kind == WAKER_THREAD)
+        waker.stack = waker_stack(capture, sample);
+    machine_waking(capture->machine, tid, sample->time_ns, waker, sample->stack.tid);
+}
+
 static void on_waking(void *context, UNUSED size_t member, const struct perf_sample *sample)
 {
-    struct capture *capture = context;
-    const uint32_t kernel_tid = (uint32_t)field(capture, sample, TRACE_WAKING, WAKING_TID);
-    machine_waking(capture->machine, census_tid(&capture->census, kernel_tid), sample->stack.tid,
-                   sample->time_ns);
+    tell_waking(context, sample, false);
+}
+
+static void on_waking_stack(void *context, UNUSED size_t member, const struct perf_sample *sample)
+{
+    tell_waking(context, sample, true);
+}
+
+/* The registers that a thread entered the kernel with still hold its call's arguments. */
+static void describe_entry(struct capture *capture, const struct perf_sample *sample, bool sleeps,
+                           struct wait_site *site)
+{
+    const struct kernel_reading kernel = kernel_frames_read(&capture->kernel, kernel_chain(sample));
+    site->manner.entry = kernel.entry;
+    site->awaits_disk = kernel.awaits_disk;
+    if (sleeps && capture->kernel.symbols.symbols.count &&
+        session_target(capture->setup.session)->scope != SCOPE_USER)
+        site->manner.kernel_stack = kernel_frames_stack(&capture->kernel, kernel_chain(sample));
+    struct registers registers;
+    if (kernel.entry != ENTRY_SYSCALL ||
+        !registers_load(&registers, HOST_ARCH->sample_layout, sample->stack.registers))
+        return;
+    uint64_t arguments[SYSCALL_ARGUMENT_COUNT];
+    syscall_arguments(&registers, arguments);
+    syscall_describe(&(struct syscall_state){kernel.syscall, arguments,
+                                             registers.values[HOST_ARCH->stack_pointer],
+                                             sample->stack.memory},
+                     sample->stack.pid, site);
 }
 
 /* It comes just before the switch's own record, and only adds the stack. */
@@ -126,16 +206,18 @@ static void on_switch_stack(void *context, UNUSED size_t member, const struct pe
                      "of pid %u are not measured. Their waits are only time off the CPU",
                      task.pid);
     const uint32_t stack = user_stack(capture, sample);
-    if (!stack)
-        return;
     const uint64_t state = field(capture, sample, TRACE_SWITCH, SWITCH_STATE);
+    const bool sleeps = state & STATE_SLEEPING;
     const struct futex_call *call = machine_current_call(capture->machine, task.tid);
-    struct wait_site site = {.reason = WAIT_RUNQUEUE, .stack = stack};
-    if (call || (state & STATE_SLEEPING))
+    if (call && !stack)
+        return;
+    struct wait_site site = {.reason = sleeps ? WAIT_OTHER : WAIT_RUNQUEUE, .stack = stack};
+    if (stack && (call || sleeps))
         site = sites_of_wait(capture->sites, task.pid, stack, call);
+    describe_entry(capture, sample, sleeps, &site);
     if (!call && site.reason == WAIT_OTHER && (state & STATE_UNINTERRUPTIBLE))
         site.reason = WAIT_IO;
-    machine_set_site(capture->machine, task, site);
+    machine_set_site(capture->machine, task, sample->time_ns, site);
 }
 
 static void on_switch(void *context, const struct perf_switch *change)
@@ -144,8 +226,13 @@ static void on_switch(void *context, const struct perf_switch *change)
     struct task task;
     if (!task_of(capture, change->pid, change->tid, &task))
         return;
+    if (task.tid == capture->launched_tid && change->out) {
+        machine_running(capture->machine, task, change->time_ns);
+        machine_tell_queuing(capture->machine, task.tid, 0, capture->launched_queued_ns);
+        capture->launched_tid = 0;
+    }
     if (!change->out) {
-        machine_switch_in(capture->machine, task, change->time_ns);
+        machine_switch_in(capture->machine, task, change->time_ns, change->cpu);
         return;
     }
     /* A preemption inside a wait that the library times is counted there, like the sleep. */
@@ -162,21 +249,43 @@ static void on_cpu_sample(void *context, const struct perf_sample *sample, uint3
     struct task task;
     if (!task_of(capture, sample->stack.pid, sample->stack.tid, &task))
         return;
+    machine_running(capture->machine, task, sample->time_ns);
+    sites_note_runtime(capture->sites, task.pid);
+    if (!capture->setup.tracepoints)
+        return;
     const struct futex_call *call = machine_current_call(capture->machine, task.tid);
     const uint64_t frequency_hz = session_target(capture->setup.session)->frequency_hz;
     struct wait_site site;
     if (call) {
         stack = user_stack(capture, sample);
         if (stack)
-            machine_set_site(capture->machine, task,
+            machine_set_site(capture->machine, task, sample->time_ns,
                              sites_of_wait(capture->sites, task.pid, stack, call));
     } else if (frequency_hz && sites_of_spin(capture->sites, &sample->stack, stack, &site)) {
         const uint64_t spin_ns = NS_PER_S / frequency_hz;
-        const struct ledger_wait spin = {site.reason,       site.lock, site.function,
-                                         task.thread,       stack,     sample->time_ns,
-                                         {spin_ns, spin_ns}};
+        const struct ledger_wait spin = {
+            site.reason, site.lock,       site.function,      task.thread,
+            stack,       sample->time_ns, {spin_ns, spin_ns}, .waker.kind = WAKER_NONE};
         ledger_add_waits(capture->setup.ledger, &spin, 0, 0, NULL);
     }
+}
+
+static void on_birth(void *context, const struct task_change *born, uint64_t time_ns)
+{
+    struct capture *capture = context;
+    struct task task;
+    if (task_of(capture, born->pid, born->tid, &task))
+        machine_birth(capture->machine, task, born->parent_pid, time_ns);
+}
+
+static void on_task_end(void *context, uint32_t pid, uint32_t tid, uint64_t time_ns, bool exec)
+{
+    struct capture *capture = context;
+    struct task task;
+    if (exec || !machine_knows(capture->machine, tid) || !task_of(capture, pid, tid, &task))
+        return;
+    inspector_read_queuing(&capture->inspector, task);
+    machine_exit(capture->machine, task, time_ns);
 }
 
 static void on_lost_events(void *context, UNUSED uint64_t time_ns, uint64_t count)
@@ -200,15 +309,14 @@ static const struct traced_source {
     {TRACE_SWITCH,
      {"stacks at context switches", .filter = "prev_pid != 0", .ring = RING_STACKS,
       .stack_bytes = STACK_COPY_BYTES, .on_sample = on_switch_stack, .on_lost = on_lost_stacks}},
-    /* Only a wake that woke someone returns more than zero: its stack is that of a release. */
-    {TRACE_FUTEX_EXIT,
-     {"futex wakes", .filter = "ret > 0", .ring = RING_STACKS, .stack_bytes = STACK_COPY_BYTES,
-      .on_sample = on_futex_exit}},
+    /* Wakings come twice, so that their times survive when the stacks' ring overflows. */
+    {TRACE_WAKING,
+     {"stacks at wake-ups", .ring = RING_STACKS, .stack_bytes = STACK_COPY_BYTES,
+      .on_sample = on_waking_stack}},
     {TRACE_WAKING, {"thread wake-ups", .ring = RING_TRACE, .on_sample = on_waking}},
     {LOCK_TRACEPOINT_COUNT,
      {"context switches", .ring = RING_TRACE, .on_switch = on_switch, .on_lost = on_lost_events}},
-    {TRACE_FUTEX_EXIT,
-     {"futex returns", .filter = "ret <= 0", .ring = RING_TRACE, .on_sample = on_futex_exit}},
+    {TRACE_FUTEX_EXIT, {"futex returns", .ring = RING_TRACE, .on_sample = on_futex_exit}},
     {TRACE_FUTEX_ENTER, {"futex calls", .ring = RING_TRACE, .on_sample = on_futex_enter}},
 };
 
@@ -224,6 +332,7 @@ static struct error *open_source(struct capture *capture, const struct traced_so
         if (!tracepoints)
             return NULL;
         attr = tracepoint_attr(&tracepoints->points[source->point]);
+        attr.exclude_callchain_kernel = !source->request.stack_bytes;
     }
     struct event_request request = source->request;
     struct event_set *set;
@@ -233,14 +342,47 @@ static struct error *open_source(struct capture *capture, const struct traced_so
     return session_open_events(capture->setup.session, &request, &set);
 }
 
+uint32_t capture_prepare(struct capture *capture)
+{
+    const struct session_target *target = session_target(capture->setup.session);
+    uint32_t measures = MEASURES_THREADS | MEASURES_MIGRATIONS;
+    if (!capture->setup.tracepoints)
+        return measures;
+    measures |= MEASURES_WAKERS | MEASURES_SIGNAL_BLAME | MEASURES_TIMEOUTS;
+    if (target->call_graph == CALL_GRAPH_NONE)
+        return measures;
+    AUTO_ERROR struct error *error = kernel_frames_load(&capture->kernel);
+    if (error) {
+        session_note(capture->setup.session, "locks-kernel-hidden",
+                     "waits other than for a futex will not name their system call: %s",
+                     error->message);
+        return measures;
+    }
+    return measures | MEASURES_SYSCALLS |
+           (target->scope == SCOPE_USER ? 0 : MEASURES_KERNEL_STACKS) |
+           (target->kind == TARGET_SYSTEM ? MEASURES_EVERY_WAKER : 0);
+}
+
+/* The command was born before events began. */
+static void note_launch(struct capture *capture, uint32_t pid)
+{
+    capture->launched_queued_ns = procfs_queued_ns((struct task){pid, pid});
+    capture->launched_tid = capture->launched_queued_ns == NOT_MEASURED ? 0 : pid;
+}
+
 struct error *capture_start(struct capture *capture)
 {
     for (size_t i = 0; i < ARRAY_COUNT(sources); i++)
         TRY(open_source(capture, &sources[i]));
-    if (capture->setup.tracepoints)
-        session_observe_samples(capture->setup.session, on_cpu_sample, capture);
+    session_observe_samples(capture->setup.session, on_cpu_sample, capture);
+    session_observe_task_births(capture->setup.session, on_birth, capture);
+    session_observe_task_ends(capture->setup.session, on_task_end, capture);
+    census_take(&capture->census);
     capture->paused = session_paused(capture->setup.session);
-    if (!capture->paused && session_target(capture->setup.session)->kind != TARGET_LAUNCHED)
+    const struct session_target *target = session_target(capture->setup.session);
+    if (!capture->paused && target->kind == TARGET_LAUNCHED)
+        note_launch(capture, target->pids.items[0]);
+    else if (!capture->paused)
         inspector_begin(&capture->inspector, 0);
     return NULL;
 }
@@ -248,8 +390,10 @@ struct error *capture_start(struct capture *capture)
 void capture_tick(struct capture *capture, uint64_t time_ns)
 {
     machine_tick(capture->machine, time_ns);
+    inspector_read_all_queuing(&capture->inspector);
     if (time_ns >= capture->census_ns + CENSUS_INTERVAL_NS) {
         capture->census_ns = time_ns;
+        outsiders_refresh(&capture->outsiders);
         machine_retain(capture->machine, census_take(&capture->census));
     }
     if (time_ns > LONG_SLEEP_NS)
@@ -259,6 +403,7 @@ void capture_tick(struct capture *capture, uint64_t time_ns)
 static void close_all(struct capture *capture, uint64_t time_ns)
 {
     machine_retain(capture->machine, census_take(&capture->census));
+    inspector_read_all_queuing(&capture->inspector);
     capture->inspector.events_stopped = true;
     inspector_inspect(&capture->inspector, time_ns + 1);
     machine_close_all(capture->machine, time_ns);
@@ -267,10 +412,12 @@ static void close_all(struct capture *capture, uint64_t time_ns)
 void capture_pause(struct capture *capture, bool paused, uint64_t time_ns)
 {
     capture->paused = paused;
-    if (paused)
+    if (paused) {
         close_all(capture, time_ns);
-    else
+    } else {
+        machine_begin(capture->machine, time_ns);
         inspector_begin(&capture->inspector, time_ns);
+    }
 }
 
 void capture_finish(struct capture *capture, uint64_t time_ns)

@@ -23,6 +23,8 @@ struct capture_setup {
 struct capture *capture_create(const struct capture_setup *setup);
 void capture_destroy(struct capture *capture);
 
+/* Before the start. Returns the measures of manners, wakers and threads that it will have. */
+uint32_t capture_prepare(struct capture *capture);
 MUST_CHECK struct error *capture_start(struct capture *capture);
 void capture_tick(struct capture *capture, uint64_t time_ns);
 void capture_pause(struct capture *capture, bool paused, uint64_t time_ns);

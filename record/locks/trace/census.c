@@ -17,6 +17,7 @@ void census_init(struct census *census, struct tracker *tracker, enum target_kin
 {
     *census = (struct census){.tracker = tracker,
                               .sees_everyone = target == TARGET_SYSTEM || target == TARGET_CGROUP,
+                              .is_system = target == TARGET_SYSTEM,
                               .own_pid = (uint32_t)getpid()};
 }
 
@@ -64,6 +65,11 @@ const struct id_map *census_take(struct census *census)
     id_map_clear(&census->alive);
     tracker_each_thread(census->tracker, count_alive, &census->alive);
     return &census->alive;
+}
+
+bool census_has(const struct census *census, uint32_t tid)
+{
+    return census->is_system || id_map_get(&census->alive, tid);
 }
 
 void census_learn_tid(struct census *census, uint32_t kernel_tid, uint32_t tid)

@@ -8,6 +8,7 @@
 struct census {
     struct tracker *tracker;
     bool sees_everyone; /* the kernel's threads and this process too */
+    bool is_system;
     uint32_t own_pid;
     struct id_map verdict_by_pid;
     struct id_map alive;
@@ -24,6 +25,8 @@ void census_deinit(struct census *census);
 bool census_task(struct census *census, uint32_t pid, uint32_t tid, struct task *task);
 /* The tids of the living, as keys. Good until the next call. */
 const struct id_map *census_take(struct census *census);
+/* Whether the thread is known to be recorded, or would be. */
+bool census_has(const struct census *census, uint32_t tid);
 
 void census_learn_tid(struct census *census, uint32_t kernel_tid, uint32_t tid);
 /* 0 if it is not known. */

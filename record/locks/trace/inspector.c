@@ -45,7 +45,27 @@ static struct wait_site site_of_state(struct inspector *inspector, struct task t
                                       const struct blocked_state *state, uint32_t stack)
 {
     const struct futex_call call = machine_meant_call(inspector->machine, task.tid, state->call);
-    return sites_of_wait(inspector->sites, task.pid, stack, state->in_futex_wait ? &call : NULL);
+    struct wait_site site =
+        sites_of_wait(inspector->sites, task.pid, stack, state->in_futex_wait ? &call : NULL);
+    if (state->syscall >= 0)
+        syscall_describe(&(struct syscall_state){syscall_name(state->syscall), state->arguments},
+                         task.pid, &site);
+    return site;
+}
+
+void inspector_read_queuing(struct inspector *inspector, struct task task)
+{
+    const uint64_t total_ns = inspector->sees_every_waking ? NOT_MEASURED : procfs_queued_ns(task);
+    if (total_ns != NOT_MEASURED)
+        machine_tell_queuing(inspector->machine, task.tid, now_ns(inspector), total_ns);
+}
+
+void inspector_read_all_queuing(struct inspector *inspector)
+{
+    AUTO_VECTOR sleeper_vector threads = {0};
+    machine_list_queuers(inspector->machine, &threads);
+    VECTOR_EACH (each, &threads)
+        inspector_read_queuing(inspector, each->task);
 }
 
 static void list_thread(void *context, uint32_t pid, uint32_t tid)
@@ -97,7 +117,8 @@ void inspector_begin(struct inspector *inspector, uint64_t time_ns)
             continue;
         task.thread = tracker_thread(tracker, task.pid, task.tid);
         machine_presume_asleep(inspector->machine, task, time_ns, site,
-                               state.in_futex_wait ? state.call.address : 0);
+                               state.in_futex_wait ? state.call : (struct futex_call){0});
+        inspector_read_queuing(inspector, task);
     }
 }
 

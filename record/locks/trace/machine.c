@@ -1,5 +1,7 @@
 #include "record/locks/trace/machine.h"
-#include "record/locks/trace/tables.h"
+#include "record/locks/trace/endings.h"
+#include "record/locks/trace/releases.h"
+#include "record/locks/trace/spans.h"
 
 #include <errno.h>
 
@@ -7,9 +9,8 @@
 #define RETRY_GAP_NS (5 * NS_PER_US)
 /* The kernel announces a waking before the thread that it concerns has quite left the CPU. */
 #define EARLY_WAKING_NS (20 * NS_PER_US)
-/* A release visits each sleeper. With many of them, only one release in this time each does. */
-#define BLAME_PACE_NS NS_PER_US
-#define FEW_SLEEPERS 16
+/* A thread that is first seen on a CPU this soon after events began has been there since. */
+#define FIRST_SIGHT_NS (100 * NS_PER_MS)
 /* A thread that a signal is ending takes no longer than this over it. */
 #define DYING_NS (2 * NS_PER_MS)
 /* glibc parks a thread at once when its lock is refused, but it may be preempted on the way. */
@@ -21,6 +22,8 @@
 struct wait_machine {
     struct machine_sink sink;
     struct machine_tables tables;
+    uint64_t begun_ns;
+    bool has_forgotten; /* a thread since then, which may yet turn up again */
 };
 
 struct wait_machine *machine_create(struct machine_sink sink)
@@ -36,12 +39,6 @@ void machine_destroy(struct wait_machine *machine)
         return;
     tables_deinit(&machine->tables);
     free(machine);
-}
-
-/* Records of different CPUs can be slightly out of order. */
-static uint64_t elapsed_ns(uint64_t from_ns, uint64_t to_ns)
-{
-    return to_ns > from_ns ? to_ns - from_ns : 0;
 }
 
 /* Finishing waits. */
@@ -79,19 +76,23 @@ static void end_wait(struct wait_machine *machine, struct traced_thread *thread,
     const struct wait_site site = site_of_wait(machine, thread);
     const uint64_t off_cpu_ns = wait->asleep_ns + wait->runqueue_ns;
     const uint64_t wait_ns = MAX(off_cpu_ns, elapsed_ns(wait->start_ns, wait->end_ns));
-    machine->sink.wait(machine->sink.context,
-                       &(struct ledger_wait){
-                           .reason = site.reason,
-                           .lock = site.lock,
-                           .function = site.function,
-                           .thread = thread->task.thread,
-                           .stack = site.stack,
-                           .start_ns = wait->start_ns,
-                           .times = {wait_ns, wait_ns - off_cpu_ns, wait->runqueue_ns},
-                           .open = open,
-                           .wakes = &wait->wake,
-                           .wake_count = wait->wake.thread != 0,
-                       });
+    const struct wake wake = {wait->woken_ns ? elapsed_ns(wait->start_ns, wait->woken_ns)
+                                             : NOT_MEASURED,
+                              wait->waker.thread, wait->waker.stack};
+    struct ledger_wait result = {
+        .reason = site.reason,
+        .lock = site.lock,
+        .function = site.function,
+        .thread = thread->task.thread,
+        .stack = site.stack,
+        .start_ns = wait->start_ns,
+        .times = {wait_ns, wait_ns - off_cpu_ns, wait->runqueue_ns},
+        .open = open,
+        .wakes = &wake,
+        .wake_count = wake.thread != 0,
+    };
+    ending_conclude(wait, &site, &result);
+    queuing_pass(&thread->queuing, &machine->sink, &result, wait->unseen_ns);
     wait->phase = PHASE_NONE;
 }
 
@@ -101,159 +102,218 @@ static void end_returned_wait(struct wait_machine *machine, struct traced_thread
         end_wait(machine, thread, false);
 }
 
-/* Releases. */
-
-static void end_release(struct wait_machine *machine, struct traced_thread *thread, uint32_t stack)
-{
-    struct pending_release *release = &thread->release;
-    if (release->address && (stack || release->owed.count)) {
-        struct futex_use *use = thread_use(thread, release->address);
-        if (stack)
-            use->release_stack = stack;
-        /* FUTEX_UNLOCK_PI returns 0, so it never has a stack. Where the lock was won will do. */
-        const uint32_t holder_stack = use->release_stack    ? use->release_stack
-                                      : release->had_waited ? use->wait_stack
-                                                            : 0;
-        VECTOR_EACH (owed, &release->owed)
-            machine->sink.blame(machine->sink.context, release->lock, owed->waiting_thread,
-                                holder_stack, owed->blame_ns);
-    }
-    release->address = 0;
-    release->owed.count = 0;
-}
-
-/*
- * Each sleeper blames this holder for its sleep since the last release. Where the holder is known
- * to have got the lock later than that, the lock was waiting for a CPU, and nobody is to blame.
- */
-static void collect_blame(struct pending_release *release, struct futex_word *word,
-                          uint64_t acquired_ns, uint64_t time_ns)
-{
-    if (word->sleeper_count > FEW_SLEEPERS &&
-        elapsed_ns(word->blamed_ns, time_ns) < word->sleeper_count * BLAME_PACE_NS)
-        return;
-    word->blamed_ns = time_ns;
-    for (struct traced_thread *sleeper = LIST_FIRST(&word->sleepers); sleeper;
-         sleeper = LIST_NEXT(sleeper, link)) {
-        const uint64_t blame_ns = elapsed_ns(MAX(sleeper->blamed_until_ns, acquired_ns), time_ns);
-        sleeper->blamed_until_ns = time_ns;
-        if (blame_ns)
-            vector_push(&release->owed, (struct owed_blame){sleeper->task.thread, blame_ns});
-    }
-}
-
-/* Whoever has waited for a mutex marks it as contended, so its own unlock is always a wake. */
-static void begin_release(struct wait_machine *machine, struct traced_thread *thread,
-                          uint64_t address, uint64_t time_ns)
-{
-    struct futex_use *use = thread_find_use(thread, address);
-    uint64_t acquired_ns = 0;
-    if (use) {
-        acquired_ns = use->acquired_ns;
-        use->acquired_ns = 0;
-    }
-    thread->release.address = address;
-    thread->release.had_waited = acquired_ns != 0;
-    struct futex_word *word = tables_find_word(&machine->tables, thread->task.pid, address);
-    if (!word || !word->identified || word->site.reason != WAIT_LOCK)
-        return;
-    if (word->site.lock.kind != LOCK_MUTEX)
-        acquired_ns = 0;
-    /* A holder that did not wait has had the mutex at least since someone fell asleep on it. */
-    const uint64_t held_since_ns =
-        acquired_ns || !word->sleeper_count ? acquired_ns : word->held_since_ns;
-    word->held_since_ns = 0;
-    if (held_since_ns && word->site.lock.kind == LOCK_MUTEX)
-        machine->sink.hold(machine->sink.context, word->site.lock, thread->task.thread,
-                           elapsed_ns(held_since_ns, time_ns));
-    thread->release.lock = word->site.lock;
-    collect_blame(&thread->release, word, acquired_ns, time_ns);
-}
-
 /* Scheduling. */
 
-static void change_state(struct traced_thread *thread, uint32_t state, uint64_t time_ns)
+static void change_state(struct wait_machine *machine, struct traced_thread *thread, uint32_t state,
+                         uint64_t time_ns)
 {
+    queuing_advance(&thread->queuing, &machine->sink, time_ns);
+    span_extend(thread, time_ns);
     const uint64_t spent_ns = elapsed_ns(thread->since_ns, time_ns);
-    if (thread->state == THREAD_ASLEEP)
+    if (thread->state == THREAD_ASLEEP) {
         thread->wait.asleep_ns += spent_ns;
-    else if (thread->state == THREAD_RUNNABLE)
+    } else if (thread->state == THREAD_RUNNABLE) {
         thread->wait.runqueue_ns += spent_ns;
+        thread->queuing.explained_ns += spent_ns;
+    }
     thread_leave_sleepers(thread);
     thread->state = state;
     thread->since_ns = time_ns;
 }
 
-static struct traced_thread *thread_of(struct wait_machine *machine, struct task task)
+/* One that is new is watched from `time_ns`. */
+static struct traced_thread *thread_of(struct wait_machine *machine, struct task task,
+                                       uint64_t time_ns)
 {
     struct traced_thread *thread = tables_find_thread(&machine->tables, task.tid);
-    if (!thread)
-        return tables_add_thread(&machine->tables, task);
+    if (!thread) {
+        thread = tables_add_thread(&machine->tables, task);
+        thread->since_ns = thread->span.from_ns = thread->span.to_ns = time_ns;
+        thread->has_run = true;
+    } else if (thread->task.thread != task.thread) { /* by an exec */
+        span_extend(thread, time_ns);
+        span_give(&machine->sink, thread);
+    }
     thread->task = task;
     return thread;
 }
 
 /* For events that only a running thread causes. If its return was missed, so was its wait's end. */
-static struct traced_thread *running_thread(struct wait_machine *machine, struct task task)
+static struct traced_thread *running_thread(struct wait_machine *machine, struct task task,
+                                            uint64_t time_ns)
 {
-    struct traced_thread *thread = thread_of(machine, task);
+    const bool ran_at_first = !machine->has_forgotten &&
+                              elapsed_ns(machine->begun_ns, time_ns) < FIRST_SIGHT_NS &&
+                              !machine_knows(machine, task.tid);
+    struct traced_thread *thread =
+        thread_of(machine, task, ran_at_first ? machine->begun_ns : time_ns);
     if (thread->state != THREAD_RUNNING) {
-        change_state(thread, THREAD_RUNNING, thread->since_ns);
+        span_extend(thread, time_ns);
+        change_state(machine, thread, THREAD_RUNNING, thread->since_ns);
         thread->wait.phase = PHASE_NONE;
     }
     return thread;
 }
 
+void machine_running(struct wait_machine *machine, struct task task, uint64_t time_ns)
+{
+    if (!machine_knows(machine, task.tid))
+        running_thread(machine, task, time_ns);
+}
+
+static void begin_stay(struct traced_thread *thread, uint64_t time_ns, bool preempted)
+{
+    struct wait_site site = thread->next_site;
+    if (preempted)
+        site = (struct wait_site){WAIT_RUNQUEUE, .stack = site.stack,
+                                  .manner = {site.manner.entry, .syscall = site.manner.syscall}};
+    thread->wait = (struct pending_wait){.phase = PHASE_OFF_CPU, .start_ns = time_ns, .site = site};
+}
+
 void machine_switch_out(struct wait_machine *machine, struct task task, uint64_t time_ns,
                         bool preempted)
 {
-    struct traced_thread *thread = running_thread(machine, task);
-    if (!preempted || !thread->wait.interrupted ||
-        elapsed_ns(thread->wait.end_ns, time_ns) > DYING_NS)
+    struct traced_thread *thread = running_thread(machine, task, time_ns);
+    struct pending_wait *wait = &thread->wait;
+    if (!preempted || !wait->interrupted || elapsed_ns(wait->end_ns, time_ns) > DYING_NS)
         end_returned_wait(machine, thread);
-    if (thread->wait.phase == PHASE_NONE) {
-        thread->wait = (struct pending_wait){
-            .phase = PHASE_OFF_CPU, .start_ns = time_ns, .site = thread->next_site};
-        if (preempted)
-            thread->wait.site = (struct wait_site){WAIT_RUNQUEUE, .stack = thread->next_site.stack};
-    }
+    if (wait->phase == PHASE_NONE)
+        begin_stay(thread, time_ns, preempted);
     thread->next_site = (struct wait_site){0};
-    change_state(thread, preempted ? THREAD_RUNNABLE : THREAD_ASLEEP, time_ns);
-    if (!preempted && thread->wait.phase == PHASE_IN_CALL)
-        thread_join_sleepers(
-            thread, tables_word(&machine->tables, task.pid, thread->wait.call.address), time_ns);
+    thread->span.switches++;
+    thread->span.preemptions += preempted;
+    change_state(machine, thread, preempted ? THREAD_RUNNABLE : THREAD_ASLEEP, time_ns);
+    if (preempted)
+        return;
+    wait->slept = true;
+    wait->waker = (struct waker){0};
+    wait->woken_ns = 0;
+    if (wait->phase == PHASE_IN_CALL)
+        thread_join_sleepers(thread, tables_word(&machine->tables, task.pid, wait->call.address),
+                             time_ns);
 }
 
-void machine_waking(struct wait_machine *machine, uint32_t tid, uint32_t waker_tid,
-                    uint64_t time_ns)
+static void learn_waker(struct waker *known, struct waker told)
+{
+    if (known->kind == WAKER_UNKNOWN || known->kind == WAKER_KERNEL ||
+        (known->kind == WAKER_PROCESS && told.kind != WAKER_THREAD) || told.stack)
+        *known = told;
+}
+
+void machine_waking(struct wait_machine *machine, uint32_t tid, uint64_t time_ns,
+                    struct waker waker, uint32_t waker_tid)
 {
     struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
-    if (thread && thread->state == THREAD_RUNNING)
-        thread->early_waking_ns = time_ns;
-    if (!thread || thread->state != THREAD_ASLEEP)
+    struct traced_thread *releaser =
+        waker.kind == WAKER_THREAD ? tables_find_thread(&machine->tables, waker_tid) : NULL;
+    if (releaser && releaser->release.address && waker.stack)
+        releaser->release.stack = waker.stack;
+    if (!thread)
         return;
-    change_state(thread, THREAD_RUNNABLE, time_ns);
-    /* An interrupt also wakes in the name of whichever thread it interrupts. */
-    const struct traced_thread *waker = tables_find_thread(&machine->tables, waker_tid);
-    if (waker && waker->release.address && waker->release.address == thread->wait.call.address)
-        thread->wait.wake = (struct wake){.after_ns = elapsed_ns(thread->wait.start_ns, time_ns),
-                                          .thread = waker->task.thread};
+    if (thread->state == THREAD_RUNNING) {
+        if (elapsed_ns(thread->early_waking_ns, time_ns) >= EARLY_WAKING_NS)
+            thread->early_waker = (struct waker){0};
+        thread->early_waking_ns = time_ns;
+        learn_waker(&thread->early_waker, waker);
+        return;
+    }
+    if (thread->state == THREAD_ASLEEP) {
+        thread->wait.unblamed_ns = release_unblamed_ns(thread, releaser, time_ns);
+        thread->wait.woken_ns = time_ns;
+        thread->wait.waker = (struct waker){0};
+        change_state(machine, thread, THREAD_RUNNABLE, time_ns);
+    }
+    if (thread->wait.woken_ns)
+        learn_waker(&thread->wait.waker, waker);
 }
 
-void machine_switch_in(struct wait_machine *machine, struct task task, uint64_t time_ns)
+static bool was_woken_early(const struct traced_thread *thread)
+{
+    return thread->early_waking_ns &&
+           elapsed_ns(thread->early_waking_ns, thread->since_ns) < EARLY_WAKING_NS;
+}
+
+void machine_switch_in(struct wait_machine *machine, struct task task, uint64_t time_ns,
+                       uint32_t cpu)
+{
+    struct traced_thread *thread = thread_of(machine, task, time_ns);
+    struct pending_wait *wait = &thread->wait;
+    thread->span.migrations += thread->cpu && thread->cpu != cpu + 1;
+    thread->cpu = cpu + 1;
+    thread->has_run = true;
+    if (thread->state == THREAD_RUNNING)
+        return;
+    if (thread->state == THREAD_ASLEEP && was_woken_early(thread)) {
+        wait->waker = thread->early_waker;
+        wait->woken_ns = thread->since_ns;
+        change_state(machine, thread, THREAD_RUNNABLE, thread->since_ns);
+    } else if (thread->state == THREAD_ASLEEP) {
+        wait->unseen_ns += elapsed_ns(thread->since_ns, time_ns);
+    }
+    thread->early_waking_ns = 0;
+    wait->doubted = false;
+    release_blame_waker(&machine->sink, thread);
+    change_state(machine, thread, THREAD_RUNNING, time_ns);
+    wait->end_ns = time_ns;
+    if (wait->phase == PHASE_OFF_CPU)
+        end_wait(machine, thread, false);
+}
+
+/* Lives. */
+
+/* A wait that the thread died in is open. */
+static void give_up_all(struct wait_machine *machine, struct traced_thread *thread)
+{
+    if (thread->wait.phase == PHASE_RETURNED)
+        end_wait(machine, thread, thread->wait.interrupted);
+    release_end(&machine->sink, thread);
+    queuing_advance(&thread->queuing, &machine->sink, UINT64_MAX);
+    queuing_release(&thread->queuing, &machine->sink);
+    span_give(&machine->sink, thread);
+}
+
+void machine_birth(struct wait_machine *machine, struct task task, uint32_t parent_pid,
+                   uint64_t time_ns)
 {
     struct traced_thread *thread = tables_find_thread(&machine->tables, task.tid);
-    if (!thread || thread->state == THREAD_RUNNING)
-        return;
-    if (thread->state == THREAD_ASLEEP && thread->early_waking_ns &&
-        elapsed_ns(thread->early_waking_ns, thread->since_ns) < EARLY_WAKING_NS)
-        change_state(thread, THREAD_RUNNABLE, thread->since_ns);
-    thread->early_waking_ns = 0;
-    thread->wait.doubted = false;
-    change_state(thread, THREAD_RUNNING, time_ns);
-    thread->wait.end_ns = time_ns;
-    if (thread->wait.phase == PHASE_OFF_CPU)
-        end_wait(machine, thread, false);
+    if (thread) {
+        give_up_all(machine, thread);
+        tables_remove_thread(&machine->tables, thread);
+    }
+    thread = thread_of(machine, task, time_ns);
+    thread->parent_pid = task.pid == task.tid ? parent_pid : 0;
+    thread->span.began = thread->queuing.has_base = true;
+    thread->state = THREAD_RUNNABLE;
+    begin_stay(thread, time_ns, true);
+}
+
+/* glibc's join waits for the word that holds the tid to be cleared. */
+static bool awaits_exit(const struct traced_thread *thread, const struct traced_thread *dying)
+{
+    if (thread->state != THREAD_ASLEEP || thread->wait.site.reason != WAIT_JOIN)
+        return false;
+    if (thread->wait.call.address)
+        return thread->task.pid == dying->task.pid && thread->wait.call.value == dying->task.tid;
+    return thread->task.pid == dying->parent_pid;
+}
+
+/* A thread's events stop before it wakes those who wait for its end. */
+void machine_exit(struct wait_machine *machine, struct task task, uint64_t time_ns)
+{
+    struct traced_thread *thread = running_thread(machine, task, time_ns);
+    span_extend(thread, time_ns);
+    thread->span.ended = true;
+    give_up_all(machine, thread);
+    thread->exited = true;
+    VECTOR_EACH (each, &machine->tables.threads)
+        if (awaits_exit(*each, thread))
+            (*each)->wait.waker = (struct waker){WAKER_THREAD, task.thread, .pid = task.pid};
+}
+
+void machine_begin(struct wait_machine *machine, uint64_t time_ns)
+{
+    machine->begun_ns = time_ns;
+    machine->has_forgotten = false;
 }
 
 /* Futex calls. */
@@ -286,14 +346,14 @@ static struct futex_call meant_call(struct refused_lock *refused, struct futex_c
 void machine_futex_enter(struct wait_machine *machine, struct task task, uint64_t time_ns,
                          struct futex_call call)
 {
-    struct traced_thread *thread = running_thread(machine, task);
+    struct traced_thread *thread = running_thread(machine, task, time_ns);
     call = meant_call(&thread->refused, call, time_ns);
-    end_release(machine, thread, 0);
+    release_end(&machine->sink, thread);
     thread->next_site = (struct wait_site){0};
     if (continues_wait(machine, thread, call, time_ns)) {
         thread->wait.phase = PHASE_IN_CALL;
         thread->wait.call = call;
-        thread->wait.interrupted = false;
+        thread->wait.interrupted = thread->wait.timed_out = false;
         return;
     }
     end_returned_wait(machine, thread);
@@ -302,19 +362,20 @@ void machine_futex_enter(struct wait_machine *machine, struct task task, uint64_
         thread->wait =
             (struct pending_wait){.phase = PHASE_IN_CALL, .call = call, .start_ns = time_ns};
     else if (call.command != FUTEX_TRYLOCK_PI)
-        begin_release(machine, thread, call.address, time_ns);
+        release_begin(&machine->sink, &machine->tables, thread, call.address, time_ns);
 }
 
 void machine_futex_exit(struct wait_machine *machine, struct task task, uint64_t time_ns,
-                        int64_t result, uint32_t stack)
+                        int64_t result)
 {
-    struct traced_thread *thread = running_thread(machine, task);
+    struct traced_thread *thread = running_thread(machine, task, time_ns);
     struct pending_wait *wait = &thread->wait;
-    end_release(machine, thread, stack);
+    release_end(&machine->sink, thread);
     if (wait->phase != PHASE_IN_CALL)
         return;
     wait->phase = PHASE_RETURNED;
     wait->end_ns = time_ns;
+    wait->timed_out = result == -ETIMEDOUT;
     wait->interrupted = result <= -FIRST_RESTART_ERROR && result >= -LAST_RESTART_ERROR;
     /* The C library's own probes of the kernel, and mistakes, are no waits. */
     if (result == -EINVAL || result == -ENOSYS || result == -EFAULT) {
@@ -333,7 +394,7 @@ void machine_futex_exit(struct wait_machine *machine, struct task task, uint64_t
     if (site.lock.kind == LOCK_MUTEX)
         thread_use(thread, wait->call.address)->acquired_ns =
             acquires && !wait->interrupted ? time_ns : 0;
-    if (!acquires)
+    if (!acquires && !wait->interrupted)
         end_wait(machine, thread, false);
 }
 
@@ -365,10 +426,15 @@ struct futex_call machine_meant_call(const struct wait_machine *machine, uint32_
     return parked ? thread->refused.call : seen;
 }
 
-bool machine_owes_blame(const struct wait_machine *machine, uint32_t tid)
+bool machine_knows(const struct wait_machine *machine, uint32_t tid)
+{
+    return tables_find_thread(&machine->tables, tid) != NULL;
+}
+
+uint32_t machine_release_stack(const struct wait_machine *machine, uint32_t tid)
 {
     const struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
-    return thread && thread->release.owed.count > 0;
+    return thread ? thread->release.stack : 0;
 }
 
 static struct futex_word *identify_word(struct wait_machine *machine, uint32_t pid,
@@ -376,19 +442,21 @@ static struct futex_word *identify_word(struct wait_machine *machine, uint32_t p
 {
     struct futex_word *word = tables_word(&machine->tables, pid, address);
     word->identified = true;
-    word->site = site;
-    word->site.stack = 0;
+    word->site = (struct wait_site){site.reason, site.lock, site.function};
     return word;
 }
 
-void machine_set_site(struct wait_machine *machine, struct task task, struct wait_site site)
+void machine_set_site(struct wait_machine *machine, struct task task, uint64_t time_ns,
+                      struct wait_site site)
 {
-    struct traced_thread *thread = running_thread(machine, task);
+    struct traced_thread *thread = running_thread(machine, task, time_ns);
     struct pending_wait *wait = &thread->wait;
     if (wait->phase != PHASE_IN_CALL) {
         thread->next_site = site;
         return;
     }
+    if (!site.manner.kernel_stack)
+        site.manner.kernel_stack = wait->site.manner.kernel_stack;
     wait->site = site;
     wait->has_site = true;
     identify_word(machine, task.pid, wait->call.address, site);
@@ -398,17 +466,19 @@ void machine_set_site(struct wait_machine *machine, struct task task, struct wai
 }
 
 void machine_presume_asleep(struct wait_machine *machine, struct task task, uint64_t since_ns,
-                            struct wait_site site, uint64_t futex)
+                            struct wait_site site, struct futex_call futex)
 {
-    struct traced_thread *thread = running_thread(machine, task);
+    struct traced_thread *thread = running_thread(machine, task, since_ns);
     thread->wait = (struct pending_wait){.phase = PHASE_OFF_CPU,
                                          .presumed = true,
-                                         .call.address = futex,
+                                         .slept = true,
+                                         .call = futex,
                                          .site = site,
                                          .start_ns = since_ns};
-    change_state(thread, THREAD_ASLEEP, since_ns);
-    if (futex)
-        thread_join_sleepers(thread, identify_word(machine, task.pid, futex, site), since_ns);
+    change_state(machine, thread, THREAD_ASLEEP, since_ns);
+    if (futex.address)
+        thread_join_sleepers(thread, identify_word(machine, task.pid, futex.address, site),
+                             since_ns);
 }
 
 void machine_observe(struct wait_machine *machine, uint32_t tid, uint64_t seen_ns,
@@ -451,12 +521,36 @@ uint32_t machine_traced_stack(const struct wait_machine *machine, uint32_t tid)
 
 /* Housekeeping. */
 
+void machine_list_queuers(const struct wait_machine *machine, sleeper_vector *threads)
+{
+    VECTOR_EACH (each, &machine->tables.threads)
+        if ((*each)->has_run && !(*each)->exited)
+            vector_push(threads, (struct sleeper){(*each)->task});
+}
+
+void machine_tell_queuing(struct wait_machine *machine, uint32_t tid, uint64_t read_ns,
+                          uint64_t total_ns)
+{
+    struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
+    if (!thread)
+        return;
+    thread->has_run = false;
+    thread->queuing.read_ns = MAX(read_ns, 1);
+    thread->queuing.total_ns = total_ns;
+}
+
 void machine_tick(struct wait_machine *machine, uint64_t time_ns)
 {
-    VECTOR_EACH (thread, &machine->tables.threads)
-        if (!(*thread)->wait.interrupted &&
-            elapsed_ns((*thread)->wait.end_ns, time_ns) > RETRY_GAP_NS)
-            end_returned_wait(machine, *thread);
+    VECTOR_EACH (each, &machine->tables.threads) {
+        struct traced_thread *thread = *each;
+        if (!thread->wait.interrupted && elapsed_ns(thread->wait.end_ns, time_ns) > RETRY_GAP_NS)
+            end_returned_wait(machine, thread);
+        queuing_advance(&thread->queuing, &machine->sink, time_ns);
+        queuing_expire(&thread->queuing, &machine->sink, time_ns);
+        if (thread->state == THREAD_RUNNING)
+            span_extend(thread, time_ns);
+        span_give(&machine->sink, thread);
+    }
 }
 
 void machine_retain(struct wait_machine *machine, const struct id_map *alive)
@@ -465,10 +559,9 @@ void machine_retain(struct wait_machine *machine, const struct id_map *alive)
         struct traced_thread *thread = machine->tables.threads.items[index];
         if (id_map_get(alive, thread->task.tid))
             continue;
-        if (thread->wait.phase == PHASE_RETURNED)
-            end_wait(machine, thread, thread->wait.interrupted);
-        end_release(machine, thread, 0);
+        give_up_all(machine, thread);
         tables_remove_thread(&machine->tables, thread);
+        machine->has_forgotten = true;
     }
 }
 
@@ -476,14 +569,16 @@ void machine_close_all(struct wait_machine *machine, uint64_t time_ns)
 {
     VECTOR_EACH (each, &machine->tables.threads) {
         struct traced_thread *thread = *each;
-        end_release(machine, thread, 0);
         end_returned_wait(machine, thread);
-        if (thread->wait.phase == PHASE_NONE || thread->wait.doubted)
-            continue;
-        change_state(thread, THREAD_RUNNING, time_ns);
-        thread->wait.end_ns = time_ns;
-        thread->wait.site_seen_ns = 0;
-        end_wait(machine, thread, true);
+        if (thread->wait.phase == PHASE_NONE) {
+            span_extend(thread, time_ns);
+        } else if (!thread->wait.doubted) {
+            change_state(machine, thread, THREAD_RUNNING, time_ns);
+            thread->wait.end_ns = time_ns;
+            thread->wait.site_seen_ns = 0;
+            end_wait(machine, thread, true);
+        }
+        give_up_all(machine, thread);
     }
     tables_deinit(&machine->tables);
 }

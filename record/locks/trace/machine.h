@@ -22,15 +22,19 @@ struct wait_site {
     struct lock_ref lock;
     uint32_t function; /* as in struct ledger_wait */
     uint32_t stack;
+    struct wait_manner manner; /* a timeout is set or not: the machine finds if it expired */
+    uint64_t timeout_ns;       /* 0 if its length is unknown */
+    bool only_timeout;         /* nothing else but a signal ends the wait */
+    bool awaits_disk;
 };
 
 /* These mean what the ledger's functions of the same names do. */
 struct machine_sink {
     void *context;
     void (*wait)(void *context, const struct ledger_wait *wait);
-    void (*blame)(void *context, struct lock_ref lock, uint32_t waiting_thread,
-                  uint32_t holder_stack, uint64_t blame_ns);
+    void (*blame)(void *context, const struct ledger_blame *blame);
     void (*hold)(void *context, struct lock_ref lock, uint32_t thread, uint64_t hold_ns);
+    void (*span)(void *context, const struct thread_span *span);
 };
 
 struct wait_machine *machine_create(struct machine_sink sink);
@@ -38,14 +42,25 @@ void machine_destroy(struct wait_machine *machine);
 
 void machine_futex_enter(struct wait_machine *machine, struct task task, uint64_t time_ns,
                          struct futex_call call);
-/* `stack` is that of a wake that woke someone; otherwise 0. */
 void machine_futex_exit(struct wait_machine *machine, struct task task, uint64_t time_ns,
-                        int64_t result, uint32_t stack);
+                        int64_t result);
 void machine_switch_out(struct wait_machine *machine, struct task task, uint64_t time_ns,
                         bool preempted);
-void machine_switch_in(struct wait_machine *machine, struct task task, uint64_t time_ns);
-void machine_waking(struct wait_machine *machine, uint32_t tid, uint32_t waker_tid,
-                    uint64_t time_ns);
+void machine_switch_in(struct wait_machine *machine, struct task task, uint64_t time_ns,
+                       uint32_t cpu);
+/*
+ * `waker_tid` goes with a WAKER_THREAD, and the waker's name must outlive the machine. One waking
+ * may be told several times: a later telling counts if it knows more.
+ */
+void machine_waking(struct wait_machine *machine, uint32_t tid, uint64_t time_ns,
+                    struct waker waker, uint32_t waker_tid);
+/* A sign that the thread is on a CPU. */
+void machine_running(struct wait_machine *machine, struct task task, uint64_t time_ns);
+void machine_birth(struct wait_machine *machine, struct task task, uint32_t parent_pid,
+                   uint64_t time_ns);
+void machine_exit(struct wait_machine *machine, struct task task, uint64_t time_ns);
+/* Events begin, or begin again after machine_close_all(). */
+void machine_begin(struct wait_machine *machine, uint64_t time_ns);
 /* Events were lost. */
 void machine_on_lost(struct wait_machine *machine);
 
@@ -54,15 +69,17 @@ const struct futex_call *machine_current_call(const struct wait_machine *machine
 /* The wait that /proc shows; or the priority-inheriting lock whose refusal parked it there. */
 struct futex_call machine_meant_call(const struct wait_machine *machine, uint32_t tid,
                                      struct futex_call seen);
-/* Whether the thread is in a wake whose stack is needed, because sleepers blame it. */
-bool machine_owes_blame(const struct wait_machine *machine, uint32_t tid);
+bool machine_knows(const struct wait_machine *machine, uint32_t tid);
+/* The stack that an earlier waking gave of the futex wake that the thread is in; or 0. */
+uint32_t machine_release_stack(const struct wait_machine *machine, uint32_t tid);
 /* Describes the thread's futex wait if it is in one, and otherwise the switch that is about to
  * happen. */
-void machine_set_site(struct wait_machine *machine, struct task task, struct wait_site site);
+void machine_set_site(struct wait_machine *machine, struct task task, uint64_t time_ns,
+                      struct wait_site site);
 
-/* The thread was asleep before any event was captured. `futex` is an address, or 0. */
+/* The thread was asleep before any event was captured. `futex` may be zeroed. */
 void machine_presume_asleep(struct wait_machine *machine, struct task task, uint64_t since_ns,
-                            struct wait_site site, uint64_t futex);
+                            struct wait_site site, struct futex_call futex);
 /* A look from outside, ahead of the events. It counts only if the present sleep lasts till then. */
 void machine_observe(struct wait_machine *machine, uint32_t tid, uint64_t seen_ns,
                      struct wait_site site);
@@ -80,7 +97,13 @@ void machine_list_sleepers(const struct wait_machine *machine, uint64_t from_ns,
 /* The stack that an event gave of the futex wait that the thread sleeps in; or 0. */
 uint32_t machine_traced_stack(const struct wait_machine *machine, uint32_t tid);
 
-/* Gives up the waits that ended but were kept in case they went on. */
+/* Appends the threads that ran since their time on the run queue was last told. */
+void machine_list_queuers(const struct wait_machine *machine, sleeper_vector *threads);
+/* The kernel's total for the thread's life, read at a time that may be ahead of the events. */
+void machine_tell_queuing(struct wait_machine *machine, uint32_t tid, uint64_t read_ns,
+                          uint64_t total_ns);
+
+/* Gives up the threads' spans so far, and the waits that were kept in case they went on. */
 void machine_tick(struct wait_machine *machine, uint64_t time_ns);
 /* Forgets the threads whose tids are not keys of `alive`. A wait that one died in is open. */
 void machine_retain(struct wait_machine *machine, const struct id_map *alive);

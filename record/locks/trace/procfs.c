@@ -35,7 +35,11 @@ enum thread_look procfs_parse_syscall(const char *text, struct blocked_state *st
     }
     if (count != 3 && count != 9)
         return LOOK_RUNNING;
-    *state = (struct blocked_state){.stack_pointer = numbers[count - 2], .pc = numbers[count - 1]};
+    *state = (struct blocked_state){.stack_pointer = numbers[count - 2],
+                                    .pc = numbers[count - 1],
+                                    .syscall = (int64_t)numbers[0]};
+    if (count == 9)
+        memcpy(state->arguments, numbers + 1, sizeof(state->arguments));
     /* A timed wait that a stop interrupted goes on under another number. */
     if (count == 9 && (numbers[0] == SYS_futex ||
                        (numbers[0] == SYS_restart_syscall && (numbers[2] & FUTEX_PRIVATE_FLAG) &&
@@ -65,6 +69,17 @@ uint64_t procfs_status_number(struct task task, const char *label)
             return strtoull(last, NULL, 10);
     }
     return NOT_MEASURED;
+}
+
+/* Time on a CPU, time waiting for one, and turns. A kernel that does not count has no turns. */
+uint64_t procfs_queued_ns(struct task task)
+{
+    AUTO_FREE char *text = file_read_text("/proc/%u/task/%u/schedstat", task.pid, task.tid);
+    uint64_t numbers[3] = {0};
+    char *next = text;
+    for (size_t i = 0; text && i < ARRAY_COUNT(numbers); i++)
+        numbers[i] = strtoull(next, &next, 10);
+    return numbers[2] ? numbers[1] : NOT_MEASURED;
 }
 
 size_t procfs_read_memory(struct task task, uint64_t address, void *bytes, size_t size)

@@ -6,12 +6,14 @@
 
 #include "common/base/buffer.h"
 #include "common/unwind/arch.h"
-#include "record/locks/trace/machine.h"
+#include "record/locks/trace/syscalls.h"
 
 struct blocked_state {
     bool in_futex_wait;
     struct futex_call call;
     uint64_t stack_pointer, pc;
+    int64_t syscall; /* -1 if it is in none */
+    uint64_t arguments[SYSCALL_ARGUMENT_COUNT];
 };
 
 enum thread_look {
@@ -27,6 +29,8 @@ enum thread_look procfs_look(struct task task, struct blocked_state *state);
 
 /* The last number on the line of /proc/TID/status with this label; or NOT_MEASURED. */
 uint64_t procfs_status_number(struct task task, const char *label);
+/* All the time that the thread has waited for a CPU; or NOT_MEASURED. */
+uint64_t procfs_queued_ns(struct task task);
 /* Returns how many bytes it could read. */
 size_t procfs_read_memory(struct task task, uint64_t address, void *bytes, size_t size);
 

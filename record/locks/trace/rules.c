@@ -61,7 +61,7 @@ static const struct wait_rule program_rules[] = {
     {"*io_getevents *io_uring_*wait* *io_uring_enter* runtime.netpoll *epollwait*", WAIT_IO},
 };
 
-static bool matches_any(const char *patterns, const char *name, int flags)
+bool name_matches_any(const char *patterns, const char *name, int flags)
 {
     while (*patterns) {
         char pattern[64] = {0};
@@ -78,7 +78,7 @@ static struct call_meaning apply_rules(const struct wait_rule *rules, size_t cou
                                        const char *name, int flags)
 {
     for (const struct wait_rule *rule = rules; rule < rules + count; rule++)
-        if (matches_any(rule->patterns, name, flags))
+        if (name_matches_any(rule->patterns, name, flags))
             return (struct call_meaning){
                 true,          rule->reason, rule->kind, rule->layout, rule->spins_on_argument,
                 rule->function};
@@ -130,19 +130,19 @@ struct call_meaning meaning_of_program_call(const char *demangled)
 
 bool is_c_library(const char *path)
 {
-    return matches_any("libc.so* libc-[0-9]* libpthread[.-]* ld-* libkrecord-*",
-                       path_basename(path), 0);
+    return name_matches_any("libc.so* libc-[0-9]* libpthread[.-]* ld-* libkrecord-*",
+                            path_basename(path), 0);
 }
 
 bool is_io_library(const char *path)
 {
-    return matches_any("liburing[.-]* libaio[.-]*", path_basename(path), 0);
+    return name_matches_any("liburing[.-]* libaio[.-]*", path_basename(path), 0);
 }
 
 bool is_runtime_library(const char *path)
 {
     return is_c_library(path) ||
-           matches_any("libgomp[.-]* libomp[.-]* libiomp5*", path_basename(path), 0);
+           name_matches_any("libgomp[.-]* libomp[.-]* libiomp5*", path_basename(path), 0);
 }
 
 /* Each of these objects is aligned to eight bytes, and has its pair of futex words in one eight. */

@@ -20,6 +20,9 @@ struct call_meaning {
     const char *function;   /* its public name, a constant; or NULL */
 };
 
+/* `patterns` are shell wildcards, separated by spaces, and `flags` those of fnmatch(). */
+bool name_matches_any(const char *patterns, const char *name, int flags);
+
 /* For a function of the C library or an OpenMP runtime, under any of its names. */
 struct call_meaning meaning_of_library_call(const char *name);
 /* For a function of the program, or of a language whose library is linked into it. */

@@ -2,6 +2,7 @@
 
 #include "common/base/cursor.h"
 #include "common/base/text.h"
+#include "common/stacks/go_stacks.h"
 #include "common/symbols/demangle.h"
 #include "common/unwind/arch.h"
 #include "record/locks/trace/module_symbols.h"
@@ -36,6 +37,7 @@ struct sites {
     struct id_map spin_by_place;            /* 1 for no loop, else 2 + its register */
     struct id_map tail_by_place;            /* an index of the next, plus 1 */
     VECTOR(struct code_place) tail_callers; /* of module 0 where there was no tail call */
+    VECTOR(bool) is_go;                     /* module N is at index N - 1 */
 };
 
 struct sites *sites_create(struct tracker *tracker, struct ledger *ledger,
@@ -56,6 +58,7 @@ void sites_destroy(struct sites *sites)
     id_map_deinit(&sites->spin_by_place);
     id_map_deinit(&sites->tail_by_place);
     vector_deinit(&sites->tail_callers);
+    vector_deinit(&sites->is_go);
     free(sites);
 }
 
@@ -194,9 +197,29 @@ static uint64_t start_of_condition(struct sites *sites, struct lock_ref lock, ui
     return object->size == sizeof(pthread_cond_t) || lock.address < start ? start : lock.address;
 }
 
+static bool is_in_go(struct sites *sites, uint32_t module)
+{
+    while (sites->is_go.count < module) {
+        const struct elf_file *file =
+            tracker_module_file(sites->tracker, (uint32_t)sites->is_go.count + 1);
+        vector_push(&sites->is_go, file && file_is_go(file));
+    }
+    return module && sites->is_go.items[module - 1];
+}
+
+void sites_note_runtime(struct sites *sites, uint32_t pid)
+{
+    const struct code_place *places;
+    const size_t count = tracker_last_places(sites->tracker, &places);
+    for (size_t i = 0; i < count; i++)
+        if (is_in_go(sites, places[i].module))
+            ledger_add_hidden_locks(sites->ledger, pid, "Go");
+}
+
 struct wait_site sites_of_wait(struct sites *sites, uint32_t pid, uint32_t stack,
                                const struct futex_call *call)
 {
+    sites_note_runtime(sites, pid);
     struct stack_reading reading = read_stack(sites);
     struct call_meaning *meaning = &reading.meaning;
     struct lock_ref lock = {0};

@@ -20,6 +20,8 @@ uint32_t sites_unwind_user(struct tracker *tracker, struct raw_stack stack);
 /* `call` is the futex wait that the thread is in; or NULL. */
 struct wait_site sites_of_wait(struct sites *sites, uint32_t pid, uint32_t stack,
                                const struct futex_call *call);
+/* Notes a runtime whose locks cannot be seen, if the stack shows one. sites_of_wait() does too. */
+void sites_note_runtime(struct sites *sites, uint32_t pid);
 /* The stack of a release, with the function put back that a tail call took out of it. */
 uint32_t sites_of_release(struct sites *sites, uint32_t stack);
 /* False unless the sample is spinning for a lock. */

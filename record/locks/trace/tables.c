@@ -6,6 +6,7 @@ static void destroy_thread(struct traced_thread *thread)
 {
     thread_leave_sleepers(thread);
     vector_deinit(&thread->release.owed);
+    vector_deinit(&thread->queuing.held);
     free(thread);
 }
 

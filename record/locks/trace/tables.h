@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/locks/trace/machine.h"
+#include "record/locks/trace/queuing.h"
 
 #include <sys/queue.h>
 
@@ -41,20 +42,24 @@ struct pending_wait {
     uint64_t site_seen_ns; /* of a site that was observed from outside */
     uint64_t start_ns, end_ns;
     uint64_t asleep_ns, runqueue_ns;
-    struct wake wake; /* the last one, if it has a thread */
+    uint64_t unseen_ns; /* the part of asleep_ns whose waking was not seen */
+    bool slept, timed_out;
+    struct waker waker;   /* of its last sleep */
+    uint64_t woken_ns;    /* or 0 */
+    uint64_t unblamed_ns; /* of that sleep, where the waker released no futex that we know */
 };
 
 struct owed_blame {
-    uint32_t waiting_thread;
+    uint32_t waiting_thread, waiter_stack;
     uint64_t blame_ns;
 };
 
-/* A futex wake in progress. Its stack comes only when the call returns. */
+/* A futex wake in progress. Its stack comes only when it wakes someone. */
 struct pending_release {
     uint64_t address; /* 0 if there is none */
     struct lock_ref lock;
     VECTOR(struct owed_blame) owed;
-    bool had_waited; /* to begin the hold that this ends */
+    uint32_t stack;
 };
 
 /* A FUTEX_LOCK_PI that could never succeed, after which glibc sleeps on a word of its stack. */
@@ -73,6 +78,13 @@ struct traced_thread {
     } state;
     uint64_t since_ns;
     uint64_t early_waking_ns; /* of a waking that came while it was still on the CPU */
+    struct waker early_waker;
+    uint32_t parent_pid; /* of a process that was seen to start */
+    uint32_t cpu;        /* where it last ran, plus 1; or 0 */
+    bool has_run;        /* since its queuing was told */
+    bool exited;
+    struct thread_span span; /* what the sink has not had yet */
+    struct queuing queuing;
     struct pending_wait wait;
     struct pending_release release;
     struct refused_lock refused;
@@ -94,6 +106,12 @@ struct machine_tables {
     struct id_map word_by_key;
     size_t kept_words; /* when words were last forgotten */
 };
+
+/* Records of different CPUs can be slightly out of order. */
+static inline uint64_t elapsed_ns(uint64_t from_ns, uint64_t to_ns)
+{
+    return to_ns > from_ns ? to_ns - from_ns : 0;
+}
 
 void tables_deinit(struct machine_tables *tables);
 

@@ -1,6 +1,5 @@
 #include "record/locks/trace/tail_calls.h"
 
-#include "common/base/text.h"
 #include "record/locks/functions/instruction.h"
 #include "record/locks/trace/rules.h"
 
@@ -41,7 +40,7 @@ bool tail_caller_find(struct module_symbols *symbols, struct code_place caller,
 {
     struct binary *binary = module_symbols_binary(symbols, caller.module);
     const struct symbol *called = binary ? binary_direct_callee(binary, caller.address) : NULL;
-    if (!called || (called->name && string_ends_with(called->name, "@plt")))
+    if (!called || (called->flags & SYMBOL_PLT))
         return false;
     const uint64_t jump = find_jump(binary, called);
     *missing = (struct code_place){caller.module, jump ? jump : called->start};

@@ -32,5 +32,11 @@ MUST_CHECK struct error *lock_tracepoints_init(struct lock_tracepoints *tracepoi
 /* Accepts one that failed. */
 void lock_tracepoints_deinit(struct lock_tracepoints *tracepoints);
 
+/* Every tracepoint's record has them after its 16-bit type. */
+static inline uint8_t tracepoint_flags(struct bytes record)
+{
+    return record.size > 2 ? record.data[2] : 0;
+}
+
 /* Samples every hit, with its fields and without the kernel's frames. */
 struct perf_event_attr tracepoint_attr(const struct tracepoint *tracepoint);
