@@ -1,5 +1,6 @@
 #include "common/locks/wait_pass.h"
 
+#include "common/locks/wakers.h"
 #include "common/profile/passes.h"
 
 struct pass {
@@ -8,6 +9,7 @@ struct pass {
     void *context;
     const struct input *input;
     double share;
+    waker_shares wakers;
 };
 
 static uint32_t stack_of(const struct pass *pass, uint32_t id)
@@ -27,8 +29,43 @@ static uint64_t cut_start_ns(const struct pass *pass, uint64_t start_ns)
     return axis_time_ns(pass->input, MAX(start_ns, window.from_ns));
 }
 
+static enum role_evidence judge(const struct lock_catalog *catalog, const struct seen_waits *seen)
+{
+    const struct lock_identity *lock = &catalog->locks.items[seen->key.lock];
+    switch (seen->key.reason) {
+    case WAIT_RUNQUEUE:
+        return EVIDENCE_NO_CPU;
+    case WAIT_SLEEP:
+        return EVIDENCE_SLEEP;
+    case WAIT_JOIN:
+        return EVIDENCE_JOIN;
+    case WAIT_LOCK:
+        return lock_is_idle(lock) ? EVIDENCE_NEVER_WOKEN : EVIDENCE_EXCLUSION;
+    default:
+        return seen->manner.timeout == TIMEOUT_EXPIRED ? EVIDENCE_TIMER : EVIDENCE_NONE;
+    }
+}
+
+static void add_manner_and_wakers(struct pass *pass, struct seen_waits *seen)
+{
+    struct wait_manner *manner = &seen->manner;
+    *manner = seen->single ? seen->single->manner : seen->tally->manner;
+    manner->entry = manner->entry < WAIT_ENTRY_COUNT ? manner->entry : ENTRY_UNKNOWN;
+    manner->timeout = manner->timeout < WAIT_TIMEOUT_COUNT ? manner->timeout : TIMEOUT_UNKNOWN;
+    manner->kernel_stack = stack_of(pass, manner->kernel_stack);
+    if (seen->single)
+        wakers_of_single(&pass->wakers, pass->input, seen->single);
+    else
+        wakers_of_tally(&pass->wakers, pass->input, seen->tally);
+    VECTOR_EACH (part, &pass->wakers) {
+        part->count = seen->single ? 1 : share_of(part->count, pass->share);
+        part->wait_ns = share_of(part->wait_ns, pass->share);
+    }
+    seen->wakers = (typeof(seen->wakers))LIST_OF(pass->wakers);
+}
+
 /* Takes it with the file's key and times. */
-static void visit_waits(const struct pass *pass, struct seen_waits seen)
+static void visit_waits(struct pass *pass, struct seen_waits seen)
 {
     if (!pass->visitor->waits)
         return;
@@ -38,6 +75,9 @@ static void visit_waits(const struct pass *pass, struct seen_waits seen)
     key->function = catalog_function(pass->catalog, pass->input, key->function);
     key->thread = input_thread(pass->input, key->thread);
     key->stack = stack_of(pass, key->stack);
+    add_manner_and_wakers(pass, &seen);
+    seen.evidence = judge(pass->catalog, &seen);
+    seen.role = evidence_role(seen.evidence);
     seen.contends =
         key->reason == WAIT_LOCK && !lock_is_idle(&pass->catalog->locks.items[key->lock]);
     seen.input = pass->input;
@@ -87,12 +127,32 @@ static void visit_calls(const struct pass *pass, struct call_tally calls)
         pass->visitor->calls(pass->context, &calls);
 }
 
+static void visit_span(const struct pass *pass, struct thread_span span)
+{
+    const struct query *query = pass->catalog->query;
+    const double share = filter_share(query, pass->input, span.from_ns, span.to_ns);
+    span.thread = input_thread(pass->input, span.thread);
+    if (share <= 0 || !is_selected(pass, span.thread))
+        return;
+    const uint64_t length_ns = filter_overlap_ns(query, pass->input, span.from_ns, span.to_ns);
+    const uint64_t from_ns = cut_start_ns(pass, span.from_ns), to_ns = from_ns + length_ns;
+    pass->visitor->span(
+        pass->context,
+        &(struct thread_span){span.thread, from_ns, to_ns, share_of(span.running_ns, share),
+                              share_of(span.switches, share), share_of(span.preemptions, share),
+                              share_of(span.migrations, share),
+                              span.began && from_ns == axis_time_ns(pass->input, span.from_ns),
+                              span.ended && to_ns == axis_time_ns(pass->input, span.to_ns)});
+}
+
 static void on_interval(void *context, const struct input *input, const void *record)
 {
     const struct wait_interval_record *interval = record;
     struct pass *pass = context;
     pass->input = input;
     const struct query *query = pass->catalog->query;
+    for (size_t i = 0; pass->visitor->span && i < interval->spans.count; i++)
+        visit_span(pass, interval->spans.items[i]);
     pass->share = filter_share(query, pass->input, interval->from_ns, interval->to_ns);
     if (pass->share <= 0)
         return;
@@ -177,4 +237,5 @@ void wait_pass(const struct lock_catalog *catalog, const struct wait_visitor *vi
     };
     struct pass pass = {catalog, visitor, context};
     profile_each_record(catalog->profile, handlers, ARRAY_COUNT(handlers), &pass);
+    vector_deinit(&pass.wakers);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/locks/catalog.h"
+#include "common/locks/roles.h"
 #include "common/query/filter.h"
 
 /* One long wait, or a tally of short ones. */
@@ -12,7 +13,11 @@ struct seen_waits {
     const struct input *input;
     struct wait_key key;
     enum selection selection; /* by the filters on threads and stacks, for the visitor to apply */
-    bool contends;            /* for a lock, and not idly */
+    enum wait_role role;      /* the same under every filter. Its runqueue_ns has no role */
+    enum role_evidence evidence;
+    bool contends; /* for a lock, as far as is known: it counts for --weight lock */
+    struct wait_manner manner;
+    LIST(struct waker_share) wakers; /* their times add up to times.wait_ns, but for rounding */
     uint64_t count;
     struct wait_times times; /* the parts never exceed the whole */
     uint64_t longest_ns;
@@ -31,6 +36,8 @@ struct wait_visitor {
     void (*use)(void *context, const struct use_tally *use);
     void (*calls)(void *context, const struct call_tally *calls);
     void (*deadlock)(void *context, const struct deadlock_record *deadlock);
+    /* On the time axis, and cut to --time with its figures in proportion. */
+    void (*span)(void *context, const struct thread_span *span);
 };
 
 void wait_pass(const struct lock_catalog *catalog, const struct wait_visitor *visitor,
