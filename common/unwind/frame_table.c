@@ -1,6 +1,7 @@
 #include "common/unwind/frame_table.h"
 
 #include "common/base/text.h"
+#include "common/unwind/epilogue.h"
 #include "common/unwind/rule_compiler.h"
 
 #include <pthread.h>
@@ -142,6 +143,15 @@ static enum rule_kind kind_without_description(const struct frame_table *table, 
     return is_signal_return(table, address) ? RULE_SIGNAL_RETURN : RULE_UNDESCRIBED;
 }
 
+static const struct unwind_rule *rule_without_description(const struct frame_table *table, uint64_t address,
+                                                          struct interner *store)
+{
+    const enum rule_kind kind = kind_without_description(table, address);
+    const bool readable = kind == RULE_UNDESCRIBED && table->arch == &arch_x86_64 && file_may_hold_musl(table->file);
+    const struct unwind_rule *rule = readable ? epilogue_rule_in_file(table->file, address, store) : NULL;
+    return rule ? rule : rule_of_kind(kind);
+}
+
 const struct unwind_rule *frame_table_rule(struct frame_table *table, uint64_t address,
                                            struct interner *store)
 {
@@ -152,7 +162,7 @@ const struct unwind_rule *frame_table_rule(struct frame_table *table, uint64_t a
     if (!rule)
         rule = rule_compile(table->debug_frames, address, table->arch, store);
     if (!rule)
-        return rule_of_kind(kind_without_description(table, address));
+        return rule_without_description(table, address, store);
     table->bytes += FUNCTION_COST_BYTES;
     /* Some aarch64 kernels describe their signal frame as a bare frame record, without the pc. */
     if (rule->interrupts && is_signal_return(table, address))

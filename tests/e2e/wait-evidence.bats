@@ -77,6 +77,18 @@ assert_timeouts() {
     assert_between "$(fact '.spans | map(select(.thread == "client")) | total(.switches - .preemptions)')" 60 200
 }
 
+@test "under musl, conditions and joins are what they are under glibc" {
+    [[ $(uname -m) == x86_64 ]] && command -v musl-gcc >/dev/null || skip "needs musl-gcc on x86-64"
+    for linking in -pie -static; do
+        WORKLOAD_CC=musl-gcc compile musl wait_evidence.c $linking
+        SCENES=./musl play trace row
+        assert_woken lock_row commit
+        assert_blamed lock_row commit
+        assert_equal "$(manner lock_row), $(manner row)" "cond syscall futex none, join syscall futex none"
+        assert_equal "$(fact 'under("client", "main") | most(.stack | has_frame("[truncated]"))' | xargs)" "false false"
+    done
+}
+
 @test "a pipe and a socket name the recorded process that wrote, and a child its parent's wait" {
     for scene in pipe loopback; do
         play trace $scene
@@ -124,6 +136,17 @@ assert_timeouts() {
     read_facts
     # The total of the kernel includes the time before the command began.
     assert_between "$(fact '.waits | total(.runqueue_ns)')" "$(<truth) * 0.95 - 30000000" "$(<truth) * 1.05 + 10000000"
+}
+
+@test "with switches only, long waits have their system call, and lives add up" {
+    need_root
+    enter_user_directory
+    as_user krecord --check | grep -q '^ *tracepoints *no' || skip "needs a user who may not trace"
+    (($(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0) == 0)) || skip "needs ptrace_scope 0"
+    as_user sh -c 'sleep 2 & sleep 0.2; krecord --locks -p $! -d 0.5; kill $!'
+    read_facts
+    assert_equal "$(fact '.waits | most("\(.reason) \(.syscall) \(.timeout) \(.open)")')" "sleep clock_nanosleep set true"
+    assert_lives_add_up
 }
 
 @test "waits at a reused address keep their own stacks" {

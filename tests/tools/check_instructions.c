@@ -2,7 +2,7 @@
  * Compares the x86-64 decoder that places probes with `objdump -d --insn-width=15`, which it reads
  * from standard input. It prints each disagreement, then how many it knew and how many it did not.
  */
-#include "record/locks/functions/instruction.h"
+#include "common/unwind/instruction.h"
 
 #include <stdio.h>
 #include <stdlib.h>

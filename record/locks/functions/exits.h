@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/base/vector.h"
-#include "record/locks/functions/instruction.h"
+#include "common/unwind/instruction.h"
 
 #define EXIT_LIMIT 8
 

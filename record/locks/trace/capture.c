@@ -346,6 +346,9 @@ uint32_t capture_prepare(struct capture *capture)
 {
     const struct session_target *target = session_target(capture->setup.session);
     uint32_t measures = MEASURES_THREADS | MEASURES_MIGRATIONS;
+    const struct task self = {capture->census.own_pid, capture->census.own_pid};
+    if (!capture->setup.tracepoints && !capture->setup.exact && procfs_queued_ns(self) != NOT_MEASURED)
+        measures |= MEASURES_RUNQUEUE;
     if (!capture->setup.tracepoints)
         return measures;
     measures |= MEASURES_WAKERS | MEASURES_SIGNAL_BLAME | MEASURES_TIMEOUTS;

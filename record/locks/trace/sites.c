@@ -5,6 +5,7 @@
 #include "common/stacks/go_stacks.h"
 #include "common/symbols/demangle.h"
 #include "common/unwind/arch.h"
+#include "common/unwind/epilogue.h"
 #include "record/locks/trace/module_symbols.h"
 #include "record/locks/trace/rules.h"
 #include "record/locks/trace/tail_calls.h"
@@ -21,6 +22,7 @@
 struct place_facts {
     bool in_runtime;
     bool in_openmp;
+    bool in_musl;
     bool is_raw_system_call;
     struct call_meaning as_library, as_program;
     /* Of the function that it calls, whose own frame a tail call may have replaced. */
@@ -90,6 +92,7 @@ static struct place_facts study_place(struct sites *sites, struct code_place pla
     if (!file)
         return facts;
     facts.in_runtime = is_runtime_library(file->name);
+    facts.in_musl = file_may_hold_musl(file);
     facts.in_openmp = facts.in_runtime && strstr(file->name, "libgomp");
     const char *name = module_symbols_function(&sites->symbols, place);
     if (name) {
@@ -131,6 +134,7 @@ struct stack_reading {
     struct call_meaning meaning;
     bool in_c_library;
     uint32_t leaf_module;
+    bool in_musl;
 };
 
 /* The frames that may be a runtime's come first. In a static program, any may. */
@@ -163,7 +167,7 @@ static struct stack_reading read_stack(struct sites *sites)
         return (struct stack_reading){0};
     const struct place_facts leaf = facts_of(sites, places[0]);
     struct stack_reading reading = {read_library_frames(sites, places, count),
-                                    leaf.in_runtime && !leaf.is_raw_system_call, places[0].module};
+                                    leaf.in_runtime && !leaf.is_raw_system_call, places[0].module, leaf.in_musl};
     if (reading.in_c_library)
         return reading;
     for (size_t i = 0; i < MIN(count, PROGRAM_FRAME_LIMIT + 1) && !reading.meaning.known; i++)
@@ -223,7 +227,9 @@ struct wait_site sites_of_wait(struct sites *sites, uint32_t pid, uint32_t stack
     struct stack_reading reading = read_stack(sites);
     struct call_meaning *meaning = &reading.meaning;
     struct lock_ref lock = {0};
-    if (call)
+    if (call && reading.in_musl && meaning->layout == LAYOUT_GLIBC)
+        lock = lock_of_musl_call(meaning, *call, pid);
+    else if (call)
         lock = lock_of_futex_call(meaning, *call, pid, reading.in_c_library);
     else if (meaning->reason == WAIT_LOCK || meaning->reason == WAIT_COND)
         *meaning = (struct call_meaning){0};

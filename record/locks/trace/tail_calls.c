@@ -1,6 +1,6 @@
 #include "record/locks/trace/tail_calls.h"
 
-#include "record/locks/functions/instruction.h"
+#include "common/unwind/instruction.h"
 #include "record/locks/trace/rules.h"
 
 #define FUNCTION_LIMIT_BYTES (64 * 1024)

@@ -1,4 +1,4 @@
-#include "record/locks/functions/instruction.h"
+#include "common/unwind/instruction.h"
 
 #include "common/base/cursor.h"
 
