@@ -22,13 +22,23 @@ endif
 # V=1 shows whole commands.
 quiet = $(if $(V),,@printf '  %-4s %s\n' '$(1)' '$@';)
 
+# Waits are captured in the kernel if clang and libbpf 1.0 are there. BPF=no leaves that out.
+BPF_CC ?= clang
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -std=gnu11 -I. \
+	-idirafter /usr/include/$(shell uname -m)-linux-gnu
+ifndef BPF
+BPF := $(shell echo LIBBPF_MAJOR_VERSION | $(BPF_CC) $(BPF_FLAGS) -include bpf/libbpf_version.h \
+	-E -P - 2>/dev/null | grep -q '^[1-9]' && echo yes)
+endif
+BPF_LEFT_OUT = %.bpf.c record/locks/kernel/programs$(if $(filter yes,$(BPF)),_absent).c
+
 sources_in = $(sort $(shell find $(1) -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 COMMON_OBJECTS := $(call objects_of,$(call sources_in,common))
 # These run inside other programs, and are no part of krecord.
 PRELOAD_SOURCES := $(wildcard record/*/preload/*.c)
 RECORD_OBJECTS := $(call objects_of, \
-	$(filter-out $(PRELOAD_SOURCES) record/api/%,$(call sources_in,record)))
+	$(filter-out $(PRELOAD_SOURCES) $(BPF_LEFT_OUT) record/api/%,$(call sources_in,record)))
 REPORT_OBJECTS := $(call objects_of,$(call sources_in,report))
 ANNOTATE_OBJECTS := $(call objects_of,$(call sources_in,annotate))
 TOOLS = $(BUILD)/krecord $(BUILD)/kreport $(BUILD)/kannotate

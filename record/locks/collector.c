@@ -3,6 +3,7 @@
 
 #include "common/base/text.h"
 #include "common/cli/message.h"
+#include "record/locks/kernel/kernel.h"
 #include "record/locks/probes/probes.h"
 #include "record/locks/probes/uprobes.h"
 #include "record/locks/trace/capture.h"
@@ -41,6 +42,7 @@ struct locks {
 
     struct ledger *ledger;
     struct exact *exact;
+    struct kernel_capture *kernel;
     struct capture *capture;
     struct probes *probes;
 };
@@ -49,6 +51,7 @@ static void locks_destroy(void *state)
 {
     struct locks *locks = state;
     probes_destroy(locks->probes);
+    kernel_capture_destroy(locks->kernel);
     capture_destroy(locks->capture);
     exact_destroy(locks->exact);
     if (locks->ledger)
@@ -76,6 +79,9 @@ static struct error *choose_mode(struct locks *locks, const struct lock_options 
     if (options->holds == HOLDS_ALL)
         return error_usage("--lock-holds all needs --locks=exact: trace mode sees only the holds "
                            "that follow a wait");
+    AUTO_ERROR struct error *why_not_kernel = kernel_capture_create(&locks->kernel);
+    if (!why_not_kernel)
+        return NULL;
     locks->why_not_trace = lock_tracepoints_init(&locks->tracepoints);
     if (locks->why_not_trace && !automatic)
         return error_failed("cannot trace locks: %s; or use %s", locks->why_not_trace->message,
@@ -152,9 +158,10 @@ static struct error *locks_start(void *state)
     struct locks *locks = state;
     const bool tracing = locks->mode == LOCK_MODE_TRACE;
     locks->ledger = ledger_create(session_writer(locks->session), session_tracker(locks->session));
-    locks->capture =
-        capture_create(&(struct capture_setup){locks->session, locks->ledger, &locks->selection,
-                                               tracing ? &locks->tracepoints : NULL, locks->exact});
+    locks->capture = capture_create(
+        &(struct capture_setup){locks->session, locks->ledger, &locks->selection,
+                                tracing && !locks->kernel ? &locks->tracepoints : NULL,
+                                locks->exact, .fed = locks->kernel != NULL});
     const uint32_t always = MEASURES_OFF_CPU | MEASURES_DEADLOCKS | capture_prepare(locks->capture);
     if (locks->exact)
         exact_start(locks->exact, locks->ledger, always);
@@ -164,6 +171,8 @@ static struct error *locks_start(void *state)
     explain_mode(locks);
     if (locks->probes)
         probes_start(locks->probes, locks->ledger, locks->command);
+    if (locks->kernel)
+        TRY(kernel_capture_start(locks->kernel, locks->session, locks->capture));
     return capture_start(locks->capture);
 }
 
@@ -174,6 +183,8 @@ static void locks_tick(void *state, uint64_t time_ns)
         exact_tick(locks->exact, time_ns);
     if (locks->probes)
         probes_tick(locks->probes, time_ns);
+    if (locks->kernel)
+        kernel_capture_tick(locks->kernel);
     capture_tick(locks->capture, time_ns);
     ledger_tick(locks->ledger, time_ns);
 }
@@ -183,6 +194,8 @@ static void locks_pause(void *state, bool paused, uint64_t time_ns)
     struct locks *locks = state;
     if (locks->exact)
         exact_pause(locks->exact, paused, time_ns);
+    if (locks->kernel)
+        kernel_capture_pause(locks->kernel, paused, time_ns);
     capture_pause(locks->capture, paused, time_ns);
 }
 
@@ -191,6 +204,8 @@ static void locks_finish(void *state, uint64_t time_ns)
     struct locks *locks = state;
     if (locks->exact)
         exact_finish(locks->exact, time_ns);
+    if (locks->kernel)
+        kernel_capture_finish(locks->kernel, time_ns);
     capture_finish(locks->capture, time_ns);
     if (locks->probes)
         probes_finish(locks->probes);
@@ -209,8 +224,14 @@ static void locks_check(capability_visitor *visit, void *context)
 {
     CLEANUP(lock_tracepoints_deinit) struct lock_tracepoints tracepoints;
     CLEANUP(uprobes_deinit) struct uprobes uprobes;
+    struct kernel_capture *kernel = NULL;
+    report_capability(visit, context, "waits by BPF", kernel_capture_create(&kernel),
+                      "--locks=trace uses it: it costs less, and sees every waker");
+    const bool by_bpf = kernel != NULL;
+    kernel_capture_destroy(kernel);
     report_capability(visit, context, "tracepoints", lock_tracepoints_init(&tracepoints),
-                      "futex and scheduler events, for --locks=trace");
+                      by_bpf ? "futex and scheduler events, should BPF be unavailable"
+                             : "futex and scheduler events, which --locks=trace uses");
     report_capability(visit, context, "uprobes", uprobes_init(&uprobes),
                       "the program's own functions, for --lock-functions");
     report_capability(visit, context, "exact locks", exact_check(),

@@ -59,7 +59,7 @@ struct event_set *event_set_create(struct hub *hub, const struct event_request *
     set->request.attrs = attrs;
     set->request.cpus = NULL;
     set->stands_by = request->stands_by;
-    set->shows_owner = request->ring != RING_NONE &&
+    set->shows_owner = request->ring != RING_NONE && !request->filtered_in_kernel &&
                        (attrs[0].type != PERF_TYPE_TRACEPOINT || request->fires_in_owner);
     for (uint32_t i = 0; i < hub->settings.cpus->count; i++)
         if (is_wanted(hub, request, hub->settings.cpus->items[i]))
@@ -80,6 +80,15 @@ void event_set_destroy(struct event_set *set)
 bool event_set_was_on_duty(const struct event_set *set, uint64_t clock_ns)
 {
     return clock_ns >= set->handed_over_clock_ns ? !set->stands_by : set->stands_by;
+}
+
+int event_set_descriptor(const struct event_set *set, size_t index, uint32_t *cpu)
+{
+    if (index >= set->leaders.count)
+        return -1;
+    const struct open_event *event = &set->hub->events.items[set->leaders.items[index]];
+    *cpu = (uint32_t)event->cpu;
+    return event->fd;
 }
 
 /* ECHILD means that a task is being forked or is exiting, and has only part of the group. */

@@ -50,6 +50,8 @@ struct event_request {
     /* A tracepoint that fires only for the running task; those of wake-ups also reach the woken. */
     bool fires_in_owner;
     bool stands_by; /* it stays off until event_set_hand_over() */
+    /* One event for each CPU, whatever the targets: a BPF program keeps other tasks out of it. */
+    bool filtered_in_kernel;
 
     void *context;
     void (*on_sample)(void *context, size_t member, const struct perf_sample *sample);
@@ -76,6 +78,9 @@ struct event_reading {
 typedef void reading_visitor(void *context, const struct event_reading *reading);
 /* Without a visitor, it only renews the last readings. */
 void event_set_read(struct event_set *set, reading_visitor *visit, void *context);
+
+/* The descriptor of a set that is filtered in the kernel, for its nth CPU; -1 after the last. */
+int event_set_descriptor(const struct event_set *set, size_t index, uint32_t *cpu);
 
 /* Closes it for good, as when it fires too often. Its last readings remain. */
 void event_set_stop(struct event_set *set);

@@ -204,7 +204,9 @@ static struct error *open_and_start(struct event_set *set, struct event_site sit
     const struct hub *hub = set->hub;
     const size_t first = set->leaders.count;
     struct error *error = open_groups(set, site, SIZE_MAX);
-    if (set->index == 0 ? !hub->settings.launched : hub->enabled)
+    /* No exec enables a CPU's event. Its filter waits for that instead. */
+    const bool awaits_exec = set->request.filtered_in_kernel && hub->settings.enable_on_exec;
+    if (set->index == 0 ? !hub->settings.launched : hub->enabled || awaits_exec)
         switch_groups(set, first, set->leaders.count, true);
     return error;
 }
@@ -254,7 +256,8 @@ struct error *hub_open_all(struct hub *hub, struct event_site site, bool newborn
     hub->may_overlap |= newborn;
     for (uint32_t shows_owner = 0; shows_owner < 2; shows_owner++)
         VECTOR_EACH (set, &hub->sets)
-            if (!(*set)->stopped && (*set)->shows_owner == shows_owner)
+            if (!(*set)->stopped && !(*set)->request.filtered_in_kernel &&
+                (*set)->shows_owner == shows_owner)
                 TRY(open_and_start(*set, site));
     close_trials(hub);
     return NULL;

@@ -48,6 +48,7 @@ static struct error *plan(struct session *session)
     TRY(sampling_plan(&session->sampling, session, options));
     session->shown_target =
         (struct session_target){.kind = session->target.kind,
+                                .cgroup_fd = session->target.cpu_site.cgroup_fd,
                                 .scope = session->sampling.scope,
                                 .call_graph = options->call_graph,
                                 .frequency_hz = session->sampling.frequency_hz,

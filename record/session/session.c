@@ -85,7 +85,8 @@ struct error *session_open_events(struct session *session, const struct event_re
 {
     struct event_set *added = NULL;
     TRY(hub_add_set(session->hub, request, &added));
-    TRY(session_place_events(session, added));
+    TRY(request->filtered_in_kernel ? hub_open_set(added, (struct event_site){.whole_cpu = true})
+                                    : session_place_events(session, added));
     if (set)
         *set = added;
     return NULL;

@@ -12,6 +12,7 @@ struct session;
 struct session_target {
     enum target_kind kind;
     u32_vector pids; /* launched or attached; tracker_each_thread() also has their children */
+    int cgroup_fd;   /* its directory, if the target is a cgroup */
     enum scope scope;
     enum call_graph call_graph;
     uint64_t frequency_hz;

@@ -5,9 +5,11 @@ SHELL_FILES = $(sort $(shell find tests scripts -name '*.bats' -o -name '*.bash'
 	$(shell grep -rlE '^.!(/usr/bin/env bash|/bin/sh)' scripts tests .ci))
 TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
+TIDY_FLAGS = $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(PROJECT_CPPFLAGS) -Irecord/api -std=gnu11)
+
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(PROJECT_CPPFLAGS) -Irecord/api -std=gnu11 2>$@ || { cat $@; false; }
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) 2>$@ || { cat $@; false; }
 
 .PHONY: lint lint-structure lint-format lint-shell lint-python lint-script lint-tidy lint-gcc lint-clang
 .PHONY: format

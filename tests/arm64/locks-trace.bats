@@ -1,6 +1,7 @@
 # Trace mode, deadlocks and probes on aarch64, and system-wide.
 load ../e2e/lib/guest
 load ../e2e/lib/locks-trace
+load ../e2e/lib/locks-kernel
 
 KINDS=(rwlock semaphore spinlock cond barrier)
 
@@ -11,6 +12,7 @@ setup_file() {
     guest_compile std locks_std.cc
     guest_compile omp locks_omp.c -fopenmp
     guest_compile user_locks user_locks.cc
+    guest_compile causes wait_causes.c
     local record='krecord --locks=trace --embed lines --scope user'
     for scene in 'counter 50000' 'atomic 50000' holders tail sleep "${KINDS[@]/%/ 5}"; do
         guest_job "${scene% *}" <<<"$record -- scenes $scene >truth.json"
@@ -28,6 +30,18 @@ setup_file() {
     guest_job some_cpus <<<"$record -d 0.1 -a -C 0"
     guest_job system_tangle <<<"futex_lock tangle >printed & until [ -s printed ]; do sleep 0.1; done
         $record -d 0.5 -a; kill \$!"
+    guest_job check <<<"krecord --check"
+    guest_job tracepoints <<<"KPROF_NO_BPF=1 $record -- scenes holders >truth.json"
+    for scene in timer child; do
+        guest_job $scene <<<"$record -- causes $scene >truth.json"
+    done
+    guest_job network <<<"ip link set lo up; $record -- causes receiver | causes sender"
+    guest_job cgroup <<<"mkdir -p /sys/fs/cgroup/service/inner
+        $record --cgroup /service 2>log & until grep -q recording log; do sleep 0.1; done
+        causes timer
+        sh -c 'echo \$\$ >/sys/fs/cgroup/service/inner/cgroup.procs; sleep 0.01; causes child; sleep 0.01
+            echo \$\$ >/sys/fs/cgroup/cgroup.procs; causes timer; true'
+        kill \$!; wait \$!"
     # Counted instructions make the guest's clock independent of the load on this machine.
     guest_boot --icount
 }
@@ -85,4 +99,26 @@ setup_file() {
     assert_equal "$(first_lock .lock)" shared_lock
     check_holders
     assert_equal "$(query '[.rows[].thread | select(test("^(krecord|kworker|rcu_)"))] | length' locks --by thread)" 0
+}
+
+@test "all that was through BPF, and the tracepoints serve without it" {
+    guest_result check
+    grep -Eq '^waits by BPF +yes' <<<"$output"
+    guest_result tracepoints
+    check_holders
+}
+
+@test "a timer, a child and the network are told apart as wakers" {
+    for scene in timer child network; do
+        guest_result $scene
+        read_facts
+        check_$scene
+    done
+}
+
+@test "a cgroup's recording has what runs inside it, and nothing else" {
+    guest_result cgroup
+    read_facts
+    check_child
+    assert_equal "$(fact 'under("await_timer") | length')" 0
 }

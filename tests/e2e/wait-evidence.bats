@@ -1,14 +1,11 @@
 # What the recorder stores of each wait: its system call, timeout and waker, and its thread's life.
 # shellcheck disable=SC2016,SC2154 # jq has variables of its own; background sets $pid
 load lib/common
+load lib/wait-facts
 
 setup_file() {
     export SCENES=$BATS_FILE_TMPDIR/scenes
     compile "$SCENES" wait_evidence.c
-}
-
-read_facts() {
-    /usr/bin/python3 "$ROOT/tests/e2e/lib/wait_facts.py" krecord.data >facts.json
 }
 
 # play MODE SCENE [OPTION...]
@@ -16,15 +13,6 @@ play() {
     if [[ $1 == trace ]]; then need_lock_tracing; else need_sampling; fi
     timeout 60 krecord --locks="$1" "${@:3}" -- "$SCENES" "$2" >truth
     read_facts
-}
-
-# fact FILTER, where under(F) gives the sleeps under that function.
-fact() {
-    "$JQ" -r 'def has_frame($name): split(";") | index($name) != null;
-        def under($name): [.waits[] | select(.reason != "runqueue" and (.stack | has_frame($name)))];
-        def total(f): map(f) | add;
-        def most(f): group_by(f) | max_by(total(.wait_ns))[0] | f;
-        '"$1" facts.json
 }
 
 # assert_true NANOSECONDS: within 5% of what the workload printed.

@@ -8,7 +8,6 @@
 #include "record/locks/trace/procfs.h"
 #include "record/locks/trace/wakers.h"
 
-#define STACK_COPY_BYTES (8 * 1024)
 /* A sleep this long is looked at through /proc. */
 #define LONG_SLEEP_NS (100 * NS_PER_MS)
 #define CENSUS_INTERVAL_NS NS_PER_S
@@ -42,9 +41,10 @@ struct capture *capture_create(const struct capture_setup *setup)
         (struct booking){setup->ledger, setup->exact, setup->selection->patterns.count > 0};
     capture->machine = machine_create(booking_sink(&capture->booking));
     capture->sites = sites_create(capture->tracker, setup->ledger, setup->selection);
-    capture->inspector = (struct inspector){
-        setup->session, setup->ledger, capture->machine, capture->sites,
-        setup->tracepoints && session_target(setup->session)->kind == TARGET_SYSTEM};
+    capture->inspector =
+        (struct inspector){setup->session, setup->ledger, capture->machine, capture->sites,
+                           setup->fed || (setup->tracepoints &&
+                                          session_target(setup->session)->kind == TARGET_SYSTEM)};
     capture->kernel.tracker = capture->tracker;
     census_init(&capture->census, capture->tracker, session_target(setup->session)->kind);
     return capture;
@@ -64,15 +64,52 @@ void capture_destroy(struct capture *capture)
     free(capture);
 }
 
-static bool task_of(struct capture *capture, uint32_t pid, uint32_t tid, struct task *task)
+struct wait_machine *capture_machine(struct capture *capture)
+{
+    return capture->machine;
+}
+
+struct sites *capture_sites(struct capture *capture)
+{
+    return capture->sites;
+}
+
+bool capture_task(struct capture *capture, uint32_t pid, uint32_t tid, struct task *task)
 {
     return !capture->paused && census_task(&capture->census, pid, tid, task);
+}
+
+static bool is_traced(const struct capture *capture)
+{
+    return capture->setup.tracepoints || capture->setup.fed;
 }
 
 static uint64_t field(const struct capture *capture, const struct perf_sample *sample,
                       enum lock_tracepoint point, size_t index)
 {
     return tracepoint_field(&capture->setup.tracepoints->points[point], index, sample->raw);
+}
+
+uint32_t capture_unwind(struct capture *capture, const struct raw_stack *stack)
+{
+    /* A task that has never been in user mode passes for 32-bit, but has no stack. */
+    if (stack->is_32_bit && stack->memory.size)
+        session_note(capture->setup.session, "locks-32-bit",
+                     "the kernel does not trace the futex calls of 32-bit programs, so the locks "
+                     "of pid %u are not measured. Their waits are only time off the CPU",
+                     stack->pid);
+    return sites_unwind_user(capture->tracker, *stack);
+}
+
+static bool keeps_kernel_stacks(const struct capture *capture)
+{
+    const struct session_target *target = session_target(capture->setup.session);
+    return target->scope != SCOPE_USER && target->call_graph != CALL_GRAPH_NONE;
+}
+
+uint32_t capture_kernel_stack(struct capture *capture, struct bytes frames)
+{
+    return keeps_kernel_stacks(capture) ? kernel_frames_stack(&capture->kernel, frames) : 0;
 }
 
 /* 0 if the thread has had its share of unwinding for now. */
@@ -82,14 +119,14 @@ static uint32_t user_stack(struct capture *capture, const struct perf_sample *sa
         capture->missing_stacks++;
         return 0;
     }
-    return sites_unwind_user(capture->tracker, sample->stack);
+    return capture_unwind(capture, &sample->stack);
 }
 
 static void on_futex_enter(void *context, UNUSED size_t member, const struct perf_sample *sample)
 {
     struct capture *capture = context;
     struct task task;
-    if (task_of(capture, sample->stack.pid, sample->stack.tid, &task))
+    if (capture_task(capture, sample->stack.pid, sample->stack.tid, &task))
         machine_futex_enter(
             capture->machine, task, sample->time_ns,
             futex_call_from(field(capture, sample, TRACE_FUTEX_ENTER, ENTER_ADDRESS),
@@ -102,7 +139,7 @@ static void on_futex_exit(void *context, UNUSED size_t member, const struct perf
 {
     struct capture *capture = context;
     struct task task;
-    if (!task_of(capture, sample->stack.pid, sample->stack.tid, &task))
+    if (!capture_task(capture, sample->stack.pid, sample->stack.tid, &task))
         return;
     const int64_t result = (int64_t)field(capture, sample, TRACE_FUTEX_EXIT, EXIT_RESULT);
     machine_futex_exit(capture->machine, task, sample->time_ns, result);
@@ -125,7 +162,7 @@ static struct waker waker_of(struct capture *capture, const struct perf_sample *
         machine_knows(capture->machine, tid) || census_has(&capture->census, tid);
     const struct waking_sample waking = {
         .flags = tracepoint_flags(sample->raw),
-        .is_recorded = may_be_recorded && task_of(capture, pid, tid, &task),
+        .is_recorded = may_be_recorded && capture_task(capture, pid, tid, &task),
         .kernel = kernel_frames_read(&capture->kernel, kernel_chain(sample)),
         .in_kernel_thread = has_stack && !sample->stack.registers.size,
     };
@@ -175,9 +212,8 @@ static void describe_entry(struct capture *capture, const struct perf_sample *sa
     const struct kernel_reading kernel = kernel_frames_read(&capture->kernel, kernel_chain(sample));
     site->manner.entry = kernel.entry;
     site->awaits_disk = kernel.awaits_disk;
-    if (sleeps && capture->kernel.symbols.symbols.count &&
-        session_target(capture->setup.session)->scope != SCOPE_USER)
-        site->manner.kernel_stack = kernel_frames_stack(&capture->kernel, kernel_chain(sample));
+    if (sleeps && capture->kernel.symbols.symbols.count)
+        site->manner.kernel_stack = capture_kernel_stack(capture, kernel_chain(sample));
     struct registers registers;
     if (kernel.entry != ENTRY_SYSCALL ||
         !registers_load(&registers, HOST_ARCH->sample_layout, sample->stack.registers))
@@ -195,16 +231,10 @@ static void on_switch_stack(void *context, UNUSED size_t member, const struct pe
 {
     struct capture *capture = context;
     struct task task;
-    if (!task_of(capture, sample->stack.pid, sample->stack.tid, &task))
+    if (!capture_task(capture, sample->stack.pid, sample->stack.tid, &task))
         return;
     census_learn_tid(&capture->census, (uint32_t)field(capture, sample, TRACE_SWITCH, SWITCH_TID),
                      task.tid);
-    /* A task that has never been in user mode passes for 32-bit, but has no stack. */
-    if (sample->stack.is_32_bit && sample->stack.memory.size)
-        session_note(capture->setup.session, "locks-32-bit",
-                     "the kernel does not trace the futex calls of 32-bit programs, so the locks "
-                     "of pid %u are not measured. Their waits are only time off the CPU",
-                     task.pid);
     const uint32_t stack = user_stack(capture, sample);
     const uint64_t state = field(capture, sample, TRACE_SWITCH, SWITCH_STATE);
     const bool sleeps = state & STATE_SLEEPING;
@@ -224,7 +254,7 @@ static void on_switch(void *context, const struct perf_switch *change)
 {
     struct capture *capture = context;
     struct task task;
-    if (!task_of(capture, change->pid, change->tid, &task))
+    if (!capture_task(capture, change->pid, change->tid, &task))
         return;
     if (task.tid == capture->launched_tid && change->out) {
         machine_running(capture->machine, task, change->time_ns);
@@ -247,13 +277,15 @@ static void on_cpu_sample(void *context, const struct perf_sample *sample, uint3
 {
     struct capture *capture = context;
     struct task task;
-    if (!task_of(capture, sample->stack.pid, sample->stack.tid, &task))
+    if (!capture_task(capture, sample->stack.pid, sample->stack.tid, &task))
         return;
     machine_running(capture->machine, task, sample->time_ns);
     sites_note_runtime(capture->sites, task.pid);
-    if (!capture->setup.tracepoints)
+    if (!is_traced(capture))
         return;
-    const struct futex_call *call = machine_current_call(capture->machine, task.tid);
+    /* A source that feeds us has stacks of its own, and may tell of a futex call only later. */
+    const struct futex_call *call =
+        capture->setup.fed ? NULL : machine_current_call(capture->machine, task.tid);
     const uint64_t frequency_hz = session_target(capture->setup.session)->frequency_hz;
     struct wait_site site;
     if (call) {
@@ -274,7 +306,7 @@ static void on_birth(void *context, const struct task_change *born, uint64_t tim
 {
     struct capture *capture = context;
     struct task task;
-    if (task_of(capture, born->pid, born->tid, &task))
+    if (capture_task(capture, born->pid, born->tid, &task))
         machine_birth(capture->machine, task, born->parent_pid, time_ns);
 }
 
@@ -282,18 +314,22 @@ static void on_task_end(void *context, uint32_t pid, uint32_t tid, uint64_t time
 {
     struct capture *capture = context;
     struct task task;
-    if (exec || !machine_knows(capture->machine, tid) || !task_of(capture, pid, tid, &task))
+    if (exec || !machine_knows(capture->machine, tid) || !capture_task(capture, pid, tid, &task))
         return;
     inspector_read_queuing(&capture->inspector, task);
     machine_exit(capture->machine, task, time_ns);
 }
 
-static void on_lost_events(void *context, UNUSED uint64_t time_ns, uint64_t count)
+void capture_on_lost(struct capture *capture, uint64_t count)
 {
-    struct capture *capture = context;
     capture->lost_events += count;
     ledger_add_lost(capture->setup.ledger, count);
     machine_on_lost(capture->machine);
+}
+
+static void on_lost_events(void *context, UNUSED uint64_t time_ns, uint64_t count)
+{
+    capture_on_lost(context, count);
 }
 
 static void on_lost_stacks(void *context, UNUSED uint64_t time_ns, uint64_t count)
@@ -347,11 +383,15 @@ uint32_t capture_prepare(struct capture *capture)
     const struct session_target *target = session_target(capture->setup.session);
     uint32_t measures = MEASURES_THREADS | MEASURES_MIGRATIONS;
     const struct task self = {capture->census.own_pid, capture->census.own_pid};
-    if (!capture->setup.tracepoints && !capture->setup.exact && procfs_queued_ns(self) != NOT_MEASURED)
+    if (!is_traced(capture) && !capture->setup.exact && procfs_queued_ns(self) != NOT_MEASURED)
         measures |= MEASURES_RUNQUEUE;
-    if (!capture->setup.tracepoints)
+    if (!is_traced(capture))
         return measures;
     measures |= MEASURES_WAKERS | MEASURES_SIGNAL_BLAME | MEASURES_TIMEOUTS;
+    const uint32_t of_frames =
+        MEASURES_SYSCALLS | (keeps_kernel_stacks(capture) ? MEASURES_KERNEL_STACKS : 0);
+    if (capture->setup.fed)
+        return measures | of_frames | MEASURES_EVERY_WAKER;
     if (target->call_graph == CALL_GRAPH_NONE)
         return measures;
     AUTO_ERROR struct error *error = kernel_frames_load(&capture->kernel);
@@ -361,9 +401,7 @@ uint32_t capture_prepare(struct capture *capture)
                      error->message);
         return measures;
     }
-    return measures | MEASURES_SYSCALLS |
-           (target->scope == SCOPE_USER ? 0 : MEASURES_KERNEL_STACKS) |
-           (target->kind == TARGET_SYSTEM ? MEASURES_EVERY_WAKER : 0);
+    return measures | of_frames | (target->kind == TARGET_SYSTEM ? MEASURES_EVERY_WAKER : 0);
 }
 
 /* The command was born before events began. */
@@ -375,7 +413,7 @@ static void note_launch(struct capture *capture, uint32_t pid)
 
 struct error *capture_start(struct capture *capture)
 {
-    for (size_t i = 0; i < ARRAY_COUNT(sources); i++)
+    for (size_t i = 0; i < ARRAY_COUNT(sources) && !capture->setup.fed; i++)
         TRY(open_source(capture, &sources[i]));
     session_observe_samples(capture->setup.session, on_cpu_sample, capture);
     session_observe_task_births(capture->setup.session, on_birth, capture);

@@ -446,23 +446,40 @@ static struct futex_word *identify_word(struct wait_machine *machine, uint32_t p
     return word;
 }
 
-void machine_set_site(struct wait_machine *machine, struct task task, uint64_t time_ns,
-                      struct wait_site site)
+static void locate_call(struct wait_machine *machine, struct traced_thread *thread,
+                        struct wait_site site)
 {
-    struct traced_thread *thread = running_thread(machine, task, time_ns);
     struct pending_wait *wait = &thread->wait;
-    if (wait->phase != PHASE_IN_CALL) {
-        thread->next_site = site;
-        return;
-    }
     if (!site.manner.kernel_stack)
         site.manner.kernel_stack = wait->site.manner.kernel_stack;
     wait->site = site;
     wait->has_site = true;
-    identify_word(machine, task.pid, wait->call.address, site);
+    identify_word(machine, thread->task.pid, wait->call.address, site);
     struct futex_use *use = thread_use(thread, wait->call.address);
     use->wait_stack = site.stack;
     use->wait_function = site.function;
+}
+
+void machine_set_site(struct wait_machine *machine, struct task task, uint64_t time_ns,
+                      struct wait_site site)
+{
+    struct traced_thread *thread = running_thread(machine, task, time_ns);
+    if (thread->wait.phase == PHASE_IN_CALL)
+        locate_call(machine, thread, site);
+    else
+        thread->next_site = site;
+}
+
+void machine_amend_site(struct wait_machine *machine, uint32_t tid, struct wait_site site)
+{
+    struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
+    if (!thread || thread->state == THREAD_RUNNING || thread->wait.presumed)
+        return;
+    thread->wait.site_seen_ns = 0;
+    if (thread->wait.phase == PHASE_IN_CALL)
+        locate_call(machine, thread, site);
+    else if (thread->wait.phase == PHASE_OFF_CPU)
+        thread->wait.site = site;
 }
 
 void machine_presume_asleep(struct wait_machine *machine, struct task task, uint64_t since_ns,

@@ -76,6 +76,8 @@ uint32_t machine_release_stack(const struct wait_machine *machine, uint32_t tid)
  * happen. */
 void machine_set_site(struct wait_machine *machine, struct task task, uint64_t time_ns,
                       struct wait_site site);
+/* Describes it again, with what was learned at its end, before the thread is switched in. */
+void machine_amend_site(struct wait_machine *machine, uint32_t tid, struct wait_site site);
 
 /* The thread was asleep before any event was captured. `futex` may be zeroed. */
 void machine_presume_asleep(struct wait_machine *machine, struct task task, uint64_t since_ns,

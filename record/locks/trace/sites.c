@@ -130,13 +130,6 @@ static void refine(struct call_meaning *meaning, struct call_meaning outer)
         *meaning = outer;
 }
 
-struct stack_reading {
-    struct call_meaning meaning;
-    bool in_c_library;
-    uint32_t leaf_module;
-    bool in_musl;
-};
-
 /* The frames that may be a runtime's come first. In a static program, any may. */
 static struct call_meaning read_library_frames(struct sites *sites, const struct code_place *places,
                                                size_t count)
@@ -159,7 +152,7 @@ static struct call_meaning read_library_frames(struct sites *sites, const struct
     return meaning;
 }
 
-static struct stack_reading read_stack(struct sites *sites)
+struct stack_reading sites_read_stack(struct sites *sites)
 {
     const struct code_place *places;
     const size_t count = tracker_last_places(sites->tracker, &places);
@@ -167,7 +160,8 @@ static struct stack_reading read_stack(struct sites *sites)
         return (struct stack_reading){0};
     const struct place_facts leaf = facts_of(sites, places[0]);
     struct stack_reading reading = {read_library_frames(sites, places, count),
-                                    leaf.in_runtime && !leaf.is_raw_system_call, places[0].module, leaf.in_musl};
+                                    leaf.in_runtime && !leaf.is_raw_system_call, places[0].module,
+                                    leaf.in_musl};
     if (reading.in_c_library)
         return reading;
     for (size_t i = 0; i < MIN(count, PROGRAM_FRAME_LIMIT + 1) && !reading.meaning.known; i++)
@@ -224,7 +218,12 @@ struct wait_site sites_of_wait(struct sites *sites, uint32_t pid, uint32_t stack
                                const struct futex_call *call)
 {
     sites_note_runtime(sites, pid);
-    struct stack_reading reading = read_stack(sites);
+    return sites_of_reading(sites, sites_read_stack(sites), pid, stack, call);
+}
+
+struct wait_site sites_of_reading(struct sites *sites, struct stack_reading reading, uint32_t pid,
+                                  uint32_t stack, const struct futex_call *call)
+{
     struct call_meaning *meaning = &reading.meaning;
     struct lock_ref lock = {0};
     if (call && reading.in_musl && meaning->layout == LAYOUT_GLIBC)
@@ -297,7 +296,7 @@ bool sites_of_spin(struct sites *sites, const struct raw_stack *sample, uint32_t
     const struct spin_loop loop = spin_loop_at(sites, places[0]);
     if (!loop.found)
         return false;
-    const struct call_meaning meaning = read_stack(sites).meaning;
+    const struct call_meaning meaning = sites_read_stack(sites).meaning;
     if (meaning.reason != WAIT_LOCK)
         return false;
     struct lock_ref lock = {sample->pid, meaning.kind, LOCK_ADDRESS_OTHER};

@@ -3,9 +3,18 @@
 
 #include "record/locks/functions/selection.h"
 #include "record/locks/trace/machine.h"
+#include "record/locks/trace/rules.h"
 #include "record/locks/trace/spin.h"
 
 struct sites;
+
+/* What a stack says, whichever lock it is waiting for. */
+struct stack_reading {
+    struct call_meaning meaning;
+    bool in_c_library;
+    uint32_t leaf_module;
+    bool in_musl;
+};
 
 /* The arguments must outlive it. A lock whose function the selection leaves out is not named. */
 struct sites *sites_create(struct tracker *tracker, struct ledger *ledger,
@@ -15,8 +24,13 @@ void sites_destroy(struct sites *sites);
 /* Leaves out the kernel's frames. 0 for a thread that has no others. */
 uint32_t sites_unwind_user(struct tracker *tracker, struct raw_stack stack);
 
+/* As sites_of_wait(), for a stack that was read earlier. */
+struct wait_site sites_of_reading(struct sites *sites, struct stack_reading reading, uint32_t pid,
+                                  uint32_t stack, const struct futex_call *call);
+
 /* These are about the stack that the tracker unwound last, whose id is `stack`. */
 
+struct stack_reading sites_read_stack(struct sites *sites);
 /* `call` is the futex wait that the thread is in; or NULL. */
 struct wait_site sites_of_wait(struct sites *sites, uint32_t pid, uint32_t stack,
                                const struct futex_call *call);

@@ -8,6 +8,8 @@ unset DEBUGINFOD_URLS
 # Hides the PMU, so that a sample is a tick of the CPU clock on every machine. With cycles the kernel
 # finds the period by trial, anew in each thread, and no count of samples could be asserted.
 export KPROF_MACHINE_ROOT=$ROOT/tests/e2e/lib
+# Under this second name, a file tests the capture of waits that serves where BPF cannot.
+[[ $BATS_TEST_FILENAME != *-tracepoints.bats ]] || export KPROF_NO_BPF=1
 # The suite asks over a thousand queries, and jq 1.6 takes ten times as long to start.
 JQ=jq
 ! type -P gojq >/dev/null || JQ=gojq

@@ -69,3 +69,13 @@ need_32_bit_x86() {
         skip "needs a compiler for 32-bit x86"
     "$program" || skip "needs a kernel that runs 32-bit x86"
 }
+
+need_bpf() {
+    need_root
+    need_linux 5.15 "for the BPF programs"
+    [[ -r /sys/kernel/btf/vmlinux ]] || skip "the kernel has no BTF"
+    [[ -e $KPROF_BUILD/obj/record/locks/kernel/waits.bpf.o ]] || skip "built without BPF"
+    local capabilities
+    capabilities=0x$(sed -n 's/^CapEff:\s*//p' /proc/self/status)
+    ((capabilities >> 38 & capabilities >> 39 & 1)) || skip "needs CAP_PERFMON and CAP_BPF"
+}

@@ -1,0 +1,114 @@
+/*
+ * What the programs in the kernel and their loader agree on. Only a recorded thread ever writes an
+ * event, about itself, so no other process shows in the rings. Times are the kernel's monotonic
+ * clock, and pids are those of the recorder's namespace.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#define KERNEL_FRAME_LIMIT 32
+#define KERNEL_ARGUMENT_COUNT 4
+#define KERNEL_NAME_BYTES 16
+#define KERNEL_NO_SYSCALL (-1)
+#define KERNEL_32_BIT_SYSCALL (-2) /* which is numbered otherwise */
+
+enum kernel_scope {
+    KERNEL_SCOPE_NOBODY,
+    KERNEL_SCOPE_FROM_EXEC, /* the chosen processes once they exec, and their descendants */
+    KERNEL_SCOPE_CHOSEN,    /* the chosen processes, and those that they start */
+    KERNEL_SCOPE_CGROUP,
+    KERNEL_SCOPE_EVERYONE,
+};
+
+/* The programs' only global. */
+struct kernel_control {
+    __u64 cgroup_id;
+    __u64 pid_namespace; /* this and the next are learned in the first census */
+    __u32 pid_level;
+    __u32 scope;
+    __u32 own_pid;
+    __u32 epoch; /* changing it makes every call path new again */
+};
+
+/*
+ * A call path is a hash of where the thread stands: see sampling.bpf.h. It stands for the stack
+ * that last came with it. `coarse` leaves out the return addresses, and so is known more often.
+ */
+struct kernel_path {
+    __u32 fine, coarse;
+};
+
+enum kernel_waker {
+    KERNEL_WAKER_NONE,
+    KERNEL_WAKER_RECORDED,
+    KERNEL_WAKER_OUTSIDE,
+    KERNEL_WAKER_KERNEL_THREAD,
+    KERNEL_WAKER_TIMER,
+    KERNEL_WAKER_DISK,
+    KERNEL_WAKER_NETWORK,
+    KERNEL_WAKER_INTERRUPT,
+};
+
+struct kernel_waking {
+    __u64 clock_ns;
+    __u32 waker;                  /* enum kernel_waker */
+    __u32 pid, tid;               /* 0 for a process that the recorder's namespace does not have */
+    struct kernel_path path;      /* of a recorded waker */
+    char name[KERNEL_NAME_BYTES]; /* of any other */
+};
+
+enum kernel_stay_flag {
+    KERNEL_STAY_PREEMPTED = 1,
+    KERNEL_STAY_UNINTERRUPTIBLE = 2,
+    KERNEL_STAY_FOR_DISK = 4,
+    KERNEL_STAY_STOPPED = 8, /* by a signal or a debugger */
+};
+
+/* A stay off the CPU. */
+struct kernel_stay {
+    struct kernel_path path;
+    __s16 syscall;
+    __u16 flags;
+    __u32
+        arguments[KERNEL_ARGUMENT_COUNT]; /* the low halves of its second to fifth, for timeouts */
+};
+
+/* The end of a stay. It is known on another thread's time, and told with this one's next event. */
+struct kernel_return {
+    __u64 clock_ns; /* 0 if there is none to tell */
+    struct kernel_waking waking;
+    struct kernel_stay stay;
+    __u16 cpu;
+    __u8 sampled; /* the event's stack is that of the stay too */
+    __u8 frame_count;
+};
+
+/* The start of a futex call, which is also told with the next event. */
+struct kernel_futex_call {
+    __u64 clock_ns; /* 0 if there is none to tell */
+    __u64 address;
+    __u32 value;
+    __u16 operation;
+    __u16 timed;
+};
+
+enum kernel_event_kind {
+    KERNEL_EVENT_RUNS,       /* only what was left to tell */
+    KERNEL_EVENT_EXITS,      /* it tells no more, but may still wake those who wait for that */
+    KERNEL_EVENT_LEAVES,     /* the CPU, for `stay` */
+    KERNEL_EVENT_WAKES,      /* from stay.path; `number` is the tid, or 0 if it is not yet asleep */
+    KERNEL_EVENT_FUTEX_ENDS, /* with the result `number`; a wait that never slept has stay.path */
+};
+
+struct kernel_event {
+    __u32 kind;
+    __u32 pid, tid;
+    __s32 number;
+    struct kernel_stay stay;
+    __u32 ends_call; /* a wake is the only one that its futex call may make */
+    struct kernel_futex_call call;
+    /* An event ends here if it has no return, and otherwise after the frames that there are. */
+    struct kernel_return returned;
+    __u64 frames[KERNEL_FRAME_LIMIT]; /* of the kernel during the stay, innermost first */
+};

@@ -1,0 +1,64 @@
+/* Writes a thread's event to the recorder's rings. */
+#pragma once
+
+#include "record/locks/kernel/sampling.bpf.h"
+
+/* An event for each CPU. Those of the second add the user's registers and stack. */
+struct {
+    __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+    __type(key, __u32);
+    __type(value, __u32);
+} plain_output SEC(".maps"), stack_output SEC(".maps");
+
+static __always_inline void forget_return(struct recorded_thread *state)
+{
+    state->event.returned.clock_ns = 0;
+    state->event.returned.sampled = false;
+    state->event.returned.frame_count = 0;
+}
+
+static __always_inline __u32 event_bytes(const struct kernel_event *event)
+{
+    __u64 count = event->returned.frame_count;
+    barrier_var(count);
+    if (!event->returned.clock_ns || count > KERNEL_FRAME_LIMIT)
+        return offsetof(struct kernel_event, returned);
+    return offsetof(struct kernel_event, frames) + count * sizeof(__u64);
+}
+
+/*
+ * It fails while the recording is paused, or the ring is full. The end of a stay whose start was
+ * told is then kept, or that stay would seem to last for ever. Returns whether a stack was told.
+ */
+static __always_inline bool tell(void *context, struct recorded_thread *state,
+                                 enum kernel_event_kind kind, bool with_stack)
+{
+    struct kernel_event *event = &state->event;
+    event->kind = kind;
+    const __u32 size = event_bytes(event);
+    struct task_struct *task = bpf_get_current_task_btf();
+    if (event->returned.sampled && user_state_of_task(task).stack_pointer != state->stack_pointer)
+        event->returned.sampled = false;
+    const bool stack_told =
+        (with_stack || event->returned.sampled) && !(task->flags & PF_EXITING) &&
+        !bpf_perf_event_output(context, &stack_output, BPF_F_CURRENT_CPU, event, size);
+    const bool told = stack_told || !bpf_perf_event_output(context, &plain_output,
+                                                           BPF_F_CURRENT_CPU, event, size);
+    if (stack_told)
+        remember_path(event->stay.path);
+    event->call.clock_ns = 0;
+    event->returned.sampled = false;
+    if (told || !state->leaving_told)
+        forget_return(state);
+    if (told)
+        state->leaving_told = kind == KERNEL_EVENT_LEAVES;
+    return stack_told;
+}
+
+static __always_inline void tell_return(void *context, struct recorded_thread *state)
+{
+    if (!state->event.returned.clock_ns)
+        return;
+    state->event.stay = (struct kernel_stay){0};
+    tell(context, state, KERNEL_EVENT_RUNS, false);
+}

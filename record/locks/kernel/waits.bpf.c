@@ -1,0 +1,229 @@
+/*
+ * Runs in the kernel, and tells the recorder of its threads' stays off the CPU, their wakers and
+ * their futex calls. What a thread does between two events is gathered in its state, so a sleep
+ * costs two small records, and any other futex call mostly one or none.
+ */
+#include "record/locks/kernel/interrupts.bpf.h"
+#include "record/locks/kernel/stays.bpf.h"
+
+#include <linux/futex.h>
+
+/* The kernel keeps its helpers that read memory and write samples for such licences. */
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+#define FUTEX_COMMAND_MASK 0x1f
+#define FUTEX_WAITING_COMMANDS                                                                    \
+    (1 << FUTEX_WAIT | 1 << FUTEX_WAIT_BITSET | 1 << FUTEX_WAIT_REQUEUE_PI | 1 << FUTEX_LOCK_PI | \
+     1 << FUTEX_LOCK_PI2)
+/* Uses of a call path, beside the flags of a stay. */
+#define USE_WAKE 0x100
+#define USE_UNSLEPT_WAIT 0x200
+
+/* Scheduling. */
+
+TRACEPOINT(sched_switch)
+{
+    struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
+    struct recorded_thread *state = running(previous, meet(previous));
+    if (state && has_left_cgroup(previous)) {
+        tell_return(arguments, state);
+        bpf_task_storage_delete(&threads, previous);
+    } else if (state) {
+        leave_cpu(arguments, previous, state, (bool)arguments[0]);
+    }
+    state = state_of(next);
+    if (state && !state->exited)
+        return_to_cpu(next, state);
+    return 0;
+}
+
+static __always_inline void tell_wake(void *context, struct task_struct *task,
+                                      struct recorded_thread *waker, struct recorded_thread *woken,
+                                      __u64 now_ns)
+{
+    const struct kernel_path path = path_of(waker, user_state_of_task(task), USE_WAKE);
+    const __u64 left_ns = woken->left_ns;
+    woken->waking = (struct kernel_waking){now_ns, KERNEL_WAKER_RECORDED, waker->event.pid,
+                                           waker->event.tid, path};
+    if (!running(task, waker))
+        return;
+    const struct kernel_futex_call *call = &waker->event.call;
+    waker->event.ends_call =
+        waker->in_futex && (call->operation & FUTEX_COMMAND_MASK) == FUTEX_WAKE && call->value == 1;
+    waker->in_futex &= !waker->event.ends_call;
+    waker->event.stay = (struct kernel_stay){path};
+    waker->event.number = woken->on_cpu ? 0 : (__s32)woken->event.tid;
+    tell(context, waker, KERNEL_EVENT_WAKES,
+         deserves_stack(path, BUDGET_WHILE_FEW, now_ns) ||
+             (!woken->on_cpu && left_ns < now_ns && wins_by_length(now_ns - left_ns, now_ns)));
+}
+
+/* It may come a moment before the thread has left the CPU. The last one ends the stay. */
+TRACEPOINT(sched_waking)
+{
+    struct recorded_thread *woken = state_of((void *)arguments[0]);
+    if (!woken)
+        return 0;
+    const __u64 now_ns = bpf_ktime_get_ns();
+    struct task_struct *task = bpf_get_current_task_btf();
+    /* The sender of a packet is named if it is recorded. Any other is the network. */
+    const enum kernel_waker cause =
+        delivers_own_packet(task) && state_of(task) ? KERNEL_WAKER_NONE : interrupt_cause();
+    if (cause || !task->pid) {
+        woken->waking = (struct kernel_waking){now_ns, cause ? cause : KERNEL_WAKER_INTERRUPT};
+        return 0;
+    }
+    struct recorded_thread *waker = meet(task);
+    if (waker == woken)
+        return 0;
+    if (waker) {
+        tell_wake(arguments, task, waker, woken, now_ns);
+        return 0;
+    }
+    woken->waking = (struct kernel_waking){
+        now_ns, task->flags & PF_KTHREAD ? KERNEL_WAKER_KERNEL_THREAD : KERNEL_WAKER_OUTSIDE,
+        pid_of(task)};
+    BPF_CORE_READ_STR_INTO(&woken->waking.name, task, group_leader, comm);
+    return 0;
+}
+
+/* System calls. */
+
+static __always_inline struct kernel_futex_call futex_call_of(const void *registers)
+{
+    return (struct kernel_futex_call){
+        bpf_ktime_get_ns(), syscall_argument(registers, 0), syscall_argument(registers, 2),
+        syscall_argument(registers, 1), syscall_argument(registers, 3) != 0};
+}
+
+TRACEPOINT(sys_enter)
+{
+    const void *registers = (const void *)arguments[0];
+    if ((long)arguments[1] != futex_syscall() || user_state_of(registers).syscall < 0)
+        return 0;
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct recorded_thread *state = running(task, meet(task));
+    if (!state)
+        return 0;
+    const struct kernel_futex_call call = futex_call_of(registers);
+    const bool waits = FUTEX_WAITING_COMMANDS >> (call.operation & FUTEX_COMMAND_MASK) & 1;
+    state->event.call = call;
+    state->in_futex = true;
+    const __u64 word = 1ULL << mix(0, call.address) % 64;
+    state->call_matters = waits || state->awaited_words & word;
+    state->awaited_words = waits ? state->awaited_words | word : state->awaited_words & ~word;
+    state->unslept_wait_ns = waits ? call.clock_ns : 0;
+    return 0;
+}
+
+/* A hot lock makes these by the million, each shorter than the working out of its path. */
+static __always_inline struct kernel_path path_of_unslept_wait(struct recorded_thread *state,
+                                                               struct user_state user)
+{
+    if (state->unslept.address != state->event.call.address ||
+        state->unslept.stack_pointer != user.stack_pointer ||
+        state->unslept.clock_ns + 100 * US < state->unslept_wait_ns) {
+        state->unslept.path = path_of(state, user, USE_UNSLEPT_WAIT);
+        state->unslept.address = state->event.call.address;
+        state->unslept.stack_pointer = user.stack_pointer;
+        state->unslept.clock_ns = state->unslept_wait_ns;
+    }
+    return state->unslept.path;
+}
+
+TRACEPOINT(sys_exit)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct recorded_thread *state = running(task, state_of(task));
+    if (!state)
+        return 0;
+    if (state->in_futex && !state->call_matters && state->event.call.clock_ns) {
+        state->event.call.clock_ns = 0;
+        state->in_futex = false;
+    }
+    if (!state->in_futex) {
+        tell_return(arguments, state);
+        return 0;
+    }
+    struct kernel_stay stay = {.syscall = futex_syscall()};
+    const __u64 began_ns = state->unslept_wait_ns;
+    if (began_ns)
+        stay.path = path_of_unslept_wait(state, user_state_of_task(task));
+    state->in_futex = false;
+    state->event.stay = stay;
+    state->event.number = (__s32)arguments[1];
+    tell(arguments, state, KERNEL_EVENT_FUTEX_ENDS,
+         began_ns && deserves_stack(stay.path, BUDGET_WHILE_FEW, began_ns));
+    return 0;
+}
+
+/* Births and deaths. */
+
+TRACEPOINT(task_newtask)
+{
+    struct task_struct *child = (void *)arguments[0];
+    const bool inherits =
+        control.scope < KERNEL_SCOPE_CGROUP && state_of(bpf_get_current_task_btf());
+    struct recorded_thread *state = inherits ? enrol(child) : meet(child);
+    if (!state)
+        return 0;
+    /* The recorder takes a birth for the start of a wait for a CPU. */
+    state->stay.flags = KERNEL_STAY_PREEMPTED;
+    state->left_ns = bpf_ktime_get_ns();
+    state->leaving_told = state->stack_told = true;
+    return 0;
+}
+
+/* A thread that execs takes the tid of its leader. */
+TRACEPOINT(sched_process_exec)
+{
+    struct task_struct *task = (void *)arguments[0];
+    const __u32 pid = pid_of(task);
+    if (state_of(task) ||
+        (control.scope == KERNEL_SCOPE_FROM_EXEC && !bpf_map_delete_elem(&chosen, &pid)))
+        enrol(task);
+    return 0;
+}
+
+TRACEPOINT(sched_process_exit)
+{
+    struct task_struct *task = (void *)arguments[0];
+    struct recorded_thread *state = running(task, state_of(task));
+    if (!state)
+        return 0;
+    state->event.stay = (struct kernel_stay){0};
+    tell(arguments, state, KERNEL_EVENT_EXITS, false);
+    state->exited = true;
+    return 0;
+}
+
+/*
+ * The recorder runs this over all tasks, while nothing is being told. It enrols those that it
+ * should, and writes a whole event for each stay whose end the recorder is still waiting for.
+ */
+int take_census(struct bpf_iter__task *context);
+SEC("iter/task") int take_census(struct bpf_iter__task *context)
+{
+    struct task_struct *task = context->task;
+    if (!task)
+        return 0;
+    learn_namespace(bpf_get_current_task_btf());
+    struct recorded_thread *state = meet(task);
+    if (!state && control.scope == KERNEL_SCOPE_CHOSEN && !(task->flags & PF_EXITING) &&
+        is_chosen(task))
+        state = enrol(task);
+    if (!state)
+        return 0;
+    if (task->se.sum_exec_runtime != state->ran_ns)
+        catch_up(task, state);
+    if (state->on_cpu || state->waking.clock_ns < state->left_ns)
+        state->waking.waker = KERNEL_WAKER_NONE;
+    if (!state->event.returned.clock_ns)
+        describe_stay(task, state, &state->event, state->leaving_told);
+    /* When the reader's buffer is full, it is run again for the same task. */
+    if (bpf_seq_write(context->meta->seq, &state->event, sizeof(state->event)))
+        return 0;
+    forget_return(state);
+    state->leaving_told = state->stack_told = false;
+    return 0;
+}

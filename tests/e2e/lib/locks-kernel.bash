@@ -1,0 +1,40 @@
+# What the capture through BPF must show of wait_causes.c, here and in the aarch64 guest alike. The
+# checks read facts.json, and what the workload printed from truth.json.
+
+# shellcheck source=tests/e2e/lib/wait-facts.bash
+source "$ROOT/tests/e2e/lib/wait-facts.bash"
+
+# assert_near VALUE FIELD: within 5% of that field of truth.json.
+assert_near() {
+    assert_between "$1" "$(jq ".$2 * 0.95" truth.json)" "$(jq ".$2 * 1.05" truth.json)"
+}
+
+# main_waker FUNCTION FILTER: the filter's value for the wakers of most of the function's waiting.
+main_waker() {
+    fact "under(\"$1\") | map(.wakers[]) | most($2)"
+}
+
+check_timer() {
+    assert_equal "$(fact 'under("await_timer") | map(select(.timeout == "expired" and
+        (.syscall | test("^p?poll$")) and .wakers[0].kind == "timer")) | total(.count)')" 40
+    assert_near "$(fact '.waits | map(select(.stack | has_frame("await_timer"))) | total(.wait_ns)')" wait_ns
+}
+
+check_network() {
+    assert_equal "$(main_waker await_bytes '"\(.kind) \(.pid) \(.stack)"')" "network 0 "
+}
+
+check_child() {
+    assert_equal "$(main_waker await_bytes '"\(.kind) \(.stack | has_frame("send_bytes"))"')" "thread true"
+    assert_equal "$(main_waker await_child '"\(.kind) \(.pid)"')" "thread $(fact 'under("send_bytes")[0].pid')"
+}
+
+check_wrapper() {
+    local caller
+    local -A waker=([ask_often]=answer_soon [ask_seldom]=answer_late)
+    for caller in ask_often ask_seldom; do
+        assert_near "$(fact "under(\"$caller\") | total(.wait_ns)")" $caller
+        assert_equal "$(fact "under(\"$caller\")"' | [.[].wakers[].stack | scan("answer_[a-z]+")] | unique | join(" ")')" \
+            "${waker[$caller]}"
+    done
+}

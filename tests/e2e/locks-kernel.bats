@@ -1,0 +1,150 @@
+# What only the capture through BPF can do. locks-trace.bats and wait-evidence.bats test the rest of
+# it, and under their second names the capture that it falls back to.
+# shellcheck disable=SC2154 # background sets $pid
+load lib/common
+load lib/locks-kernel
+
+setup_file() {
+    export CAUSES=$BATS_FILE_TMPDIR/causes
+    compile "$CAUSES" wait_causes.c
+}
+
+play() {
+    need_bpf
+    timeout 60 krecord --locks -- "$CAUSES" "$1" >truth.json
+    read_facts
+}
+
+# The ids of the BPF programs that a process holds.
+programs_of() {
+    cat /proc/"$1"/fdinfo/* 2>/dev/null | awk '$1 == "prog_id:" { print $2 }' | sort -u
+}
+
+none_is_loaded() {
+    local id
+    for id in "$@"; do
+        ! bpftool prog show id "$id" >/dev/null 2>&1 || return 1
+    done
+}
+
+@test "--check says which capture is in use" {
+    need_bpf
+    need_lock_tracing
+    run -0 krecord --check
+    grep -Eq '^waits by BPF +yes +--locks=trace uses it' <<<"$output"
+    KPROF_NO_BPF=1 run -0 krecord --check
+    grep -Eq '^waits by BPF +no +KPROF_NO_BPF is set' <<<"$output"
+    grep -Eq '^tracepoints +yes .*--locks=trace uses' <<<"$output"
+    enter_user_directory
+    run -0 as_user krecord --check
+    grep -Eq '^waits by BPF +no .*CAP_BPF' <<<"$output"
+}
+
+@test "without BTF, the tracepoints serve" {
+    need_bpf
+    need_lock_tracing
+    need_no_vmlinux
+    # shellcheck disable=SC2016
+    unshare -m sh -ec 'mount -t tmpfs none /sys/kernel/btf; krecord --check >check; "$@"' - \
+        krecord --locks=trace -- "$CAUSES" timer >truth.json
+    grep -Eq '^waits by BPF +no .*BTF' check
+    read_facts
+    check_timer
+}
+
+@test "fsync and a major fault are ended by the disk, and differ in the kernel" {
+    [[ $(stat -f -c %T .) =~ ^(ext2/ext3|xfs)$ ]] || skip "needs a test directory on ext4 or XFS"
+    need_kernel_names
+    play disk
+    assert_equal "$(main_waker await_sync .kind) $(main_waker await_page .kind)" "disk disk"
+    assert_contains "$(fact 'under("await_sync") | most(.kernel)')" fsync
+    assert_contains "$(fact 'under("await_page") | most(.kernel)')" filemap_fault
+}
+
+@test "a packet from outside is the network's, though its sender's thread delivers it" {
+    need_bpf
+    timeout 60 krecord --locks -- "$CAUSES" receiver | "$CAUSES" sender
+    read_facts
+    check_network
+}
+
+@test "a process outside is a waker by pid and name only, and the queuing after it is right" {
+    need_bpf
+    cp "$CAUSES" outsider
+    mkfifo requests
+    exec 4<>requests
+    background taskset -c "$(first_cpu)" ./outsider client >requests
+    # What was sent while krecord started is read at once.
+    timeout 60 krecord --locks -- taskset -c "$(first_cpu)" "$CAUSES" server <requests >truth.json
+    read_facts
+    assert_equal "$(main_waker serve '"\(.kind) \(.name) \(.pid) \(.stack)"')" "process outsider $pid "
+    assert_near "$(fact '.waits | map(select(.stack | has_frame("serve"))) | total(.runqueue_ns)')" runqueue_ns
+    assert_equal "$(fact "[.waits[], .spans[] | select(.pid == $pid)] | length")" 0
+}
+
+@test "from inside a pid namespace, a waker beyond it has a name and no pid" {
+    need_bpf
+    cp "$CAUSES" outsider
+    ./outsider client | unshare --pid --fork --mount-proc krecord --locks -- "$CAUSES" server >truth.json
+    read_facts
+    assert_equal "$(main_waker serve '"\(.kind) \(.name) \(.pid)"')" "process outsider 0"
+}
+
+@test "an attach takes in later children, and no other process of the same program" {
+    need_bpf
+    mkfifo go
+    # shellcheck disable=SC2016
+    background sh -c 'read -r _ <go; "$0" timer >other & wait' "$CAUSES"
+    # shellcheck disable=SC2016
+    background sh -c 'read -r _ <go; "$0" child; true' "$CAUSES"
+    background krecord --locks -p "$pid" 2>log
+    wait_until grep -q recording log
+    printf '\n\n' >go
+    wait "$pid"
+    read_facts
+    check_child
+    assert_equal "$(fact 'under("await_timer") | length')" 0
+}
+
+@test "a thread that runs on after its last switch is not left waiting" {
+    need_bpf
+    krecord --locks -d 0.5 -- sh -c 'sleep 0.1; while :; do :; done'
+    read_facts
+    assert_between "$(fact "(.spans | total(.running_ns)) / $(query .recording.samples)e6")" 0.8 \
+        "1.2 + $(stolen_ns) / 1e8"
+}
+
+@test "both captures agree, also when there are too many waits for a stack each" {
+    need_lock_tracing
+    local each manner='most([.reason, .syscall, .timeout, .stack, (.wakers[0] | .kind, .stack)])'
+    for each in '' 1; do
+        export KPROF_NO_BPF=$each
+        play child
+        check_child
+        fact "under(\"await_bytes\") | $manner" >"manners$each"
+        play timer
+        check_timer
+        fact "under(\"await_timer\") | $manner" >>"manners$each"
+        play wrapper
+        check_wrapper
+        fact "under(\"ask_seldom\") | $manner" >>"manners$each"
+    done
+    diff manners manners1
+}
+
+@test "nothing stays in the kernel when krecord is killed, though its command lives on" {
+    need_bpf
+    PATH=$PATH:/usr/sbin
+    command -v bpftool || skip "needs bpftool"
+    background krecord --locks -- sleep 60
+    local recorder=$pid ids
+    wait_until pgrep -P "$recorder" -x sleep >child
+    background_pids+=("$(cat child)")
+    mapfile -t ids < <(programs_of "$recorder")
+    ((${#ids[@]} > 0))
+    run -1 none_is_loaded "${ids[@]}"
+    kill -KILL "$recorder"
+    wait "$recorder" || true
+    wait_until none_is_loaded "${ids[@]}"
+    kill -0 "$(cat child)"
+}

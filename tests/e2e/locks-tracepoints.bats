@@ -1,0 +1,1 @@
+locks-trace.bats

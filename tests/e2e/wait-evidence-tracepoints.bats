@@ -1,0 +1,1 @@
+wait-evidence.bats

@@ -1,0 +1,227 @@
+/*
+ * wait_causes SCENE: waits that different things end, each in a function of its own. It prints what
+ * the waiting thread measured as JSON.
+ */
+#include "tests/workloads/burn.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define ROUNDS 40
+#define PAGE_BYTES 65536
+#define QUESTIONS 4000
+
+static int ends[2];
+static sem_t asked, answered;
+
+static void require(int condition, const char *what)
+{
+    if (!condition) {
+        perror(what);
+        exit(1);
+    }
+}
+
+static uint64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static NOINLINE void await_timer(void)
+{
+    const uint64_t start_ns = now_ns();
+    for (int i = 0; i < ROUNDS; i++)
+        poll(NULL, 0, 5);
+    printf("{\"wait_ns\": %" PRIu64 "}\n", now_ns() - start_ns);
+}
+
+static NOINLINE void await_sync(int fd)
+{
+    static char page[PAGE_BYTES] = "not a hole";
+    for (int i = 0; i < ROUNDS / 4; i++)
+        require(write(fd, page, sizeof(page)) == sizeof(page) && fsync(fd) == 0, "fsync");
+}
+
+static NOINLINE void await_page(const volatile char *pages)
+{
+    for (size_t i = 0; i < ROUNDS / 4; i++)
+        (void)pages[i * PAGE_BYTES];
+}
+
+static void use_disk(void)
+{
+    const size_t size = ROUNDS / 4 * PAGE_BYTES;
+    const int fd = open("pages", O_RDWR | O_CREAT | O_TRUNC, 0600);
+    await_sync(fd);
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+    char *pages = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+    require(pages != MAP_FAILED && madvise(pages, size, MADV_RANDOM) == 0, "mmap");
+    await_page(pages);
+}
+
+static NOINLINE void send_bytes(void)
+{
+    for (int i = 0; i < ROUNDS; i++) {
+        usleep(2000);
+        require(write(ends[1], "?", 1) == 1, "write");
+    }
+}
+
+static NOINLINE void await_bytes(void)
+{
+    char byte;
+    for (int i = 0; i < ROUNDS; i++)
+        require(read(ends[0], &byte, 1) == 1, "read");
+}
+
+/* As `receiver | sender`: the first writes its port, and the second reads it. */
+static void receive_packets(void)
+{
+    struct sockaddr_in address = {AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof(address);
+    ends[0] = socket(AF_INET, SOCK_DGRAM, 0);
+    require(bind(ends[0], (struct sockaddr *)&address, size) == 0 &&
+                getsockname(ends[0], (struct sockaddr *)&address, &size) == 0 &&
+                write(1, &address.sin_port, sizeof(address.sin_port)) > 0,
+            "bind");
+    await_bytes();
+}
+
+static void send_packets(void)
+{
+    struct sockaddr_in address = {AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    ends[1] = socket(AF_INET, SOCK_DGRAM, 0);
+    require(read(0, &address.sin_port, sizeof(address.sin_port)) > 0 &&
+                connect(ends[1], (struct sockaddr *)&address, sizeof(address)) == 0,
+            "connect");
+    send_bytes();
+}
+
+static NOINLINE void await_child(void)
+{
+    wait(NULL);
+}
+
+static void use_child(void)
+{
+    require(pipe(ends) == 0, "pipe");
+    if (fork() == 0) {
+        send_bytes();
+        usleep(50000);
+        _exit(0);
+    }
+    await_bytes();
+    await_child();
+}
+
+/* Two callers with frames of one size wait in one wrapper, far too often for a stack each. */
+static NOINLINE uint64_t ask(void)
+{
+    sem_post(&asked);
+    const uint64_t start_ns = now_ns();
+    sem_wait(&answered);
+    return now_ns() - start_ns;
+}
+
+static NOINLINE uint64_t ask_often(void)
+{
+    return ask();
+}
+
+static NOINLINE uint64_t ask_seldom(void)
+{
+    return ask();
+}
+
+static NOINLINE void answer_soon(void)
+{
+    usleep(100);
+    sem_post(&answered);
+}
+
+static NOINLINE void answer_late(void)
+{
+    usleep(800);
+    sem_post(&answered);
+}
+
+static void *answer(void *unused)
+{
+    for (int i = 0; i < QUESTIONS; i++) {
+        sem_wait(&asked);
+        (i % 10 ? answer_soon : answer_late)();
+    }
+    return unused;
+}
+
+static void use_wrapper(void)
+{
+    uint64_t often_ns = 0, seldom_ns = 0;
+    pthread_t partner;
+    sem_init(&asked, 0, 0);
+    sem_init(&answered, 0, 0);
+    pthread_create(&partner, NULL, answer, NULL);
+    for (int i = 0; i < QUESTIONS; i++)
+        *(i % 10 ? &often_ns : &seldom_ns) += (i % 10 ? ask_often : ask_seldom)();
+    pthread_join(partner, NULL);
+    printf("{\"ask_often\": %" PRIu64 ", \"ask_seldom\": %" PRIu64 "}\n", often_ns, seldom_ns);
+}
+
+/* On one CPU, `client | server`: the client keeps the CPU after each request. */
+static void be_client(void)
+{
+    while (write(1, "?", 1) == 1) {
+        BURN_MS(2);
+        usleep(2000);
+    }
+}
+
+static uint64_t queued_ns(void)
+{
+    char text[128] = "", *rest;
+    const int fd = open("/proc/thread-self/schedstat", O_RDONLY);
+    require(read(fd, text, sizeof(text) - 1) > 0 && close(fd) == 0, "schedstat");
+    strtoull(text, &rest, 10);
+    return strtoull(rest, NULL, 10);
+}
+
+static NOINLINE void serve(void)
+{
+    char requests[4096];
+    const uint64_t before_ns = queued_ns();
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    for (int i = 0; i < 2 * ROUNDS; i++)
+        require(read(0, requests, sizeof(requests)) > 0, "read");
+    printf("{\"runqueue_ns\": %" PRIu64 "}\n", queued_ns() - before_ns);
+    fflush(stdout);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*play)(void);
+    } scenes[] = {{"timer", await_timer},   {"disk", use_disk},   {"receiver", receive_packets},
+                  {"sender", send_packets}, {"child", use_child}, {"wrapper", use_wrapper},
+                  {"client", be_client},    {"server", serve}};
+    for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {
+        if (strcmp(argv[1], scenes[i].name) == 0) {
+            scenes[i].play();
+            return 0;
+        }
+    }
+    return 2;
+}
