@@ -14,6 +14,7 @@
 #define LONG_WAIT_BURST 8192
 #define ROWS_PER_SECOND 6000
 #define ROW_BURST 16384
+#define LEAST_ROWS 128 /* of an interval, so that a spent budget leaves the main call paths */
 /* An interval ends early when it holds this many rows, locks or long waits. */
 #define PENDING_LIMIT 32768
 
@@ -295,8 +296,9 @@ void ledger_flush(struct ledger *ledger, uint64_t time_ns)
 
     struct allowance *budget = &ledger->row_budget;
     allowance_refill(budget, ledger->now_ns, ROWS_PER_SECOND, ROW_BURST);
-    const size_t written = row_table_write(&ledger->rows, &ledger->locks, budget->left,
-                                           ledger->from_ns, ledger->now_ns);
+    const size_t written =
+        row_table_write(&ledger->rows, &ledger->locks, MAX(budget->left, LEAST_ROWS),
+                        ledger->from_ns, ledger->now_ns);
     budget->left -= MIN(budget->left, written);
     lock_table_forget(&ledger->locks);
     id_map_clear(&ledger->span_by_thread);

@@ -39,7 +39,8 @@ static bool follows_call(struct bytes code, size_t end)
 /* The stack is aligned at every call. If not, the path has run on from one that never returns. */
 static bool pass_call(struct code_path *path)
 {
-    const bool aligned = !path->has_called || (path->depth - path->call_depth) % CALL_ALIGNMENT == 0;
+    const bool aligned =
+        !path->has_called || (path->depth - path->call_depth) % CALL_ALIGNMENT == 0;
     path->has_called = true;
     path->call_depth = path->depth;
     return aligned;
@@ -51,7 +52,7 @@ static bool pass_wide(struct code_path *path, uint8_t rex, uint8_t opcode, const
     const uint8_t middle = rest[0] >> 3 & 7;
     const bool targets_rsp = (rest[0] & 0xc7) == (0xc0 | MACHINE_RSP) && !(rex & 1);
     if (targets_rsp && (opcode == 0x81 || opcode == 0x83)) {
-        int32_t constant = (int8_t)rest[1];
+        int32_t constant = rest[1] < 128 ? rest[1] : rest[1] - 256;
         if (opcode == 0x81)
             memcpy(&constant, rest + 1, sizeof(constant));
         path->depth += middle == 0 ? constant : -(int64_t)constant;
@@ -84,7 +85,8 @@ static bool pass_instruction(struct code_path *path, const uint8_t *bytes)
 static bool is_whole_frame(const struct code_path *path)
 {
     return path->depth >= 0 && path->depth < (int64_t)FRAME_LIMIT_BYTES &&
-           (!path->has_called || (path->depth + WORD_BYTES - path->call_depth) % CALL_ALIGNMENT == 0);
+           (!path->has_called ||
+            (path->depth + WORD_BYTES - path->call_depth) % CALL_ALIGNMENT == 0);
 }
 
 static bool find_return(struct bytes code, struct code_path *path)
@@ -128,7 +130,8 @@ static const struct unwind_rule *rule_of_path(const struct code_path *path, stru
     for (size_t i = 0; i < ARRAY_COUNT(preserved); i++) {
         const int32_t depth = (int32_t)path->popped_at[preserved[i][0]] - 1;
         if (depth >= 0)
-            rule->saved[rule->saved_count++] = (struct saved_register){depth - rule->base_offset, preserved[i][1]};
+            rule->saved[rule->saved_count++] =
+                (struct saved_register){depth - rule->base_offset, preserved[i][1]};
     }
     const size_t size = sizeof(*rule) + rule->saved_count * sizeof(*rule->saved);
     return interner_key(store, interner_add(store, rule, size));
@@ -139,8 +142,10 @@ static bool is_start_of_thread(struct bytes code, size_t end)
 {
     static const char passes_on[] = "\x48\x89\xc7\xe8"; /* mov %rax, %rdi; call */
     const size_t size = sizeof(passes_on) - 1;
-    return code.size - end >= size && !arch_x86_64.decode_call(code.data + end - CALL_WINDOW_BYTES).direct &&
-           (memcmp(code.data + end, passes_on, size) == 0 || memcmp(code.data + end, passes_on + 1, size - 1) == 0);
+    return code.size - end >= size &&
+           !arch_x86_64.decode_call(code.data + end - CALL_WINDOW_BYTES).direct &&
+           (memcmp(code.data + end, passes_on, size) == 0 ||
+            memcmp(code.data + end, passes_on + 1, size - 1) == 0);
 }
 
 const struct unwind_rule *epilogue_rule(struct bytes code, size_t position, struct interner *store)

@@ -65,7 +65,7 @@ void syscall_arguments(const struct registers *registers,
 {
     static const uint8_t x86_64[SYSCALL_ARGUMENT_COUNT] = {5, 4, 1, 10, 8, 9};
     for (size_t i = 0; i < SYSCALL_ARGUMENT_COUNT; i++)
-        arguments[i] = registers->values[HOST_ARCH == &arch_x86_64 ? x86_64[i] : i];
+        arguments[i] = registers->values[string_equal(HOST_ARCH->name, "x86_64") ? x86_64[i] : i];
 }
 
 enum timeout_form {
