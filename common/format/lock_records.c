@@ -17,7 +17,7 @@ const struct schema lock_capture_schema = SCHEMA(RECORD_LOCK_CAPTURE, R,
 #define R struct lock_record
 const struct schema lock_schema = SCHEMA(RECORD_LOCK, R,
     FIELD(R, id), FIELD(R, kind), FIELD(R, pid), FIELD(R, address), FIELD(R, name),
-    FIELD(R, first_stack), FIELD(R, life), FIELD(R, made_stack));
+    FIELD(R, first_stack), FIELD(R, life));
 #undef R
 
 #define R struct lock_function_record

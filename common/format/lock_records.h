@@ -74,7 +74,6 @@ struct lock_record {
     const char *name;     /* "symbol" or "symbol+0x8"; empty unless it lies in a global */
     uint32_t first_stack; /* of its first known user */
     uint32_t life;        /* tells apart the locks that had this address in turn */
-    uint32_t made_stack;  /* that initialised it; or 0 */
 };
 
 struct lock_function_record {

@@ -16,7 +16,6 @@ struct lock_ref {
     enum lock_kind kind; /* a LOCK_FUTEX takes the kind that any other use of the address gives */
     uint64_t address;    /* of the object, not of a futex word inside it */
     uint32_t life;       /* any number that differs for each lock that has the address in turn */
-    uint32_t made_stack; /* or 0. It is no part of the identity */
 };
 
 /* Stands for the locks that a mode could not tell apart. */

@@ -84,10 +84,6 @@ uint32_t lock_table_find(struct lock_table *table, struct lock_ref lock, uint32_
         known->record.first_stack = user_stack;
         known->changed = true;
     }
-    if (!known->record.made_stack && lock.made_stack) {
-        known->record.made_stack = lock.made_stack;
-        known->changed = true;
-    }
     return index;
 }
 

@@ -25,7 +25,7 @@ WAKER = "waker_kind waker_thread waker_stack waker_pid waker_name$"
 COUNTS = "from_ns to_ns [{group thread stack cpu? enabled_ns running_ns [counts]}]"
 FAMILY_LAYOUTS = {
     32: "mode measures long_wait_ns lost_events",
-    33: "id kind pid address name$ first_stack life made_stack",
+    33: "id kind pid address name$ first_stack life",
     34: "id name$ probed",
     35: "from_ns to_ns [{" + KEY + " count " + TIMES + " longest_ns [histogram] " + MANNER +
         " [{" + WAKER + " count wait_ns}] folded_locks}]"

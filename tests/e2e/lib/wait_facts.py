@@ -34,8 +34,7 @@ def who(thread):
 def what(lock):
     record = locks.get(lock)
     return {"lock": lock, "lock_name": record and record["name"],
-            "kind": record and KINDS[record["kind"]],
-            "made": record and stack(record["made_stack"])}
+            "kind": record and KINDS[record["kind"]]}
 
 
 def waker(share):
