@@ -18,12 +18,13 @@ void out_of_memory(size_t wanted_bytes)
 
 int main(UNUSED int argc, char **argv)
 {
-    static const struct view *const views[] = {&listing_view, &source_view, &asm_view,
-                                               &blocks_view,  &cfg_view,    &callgraph_view};
+    static const struct view *const views[] = {&listing_view,  &source_view, &asm_view,
+                                               &blocks_view,   &cfg_view,    &callgraph_view,
+                                               &waitgraph_view};
     static const struct tool tool = {
         .name = "kannotate",
         .usage = "Usage: kannotate [source|asm|blocks|cfg] [FUNCTION] [OPTIONS]\n"
-                 "       kannotate callgraph [OPTIONS]\n"
+                 "       kannotate callgraph|waitgraph [OPTIONS]\n"
                  "\n"
                  "Shows where in a function the time went, and draws call graphs. FUNCTION is a\n"
                  "name, a part of one or a symbol, by default the hottest. NAME@FILE, NAME@MODULE\n"
@@ -34,7 +35,8 @@ int main(UNUSED int argc, char **argv)
                     "  kannotate source parse --source src\n"
                     "  kannotate asm Matrix::multiply --syntax intel\n"
                     "  kannotate cfg multiply -o blocks.svg\n"
-                    "  kannotate callgraph --focus malloc -o graph.svg\n",
+                    "  kannotate callgraph --focus malloc -o graph.svg\n"
+                    "  kannotate waitgraph -o waits.svg    after krecord --locks\n",
         .views = views,
         .view_count = ARRAY_COUNT(views),
     };

@@ -22,9 +22,10 @@ struct error *page_check_output(const struct output *output)
     AUTO_ERROR struct error *no_picture = graphviz_format_of(output->path, &format);
     if (no_picture || string_equal(format, "dot"))
         return NULL;
-    return error_usage("this view is text, but %s names a picture. The views cfg and callgraph "
-                       "draw those",
-                       output->path);
+    return error_usage(
+        "this view is text, but %s names a picture. The views cfg, callgraph and waitgraph "
+        "draw those",
+        output->path);
 }
 
 struct page page_begin(const struct subject *subject, struct output *output)

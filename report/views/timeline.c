@@ -29,6 +29,8 @@ struct timeline_row {
     struct real_cell cpus_busy;
     struct real_cell load_pct;
     struct number_cell lock_wait_ns;
+    struct real_cell lock_wait_pct; /* of the most contended row's rate */
+    const char *top_wait_function;
     struct real_cell top_function_pct;
     const char *top_function;
     struct number_cell value;
@@ -46,8 +48,10 @@ static const struct column columns[] = {
     COLUMN(timeline_row, cpus_busy, "CPUs", COLUMN_REAL),
     SCREEN_COLUMN(timeline_row, load_pct, "", COLUMN_BAR),
     COLUMN(timeline_row, lock_wait_ns, "Lock wait", COLUMN_DURATION),
+    SCREEN_COLUMN(timeline_row, lock_wait_pct, "", COLUMN_BAR),
     COLUMN(timeline_row, top_function_pct, "Share", COLUMN_PERCENT),
     COLUMN(timeline_row, top_function, "Top function", COLUMN_FUNCTION),
+    DATA_COLUMN(timeline_row, top_wait_function, COLUMN_FUNCTION),
 };
 
 #define CELL(member) offsetof(struct timeline_row, member)
@@ -72,28 +76,52 @@ static const struct {
     {CELL(metrics[SYSTEM_SENT_BYTES]), "Network out/s"},
 };
 
+struct step_leader {
+    uint32_t function;
+    uint64_t weight;
+};
+
 struct timeline_step {
     struct cost cost;
     uint64_t recorded_ns; /* less than its length where there are gaps between the inputs */
     uint64_t lock_wait_ns;
-    uint32_t top_function;
-    uint64_t top_weight;
+    struct step_leader running, waiting;
+};
+
+struct function_weights {
+    struct id_map slots; /* by step and function */
+    u64_vector weights;
 };
 
 struct timeline {
     const struct query *query;
     struct steps steps;
     struct timeline_step *list;
-    struct id_map weight_slots; /* by step and function */
-    u64_vector weights;
+    struct function_weights running, waiting;
+    struct lock_catalog catalog;
     bool has_locks;
 };
 
 static void timeline_deinit(struct timeline *timeline)
 {
     free(timeline->list);
-    id_map_deinit(&timeline->weight_slots);
-    vector_deinit(&timeline->weights);
+    id_map_deinit(&timeline->running.slots);
+    vector_deinit(&timeline->running.weights);
+    id_map_deinit(&timeline->waiting.slots);
+    vector_deinit(&timeline->waiting.weights);
+    lock_catalog_deinit(&timeline->catalog);
+}
+
+static void add_weight(struct function_weights *sums, size_t step, struct step_leader added,
+                       struct step_leader *leader)
+{
+    const uint32_t slot = id_map_intern(&sums->slots, key_pair((uint32_t)step, added.function),
+                                        (uint32_t)sums->weights.count + 1);
+    if (slot > sums->weights.count)
+        vector_push(&sums->weights, 0);
+    added.weight = sums->weights.items[slot - 1] += added.weight;
+    if (added.weight > leader->weight)
+        *leader = added;
 }
 
 static void add_sample(void *context, const struct profile_sample *sample)
@@ -108,16 +136,8 @@ static void add_sample(void *context, const struct profile_sample *sample)
 
     const uint32_t function =
         frame_innermost(profile, stack_frame(profile, sample->stack))->function;
-    const uint32_t slot =
-        id_map_intern(&timeline->weight_slots, key_pair((uint32_t)index, function),
-                      (uint32_t)timeline->weights.count + 1);
-    if (slot > timeline->weights.count)
-        vector_push(&timeline->weights, 0);
-    const uint64_t weight = timeline->weights.items[slot - 1] += sample->cost.weight;
-    if (weight > step->top_weight) {
-        step->top_weight = weight;
-        step->top_function = function;
-    }
+    add_weight(&timeline->running, index, (struct step_leader){function, sample->cost.weight},
+               &step->running);
 }
 
 /* A long wait is spread over the steps that it spans, and a tally over its interval. */
@@ -125,15 +145,21 @@ static void add_waits(void *context, const struct seen_waits *waits)
 {
     struct timeline *timeline = context;
     const struct steps *steps = &timeline->steps;
-    if (waits->key.reason != WAIT_LOCK || waits->selection != SELECTION_SHOWN)
+    if (!waits->contends || waits->selection != SELECTION_SHOWN)
         return;
     const uint64_t span_ns = MAX(waits->span_ns, 1);
     const uint64_t end_ns = waits->start_ns + span_ns;
+    const uint32_t site = site_of_stack(&timeline->catalog.sites, waits->key.stack);
+    const uint32_t function = site_at(timeline->query->profile, site).function;
     for (size_t i = steps_index(steps, waits->start_ns);
-         i < steps->count && steps_start_ns(steps, i) < end_ns; i++)
-        timeline->list[i].lock_wait_ns +=
+         i < steps->count && steps_start_ns(steps, i) < end_ns; i++) {
+        const uint64_t part_ns =
             share_of(waits->times.wait_ns,
                      (double)steps_overlap_ns(steps, i, waits->start_ns, end_ns) / (double)span_ns);
+        timeline->list[i].lock_wait_ns += part_ns;
+        add_weight(&timeline->waiting, i, (struct step_leader){function, part_ns},
+                   &timeline->list[i].waiting);
+    }
 }
 
 static uint64_t length_ns(const struct steps *steps, size_t index)
@@ -160,16 +186,54 @@ static void collect(struct timeline *timeline)
     VECTOR_EACH (input, &query->profile->inputs)
         add_recorded_time(timeline, input);
     query_each_sample(query, query->event, add_sample, timeline);
-    AUTO_LOCK_CATALOG struct lock_catalog catalog;
-    AUTO_ERROR struct error *error = lock_catalog_init(&catalog, query);
-    timeline->has_locks = !error && (catalog.measures & MEASURES_LOCKS);
+    AUTO_ERROR struct error *error = lock_catalog_init(&timeline->catalog, query);
+    timeline->has_locks = !error && (timeline->catalog.measures & MEASURES_LOCKS);
     if (timeline->has_locks)
-        wait_pass(&catalog, &(struct wait_visitor){.waits = add_waits}, timeline);
+        wait_pass(&timeline->catalog, &(struct wait_visitor){.waits = add_waits}, timeline);
 }
 
 static double load_of(const struct timeline *timeline, size_t index)
 {
     return (double)timeline->list[index].cost.weight / (double)timeline->list[index].recorded_ns;
+}
+
+static double waiters_of(const struct timeline *timeline, size_t index)
+{
+    return (double)timeline->list[index].lock_wait_ns / (double)timeline->list[index].recorded_ns;
+}
+
+/* The option that leaves just this step. */
+static const char *time_option(struct document *document, const struct steps *steps, size_t index)
+{
+    const double start_s = (double)steps_start_ns(steps, index) / (double)NS_PER_S;
+    return arena_format(&document->arena, "--time %.9gs..%.9gs", start_s,
+                        start_s + (double)length_ns(steps, index) / (double)NS_PER_S);
+}
+
+struct timeline_members {
+    struct number_cell busiest_time_ns;
+    struct number_cell most_contended_time_ns;
+};
+
+static void point_at_spikes(const struct timeline *timeline, size_t busiest, size_t contended,
+                            struct document *document)
+{
+    static const struct column member_columns[] = {
+        DATA_COLUMN(timeline_members, busiest_time_ns, COLUMN_DURATION),
+        DATA_COLUMN(timeline_members, most_contended_time_ns, COLUMN_DURATION),
+    };
+    const struct steps *steps = &timeline->steps;
+    struct timeline_members *members = DOCUMENT_MEMBERS(document, timeline_members, member_columns);
+    if (timeline->list[busiest].cost.weight) {
+        members->busiest_time_ns = number_cell(steps_start_ns(steps, busiest));
+        document_footnote(document, "The busiest row alone: kreport hotspots %s",
+                          time_option(document, steps, busiest));
+    }
+    if (timeline->list[contended].lock_wait_ns) {
+        members->most_contended_time_ns = number_cell(steps_start_ns(steps, contended));
+        document_footnote(document, "The most contended row alone: kreport locks %s",
+                          time_option(document, steps, contended));
+    }
 }
 
 static void add_rows(const struct timeline *timeline, struct document *document)
@@ -178,10 +242,13 @@ static void add_rows(const struct timeline *timeline, struct document *document)
     const struct steps *steps = &timeline->steps;
     const struct measure *measure = timeline->query->sampled;
     const bool is_time = measure->is_cpu_time;
-    size_t busiest = 0;
-    for (size_t i = 0; i < steps->count; i++)
+    size_t busiest = 0, contended = 0;
+    for (size_t i = 0; i < steps->count; i++) {
         if (timeline->list[i].cost.weight > timeline->list[busiest].cost.weight)
             busiest = i;
+        if (timeline->list[i].lock_wait_ns > timeline->list[contended].lock_wait_ns)
+            contended = i;
+    }
 
     DOCUMENT_ROWS(document, columns);
     for (size_t i = 0; i < steps->count; i++) {
@@ -201,14 +268,17 @@ static void add_rows(const struct timeline *timeline, struct document *document)
             .cpus_busy = real_cell(is_time ? load_of(timeline, i) : NAN),
             .load_pct = real_cell(100 * load_of(timeline, i) / load_of(timeline, busiest)),
             .lock_wait_ns = number_cell(timeline->has_locks ? step->lock_wait_ns : NOT_MEASURED),
+            .lock_wait_pct =
+                real_cell(100 * waiters_of(timeline, i) / waiters_of(timeline, contended)),
+            .top_wait_function = step->waiting.function
+                                     ? profile->functions.items[step->waiting.function].name
+                                     : NULL,
             .top_function_pct =
-                real_cell(100 * (double)step->top_weight / (double)step->cost.weight),
+                real_cell(100 * (double)step->running.weight / (double)step->cost.weight),
             .top_function =
-                step->cost.samples ? profile->functions.items[step->top_function].name : NULL);
+                step->cost.samples ? profile->functions.items[step->running.function].name : NULL);
     }
-    const double start_s = (double)steps_start_ns(steps, busiest) / (double)NS_PER_S;
-    document_footnote(document, "The busiest row alone: kreport hotspots --time %.9gs..%.9gs",
-                      start_s, start_s + (double)steps->step_ns / (double)NS_PER_S);
+    point_at_spikes(timeline, busiest, contended, document);
 }
 
 static void add_system_columns(const struct timeline *timeline, struct table *rows)
@@ -262,7 +332,7 @@ static struct error *build(const struct view_request *request, struct document *
         return error_usage("--interval %s would make over %d rows. Lengthen it, or narrow --time",
                            format_duration(interval_ns).text, MOST_STEPS);
     collect(&timeline);
-    if (!timeline.weights.count && query->census.samples)
+    if (!timeline.running.weights.count && !timeline.waiting.weights.count && query->census.samples)
         return explain_no_samples(query);
     add_rows(&timeline, document);
     add_system_columns(&timeline, document->rows);

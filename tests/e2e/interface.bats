@@ -109,7 +109,7 @@ check_fields() {
 }
 
 @test "so has kannotate without disassembly" {
-    check_fields '^kannotate (source|callgraph)'
+    check_fields '^kannotate (source|callgraph|waitgraph)'
 }
 
 @test "and with it" {

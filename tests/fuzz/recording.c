@@ -90,6 +90,10 @@ static const struct command {
     {&locks_view, "-i @@ --time 2026-01-01.."},
     {&hotspots_view, "-i @@ --weight cycles"},
     {&diff_view, "@@ @@ --weight wait"},
+    {&threads_view, "-i @"},
+    {&threads_view, "-i @ --by job --time 1ms..1s --format json"},
+    {&waitgraph_view, "-i @ --draw-idle"},
+    {&waitgraph_view, "-i @ -i @ --format json"},
 };
 
 static void write_recording(int fd, struct bytes records)
