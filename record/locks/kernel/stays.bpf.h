@@ -11,7 +11,7 @@ static __always_inline __u16 flags_of_stay(struct task_struct *task, bool preemp
     const bool blocked = (state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE;
     return (blocked ? KERNEL_STAY_UNINTERRUPTIBLE : 0) |
            (state & TASK_STOPPED_OR_TRACED ? KERNEL_STAY_STOPPED : 0) |
-           (BPF_CORE_READ_BITFIELD(task, in_iowait) ? KERNEL_STAY_FOR_DISK : 0);
+           (BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait) ? KERNEL_STAY_FOR_DISK : 0);
 }
 
 static __always_inline void leave_cpu(void *context, struct task_struct *task,
