@@ -66,6 +66,10 @@ uint32_t lock_table_find(struct lock_table *table, struct lock_ref lock, uint32_
     if (lock.address == LOCK_ADDRESS_OTHER)
         return 1 + lock.kind;
 
+    struct code_place place;
+    if (lock.life && tracker_locate(table->tracker, lock.pid, lock.address, &place))
+        lock.life = 0; /* a global is the same lock, however often it is made anew */
+
     const uint32_t space = tracker_address_space(table->tracker, lock.pid);
     uint64_t key = lock.address ^ hash_number(key_pair(lock.pid, space) + hash_number(lock.life));
     uint32_t index;

@@ -142,6 +142,31 @@ assert_timeouts() {
     assert_equal "$(fact '[under("pay", "look_up") | total(.count)] | join(" ")')" "3 1"
 }
 
+@test "exact mode has the signallers of conditions and semaphores, and joined threads" {
+    play exact row
+    assert_woken lock_row commit
+    assert_blamed lock_row commit
+    assert_equal "$(fact 'under("row") | most("\(.reason) \(.timeout) \(.wakers[0].thread)")')" "join none client"
+    assert_equal "$(query '.rows | map(.tid) | length == (unique | length)' hotspots --by thread)" true
+    play exact tickets
+    assert_woken take_ticket give_ticket
+    assert_blamed take_ticket give_ticket
+}
+
+@test "exact mode has timeouts, and ends a sleep that is jumped out of" {
+    play exact timeouts
+    assert_timeouts wait_in_vain
+    play exact jump
+    assert_true "$(fact 'under("doze") | total(.wait_ns)')"
+    assert_equal "$(fact 'under("doze")[] | "\(.timeout) \(.open)"')" "set false"
+}
+
+@test "in exact mode a reused address is another lock" {
+    play exact reuse
+    assert_equal "$(fact 'under("pay") + under("look_up") | map(.lock) | unique | length')" 4
+    assert_equal "$(query '[.rows[] | select(.wait_ns > 0).acquisitions] | join(" ")' locks)" "2 2 2 2"
+}
+
 @test "Go's locks are said to be hidden" {
     need_lock_tracing
     command -v go >/dev/null || skip "needs Go"

@@ -4,7 +4,9 @@
 #include "record/runtime/injection.h"
 #include "record/runtime/library.h"
 
-#define EXACT_MEASURES (MEASURES_LOCKS | MEASURES_ACQUISITIONS | MEASURES_HOLDS | MEASURES_BLAME)
+#define EXACT_MEASURES                                                          \
+    (MEASURES_LOCKS | MEASURES_ACQUISITIONS | MEASURES_HOLDS | MEASURES_BLAME | \
+     MEASURES_SIGNAL_BLAME | MEASURES_WAKERS | MEASURES_TIMEOUTS | MEASURES_LOCK_LIVES)
 
 struct exact {
     struct session *session;
@@ -12,6 +14,7 @@ struct exact {
     struct exact_options options;
     struct injection *injection;
     struct shared_header *header;
+    struct signallers signallers;
     bool paused;
     uint64_t resumed_ns;
     bool folded;
@@ -22,7 +25,7 @@ struct exact {
 /* Also takes the calls since the last time, which count unless the recording was paused. */
 static struct page_reader begin_reading(struct exact *exact, const struct injected_thread *thread)
 {
-    struct page_reader reader = {exact->session, exact->ledger, thread};
+    struct page_reader reader = {exact->session, exact->ledger, thread, &exact->signallers};
     calls_read(&reader, exact->paused ? 0 : exact->options.functions,
                exact->seen_calls[thread->index]);
     return reader;
@@ -97,6 +100,7 @@ struct error *exact_create(struct session *session, const struct exact_options *
     if (options->functions >> CALL_pthread_mutex_lock & 1)
         exact->options.functions |= UINT64_C(1) << CALL_OMP_CRITICAL;
     TRY(injection_create(session, &locks_client, exact, &exact->injection));
+    exact->signallers = (struct signallers){session, exact->injection};
     exact->header = (struct shared_header *)injection_header(exact->injection);
     exact->header->wanted = exact->options.functions;
     exact->header->time_every_hold = options->time_every_hold;
@@ -111,6 +115,7 @@ void exact_destroy(struct exact *exact)
     STORE(exact->header->counting, 0);
     STORE(exact->header->wanted, 0);
     injection_destroy(exact->injection);
+    signallers_deinit(&exact->signallers);
     vector_deinit(&exact->blocked_ns);
     free(exact);
 }
@@ -118,6 +123,18 @@ void exact_destroy(struct exact *exact)
 void exact_prepare_launch(struct exact *exact, struct launch_plan *plan)
 {
     injection_prepare_launch(exact->injection, plan);
+}
+
+static void on_birth(void *context, const struct task_change *born, UNUSED uint64_t time_ns)
+{
+    signallers_on_birth(&((struct exact *)context)->signallers, born->pid, born->tid);
+}
+
+static void on_task_end(void *context, uint32_t pid, uint32_t tid, UNUSED uint64_t time_ns,
+                        bool exec)
+{
+    if (!exec)
+        signallers_on_exit(&((struct exact *)context)->signallers, pid, tid);
 }
 
 void exact_start(struct exact *exact, struct ledger *ledger, uint32_t more_measures)
@@ -129,6 +146,8 @@ void exact_start(struct exact *exact, struct ledger *ledger, uint32_t more_measu
     exact->paused = session_paused(exact->session);
     STORE(exact->header->counting, exact->paused ? 0 : exact->options.functions);
     injection_start(exact->injection);
+    session_observe_task_births(exact->session, on_birth, exact);
+    session_observe_task_ends(exact->session, on_task_end, exact);
 }
 
 void exact_tick(struct exact *exact, uint64_t time_ns)

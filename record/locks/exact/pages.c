@@ -11,13 +11,13 @@ static const struct standard_function *function_at(size_t function)
     return function == CALL_OMP_CRITICAL ? &critical : &standard_functions[function];
 }
 
-static struct lock_ref lock_of(const struct page_reader *reader, uint64_t key)
+static struct lock_ref lock_of(const struct page_reader *reader, uint64_t key, uint16_t life)
 {
     if (!key)
         return (struct lock_ref){0};
     return (struct lock_ref){reader->owner->pid,
                              KEY_KIND(key) == KIND_CRITICAL ? LOCK_MUTEX : KEY_KIND(key),
-                             KEY_ADDRESS(key) ? KEY_ADDRESS(key) : LOCK_ADDRESS_OTHER};
+                             KEY_ADDRESS(key) ? KEY_ADDRESS(key) : LOCK_ADDRESS_OTHER, life};
 }
 
 static uint32_t function_id(const struct page_reader *reader, size_t function)
@@ -25,16 +25,41 @@ static uint32_t function_id(const struct page_reader *reader, size_t function)
     return ledger_function(reader->ledger, function_at(function)->name, false);
 }
 
-static struct ledger_wait wait_of(struct page_reader *reader, size_t function, uint64_t key,
+static enum wait_timeout timeout_of(size_t function)
+{
+    const struct standard_function *standard = function_at(function);
+    const bool timed = standard->reason == WAIT_SLEEP || strstr(standard->name, "timed") ||
+                       strstr(standard->name, "_clock");
+    return timed ? TIMEOUT_SET : TIMEOUT_NONE;
+}
+
+static void set_ending(struct page_reader *reader, struct ledger_wait *wait,
+                       struct shared_waker waker, bool expired)
+{
+    wait->waker = expired ? (struct waker){WAKER_TIMER}
+                          : signallers_find(reader->signallers, reader->owner->pid, waker);
+    if (expired)
+        wait->manner.timeout = TIMEOUT_EXPIRED;
+}
+
+/* A signaller is blamed for the whole wait that it ends. The holders of locks book their own blame.
+ */
+static uint64_t blame_of_waker(const struct ledger_wait *wait)
+{
+    return wait->waker.stack ? wait->times.wait_ns : 0;
+}
+
+static struct ledger_wait wait_of(struct page_reader *reader, size_t function, struct lock_ref lock,
                                   uint32_t stack, uint64_t wait_ns)
 {
     const bool spins = function_at(function)->kind == LOCK_SPINLOCK;
     reader->blocked_ns += spins ? 0 : wait_ns;
     return (struct ledger_wait){.reason = function_at(function)->reason,
-                                .lock = lock_of(reader, key),
+                                .lock = lock,
                                 .function = function_id(reader, function),
                                 .thread = reader->owner->thread,
                                 .stack = stack,
+                                .manner.timeout = timeout_of(function),
                                 .times = {.wait_ns = wait_ns, .spin_ns = spins ? wait_ns : 0}};
 }
 
@@ -44,16 +69,14 @@ static void read_long_wait(struct page_reader *reader, struct return_stacks *sta
     if (shared.function >= COUNTED_FUNCTION_COUNT)
         return;
     struct ledger_wait wait =
-        wait_of(reader, shared.function, shared.key, return_stacks_in_page(stacks, shared.stack, 0),
-                shared.wait_ns);
+        wait_of(reader, shared.function, lock_of(reader, shared.key, shared.life),
+                return_stacks_in_page(stacks, shared.stack, 0), shared.wait_ns);
     wait.start_ns = session_time_ns(reader->session, shared.start_ns);
-    struct wake wake = {.after_ns = NOT_MEASURED};
-    if (shared.waker_tid) {
-        wake.thread =
-            tracker_thread(session_tracker(reader->session), reader->owner->pid, shared.waker_tid);
-        wait.wakes = &wake;
-        wait.wake_count = 1;
-    }
+    set_ending(reader, &wait, shared.waker, shared.expired);
+    const struct wake wake = {NOT_MEASURED, wait.waker.thread, wait.waker.stack,
+                              blame_of_waker(&wait)};
+    wait.wakes = &wake;
+    wait.wake_count = wake.thread != 0;
     ledger_add_wait(reader->ledger, &wait);
 }
 
@@ -64,16 +87,25 @@ static void read_sum(struct page_reader *reader, struct return_stacks *stacks,
         return;
     const uint32_t stack =
         return_stacks_in_page(stacks, sum.stack, sum.function == SUM_OF_BLAME ? sum.leaf : 0);
+    if (sum.function == SUM_OF_BLAME && !sum.key) {
+        signallers_learn_stack(reader->signallers, reader->owner->pid, sum.waker.mark, stack);
+        return;
+    }
     if (sum.function == SUM_OF_BLAME) {
         ledger_add_blame(reader->ledger,
-                         &(struct ledger_blame){lock_of(reader, sum.key), .holder_stack = stack,
-                                                .blame_ns = sum.total_ns});
+                         &(struct ledger_blame){lock_of(reader, sum.key, sum.life),
+                                                .holder_stack = stack, .blame_ns = sum.total_ns});
         return;
     }
     uint64_t buckets[WAIT_BUCKET_COUNT] = {0};
     buckets[wait_bucket(sum.total_ns / sum.count)] = sum.count;
-    const struct ledger_wait wait = wait_of(reader, sum.function, sum.key, stack, sum.total_ns);
+    struct ledger_wait wait =
+        wait_of(reader, sum.function, lock_of(reader, sum.key, sum.life), stack, sum.total_ns);
+    set_ending(reader, &wait, sum.waker, sum.expired);
     ledger_add_waits(reader->ledger, &wait, sum.count, sum.longest_ns, buckets);
+    if (blame_of_waker(&wait))
+        ledger_add_blame(reader->ledger, &(struct ledger_blame){wait.lock, wait.thread, stack,
+                                                                wait.waker.stack, sum.total_ns});
     reader->folded |= wait.lock.address == LOCK_ADDRESS_OTHER;
 }
 
@@ -83,8 +115,10 @@ static void read_overflow(struct page_reader *reader, const struct shared_page *
     const struct shared_sum rest = SNAPSHOT(page->other_sums[function]);
     if (!rest.count)
         return;
-    const struct ledger_wait wait =
-        wait_of(reader, function, function_at(function)->kind, STACK_EMPTY, rest.total_ns);
+    struct ledger_wait wait =
+        wait_of(reader, function, lock_of(reader, function_at(function)->kind, 0), STACK_EMPTY,
+                rest.total_ns);
+    wait.manner.timeout = TIMEOUT_UNKNOWN;
     ledger_add_waits(reader->ledger, &wait, rest.count, rest.longest_ns, NULL);
     reader->folded = true;
 }
@@ -95,7 +129,7 @@ static void read_use(struct page_reader *reader, uint64_t key, struct shared_use
         return;
     const uint32_t stack =
         return_stacks_site(&(struct return_stacks){reader->session, reader->owner}, use.first_site);
-    ledger_add_use(reader->ledger, lock_of(reader, key), reader->owner->thread, stack,
+    ledger_add_use(reader->ledger, lock_of(reader, key, use.life), reader->owner->thread, stack,
                    use.acquisitions, use.hold_ns);
     reader->folded |= !KEY_ADDRESS(key);
 }
@@ -153,7 +187,8 @@ static void read_open_wait(struct page_reader *reader, const struct shared_slot 
         return;
     const uint32_t stack = return_stacks_captured(
         &(struct return_stacks){reader->session, reader->owner}, open.known_stack);
-    struct ledger_wait wait = wait_of(reader, open.function, open.key, stack, to_ns - start_ns);
+    struct ledger_wait wait = wait_of(reader, open.function, lock_of(reader, open.key, open.life),
+                                      stack, to_ns - start_ns);
     wait.start_ns = start_ns;
     wait.open = true;
     ledger_add_wait(reader->ledger, &wait);

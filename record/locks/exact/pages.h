@@ -2,14 +2,14 @@
 #pragma once
 
 #include "common/ledger/ledger.h"
-#include "record/locks/preload/shared.h"
-#include "record/runtime/return_stacks.h"
+#include "record/locks/exact/signallers.h"
 
 /* Books what one thread counted. */
 struct page_reader {
     struct session *session;
     struct ledger *ledger;
     const struct injected_thread *owner;
+    struct signallers *signallers;
     uint64_t blocked_ns; /* grows by the waits that took the thread off the CPU */
     bool folded;         /* set if some lock's counts went to the rare locks */
 };

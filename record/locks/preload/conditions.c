@@ -53,10 +53,6 @@ static int end(const struct condition_wait *wait, int result)
     }
 
 #ifdef OLD_COND_VERSION
-#define BOTH_VERSIONS(name)                                       \
-    __typeof__(name) old_##name, new_##name;                      \
-    __asm__(".symver old_" #name "," #name "@" OLD_COND_VERSION); \
-    __asm__(".symver new_" #name "," #name "@@" NEW_COND_VERSION)
 BOTH_VERSIONS(pthread_cond_wait);
 BOTH_VERSIONS(pthread_cond_timedwait);
 BOTH_VERSIONS(pthread_cond_signal);

@@ -23,7 +23,7 @@ static void choose_next_timed(struct shared_page *page, struct shared_use *use)
         page->timed_holds++ < PAGE_TIMED_BUDGET ? ALWAYS_TIMED : ALWAYS_TIMED_OVER_BUDGET;
     use->weight = shared_header()->time_every_hold
                       ? 1
-                      : (uint32_t)MIN(1 + use->acquisitions / always, WEIGHT_LIMIT);
+                      : (uint16_t)MIN(1 + use->acquisitions / always, WEIGHT_LIMIT);
     use->until_timed = 1;
     if (use->weight == 1)
         return;
@@ -33,7 +33,7 @@ static void choose_next_timed(struct shared_page *page, struct shared_use *use)
     /* Minus the binary logarithm of a random fraction, in 256ths. Its mean is 384. */
     const uint32_t exponential =
         (uint32_t)__builtin_clzll(self.random | 1) << 8 | (uint8_t)self.random;
-    use->until_timed += (2 * use->weight - 1) * exponential / (2 * 384);
+    use->until_timed += (2U * use->weight - 1) * exponential / (2 * 384);
 }
 
 /* A recursive mutex is held from its first acquisition to its last release. */

@@ -22,3 +22,4 @@ struct shared_use *page_use(struct shared_page *page, uint64_t key, uint64_t sit
 void page_add_wait(struct shared_page *page, const struct shared_long_wait *wait);
 void page_add_blame(struct shared_page *page, uint64_t key, uint16_t stack, uint64_t leaf,
                     uint64_t blame_ns);
+void page_add_signal(struct shared_page *page, uint16_t stack, uint32_t mark);

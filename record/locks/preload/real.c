@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-void *real_functions[2 * STANDARD_FUNCTION_COUNT];
+void *real_functions[2 * REAL_FUNCTION_COUNT];
 
 const char *single_threaded = "";
 
@@ -34,6 +34,9 @@ static void resolve(size_t id, const char *name, UNUSED enum lock_kind kind)
 
 static void resolve_all(void)
 {
+#define X(name, kind) resolve(CALL_##name, #name, kind);
+    UNCOUNTED_FUNCTIONS(X)
+#undef X
 #define X(name, kind, reason) resolve(CALL_##name, #name, kind);
     STANDARD_FUNCTIONS(X)
 #undef X

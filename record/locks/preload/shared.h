@@ -32,19 +32,38 @@ struct shared_use {
     uint64_t hold_ns;
     uint64_t first_site;  /* a return address */
     uint32_t until_timed; /* acquisitions to go before a hold is timed */
-    uint32_t weight;      /* how many holds that one stands for */
+    uint16_t weight;      /* how many holds that one stands for */
+    uint16_t life;
 };
 
-/* In place of a function: the time is blame, and the stack a holder's. */
+/* In place of a function: the time is blame, and the stack a holder's. Without a key, the stack is
+ * a signaller's. */
 #define SUM_OF_BLAME COUNTED_FUNCTION_COUNT
 
-/* Waits of one lock, function, stack and histogram bucket. */
+/* A thread's stack is known to others by this, which is never 0. */
+static inline uint32_t stack_mark(const uint64_t *returns, size_t depth)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < depth; i++)
+        hash = (hash + returns[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)(hash >> 32) | 1;
+}
+
+struct shared_waker {
+    uint32_t tid;  /* or 0 */
+    uint32_t mark; /* of its stack; or 0 */
+};
+
+/* Waits of one lock, function, stack, ending and histogram bucket. */
 struct shared_sum {
     uint64_t key;
     uint16_t stack;
     uint8_t function;
     uint8_t bucket;
     uint32_t count;
+    struct shared_waker waker;
+    uint16_t life;
+    uint8_t expired;
     uint64_t total_ns;
     union {
         uint64_t longest_ns;
@@ -56,9 +75,11 @@ struct shared_long_wait {
     uint64_t key;
     uint64_t start_ns;
     uint64_t wait_ns;
-    uint32_t waker_tid; /* or 0 */
+    struct shared_waker waker;
     uint16_t stack;
+    uint16_t life; /* see lives.h */
     uint8_t function;
+    uint8_t expired;
 };
 
 struct shared_page {
@@ -77,7 +98,8 @@ struct shared_page {
 struct open_wait {
     uint64_t start_ns; /* 0 if there is none */
     uint64_t key;
-    uint32_t function;
+    uint16_t function;
+    uint16_t life;
     uint32_t known_stack;
 };
 

@@ -5,6 +5,7 @@
 #include "record/runtime/preload/runtime.h"
 
 #define QUEUE_BITS 10
+#define LIFE_BITS 12
 #define ACQUISITION_LIMIT 16
 
 /* The waiters of one contended lock; see blame.h. */
@@ -16,10 +17,19 @@ struct queue {
     uint32_t releaser_tid;
 } __attribute__((aligned(64)));
 
-/* The last thread to signal a condition variable or post a semaphore that someone waited for. */
+/* The latest signal or post, of those that were awaited and whose keys have one hash. */
 struct signaller {
     uint64_t key;
-    uint32_t tid;
+    uint32_t serial;
+    uint32_t waiters;
+    struct shared_waker waker;
+};
+
+/* A lock that was waited for; see lives.h. */
+struct lock_life {
+    uint64_t key;
+    uint16_t life;
+    bool awaited; /* in this life */
 };
 
 /* Zeroed in the child of any kind of fork. */
@@ -27,6 +37,8 @@ struct process_state {
     _Alignas(LARGEST_PAGE_BYTES) struct queue queues[1 << QUEUE_BITS];
     struct signaller signallers[1 << QUEUE_BITS];
     uint32_t critical_askers[1 << QUEUE_BITS];
+    struct lock_life lives[1 << LIFE_BITS];
+    uint16_t last_life;
 };
 
 struct acquisition {
@@ -41,6 +53,8 @@ struct thread_state {
     uint32_t mutex_owner;
     uint64_t held_bits; /* hold_bit() of each of the slot's holds */
     uint64_t random;
+    uint64_t abandoned_ns; /* the start of the last wait that was jumped out of */
+    bool is_queued;        /* in its open wait */
     struct acquisition acquisitions[ACQUISITION_LIMIT]; /* see tail_calls.h */
     uint64_t tail_verdicts[ACQUISITION_LIMIT];
 };

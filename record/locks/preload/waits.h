@@ -10,17 +10,23 @@ struct wait {
     struct call call;
     uint64_t start_ns; /* 0 if it is not recorded */
     uint32_t known_stack;
+    uint32_t signal_serial; /* when it began */
+    uint32_t joined_tid;    /* or 0 */
+    uint16_t life;
     bool queued;
 };
 
 enum wait_outcome {
     WAIT_SUCCEEDED,
-    WAIT_GAVE_UP, /* timed out or interrupted */
+    WAIT_EXPIRED, /* as a whole sleep does too */
+    WAIT_INTERRUPTED,
     WAIT_REFUSED, /* an error, so it was no wait */
 };
 
 struct wait wait_begin(struct call call);
 void wait_end(const struct wait *wait, enum wait_outcome outcome);
+/* Ends the thread's open wait, if it has one, as interrupted. */
+void wait_abandon(void);
 /* For a result that is 0 or an errno value. */
 enum wait_outcome wait_outcome_of(int error);
 
