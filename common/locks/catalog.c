@@ -1,5 +1,8 @@
 #include "common/locks/catalog.h"
 
+#include "common/base/text.h"
+#include "common/locks/judge.h"
+#include "common/locks/lock_groups.h"
 #include "common/profile/passes.h"
 #include "common/render/short_name.h"
 
@@ -8,7 +11,6 @@
 struct definition {
     uint32_t input;
     struct lock_record record; /* with the profile's stack, and an interned name */
-    bool has_open_wait, has_ended_wait;
 };
 
 struct catalog_loading {
@@ -44,28 +46,11 @@ static void on_lock(void *context, const struct input *input, const void *record
     lock->first_stack = lock->first_stack ? input_stack(input, lock->first_stack) : STACK_EMPTY;
 }
 
-static void note_wait(struct catalog_loading *loading, const struct input *input, uint32_t lock,
-                      bool open)
+static void on_hidden_locks(void *context, UNUSED const struct input *input, const void *record)
 {
-    const uint32_t number = id_map_get(&loading->catalog->lock_ids, key_pair(input->index, lock));
-    if (!number)
-        return;
-    loading->definitions.items[number - 1].has_open_wait |= open;
-    loading->definitions.items[number - 1].has_ended_wait |= !open;
-}
-
-static void on_interval(void *context, const struct input *input, const void *record)
-{
-    const struct wait_interval_record *interval = record;
-    for (size_t i = 0; i < interval->waits.count; i++)
-        note_wait(context, input, interval->waits.items[i].key.lock, false);
-}
-
-static void on_long_waits(void *context, const struct input *input, const void *record)
-{
-    const struct long_waits_record *batch = record;
-    for (size_t i = 0; i < batch->waits.count; i++)
-        note_wait(context, input, batch->waits.items[i].key.lock, batch->waits.items[i].open);
+    struct lock_catalog *catalog = ((struct catalog_loading *)context)->catalog;
+    catalog->hidden_runtime =
+        interner_string(&catalog->strings, ((const struct hidden_locks_record *)record)->runtime);
 }
 
 static void on_function(void *context, const struct input *input, const void *record)
@@ -139,8 +124,6 @@ static void merge_locks(struct catalog_loading *loading)
         struct lock_identity *lock = &catalog->locks.items[index];
         lock->pid = lock->pid == record->pid ? lock->pid : 0;
         lock->address = lock->address == record->address ? lock->address : 0;
-        lock->has_open_wait |= definition->has_open_wait;
-        lock->has_ended_wait |= definition->has_ended_wait;
         id_map_set(&catalog->lock_ids, key_pair(definition->input, record->id), index);
     }
 }
@@ -161,18 +144,39 @@ static bool merge_captures(const struct catalog_loading *loading)
     return any;
 }
 
+/* Older recordings do not say so, but Go's functions do. */
+static const char *runtime_by_functions(const struct profile *profile)
+{
+    VECTOR_EACH (function, &profile->functions)
+        if (string_starts_with(function->name, "runtime.goexit") ||
+            string_starts_with(function->name, "runtime.mstart"))
+            return "Go";
+    return NULL;
+}
+
+static void judge_waits(struct lock_catalog *catalog)
+{
+    CLEANUP(habits_deinit) struct habits habits;
+    habits_gather(&habits, catalog);
+    judge_habits(&habits, catalog);
+    group_locks(&habits, catalog);
+    catalog->hidden_runtime = catalog->hidden_runtime ?: runtime_by_functions(catalog->profile);
+}
+
 struct error *lock_catalog_init(struct lock_catalog *catalog, const struct query *query)
 {
     const struct profile *profile = query->profile;
     static const struct record_handler handlers[] = {
-        {&lock_capture_schema, on_capture},   {&lock_schema, on_lock},
-        {&lock_function_schema, on_function}, {&wait_interval_schema, on_interval},
-        {&long_waits_schema, on_long_waits},
+        {&lock_capture_schema, on_capture},
+        {&lock_schema, on_lock},
+        {&lock_function_schema, on_function},
+        {&hidden_locks_schema, on_hidden_locks},
     };
     *catalog = (struct lock_catalog){.query = query, .profile = profile};
     site_finder_init(&catalog->sites, profile);
     vector_push(&catalog->locks, (struct lock_identity){.name = "[unknown lock]"});
     vector_push(&catalog->functions, (struct lock_function){.name = "[unknown]"});
+    vector_push(&catalog->groups, (struct lock_group){"[unknown lock]", "futex"});
 
     AUTO_FREE struct lock_capture_record *captures =
         NEW_ARRAY(struct lock_capture_record, profile->inputs.count);
@@ -185,6 +189,7 @@ struct error *lock_catalog_init(struct lock_catalog *catalog, const struct query
     if (!merge_captures(&loading))
         return error_no_data("the recording has no data on locks or waits. Record it again with "
                              "'krecord --locks'");
+    judge_waits(catalog);
     return NULL;
 }
 
@@ -196,6 +201,10 @@ void lock_catalog_deinit(struct lock_catalog *catalog)
     interner_deinit(&catalog->strings);
     id_map_deinit(&catalog->lock_ids);
     id_map_deinit(&catalog->function_ids);
+    vector_deinit(&catalog->groups);
+    interner_deinit(&catalog->habit_keys);
+    vector_deinit(&catalog->verdicts);
+    id_map_deinit(&catalog->locks_in_groups);
 }
 
 uint32_t catalog_lock(const struct lock_catalog *catalog, const struct input *input, uint32_t id)
@@ -207,6 +216,27 @@ uint32_t catalog_function(const struct lock_catalog *catalog, const struct input
                           uint32_t id)
 {
     return id_map_get(&catalog->function_ids, key_pair(input->index, id));
+}
+
+struct habit_key catalog_habit_key(const struct lock_catalog *catalog, struct wait_key key)
+{
+    const struct lock_identity *lock = &catalog->locks.items[key.lock];
+    const enum lock_kind kind = !key.lock && key.reason == WAIT_COND ? LOCK_COND : lock->kind;
+    return (struct habit_key){key.reason, kind, lock->is_global ? key.lock : 0, key.stack};
+}
+
+struct habit_verdict catalog_verdict(const struct lock_catalog *catalog, struct wait_key *key)
+{
+    if (key->reason == WAIT_RUNQUEUE)
+        return (struct habit_verdict){EVIDENCE_NO_CPU};
+    const struct habit_key habit = catalog_habit_key(catalog, *key);
+    const uint32_t number = interner_find(&catalog->habit_keys, &habit, sizeof(habit));
+    if (!number || number > catalog->verdicts.count)
+        return (struct habit_verdict){0};
+    const struct habit_verdict verdict = catalog->verdicts.items[number - 1];
+    key->lock =
+        id_map_get(&catalog->locks_in_groups, key_pair(key->lock, verdict.group)) ?: key->lock;
+    return verdict;
 }
 
 const char *lock_mode_name(enum lock_mode mode)

@@ -1,5 +1,6 @@
 #include "common/locks/contention.h"
 
+#include "common/locks/blame_spread.h"
 #include "common/locks/wait_costs.h"
 
 /* Blame does not know the waiter's stack, or always its thread, so filters scale it by these. */
@@ -27,6 +28,7 @@ static void add_to_lock(struct contention *contention, const struct seen_waits *
 {
     struct lock_cost *lock = &contention->locks.items[waits->key.lock];
     lock->contended += waits->count;
+    lock->instances += waits->tally ? share_of(waits->tally->folded_locks, waits->share) : 0;
     lock->open_waits += waits->single && waits->single->open;
     lock->longest_ns = MAX(lock->longest_ns, waits->longest_ns);
     wait_times_add(&lock->times, waits->times);
@@ -47,7 +49,7 @@ static void on_waits(void *context, const struct seen_waits *waits)
         contention->functions.items[key.function].waits += waits->count;
         contention->functions.items[key.function].wait_ns += wait_ns;
     }
-    if (key.reason != WAIT_LOCK && !(key.reason == WAIT_COND && key.lock))
+    if (!waits->group)
         return;
 
     gathering->bases[key.lock].any_thread_ns += wait_ns;
@@ -55,6 +57,8 @@ static void on_waits(void *context, const struct seen_waits *waits)
         gathering->bases[key.lock].selected_threads_ns += wait_ns;
     if (waits->selection != SELECTION_OUT)
         *(idle ? &contention->idle_ns : &contention->wait_ns) += wait_ns;
+    if (waits->selection != SELECTION_OUT && waits->role == ROLE_UNKNOWN)
+        contention->unknown_ns += wait_ns;
     if (!shown)
         return;
     add_to_lock(contention, waits);
@@ -138,18 +142,66 @@ static void scale_blame(struct gathering *gathering)
     }
 }
 
-static void attach_sites(struct contention *contention)
+static void attach_sites(struct site_finder *finder, struct lock_cost *locks,
+                         struct site_costs *waiters, struct site_costs *holders)
 {
-    struct lock_cost *locks = contention->locks.items;
-    site_costs_finish(&contention->waiters, &contention->catalog.sites);
-    site_costs_finish(&contention->holders, &contention->catalog.sites);
-    site_costs_finish(&contention->probed_calls, &contention->catalog.sites);
-    VECTOR_EACH (site, &contention->waiters.sites)
+    site_costs_finish(waiters, finder);
+    site_costs_finish(holders, finder);
+    VECTOR_EACH (site, &waiters->sites)
         if (!locks[site->group].waiters.count++)
             locks[site->group].waiters.items = site;
-    VECTOR_EACH (site, &contention->holders.sites)
+    VECTOR_EACH (site, &holders->sites)
         if (!locks[site->group].holders.count++)
             locks[site->group].holders.items = site;
+}
+
+static bool was_used(const struct lock_cost *lock)
+{
+    return lock->times.wait_ns || lock->contended || lock->acquisitions || lock->hold_ns;
+}
+
+static void add_to_group(struct contention *contention, uint32_t index)
+{
+    struct lock_cost *lock = &contention->locks.items[index];
+    const struct lock_identity *identity = &contention->catalog.locks.items[index];
+    struct lock_cost *group = &contention->groups.items[identity->group];
+    lock->lock = index;
+    if (!was_used(lock))
+        return;
+    if (!was_used(group) ||
+        lock->times.wait_ns > contention->locks.items[group->lock].times.wait_ns)
+        group->lock = index;
+    lock->instances = identity->is_global || identity->address ? 1 : lock->instances;
+    group->instances += lock->instances;
+    group->acquisitions += lock->acquisitions;
+    group->contended += lock->contended;
+    group->open_waits += lock->open_waits;
+    group->longest_ns = MAX(group->longest_ns, lock->longest_ns);
+    group->hold_ns += lock->hold_ns;
+    group->blame_ns += MIN(lock->blame_ns, lock->times.wait_ns);
+    wait_times_add(&group->times, lock->times);
+    histogram_merge(&group->histogram, &lock->histogram);
+}
+
+static void regroup_sites(const struct lock_catalog *catalog, const struct site_costs *by_lock,
+                          struct site_costs *by_group)
+{
+    VECTOR_EACH (site, &by_lock->sites) {
+        struct site_cost cost = *site;
+        cost.group = catalog->locks.items[site->group].group;
+        site_costs_add(by_group, cost);
+    }
+}
+
+static void sum_groups(struct contention *contention)
+{
+    struct lock_catalog *catalog = &contention->catalog;
+    for (uint32_t i = 0; i < contention->locks.count; i++)
+        add_to_group(contention, i);
+    regroup_sites(catalog, &contention->waiters, &contention->group_waiters);
+    regroup_sites(catalog, &contention->holders, &contention->group_holders);
+    attach_sites(&catalog->sites, contention->groups.items, &contention->group_waiters,
+                 &contention->group_holders);
 }
 
 /* An uncontended first user is known by one address, which may lie in a library's wrapper. */
@@ -178,8 +230,8 @@ static void finish_lock(const struct gathering *gathering, struct lock_cost *loc
     struct lock_catalog *catalog = &gathering->contention->catalog;
     const enum lock_kind kind = catalog->locks.items[lock->lock].kind;
     const bool counts_all = catalog->measures & MEASURES_ACQUISITIONS && !gathering->by_stack;
-    improve_name(catalog, lock);
-    lock->idle = lock_is_idle(&catalog->locks.items[lock->lock]);
+    lock->idle = !catalog_lock_is_ranked(catalog, lock->lock);
+    lock->instances = lock->instances ?: NOT_MEASURED;
     if (!counts_all || kind == LOCK_COND || kind == LOCK_FUTEX)
         lock->acquisitions = NOT_MEASURED;
     finish_hold(catalog, lock);
@@ -229,22 +281,20 @@ static int compare_threads(const void *left, const void *right)
            COMPARE(a->thread, b->thread);
 }
 
-static void rank_locks(const struct gathering *gathering)
+static void rank_locks(const struct gathering *gathering, lock_cost_vector *locks)
 {
-    struct contention *contention = gathering->contention;
     size_t kept = 0;
-    for (uint32_t i = 0; i < contention->locks.count; i++) {
-        struct lock_cost lock = contention->locks.items[i];
-        lock.lock = i;
-        if (!lock.times.wait_ns && !lock.contended && !lock.acquisitions && !lock.hold_ns) {
+    for (size_t i = 0; i < locks->count; i++) {
+        struct lock_cost lock = locks->items[i];
+        if (!was_used(&lock)) {
             histogram_deinit(&lock.histogram);
             continue;
         }
         finish_lock(gathering, &lock);
-        contention->locks.items[kept++] = lock;
+        locks->items[kept++] = lock;
     }
-    contention->locks.count = kept;
-    vector_sort(&contention->locks, compare_locks);
+    locks->count = kept;
+    vector_sort(locks, compare_locks);
 }
 
 static void rank_functions(const struct gathering *gathering)
@@ -292,6 +342,7 @@ struct error *contention_init(struct contention *contention, const struct query 
     TRY(lock_catalog_init(&contention->catalog, query));
     TRY(explain_blind_capture(catalog));
     vector_resize(&contention->locks, catalog->locks.count);
+    vector_resize(&contention->groups, catalog->groups.count);
     vector_resize(&contention->functions, catalog->functions.count);
     vector_resize(&contention->threads, query->profile->threads.count);
 
@@ -305,8 +356,16 @@ struct error *contention_init(struct contention *contention, const struct query 
     };
     wait_pass(catalog, &visitor, &gathering);
     scale_blame(&gathering);
-    attach_sites(contention);
-    rank_locks(&gathering);
+    if (filters_time(query))
+        spread_missing_blame(contention);
+    sum_groups(contention);
+    attach_sites(&contention->catalog.sites, contention->locks.items, &contention->waiters,
+                 &contention->holders);
+    site_costs_finish(&contention->probed_calls, &contention->catalog.sites);
+    VECTOR_EACH (lock, &contention->locks)
+        improve_name(&contention->catalog, lock);
+    rank_locks(&gathering, &contention->locks);
+    rank_locks(&gathering, &contention->groups);
     rank_functions(&gathering);
     rank_threads(&gathering);
     return NULL;
@@ -317,6 +376,11 @@ void contention_deinit(struct contention *contention)
     VECTOR_EACH (lock, &contention->locks)
         histogram_deinit(&lock->histogram);
     vector_deinit(&contention->locks);
+    VECTOR_EACH (group, &contention->groups)
+        histogram_deinit(&group->histogram);
+    vector_deinit(&contention->groups);
+    site_costs_deinit(&contention->group_waiters);
+    site_costs_deinit(&contention->group_holders);
     vector_deinit(&contention->functions);
     vector_deinit(&contention->threads);
     vector_deinit(&contention->deadlocks);

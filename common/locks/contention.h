@@ -6,8 +6,9 @@
 
 /* Any of the numbers may be NOT_MEASURED, but for times.wait_ns and open_waits. */
 struct lock_cost {
-    uint32_t lock; /* in the catalog */
-    bool idle;     /* see lock_is_idle() */
+    uint32_t lock;      /* in the catalog; of a group, its costliest */
+    bool idle;          /* or a dependency: it is not ranked */
+    uint64_t instances; /* locks; at most so many, where the recorder folded them */
     uint64_t acquisitions;
     uint64_t contended;
     uint64_t open_waits;
@@ -19,6 +20,8 @@ struct lock_cost {
     struct histogram histogram;
     LIST(struct site_cost) waiters, holders; /* from the costliest */
 };
+
+typedef VECTOR(struct lock_cost) lock_cost_vector;
 
 struct function_cost {
     uint32_t function; /* in the catalog */
@@ -38,14 +41,16 @@ struct thread_cost {
 /* Each list runs from the costliest, and the locks end with the idle ones. */
 struct contention {
     struct lock_catalog catalog;
-    uint64_t wait_ns; /* for all but the idle ones, with what --focus and --ignore hide: 100% */
+    uint64_t wait_ns;    /* for all but the idle ones, with what --focus and --ignore hide: 100% */
+    uint64_t unknown_ns; /* the part of that whose role is unknown */
     uint64_t idle_ns;
-    VECTOR(struct lock_cost) locks;
+    lock_cost_vector locks, groups;
     VECTOR(struct function_cost) functions;
     VECTOR(struct thread_cost) threads;
     VECTOR(struct deadlock_record) deadlocks;
     struct site_costs waiters, holders; /* grouped by lock */
-    struct site_costs probed_calls;     /* grouped by function */
+    struct site_costs group_waiters, group_holders;
+    struct site_costs probed_calls; /* grouped by function */
     struct arena arena;
 };
 

@@ -35,3 +35,23 @@ const char *wait_reason_name(enum wait_reason reason)
     };
     return names[reason < WAIT_REASON_COUNT ? reason : WAIT_OTHER];
 }
+
+const char *public_name(const char *function)
+{
+    for (;;) {
+        function += strspn(function, "_");
+        if (!string_starts_with(function, "GI_") && !string_starts_with(function, "libc_"))
+            return function;
+        function = strchr(function, '_');
+    }
+}
+
+bool name_is_listed(const char *names, const char *name)
+{
+    for (; name && *names; names = strchr(names, ',') + 1) {
+        const size_t length = strcspn(names, "*,");
+        if (strncmp(names, name, length) == 0 && (names[length] == '*' || !name[length]))
+            return true;
+    }
+    return false;
+}

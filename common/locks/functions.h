@@ -63,3 +63,14 @@ const struct standard_function *standard_function_find(const char *name);
 /* Values from a later version of the format read as "futex" and "other". */
 const char *lock_kind_name(enum lock_kind kind);
 const char *wait_reason_name(enum wait_reason reason);
+
+/* Whether only a holder can make a thread wait for it. */
+static inline bool lock_kind_excludes(enum lock_kind kind)
+{
+    return kind == LOCK_MUTEX || kind == LOCK_RWLOCK || kind == LOCK_SPINLOCK;
+}
+
+/* Without the prefixes of a C library's inner names. */
+const char *public_name(const char *function);
+/* Each of the names ends with a comma, after a star if it is a prefix. NULL is in no list. */
+bool name_is_listed(const char *names, const char *name);

@@ -44,6 +44,13 @@ void histogram_add(struct histogram *histogram, const struct seen_waits *waits)
     }
 }
 
+void histogram_merge(struct histogram *sum, const struct histogram *part)
+{
+    VECTOR_EACH (bucket, &part->buckets)
+        if (bucket->count > 0)
+            add_to_bucket(sum, bucket->bucket, bucket->count, bucket->total_ns / bucket->count);
+}
+
 uint64_t histogram_percentile_ns(const struct histogram *histogram, double pct)
 {
     double total = 0, passed = 0;

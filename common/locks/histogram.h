@@ -15,5 +15,6 @@ struct histogram {
 
 void histogram_deinit(struct histogram *histogram);
 void histogram_add(struct histogram *histogram, const struct seen_waits *waits);
+void histogram_merge(struct histogram *sum, const struct histogram *part);
 /* The mean of the bucket that holds this percentile; NOT_MEASURED if there are no waits. */
 uint64_t histogram_percentile_ns(const struct histogram *histogram, double pct);

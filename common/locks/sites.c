@@ -26,6 +26,10 @@ static const char *const library_functions[] = {
     "core::", "<core::", "parking_lot", "<parking_lot", "lock_api::", "<lock_api::",
     /* Go and libuv */
     "runtime.futex", "uv_mutex_", "uv_rwlock_", "uv_cond_", "uv_sem_", "uv__sem_",
+    /* HotSpot */
+    "os::Platform", "PlatformEvent::", "PlatformMonitor::", "Parker::", "PosixSemaphore::",
+    "Monitor::wait", "ObjectMonitor::", "ObjectSynchronizer::", "InterpreterRuntime::monitor",
+    "SharedRuntime::complete_monitor", "SharedRuntime::monitor_", "Runtime1::monitor",
     /* statically linked C libraries */
     "__lll_", "lll_", "__futex_", "do_futex_wait", "__pthread_", "___pthread_", "__GI_", "__libc_",
     "__condvar_", "__new_sem_", "___sem_", "__clock_nanosleep", "__nanosleep", "__sleep",
@@ -120,4 +124,31 @@ uint32_t site_of_stack(struct site_finder *finder, uint32_t stack)
     const uint32_t known = id_map_get(&finder->by_stack, stack);
     return (known ? known : id_map_intern(&finder->by_stack, stack, find_site(finder, stack) + 1)) -
            1;
+}
+
+void site_finder_place(struct site_finder *finder, uint32_t stack, uint32_t location)
+{
+    id_map_set(&finder->by_stack, stack, location + 1);
+}
+
+void locations_to_site(struct site_finder *finder, uint32_t stack, u32_vector *locations)
+{
+    const uint32_t site = site_of_stack(finder, stack);
+    stack_locations(finder->profile, stack, locations);
+    while (locations->count && *vector_last(locations) != site)
+        locations->count--;
+}
+
+uint32_t named_function_of(struct site_finder *finder, uint32_t stack)
+{
+    const struct profile *profile = finder->profile;
+    AUTO_VECTOR u32_vector locations = {0};
+    locations_to_site(finder, stack, &locations);
+    for (size_t i = locations.count; i-- > 0;) {
+        const uint32_t function = site_at(profile, locations.items[i]).function;
+        if (!(profile->functions.items[function].flags & FUNCTION_UNNAMED) &&
+            site_is_own(finder, locations.items[i]))
+            return function;
+    }
+    return 0;
 }

@@ -19,6 +19,12 @@ void site_finder_deinit(struct site_finder *finder);
  * the kernel, and an empty one gives 0.
  */
 uint32_t site_of_stack(struct site_finder *finder, uint32_t stack);
+/* Makes another of the stack's locations its site. */
+void site_finder_place(struct site_finder *finder, uint32_t stack, uint32_t location);
+/* The stack's locations, root first, as far as its site. */
+void locations_to_site(struct site_finder *finder, uint32_t stack, u32_vector *locations);
+/* In stripped code: the function of the site, or else of its nearest caller with a name; or 0. */
+uint32_t named_function_of(struct site_finder *finder, uint32_t stack);
 bool site_is_own(struct site_finder *finder, uint32_t location);
 
 /* Whether a function of this name belongs to a runtime's locks, however it was linked. */

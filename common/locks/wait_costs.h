@@ -6,7 +6,7 @@
 
 /* All time off the CPU. */
 extern const struct measure wait_measure;
-/* The time from request to acquisition of every lock that is not idle, spinning included. */
+/* The time from request to acquisition of every wait that `contends`, spinning included. */
 extern const struct measure lock_measure;
 
 /* The ERROR_NO_DATA for a recording whose mode could not see locks at all; else NULL. */

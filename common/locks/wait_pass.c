@@ -7,6 +7,7 @@ struct pass {
     const struct lock_catalog *catalog;
     const struct wait_visitor *visitor;
     void *context;
+    const struct query *query;
     const struct input *input;
     double share;
     waker_shares wakers;
@@ -19,31 +20,47 @@ static uint32_t stack_of(const struct pass *pass, uint32_t id)
 
 static bool is_selected(const struct pass *pass, uint32_t thread)
 {
-    return filter_thread(pass->catalog->query, thread);
+    return filter_thread(pass->query, thread);
 }
 
 /* Where on the time axis --time lets something begin. */
 static uint64_t cut_start_ns(const struct pass *pass, uint64_t start_ns)
 {
-    const struct time_window window = input_window(&pass->catalog->query->filter, pass->input);
+    const struct time_window window = input_window(&pass->query->filter, pass->input);
     return axis_time_ns(pass->input, MAX(start_ns, window.from_ns));
 }
 
-static enum role_evidence judge(const struct lock_catalog *catalog, const struct seen_waits *seen)
+/* Takes it with the profile's ids, and as cut by --time. */
+static void give_blame(const struct pass *pass, struct blame_tally blame)
 {
-    const struct lock_identity *lock = &catalog->locks.items[seen->key.lock];
-    switch (seen->key.reason) {
-    case WAIT_RUNQUEUE:
-        return EVIDENCE_NO_CPU;
-    case WAIT_SLEEP:
-        return EVIDENCE_SLEEP;
-    case WAIT_JOIN:
-        return EVIDENCE_JOIN;
-    case WAIT_LOCK:
-        return lock_is_idle(lock) ? EVIDENCE_NEVER_WOKEN : EVIDENCE_EXCLUSION;
-    default:
-        return seen->manner.timeout == TIMEOUT_EXPIRED ? EVIDENCE_TIMER : EVIDENCE_NONE;
-    }
+    if (pass->visitor->blame && blame.blame_ns &&
+        (!blame.thread || is_selected(pass, blame.thread)))
+        pass->visitor->blame(pass->context, &blame);
+}
+
+/* Where the recorder saw no holder, whoever ends the wait has held it up. */
+static void blame_wakers(const struct pass *pass, const struct seen_waits *seen)
+{
+    const struct lock_identity *lock = &pass->catalog->locks.items[seen->key.lock];
+    const bool is_blamed =
+        lock->kind == LOCK_COND ? pass->catalog->measures & MEASURES_SIGNAL_BLAME : !lock->is_event;
+    if (is_blamed || !seen->contends || !seen->times.wait_ns)
+        return;
+    const double asleep = 1 - (double)seen->times.runqueue_ns / (double)seen->times.wait_ns;
+    VECTOR_EACH (part, &seen->wakers)
+        if (part->waker.kind == WAKER_THREAD)
+            give_blame(pass,
+                       (struct blame_tally){seen->key.lock, seen->key.thread, part->waker.stack,
+                                            share_of(part->wait_ns, asleep), seen->key.stack});
+}
+
+static void add_verdict(const struct pass *pass, struct seen_waits *seen)
+{
+    const struct habit_verdict verdict = catalog_verdict(pass->catalog, &seen->key);
+    seen->evidence = verdict.evidence;
+    seen->role = evidence_role(verdict.evidence);
+    seen->group = verdict.group;
+    seen->contends = verdict.group && role_is_ranked(seen->role);
 }
 
 static void add_manner_and_wakers(struct pass *pass, struct seen_waits *seen)
@@ -76,14 +93,11 @@ static void visit_waits(struct pass *pass, struct seen_waits seen)
     key->thread = input_thread(pass->input, key->thread);
     key->stack = stack_of(pass, key->stack);
     add_manner_and_wakers(pass, &seen);
-    seen.evidence = judge(pass->catalog, &seen);
-    seen.role = evidence_role(seen.evidence);
-    seen.contends =
-        key->reason == WAIT_LOCK && !lock_is_idle(&pass->catalog->locks.items[key->lock]);
+    add_verdict(pass, &seen);
     seen.input = pass->input;
     seen.share = pass->share;
-    seen.selection = is_selected(pass, key->thread) ? filter_stack(pass->catalog->query, key->stack)
-                                                    : SELECTION_OUT;
+    seen.selection =
+        is_selected(pass, key->thread) ? filter_stack(pass->query, key->stack) : SELECTION_OUT;
 
     struct wait_times *times = &seen.times;
     times->wait_ns = share_of(times->wait_ns, pass->share);
@@ -92,17 +106,22 @@ static void visit_waits(struct pass *pass, struct seen_waits seen)
         MIN(share_of(times->runqueue_ns, pass->share), times->wait_ns - times->spin_ns);
     seen.longest_ns = MIN(seen.longest_ns, times->wait_ns);
     pass->visitor->waits(pass->context, &seen);
+    if (pass->visitor->blame)
+        blame_wakers(pass, &seen);
 }
 
 static void visit_blame(const struct pass *pass, struct blame_tally blame)
 {
-    blame.lock = catalog_lock(pass->catalog, pass->input, blame.lock);
-    blame.thread = input_thread(pass->input, blame.thread);
-    blame.stack = stack_of(pass, blame.stack);
-    blame.blame_ns = share_of(blame.blame_ns, pass->share);
-    if (pass->visitor->blame && blame.blame_ns &&
-        (!blame.thread || is_selected(pass, blame.thread)))
-        pass->visitor->blame(pass->context, &blame);
+    if (!pass->visitor->blame)
+        return;
+    struct wait_key key = {.lock = catalog_lock(pass->catalog, pass->input, blame.lock),
+                           .stack = stack_of(pass, blame.waiter_stack)};
+    key.reason = pass->catalog->locks.items[key.lock].kind == LOCK_COND ? WAIT_COND : WAIT_LOCK;
+    if (key.stack)
+        catalog_verdict(pass->catalog, &key);
+    give_blame(pass, (struct blame_tally){key.lock, input_thread(pass->input, blame.thread),
+                                          stack_of(pass, blame.stack),
+                                          share_of(blame.blame_ns, pass->share), key.stack});
 }
 
 static void visit_use(const struct pass *pass, struct use_tally use)
@@ -129,7 +148,7 @@ static void visit_calls(const struct pass *pass, struct call_tally calls)
 
 static void visit_span(const struct pass *pass, struct thread_span span)
 {
-    const struct query *query = pass->catalog->query;
+    const struct query *query = pass->query;
     const double share = filter_share(query, pass->input, span.from_ns, span.to_ns);
     span.thread = input_thread(pass->input, span.thread);
     if (share <= 0 || !is_selected(pass, span.thread))
@@ -150,7 +169,7 @@ static void on_interval(void *context, const struct input *input, const void *re
     const struct wait_interval_record *interval = record;
     struct pass *pass = context;
     pass->input = input;
-    const struct query *query = pass->catalog->query;
+    const struct query *query = pass->query;
     for (size_t i = 0; pass->visitor->span && i < interval->spans.count; i++)
         visit_span(pass, interval->spans.items[i]);
     pass->share = filter_share(query, pass->input, interval->from_ns, interval->to_ns);
@@ -177,7 +196,7 @@ static void on_interval(void *context, const struct input *input, const void *re
 
 static void visit_long_wait(struct pass *pass, const struct long_wait *wait)
 {
-    const struct query *query = pass->catalog->query;
+    const struct query *query = pass->query;
     pass->share =
         filter_share(query, pass->input, wait->start_ns, wait->start_ns + wait->times.wait_ns);
     if (pass->share <= 0)
@@ -192,7 +211,7 @@ static void visit_long_wait(struct pass *pass, const struct long_wait *wait)
     for (size_t i = 0; i < wait->wakes.count; i++)
         visit_blame(pass, (struct blame_tally){wait->key.lock, wait->key.thread,
                                                wait->wakes.items[i].stack,
-                                               wait->wakes.items[i].blame_ns});
+                                               wait->wakes.items[i].blame_ns, wait->key.stack});
 }
 
 static void on_long_waits(void *context, const struct input *input, const void *record)
@@ -227,15 +246,27 @@ static void on_deadlock(void *context, const struct input *input, const void *re
             &(struct deadlock_record){axis_time_ns(input, deadlock->time_ns), LIST_OF(threads)});
 }
 
-void wait_pass(const struct lock_catalog *catalog, const struct wait_visitor *visitor,
-               void *context)
+static void run(struct pass pass)
 {
     static const struct record_handler handlers[] = {
         {&wait_interval_schema, on_interval},
         {&long_waits_schema, on_long_waits},
         {&deadlock_schema, on_deadlock},
     };
-    struct pass pass = {catalog, visitor, context};
-    profile_each_record(catalog->profile, handlers, ARRAY_COUNT(handlers), &pass);
+    profile_each_record(pass.catalog->profile, handlers, ARRAY_COUNT(handlers), &pass);
     vector_deinit(&pass.wakers);
+}
+
+void wait_pass(const struct lock_catalog *catalog, const struct wait_visitor *visitor,
+               void *context)
+{
+    run((struct pass){catalog, visitor, context, catalog->query});
+}
+
+void wait_pass_unfiltered(const struct lock_catalog *catalog, const struct wait_visitor *visitor,
+                          void *context)
+{
+    struct query unfiltered = *catalog->query;
+    unfiltered.filter = (struct sample_filter){0};
+    run((struct pass){catalog, visitor, context, &unfiltered});
 }

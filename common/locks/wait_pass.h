@@ -15,7 +15,8 @@ struct seen_waits {
     enum selection selection; /* by the filters on threads and stacks, for the visitor to apply */
     enum wait_role role;      /* the same under every filter. Its runqueue_ns has no role */
     enum role_evidence evidence;
-    bool contends; /* for a lock, as far as is known: it counts for --weight lock */
+    uint32_t group; /* in the catalog; 0 if it is neither for a lock nor contention */
+    bool contends;  /* for a lock, as far as is known: it counts for --weight lock */
     struct wait_manner manner;
     LIST(struct waker_share) wakers; /* their times add up to times.wait_ns, but for rounding */
     uint64_t count;
@@ -42,6 +43,10 @@ struct wait_visitor {
 
 void wait_pass(const struct lock_catalog *catalog, const struct wait_visitor *visitor,
                void *context);
+
+/* All of the time and all threads. While the catalog is being made, they have no roles yet. */
+void wait_pass_unfiltered(const struct lock_catalog *catalog, const struct wait_visitor *visitor,
+                          void *context);
 
 static inline uint64_t share_of(uint64_t whole, double share)
 {

@@ -205,6 +205,31 @@ static struct error *prepare_stacks(struct query *query)
     return NULL;
 }
 
+static struct error *match_functions(struct query *query, const char *option, const char *pattern,
+                                     uint8_t **matches)
+{
+    if (!pattern)
+        return NULL;
+    const size_t count = query->profile->functions.count;
+    *matches = NEW_ARRAY(uint8_t, count);
+    TRY(flag_functions(query->profile, option, pattern, true, *matches));
+    if (!memchr(*matches, true, count))
+        query_warn(query, "no-match", "no recorded function matches %s %s", option, pattern);
+    return NULL;
+}
+
+bool stack_matches(const struct query *query, const uint8_t *functions, uint32_t stack)
+{
+    if (!functions)
+        return false;
+    AUTO_VECTOR u32_vector locations = {0};
+    stack_locations(query->profile, stack, &locations);
+    VECTOR_EACH (location, &locations)
+        if (functions[query->profile->locations.items[*location].function])
+            return true;
+    return false;
+}
+
 /* Names that stand in for threads are still names, so --comm is refused only if none matches. */
 static struct error *check_lacks(const struct query *query)
 {
@@ -221,6 +246,9 @@ static struct error *check_lacks(const struct query *query)
 struct error *query_prepare_filter(struct query *query)
 {
     const struct profile *profile = query->profile;
+    TRY(match_functions(query, "--idle", query->options->idle, &query->idle_functions));
+    TRY(match_functions(query, "--contended", query->options->contended,
+                        &query->contended_functions));
     if (filters_stacks(query))
         TRY(prepare_stacks(query));
     if (filters_threads(query)) {

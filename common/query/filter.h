@@ -10,6 +10,9 @@ static inline enum selection filter_stack(const struct query *query, uint32_t st
     return stack_selection(&query->filter, stack);
 }
 
+/* Whether it has one of the query's idle_functions or contended_functions. */
+bool stack_matches(const struct query *query, const uint8_t *functions, uint32_t stack);
+
 /* By --pid, --tid and --comm. */
 static inline bool filter_thread(const struct query *query, uint32_t thread)
 {

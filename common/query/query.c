@@ -71,6 +71,8 @@ void query_destroy(struct query *query)
 {
     if (!query)
         return;
+    free(query->idle_functions);
+    free(query->contended_functions);
     free(query->filter.stacks);
     free(query->filter.threads);
     free(query->filter.windows);

@@ -16,6 +16,7 @@ struct query_options {
     string_vector comms, modules;
     struct time_range time;
     const char *focus, *ignore;
+    const char *idle, *contended;
     bool no_inline;
     const char *event;  /* or NULL */
     const char *weight; /* the name of a measure; or NULL */
@@ -32,6 +33,7 @@ struct query {
     struct sample_census census;   /* of that event */
     struct time_window window;     /* what --time leaves of the time axes */
     struct sample_filter filter;
+    uint8_t *idle_functions, *contended_functions; /* which of them match; or NULL */
     const sample_sums *sums;
     warning_vector warnings;
 

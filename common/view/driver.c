@@ -144,6 +144,7 @@ static struct error *run_view(struct arguments *arguments)
     }
 
     const enum format format = choose_format(arguments);
+    const char *by = arguments->by ?: format == FORMAT_TEXT ? view->text_by : NULL;
     const struct view_request request = {
         .query = query,
         .profile = query ? query->profile : NULL,
@@ -152,7 +153,7 @@ static struct error *run_view(struct arguments *arguments)
         .inputs = arguments->inputs,
         .options = arguments->view_options,
         .operands = arguments->operands,
-        .by = arguments->by ? arguments->by : view_default_by(view, &document.arena),
+        .by = by ?: view_default_by(view, &document.arena),
         .format = format,
         .row_limit = choose_row_limit(arguments, format),
         .all_rows = arguments->rows == 0,

@@ -37,6 +37,7 @@ struct view {
     const char *summary;  /* one line of help */
     const char *operands; /* as the help shows them, like "[FUNCTION]"; NULL if it takes none */
     const char *by;       /* choices like "function|line"; NULL if it has no --by */
+    const char *text_by;  /* the default in text, if that is not the first */
     enum view_weights weights;
     bool opens_inputs; /* itself: those that its operands name, or without any, -i */
     size_t text_rows;  /* the row limit in text without -n; 0 for none */

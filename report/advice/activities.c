@@ -2,6 +2,7 @@
 
 #include "common/base/interner.h"
 #include "common/base/text.h"
+#include "common/profile/passes.h"
 
 /* Names are as public_name() leaves them, and each ends with a comma. */
 static const struct marker {
@@ -41,29 +42,27 @@ static const struct marker {
     {ACTIVITY_PAGE_FAULT, true,
      "asm_exc_page_fault,exc_page_fault,page_fault,async_page_fault,do_page_fault,el0_da,"
      "do_mem_abort,"},
+    {ACTIVITY_PROFILING, true,
+     "syscall_trace_enter,syscall_trace_exit,syscall_exit_work,trace_syscall_enter,"
+     "trace_syscall_exit,perf_syscall_enter,perf_syscall_exit,perf_trace_sys_enter,"
+     "perf_trace_sys_exit,perf_trace_sched_switch,perf_trace_sched_wakeup_template,"
+     "perf_trace_run_bpf_submit,perf_tp_event,trace_call_bpf,bpf_trace_run1,bpf_trace_run2,"
+     "bpf_trace_run3,bpf_trace_run4,"},
 };
 
 struct classifier {
     const struct profile *profile;
     struct interner names;
     u32_vector marker_of_name;
+    bool was_traced;
     uint8_t *by_function; /* the activity plus 1, once looked up */
 };
 
-const char *public_name(const char *function)
-{
-    for (;;) {
-        function += strspn(function, "_");
-        if (!string_starts_with(function, "GI_") && !string_starts_with(function, "libc_"))
-            return function;
-        function = strchr(function, '_');
-    }
-}
-
 static void classifier_init(struct classifier *classifier, const struct profile *profile)
 {
-    *classifier =
-        (struct classifier){profile, .by_function = NEW_ARRAY(uint8_t, profile->functions.count)};
+    *classifier = (struct classifier){
+        profile, .was_traced = profile_has_records(profile, RECORD_LOCK_CAPTURE),
+        .by_function = NEW_ARRAY(uint8_t, profile->functions.count)};
     for (uint32_t i = 0; i < ARRAY_COUNT(markers); i++) {
         for (const char *name = markers[i].names; *name; name = strchr(name, ',') + 1) {
             interner_add(&classifier->names, name, strcspn(name, ","));
@@ -87,6 +86,8 @@ static enum activity look_up(const struct classifier *classifier, const struct f
     const uint32_t number = interner_find(&classifier->names, name, length);
     const struct marker *marker =
         number ? &markers[classifier->marker_of_name.items[number - 1]] : NULL;
+    if (marker && marker->activity == ACTIVITY_PROFILING && !classifier->was_traced)
+        return ACTIVITY_WORK;
     if (marker && marker->in_kernel == (module->kind == MODULE_KERNEL))
         return marker->activity;
     const bool is_openmp = string_starts_with(module->name, "libgomp") ||
@@ -109,8 +110,10 @@ static enum activity activity_marked(struct classifier *classifier, uint32_t sta
 /* The outermost call decides: a system call that malloc makes is part of allocating. */
 static bool supersedes(enum activity inner, enum activity outer)
 {
-    if (inner == outer)
+    if (inner == outer || outer == ACTIVITY_PROFILING)
         return false;
+    if (inner == ACTIVITY_PROFILING)
+        return true;
     return outer == ACTIVITY_WORK || outer == ACTIVITY_OPENMP /* which calls the program back */ ||
            inner == ACTIVITY_PAGE_FAULT || (outer == ACTIVITY_SYSCALL && inner == ACTIVITY_WAKING);
 }

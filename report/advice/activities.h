@@ -1,6 +1,7 @@
 /* What each stack is busy with besides the program's own work, told from its functions' names. */
 #pragma once
 
+#include "common/locks/functions.h"
 #include "common/query/costs.h"
 
 enum activity {
@@ -12,6 +13,7 @@ enum activity {
     ACTIVITY_ALLOCATING,
     ACTIVITY_SYSCALL,
     ACTIVITY_PAGE_FAULT,
+    ACTIVITY_PROFILING, /* in the tracepoints that krecord --locks turned on */
     ACTIVITY_COUNT
 };
 
@@ -28,6 +30,3 @@ void activities_init(struct activities *activities, const struct profile *profil
 uint32_t activity_entry(const struct activities *activities, const struct profile *profile,
                         uint32_t stack);
 void activities_deinit(struct activities *activities);
-
-/* Without the C library's internal prefixes: "write" for "__GI___libc_write". */
-const char *public_name(const char *function);

@@ -10,6 +10,7 @@
 #define HIGH_PCT 50
 #define MEDIUM_PCT 25
 #define NOTABLE_SHARE_OF_RUN 0.25
+#define NOTABLE_OWN_PCT 5
 #define LEAST_OTHER_CPUS 0.5
 #define INDENT 3
 #define LABEL_WIDTH 10
@@ -75,15 +76,53 @@ static void add_row(struct table *rows, const struct profile *profile,
 
 struct advice_members {
     const struct table *not_recorded;
+    const char *doubt;
 };
 
 static const struct column member_columns[] = {
     DATA_COLUMN(advice_members, not_recorded, COLUMN_LIST),
+    DATA_COLUMN(advice_members, doubt, COLUMN_TEXT),
 };
 
-/* Silence about something that was not recorded is no clean bill of health. */
-static void note_unchecked(struct evidence *evidence, struct document *document)
+/* Why finding nothing would be no all-clear; or NULL. */
+static const char *doubt_of(struct advice *advice)
 {
+    struct evidence *evidence = &advice->evidence;
+    const struct off_cpu *off_cpu = evidence_off_cpu(evidence);
+    if (!off_cpu)
+        return NULL;
+    if (off_cpu->catalog.hidden_runtime)
+        return say(advice, "%s's own locks were not measured.", off_cpu->catalog.hidden_runtime);
+    const double unknown_ns = (double)off_cpu->role_ns[ROLE_UNKNOWN];
+    const double contended_ns = (double)off_cpu->role_ns[ROLE_CONTENTION];
+    const double notable_ns = NOTABLE_SHARE_OF_RUN * evidence->duration_ns;
+    if (unknown_ns > notable_ns)
+        return say(
+            advice,
+            "%s of waiting is of unknown role, and may be contention. 'kreport waits' shows where.",
+            say_time(advice, unknown_ns));
+    if (contended_ns > notable_ns && !advice->findings.count)
+        return say(advice, "Threads spent %s in contention. 'kreport locks' shows where.",
+                   say_time(advice, contended_ns));
+    return NULL;
+}
+
+static void note_own_cost(struct evidence *evidence, struct document *document)
+{
+    const double pct =
+        evidence_pct(evidence, evidence_activities(evidence)->costs[ACTIVITY_PROFILING]);
+    if (pct >= NOTABLE_OWN_PCT)
+        document_footnote(
+            document,
+            "%.0f%% of the CPU time is the profiler's, in the tracepoints of --locks. "
+            "No finding counts it.",
+            pct);
+}
+
+/* Silence about something that was not recorded is no clean bill of health. */
+static void note_unchecked(struct advice *advice, struct document *document)
+{
+    struct evidence *evidence = &advice->evidence;
     const struct {
         bool recorded;
         const char *option;
@@ -113,6 +152,9 @@ static void note_unchecked(struct evidence *evidence, struct document *document)
                               : "Record without -e for those.");
     struct advice_members *members = DOCUMENT_MEMBERS(document, advice_members, member_columns);
     members->not_recorded = options;
+    members->doubt = doubt_of(advice);
+    if (members->doubt && advice->findings.count)
+        document_footnote(document, "%s", members->doubt);
     if (text.size)
         document_footnote(document, "Not recorded, so not checked: %s.", buffer_string(&text));
 }
@@ -169,7 +211,8 @@ static struct error *build(const struct view_request *request, struct document *
     document->title =
         arena_format(advice.arena, "Advice for %s", profile_caption(advice.arena, profile));
     note_time_off_cpu(&advice, document);
-    note_unchecked(&advice.evidence, document);
+    note_own_cost(&advice.evidence, document);
+    note_unchecked(&advice, document);
     return NULL;
 }
 
@@ -214,7 +257,11 @@ static void print(const struct document *document, struct output *output)
             screen_end_line(output);
         print_finding(TABLE_AT(document->rows, advice_row, row), row + 1, output);
     }
-    if (!document->rows->row_count)
+    const char *doubt = MEMBERS_OF(document, advice_members)->doubt;
+    if (!document->rows->row_count && doubt)
+        screen_paragraph(output, STYLE_WARM, 0, "No rule applies, but that is no all-clear. %s",
+                         doubt);
+    else if (!document->rows->row_count)
         screen_paragraph(
             output, STYLE_GOOD, 0,
             "No advice: the recording shows none of the common faults. To use less "

@@ -13,6 +13,12 @@ static const struct lock_identity *identify(const struct contention *contention,
     return &contention->catalog.locks.items[lock];
 }
 
+static const struct lock_group *group_of(const struct contention *contention,
+                                         const struct lock_cost *cost)
+{
+    return catalog_group_of(&contention->catalog, cost->lock);
+}
+
 static struct pointer point_to_lock(struct advice *advice, const char *name)
 {
     return point_to_view(advice, "locks", "--lock", name);
@@ -70,8 +76,8 @@ static bool find_spinlock(struct advice *advice, const struct rule *rule)
     struct evidence *evidence = &advice->evidence;
     const struct contention *contention = evidence_contention(evidence);
     const struct cost locking = evidence_activities(evidence)->costs[ACTIVITY_LOCKING];
-    for (size_t i = 0; contention && i < contention->locks.count; i++) {
-        const struct lock_cost *lock = &contention->locks.items[i];
+    for (size_t i = 0; contention && i < contention->groups.count; i++) {
+        const struct lock_cost *lock = &contention->groups.items[i];
         const struct lock_identity *identity = identify(contention, lock->lock);
         if (identity->kind != LOCK_SPINLOCK || !lock->waiters.count)
             continue;
@@ -81,17 +87,18 @@ static bool find_spinlock(struct advice *advice, const struct rule *rule)
         if (pct < rule->least_pct)
             return false;
         const struct site site = site_at(evidence->profile, lock->waiters.items->location);
+        const char *name = group_of(contention, lock)->name;
         const struct finding finding = {
             .rule = rule,
             .finding = say(advice, "%.0f%% of the CPU time is burnt spinning on %s, in %s.", pct,
-                           identity->name, say_site(advice, site)),
+                           name, say_site(advice, site)),
             .evidence =
                 say(advice, "Threads waited %s for this spinlock. Lock functions took %s.",
                     say_time(advice, (double)lock->times.wait_ns), say_cost(advice, locking)),
             .suggestion = spin_remedy,
-            .more = point_to_lock(advice, identity->name),
+            .more = point_to_lock(advice, name),
             .site = site,
-            .lock = identity->name,
+            .lock = name,
             .at_stake_ns = (double)spun.weight,
             .share_pct = pct,
         };
@@ -196,12 +203,12 @@ static const struct lock_cost *lock_used_by(struct evidence *evidence, uint32_t 
     if (!contention)
         return NULL;
     uint64_t acquisitions = 0;
-    VECTOR_EACH (lock, &contention->locks) {
+    VECTOR_EACH (lock, &contention->groups) {
         if (!lock->idle && function_waits_for(evidence->profile, function, lock))
             return lock;
         acquisitions += lock->acquisitions == NOT_MEASURED ? 0 : lock->acquisitions;
     }
-    VECTOR_EACH (lock, &contention->locks)
+    VECTOR_EACH (lock, &contention->groups)
         if (lock->acquisitions != NOT_MEASURED && lock->acquisitions > acquisitions / 2)
             return lock;
     return NULL;
@@ -229,7 +236,7 @@ static void check_short_sections(struct advice *advice, const struct rule *rule)
     if (is_spinlock_function(evidence->profile, source.callee))
         return; /* its time may as well be a long wait, which is for `spinning` to tell */
     const struct lock_cost *lock = lock_used_by(evidence, source.site.function);
-    const char *name = lock ? identify(evidence_contention(evidence), lock->lock)->name : NULL;
+    const char *name = lock ? group_of(evidence_contention(evidence), lock)->name : NULL;
     const struct finding finding = {
         .rule = rule,
         .finding = say(advice, "%.0f%% of the CPU time goes to locking and unlocking%s%s%s.", pct,
@@ -249,18 +256,24 @@ static void check_short_sections(struct advice *advice, const struct rule *rule)
     advice_add(advice, &finding);
 }
 
-/* A bare futex may as well be an event. It is a lock if those who release it also ask for it. */
-static bool is_held_long(const struct evidence *evidence, const struct lock_identity *identity,
+static bool is_held_long(const struct evidence *evidence, const struct lock_group *group,
                          const struct lock_cost *lock)
 {
-    if (lock->idle || !lock->holders.count || identity->kind == LOCK_SEMAPHORE ||
-        identity->kind == LOCK_BARRIER || lock->contended == NOT_MEASURED)
-        return false;
-    const uint32_t holder = site_at(evidence->profile, lock->holders.items->location).function;
-    if (identity->kind == LOCK_FUTEX && !function_waits_for(evidence->profile, holder, lock))
+    if (evidence_role(group->evidence) != ROLE_CONTENTION || !lock->holders.count ||
+        lock->contended == NOT_MEASURED)
         return false;
     return (double)lock->blame_ns >= LONG_WAIT_NS * (double)lock->contended &&
            (double)lock->blame_ns >= LEAST_BLAME_OF_RUN * evidence->duration_ns;
+}
+
+/* With the nearest name, if its own is only an offset. */
+static const char *say_holder(struct advice *advice, const struct site_cost *holder)
+{
+    const struct site site = site_at(advice->evidence.profile, holder->location);
+    const uint32_t named = named_function_of(&advice->evidence.sites, holder->stack);
+    return named && named != site.function
+               ? say(advice, "%s under %s", say_site(advice, site), say_function(advice, named))
+               : say_site(advice, site);
 }
 
 static void add_long_section(struct advice *advice, const struct rule *rule,
@@ -271,8 +284,9 @@ static void add_long_section(struct advice *advice, const struct rule *rule,
     const struct site site = site_at(profile, holder->location);
     const struct finding finding = {
         .rule = rule,
-        .finding = say(advice, "Threads waited %s for %s, which %s holds too long.",
-                       say_time(advice, (double)lock->times.wait_ns), name, say_site(advice, site)),
+        .finding =
+            say(advice, "Threads waited %s for %s, which %s holds too long.",
+                say_time(advice, (double)lock->times.wait_ns), name, say_holder(advice, holder)),
         .evidence = say(
             advice,
             "There were %s waits, the longest %s, in a run of %s. For %s of them a known "
@@ -293,23 +307,82 @@ static void add_long_section(struct advice *advice, const struct rule *rule,
     advice_add(advice, &finding);
 }
 
+/* A busy machine stretches holds and the wait for a CPU alike, which leaves a share of this be. */
+static double active_ns(struct evidence *evidence, const struct contention *contention)
+{
+    return evidence->cpu_ns + evidence_runqueue_ns(evidence) +
+           (double)(contention->wait_ns - contention->unknown_ns);
+}
+
+static bool is_reported(const struct advice *advice, const char *name)
+{
+    VECTOR_EACH (finding, &advice->findings)
+        if (finding->lock == name && !string_equal(finding->rule->name, "deadlock"))
+            return true;
+    return false;
+}
+
 static void check_long_sections(struct advice *advice, const struct rule *rule)
 {
     struct evidence *evidence = &advice->evidence;
     const struct contention *contention = evidence_contention(evidence);
-    if (!contention)
+    for (size_t i = 0, found = 0; contention && i < contention->groups.count && found < MOST_LOCKS;
+         i++) {
+        const struct lock_cost *lock = &contention->groups.items[i];
+        const struct lock_group *group = group_of(contention, lock);
+        if (!is_held_long(evidence, group, lock) || is_reported(advice, group->name))
+            continue;
+        const double pct = 100 * (double)lock->blame_ns / active_ns(evidence, contention);
+        if (pct >= rule->least_pct)
+            add_long_section(advice, rule, lock, group->name, pct);
+        found++;
+    }
+}
+
+/* The program cannot shorten what these locks guard, only ask for them less. */
+static const char *const runtime_remedies[RUNTIME_LOCK_COUNT] = {
+    [RUNTIME_LOCK_STREAM] =
+        "Each FILE has a lock, which every call on it takes. Give each thread a stream or buffer "
+        "of its own, or format into a buffer first and write many lines with one call.",
+    [RUNTIME_LOCK_HEAP] =
+        "Allocate less, free memory in the thread that allocated it, or use an allocator with "
+        "larger caches for each thread, such as jemalloc or mimalloc.",
+    [RUNTIME_LOCK_GIL] =
+        "Only one thread runs Python code at a time. Use processes (multiprocessing), or move the "
+        "work into a library that releases the GIL.",
+};
+
+static void check_runtime_locks(struct advice *advice, const struct rule *rule)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct contention *contention = evidence_contention(evidence);
+    for (size_t i = 0; contention && i < contention->groups.count; i++) {
+        const struct lock_cost *lock = &contention->groups.items[i];
+        const struct lock_group *group = group_of(contention, lock);
+        if (lock->idle || !runtime_remedies[group->runtime_lock] || !lock->waiters.count)
+            continue;
+        const double wait_ns = (double)lock->times.wait_ns;
+        const double pct = 100 * wait_ns / active_ns(evidence, contention);
+        if (pct < rule->least_pct || wait_ns < LEAST_BLAME_OF_RUN * evidence->duration_ns)
+            return;
+        const struct site site = site_at(evidence->profile, lock->waiters.items->location);
+        const struct finding finding = {
+            .rule = rule,
+            .finding =
+                say(advice, "Threads waited %s for %s.", say_time(advice, wait_ns), group->name),
+            .evidence =
+                say(advice, "In a run of %s, %.0f%% of that wait was in %s.",
+                    say_time(advice, evidence->duration_ns),
+                    100 * (double)lock->waiters.items->time_ns / wait_ns, say_site(advice, site)),
+            .suggestion = runtime_remedies[group->runtime_lock],
+            .more = point_to_lock(advice, group->name),
+            .site = site,
+            .lock = group->name,
+            .at_stake_ns = wait_ns,
+            .share_pct = pct,
+        };
+        advice_add(advice, &finding);
         return;
-    /* A busy machine stretches holds and the wait for a CPU alike, which leaves this share be. */
-    const double base_ns =
-        evidence->cpu_ns + evidence_runqueue_ns(evidence) + (double)contention->wait_ns;
-    for (size_t i = 0; i < MIN(contention->locks.count, MOST_LOCKS); i++) {
-        const struct lock_cost *lock = &contention->locks.items[i];
-        const struct lock_identity *identity = identify(contention, lock->lock);
-        const struct finding *brief = advice_find(advice, "short-critical-section");
-        const double pct = 100 * (double)lock->blame_ns / base_ns;
-        if (is_held_long(evidence, identity, lock) && pct >= rule->least_pct &&
-            !(brief && brief->lock == identity->name))
-            add_long_section(advice, rule, lock, identity->name, pct);
     }
 }
 
@@ -317,6 +390,7 @@ const struct rule lock_rules[] = {
     {"deadlock", check_deadlock, 0, SEVERITY_CRITICAL},
     {"spinning", check_spinning, 20, SEVERITY_BY_SHARE},
     {"short-critical-section", check_short_sections, 30, SEVERITY_BY_SHARE},
+    {"runtime-lock", check_runtime_locks, 15, SEVERITY_BY_SHARE},
     {"long-critical-section", check_long_sections, 15, SEVERITY_BY_SHARE},
     {0},
 };

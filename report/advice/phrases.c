@@ -86,6 +86,8 @@ static void append_filters(struct buffer *command, const struct query *query)
         append_option(command, "--module", *name);
     append_option(command, "--focus", options->focus);
     append_option(command, "--ignore", options->ignore);
+    append_option(command, "--idle", options->idle);
+    append_option(command, "--contended", options->contended);
     const struct time_window window = query->window;
     if (time_range_is_on_clock(&options->time))
         append_option(command, "--time", options->time.text);

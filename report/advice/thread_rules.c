@@ -23,8 +23,9 @@ static void add_sleeps(void *context, const struct seen_waits *waits)
     struct sleeps *sleeps = context;
     if (waits->key.reason != WAIT_SLEEP || waits->selection != SELECTION_SHOWN)
         return;
-    const struct site site = site_at(sleeps->evidence->profile,
-                                     site_of_stack(&sleeps->evidence->sites, waits->key.stack));
+    const struct site site =
+        site_at(sleeps->evidence->profile,
+                site_of_stack(&sleeps->evidence->off_cpu.catalog.sites, waits->key.stack));
     if (site.function == sleeps->site.function && site.line == sleeps->site.line)
         histogram_add(&sleeps->lengths, waits);
 }
@@ -45,8 +46,9 @@ static bool find_polling(struct advice *advice, const struct rule *rule,
 {
     struct evidence *evidence = &advice->evidence;
     const double slept_ns = fmin((double)sleeps->time_ns, evidence->duration_ns);
-    if (sleeps->group != WAIT_SLEEP || sleeps->count < LEAST_SLEEPS ||
-        100 * slept_ns < rule->least_pct * evidence->duration_ns)
+    const struct wait_place *place = &evidence_off_cpu(evidence)->places.items[sleeps->group];
+    if (place->reason != WAIT_SLEEP || place->evidence != EVIDENCE_SLEEP ||
+        sleeps->count < LEAST_SLEEPS || 100 * slept_ns < rule->least_pct * evidence->duration_ns)
         return false;
     const struct site site = site_at(evidence->profile, sleeps->location);
     const uint64_t median_ns = median_sleep_ns(evidence, site);

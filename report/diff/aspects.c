@@ -93,15 +93,12 @@ static struct error *load_locks(const struct query *query, UNUSED const struct q
 {
     AUTO_CONTENTION struct contention contention;
     TRY(contention_init(&contention, query));
-    VECTOR_EACH (cost, &contention.locks) {
-        const struct lock_identity *lock = &contention.catalog.locks.items[cost->lock];
+    VECTOR_EACH (cost, &contention.groups) {
+        const struct lock_group *group = catalog_group_of(&contention.catalog, cost->lock);
         if (cost->idle || !cost->times.wait_ns)
             continue;
-        /* Addresses change from run to run; what follows one names the lock's first user. */
-        const char *user = lock->is_global ? NULL : strchr(lock->name, '(');
-        side_add(side,
-                 (struct item){user ? user : lock->name, lock_kind_name(lock->kind), "",
-                               (double)cost->times.wait_ns, effective_waits(&cost->histogram)});
+        side_add(side, (struct item){group->name, group->kind, "", (double)cost->times.wait_ns,
+                                     effective_waits(&cost->histogram)});
     }
     return NULL;
 }

@@ -9,6 +9,8 @@
 #include "report/views/locks_text.h"
 #include "report/views/wait_rows.h"
 
+#include <inttypes.h>
+
 struct locks_options {
     const char *lock;
 };
@@ -30,12 +32,22 @@ static const char *copied_text(const struct report *report, const char *text)
     return arena_string(&report->document->arena, text);
 }
 
-/* A name also selects the locks inside that global, and an address the lock there. */
+static const struct lock_group *group_of(const struct report *report, uint32_t lock)
+{
+    return catalog_group_of(&report->contention->catalog, lock);
+}
+
+static const char *kind_of(const struct lock_identity *lock)
+{
+    return lock->is_event ? "event" : lock_kind_name(lock->kind);
+}
+
+/* A name also selects the locks inside that global or group, and an address the lock there. */
 static bool is_wanted(const struct report *report, uint32_t lock)
 {
     const struct lock_identity *identity = identity_of(report, lock);
     const char *wanted = report->only_lock;
-    if (!wanted)
+    if (!wanted || string_equal(wanted, group_of(report, lock)->name))
         return true;
     if (string_starts_with(wanted, "0x") && identity->address)
         return strtoull(wanted, NULL, 16) == identity->address;
@@ -113,7 +125,8 @@ static const struct table *holders_table(const struct report *report, const stru
 }
 
 static const struct column lock_columns[] = {
-    COLUMN(lock_row, lock, "lock", COLUMN_FUNCTION),
+    DATA_COLUMN(lock_row, lock, COLUMN_FUNCTION),
+    SCREEN_COLUMN(lock_row, label, "lock", COLUMN_FUNCTION),
     DATA_COLUMN(lock_row, address, COLUMN_ADDRESS),
     COLUMN(lock_row, kind, "kind", COLUMN_TEXT),
     DATA_COLUMN(lock_row, pid, COLUMN_ID),
@@ -134,14 +147,35 @@ static const struct column lock_columns[] = {
     DATA_COLUMN(lock_row, histogram, COLUMN_TABLE),
     DATA_COLUMN(lock_row, waiters, COLUMN_TABLE),
     DATA_COLUMN(lock_row, holders, COLUMN_TABLE),
+    ROLE_COLUMNS(lock_row),
+    DATA_COLUMN(lock_row, group, COLUMN_FUNCTION),
+    DATA_COLUMN(lock_row, instances, COLUMN_COUNT),
+    SCREEN_COLUMN(lock_row, several, "locks", COLUMN_COUNT),
 };
 
-static void add_lock_row(const struct report *report, const struct lock_cost *lock)
+/* Its user comes before its address, which is then what a narrow screen loses. */
+static const char *label_of(const struct report *report, const struct lock_identity *lock)
+{
+    const char *user = lock->is_global || !lock->address ? NULL : strchr(lock->name, '(');
+    return user ? arena_format(&report->document->arena, "%.*s@0x%" PRIx64, (int)strlen(user) - 2,
+                               user + 1, lock->address)
+                : copied_text(report, lock->name);
+}
+
+static void add_lock_row(const struct report *report, const struct lock_cost *lock, bool is_group)
 {
     const struct lock_identity *identity = identity_of(report, lock->lock);
-    TABLE_ADD(report->document->rows, lock_row, .lock = copied_text(report, identity->name),
-              .address = nonzero_cell(identity->address), .kind = lock_kind_name(identity->kind),
-              .pid = nonzero_cell(identity->pid), .acquisitions = number_cell(lock->acquisitions),
+    const struct lock_group *group = group_of(report, lock->lock);
+    const char *group_name = copied_text(report, group->name);
+    const bool is_one = !is_group || lock->instances == 1;
+    TABLE_ADD(report->document->rows, lock_row,
+              .lock = is_group ? group_name : copied_text(report, identity->name),
+              .label = is_group ? group_name : label_of(report, identity), .group = group_name,
+              .meaning = role_cells(group->evidence), .instances = number_cell(lock->instances),
+              .several = number_cell(lock->instances > 1 ? lock->instances : NOT_MEASURED),
+              .address = nonzero_cell(is_one ? identity->address : 0), .kind = kind_of(identity),
+              .pid = nonzero_cell(is_one ? identity->pid : 0),
+              .acquisitions = number_cell(lock->acquisitions),
               .contended = number_cell(lock->contended),
               .wait_ns = number_cell(lock->times.wait_ns),
               .wait_pct = lock->idle ? real_cell(NAN)
@@ -162,24 +196,42 @@ static bool holds_are_sampled(const struct lock_catalog *catalog)
 }
 
 /* In text, a quarter of the rows are kept for the idle ones, which come last. */
-static void build_by_lock(const struct report *report, const struct view_request *request)
+static void build_ranking(const struct report *report, const struct view_request *request,
+                          bool of_groups)
 {
+    const lock_cost_vector *costs =
+        of_groups ? &report->contention->groups : &report->contention->locks;
     struct table *rows = DOCUMENT_ROWS(report->document, lock_columns);
     if (holds_are_sampled(&report->contention->catalog))
         TABLE_COLUMN(rows, lock_row, hold_ns)->heading = "held ≈";
     size_t idle_count = 0;
-    VECTOR_EACH (lock, &report->contention->locks)
+    VECTOR_EACH (lock, costs)
         idle_count += lock->idle && is_wanted(report, lock->lock);
     const size_t reserved =
         request->format == FORMAT_TEXT ? MIN(idle_count, request->row_limit / 4) : 0;
-    VECTOR_EACH (lock, &report->contention->locks) {
+    VECTOR_EACH (lock, costs) {
         if (!is_wanted(report, lock->lock))
             continue;
         if (rows->row_count < request->row_limit - (lock->idle ? 0 : reserved))
-            add_lock_row(report, lock);
+            add_lock_row(report, lock, of_groups);
         else
             report->document->omitted_rows++;
     }
+}
+
+static void build_by_lock(const struct report *report, const struct view_request *request)
+{
+    build_ranking(report, request, false);
+}
+
+/* --lock may name one lock of a group. */
+static void build_by_group(const struct report *report, const struct view_request *request)
+{
+    bool names_group = !report->only_lock;
+    VECTOR_EACH (cost, &report->contention->groups)
+        names_group |= report->only_lock &&
+                       string_equal(report->only_lock, group_of(report, cost->lock)->name);
+    build_ranking(report, request, names_group);
 }
 
 struct lock_function_row {
@@ -222,6 +274,8 @@ struct lock_site_row {
     const char *lock;
     const char *kind;
     const char *called;
+    struct role_cells meaning;
+    const char *group;
     const struct table *stack;
 };
 
@@ -231,13 +285,15 @@ static void add_site_row(const struct report *report, const struct ranked_site *
     struct lock_catalog *catalog = &report->contention->catalog;
     const struct lock_identity *lock = row->probed ? NULL : identity_of(report, cost->group);
     const struct site_cells site = site_cells(report->document, report->profile, cost->location);
-    TABLE_ADD(report->document->rows, lock_site_row, .wait_ns = number_cell(cost->time_ns),
-              .count = nonzero_cell(cost->count), .site = site,
-              .lock = lock ? copied_text(report, lock->name) : NULL,
-              .kind = lock ? lock_kind_name(lock->kind) : NULL,
-              .called =
-                  lock ? NULL : copied_text(report, catalog->functions.items[cost->group].name),
-              .stack = stack_list(report->document, catalog, cost->stack));
+    TABLE_ADD(
+        report->document->rows, lock_site_row, .wait_ns = number_cell(cost->time_ns),
+        .count = nonzero_cell(cost->count), .site = site,
+        .lock = lock ? copied_text(report, lock->name) : NULL, .kind = lock ? kind_of(lock) : NULL,
+        .meaning =
+            lock ? role_cells(group_of(report, cost->group)->evidence) : (struct role_cells){0},
+        .group = lock ? copied_text(report, group_of(report, cost->group)->name) : NULL,
+        .called = lock ? NULL : copied_text(report, catalog->functions.items[cost->group].name),
+        .stack = stack_list(report->document, catalog, cost->stack));
 }
 
 /* Contended locks, then the calls of probed functions, then idle ones. */
@@ -251,13 +307,16 @@ static void build_by_site(const struct report *report, UNUSED const struct view_
         COLUMN(lock_site_row, kind, "kind", COLUMN_TEXT),
         COLUMN(lock_site_row, called, "called", COLUMN_FUNCTION),
         DATA_COLUMN(lock_site_row, stack, COLUMN_LIST),
+        ROLE_COLUMNS(lock_site_row),
+        DATA_COLUMN(lock_site_row, group, COLUMN_FUNCTION),
     };
     DOCUMENT_ROWS(report->document, columns);
     VECTOR(struct ranked_site) parts[3] = {0};
     VECTOR_EACH (cost, &report->contention->waiters.sites)
         if (is_wanted(report, cost->group))
-            vector_push(&parts[lock_is_idle(identity_of(report, cost->group)) ? 2 : 0],
-                        (struct ranked_site){*cost, false});
+            vector_push(
+                &parts[catalog_lock_is_ranked(&report->contention->catalog, cost->group) ? 0 : 2],
+                (struct ranked_site){*cost, false});
     VECTOR_EACH (cost, &report->contention->probed_calls.sites)
         if (!report->only_lock)
             vector_push(&parts[1], (struct ranked_site){*cost, true});
@@ -312,7 +371,7 @@ static const struct table *frames_table(const struct report *report, uint32_t st
     };
     struct table *table = TABLE_CREATE(&report->document->arena, columns);
     AUTO_VECTOR u32_vector locations = {0};
-    locations_to_site(&report->contention->catalog, stack, &locations);
+    locations_to_site(&report->contention->catalog.sites, stack, &locations);
     for (size_t i = locations.count; i-- > 0;) {
         const struct site_cells site =
             site_cells(report->document, report->profile, locations.items[i]);
@@ -358,6 +417,8 @@ static const struct column member_columns[] = {
     DATA_COLUMN(lock_members, idle_ns, COLUMN_DURATION),
     DATA_COLUMN(lock_members, holds_sampled, COLUMN_FLAG),
     DATA_COLUMN(lock_members, deadlocks, COLUMN_TABLE),
+    DATA_COLUMN(lock_members, unknown_ns, COLUMN_DURATION),
+    DATA_COLUMN(lock_members, hidden_runtime, COLUMN_TEXT),
 };
 
 static void set_members(const struct report *report)
@@ -376,21 +437,33 @@ static void set_members(const struct report *report)
     members->capture = describe_capture(document, &contention->catalog);
     members->wait_ns = number_cell(contention->wait_ns);
     members->idle_ns = number_cell(contention->idle_ns);
+    members->unknown_ns = number_cell(contention->unknown_ns);
+    if (contention->catalog.hidden_runtime)
+        members->hidden_runtime = copied_text(report, contention->catalog.hidden_runtime);
     members->holds_sampled = flag_cell(holds_are_sampled(&contention->catalog));
     members->deadlocks = deadlocks;
 }
 
+/* It claims no contention only if every wait for a lock was seen and understood. */
 static const char *title_of(const struct report *report)
 {
     const struct contention *contention = report->contention;
-    const char *mode = lock_mode_name(contention->catalog.mode);
-    const struct short_text duration =
-        format_duration((uint64_t)fmin(recorded_ns(contention->catalog.query, false), 0x1p63));
-    if (!contention->wait_ns)
-        return arena_format(&report->document->arena, "No lock contention in %s (%s mode)",
-                            duration.text, mode);
-    return arena_format(&report->document->arena, "Threads waited %s for locks in %s (%s mode)",
-                        format_duration(contention->wait_ns).text, duration.text, mode);
+    const char *hidden = contention->catalog.hidden_runtime;
+    const uint64_t contended_ns = contention->wait_ns - contention->unknown_ns;
+    AUTO_BUFFER struct buffer title = {0};
+    if (hidden)
+        buffer_printf(&title, "%s's own locks were not measured. ", hidden);
+    if (contended_ns || (hidden && !contention->unknown_ns))
+        buffer_printf(&title, "Threads waited %s for %slocks", format_duration(contended_ns).text,
+                      hidden ? "other " : "");
+    if (contention->unknown_ns)
+        buffer_printf(&title, "%s %s for what may be locks%s",
+                      contended_ns ? ", and" : "Threads waited",
+                      format_duration(contention->unknown_ns).text, contended_ns ? "," : "");
+    const uint64_t run_ns = (uint64_t)fmin(recorded_ns(contention->catalog.query, true), 0x1p63);
+    return arena_format(&report->document->arena, "%s in %s (%s mode)",
+                        title.size ? buffer_string(&title) : "No lock contention",
+                        format_duration(run_ns).text, lock_mode_name(contention->catalog.mode));
 }
 
 static struct error *check_selection(const struct report *report, const char *by)
@@ -401,8 +474,8 @@ static struct error *check_selection(const struct report *report, const char *by
                        filter_narrows(contention->catalog.query)
                    ? filter_explain_empty(contention->catalog.query, "locks")
                    : NULL;
-    if (!string_equal(by, "lock") && !string_equal(by, "site"))
-        return error_usage("--lock goes with --by lock or --by site, not with --by %s", by);
+    if (!string_equal(by, "lock") && !string_equal(by, "group") && !string_equal(by, "site"))
+        return error_usage("--lock goes with --by lock, group or site, not with --by %s", by);
     struct suggestion suggestion = {.word = report->only_lock};
     VECTOR_EACH (lock, &contention->locks) {
         if (is_wanted(report, lock->lock))
@@ -420,6 +493,7 @@ static struct error *build(const struct view_request *request, struct document *
         const char *by;
         void (*build)(const struct report *report, const struct view_request *request);
     } groupings[] = {{"lock", build_by_lock},
+                     {"group", build_by_group},
                      {"function", build_by_function},
                      {"site", build_by_site},
                      {"thread", build_by_thread}};
@@ -439,14 +513,15 @@ static struct error *build(const struct view_request *request, struct document *
 
 static const struct option_spec option_specs[] = {
     {"lock", 0, OPTION_STRING, offsetof(struct locks_options, lock), "NAME",
-     "show only this lock, by name or address, in full"},
+     "show only this lock or group, by name or address, in full"},
     {0},
 };
 
 const struct view locks_view = {
     .name = "locks",
     .summary = "locks by the time they cost, with waiters, holders and deadlocks",
-    .by = "lock|function|site|thread",
+    .by = "lock|group|function|site|thread",
+    .text_by = "group",
     .text_rows = 20,
     .options = option_specs,
     .options_size = sizeof(struct locks_options),

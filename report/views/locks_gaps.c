@@ -37,19 +37,19 @@ static bool runs_llvm_openmp(const struct contention *contention)
 
 static bool runs_go(const struct contention *contention)
 {
-    return has_function(contention->catalog.profile, "runtime.goexit") ||
-           has_function(contention->catalog.profile, "runtime.mstart");
+    return contention->catalog.hidden_runtime != NULL;
 }
 
-static bool runs_python(const struct contention *contention)
+static bool has_unknown_roles(const struct contention *contention)
 {
-    return contention->idle_ns && has_function(contention->catalog.profile, "_PyEval_EvalFrame");
+    return contention->unknown_ns > contention->wait_ns / 100;
 }
 
 static bool has_idle_lock(const struct contention *contention)
 {
-    VECTOR_EACH (lock, &contention->locks)
-        if (lock->idle && contention->catalog.locks.items[lock->lock].kind != LOCK_COND)
+    const struct lock_catalog *catalog = &contention->catalog;
+    VECTOR_EACH (group, &contention->groups)
+        if (catalog_group_of(catalog, group->lock)->evidence == EVIDENCE_NEVER_WOKEN)
             return true;
     return false;
 }
@@ -78,9 +78,11 @@ static const struct gap {
                        "counted here; 'kreport waits' has the rest, as runqueue."},
     {runs_go, "Goroutines wait for sync.Mutex and channels inside Go's runtime, where no mode "
               "sees them. Go's own mutex and block profiles do."},
-    {runs_python, "Python's GIL is a condition variable, so waits for it are listed as idle."},
-    {has_idle_lock, "A semaphore or futex that no waiter ever got is listed as idle. If the "
-                    "program hangs, look at those first."},
+    {has_unknown_roles,
+     "What is of unknown role may be contention or idleness. If you know which, say so with "
+     "--contended or --idle and a function in its stack."},
+    {has_idle_lock, "What was never woken is listed as idle. If the program hangs, look at those "
+                    "first."},
     {has_unnamed_culprit, "The costliest lock is used from stripped code. --symbols with its debug "
                           "file adds function names and lines."},
 };

@@ -21,6 +21,7 @@ struct lock_party_row {
 
 struct lock_row {
     const char *lock;
+    const char *label; /* on screen, where the end may be cut */
     struct number_cell address;
     const char *kind;
     struct number_cell pid;
@@ -37,7 +38,11 @@ struct lock_row {
     struct number_cell runqueue_ns;
     struct number_cell blame_ns;
     struct number_cell open_waits;
-    struct flag_cell idle;
+    struct flag_cell idle; /* or a dependency: it is not ranked */
+    struct role_cells meaning;
+    const char *group;
+    struct number_cell instances;
+    struct number_cell several;    /* the same, if more than one */
     const struct table *histogram; /* of histogram_row */
     const struct table *waiters;   /* of lock_party_row */
     const struct table *holders;   /* of lock_party_row */
@@ -67,6 +72,8 @@ struct lock_members {
     struct capture_cells capture;
     struct number_cell wait_ns;
     struct number_cell idle_ns;
+    struct number_cell unknown_ns;
+    const char *hidden_runtime;
     struct flag_cell holds_sampled;
     const struct table *deadlocks; /* of deadlock_row */
 };

@@ -16,6 +16,7 @@
 #define SITE_CELLS 56
 #define CALLER_CELLS 40
 #define LINE_CELLS 120
+#define NARROW_CELLS 100
 #define INDENT 2
 
 /* The only bare futex whose holder is known is a thread's end. */
@@ -228,6 +229,8 @@ static void print_detail(const struct table *rows, size_t row, struct output *ou
     if (cell_known(lock->pid))
         screen_print(output, STYLE_DIM, "  pid %" PRIu64, cell_number(lock->pid));
     screen_end_line(output);
+    screen_paragraph(output, STYLE_PLAIN, INDENT, "Role: %s, as %s.", lock->meaning.role,
+                     lock->meaning.because);
     print_parts(lock, output);
     if (histogram->row_count)
         print_histogram(histogram, output);
@@ -242,9 +245,11 @@ struct idle_row {
     struct number_cell wait_ns;
     struct number_cell wait_p50_ns;
     const char *function;
+    struct role_cells meaning;
 };
 
-static void print_idle(const struct table *rows, struct arena *arena, struct output *output)
+static void print_unranked(const struct table *rows, enum wait_role role, const char *heading,
+                           struct arena *arena, struct output *output)
 {
     static const struct column columns[] = {
         SCREEN_COLUMN(idle_row, lock, "waiting on", COLUMN_FUNCTION),
@@ -253,18 +258,19 @@ static void print_idle(const struct table *rows, struct arena *arena, struct out
         SCREEN_COLUMN(idle_row, wait_ns, "wait", COLUMN_DURATION),
         SCREEN_COLUMN(idle_row, wait_p50_ns, "p50", COLUMN_DURATION),
         SCREEN_COLUMN(idle_row, function, "mostly in", COLUMN_FUNCTION),
+        SCREEN_COLUMN(idle_row, meaning.evidence, "evidence", COLUMN_TEXT),
     };
     struct table *idle = TABLE_CREATE(arena, columns);
     for (size_t row = 0; row < rows->row_count; row++) {
         const struct lock_row *lock = TABLE_AT(rows, lock_row, row);
-        if (cell_flag(lock->idle) && lock->waiters->row_count)
-            TABLE_ADD(idle, idle_row, .lock = lock->lock, .kind = lock->kind,
-                      .contended = lock->contended, .wait_ns = lock->wait_ns,
+        if (string_equal(lock->meaning.role, wait_role_name(role)) && lock->waiters->row_count)
+            TABLE_ADD(idle, idle_row, .lock = lock->label, .meaning = lock->meaning,
+                      .kind = lock->kind, .contended = lock->contended, .wait_ns = lock->wait_ns,
                       .wait_p50_ns = lock->wait_p50_ns,
                       .function = TABLE_AT(lock->waiters, lock_party_row, 0)->site.function);
     }
     if (idle->row_count)
-        screen_heading(output, "Idle: waiting for work, not for a lock");
+        screen_heading(output, "%s", heading);
     screen_table(output, idle, 0);
 }
 
@@ -276,21 +282,40 @@ size_t count_contended_locks(const struct table *rows)
     return count;
 }
 
+/* The names need the room. */
+static void drop_columns(struct table *ranking, struct output *output)
+{
+    bool has_unknown = false;
+    for (size_t row = 0; row < ranking->row_count; row++)
+        has_unknown |= string_equal(TABLE_AT(ranking, lock_row, row)->meaning.role,
+                                    wait_role_name(ROLE_UNKNOWN));
+    if (!has_unknown)
+        TABLE_COLUMN(ranking, lock_row, meaning.role)->heading = NULL;
+    if (screen_width(output) >= NARROW_CELLS)
+        return;
+    TABLE_COLUMN(ranking, lock_row, wait_p50_ns)->heading = NULL;
+    TABLE_COLUMN(ranking, lock_row, wait_p99_ns)->heading = NULL;
+    TABLE_COLUMN(ranking, lock_row, hold_at_least_ns)->heading = NULL;
+}
+
 static void print_locks(const struct table *rows, struct output *output)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
     struct table *ranking = table_select(&arena, rows, rows->columns, rows->column_count);
     ranking->row_count = count_contended_locks(rows);
+    drop_columns(ranking, output);
     screen_table(output, ranking, 0);
     for (size_t row = 0; row < MIN(ranking->row_count, DETAILED_LOCKS); row++) {
         const struct lock_row *lock = TABLE_AT(rows, lock_row, row);
         if (cell_number(lock->wait_ns) && (row == 0 || cell_real(lock->wait_pct) >= DETAILED_PCT))
             print_detail(rows, row, output);
     }
-    if (rows->row_count == 1 && !ranking->row_count)
+    if (rows->row_count == 1 && !ranking->row_count) {
         print_detail(rows, 0, output);
-    else
-        print_idle(rows, &arena, output);
+        return;
+    }
+    print_unranked(rows, ROLE_DEPENDENCY, "Dependencies: waiting for a result", &arena, output);
+    print_unranked(rows, ROLE_IDLE, "Idle: waiting for work, not for a lock", &arena, output);
 }
 
 void locks_print(const struct document *document, struct output *output)

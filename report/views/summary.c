@@ -64,6 +64,7 @@ static const struct column lock_columns[] = {
     SCREEN_COLUMN(lock_row, lock, "Lock", COLUMN_FUNCTION),
     SCREEN_COLUMN(lock_row, kind, "Kind", COLUMN_TEXT),
     SCREEN_COLUMN(lock_row, contended, "Contended", COLUMN_COUNT),
+    SCREEN_COLUMN(lock_row, meaning.role, "Role", COLUMN_TEXT),
 };
 static const struct column wait_columns[] = {
     SCREEN_COLUMN(wait_reason_row, time.wait_ns, "Wait", COLUMN_DURATION),
@@ -95,7 +96,7 @@ static const struct summary_section {
     {{0}, "Top functions", &hotspots_view, "function", TOP_ROWS},
     {BESIDE_ROWS(modules), "Top modules", &hotspots_view, "module", TOP_ROWS},
     {BESIDE_ROWS(threads), "Top threads", &hotspots_view, "thread", TOP_ROWS},
-    {BESIDE_ROWS(locks), "Locks", &locks_view, NULL, BRIEF_ROWS, BRIEF(lock_columns)},
+    {BESIDE_ROWS(locks), "Locks", &locks_view, "group", BRIEF_ROWS, BRIEF(lock_columns)},
     {BESIDE_ROWS(waits), "Off the CPU", &waits_view, "reason", BRIEF_ROWS, BRIEF(wait_columns)},
     {BESIDE_ROWS(topdown), "Top-down", &topdown_view, NULL, SIZE_MAX, .brief = true},
     {BESIDE_ROWS(branches), "Branches", &branches_view, NULL, BRIEF_ROWS, BRIEF(branch_columns)},
@@ -247,7 +248,7 @@ static void print_brief(const struct document *part, const struct summary_sectio
         return;
     CLEANUP(arena_deinit) struct arena arena = {0};
     struct table *brief = table_select(&arena, part->rows, section->columns, section->column_count);
-    /* Idle condition variables come after the locks, and would read as contention. */
+    /* Idle waits come after the locks, and would read as contention. */
     if (TABLE_HOLDS(brief, lock_row))
         brief->row_count = count_contended_locks(brief);
     screen_table(output, brief, 2);

@@ -2,6 +2,9 @@
 
 #include "common/base/text.h"
 #include "common/profile/trust.h"
+#include "common/query/costs.h"
+
+#define LARGE_WAIT_CUT_PCT 10
 
 struct trust_row {
     const char *measure;
@@ -61,6 +64,36 @@ static const char *remedy_of(struct arena *arena, const struct profile *profile,
     return remedy;
 }
 
+static bool is_truncated(const struct profile *profile, uint32_t stack)
+{
+    while (stack > STACK_DAMAGED)
+        stack = profile->stacks.items[stack].parent;
+    return stack == STACK_TRUNCATED;
+}
+
+/* The stacks of waits are taken otherwise than those of samples, and may be cut more often. */
+static void add_truncation(struct table *table, const struct query *query,
+                           const struct measure *measure)
+{
+    AUTO_COSTS struct stack_costs costs;
+    AUTO_ERROR struct error *error = stack_costs_collect(&costs, query, measure);
+    if (error)
+        return;
+    struct cost cut = {0};
+    VECTOR_EACH (each, &costs.stacks)
+        if (is_truncated(query->profile, each->stack))
+            cost_add(&cut, each->cost);
+    const double pct = 100 * (double)cut.weight / (double)costs.shown.weight;
+    const char *remedy = arena_format(
+        table->arena,
+        "So much of the time %s has a stack that is missing or stops short of its root. "
+        "'kreport tree --weight %s --focus truncated' shows where.",
+        measure->phrase, measure->name);
+    TABLE_ADD(table, trust_row,
+              .measure = arena_format(table->arena, "truncated (%s)", measure->name),
+              .pct = real_cell(pct), .remedy = pct >= LARGE_WAIT_CUT_PCT ? remedy : NULL);
+}
+
 struct table *trust_table(struct arena *arena, const struct query *query)
 {
     const struct profile *profile = query->profile;
@@ -71,6 +104,9 @@ struct table *trust_table(struct arena *arena, const struct query *query)
         TABLE_ADD(table, trust_row, .measure = measures[i].name, .pct = real_cell(pct),
                   .remedy = pct >= measures[i].large_pct ? remedy_of(arena, profile, i) : NULL);
     }
+    VECTOR_EACH (measure, &query->measures)
+        if (measure->is_held)
+            add_truncation(table, query, measure);
     return table;
 }
 

@@ -2,6 +2,35 @@
 
 #include "common/base/file.h"
 #include "common/cli/units.h"
+#include "common/locks/wakers.h"
+
+struct role_cells role_cells(enum role_evidence evidence)
+{
+    return (struct role_cells){wait_role_name(evidence_role(evidence)), evidence_name(evidence),
+                               evidence_reason(evidence)};
+}
+
+struct waker_cells waker_cells(struct document *document, struct lock_catalog *catalog,
+                               const struct waker *waker)
+{
+    const struct profile *profile = catalog->profile;
+    if (waker->kind == WAKER_UNKNOWN || waker->kind == WAKER_NONE)
+        return (struct waker_cells){0};
+    struct waker_cells cells = {.kind = waker_kind_name(waker->kind)};
+    const uint32_t function =
+        site_at(profile, site_of_stack(&catalog->sites, waker->stack)).function;
+    if (function >= FUNCTION_FIRST_REAL)
+        cells.function = profile->functions.items[function].name;
+    if (waker->thread) {
+        cells.thread = profile->threads.items[waker->thread].name;
+        cells.process = profile->threads.items[waker->thread].process;
+    } else if (*waker->name) {
+        cells.process = arena_string(&document->arena, waker->name);
+    }
+    const bool is_program = waker->kind == WAKER_THREAD || waker->kind == WAKER_PROCESS;
+    cells.label = (is_program ? cells.function ?: cells.thread ?: cells.process : NULL) ?: cells.kind;
+    return cells;
+}
 
 struct site_cells site_cells(struct document *document, const struct profile *profile,
                              uint32_t location)
@@ -20,25 +49,34 @@ struct site_cells site_cells(struct document *document, const struct profile *pr
                                .source = source};
 }
 
-void locations_to_site(struct lock_catalog *catalog, uint32_t stack, u32_vector *locations)
+static void list_functions(struct table *list, const struct profile *profile,
+                           const u32_vector *locations)
 {
-    const uint32_t site = site_of_stack(&catalog->sites, stack);
-    stack_locations(catalog->profile, stack, locations);
-    while (locations->count && *vector_last(locations) != site)
-        locations->count--;
+    VECTOR_EACH (location, locations)
+        TABLE_ADD(list, text_item,
+                  .text = profile->functions.items[site_at(profile, *location).function].name);
+}
+
+const struct table *wait_stack_list(struct document *document, struct lock_catalog *catalog,
+                                    uint32_t stack, uint32_t kernel_stack)
+{
+    struct table *list = LIST_CREATE(&document->arena, text_item, text, COLUMN_FUNCTION);
+    AUTO_VECTOR u32_vector locations = {0};
+    if (kernel_stack) {
+        stack_locations(catalog->profile, stack, &locations);
+        list_functions(list, catalog->profile, &locations);
+        stack_locations(catalog->profile, kernel_stack, &locations);
+    } else {
+        locations_to_site(&catalog->sites, stack, &locations);
+    }
+    list_functions(list, catalog->profile, &locations);
+    return list;
 }
 
 const struct table *stack_list(struct document *document, struct lock_catalog *catalog,
                                uint32_t stack)
 {
-    const struct profile *profile = catalog->profile;
-    AUTO_VECTOR u32_vector locations = {0};
-    locations_to_site(catalog, stack, &locations);
-    struct table *list = LIST_CREATE(&document->arena, text_item, text, COLUMN_FUNCTION);
-    VECTOR_EACH (location, &locations)
-        TABLE_ADD(list, text_item,
-                  .text = profile->functions.items[site_at(profile, *location).function].name);
-    return list;
+    return wait_stack_list(document, catalog, stack, STACK_EMPTY);
 }
 
 struct real_cell share_cell(uint64_t part_ns, uint64_t whole_ns)

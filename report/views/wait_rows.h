@@ -12,6 +12,21 @@ struct site_cells {
     const char *source;
 };
 
+struct role_cells {
+    const char *role;
+    const char *evidence; /* one word */
+    const char *because;  /* and a clause */
+};
+
+/* What ended a wait. Each is NULL if it does not apply, or is unknown. */
+struct waker_cells {
+    const char *kind;
+    const char *function;
+    const char *thread;
+    const char *process;
+    const char *label; /* the most telling of them */
+};
+
 /* How the waits were recorded. */
 struct capture_cells {
     const char *mode;
@@ -32,14 +47,25 @@ struct capture_cells {
     PART_COLUMN(row, capture., lost_events, NULL, COLUMN_COUNT)
 /* clang-format on */
 
+/* clang-format off */
+#define ROLE_COLUMNS(row) \
+    PART_COLUMN(row, meaning., role, "role", COLUMN_TEXT), \
+    PART_COLUMN(row, meaning., evidence, NULL, COLUMN_TEXT)
+/* clang-format on */
+
+struct role_cells role_cells(enum role_evidence evidence);
+struct waker_cells waker_cells(struct document *document, struct lock_catalog *catalog,
+                               const struct waker *waker);
 struct site_cells site_cells(struct document *document, const struct profile *profile,
                              uint32_t location);
 
-/* The stack's locations, root first, as far as its call site. */
-void locations_to_site(struct lock_catalog *catalog, uint32_t stack, u32_vector *locations);
-/* The same as a list of function names. */
+/* The names of the stack's functions, root first, as far as its call site. */
 const struct table *stack_list(struct document *document, struct lock_catalog *catalog,
                                uint32_t stack);
+
+/* The same, but all of the way into the kernel if its frames are known. */
+const struct table *wait_stack_list(struct document *document, struct lock_catalog *catalog,
+                                    uint32_t stack, uint32_t kernel_stack);
 
 struct real_cell share_cell(uint64_t part_ns, uint64_t whole_ns);
 

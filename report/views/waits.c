@@ -6,7 +6,7 @@
 #include "common/locks/functions.h"
 #include "common/locks/off_cpu.h"
 #include "common/query/filter.h"
-#include "report/views/wait_rows.h"
+#include "report/views/wait_events.h"
 
 /* clang-format off */
 #define TIME_COLUMNS(row) \
@@ -39,6 +39,24 @@ static struct table *reason_rows(struct document *document, const struct off_cpu
     return table;
 }
 
+struct wait_role_row {
+    const char *role;
+    struct number_cell wait_ns;
+};
+
+static struct table *role_rows(struct document *document, const struct off_cpu *off_cpu)
+{
+    static const struct column columns[] = {
+        DATA_COLUMN(wait_role_row, role, COLUMN_TEXT),
+        DATA_COLUMN(wait_role_row, wait_ns, COLUMN_DURATION),
+    };
+    struct table *table = TABLE_CREATE(&document->arena, columns);
+    for (enum wait_role role = 0; role < WAIT_ROLE_COUNT; role++)
+        TABLE_ADD(table, wait_role_row, .role = wait_role_name(role),
+                  .wait_ns = number_cell(off_cpu->role_ns[role]));
+    return table;
+}
+
 struct wait_thread_row {
     const char *reason;
     struct time_cells time;
@@ -67,12 +85,23 @@ static struct table *thread_rows(struct document *document, const struct off_cpu
     return table;
 }
 
-struct wait_site_row {
-    const char *reason;
-    struct time_cells time;
-    struct site_cells site;
-    const struct table *stack;
-};
+static struct table *waker_rows(struct document *document, struct lock_catalog *catalog,
+                                const struct wait_place *place)
+{
+    static const struct column columns[] = {
+        PART_COLUMN(wait_waker_row, waker., kind, NULL, COLUMN_TEXT),
+        PART_COLUMN(wait_waker_row, waker., function, NULL, COLUMN_FUNCTION),
+        PART_COLUMN(wait_waker_row, waker., thread, NULL, COLUMN_TEXT),
+        PART_COLUMN(wait_waker_row, waker., process, NULL, COLUMN_TEXT),
+        DATA_COLUMN(wait_waker_row, wait_ns, COLUMN_DURATION),
+    };
+    struct table *table = TABLE_CREATE(&document->arena, columns);
+    VECTOR_EACH (cost, &place->wakers) {
+        const struct waker_cells waker = waker_cells(document, catalog, &cost->waker);
+        TABLE_ADD(table, wait_waker_row, .waker = waker, .wait_ns = number_cell(cost->wait_ns));
+    }
+    return table;
+}
 
 static struct table *site_rows(struct document *document, struct off_cpu *off_cpu)
 {
@@ -81,14 +110,28 @@ static struct table *site_rows(struct document *document, struct off_cpu *off_cp
         TIME_COLUMNS(wait_site_row),
         SITE_COLUMNS(wait_site_row),
         DATA_COLUMN(wait_site_row, stack, COLUMN_LIST),
+        ROLE_COLUMNS(wait_site_row),
+        DATA_COLUMN(wait_site_row, syscall, COLUMN_TEXT),
+        SCREEN_COLUMN(wait_site_row, entry, "call", COLUMN_TEXT),
+        SCREEN_COLUMN(wait_site_row, waker, "woken by", COLUMN_FUNCTION),
+        DATA_COLUMN(wait_site_row, wakers, COLUMN_TABLE),
     };
+    struct lock_catalog *catalog = &off_cpu->catalog;
     struct table *table = TABLE_CREATE(&document->arena, columns);
     VECTOR_EACH (cost, &off_cpu->sites.sites) {
-        const struct site_cells site =
-            site_cells(document, off_cpu->catalog.profile, cost->location);
-        TABLE_ADD(table, wait_site_row, .reason = wait_reason_name(cost->group),
+        const struct wait_place *place = &off_cpu->places.items[cost->group];
+        const struct site_cells site = site_cells(document, catalog->profile, cost->location);
+        const struct table *wakers = waker_rows(document, catalog, place);
+        const char *syscall =
+            place->syscall ? arena_string(&document->arena, place->syscall) : NULL;
+        TABLE_ADD(table, wait_site_row, .reason = wait_reason_name(place->reason),
                   .time = time_cells(cost->time_ns, cost->count, off_cpu->wait_ns), .site = site,
-                  .stack = stack_list(document, &off_cpu->catalog, cost->stack));
+                  .stack = wait_stack_list(document, catalog, cost->stack, place->kernel_stack),
+                  .meaning = role_cells(place->evidence), .syscall = syscall,
+                  .entry = place->faults ? "page fault" : syscall,
+                  .waker =
+                      wakers->row_count ? TABLE_AT(wakers, wait_waker_row, 0)->waker.label : NULL,
+                  .wakers = wakers);
     }
     return table;
 }
@@ -121,12 +164,14 @@ struct wait_members {
     struct capture_cells capture;
     struct number_cell wait_ns;
     const struct table *reasons;
+    const struct table *roles;
 };
 
 static const struct column member_columns[] = {
     CAPTURE_COLUMNS(wait_members),
     DATA_COLUMN(wait_members, wait_ns, COLUMN_DURATION),
     DATA_COLUMN(wait_members, reasons, COLUMN_TABLE),
+    DATA_COLUMN(wait_members, roles, COLUMN_TABLE),
 };
 
 static struct error *build(const struct view_request *request, struct document *document)
@@ -142,9 +187,12 @@ static struct error *build(const struct view_request *request, struct document *
     members->capture = describe_capture(document, &off_cpu.catalog);
     members->wait_ns = number_cell(off_cpu.wait_ns);
     members->reasons = reasons;
+    members->roles = role_rows(document, &off_cpu);
     if (string_equal(request->by, "site")) {
         document->rows = site_rows(document, &off_cpu);
         explain_gaps(document, &off_cpu, request->row_limit);
+    } else if (string_equal(request->by, "event")) {
+        wait_events_build(document, &off_cpu.catalog, request->row_limit);
     } else {
         document->rows =
             string_equal(request->by, "thread") ? thread_rows(document, &off_cpu) : reasons;
@@ -154,8 +202,8 @@ static struct error *build(const struct view_request *request, struct document *
 
 const struct view waits_view = {
     .name = "waits",
-    .summary = "time off the CPU, by reason and call site",
-    .by = "site|reason|thread",
+    .summary = "time off the CPU, by reason and call site, with its role and wakers",
+    .by = "site|reason|thread|event",
     .text_rows = 25,
     .build = build,
 };
