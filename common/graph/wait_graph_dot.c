@@ -6,7 +6,7 @@
 #include "common/view/caption.h"
 
 #define NAME_WIDTH 36
-#define TITLE_WIDTH 90
+#define TITLE_WIDTH 60
 #define EDGES_PER_NODE 3
 #define LISTED_JOBS 8
 #define BOTTLENECK_COLOUR "#b3261e"
@@ -104,10 +104,10 @@ static void draw_edge(struct wait_drawing *drawing, const struct wait_edge *edge
                   role_colours[edge->role], edge->role == ROLE_IDLE ? 1.5 : 1 + 5 * share,
                   edge->role == ROLE_IDLE ? "dashed" : "solid", format_duration(edge->wait_ns).text,
                   wait_role_name(edge->role));
-    if (edge->waits_in.function)
-        append_name(dot, "<br/>in ", functions[edge->waits_in.function].name, "");
-    if (edge->woken_from.function)
-        append_name(dot, "<br/>woken from ", functions[edge->woken_from.function].name, "");
+    if (edge->waits_in.id)
+        append_name(dot, "<br/>in ", functions[edge->waits_in.id].name, "");
+    if (edge->woken_from.id)
+        append_name(dot, "<br/>woken from ", functions[edge->woken_from.id].name, "");
     if (share_of_waiting(graph, edge->passed_ns) >= 0.005)
         buffer_printf(dot, "<br/>holds up others for %s", format_duration(edge->passed_ns).text);
     buffer_append_string(dot, "<br/></td></tr></table>>");
@@ -146,10 +146,10 @@ static void list_the_rest(struct wait_drawing *drawing)
         if (drawing->is_drawn[i] || !node->is_selected || count++ >= LISTED_JOBS)
             continue;
         if (count == 1)
-            buffer_append_string(dot,
-                                 "  rest [shape=note style=solid color=\"#aaaaaa\" fontsize=11 "
-                                 "fontcolor=\"#555555\" tooltip=\" \" label=<<b>Idle, or "
-                                 "waiting little</b><br align=\"left\"/>");
+            buffer_append_string(
+                dot, "  rest [shape=note style=solid color=\"#aaaaaa\" fontsize=11 "
+                     "fontcolor=\"#555555\" tooltip=\" \" label=<<b>Not drawn: idle, or "
+                     "waiting less</b><br align=\"left\"/>");
         dot_append_text(dot, wait_node_caption(&drawing->arena, node));
         if (node->job.thread_count > 1)
             buffer_printf(dot, " &#215; %s", format_count(node->job.thread_count).text);

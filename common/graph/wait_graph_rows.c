@@ -142,9 +142,9 @@ struct wait_edge_row {
     const char *waker_function;
 };
 
-static const char *name_of(const struct wait_graph *graph, struct leading_function leading)
+static const char *name_of(const struct wait_graph *graph, struct wait_leader leading)
 {
-    return leading.function ? graph->catalog.profile->functions.items[leading.function].name : NULL;
+    return leading.id ? graph->catalog.profile->functions.items[leading.id].name : NULL;
 }
 
 struct table *wait_graph_edge_rows(const struct wait_graph *graph, struct arena *arena)
@@ -152,14 +152,14 @@ struct table *wait_graph_edge_rows(const struct wait_graph *graph, struct arena 
     static const struct column columns[] = {
         DATA_COLUMN(wait_edge_row, waiter_node, COLUMN_ID),
         DATA_COLUMN(wait_edge_row, waker_node, COLUMN_ID),
-        DATA_COLUMN(wait_edge_row, waiter, COLUMN_TEXT),
-        DATA_COLUMN(wait_edge_row, waker, COLUMN_TEXT),
-        DATA_COLUMN(wait_edge_row, role, COLUMN_TEXT),
-        DATA_COLUMN(wait_edge_row, count, COLUMN_COUNT),
-        DATA_COLUMN(wait_edge_row, wait_ns, COLUMN_DURATION),
-        DATA_COLUMN(wait_edge_row, passed_ns, COLUMN_DURATION),
-        DATA_COLUMN(wait_edge_row, function, COLUMN_FUNCTION),
-        DATA_COLUMN(wait_edge_row, waker_function, COLUMN_FUNCTION),
+        COLUMN(wait_edge_row, waiter, "waiter", COLUMN_TEXT),
+        COLUMN(wait_edge_row, waker, "waits for", COLUMN_TEXT),
+        COLUMN(wait_edge_row, role, "role", COLUMN_TEXT),
+        COLUMN(wait_edge_row, count, "count", COLUMN_COUNT),
+        COLUMN(wait_edge_row, wait_ns, "wait", COLUMN_DURATION),
+        COLUMN(wait_edge_row, passed_ns, "holds up others", COLUMN_DURATION),
+        COLUMN(wait_edge_row, function, "in", COLUMN_FUNCTION),
+        COLUMN(wait_edge_row, waker_function, "woken from", COLUMN_FUNCTION),
     };
     struct table *table = TABLE_CREATE(arena, columns);
     AUTO_FREE struct wait_edge *edges = wait_graph_ranked_edges(graph);

@@ -8,6 +8,8 @@
 
 /* A stack with less of a thread's sleep, like that of a fork, does not tie it to others. */
 #define LEAST_SLEEP_SHARE 0.05
+/* Stacks that end alike for so many frames are the same, even if one was cut short. */
+#define COMPARED_FRAMES 12
 
 struct thread_habit {
     uint32_t family;   /* the number of its names without their digits */
@@ -122,14 +124,26 @@ static void own_functions(const struct job_search *search, uint32_t thread, u32_
     functions->count = count;
 }
 
+static uint32_t ending_of(const struct profile *profile, struct interner *endings, uint32_t stack)
+{
+    uint32_t frames[COMPARED_FRAMES] = {0};
+    for (size_t i = 0; i < COMPARED_FRAMES && stack; i++) {
+        frames[i] = profile->stacks.items[stack].frame;
+        stack = profile->stacks.items[stack].parent;
+    }
+    return interner_add(endings, frames, sizeof(frames));
+}
+
 static void unite_peers(struct job_search *search)
 {
-    CLEANUP(id_map_deinit) struct id_map by_stack = {0};
+    CLEANUP(id_map_deinit) struct id_map by_ending = {0};
+    CLEANUP(interner_deinit) struct interner endings = {0};
     VECTOR_EACH (place, &search->places)
         if ((double)place->asleep_ns >=
             LEAST_SLEEP_SHARE * (double)search->habits[place->thread].asleep_ns)
             unite(search, place->thread,
-                  first_with(search, &by_stack, place->thread, place->stack));
+                  first_with(search, &by_ending, place->thread,
+                             ending_of(search->profile, &endings, place->stack)));
 
     CLEANUP(id_map_deinit) struct id_map by_start = {0};
     AUTO_VECTOR u32_vector functions = {0};

@@ -1,6 +1,6 @@
 /*
- * Which threads do the same job: those whose names differ only in digits, and that sleep at the end
- * of the same whole stack. A thread that never sleeps goes by the function in which it starts.
+ * Which threads do the same job: those whose names differ only in digits, and that sleep under the
+ * same stack. A thread that never sleeps goes by the function in which it starts.
  */
 #pragma once
 

@@ -2,13 +2,22 @@
 
 #include "common/locks/wakers.h"
 
+/* What a wait_leader leads. */
+enum contest {
+    EDGE_WAITS_IN,
+    EDGE_WOKEN_FROM,
+    PLACE_WOKEN_BY,
+};
+
 struct graph_gathering {
     struct wait_graph *graph;
-    struct id_map node_numbers;  /* by kind, and job or name */
-    struct interner edge_keys;   /* numbered as the edges are */
-    struct interner site_keys;   /* by edge, end and function */
-    u64_vector site_ns;          /* numbered as those are */
-    struct id_map deadlocked_on; /* by thread: the holder */
+    struct id_map node_numbers;              /* by kind, and job or name */
+    struct interner edge_keys;               /* numbered as the edges are */
+    struct interner sum_keys;                /* by contest, its subject and a contestant */
+    u64_vector sums_ns;                      /* numbered as those are */
+    struct id_map place_numbers;             /* by waiting job and function */
+    VECTOR(struct wait_leader) usual_wakers; /* numbered as those are: a node plus 1 */
+    struct id_map deadlocked_on;             /* by thread: the holder */
 };
 
 /* Gives the node's index, and adds it if it is new. */
@@ -30,16 +39,17 @@ static uint32_t thread_node(struct graph_gathering *gathering, uint32_t thread)
     return node_of(gathering, WAKER_THREAD, job, jobs->jobs.items[job]);
 }
 
-static uint32_t waker_node(struct graph_gathering *gathering, const struct seen_waits *waits,
-                           const struct waker *waker)
+static bool is_known(const struct waker *waker)
+{
+    return waker->kind == WAKER_THREAD ? waker->thread != 0 : waker->kind != WAKER_UNKNOWN;
+}
+
+static uint32_t waker_node(struct graph_gathering *gathering, const struct waker *waker)
 {
     struct interner *names = &gathering->graph->jobs.names;
-    const uint32_t holder = id_map_get(&gathering->deadlocked_on, waits->key.thread);
-    if (holder && waits->single && waits->single->open)
-        return thread_node(gathering, holder);
-    if (waker->kind == WAKER_THREAD && waker->thread)
+    const enum waker_kind kind = is_known(waker) ? waker->kind : WAKER_UNKNOWN;
+    if (kind == WAKER_THREAD)
         return thread_node(gathering, waker->thread);
-    const enum waker_kind kind = waker->kind == WAKER_THREAD ? WAKER_UNKNOWN : waker->kind;
     const char *name = kind == WAKER_PROCESS && *waker->name ? waker->name : waker_kind_name(kind);
     const uint32_t id = interner_add(names, name, strlen(name));
     return node_of(gathering, kind, id, (struct thread_job){.name = interner_key(names, id)});
@@ -51,6 +61,8 @@ static uint32_t named_function(struct lock_catalog *catalog, uint32_t stack)
     const struct profile *profile = catalog->profile;
     const uint32_t site = site_of_stack(&catalog->sites, stack);
     const uint32_t function = site_at(profile, site).function;
+    if (function < FUNCTION_FIRST_REAL)
+        return 0;
     if (!(profile->functions.items[function].flags & FUNCTION_UNNAMED))
         return function;
     bool past_site = false;
@@ -65,20 +77,55 @@ static uint32_t named_function(struct lock_catalog *catalog, uint32_t stack)
     return function;
 }
 
-static void add_site(struct graph_gathering *gathering, uint32_t edge_number, bool is_waker,
-                     uint32_t stack, uint64_t time_ns)
+static void compete(struct graph_gathering *gathering, enum contest contest, uint32_t subject,
+                    struct wait_leader added, struct wait_leader *leader)
 {
-    const uint32_t function = named_function(&gathering->graph->catalog, stack);
-    if (function < FUNCTION_FIRST_REAL)
+    const uint32_t key[] = {contest, subject, added.id};
+    const uint32_t number = interner_add(&gathering->sum_keys, key, sizeof(key));
+    vector_resize(&gathering->sums_ns, gathering->sum_keys.keys.count);
+    added.time_ns = gathering->sums_ns.items[number - 1] += added.time_ns;
+    if (added.id && added.time_ns > leader->time_ns)
+        *leader = added;
+}
+
+static uint32_t place_of(struct graph_gathering *gathering, const struct seen_waits *waits)
+{
+    struct lock_catalog *catalog = &gathering->graph->catalog;
+    const struct site site =
+        site_at(catalog->profile, site_of_stack(&catalog->sites, waits->key.stack));
+    const uint32_t number = id_map_intern(
+        &gathering->place_numbers,
+        key_pair(gathering->graph->jobs.job_of_thread.items[waits->key.thread], site.function),
+        (uint32_t)gathering->usual_wakers.count + 1);
+    vector_resize(&gathering->usual_wakers, gathering->place_numbers.count);
+    return number - 1;
+}
+
+static void note_wakers(void *context, const struct seen_waits *waits)
+{
+    struct graph_gathering *gathering = context;
+    if (waits->selection != SELECTION_SHOWN || !waits->key.stack || !waits_asleep_ns(waits))
         return;
-    const uint32_t key[] = {edge_number, is_waker, function};
-    const uint32_t number = interner_add(&gathering->site_keys, key, sizeof(key));
-    vector_resize(&gathering->site_ns, gathering->site_keys.keys.count);
-    const uint64_t sum_ns = gathering->site_ns.items[number - 1] += time_ns;
-    struct wait_edge *edge = &gathering->graph->edges.items[edge_number - 1];
-    struct leading_function *leading = is_waker ? &edge->woken_from : &edge->waits_in;
-    if (sum_ns > leading->time_ns)
-        *leading = (struct leading_function){function, sum_ns};
+    const uint32_t place = place_of(gathering, waits);
+    VECTOR_EACH (share, &waits->wakers)
+        if (is_known(&share->waker) && share->waker.kind != WAKER_NONE)
+            compete(gathering, PLACE_WOKEN_BY, place,
+                    (struct wait_leader){waker_node(gathering, &share->waker) + 1, share->wait_ns},
+                    &gathering->usual_wakers.items[place]);
+}
+
+/* Many waits of a long queue are open at the end. Left unknown, they would hide its cause. */
+static uint32_t awaited_node(struct graph_gathering *gathering, const struct seen_waits *waits,
+                             const struct waker *waker)
+{
+    const uint32_t holder = id_map_get(&gathering->deadlocked_on, waits->key.thread);
+    if (holder && waits->single && waits->single->open)
+        return thread_node(gathering, holder);
+    if (is_known(waker))
+        return waker_node(gathering, waker);
+    const uint32_t place = place_of(gathering, waits);
+    const uint32_t usual = gathering->usual_wakers.items[place].id;
+    return usual ? usual - 1 : waker_node(gathering, waker);
 }
 
 static void on_waits(void *context, const struct seen_waits *waits)
@@ -94,15 +141,20 @@ static void on_waits(void *context, const struct seen_waits *waits)
         if (!part_ns || share->waker.kind == WAKER_NONE)
             continue;
         const uint32_t waiter = thread_node(gathering, waits->key.thread);
-        const uint32_t key[] = {waiter, waker_node(gathering, waits, &share->waker), waits->role};
+        const uint32_t key[] = {waiter, awaited_node(gathering, waits, &share->waker), waits->role};
         const uint32_t number = interner_add(&gathering->edge_keys, key, sizeof(key));
         if (number > graph->edges.count)
             vector_push(&graph->edges, (struct wait_edge){waiter, key[1], waits->role});
-        graph->edges.items[number - 1].count += share->count;
-        graph->edges.items[number - 1].wait_ns += part_ns;
+        struct wait_edge *edge = &graph->edges.items[number - 1];
+        edge->count += share->count;
+        edge->wait_ns += part_ns;
         graph->wait_ns += waits->role == ROLE_IDLE ? 0 : part_ns;
-        add_site(gathering, number, false, waits->key.stack, part_ns);
-        add_site(gathering, number, true, share->waker.stack, part_ns);
+        compete(gathering, EDGE_WAITS_IN, number,
+                (struct wait_leader){named_function(&graph->catalog, waits->key.stack), part_ns},
+                &edge->waits_in);
+        compete(gathering, EDGE_WOKEN_FROM, number,
+                (struct wait_leader){named_function(&graph->catalog, share->waker.stack), part_ns},
+                &edge->woken_from);
     }
 }
 
@@ -146,12 +198,15 @@ static void gather(struct wait_graph *graph)
 {
     struct graph_gathering gathering = {graph};
     add_threads(&gathering);
-    wait_pass(&graph->catalog, &(struct wait_visitor){.deadlock = on_deadlock}, &gathering);
+    wait_pass(&graph->catalog,
+              &(struct wait_visitor){.waits = note_wakers, .deadlock = on_deadlock}, &gathering);
     wait_pass(&graph->catalog, &(struct wait_visitor){.waits = on_waits}, &gathering);
     id_map_deinit(&gathering.node_numbers);
     interner_deinit(&gathering.edge_keys);
-    interner_deinit(&gathering.site_keys);
-    vector_deinit(&gathering.site_ns);
+    interner_deinit(&gathering.sum_keys);
+    vector_deinit(&gathering.sums_ns);
+    id_map_deinit(&gathering.place_numbers);
+    vector_deinit(&gathering.usual_wakers);
     id_map_deinit(&gathering.deadlocked_on);
 
     vector_sort(&graph->edges, compare_edges);

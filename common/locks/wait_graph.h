@@ -18,9 +18,9 @@ struct wait_node {
     size_t first_edge, edge_count; /* its own waits */
 };
 
-/* The function with most of an edge's time. */
-struct leading_function {
-    uint32_t function;
+/* Of several functions or nodes, the one with most of the time. */
+struct wait_leader {
+    uint32_t id; /* 0 if there is none */
     uint64_t time_ns;
 };
 
@@ -29,7 +29,7 @@ struct wait_edge {
     enum wait_role role;
     uint64_t count, wait_ns;
     uint64_t passed_ns; /* of others' waits for the waiter, that it spent here; an estimate */
-    struct leading_function waits_in, woken_from;
+    struct wait_leader waits_in, woken_from; /* functions */
 };
 
 struct wait_graph {

@@ -6,6 +6,8 @@
 #include "report/views/views.h"
 #include "report/views/wait_rows.h"
 
+#define WHOLE_TABLE_WIDTH 110
+
 /* A thread or a job. */
 struct time_spender {
     uint32_t id;
@@ -79,18 +81,20 @@ static struct time_spender rank(const struct lock_catalog *catalog, const struct
                                 spender_vector *spenders)
 {
     AUTO_FREE struct thread_time *times = thread_times_create(catalog);
-    CLEANUP(id_map_deinit) struct id_map numbers = {0};
+    const size_t count = jobs ? jobs->jobs.count : catalog->profile->threads.count;
+    AUTO_FREE struct time_spender *by_id = NEW_ARRAY(struct time_spender, count);
     struct time_spender all = {0};
     for (uint32_t thread = 0; thread < catalog->profile->threads.count; thread++) {
         if (!times[thread].is_whole && !thread_time_off_cpu_ns(&times[thread]))
             continue;
         const uint32_t id = jobs ? jobs->job_of_thread.items[thread] : thread;
-        const uint32_t number = id_map_intern(&numbers, id, (uint32_t)spenders->count + 1);
-        if (number > spenders->count)
-            vector_push(spenders, (struct time_spender){id});
-        add_spending(&spenders->items[number - 1], &times[thread]);
+        by_id[id].id = id;
+        add_spending(&by_id[id], &times[thread]);
         add_spending(&all, &times[thread]);
     }
+    for (size_t id = 0; id < count; id++)
+        if (by_id[id].thread_count)
+            vector_push(spenders, by_id[id]);
     vector_sort(spenders, compare_spenders);
     return all;
 }
@@ -239,10 +243,36 @@ static struct error *build(const struct view_request *request, struct document *
     return NULL;
 }
 
+/* On a narrow terminal, the life and the counts get a table of their own. */
+static void print(const struct document *document, struct output *output)
+{
+    const struct table *rows = document->rows;
+    if (!output->is_terminal || screen_width(output) >= WHOLE_TABLE_WIDTH ||
+        !cell_known(MEMBERS_OF(document, threads_members)->life.life_ns)) {
+        screen_table(output, rows, 0);
+        return;
+    }
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    struct table *parts = table_select(&arena, rows, rows->columns, rows->column_count);
+    struct table *counts = table_select(&arena, rows, rows->columns, rows->column_count);
+    bool past_life = false;
+    for (size_t i = 0; i < rows->column_count; i++) {
+        const struct column *column = &rows->columns[i];
+        const bool is_life = !past_life && column->type == COLUMN_DURATION;
+        past_life |= is_life;
+        if (past_life)
+            (is_life || column->type == COLUMN_COUNT ? parts : counts)->columns[i].heading = NULL;
+    }
+    screen_table(output, parts, 0);
+    screen_end_line(output);
+    screen_table(output, counts, 0);
+}
+
 const struct view threads_view = {
     .name = "threads",
     .summary = "where each thread's wall time went",
     .by = "thread|job",
     .text_rows = 25,
     .build = build,
+    .print = print,
 };

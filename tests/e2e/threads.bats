@@ -118,6 +118,13 @@ assert_parts() {
     assert_contains "$(graph .verdict)" 'no known waker'
 }
 
+@test "a wait without a waker goes where the others of its place went" {
+    craft unfinished
+    assert_equal "$(graph '[.edges[] | select(.role == "contention") | [.waker, .wait_ns / 1e6]]')" \
+        '[["client* in client",5000]]'
+    assert_bottleneck disk
+}
+
 @test "deadlocked threads wait for each other" {
     assert_equal "$(graph '[.edges[] | select(.role == "contention" and .waker == "unknown")]' \
         -i "$GOLDEN/x86_64-deadlock.data")" '[]'

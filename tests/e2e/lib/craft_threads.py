@@ -89,6 +89,12 @@ def knot(scene):
     scene.wait(third, "third collect", JOIN, 0, 700, BY_THREAD, left)
 
 
+def unfinished(scene):
+    """As at the end of a recording, one of the waits for the lock has no waker."""
+    add_clients(scene, 5, 20, IO, BY_DISK)
+    scene.wait(scene.thread("client9", 0), "client take", MUTEX, 0, 1000, UNKNOWN)
+
+
 def idle(scene):
     """The main thread joins a pool that only sleeps."""
     add_pool(scene, 4)
@@ -109,6 +115,7 @@ SCENES = {
     "sleepers": lambda scene: add_clients(scene, 5, 1, SLEEP, BY_TIMER),
     "unknown": lambda scene: add_clients(scene, 5, 20, JOIN, UNKNOWN),
     "named": lambda scene, name: add_clients(scene, 5, 20, JOIN, BY_PROCESS, name),
+    "unfinished": unfinished,
     "knot": knot,
     "idle": idle,
     "chain": chain,
