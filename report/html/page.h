@@ -16,11 +16,13 @@ struct page_members {
     const struct table *summary, *advice, *timeline, *functions, *lines, *modules, *threads, *locks,
         *lock_sites, *lock_functions, *lock_threads, *waits, *wait_threads, *topdown,
         *topdown_functions, *topdown_threads, *branches, *branch_functions, *branch_kinds, *system,
-        *cpus, *nodes, *info;
+        *cpus, *nodes, *info, *single_locks, *wait_events, *lives, *job_lives;
 
     const struct table *calls;
     struct number_cell omitted_functions;
     struct number_cell omitted_calls;
+    const char *wait_verdict;
+    const struct table *wait_edges; /* NULL without a wait graph */
     const struct table *listings;
     struct number_cell listing_limit;
     const struct table *warnings;
@@ -55,5 +57,5 @@ void page_add_calls(struct html_page *page);
 /* listings.c: the code of the hot functions, and of those that other sections blame. */
 void page_add_listings(struct html_page *page);
 
-/* pictures.c: flame graphs, the call graph, and the graphs that are waiting. */
+/* pictures.c: flame graphs, the call graph, the wait graph, and the graphs that are waiting. */
 void page_add_pictures(struct html_page *page);

@@ -2,6 +2,7 @@
  */
 #include "common/graph/call_graph.h"
 #include "common/graph/graphviz.h"
+#include "common/graph/wait_graph_output.h"
 #include "report/export/flame.h"
 #include "report/html/page.h"
 
@@ -13,6 +14,8 @@
 #define MAIN_FLAME_BYTES (900 * KIB)
 #define INVERTED_FLAME_BYTES (400 * KIB)
 #define OTHER_FLAME_BYTES (250 * KIB)
+
+#define MOST_WAIT_EDGES 200
 
 static void add_template(struct html_page *page, const char *id, double least_pct, struct bytes svg)
 {
@@ -50,6 +53,25 @@ static void queue_call_graph(struct html_page *page)
     vector_push(&page->graph_ids, "call-graph");
 }
 
+static void queue_wait_graph(struct html_page *page)
+{
+    static const struct column columns[] = {
+        DATA_COLUMN(page_members, wait_verdict, COLUMN_TEXT),
+        DATA_COLUMN(page_members, wait_edges, COLUMN_TABLE),
+    };
+    struct page_members *members = DOCUMENT_MEMBERS(&page->data, page_members, columns);
+    AUTO_WAIT_GRAPH struct wait_graph graph = {0};
+    AUTO_ERROR struct error *error = wait_graph_init(&graph, page->query);
+    if (error)
+        return;
+    struct table *edges = wait_graph_edge_rows(&graph, &page->data.arena);
+    edges->row_count = MIN(edges->row_count, MOST_WAIT_EDGES);
+    members->wait_edges = edges;
+    members->wait_verdict = wait_graph_verdict(&page->data.arena, &graph);
+    wait_graph_append_dot(&page->dot, &graph, &(struct wait_graph_options)WAIT_GRAPH_DEFAULTS);
+    vector_push(&page->graph_ids, "wait-graph");
+}
+
 static void explain_no_graphs(struct html_page *page, const struct error *error)
 {
     const char *reason = "Graphviz failed on them; 'kannotate cfg' and 'kannotate callgraph' "
@@ -59,7 +81,7 @@ static void explain_no_graphs(struct html_page *page, const struct error *error)
     else if (error->system_code == ETIMEDOUT)
         reason = "Graphviz took too long. Give it fewer with --listings N";
     document_warn(&page->data, "graphs-missing",
-                  "the call graph and the block graphs are left out: %s", reason);
+                  "the call graph, the wait graph and the block graphs are left out: %s", reason);
 }
 
 /* One run draws them all, as most of Graphviz's time goes into starting. */
@@ -92,6 +114,7 @@ void page_add_pictures(struct html_page *page)
             add_flame(page, arena_format(&page->data.arena, "flame-%s", measure->name), measure,
                       false, OTHER_FLAME_BYTES);
     queue_call_graph(page);
+    queue_wait_graph(page);
     if (page->graph_ids.count)
         draw_graphs(page);
 }

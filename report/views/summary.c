@@ -34,6 +34,7 @@ struct summary_members {
     const struct table *threads;
     const struct table *locks;
     const struct table *waits;
+    const struct table *jobs;
     const struct table *topdown;
     const struct table *branches;
     const struct table *trust;
@@ -98,6 +99,7 @@ static const struct summary_section {
     {BESIDE_ROWS(threads), "Top threads", &hotspots_view, "thread", TOP_ROWS},
     {BESIDE_ROWS(locks), "Locks", &locks_view, "group", BRIEF_ROWS, BRIEF(lock_columns)},
     {BESIDE_ROWS(waits), "Off the CPU", &waits_view, "reason", BRIEF_ROWS, BRIEF(wait_columns)},
+    {BESIDE_ROWS(jobs), "Wall time", &threads_view, "job", BRIEF_ROWS, .brief = true},
     {BESIDE_ROWS(topdown), "Top-down", &topdown_view, NULL, SIZE_MAX, .brief = true},
     {BESIDE_ROWS(branches), "Branches", &branches_view, NULL, BRIEF_ROWS, BRIEF(branch_columns)},
 };

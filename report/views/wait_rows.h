@@ -50,7 +50,8 @@ struct capture_cells {
 /* clang-format off */
 #define ROLE_COLUMNS(row) \
     PART_COLUMN(row, meaning., role, "role", COLUMN_TEXT), \
-    PART_COLUMN(row, meaning., evidence, NULL, COLUMN_TEXT)
+    PART_COLUMN(row, meaning., evidence, NULL, COLUMN_TEXT), \
+    PART_COLUMN(row, meaning., because, NULL, COLUMN_TEXT)
 /* clang-format on */
 
 struct role_cells role_cells(enum role_evidence evidence);

@@ -14,7 +14,7 @@ load browser
     local line
     line=$(query '.rows[] | select(.rule == "scalar-loop") | .line' advice)
     browse adviceLeads report.html scalar-loop Code '.panes .card:first-child .marked .dim' "${line:?}"
-    browse tabsSay report.html Locks=--locks Waits=--locks Top-down=--topdown Branches=--branches
+    browse tabsSay report.html Locks=--locks Waits=--locks Threads=--locks Top-down=--topdown Branches=--branches
 }
 
 @test "a deadlock shows its cycle" {
@@ -40,6 +40,6 @@ pmu armv8_pmuv3_0 midr=0x481fd010 level=1
 group 100 cycles=1000000 instructions=600000 speculated_instructions=3000000 empty_fetch_slots=400000
 EOF
     kreport html -o report.html
-    browse everyTab report.html Functions 'Flame graph' Code 'Call graph' Locks Waits Branches System
+    browse everyTab report.html Functions 'Flame graph' Code 'Call graph' Locks Waits Threads Branches System
     browse adviceLeads report.html branch-mispredicts Top-down '[role=tabpanel]' 60.0%
 }

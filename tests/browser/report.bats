@@ -31,3 +31,11 @@ load browser
     kreport html -i "$RECORDING" -o report.html
     browse keyboardAndThemes report.html
 }
+
+@test "roles, wakers, the longest waits, threads and the wait graph are shown" {
+    /usr/bin/python3 -B "$ROOT/tests/e2e/lib/craft_threads.py" disk >krecord.data
+    kreport html -o report.html
+    browse choicesSay report.html 'Locks=Role: contention, as another thread held the lock' \
+        'Waits=Woken by' 'Waits=The longest single waits' 'Threads=55 threads lived 55.0 s' \
+        'Threads=Bottleneck: disk' 'Threads=BOTTLENECK' 'Overview=lock waits mostly in take'
+}

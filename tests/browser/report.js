@@ -46,12 +46,27 @@ async function tabsSay(browser, ...expectations) {
     }
 }
 
-async function namesStayText(browser, name, lock) {
+/** By tab, the text of all its choices. */
+async function allTexts(browser) {
     const seen = {};
     await tour(browser, async (tab) => {
         const text = await shownText(browser);
         seen[tab] = (seen[tab] || "") + text;
     });
+    return seen;
+}
+
+/** As tabsSay, but any of the tab's choices may say it. */
+async function choicesSay(browser, ...expectations) {
+    const seen = await allTexts(browser);
+    for (const expectation of expectations) {
+        const [, tab, text] = /(.*?)=(.*)/.exec(expectation);
+        assertIncludes(seen[tab], text);
+    }
+}
+
+async function namesStayText(browser, name, lock) {
+    const seen = await allTexts(browser);
     for (const tab of ["Overview", "Functions", "Flame graph", "Code"]) assertIncludes(seen[tab], name);
     const tooltips = () => Array.from(document.querySelectorAll(".node a"), (a) => a.getAttribute("xlink:title"));
     assertIncludes(seen["Call graph"], "</script>"); // a label leaves out what looks like parameters
@@ -178,6 +193,7 @@ async function screenshots(browser, prefix) {
 module.exports = {
     everyTab,
     tabsSay,
+    choicesSay,
     namesStayText,
     functionTable,
     blockClick,

@@ -1,19 +1,44 @@
 /* The locks and waits tabs. */
 /* global report, make, fill, card, note, notices, tiles, chooser, absence, remarks, stackList,
    functionLink, placeLink, format, present, counted, DataTable, sectionTable */
-/* exported locksPanel, waitsPanel */
+/* exported locksPanel, waitsPanel, sharesStrip, strip */
 "use strict";
 
 /**
- * @param {Array<Array<*>>} parts - each a label and nanoseconds; together they make the whole
+ * @param {Array<Array<*>>} parts - each a label, nanoseconds and perhaps a tone; together they make the whole
+ * @returns {Array<{label: string, ns: number, tone: string}>} those that are not empty
+ */
+function tonedParts(parts) {
+    return parts.map(([label, ns, tone], index) => ({ label, ns, tone: `tone-${tone || index}` })).filter(({ ns }) => ns > 0);
+}
+
+/**
+ * @param {Array<Array<*>>} parts - as for tonedParts()
  * @returns {Content}
  */
-function sharesStrip(parts) {
-    const shown = parts.map(([label, ns], index) => ({ label, ns, tone: `tone-${index}` })).filter(({ ns }) => ns > 0);
+function strip(parts) {
+    const shown = tonedParts(parts);
     const wholeNs = shown.reduce((sum, { ns }) => sum + ns, 0);
     const piece = ({ label, ns, tone }) => make(`span.${tone}`, { style: `flex-grow:${(100 * ns) / wholeNs}`, title: label });
+    return shown.length > 0 && make("div.strip", null, shown.map(piece));
+}
+
+/**
+ * @param {Array<Array<*>>} parts - as for tonedParts()
+ * @returns {Content} their strip and its legend
+ */
+function sharesStrip(parts) {
     const entry = ({ label, ns, tone }) => make("li", null, make(`i.${tone}`, null), make("b", null, format("duration", ns)), ` ${label}`);
-    return shown.length > 0 && [make("div.strip", null, shown.map(piece)), make("ul.legend", null, shown.map(entry))];
+    const entries = tonedParts(parts).map(entry);
+    return entries.length > 0 && [strip(parts), make("ul.legend", null, entries)];
+}
+
+/**
+ * @param {Row} row
+ * @returns {Content} its role, and the evidence for it
+ */
+function roleNote(row) {
+    return row.role && make("p.role", null, "Role: ", make("b", null, row.role), `, as ${row.because}.`);
 }
 
 /**
@@ -55,12 +80,14 @@ function siteTable(sites) {
  */
 function waitParts(lock) {
     if (!present(lock.blame_ns) && !present(lock.runqueue_ns)) return null;
-    const restNs = lock.wait_ns - lock.blame_ns - lock.runqueue_ns;
-    const isBetween = present(lock.blame_ns) && !present(lock.runqueue_ns) && !lock.open_waits;
+    const spinNs = present(lock.runqueue_ns) ? lock.spin_ns : 0;
+    const restNs = lock.wait_ns - lock.blame_ns - lock.runqueue_ns - spinNs;
+    const between = present(lock.runqueue_ns) ? "between holders" : "between holders (waking up, or waiting for a CPU)";
     return sharesStrip([
         ["for a holder", lock.blame_ns],
         ["for a CPU", lock.runqueue_ns],
-        [isBetween ? "between holders (waking up, or waiting for a CPU)" : "not attributed", restNs],
+        [present(lock.blame_ns) && !lock.open_waits ? between : "not attributed", restNs],
+        ["spinning", spinNs],
     ]);
 }
 
@@ -80,10 +107,11 @@ function heldFigure(lock) {
  */
 function lockDetail(lock) {
     const half = (heading, content) => make("div", null, make("h3", null, heading), content);
-    const facts = [lock.kind, lock.address !== lock.lock && lock.address, lock.pid && `pid ${lock.pid}`];
+    const facts = [lock.kind, lock.address !== lock.lock && lock.address, lock.pid && `pid ${lock.pid}`, lock.instances > 1 && counted(lock.instances, "lock")];
     return card(
         make("span.name.lock-name", null, lock.lock),
         facts.filter(Boolean).join(" · "),
+        roleNote(lock),
         tiles([
             ["Wait", "duration", lock.wait_ns],
             ["Waits", "count", lock.contended],
@@ -133,19 +161,76 @@ function locksPanel() {
     const { rows, members, missing, title, warnings } = report.locks;
     if (missing) return { content: absence("No locks were recorded", missing) };
     const detail = make("div", null);
-    const table = new DataTable(rows, { limit: 8, quiet: true, select: (lock) => fill(detail, lockDetail(lock)) });
+    const tableOf = (idle) => {
+        const part = Object.assign(rows.filter((lock) => lock.idle === idle), { columns: rows.columns });
+        return new DataTable(part, { limit: idle ? 5 : 8, quiet: true, select: (lock) => select(lock) });
+    };
+    const [ranked, others] = [tableOf(false), tableOf(true)];
+    const select = (lock) => {
+        (lock.idle ? ranked : others).deselect();
+        fill(detail, lockDetail(lock));
+    };
+    const byGroup = () => [
+        card(title, null, ranked.rows.length > 0 && ranked.element, remarks(report.locks)),
+        detail,
+        others.rows.length > 0 && card("Waiting for work or for a result", "Not contention", others.element),
+    ];
     const { buttons, body, choose } = chooser([
-        ["By lock", () => [card(title, null, table.element, remarks(report.locks)), detail]],
+        ["By group", byGroup],
+        ["By lock", () => card(title, null, sectionTable(report.single_locks, { quiet: true }))],
         ["By call site", () => card(title, null, sectionTable(report.lock_sites))],
         ["By lock function", () => card(title, null, sectionTable(report.lock_functions))],
         ["By thread", () => card(title, null, sectionTable(report.lock_threads))],
     ]);
     const show = (parameters) => {
-        const wanted = rows.find(({ lock }) => lock === parameters.get("lock"));
+        const single = report.single_locks.rows.find(({ lock }) => lock === parameters.get("lock"));
+        const wanted = rows.find(({ group }) => group === (single ? single.group : parameters.get("lock")));
         if (wanted) choose(0);
-        if (wanted || (!table.selected && rows.length)) table.select(wanted || rows[0]);
+        const shown = wanted || (!detail.firstChild && rows[0]);
+        if (shown) (shown.idle ? others : ranked).select(shown);
     };
     return { content: [notices(warnings), members.deadlocks.map(deadlockCard), make("div.toolbar", null, buttons), body], show };
+}
+
+const WAKER_COLUMNS = [
+    { key: "wait_ns", heading: "wait", type: "duration" },
+    { key: "function", heading: "function", type: "function" },
+    { key: "thread", heading: "thread", type: "text", draw: (waker) => waker.thread || waker.process || waker.kind },
+];
+
+/**
+ * @param {Row} site
+ * @returns {Content}
+ */
+function siteDetail(site) {
+    const wakers = site.wakers && site.wakers.length > 0 && new DataTable(site.wakers, { columns: WAKER_COLUMNS, limit: 4 });
+    return card(
+        "This site",
+        [site.reason, site.syscall].filter(Boolean).join(" · "),
+        roleNote(site),
+        wakers && [make("h3", null, "Woken by"), wakers.element],
+        make("h3", null, "Its costliest stack"),
+        stackList(site.stack),
+    );
+}
+
+/**
+ * @returns {Content}
+ */
+function longestWaits() {
+    const { rows, missing } = report.wait_events;
+    if (missing) return absence("No single waits", missing);
+    const detail = make("div.sticky", null);
+    const select = (wait) => fill(detail, card(
+        "This wait",
+        wait.clock,
+        roleNote(wait),
+        stackList(wait.stack),
+        wait.waker_stack && wait.waker_stack.length > 0 && [make("h3", null, `Woken by thread ${wait.waker_tid}`), stackList(wait.waker_stack)],
+    ));
+    const table = new DataTable(rows, { select });
+    if (rows.length) table.select(rows[0]);
+    return make("div.split.narrow", null, card("The longest single waits", null, table.element, remarks(report.wait_events)), detail);
 }
 
 /**
@@ -155,10 +240,11 @@ function waitsPanel() {
     const { rows, members, missing, warnings } = report.waits;
     if (missing) return { content: absence("No waits were recorded", missing) };
     const detail = make("div.sticky", null);
-    const select = (site) => fill(detail, card("Its costliest stack", site.reason, stackList(site.stack)));
+    const select = (site) => fill(detail, siteDetail(site));
     const table = new DataTable(rows, { select });
     const { buttons, body, choose } = chooser([
         ["By call site", () => make("div.split.narrow", null, card("Where threads waited", null, table.element, remarks(report.waits)), detail)],
+        ["Longest", longestWaits],
         ["By thread", () => card("Which threads waited", null, sectionTable(report.wait_threads))],
     ]);
     const reasons = card(

@@ -1,6 +1,6 @@
 /* The header and the tabs. The address's fragment says what is shown, so Back and links work. */
 /* global report, make, fill, routeTo, roveWithArrows, counted, overviewPanel, functionsPanel,
-   flamePanel, codePanel, callGraphPanel, locksPanel, waitsPanel, topdownPanel, branchesPanel,
+   flamePanel, codePanel, callGraphPanel, locksPanel, waitsPanel, threadsPanel, topdownPanel, branchesPanel,
    systemPanel, recordingPanel */
 "use strict";
 
@@ -13,6 +13,7 @@ const TABS = [
     { id: "callgraph", label: "Call graph", build: callGraphPanel, empty: !document.getElementById("call-graph") },
     { id: "locks", label: "Locks", build: locksPanel, empty: report.locks.missing },
     { id: "waits", label: "Waits", build: waitsPanel, empty: report.waits.missing },
+    { id: "threads", label: "Threads", build: threadsPanel, empty: report.lives.missing },
     { id: "topdown", label: "Top-down", build: topdownPanel, empty: report.topdown.missing },
     { id: "branches", label: "Branches", build: branchesPanel, empty: report.branches.missing },
     { id: "system", label: "System", build: systemPanel, empty: report.system.missing },

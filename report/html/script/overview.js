@@ -10,7 +10,7 @@ const TAB_OF_VIEW = {
     tree: "functions",
     info: "recording",
 };
-const TABS_NAMED_AS_VIEWS = ["locks", "waits", "topdown", "branches", "system"];
+const TABS_NAMED_AS_VIEWS = ["locks", "waits", "threads", "topdown", "branches", "system"];
 const TRUST_MEANINGS = {
     lost: "dropped by the kernel",
     throttled: "sampling was paused",

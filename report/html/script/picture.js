@@ -1,6 +1,6 @@
 /* The pictures that kreport drew: the flame graphs, and Graphviz's graphs. */
 /* global report, make, card, note, chooser, absence, routeTo, flameGraph */
-/* exported GraphViewer, pictureOf, bringToMiddle, flamePanel, callGraphPanel */
+/* exported GraphViewer, pictureOf, whyNoGraphs, bringToMiddle, flamePanel, callGraphPanel */
 "use strict";
 
 const FLAMES = [

@@ -132,6 +132,12 @@ class DataTable {
         this.onSelect(row);
     }
 
+    /** Leaves no row selected. */
+    deselect() {
+        this.selected = null;
+        for (const line of this.body.children) line.setAttribute("aria-selected", false);
+    }
+
     /**
      * @param {Row} row
      * @param {number} index

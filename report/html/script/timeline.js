@@ -82,9 +82,10 @@ function describeSpan(first, last) {
         const command = `kreport html --time ${first.time_ns / 1e9}s..${endNs / 1e9}s -o part.html`;
         return [span, ". For a report of this part alone: ", make("code", null, command)];
     }
-    if (!first.top_function) return [span, ": no samples"];
+    const waiting = first.top_wait_function && ["; lock waits mostly in ", functionLink({ function: first.top_wait_function })];
+    if (!first.top_function) return [span, ": no samples", waiting];
     const share = format("percent", first.top_function_pct);
-    return [span, `: ${share} in `, functionLink({ function: first.top_function })];
+    return [span, `: ${share} in `, functionLink({ function: first.top_function }), waiting];
 }
 
 /**
@@ -146,6 +147,7 @@ function timelineCard() {
         });
         fill(readout, describeSpan(rows[first], rows[last]));
     });
+    const spike = rows.find((row) => row.time_ns === report.timeline.members.most_contended_time_ns);
     const chart = make("div.timeline", null, make("div.labels", null, labels), plot, timeAxis(rows));
-    return card("Timeline", title, chart, readout);
+    return card("Timeline", title, chart, readout, spike && note("Most contended: ", describeSpan(spike, spike)));
 }
