@@ -29,15 +29,14 @@ uint64_t thread_time_off_cpu_ns(const struct thread_time *time)
     return off_ns;
 }
 
-/* Rounds down, and so may leave a few nanoseconds of the room. */
+/* What rounding leaves goes to the time on the CPU. */
 static void shrink_waits(struct thread_time *time, uint64_t room_ns)
 {
     const uint64_t off_ns = thread_time_off_cpu_ns(time);
-    if (off_ns <= room_ns)
-        return;
     time->runqueue_ns = (uint64_t)((__uint128_t)time->runqueue_ns * room_ns / off_ns);
     for (size_t role = 0; role < WAIT_ROLE_COUNT; role++)
         time->asleep_ns[role] = (uint64_t)((__uint128_t)time->asleep_ns[role] * room_ns / off_ns);
+    time->running_ns += room_ns - thread_time_off_cpu_ns(time);
 }
 
 /*
@@ -52,8 +51,10 @@ static void fit_to_life(struct thread_time *time, const struct lock_catalog *cat
             catalog->measures & MEASURES_OFF_CPU ? rest_ns : MIN(time->running_ns, rest_ns);
     }
     const uint64_t room_ns = time->life_ns - time->running_ns;
-    shrink_waits(time, room_ns);
-    time->asleep_ns[ROLE_UNKNOWN] += room_ns - thread_time_off_cpu_ns(time);
+    if (thread_time_off_cpu_ns(time) > room_ns)
+        shrink_waits(time, room_ns);
+    else
+        time->asleep_ns[ROLE_UNKNOWN] += room_ns - thread_time_off_cpu_ns(time);
 }
 
 struct thread_time *thread_times_create(const struct lock_catalog *catalog)

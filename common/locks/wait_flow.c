@@ -147,7 +147,7 @@ void wait_graph_find_bottleneck(struct wait_graph *graph)
         const struct wait_node *waiter = &graph->nodes.items[edge->waiter];
         struct wait_flow flow = {graph, edge->role, waiter->job.thread_count, {edge->waiter}};
         if (edge->role != ROLE_IDLE)
-            pass_on(&flow, 1, edge->waker, (double)edge->wait_ns);
+            pass_on(&flow, 1, edge->waker, (double)MIN(edge->wait_ns, INT64_MAX));
     }
     mark_bottleneck(graph);
 }
