@@ -36,7 +36,8 @@ setup_file() {
         guest_job $scene <<<"$record -- causes $scene >truth.json"
     done
     guest_job network <<<"ip link set lo up; $record -- causes receiver | causes sender"
-    guest_job cgroup <<<"mkdir -p /sys/fs/cgroup/service/inner
+    guest_job cgroup <<<"echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+        mkdir -p /sys/fs/cgroup/service/inner
         $record --cgroup /service 2>log & until grep -q recording log; do sleep 0.1; done
         causes timer
         sh -c 'echo \$\$ >/sys/fs/cgroup/service/inner/cgroup.procs; sleep 0.01; causes child; sleep 0.01
