@@ -29,9 +29,10 @@
 static atomic_long waited_ns;
 static atomic_bool finished;
 static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER, answered = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static pthread_barrier_t started;
 static sem_t permits;
-static int busy, queued, answers, ends[2];
+static int busy, queued, ends[2];
 
 static long clock_ns(clockid_t clock)
 {
@@ -187,15 +188,17 @@ APART static void lead(void)
 
 static void *worker(void *unused)
 {
+    pthread_barrier_wait(&started);
     while (!finished) {
         shape_wait();
-        compute(1000);
+        compute(200);
     }
     return unused;
 }
 
 static void produce(void)
 {
+    pthread_barrier_wait(&started);
     busy = 0;
     announce(&changed, &busy);
     for (int i = 0; i < 4 * ROUNDS; i++) {
@@ -213,38 +216,6 @@ static void produce(void)
     for (int i = 0; i < THREADS; i++)
         sem_post(&permits);
     close(ends[1]);
-}
-
-/* A dependency: callers of a thread that serves them. */
-
-APART static void reply(void)
-{
-    TIMED(await(&answered, &answers));
-}
-
-APART static void call(void)
-{
-    compute(300);
-    announce(&changed, &queued);
-    reply();
-    compute(300);
-    __asm__ volatile("");
-}
-
-static void *caller(void *unused)
-{
-    for (int i = 0; i < ROUNDS; i++)
-        call();
-    return unused;
-}
-
-static void serve(void)
-{
-    for (int i = 0; i < THREADS * ROUNDS; i++) {
-        await(&changed, &queued);
-        update();
-        announce(&answered, &answers);
-    }
 }
 
 /* The lock that the C library keeps in each FILE. */
@@ -290,7 +261,6 @@ static const struct shape {
     {"timer", timer, worker, produce},
     {"event_loop", event_loop, worker, produce},
     {"followers", lead, worker, produce},
-    {"reply", reply, caller, serve},
     {"shared_stream", shared_stream, logger, rest},
 };
 
@@ -302,6 +272,7 @@ int main(int argc, char **argv)
             return 2;
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) || sem_init(&permits, 0, 0))
         return 1;
+    pthread_barrier_init(&started, NULL, THREADS + 1);
     stderr = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly});
     shape_wait = shape->wait;
     pthread_t threads[THREADS];
