@@ -99,8 +99,11 @@ static void append_place(struct buffer *name, struct lock_catalog *catalog, uint
 }
 
 /* A stripped global is called after its module, like "server+0x4040". */
-static bool is_stripped(struct lock_catalog *catalog, const char *name)
+static bool is_stripped(struct lock_catalog *catalog, const char *name, uint32_t stack)
 {
+    const uint32_t site = site_of_stack(&catalog->sites, stack);
+    if (named_function_of(&catalog->sites, stack) == site_at(catalog->profile, site).function)
+        return false;
     VECTOR_EACH (module, &catalog->profile->modules)
         if (*module->name && string_starts_with(name, module->name) &&
             string_starts_with(name + strlen(module->name), "+0x"))
@@ -116,8 +119,9 @@ static void append_name(struct buffer *name, struct lock_catalog *catalog,
     buffer_append_string(name, known ?: symbol ?: group->kind);
     if (group->runtime_lock == RUNTIME_LOCK_GIL || group->runtime_lock == RUNTIME_LOCK_MONITOR)
         return;
-    if (symbol && !known ? is_stripped(catalog, symbol) && named_function_of(&catalog->sites, stack)
-                         : site_of_stack(&catalog->sites, stack) != 0)
+    if (symbol && !known
+            ? is_stripped(catalog, symbol, stack) && named_function_of(&catalog->sites, stack)
+            : site_of_stack(&catalog->sites, stack) != 0)
         append_place(name, catalog, stack);
 }
 
@@ -210,6 +214,7 @@ static void place_uncontended(struct lock_grouping *grouping, uint32_t index)
 void group_locks(struct habits *habits, struct lock_catalog *catalog)
 {
     struct lock_grouping grouping = {habits, catalog};
+    vector_reserve(&grouping.seeds, 1 + habits->habits.count);
     for (uint32_t i = 0; i < habits->habits.count; i++)
         if (is_grouped(&habits->habits.items[i]))
             sow(&grouping, i);

@@ -260,7 +260,7 @@ static bool is_held_long(const struct evidence *evidence, const struct lock_grou
                          const struct lock_cost *lock)
 {
     if (evidence_role(group->evidence) != ROLE_CONTENTION || !lock->holders.count ||
-        lock->contended == NOT_MEASURED)
+        !lock->waiters.count || lock->contended == NOT_MEASURED)
         return false;
     return (double)lock->blame_ns >= LONG_WAIT_NS * (double)lock->contended &&
            (double)lock->blame_ns >= LEAST_BLAME_OF_RUN * evidence->duration_ns;
@@ -281,7 +281,11 @@ static void add_long_section(struct advice *advice, const struct rule *rule,
 {
     const struct profile *profile = advice->evidence.profile;
     const struct site_cost *holder = lock->holders.items;
-    const struct site site = site_at(profile, holder->location);
+    const struct site site = site_at(profile, holder->location ?: lock->waiters.items->location);
+    const char *wait = say_time(advice, (double)lock->times.wait_ns);
+    const char *section = holder->location
+                              ? say(advice, "the section that ends in %s", say_site(advice, site))
+                              : "without a stack, which --locks=trace would add";
     const struct finding finding = {
         .rule = rule,
         .finding =
@@ -290,11 +294,11 @@ static void add_long_section(struct advice *advice, const struct rule *rule,
         .evidence = say(
             advice,
             "There were %s waits, the longest %s, in a run of %s. For %s of them a known "
-            "holder had the lock, and %.0f%% of that is the section that ends in %s.",
+            "holder had the lock, and %.0f%% of that is %s.",
             say_count(advice, (double)lock->contended), say_time(advice, (double)lock->longest_ns),
             say_time(advice, advice->evidence.duration_ns),
             say_time(advice, (double)lock->blame_ns),
-            100 * (double)holder->time_ns / (double)lock->blame_ns, say_site(advice, site)),
+            100 * (double)holder->time_ns / (double)lock->blame_ns, section),
         .suggestion =
             "Move the slow work (computing, I/O, sleeping) out of the locked section: copy what "
             "it needs, unlock, then work. Or split the data so that each part has its own lock.",
