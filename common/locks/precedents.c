@@ -1,5 +1,8 @@
 #include "common/locks/precedents.h"
 
+/* So many of its own functions are more than a program's wrappers. */
+#define TELLING_DEPTH 4
+
 /* Waits for one global in one function are alike, and so are those of one call path. */
 static uint64_t likeness(const struct profile *profile, const struct habit *habit, bool by_site)
 {
@@ -7,6 +10,17 @@ static uint64_t likeness(const struct profile *profile, const struct habit *habi
     const uint32_t key[] = {habit->key.reason, habit->key.kind, habit->key.global,
                             by_site || habit->key.global ? function : habit->path};
     return hash_bytes(key, sizeof(key));
+}
+
+/* Whether the path was cut short, and what is left of it is enough to know it for the whole one. */
+static bool is_end_of(const struct call_paths *paths, uint32_t cut, uint32_t whole)
+{
+    const struct call_path *all = paths->paths.items;
+    if (all[cut].own_depth < TELLING_DEPTH)
+        return false;
+    for (; cut && all[cut].function == all[whole].function; cut = all[cut].parent)
+        whole = all[whole].parent;
+    return all[cut].function == FUNCTION_TRUNCATED;
 }
 
 /* A site may be a wrapper for waits of every sort, so there only contention in one work spreads. */
@@ -18,8 +32,9 @@ static bool follows(const struct call_paths *paths, const struct habit *habit,
         habit->evidence == EVIDENCE_NEVER_WOKEN || habit->evidence == EVIDENCE_LIFELONG;
     if (precedent->count < habit->count || (habit->evidence && !(is_weak && contends)))
         return false;
-    return !by_site || (contends && precedent->work &&
-                        path_fork(paths, precedent->work, habit->path) == precedent->work);
+    return !by_site || is_end_of(paths, habit->path, precedent->path) ||
+           (contends && precedent->work &&
+            path_fork(paths, precedent->work, habit->path) == precedent->work);
 }
 
 static void spread(const struct circumstances *circumstances, bool by_site)

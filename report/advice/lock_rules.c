@@ -289,8 +289,10 @@ static void add_long_section(struct advice *advice, const struct rule *rule,
     const struct finding finding = {
         .rule = rule,
         .finding =
-            say(advice, "Threads waited %s for %s, which %s holds too long.",
-                say_time(advice, (double)lock->times.wait_ns), name, say_holder(advice, holder)),
+            holder->location
+                ? say(advice, "Threads waited %s for %s, which %s holds too long.", wait, name,
+                      say_holder(advice, holder))
+                : say(advice, "Threads waited %s for %s, which is held too long.", wait, name),
         .evidence = say(
             advice,
             "There were %s waits, the longest %s, in a run of %s. For %s of them a known "

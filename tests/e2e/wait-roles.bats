@@ -48,13 +48,15 @@ assert_all_clear() {
     assert_equal "$output" "client;acquire 2400000"
 }
 
-@test "a condition for each waiter is one group, which a rare path joins" {
+@test "a condition for each waiter is one group, which a rare or cut path joins" {
     scene cond_for_each_waiter
     assert_groups "cond in acquire: contention 5 2430"
     assert_query '[.rows[].group] | "\(length) \(unique)"' '5 ["cond in acquire"]' locks
     assert_query '.locks[0].lock + ", " + .advice[0].lock' "cond in acquire, cond in acquire" summary
     run -0 kreport locks --lock "cond in acquire"
     assert_contains "$output" "Role: contention, as its peers wake it"
+    scene cut_wait
+    assert_groups "cond in acquire: contention 5 2430"
 }
 
 @test "waits through one wrapper part where their stacks do, and contention needs no futex" {

@@ -96,6 +96,12 @@ def cond_for_each_waiter():
     wait([6], "session execute rarely acquire", "cond", times=1, is_open=True)
 
 
+def cut_wait():
+    wait(CREW, "client update row index acquire", "cond", by="peers", at="client commit")
+    sleep(CREW, "client commit", 10)
+    wait([6], "[truncated] update row index acquire", "cond", times=1, is_open=True)
+
+
 def latch():
     serve_clients()
     wait(CREW, "session execute acquire block", "io", by="peers", at="session execute commit",
@@ -217,7 +223,7 @@ SCENES = {each.__name__: each for each in (
     lock_in_loop, cond_for_each_waiter, latch, pool, bounded_queue, followers, resting_pool,
     self_feeding_pool, event_loops, dependencies, reused_address, one_lock_two_users, one_wrapper,
     runtimes, go, cut_stacks, traced_calls, late_blame, timer, never_woken, shut_down,
-    no_wakers)}
+    no_wakers, cut_wait)}
 
 
 def recording(scene, *arguments):
