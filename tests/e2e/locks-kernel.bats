@@ -111,7 +111,7 @@ none_is_loaded() {
     krecord --locks -d 0.5 -- sh -c 'sleep 0.1; while :; do :; done'
     read_facts
     assert_between "$(fact "(.spans | total(.running_ns)) / $(query .recording.samples)e6")" 0.8 \
-        "1.2 + $(stolen_ns) / 1e8"
+        "1.2 + $(stolen_ns 400000000) / 2e8"
 }
 
 @test "both captures agree, also when there are too many waits for a stack each" {

@@ -180,6 +180,7 @@ void machine_switch_out(struct wait_machine *machine, struct task task, uint64_t
     if (wait->phase == PHASE_NONE)
         begin_stay(thread, time_ns, preempted);
     thread->next_site = (struct wait_site){0};
+    wait->retried_ns = 0;
     thread->span.switches++;
     thread->span.preemptions += preempted;
     change_state(machine, thread, preempted ? THREAD_RUNNABLE : THREAD_ASLEEP, time_ns);
@@ -353,6 +354,7 @@ void machine_futex_enter(struct wait_machine *machine, struct task task, uint64_
     if (continues_wait(machine, thread, call, time_ns)) {
         thread->wait.phase = PHASE_IN_CALL;
         thread->wait.call = call;
+        thread->wait.retried_ns = time_ns;
         thread->wait.interrupted = thread->wait.timed_out = false;
         return;
     }
@@ -374,6 +376,7 @@ void machine_futex_exit(struct wait_machine *machine, struct task task, uint64_t
     if (wait->phase != PHASE_IN_CALL)
         return;
     wait->phase = PHASE_RETURNED;
+    wait->retried_ns = 0;
     wait->end_ns = time_ns;
     wait->timed_out = result == -ETIMEDOUT;
     wait->interrupted = result <= -FIRST_RESTART_ERROR && result >= -LAST_RESTART_ERROR;
@@ -460,14 +463,30 @@ static void locate_call(struct wait_machine *machine, struct traced_thread *thre
     use->wait_function = site.function;
 }
 
+/* What was taken for a lost race is a new wait, if it comes from another place. */
+static void part_from_retry(struct wait_machine *machine, struct traced_thread *thread,
+                            struct wait_site site)
+{
+    struct pending_wait *wait = &thread->wait;
+    if (!wait->retried_ns || site.lock.kind == LOCK_MUTEX || !site.stack || !wait->site.stack ||
+        site.stack == wait->site.stack)
+        return;
+    const struct pending_wait next = {
+        .phase = PHASE_IN_CALL, .call = wait->call, .start_ns = wait->retried_ns};
+    end_wait(machine, thread, false);
+    *wait = next;
+}
+
 void machine_set_site(struct wait_machine *machine, struct task task, uint64_t time_ns,
                       struct wait_site site)
 {
     struct traced_thread *thread = running_thread(machine, task, time_ns);
-    if (thread->wait.phase == PHASE_IN_CALL)
-        locate_call(machine, thread, site);
-    else
+    if (thread->wait.phase != PHASE_IN_CALL) {
         thread->next_site = site;
+        return;
+    }
+    part_from_retry(machine, thread, site);
+    locate_call(machine, thread, site);
 }
 
 void machine_amend_site(struct wait_machine *machine, uint32_t tid, struct wait_site site)
