@@ -156,13 +156,13 @@ static void capture_chain(struct stack_draft *draft)
     draft->end = cut ? WALK_STUCK : WALK_ROOT;
 }
 
-static void capture_walk(struct stack_draft *draft, struct walk_input *input)
+static void capture_walk(struct stack_draft *draft, struct walk_input input)
 {
     walked_frames *walked = &draft->code->tracker->walked;
     const struct code_source source = {draft->code, process_code_find, process_code_read};
     draft->code->with_rules = true;
-    input->code = &source;
-    draft->end = walk_stack(input, walked);
+    input.code = &source;
+    draft->end = walk_stack(&input, walked);
     draft->unwound = true;
     vector_reserve(&draft->stack.frames, draft->stack.frames.count + walked->count);
     VECTOR_EACH (each, walked) {
@@ -205,7 +205,7 @@ struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stac
         has_left_old_program(thread->process, stack, input.registers.pc))
         capture_chain(draft);
     else
-        capture_walk(draft, &input);
+        capture_walk(draft, input);
     return finish_draft(tracker, thread->serial);
 }
 

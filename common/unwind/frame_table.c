@@ -143,12 +143,14 @@ static enum rule_kind kind_without_description(const struct frame_table *table, 
     return is_signal_return(table, address) ? RULE_SIGNAL_RETURN : RULE_UNDESCRIBED;
 }
 
-static const struct unwind_rule *rule_without_description(const struct frame_table *table, uint64_t address,
-                                                          struct interner *store)
+static const struct unwind_rule *rule_without_description(const struct frame_table *table,
+                                                          uint64_t address, struct interner *store)
 {
     const enum rule_kind kind = kind_without_description(table, address);
-    const bool readable = kind == RULE_UNDESCRIBED && table->arch == &arch_x86_64 && file_may_hold_musl(table->file);
-    const struct unwind_rule *rule = readable ? epilogue_rule_in_file(table->file, address, store) : NULL;
+    const bool readable =
+        kind == RULE_UNDESCRIBED && table->arch == &arch_x86_64 && file_may_hold_musl(table->file);
+    const struct unwind_rule *rule =
+        readable ? epilogue_rule_in_file(table->file, address, store) : NULL;
     return rule ? rule : rule_of_kind(kind);
 }
 

@@ -8,18 +8,21 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
-#define READ(...) \
-    kernel_reading_of_names((const char *[]){__VA_ARGS__}, ARRAY_COUNT(((const char *[]){__VA_ARGS__})))
+#define READ(...)                                          \
+    kernel_reading_of_names((const char *[]){__VA_ARGS__}, \
+                            ARRAY_COUNT(((const char *[]){__VA_ARGS__})))
 
 TEST(kernel_frames_tell_the_way_in)
 {
-    struct kernel_reading reading = READ("perf_trace_sched_switch", "__schedule", "pipe_read", "vfs_read",
-        "ksys_read", "do_syscall_64", "entry_SYSCALL_64_after_hwframe");
+    struct kernel_reading reading =
+        READ("perf_trace_sched_switch", "__schedule", "pipe_read", "vfs_read", "ksys_read",
+             "do_syscall_64", "entry_SYSCALL_64_after_hwframe");
     assert_int_equal(reading.tracer_frames, 1);
     assert_string_equal(reading.syscall, "read");
 
     reading = READ("__schedule", "io_schedule", "do_fsync", "__arm64_sys_fsync", "invoke_syscall",
-                   "el0_svc_common.constprop.0", "do_el0_svc", "el0_svc", "el0t_64_sync_handler", "el0t_64_sync");
+                   "el0_svc_common.constprop.0", "do_el0_svc", "el0_svc", "el0t_64_sync_handler",
+                   "el0t_64_sync");
     assert_string_equal(reading.syscall, "fsync");
     assert_true(reading.awaits_disk);
 
@@ -27,7 +30,8 @@ TEST(kernel_frames_tell_the_way_in)
     assert_int_equal(reading.entry, ENTRY_PAGE_FAULT);
     assert_null(reading.syscall);
 
-    reading = READ("__schedule", "asm_exc_page_fault", "__x64_sys_write", "x64_sys_call", "do_syscall_64");
+    reading = READ("__schedule", "asm_exc_page_fault", "__x64_sys_write", "x64_sys_call",
+                   "do_syscall_64");
     assert_int_equal(reading.entry, ENTRY_SYSCALL);
     assert_string_equal(reading.syscall, "write");
 
@@ -38,8 +42,8 @@ TEST(kernel_frames_tell_the_way_in)
 TEST(an_interrupt_is_not_the_thread_that_it_interrupts)
 {
     const uint32_t hard = 0x08, soft = 0x10;
-    const struct kernel_reading sent = READ("tcp_v4_rcv", "process_backlog", "net_rx_action", "do_softirq",
-                                            "__local_bh_enable_ip", "tcp_sendmsg");
+    const struct kernel_reading sent = READ("tcp_v4_rcv", "process_backlog", "net_rx_action",
+                                            "do_softirq", "__local_bh_enable_ip", "tcp_sendmsg");
     const struct {
         struct waking_sample sample;
         enum waker_kind kind;
@@ -52,7 +56,9 @@ TEST(an_interrupt_is_not_the_thread_that_it_interrupts)
         {{0, false, READ("ext4_end_io"), true}, WAKER_DISK},
         {{soft, true, sent}, WAKER_THREAD},
         {{soft, false, sent}, WAKER_NETWORK},
-        {{soft, true, READ("process_backlog", "net_rx_action", "irq_exit_rcu", "__local_bh_enable_ip")}, WAKER_NETWORK},
+        {{soft, true,
+          READ("process_backlog", "net_rx_action", "irq_exit_rcu", "__local_bh_enable_ip")},
+         WAKER_NETWORK},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++)
         assert_int_equal(waker_kind_of(&cases[i].sample), cases[i].kind);
@@ -67,7 +73,10 @@ static struct wait_site describe(const char *name, size_t index, uint64_t value)
     uint64_t arguments[SYSCALL_ARGUMENT_COUNT] = {0};
     arguments[index] = value;
     struct wait_site site = {0};
-    syscall_describe(&(struct syscall_state){name, arguments, STACK_POINTER, {(const uint8_t *)stack, sizeof(stack)}}, 1, &site);
+    syscall_describe(
+        &(struct syscall_state){
+            name, arguments, STACK_POINTER, {(const uint8_t *)stack, sizeof(stack)}},
+        1, &site);
     return site;
 }
 
@@ -76,7 +85,8 @@ TEST(arguments_tell_timeouts_and_locks)
     assert_int_equal(describe("epoll_wait", 3, UINT32_MAX).manner.timeout, TIMEOUT_NONE);
     assert_int_equal(describe("epoll_wait", 3, 7).timeout_ns, 7 * NS_PER_MS);
     assert_int_equal(describe("ppoll", 2, STACK_POINTER + 8).timeout_ns, 2 * NS_PER_S + 5);
-    assert_int_equal(describe("select", 4, STACK_POINTER + 8).timeout_ns, 2 * NS_PER_S + 5 * NS_PER_US);
+    assert_int_equal(describe("select", 4, STACK_POINTER + 8).timeout_ns,
+                     2 * NS_PER_S + 5 * NS_PER_US);
     for (uint64_t outside = STACK_POINTER - 8; outside < STACK_POINTER + 64; outside += 24) {
         assert_int_equal(describe("ppoll", 2, outside).manner.timeout, TIMEOUT_SET);
         assert_int_equal(describe("ppoll", 2, outside).timeout_ns, 0);
@@ -92,13 +102,15 @@ TEST(arguments_tell_timeouts_and_locks)
 }
 
 /* The size of the frame at a call that this code follows; 0 for a root, -1 for no rule. */
-#define FRAME_AFTER(call, code) frame_after("\x90\x90\x90\x90\x90\x90" call code, sizeof(call code) + 5, sizeof(call) + 4)
+#define FRAME_AFTER(call, code) \
+    frame_after("\x90\x90\x90\x90\x90\x90" call code, sizeof(call code) + 5, sizeof(call) + 4)
 #define CALL "\xe8\x00\x00\x00\x00"
 
 static int32_t frame_after(const char *code, size_t size, size_t position)
 {
     CLEANUP(interner_deinit) struct interner store = {0};
-    const struct unwind_rule *rule = epilogue_rule((struct bytes){(const uint8_t *)code, size}, position, &store);
+    const struct unwind_rule *rule =
+        epilogue_rule((struct bytes){(const uint8_t *)code, size}, position, &store);
     return rule ? rule->base_offset : -1;
 }
 

@@ -182,13 +182,16 @@ struct lock_ref lock_of_futex_call(struct call_meaning *meaning, struct futex_ca
     return lock;
 }
 
-struct lock_ref lock_of_musl_call(struct call_meaning *meaning, struct futex_call call, uint32_t pid)
+struct lock_ref lock_of_musl_call(struct call_meaning *meaning, struct futex_call call,
+                                  uint32_t pid)
 {
     const bool marked = futex_call_inherits_priority(call) || (call.value & FUTEX_WAITERS);
     if (meaning->kind == LOCK_COND && marked)
-        *meaning = (struct call_meaning){true, WAIT_LOCK, LOCK_MUTEX, .function = meaning->function};
+        *meaning =
+            (struct call_meaning){true, WAIT_LOCK, LOCK_MUTEX, .function = meaning->function};
     if (meaning->reason != WAIT_LOCK && meaning->reason != WAIT_COND)
         return (struct lock_ref){0};
     meaning->layout = meaning->kind == LOCK_MUTEX ? LAYOUT_SECOND_WORD : LAYOUT_WORD_FIRST;
-    return (struct lock_ref){pid, meaning->kind, call.address - (meaning->kind == LOCK_MUTEX ? sizeof(uint32_t) : 0)};
+    return (struct lock_ref){pid, meaning->kind,
+                             call.address - (meaning->kind == LOCK_MUTEX ? sizeof(uint32_t) : 0)};
 }

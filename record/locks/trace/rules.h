@@ -41,4 +41,5 @@ bool is_io_library(const char *path);
 struct lock_ref lock_of_futex_call(struct call_meaning *meaning, struct futex_call call,
                                    uint32_t pid, bool in_c_library);
 /* The same, under a function of musl. A condition is known only by a word on its waiter's stack. */
-struct lock_ref lock_of_musl_call(struct call_meaning *meaning, struct futex_call call, uint32_t pid);
+struct lock_ref lock_of_musl_call(struct call_meaning *meaning, struct futex_call call,
+                                  uint32_t pid);
