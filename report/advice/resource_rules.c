@@ -250,8 +250,8 @@ static bool find_io_waits(struct advice *advice, const struct rule *rule)
     double wait_ns = 0, count = 0;
     for (size_t i = 0; off_cpu && i < off_cpu->sites.sites.count; i++) {
         const struct site_cost *waits = &off_cpu->sites.sites.items[i];
-        if (waits->group != WAIT_IO || waits->count < LEAST_IO_WAITS ||
-            !is_transfer(evidence, waits))
+        if (off_cpu->places.items[waits->group].reason != WAIT_IO ||
+            waits->count < LEAST_IO_WAITS || !is_transfer(evidence, waits))
             continue;
         worst = worst ?: waits;
         wait_ns += (double)waits->time_ns;
