@@ -188,7 +188,10 @@ struct error *lock_catalog_init(struct lock_catalog *catalog, const struct query
     id_map_deinit(&loading.by_name);
     if (!merge_captures(&loading))
         return error_no_data("the recording has no data on locks or waits. Record it again with "
-                             "'krecord --locks'");
+                             "'krecord --locks'%s",
+                             input_is_from_perf(profile->inputs.items)
+                                 ? ", or for waits alone with 'perf record --switch-events'"
+                                 : "");
     judge_waits(catalog);
     return NULL;
 }

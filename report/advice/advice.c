@@ -123,12 +123,15 @@ static void note_own_cost(struct evidence *evidence, struct document *document)
 static void note_unchecked(struct advice *advice, struct document *document)
 {
     struct evidence *evidence = &advice->evidence;
+    const struct off_cpu *off_cpu = evidence_off_cpu(evidence);
+    /* perf's context switches tell how long threads waited, but not for what. */
+    const bool has_locks = off_cpu && !input_is_converted(evidence->profile->inputs.items);
     const struct {
         bool recorded;
         const char *option;
         const char *topic;
     } topics[] = {
-        {evidence_off_cpu(evidence), "--locks", "lock holders, deadlocks and sleeps"},
+        {has_locks, "--locks", "lock holders, deadlocks and sleeps"},
         {evidence->charges.branch_source, "--branches", "mispredicted branches"},
         {evidence_topdown(evidence), "--topdown", "stalls of the CPU"},
     };

@@ -154,6 +154,14 @@ sys.stdout.buffer.write(open("perf.data", "rb").read().replace(host, b"?" + host
     assert_contains "$output" nanosleep
 }
 
+@test "switches are no data on locks, and their absence names perf's option" {
+    perf_record -e cpu-clock --switch-events ./split 20
+    assert_contains "$(query '.not_recorded | join(" ")' advice -i perf.data)" --locks
+    perf_record -e cpu-clock ./split 20
+    run -3 kreport waits -i perf.data
+    assert_contains "$output" 'perf record --switch-events'
+}
+
 @test "with a clock named, the start is the time of day" {
     before=$(date +%s)
     perf_record -k mono -e cpu-clock ./split 20

@@ -4,8 +4,6 @@
 
 #include <sys/utsname.h>
 
-#include "common/base/text.h"
-
 #define TEXT_LIMIT_BYTES 4096
 #define WORD_LIMIT 1024 /* of perf's command line */
 #define NAME_LIMIT 4096
