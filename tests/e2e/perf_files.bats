@@ -101,7 +101,7 @@ assert_counts_of_perf() {
 }
 
 @test "build ids that are injected into a pipe vouch for its binaries" {
-    perf_record -e cpu-clock -o - ./split 50 | perf inject -b >piped
+    perf_record -e cpu-clock:u -o - ./split 50 | perf inject -b >piped
     run -0 --separate-stderr of_function hot self_samples -i piped
     assert_between "$output" 20 1000
     run -0 --separate-stderr warning symbols-unverified -i piped

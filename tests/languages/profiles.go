@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 	"sync"
 	"time"
@@ -65,6 +66,7 @@ func check(err error) {
 }
 
 func main() {
+	debug.SetGCPercent(-1) // a collection would allocate in whichever function set it off
 	runtime.MemProfileRate = 1
 	runtime.SetMutexProfileFraction(1)
 
