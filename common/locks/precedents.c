@@ -28,11 +28,14 @@ static bool follows(const struct call_paths *paths, const struct habit *habit,
                     const struct habit *precedent, bool by_site)
 {
     const bool contends = evidence_role(precedent->evidence) == ROLE_CONTENTION;
-    const bool is_weak =
-        habit->evidence == EVIDENCE_NEVER_WOKEN || habit->evidence == EVIDENCE_LIFELONG;
+    const bool is_cut = by_site && is_end_of(paths, habit->path, precedent->path);
+    /* Peers are known by their stacks, so to a cut one they look like producers. */
+    const bool is_weak = habit->evidence == EVIDENCE_NEVER_WOKEN ||
+                         habit->evidence == EVIDENCE_LIFELONG ||
+                         (is_cut && habit->evidence == EVIDENCE_PRODUCER);
     if (precedent->count < habit->count || (habit->evidence && !(is_weak && contends)))
         return false;
-    return !by_site || is_end_of(paths, habit->path, precedent->path) ||
+    return !by_site || is_cut ||
            (contends && precedent->work &&
             path_fork(paths, precedent->work, habit->path) == precedent->work);
 }

@@ -57,6 +57,8 @@ assert_all_clear() {
     assert_contains "$output" "Role: contention, as its peers wake it"
     scene cut_wait
     assert_groups "cond in acquire: contention 5 2430"
+    scene cut_waits_woken
+    assert_role acquire "contention handover"
 }
 
 @test "waits through one wrapper part where their stacks do, and contention needs no futex" {

@@ -102,6 +102,12 @@ def cut_wait():
     wait([6], "[truncated] update row index acquire", "cond", times=1, is_open=True)
 
 
+def cut_waits_woken():
+    wait(CREW, "client update row index acquire", "cond", by="peers", at="client commit")
+    sleep(CREW, "client commit", 10)
+    wait([6], "[truncated] update row index acquire", "cond", times=5, by=2, at="client commit")
+
+
 def latch():
     serve_clients()
     wait(CREW, "session execute acquire block", "io", by="peers", at="session execute commit",
@@ -223,7 +229,7 @@ SCENES = {each.__name__: each for each in (
     lock_in_loop, cond_for_each_waiter, latch, pool, bounded_queue, followers, resting_pool,
     self_feeding_pool, event_loops, dependencies, reused_address, one_lock_two_users, one_wrapper,
     runtimes, go, cut_stacks, traced_calls, late_blame, timer, never_woken, shut_down,
-    no_wakers, cut_wait)}
+    no_wakers, cut_wait, cut_waits_woken)}
 
 
 def recording(scene, *arguments):
