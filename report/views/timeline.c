@@ -51,8 +51,11 @@ static const struct column columns[] = {
     SCREEN_COLUMN(timeline_row, lock_wait_pct, "", COLUMN_BAR),
     COLUMN(timeline_row, top_function_pct, "Share", COLUMN_PERCENT),
     COLUMN(timeline_row, top_function, "Top function", COLUMN_FUNCTION),
-    DATA_COLUMN(timeline_row, top_wait_function, COLUMN_FUNCTION),
 };
+
+/* After the machine's, which keep their places in CSV. */
+static const struct column last_column =
+    DATA_COLUMN(timeline_row, top_wait_function, COLUMN_FUNCTION);
 
 #define CELL(member) offsetof(struct timeline_row, member)
 
@@ -336,6 +339,7 @@ static struct error *build(const struct view_request *request, struct document *
         return explain_no_samples(query);
     add_rows(&timeline, document);
     add_system_columns(&timeline, document->rows);
+    table_add_columns(document->rows, &last_column, 1);
     add_value_column(query->sampled, document->rows);
     document->title =
         arena_format(&document->arena, "%s in steps of %s",

@@ -162,3 +162,8 @@ check_fields() {
     assert_equal "$(page_entries kreport 'EXIT STATUS' | xargs)" '0 1 2 3 4'
     assert_equal "$(page_entries kannotate 'EXIT STATUS' | xargs)" '0 1 2 3'
 }
+
+@test "a new column of the timeline moves none of the released ones" {
+    run -0 --separate-stderr kreport timeline -i "$GOLDEN/x86_64-samples.data" --format csv
+    assert_equal "$(cut -d, -f 8,9,37 <<<"${lines[0]}")" top_function,machine_busy_pct,target_transferred_bytes_per_s
+}
