@@ -89,6 +89,8 @@ static const char *doubt_of(struct advice *advice)
 {
     struct evidence *evidence = &advice->evidence;
     const struct off_cpu *off_cpu = evidence_off_cpu(evidence);
+    if (profile_note(evidence->profile, "children-left-out"))
+        return "Child processes were left out, and may do the work. Record with --children.";
     if (!off_cpu)
         return NULL;
     if (off_cpu->catalog.hidden_runtime)

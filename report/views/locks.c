@@ -444,6 +444,14 @@ static void set_members(const struct report *report)
     members->deadlocks = deadlocks;
 }
 
+static const char *all_clear(const struct lock_catalog *catalog)
+{
+    if (profile_note(catalog->profile, "children-left-out"))
+        return "Child processes were left out, and the rest waited for no lock";
+    return catalog->mode == LOCK_MODE_EXACT ? "No lock contention in the counted functions"
+                                            : "No lock contention";
+}
+
 /* It claims no contention only if every wait for a lock was seen and understood. */
 static const char *title_of(const struct report *report)
 {
@@ -462,7 +470,7 @@ static const char *title_of(const struct report *report)
                       format_duration(contention->unknown_ns).text, contended_ns ? "," : "");
     const uint64_t run_ns = (uint64_t)fmin(recorded_ns(contention->catalog.query, true), 0x1p63);
     return arena_format(&report->document->arena, "%s in %s (%s mode)",
-                        title.size ? buffer_string(&title) : "No lock contention",
+                        title.size ? buffer_string(&title) : all_clear(&contention->catalog),
                         format_duration(run_ns).text, lock_mode_name(contention->catalog.mode));
 }
 

@@ -191,6 +191,9 @@ assert_timeouts() {
     run -0 krecord -p "$pid" -d 0.1
     assert_contains "$output" "left out 2 child processes that were already running. Add --children"
     assert_equal "$(query '.warnings[].code | select(. == "children-left-out")' info)" children-left-out
+    krecord --locks -p "$pid" -d 0.1
+    assert_lacks "$(kreport locks)" "No lock contention"
+    assert_contains "$(query .doubt advice)" "Record with --children"
     run -0 krecord --locks -p "$pid" --children -d 0.1
     assert_contains "$output" "and 2 descendants"
     assert_lacks "$output" "left out"
