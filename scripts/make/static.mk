@@ -16,7 +16,7 @@ static: ## build one krecord to copy to a server; CC=aarch64-linux-gnu-gcc cross
 	if [ $(target_arch) = "$$(uname -m)" ]; then \
 		scripts/packages check static; \
 	elif [ $(target_arch) = aarch64 ]; then \
-		root=$$(scripts/arm64-root libraries $(ARM64_LIBRARIES)); \
+		root=$$(scripts/debian-root libraries $(ARM64_LIBRARIES)); \
 	fi; \
 	$(MAKE) BUILD=$(static_build) SANITIZE= LIBS='$(STATIC_LIBS)' \
 		CPPFLAGS="$(CPPFLAGS) -DKPROF_STATIC $${root:+-isystem $$root/usr/include}" \

@@ -54,7 +54,7 @@ guest_boot() {
         esac
         shift
     done
-    system=$("$ROOT/scripts/arm64-root" guest kernel busybox-static)
+    system=$("$ROOT/scripts/debian-root" guest kernel busybox-static)
     guest_fill_root "$system"
     (cd "$GUEST_ROOT" && find . | cpio --quiet -o -H newc -R 0:0) >"$BATS_FILE_TMPDIR/initrd"
     rm "$GUEST_ROOT/jobs/.queue"
