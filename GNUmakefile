@@ -78,5 +78,6 @@ clean: ## remove all that was built
 help: ## list the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' GNUmakefile scripts/make/*.mk | expand -t 18
 
-include $(wildcard scripts/make/*.mk)
+SHARED_RULES = scripts/make/old-glibc.mk
+include $(SHARED_RULES) $(filter-out $(SHARED_RULES),$(wildcard scripts/make/*.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

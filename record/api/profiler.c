@@ -1,6 +1,7 @@
 /* gperftools' CPU profiler interface, served by a krecord attached to this process. */
 #include "record/api/client.h"
 #include "record/api/krecord.h"
+#include "record/runtime/preload/unwinder_imports.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -190,7 +191,7 @@ static const char *displace_gperftools(const char *requested, struct ProfilerSta
         return requested;
     stop();
     struct stat file;
-    if (lstat(theirs->profile_name, &file) == 0 && S_ISREG(file.st_mode))
+    if (region_stat(theirs->profile_name, &file, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(file.st_mode))
         unlink(theirs->profile_name);
     return theirs->profile_name;
 }
@@ -198,6 +199,8 @@ static const char *displace_gperftools(const char *requested, struct ProfilerSta
 __attribute__((constructor)) static void start_from_environment(void)
 {
     const int saved_errno = errno;
+    unwinder_look_up();
+    dlerror();
     pthread_atfork(NULL, NULL, forget_after_fork);
     const char *requested = secure_getenv(REQUESTED), *under_way = secure_getenv(UNDER_WAY);
     if (under_way)

@@ -8,10 +8,13 @@
 
 #include "common/base/macros.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 /* The two sides may be of different versions, so these values are fixed. */
 enum region_request {
@@ -44,11 +47,17 @@ static inline struct region_address region_address_named(const char *name)
     return address;
 }
 
+/* glibc exports stat() and its kin only since 2.33. */
+static inline long region_stat(const char *path, struct stat *status, int flags)
+{
+    return syscall(SYS_newfstatat, AT_FDCWD, path, status, flags);
+}
+
 /* Pid namespaces can share a network namespace, so the name has both. Safe in a signal handler. */
 static inline struct region_address region_address_of(enum region_service service, uint32_t pid)
 {
     struct stat pid_namespace = {0};
-    stat("/proc/self/ns/pid", &pid_namespace);
+    region_stat("/proc/self/ns/pid", &pid_namespace, 0);
     uint64_t key = (uint64_t)pid_namespace.st_ino << 32 | pid;
 
     char name[32] = "krecord/";

@@ -124,11 +124,14 @@ static void run_helper(struct spawn_job *job, char *stack)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
+/* Since glibc 2.38 the header turns strtol() into a function that older versions lack. */
+long first_strtol(const char *text, char **end, int base) __asm__("strtol");
+
 /* As in gperftools, what is not a positive number is ignored. */
 static const char *frequency_option(char *option, size_t size)
 {
     const char *text = secure_getenv("CPUPROFILE_FREQUENCY");
-    const long frequency_hz = text ? strtol(text, NULL, 10) : 0;
+    const long frequency_hz = text ? first_strtol(text, NULL, 10) : 0;
     snprintf(option, size, "-F%ld", frequency_hz);
     return frequency_hz > 0 ? option : NULL;
 }

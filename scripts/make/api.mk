@@ -1,5 +1,5 @@
 # libkrecord.so, the library behind krecord.h. It is loaded into other programs, so it is never
-# sanitized and needs only the C library.
+# sanitized and needs only the C library, of any version: see old-glibc.mk.
 
 API_SONAME = libkrecord.so.1
 API_OBJECTS := $(call objects_of,$(wildcard record/api/*.c))
@@ -14,9 +14,9 @@ $(API_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/settings
 	$(call quiet,CC)$(COMPILE) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -c -o $@ $<
 
 # nodelete: the environment and a running recording refer to the library, even after dlclose().
-$(BUILD)/libkrecord.so: $(API_OBJECTS)
-	$(call quiet,LINK)$(CC) -pthread $(CFLAGS) $(LDFLAGS) -shared -static-libgcc \
-		-Wl,--as-needed,-z,defs,-z,nodelete,-z,now,-Bsymbolic,-soname,$(API_SONAME) -o $@ $^ -ldl
+$(BUILD)/libkrecord.so: $(API_OBJECTS) $(call objects_of,record/runtime/preload/unwinder_imports.c) \
+		$(OLD_GLIBC_STUBS)
+	$(call quiet,LINK)$(LINK_FOR_OLD_GLIBC) -Wl,-z,nodelete,-Bsymbolic,-soname,$(API_SONAME)
 	@ln -sf libkrecord.so $(BUILD)/$(API_SONAME)
 
 $(BUILD)/gperftools/%: | $(BUILD)/libkrecord.so

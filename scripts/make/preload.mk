@@ -1,7 +1,6 @@
 # The libraries that krecord injects: record/NAME/preload becomes libkrecord-NAME.so. Each has a
 # private copy of the runtime and of the unwinder, so that it brings no other library with it, and
-# none is ever sanitized. They also load under an older glibc, which has some of its functions in
-# libdl and libpthread: see record/runtime/preload/linkage.h.
+# none is ever sanitized. They also load under an older glibc: see old-glibc.mk.
 
 preload_objects = $(call objects_of,$(wildcard $(1)/preload/*.c))
 RUNTIME_OBJECTS := $(call preload_objects,record/runtime)
@@ -20,15 +19,13 @@ $(call objects_of,$(PRELOAD_SOURCES)) $(call preload_objects,tests/*): $(BUILD)/
 
 # $(call preload_library,LIBRARY,DIRECTORY), with DIRECTORY/preload/versions.map if there is one.
 define preload_library
-$(1): $(call preload_objects,$(2)) $(RUNTIME_OBJECTS) $(wildcard $(2)/preload/versions.map)
+$(1): $(call preload_objects,$(2)) $(RUNTIME_OBJECTS) $(wildcard $(2)/preload/versions.map) \
+		$(OLD_GLIBC_STUBS)
 	@mkdir -p $$(@D)
 	$$(call quiet,LINK)$$(LINK_PRELOAD)
 endef
-LINK_PRELOAD = $(CC) -shared -pthread $(CFLAGS) $(filter-out -static%,$(LDFLAGS)) -static-libgcc \
-	-Wl,-z,now,-z,defs $(patsubst %,-Xlinker --version-script=%,$(filter %.map,$^)) \
-	-Wl,--wrap=pthread_once,--wrap=__pthread_key_create,--wrap=_dl_find_object,--wrap=__getauxval \
-	-o $@ $(filter %.o,$^) -Wl,--push-state,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 \
-	-Wl,--pop-state
+LINK_PRELOAD = $(LINK_FOR_OLD_GLIBC) -Wl,--wrap=__getauxval \
+	$(patsubst %,-Xlinker --version-script=%,$(filter %.map,$^))
 
 $(foreach name,$(PRELOAD_CLIENTS), \
 	$(eval $(call preload_library,$(BUILD)/libkrecord-$(name).so,record/$(name))))

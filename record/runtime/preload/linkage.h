@@ -1,8 +1,8 @@
 /*
  * How an injected library is linked. It is copied to servers whose glibc is older than the one it
- * was built with, so it asks for nothing newer than 2.17. And it is inherited by programs with
- * another C library, whose loader would refuse to start them over one missing name, so what only
- * glibc has is weak. Versions are chosen in each object file: every one includes this.
+ * was built with, so it asks for nothing newer than 2.17: scripts/make/old-glibc.mk lists the
+ * functions that have moved since. And it is inherited by programs with another C library, whose
+ * loader would refuse to start them over one missing name, so what only glibc has is weak.
  */
 #pragma once
 
@@ -22,16 +22,5 @@
 #else
 #define FIRST_GLIBC_VERSION "GLIBC_2.17"
 #endif
-
-/* Calls of the function go to its first version. */
-#define BIND_TO_FIRST_VERSION(name) __asm__(".symver " #name "," #name "@" FIRST_GLIBC_VERSION)
-
-/* glibc 2.34 moved these into libc, and gave them a new version with the same meaning. */
-BIND_TO_FIRST_VERSION(dladdr);
-BIND_TO_FIRST_VERSION(dlerror);
-BIND_TO_FIRST_VERSION(dlopen);
-BIND_TO_FIRST_VERSION(dlsym);
-BIND_TO_FIRST_VERSION(dlvsym);
-BIND_TO_FIRST_VERSION(pthread_testcancel);
 
 #pragma weak dlvsym

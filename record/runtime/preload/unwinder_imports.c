@@ -14,7 +14,7 @@ void unwinder_look_up(void)
     STORE(real_find_object, dlsym(RTLD_DEFAULT, "_dl_find_object"));
 }
 
-/* preload.mk has the linker send the unwinder's calls to the names that begin with __wrap_. */
+/* old-glibc.mk has the linker send the unwinder's calls to the names that begin with __wrap_. */
 int run_once(pthread_once_t *once, void (*function)(void)) __asm__("__wrap_pthread_once");
 
 /* The function fills a table with constants, so two threads may as well both run it. */
