@@ -20,6 +20,11 @@ struct lasting_record {
     const void *record;
 };
 
+struct open_segment {
+    struct writer *writer;
+    struct namer *namer; /* NULL once it has finished */
+};
+
 struct builder {
     const struct naming_options *naming;
     struct writer *writer;
@@ -27,10 +32,13 @@ struct builder {
     VECTOR(struct lasting_record) lasting;
     VECTOR(struct built_module) modules; /* id N is at index N - 1 */
     uint32_t unknown_module, last_event;
+    bool keeps_history;
+    struct segment_history past; /* of the segment before */
 
     /* The rest is of the present segment. */
     uint32_t segment;
-    struct namer *namer; /* NULL once it has finished */
+    struct open_segment *open;
+    struct segment_history history;
     uint32_t last_thread;
     size_t frame_count;
     struct interner symbol_keys;
@@ -50,12 +58,15 @@ static void forget_frames(struct builder *builder)
     builder->symbol_frames.count = builder->frame_count = 0;
 }
 
-static void open_segment(struct builder *builder)
+static void start_segment(struct builder *builder)
 {
     builder->segment++;
     builder->last_thread = 0;
-    builder->namer = namer_create(builder->writer, builder->naming);
-    builder->tree = (struct stack_tree){builder->writer, STACK_GENERATION_LIMIT};
+    builder->open = NEW(struct open_segment);
+    builder->open->writer = writer_share(builder->writer);
+    builder->open->namer = namer_create(builder->open->writer, builder->naming);
+    builder->tree = (struct stack_tree){builder->writer, STACK_GENERATION_LIMIT,
+                                        builder->keeps_history ? &builder->history : NULL};
     VECTOR_EACH (lasting, &builder->lasting)
         writer_add(builder->writer, lasting->schema, lasting->record);
 }
@@ -65,7 +76,7 @@ struct builder *builder_create(int fd, const char *name, const struct naming_opt
     struct builder *builder = NEW(struct builder);
     builder->naming = naming;
     builder->writer = writer_create(fd, name);
-    open_segment(builder);
+    start_segment(builder);
     return builder;
 }
 
@@ -73,7 +84,9 @@ void builder_destroy(struct builder *builder)
 {
     if (!builder)
         return;
-    namer_destroy(builder->namer);
+    open_segment_destroy(builder->open);
+    segment_history_deinit(&builder->history);
+    segment_history_deinit(&builder->past);
     forget_frames(builder);
     VECTOR_EACH (module, &builder->modules)
         elf_file_destroy(module->named.file);
@@ -113,8 +126,15 @@ uint32_t builder_add_event(struct builder *builder, struct event_record event)
 uint32_t builder_add_thread(struct builder *builder, struct thread_record thread)
 {
     thread.id = ++builder->last_thread;
-    writer_add(builder->writer, &thread_schema, &thread);
+    builder_rename_thread(builder, thread);
     return thread.id;
+}
+
+void builder_rename_thread(struct builder *builder, struct thread_record thread)
+{
+    writer_add(builder->writer, &thread_schema, &thread);
+    if (builder->keeps_history)
+        segment_history_set_thread(&builder->history, thread);
 }
 
 uint32_t builder_add_module(struct builder *builder, struct named_module module,
@@ -157,7 +177,7 @@ void builder_use_module(struct builder *builder, uint32_t id)
     writer_add(builder->writer, &module_schema,
                &(struct module_record){id, module->named.kind, module->named.path, module->build_id,
                                        module->named.kind == MODULE_ELF && !module->named.file});
-    namer_add_module(builder->namer, &module->named);
+    namer_add_module(builder->open->namer, &module->named);
 }
 
 uint32_t builder_unknown_module(struct builder *builder)
@@ -168,12 +188,16 @@ uint32_t builder_unknown_module(struct builder *builder)
     return builder->unknown_module;
 }
 
-static uint32_t define_frame(struct builder *builder, struct code_place place)
+static uint32_t define_frame(struct builder *builder, struct code_place place,
+                             const struct frame_symbol *symbol)
 {
     builder_use_module(builder, place.module);
     builder->modules.items[place.module - 1].has_frames = true;
     builder->frame_count++;
-    return writer_add_frame(builder->writer, place.module, place.address);
+    const uint32_t id = writer_add_frame(builder->writer, place.module, place.address);
+    if (builder->keeps_history)
+        segment_history_set_frame(&builder->history, id, &(struct captured_frame){place, symbol});
+    return id;
 }
 
 static uint32_t frame_of_code(struct builder *builder, struct code_place place)
@@ -181,9 +205,9 @@ static uint32_t frame_of_code(struct builder *builder, struct code_place place)
     struct id_map *frames = &builder->modules.items[place.module - 1].frames;
     uint32_t id = id_map_get(frames, place.address);
     if (!id) {
-        id = define_frame(builder, place);
+        id = define_frame(builder, place, NULL);
         id_map_set(frames, place.address, id);
-        namer_add_frame(builder->namer, id, place.module, place.address);
+        namer_add_frame(builder->open->namer, id, place.module, place.address);
     }
     return id;
 }
@@ -207,9 +231,9 @@ static uint32_t frame_of_symbol(struct builder *builder, uint32_t module,
     }
     const uint32_t number = interner_add(&builder->symbol_keys, key->data, key->size);
     if (number > builder->symbol_frames.count) {
-        const uint32_t id = define_frame(builder, (struct code_place){.module = module});
+        const uint32_t id = define_frame(builder, (struct code_place){.module = module}, symbol);
         vector_push(&builder->symbol_frames, id);
-        namer_add_symbolic_frame(builder->namer, id, module, symbol);
+        namer_add_symbolic_frame(builder->open->namer, id, module, symbol);
     }
     return builder->symbol_frames.items[number - 1];
 }
@@ -237,7 +261,7 @@ uint32_t builder_stack(struct builder *builder, const struct captured_stack *sta
             frame->known_id && *frame->known_id ? *frame->known_id : builder_frame(builder, frame);
     }
     if (count && samples && !stack->frames.items->symbol)
-        namer_count_leaf(builder->namer, ids[0], (uint32_t)MIN(samples, UINT32_MAX));
+        namer_count_leaf(builder->open->namer, ids[0], (uint32_t)MIN(samples, UINT32_MAX));
     return stack_tree_add(&builder->tree, stack->root, ids, count);
 }
 
@@ -248,33 +272,111 @@ uint32_t builder_callers_of(const struct builder *builder, size_t index)
 
 void builder_flush_names(struct builder *builder)
 {
-    namer_flush(builder->namer);
+    namer_flush(builder->open->namer);
+}
+
+static void finish_names(struct open_segment *segment)
+{
+    if (segment->namer)
+        namer_finish(segment->namer);
+    namer_destroy(TAKE(segment->namer));
 }
 
 void builder_finish_names(struct builder *builder)
 {
-    if (builder->namer)
-        namer_finish(builder->namer);
-    namer_destroy(TAKE(builder->namer));
+    finish_names(builder->open);
+}
+
+struct error *open_segment_end(struct open_segment *segment, const struct end_record *end)
+{
+    TRY(writer_flush(segment->writer));
+    finish_names(segment);
+    if (end)
+        writer_add(segment->writer, &end_schema, end);
+    return writer_flush(segment->writer);
+}
+
+uint64_t open_segment_bytes(const struct open_segment *segment)
+{
+    return writer_written_bytes(segment->writer);
+}
+
+void open_segment_destroy(struct open_segment *segment)
+{
+    if (!segment)
+        return;
+    namer_destroy(segment->namer);
+    writer_destroy(segment->writer);
+    free(segment);
 }
 
 struct error *builder_end_segment(struct builder *builder, const struct end_record *end)
 {
     builder_finish_names(builder);
-    if (end)
-        writer_add(builder->writer, &end_schema, end);
-    return writer_flush(builder->writer);
+    return open_segment_end(builder->open, end);
+}
+
+struct open_segment *builder_take_segment(struct builder *builder)
+{
+    return TAKE(builder->open);
 }
 
 void builder_begin_segment(struct builder *builder, int fd, const char *name)
 {
+    open_segment_destroy(builder->open);
     forget_frames(builder);
     stack_tree_deinit(&builder->tree);
+    segment_history_deinit(&builder->past);
+    builder->past = builder->history;
+    builder->history = (struct segment_history){0};
     writer_restart(builder->writer, fd, name);
-    open_segment(builder);
+    start_segment(builder);
 }
 
 uint32_t builder_segment(const struct builder *builder)
 {
     return builder->segment;
+}
+
+void builder_keep_history(struct builder *builder)
+{
+    builder->keeps_history = true;
+    builder->tree.history = &builder->history;
+}
+
+size_t builder_history_count(const struct builder *builder)
+{
+    const struct segment_history *history = &builder->history;
+    return history->threads.count + history->frames.count + history->stacks.count;
+}
+
+uint32_t builder_carry_stack(struct builder *builder, uint32_t stack)
+{
+    struct past_stack *stacks = builder->past.stacks.items;
+    if (stack >= STACK_FIRST_DEFINED && stack >= builder->past.stacks.count)
+        return STACK_EMPTY;
+    u32_vector *missing = &builder->frame_ids;
+    for (missing->count = 0; stack >= STACK_FIRST_DEFINED && !stacks[stack].carried;
+         stack = stacks[stack].parent)
+        vector_push(missing, stack);
+    uint32_t carried = stack >= STACK_FIRST_DEFINED ? stacks[stack].carried : stack;
+    while (missing->count) {
+        struct past_stack *node = &stacks[missing->items[--missing->count]];
+        const struct past_frame *past = &builder->past.frames.items[node->frame];
+        const uint32_t frame =
+            builder_frame(builder, &(struct captured_frame){past->place, past->symbol});
+        carried = node->carried = stack_tree_child(&builder->tree, carried, frame);
+    }
+    return carried;
+}
+
+const struct thread_record *builder_past_thread(const struct builder *builder, uint32_t thread)
+{
+    return thread && thread < builder->past.threads.count ? &builder->past.threads.items[thread]
+                                                          : NULL;
+}
+
+void builder_forget_past(struct builder *builder)
+{
+    segment_history_deinit(&builder->past);
 }

@@ -31,6 +31,8 @@ uint32_t builder_add_thread(struct builder *builder, struct thread_record thread
 uint32_t builder_add_module(struct builder *builder, struct named_module module,
                             struct bytes build_id);
 
+void builder_rename_thread(struct builder *builder, struct thread_record thread);
+
 /* Module ids run from 1 to this. */
 uint32_t builder_module_count(const struct builder *builder);
 /* Good until a module is added. Its file lives as long as the builder. */
@@ -54,7 +56,29 @@ void builder_flush_names(struct builder *builder);
 void builder_finish_names(struct builder *builder);
 /* Does that if it is not done, and writes everything out. Without `end` it is incomplete. */
 MUST_CHECK struct error *builder_end_segment(struct builder *builder, const struct end_record *end);
-/* After the end of one: begins the next, in another file or further on in the same. */
+/* After one was ended or taken: begins the next, in another file or further on in the same. */
 void builder_begin_segment(struct builder *builder, int fd, const char *name);
 /* Counts from 1. */
 uint32_t builder_segment(const struct builder *builder);
+
+/*
+ * Writing lines and code takes long. So the present segment can be taken as it is, and ended on any
+ * thread while the next is being built. It borrows the builder's files.
+ */
+struct open_segment;
+struct open_segment *builder_take_segment(struct builder *builder);
+/* As builder_end_segment(), but after a failure it spends no time on names. */
+MUST_CHECK struct error *open_segment_end(struct open_segment *segment,
+                                          const struct end_record *end);
+uint64_t open_segment_bytes(const struct open_segment *segment);
+void open_segment_destroy(struct open_segment *segment);
+
+/* Before any id is given: the ids of each segment are remembered until builder_forget_past(). */
+void builder_keep_history(struct builder *builder);
+/* How many that is, of the present segment. */
+size_t builder_history_count(const struct builder *builder);
+/* The id, in this segment, of a stack of the one before. */
+uint32_t builder_carry_stack(struct builder *builder, uint32_t stack);
+/* A thread of the segment before; or NULL. */
+const struct thread_record *builder_past_thread(const struct builder *builder, uint32_t thread);
+void builder_forget_past(struct builder *builder);

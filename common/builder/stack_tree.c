@@ -15,15 +15,18 @@ static void start_generation(struct stack_tree *tree)
     tree->young = emptied;
 }
 
-static uint32_t child_of(struct stack_tree *tree, uint32_t parent, uint32_t frame)
+uint32_t stack_tree_child(struct stack_tree *tree, uint32_t parent, uint32_t frame)
 {
     const uint64_t key = key_pair(parent, frame);
     uint32_t id = id_map_get(&tree->young, key);
     if (id)
         return id;
     id = id_map_get(&tree->old, key);
-    if (!id)
+    if (!id) {
         id = writer_add_stack(tree->writer, parent, frame);
+        if (tree->history)
+            segment_history_set_stack(tree->history, (struct stack_entry){id, parent, frame});
+    }
     if (tree->young.count >= tree->generation_limit)
         start_generation(tree);
     id_map_set(&tree->young, key, id);
@@ -39,7 +42,7 @@ uint32_t stack_tree_add(struct stack_tree *tree, uint32_t root, const uint32_t *
         struct stack_entry *node = &tree->path.items[depth];
         const uint32_t frame = frames[count - 1 - depth];
         if (node->parent != stack || node->frame != frame)
-            *node = (struct stack_entry){child_of(tree, stack, frame), stack, frame};
+            *node = (struct stack_entry){stack_tree_child(tree, stack, frame), stack, frame};
         stack = node->id;
     }
     return stack;

@@ -26,9 +26,9 @@ static const struct schema count_row_schema = SCHEMA(0, R,
 
 #define R struct counts_record
 const struct schema counter_totals_schema = SCHEMA(RECORD_COUNTER_TOTALS, R,
-    FIELD(R, from_ns), FIELD(R, to_ns), LIST_FIELD(R, rows, count_row_schema));
+    TIME_FIELD(R, from_ns), TIME_FIELD(R, to_ns), LIST_FIELD(R, rows, count_row_schema));
 const struct schema counter_shares_schema = SCHEMA(RECORD_COUNTER_SHARES, R,
-    FIELD(R, from_ns), FIELD(R, to_ns), LIST_FIELD(R, rows, count_row_schema));
+    TIME_FIELD(R, from_ns), TIME_FIELD(R, to_ns), LIST_FIELD(R, rows, count_row_schema));
 #undef R
 
 #define R struct branch_source_record
@@ -43,7 +43,7 @@ static const struct schema branch_site_row_schema = SCHEMA(0, R,
 
 #define R struct branch_sites_record
 const struct schema branch_sites_schema = SCHEMA(RECORD_BRANCH_SITES, R,
-    FIELD(R, from_ns), FIELD(R, to_ns), FIELD(R, enabled_ns), FIELD(R, running_ns),
+    TIME_FIELD(R, from_ns), TIME_FIELD(R, to_ns), FIELD(R, enabled_ns), FIELD(R, running_ns),
     MEASURE_FIELD(R, instructions), LIST_FIELD(R, sites, branch_site_row_schema));
 #undef R
 /* clang-format on */

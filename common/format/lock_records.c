@@ -3,7 +3,8 @@
 /* clang-format off */
 #define KEY_FIELDS(R) FIELD(R, key.reason), FIELD(R, key.lock), FIELD(R, key.function), \
     FIELD(R, key.thread), FIELD(R, key.stack)
-#define TIME_FIELDS(R) FIELD(R, times.wait_ns), FIELD(R, times.spin_ns), FIELD(R, times.runqueue_ns)
+#define DURATION_FIELDS(R) FIELD(R, times.wait_ns), FIELD(R, times.spin_ns), \
+    FIELD(R, times.runqueue_ns)
 #define MANNER_FIELDS(R) FIELD(R, manner.entry), FIELD(R, manner.timeout), \
     FIELD(R, manner.kernel_stack), FIELD(R, manner.syscall)
 #define WAKER_FIELDS(R) FIELD(R, waker.kind), FIELD(R, waker.thread), FIELD(R, waker.stack), \
@@ -32,7 +33,7 @@ static const struct schema waker_share_schema = SCHEMA(0, R,
 
 #define R struct wait_tally
 static const struct schema wait_tally_schema = SCHEMA(0, R,
-    KEY_FIELDS(R), FIELD(R, count), TIME_FIELDS(R), FIELD(R, longest_ns),
+    KEY_FIELDS(R), FIELD(R, count), DURATION_FIELDS(R), FIELD(R, longest_ns),
     LIST_FIELD(R, histogram, u64_schema), MANNER_FIELDS(R),
     LIST_FIELD(R, wakers, waker_share_schema), FIELD(R, folded_locks));
 #undef R
@@ -55,13 +56,14 @@ static const struct schema call_tally_schema = SCHEMA(0, R,
 
 #define R struct thread_span
 static const struct schema thread_span_schema = SCHEMA(0, R,
-    FIELD(R, thread), FIELD(R, from_ns), FIELD(R, to_ns), FIELD(R, running_ns), FIELD(R, switches),
-    FIELD(R, preemptions), FIELD(R, migrations), FIELD(R, began), FIELD(R, ended));
+    FIELD(R, thread), TIME_FIELD(R, from_ns), TIME_FIELD(R, to_ns), FIELD(R, running_ns),
+    FIELD(R, switches), FIELD(R, preemptions), FIELD(R, migrations), FIELD(R, began),
+    FIELD(R, ended));
 #undef R
 
 #define R struct wait_interval_record
 const struct schema wait_interval_schema = SCHEMA(RECORD_WAIT_INTERVAL, R,
-    FIELD(R, from_ns), FIELD(R, to_ns), LIST_FIELD(R, waits, wait_tally_schema),
+    TIME_FIELD(R, from_ns), TIME_FIELD(R, to_ns), LIST_FIELD(R, waits, wait_tally_schema),
     LIST_FIELD(R, blames, blame_tally_schema), LIST_FIELD(R, uses, use_tally_schema),
     LIST_FIELD(R, calls, call_tally_schema), LIST_FIELD(R, spans, thread_span_schema));
 #undef R
@@ -73,7 +75,7 @@ static const struct schema wake_schema = SCHEMA(0, R,
 
 #define R struct long_wait
 static const struct schema long_wait_schema = SCHEMA(0, R,
-    KEY_FIELDS(R), FIELD(R, start_ns), TIME_FIELDS(R), FIELD(R, open),
+    KEY_FIELDS(R), TIME_FIELD(R, start_ns), DURATION_FIELDS(R), FIELD(R, open),
     LIST_FIELD(R, wakes, wake_schema), MANNER_FIELDS(R), WAKER_FIELDS(R));
 #undef R
 
@@ -89,7 +91,7 @@ static const struct schema deadlocked_thread_schema = SCHEMA(0, R,
 
 #define R struct deadlock_record
 const struct schema deadlock_schema = SCHEMA(RECORD_DEADLOCK, R,
-    FIELD(R, time_ns), LIST_FIELD(R, threads, deadlocked_thread_schema));
+    TIME_FIELD(R, time_ns), LIST_FIELD(R, threads, deadlocked_thread_schema));
 #undef R
 
 #define R struct hidden_locks_record

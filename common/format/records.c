@@ -22,7 +22,7 @@ static const struct schema event_total_schema = SCHEMA(0, R,
 
 #define R struct status_record
 const struct schema status_schema = SCHEMA(RECORD_STATUS, R,
-    FIELD(R, time_ns), MEASURE_FIELD(R, cpu_time_ns), MEASURE_FIELD(R, user_time_ns),
+    TIME_FIELD(R, time_ns), MEASURE_FIELD(R, cpu_time_ns), MEASURE_FIELD(R, user_time_ns),
     FIELD(R, lost_samples), FIELD(R, shed_samples), FIELD(R, throttled_ns), FIELD(R, paused_ns),
     MEASURE_FIELD(R, recorder_cpu_ns), LIST_FIELD(R, totals, event_total_schema));
 #undef R

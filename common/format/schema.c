@@ -22,7 +22,8 @@ static void encode_counted(struct buffer *payload, struct bytes bytes)
     buffer_append(payload, bytes.data, bytes.size);
 }
 
-static void encode_list(const struct schema *item, const void *member, struct buffer *payload)
+static void encode_list(const struct schema *item, const void *member, uint64_t origin_ns,
+                        struct buffer *payload)
 {
     struct any_list list;
     memcpy(&list, member, sizeof(list));
@@ -30,13 +31,15 @@ static void encode_list(const struct schema *item, const void *member, struct bu
     AUTO_BUFFER struct buffer fields = {0};
     for (size_t i = 0; i < list.count; i++) {
         fields.size = 0;
-        schema_encode(item, list.items + i * item->size, item->scalar ? payload : &fields);
+        schema_encode_since(item, list.items + i * item->size, origin_ns,
+                            item->scalar ? payload : &fields);
         if (!item->scalar)
             encode_counted(payload, buffer_bytes(&fields));
     }
 }
 
-static void encode_field(const struct field *field, const void *member, struct buffer *payload)
+static void encode_field(const struct field *field, const void *member, uint64_t origin_ns,
+                         struct buffer *payload)
 {
     switch (field->kind) {
     case FIELD_BOOL:
@@ -45,9 +48,11 @@ static void encode_field(const struct field *field, const void *member, struct b
     case FIELD_U32:
         buffer_append_varint(payload, *(const uint32_t *)member);
         break;
-    case FIELD_U64:
-        buffer_append_varint(payload, *(const uint64_t *)member);
+    case FIELD_U64: {
+        const uint64_t value = *(const uint64_t *)member;
+        buffer_append_varint(payload, value - (field->is_time ? MIN(value, origin_ns) : 0));
         break;
+    }
     case FIELD_SIGNED:
         buffer_append_signed(payload, *(const int64_t *)member);
         break;
@@ -64,15 +69,22 @@ static void encode_field(const struct field *field, const void *member, struct b
         encode_counted(payload, *(const struct bytes *)member);
         break;
     case FIELD_LIST:
-        encode_list(field->item, member, payload);
+        encode_list(field->item, member, origin_ns, payload);
         break;
     }
 }
 
-void schema_encode(const struct schema *schema, const void *record, struct buffer *payload)
+void schema_encode_since(const struct schema *schema, const void *record, uint64_t origin_ns,
+                         struct buffer *payload)
 {
     for (size_t i = 0; i < schema->field_count; i++)
-        encode_field(&schema->fields[i], (const char *)record + schema->fields[i].offset, payload);
+        encode_field(&schema->fields[i], (const char *)record + schema->fields[i].offset, origin_ns,
+                     payload);
+}
+
+void schema_encode(const struct schema *schema, const void *record, struct buffer *payload)
+{
+    schema_encode_since(schema, record, 0, payload);
 }
 
 static void decode_field(const struct field *field, struct cursor *cursor, struct arena *arena,

@@ -41,6 +41,7 @@ struct field {
     enum field_kind kind;
     size_t offset;
     const struct schema *item; /* of a list */
+    bool is_time;              /* a point in time, in nanoseconds: see schema_encode_since() */
 };
 
 struct schema {
@@ -55,6 +56,8 @@ struct schema {
 #define FIELD(type, member) {.offset = offsetof(type, member), .kind = _Generic(((type *)0)->member, \
     bool: FIELD_BOOL, uint32_t: FIELD_U32, uint64_t: FIELD_U64, int64_t: FIELD_SIGNED, \
     const char *: FIELD_STRING, struct bytes: FIELD_BYTES)}
+#define TIME_FIELD(type, member) {.offset = offsetof(type, member), .is_time = true, \
+    .kind = _Generic(((type *)0)->member, uint64_t: FIELD_U64)}
 #define MEASURE_FIELD(type, member) {.offset = offsetof(type, member), .kind = FIELD_MEASURE}
 #define LIST_FIELD(type, member, item_schema) \
     {.offset = offsetof(type, member), .kind = FIELD_LIST, .item = &(item_schema)}
@@ -67,5 +70,8 @@ struct schema {
 extern const struct schema u32_schema, u64_schema, measure_schema, string_schema;
 
 void schema_encode(const struct schema *schema, const void *record, struct buffer *payload);
+/* Stores its points in time as counted from `origin_ns`, and earlier ones as 0. */
+void schema_encode_since(const struct schema *schema, const void *record, uint64_t origin_ns,
+                         struct buffer *payload);
 /* The record with all it points to, in the arena; NULL if the payload is malformed. */
 void *schema_decode(const struct schema *schema, struct bytes payload, struct arena *arena);

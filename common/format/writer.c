@@ -10,12 +10,15 @@
 #define CHUNK_TARGET_BYTES (256 * KIB)
 #define COMPRESSION_LEVEL 6
 
-struct writer {
+/* One segment on its way out. */
+struct segment_stream {
     pthread_mutex_t mutex;
+    uint32_t writer_count;
     int fd;
     char *name;
     uint32_t version;
     int failure; /* an errno value */
+    uint64_t origin_ns;
     uint64_t written_bytes;
     uint32_t last_frame;
     uint32_t last_stack;
@@ -29,178 +32,220 @@ struct writer {
     struct buffer scratch;
 };
 
+struct writer {
+    struct segment_stream *segment;
+};
+
+static struct segment_stream *create_segment(int fd, const char *name, uint32_t version)
+{
+    struct segment_stream *segment = NEW(struct segment_stream);
+    *segment = (struct segment_stream){.writer_count = 1,
+                                       .fd = fd,
+                                       .name = string_copy(name),
+                                       .version = version,
+                                       .last_stack = STACK_FIRST_DEFINED - 1};
+    pthread_mutex_init(&segment->mutex, NULL);
+    return segment;
+}
+
+static struct segment_stream *lock_segment(const struct writer *writer)
+{
+    pthread_mutex_lock(&writer->segment->mutex);
+    return writer->segment;
+}
+
+static void leave_segment(const struct writer *writer)
+{
+    struct segment_stream *segment = lock_segment(writer);
+    const bool is_last = --segment->writer_count == 0;
+    pthread_mutex_unlock(&segment->mutex);
+    if (!is_last)
+        return;
+    VECTOR_EACH (batch, &segment->samples)
+        buffer_deinit(&batch->payload);
+    vector_deinit(&segment->samples);
+    buffer_deinit(&segment->stacks.payload);
+    buffer_deinit(&segment->frames.payload);
+    buffer_deinit(&segment->records);
+    buffer_deinit(&segment->scratch);
+    pthread_mutex_destroy(&segment->mutex);
+    free(segment->name);
+    free(segment);
+}
+
 struct writer *writer_create(int fd, const char *name)
 {
     struct writer *writer = NEW(struct writer);
-    pthread_mutex_init(&writer->mutex, NULL);
-    writer->version = FORMAT_VERSION_FIRST;
-    writer_restart(writer, fd, name);
+    writer->segment = create_segment(fd, name, FORMAT_VERSION_FIRST);
     return writer;
+}
+
+struct writer *writer_share(struct writer *writer)
+{
+    struct writer *other = NEW(struct writer);
+    other->segment = lock_segment(writer);
+    other->segment->writer_count++;
+    pthread_mutex_unlock(&other->segment->mutex);
+    return other;
 }
 
 void writer_restart(struct writer *writer, int fd, const char *name)
 {
-    pthread_mutex_lock(&writer->mutex);
-    char *own_name = string_copy(name);
-    free(writer->name);
-    writer->name = own_name;
-    writer->fd = fd;
-    writer->failure = 0;
-    writer->written_bytes = writer->last_frame = 0;
-    writer->last_stack = STACK_FIRST_DEFINED - 1;
-    pthread_mutex_unlock(&writer->mutex);
+    struct segment_stream *next = create_segment(fd, name, writer->segment->version);
+    leave_segment(writer);
+    writer->segment = next;
+}
+
+void writer_set_origin(struct writer *writer, uint64_t origin_ns)
+{
+    struct segment_stream *segment = lock_segment(writer);
+    segment->origin_ns = origin_ns;
+    pthread_mutex_unlock(&segment->mutex);
 }
 
 void writer_require_newest_version(struct writer *writer)
 {
-    writer->version = FORMAT_VERSION;
+    writer->segment->version = FORMAT_VERSION;
 }
 
 void writer_destroy(struct writer *writer)
 {
-    if (!writer)
-        return;
-    VECTOR_EACH (batch, &writer->samples)
-        buffer_deinit(&batch->payload);
-    vector_deinit(&writer->samples);
-    buffer_deinit(&writer->stacks.payload);
-    buffer_deinit(&writer->frames.payload);
-    buffer_deinit(&writer->records);
-    buffer_deinit(&writer->scratch);
-    pthread_mutex_destroy(&writer->mutex);
-    free(writer->name);
+    if (writer)
+        leave_segment(writer);
     free(writer);
 }
 
 /* Moves the payload into the chunk, as a record. */
-static void move_record(struct writer *writer, uint32_t type, struct buffer *payload)
+static void move_record(struct segment_stream *segment, uint32_t type, struct buffer *payload)
 {
     if (!payload->size)
         return;
-    buffer_append_varint(&writer->records, type);
-    buffer_append_varint(&writer->records, payload->size);
-    buffer_append(&writer->records, payload->data, payload->size);
+    buffer_append_varint(&segment->records, type);
+    buffer_append_varint(&segment->records, payload->size);
+    buffer_append(&segment->records, payload->data, payload->size);
     payload->size = 0;
 }
 
 /* Returns 0 or an errno value. */
-static int compress_and_write(struct writer *writer)
+static int compress_and_write(struct segment_stream *segment)
 {
-    struct buffer *output = &writer->scratch;
-    if (!writer->written_bytes) {
+    struct buffer *output = &segment->scratch;
+    if (!segment->written_bytes) {
         buffer_append(output, PREAMBLE_SIGNATURE, PREAMBLE_SIGNATURE_BYTES);
-        buffer_append(output, &writer->version, sizeof(uint32_t));
+        buffer_append(output, &segment->version, sizeof(uint32_t));
     }
     const LZ4F_preferences_t preferences = {
         .frameInfo = {.contentChecksumFlag = LZ4F_contentChecksumEnabled,
-                      .contentSize = writer->records.size},
+                      .contentSize = segment->records.size},
         .compressionLevel = COMPRESSION_LEVEL,
     };
-    const size_t bound = LZ4F_compressFrameBound(writer->records.size, &preferences);
+    const size_t bound = LZ4F_compressFrameBound(segment->records.size, &preferences);
     const size_t size =
-        LZ4F_compressFrame(buffer_reserve(output, bound), bound, writer->records.data,
-                           writer->records.size, &preferences);
+        LZ4F_compressFrame(buffer_reserve(output, bound), bound, segment->records.data,
+                           segment->records.size, &preferences);
     if (LZ4F_isError(size))
         return ENOMEM; /* given room for the bound, it can fail in no other way */
     output->size += size;
-    const int code = fd_write_all(writer->fd, output->data, output->size);
+    const int code = fd_write_all(segment->fd, output->data, output->size);
     if (!code)
-        writer->written_bytes += output->size;
+        segment->written_bytes += output->size;
     return code;
 }
 
-static void write_records(struct writer *writer)
+static void write_records(struct segment_stream *segment)
 {
-    if (writer->records.size && !writer->failure)
-        writer->failure = compress_and_write(writer);
-    writer->records.size = writer->scratch.size = 0;
+    if (segment->records.size && !segment->failure)
+        segment->failure = compress_and_write(segment);
+    segment->records.size = segment->scratch.size = 0;
 }
 
 /* Samples get a chunk of their own, so that a pass over definitions need not decompress them. */
-static void write_pending(struct writer *writer)
+static void write_pending(struct segment_stream *segment)
 {
-    move_record(writer, RECORD_FRAMES, &writer->frames.payload);
-    move_record(writer, RECORD_STACKS, &writer->stacks.payload);
-    write_records(writer);
-    VECTOR_EACH (batch, &writer->samples)
-        move_record(writer, RECORD_SAMPLES, &batch->payload);
-    write_records(writer);
-    writer->pending_bytes = 0;
+    move_record(segment, RECORD_FRAMES, &segment->frames.payload);
+    move_record(segment, RECORD_STACKS, &segment->stacks.payload);
+    write_records(segment);
+    VECTOR_EACH (batch, &segment->samples)
+        move_record(segment, RECORD_SAMPLES, &batch->payload);
+    write_records(segment);
+    segment->pending_bytes = 0;
 }
 
-static void unlock_after_adding(struct writer *writer, size_t added_bytes)
+static void unlock_after_adding(struct segment_stream *segment, size_t added_bytes)
 {
-    writer->pending_bytes += added_bytes;
-    if (writer->pending_bytes >= CHUNK_TARGET_BYTES)
-        write_pending(writer);
-    pthread_mutex_unlock(&writer->mutex);
+    segment->pending_bytes += added_bytes;
+    if (segment->pending_bytes >= CHUNK_TARGET_BYTES)
+        write_pending(segment);
+    pthread_mutex_unlock(&segment->mutex);
 }
 
 void writer_add(struct writer *writer, const struct schema *schema, const void *record)
 {
-    pthread_mutex_lock(&writer->mutex);
+    struct segment_stream *segment = lock_segment(writer);
     if (schema->type == RECORD_END) /* it must come after the open batches */
-        write_pending(writer);
-    schema_encode(schema, record, &writer->scratch);
-    const size_t size = writer->scratch.size;
-    if (size > RECORD_LIMIT_BYTES && !writer->failure)
-        writer->failure = EMSGSIZE;
-    move_record(writer, schema->type, &writer->scratch);
-    unlock_after_adding(writer, size);
+        write_pending(segment);
+    schema_encode_since(schema, record, segment->origin_ns, &segment->scratch);
+    const size_t size = segment->scratch.size;
+    if (size > RECORD_LIMIT_BYTES && !segment->failure)
+        segment->failure = EMSGSIZE;
+    move_record(segment, schema->type, &segment->scratch);
+    unlock_after_adding(segment, size);
 }
 
 /* Ids are never reused; a recording that has run out of them ends. */
-static uint32_t next_id(struct writer *writer, uint32_t *last)
+static uint32_t next_id(struct segment_stream *segment, uint32_t *last)
 {
-    if (*last == UINT32_MAX && !writer->failure)
-        writer->failure = EOVERFLOW;
+    if (*last == UINT32_MAX && !segment->failure)
+        segment->failure = EOVERFLOW;
     return *last == UINT32_MAX ? *last : ++*last;
 }
 
 uint32_t writer_add_frame(struct writer *writer, uint32_t module, uint64_t address)
 {
-    pthread_mutex_lock(&writer->mutex);
-    const uint32_t id = next_id(writer, &writer->last_frame);
-    const size_t before = writer->frames.payload.size;
-    frame_batch_add(&writer->frames, (struct frame_entry){id, module, address});
-    unlock_after_adding(writer, writer->frames.payload.size - before);
+    struct segment_stream *segment = lock_segment(writer);
+    const uint32_t id = next_id(segment, &segment->last_frame);
+    const size_t before = segment->frames.payload.size;
+    frame_batch_add(&segment->frames, (struct frame_entry){id, module, address});
+    unlock_after_adding(segment, segment->frames.payload.size - before);
     return id;
 }
 
 uint32_t writer_add_stack(struct writer *writer, uint32_t parent, uint32_t frame)
 {
-    pthread_mutex_lock(&writer->mutex);
-    const uint32_t id = next_id(writer, &writer->last_stack);
-    const size_t before = writer->stacks.payload.size;
-    stack_batch_add(&writer->stacks, (struct stack_entry){id, parent, frame});
-    unlock_after_adding(writer, writer->stacks.payload.size - before);
+    struct segment_stream *segment = lock_segment(writer);
+    const uint32_t id = next_id(segment, &segment->last_stack);
+    const size_t before = segment->stacks.payload.size;
+    stack_batch_add(&segment->stacks, (struct stack_entry){id, parent, frame});
+    unlock_after_adding(segment, segment->stacks.payload.size - before);
     return id;
 }
 
 void writer_add_sample(struct writer *writer, const struct sample *sample)
 {
-    pthread_mutex_lock(&writer->mutex);
-    if (sample->event >= writer->samples.count)
-        vector_resize(&writer->samples, (size_t)sample->event + 1);
-    struct sample_batch *batch = &writer->samples.items[sample->event];
+    struct segment_stream *segment = lock_segment(writer);
+    if (sample->event >= segment->samples.count)
+        vector_resize(&segment->samples, (size_t)sample->event + 1);
+    struct sample_batch *batch = &segment->samples.items[sample->event];
     const size_t before = batch->payload.size;
-    sample_batch_add(batch, sample);
-    unlock_after_adding(writer, batch->payload.size - before);
+    struct sample shifted = *sample;
+    shifted.time_ns -= MIN(shifted.time_ns, segment->origin_ns);
+    sample_batch_add(batch, &shifted);
+    unlock_after_adding(segment, batch->payload.size - before);
 }
 
 struct error *writer_flush(struct writer *writer)
 {
-    pthread_mutex_lock(&writer->mutex);
-    write_pending(writer);
-    const int failure = writer->failure;
-    pthread_mutex_unlock(&writer->mutex);
-    return failure ? error_system(failure, "cannot write %s", writer->name) : NULL;
+    struct segment_stream *segment = lock_segment(writer);
+    write_pending(segment);
+    const int failure = segment->failure;
+    pthread_mutex_unlock(&segment->mutex);
+    return failure ? error_system(failure, "cannot write %s", segment->name) : NULL;
 }
 
 uint64_t writer_written_bytes(struct writer *writer)
 {
-    pthread_mutex_lock(&writer->mutex);
-    const uint64_t size = writer->written_bytes;
-    pthread_mutex_unlock(&writer->mutex);
+    struct segment_stream *segment = lock_segment(writer);
+    const uint64_t size = segment->written_bytes;
+    pthread_mutex_unlock(&segment->mutex);
     return size;
 }

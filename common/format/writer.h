@@ -12,8 +12,15 @@ struct writer;
 
 /* The descriptor stays the caller's. `name` is for messages. Nothing is written yet. */
 struct writer *writer_create(int fd, const char *name);
-/* After a flush: begins a new recording, whose ids start afresh. A failure is forgotten. */
+/* A second writer of the same recording, which stays with it when the first restarts. */
+struct writer *writer_share(struct writer *writer);
+/*
+ * Begins a new recording, whose ids start afresh. It does not flush the old one. No other thread
+ * may be using this writer.
+ */
 void writer_restart(struct writer *writer, int fd, const char *name);
+/* The times of samples, and TIME_FIELDs, are stored as counted from here. */
+void writer_set_origin(struct writer *writer, uint64_t origin_ns);
 /* Before anything is added: the recording will hold what readers of version 1 would misread. */
 void writer_require_newest_version(struct writer *writer);
 /* Does not flush. */

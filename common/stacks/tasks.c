@@ -60,6 +60,7 @@ static void remove_thread(struct tasks *tasks, struct tracked_thread *thread)
 
 void tasks_deinit(struct tasks *tasks)
 {
+    id_map_deinit(&tasks->carried);
     size_t position = 0;
     for (struct tracked_thread *thread; (thread = tasks_next_thread(tasks, &position));)
         remove_thread(tasks, thread);
@@ -146,7 +147,7 @@ static void write_thread(struct tasks *tasks, const struct tracked_thread *threa
 {
     const struct thread_record record = record_of(thread);
     if (has_id(tasks, thread))
-        writer_add(builder_writer(tasks->builder), &thread_schema, &record);
+        builder_rename_thread(tasks->builder, record);
 }
 
 void tasks_rename(struct tasks *tasks, struct tracked_thread *thread, const char *name)
@@ -167,11 +168,36 @@ void tasks_rename(struct tasks *tasks, struct tracked_thread *thread, const char
             write_thread(tasks, sibling);
 }
 
+static uint32_t past_id_of(const struct tasks *tasks, const struct tracked_thread *thread)
+{
+    if (has_id(tasks, thread))
+        return thread->past_id;
+    return thread->segment && thread->segment + 1 == builder_segment(tasks->builder) ? thread->id
+                                                                                     : 0;
+}
+
 uint32_t tasks_thread_id(struct tasks *tasks, struct tracked_thread *thread)
 {
     if (!has_id(tasks, thread)) {
+        thread->past_id = past_id_of(tasks, thread);
         thread->id = builder_add_thread(tasks->builder, record_of(thread));
         thread->segment = builder_segment(tasks->builder);
     }
     return thread->id;
+}
+
+uint32_t tasks_carry_thread(struct tasks *tasks, uint32_t past_id)
+{
+    const struct thread_record *past = builder_past_thread(tasks->builder, past_id);
+    if (!past)
+        return 0;
+    struct tracked_thread *thread = tasks_thread(tasks, past->pid, past->tid);
+    if (thread && past_id_of(tasks, thread) == past_id)
+        return tasks_thread_id(tasks, thread);
+    if (tasks->carried_segment != builder_segment(tasks->builder))
+        id_map_clear(&tasks->carried);
+    tasks->carried_segment = builder_segment(tasks->builder);
+    if (!id_map_get(&tasks->carried, past_id))
+        id_map_set(&tasks->carried, past_id, builder_add_thread(tasks->builder, *past));
+    return id_map_get(&tasks->carried, past_id);
 }

@@ -27,6 +27,7 @@ struct tracked_thread {
     char name[TASK_NAME_BYTES];
     uint32_t id;      /* in the file; 0 until it is needed */
     uint32_t segment; /* in which that id holds */
+    uint32_t past_id; /* in the segment before that one; or 0 */
     uint32_t serial;  /* changes with an exec, and is never another thread's */
     bool exited;
     bool scanned; /* by the finder, so that its fork may be yet to come */
@@ -46,6 +47,9 @@ struct tasks {
     uint32_t last_serial;
     uint32_t exited[EXITED_THREADS_KEPT]; /* a ring of tids */
     size_t exit_count;
+    uint32_t carried_segment;
+    struct id_map
+        carried; /* threads that are gone, from their ids in the segment before that one */
 };
 
 void tasks_deinit(struct tasks *tasks);
@@ -64,6 +68,8 @@ void tasks_rename(struct tasks *tasks, struct tracked_thread *thread, const char
 
 /* The thread's id in the file, where it is defined now if it was not yet. */
 uint32_t tasks_thread_id(struct tasks *tasks, struct tracked_thread *thread);
+/* The same, of the thread that had this id in the segment before. */
+uint32_t tasks_carry_thread(struct tasks *tasks, uint32_t past_id);
 
 /* The next known thread, or NULL. Start with *position at 0. Threads may be removed meanwhile. */
 struct tracked_thread *tasks_next_thread(const struct tasks *tasks, size_t *position);

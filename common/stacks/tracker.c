@@ -223,6 +223,16 @@ uint32_t tracker_thread(struct tracker *tracker, uint32_t pid, uint32_t tid)
     return tasks_thread_id(&tracker->tasks, tracker_find_thread(tracker, pid, tid));
 }
 
+uint32_t tracker_carry_thread(struct tracker *tracker, uint32_t thread)
+{
+    return tasks_carry_thread(&tracker->tasks, thread);
+}
+
+uint32_t tracker_carry_stack(struct tracker *tracker, uint32_t stack)
+{
+    return builder_carry_stack(tracker->builder, stack);
+}
+
 void tracker_each_thread(struct tracker *tracker, thread_visitor *visit, void *context)
 {
     /* The visitor may ask about threads, which can add some. */

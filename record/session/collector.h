@@ -32,6 +32,20 @@ struct collector {
     void (*tick)(void *state, uint64_t time_ns);
     /* The recording was paused or resumed. The session has already switched the events. */
     void (*pause)(void *state, bool paused, uint64_t time_ns);
+    /*
+     * With --rotate or --keep the recording is cut into segments, each of which must stand alone.
+     * Events go on, and so does time. This writes all that is pending, as `finish` would; every
+     * event from before time_ns has been delivered.
+     */
+    void (*end_segment)(void *state, uint64_t time_ns);
+    /*
+     * Follows at once. The ids of threads and stacks are now void: drop those that are only cached,
+     * and put the others through session_carry_thread() and session_carry_stack(). Running totals
+     * start again, and definitions that are not session_add_lasting() must be written again.
+     */
+    void (*begin_segment)(void *state, uint64_t time_ns);
+    /* The target's pids or cgroup have changed, as after a restart. Events are already on them. */
+    void (*retarget)(void *state);
     /* After the last event was delivered, while counters can still be read and targets may live. */
     void (*finish)(void *state, uint64_t time_ns);
     /* Whether or not it was started. The file is closed by then, and the last line printed. */

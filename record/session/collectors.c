@@ -62,6 +62,27 @@ void collectors_pause(collector_list *list, bool paused, uint64_t time_ns)
             slot->collector->pause(slot->state, paused, time_ns);
 }
 
+void collectors_end_segment(collector_list *list, uint64_t time_ns)
+{
+    VECTOR_EACH (slot, list)
+        if (IS_DUE(slot, end_segment))
+            slot->collector->end_segment(slot->state, time_ns);
+}
+
+void collectors_begin_segment(collector_list *list, uint64_t time_ns)
+{
+    VECTOR_EACH (slot, list)
+        if (IS_DUE(slot, begin_segment))
+            slot->collector->begin_segment(slot->state, time_ns);
+}
+
+void collectors_retarget(collector_list *list)
+{
+    VECTOR_EACH (slot, list)
+        if (IS_DUE(slot, retarget))
+            slot->collector->retarget(slot->state);
+}
+
 void collectors_finish(collector_list *list, uint64_t time_ns)
 {
     VECTOR_EACH (slot, list)

@@ -20,5 +20,8 @@ MUST_CHECK struct error *collectors_prepare_launch(collector_list *list, struct 
 MUST_CHECK struct error *collectors_start(collector_list *list);
 void collectors_tick(collector_list *list, uint64_t time_ns);
 void collectors_pause(collector_list *list, bool paused, uint64_t time_ns);
+void collectors_end_segment(collector_list *list, uint64_t time_ns);
+void collectors_begin_segment(collector_list *list, uint64_t time_ns);
+void collectors_retarget(collector_list *list);
 void collectors_finish(collector_list *list, uint64_t time_ns);
 void collectors_destroy(collector_list *list);

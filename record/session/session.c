@@ -20,6 +20,26 @@ struct tracker *session_tracker(struct session *session)
     return session->tracker;
 }
 
+void session_add_lasting(struct session *session, const struct schema *schema, const void *record)
+{
+    builder_add_lasting(session->builder, schema, record);
+}
+
+uint32_t session_carry_thread(struct session *session, uint32_t thread)
+{
+    return tracker_carry_thread(session->tracker, thread);
+}
+
+uint32_t session_carry_stack(struct session *session, uint32_t stack)
+{
+    return tracker_carry_stack(session->tracker, stack);
+}
+
+uint64_t session_segment_start_ns(const struct session *session)
+{
+    return session->segment_start_ns;
+}
+
 uint64_t session_time_ns(const struct session *session, uint64_t clock_ns)
 {
     return clock_ns - MIN(clock_ns, session->origin_clock_ns);

@@ -25,6 +25,14 @@ const struct session_target *session_target(const struct session *session);
 struct writer *session_writer(struct session *session);
 struct tracker *session_tracker(struct session *session);
 
+/* Writes a record that every later segment repeats. It may hold no id of a thread or stack. */
+void session_add_lasting(struct session *session, const struct schema *schema, const void *record);
+/* Only in `begin_segment`: the new id for one of the segment that has ended. 0 stays 0. */
+uint32_t session_carry_thread(struct session *session, uint32_t thread);
+uint32_t session_carry_stack(struct session *session, uint32_t stack);
+/* When the present segment began. The writer takes it off samples and TIME_FIELDs by itself. */
+uint64_t session_segment_start_ns(const struct session *session);
+
 /* The time in the recording of a reading of monotonic_ns(); 0 if that was before the start. */
 uint64_t session_time_ns(const struct session *session, uint64_t clock_ns);
 /* Also true until a delay has passed. */
