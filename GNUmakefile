@@ -9,7 +9,7 @@ PROJECT_CPPFLAGS = -I. -D_GNU_SOURCE
 PROJECT_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
 # Applies to the tools but not to the libraries that are loaded into other programs.
 SANITIZE ?=
-LIBS = -ltracefs -ltraceevent -ldw -lelf -llz4 -liberty -lprotobuf-c -llzma -lzstd -lz -lm -ldl
+LIBS = -ltraceevent -ldw -lelf -llz4 -liberty -llzma -lzstd -lz -lm -ldl
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
@@ -32,8 +32,13 @@ BPF := $(shell echo LIBBPF_MAJOR_VERSION | $(BPF_CC) $(BPF_FLAGS) -include bpf/l
 endif
 BPF_LEFT_OUT = %.bpf.c record/locks/kernel/programs$(if $(filter yes,$(BPF)),_absent).c
 
-sources_in = $(sort $(shell find $(1) -name '*.c'))
+sources_in = $(filter-out $(LEFT_OUT),$(sort $(shell find $(1) -name '*.c')))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+# What the rules below and in the other files of scripts/make build on.
+FIRST_RULES = $(addprefix scripts/make/,tracing.mk optional.mk old-glibc.mk)
+include $(FIRST_RULES)
+
 COMMON_OBJECTS := $(call objects_of,$(call sources_in,common))
 # These run inside other programs, and are no part of krecord.
 PRELOAD_SOURCES := $(wildcard record/*/preload/*.c)
@@ -78,6 +83,5 @@ clean: ## remove all that was built
 help: ## list the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' GNUmakefile scripts/make/*.mk | expand -t 18
 
-SHARED_RULES = scripts/make/old-glibc.mk
-include $(SHARED_RULES) $(filter-out $(SHARED_RULES),$(wildcard scripts/make/*.mk))
+include $(filter-out $(FIRST_RULES),$(wildcard scripts/make/*.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

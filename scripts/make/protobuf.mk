@@ -9,9 +9,9 @@ $(PPROF_MESSAGES).h: common/import/pprof/messages.proto $(BUILD)/settings
 $(PPROF_MESSAGES).o: $(PPROF_MESSAGES).h
 	$(call quiet,CC)$(COMPILE) $(SANITIZE) -c -o $@ $(PPROF_MESSAGES).c
 
-$(BUILD)/libcommon.a: $(PPROF_MESSAGES).o
+$(BUILD)/libcommon.a: $(if $(filter yes,$(PPROF)),$(PPROF_MESSAGES).o)
 
-PPROF_SOURCES := $(wildcard common/import/pprof/*.c)
+PPROF_SOURCES := $(filter-out %/wire.c %_absent.c,$(wildcard common/import/pprof/*.c))
 PPROF_USERS = $(call objects_of,$(PPROF_SOURCES)) $(PPROF_SOURCES:%=$(BUILD)/tidy/%.ok)
 $(PPROF_USERS): $(PPROF_MESSAGES).h
 $(PPROF_USERS): private PROJECT_CPPFLAGS += -isystem $(BUILD)/generated

@@ -8,7 +8,7 @@ target_arch = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 static_build = $(BUILD)/static-$(target_arch)
 # libelf and libdw read compressed files through the last two.
 STATIC_LIBS = -static -Wl,--gc-sections,--strip-debug,--wrap=dlopen \
-	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc $(filter-out -lprotobuf-c,$(LIBS)) -lbz2 -lzstd
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc $(filter-out $(OPTIONAL_LIBS),$(LIBS)) -lbz2 -lzstd
 
 .PHONY: static static-files guest-programs test-arm64
 static: ## build one krecord to copy to a server; CC=aarch64-linux-gnu-gcc cross-builds it
@@ -18,7 +18,7 @@ static: ## build one krecord to copy to a server; CC=aarch64-linux-gnu-gcc cross
 	elif [ $(target_arch) = aarch64 ]; then \
 		root=$$(scripts/debian-root libraries $(ARM64_LIBRARIES)); \
 	fi; \
-	$(MAKE) BUILD=$(static_build) SANITIZE= LIBS='$(STATIC_LIBS)' \
+	$(MAKE) BUILD=$(static_build) SANITIZE= PPROF=no LIBS='$(STATIC_LIBS)' \
 		CPPFLAGS="$(CPPFLAGS) -DKPROF_STATIC $${root:+-isystem $$root/usr/include}" \
 		LDFLAGS="$(LDFLAGS) $${root:+-L$$root/usr/lib/aarch64-linux-gnu}" static-files
 

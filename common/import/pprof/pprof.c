@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/import/pprof/locations.h"
 #include "common/import/pprof/sample_types.h"
+#include "common/import/pprof/wire.h"
 
 #define NAMED_LABEL_LIMIT 8
 

@@ -1,84 +1,10 @@
 #include "common/import/pprof/tables.h"
 
 #include "common/format/container.h"
+#include "common/import/pprof/wire.h"
 #include "common/symbols/demangle.h"
 
-enum profile_field {
-    FIELD_SAMPLE_TYPE = 1,
-    FIELD_SAMPLE,
-    FIELD_MAPPING,
-    FIELD_LOCATION,
-    FIELD_FUNCTION,
-    FIELD_TEXT,
-    FIELD_DROP_FRAMES,
-    FIELD_KEEP_FRAMES,
-    FIELD_START,
-    FIELD_DURATION,
-    FIELD_PERIOD_TYPE,
-    FIELD_PERIOD,
-    FIELD_COMMENT,
-    FIELD_DEFAULT_TYPE,
-    FIELD_DOCUMENTATION,
-};
-
 #define MESSAGE_LIMIT_BYTES MIB
-#define RECOGNISED_FIELDS 8
-
-struct wire_field {
-    uint64_t number;
-    bool is_counted; /* it has bytes, and not a value */
-    uint64_t value;
-    struct bytes bytes;
-};
-
-enum wire_step {
-    WIRE_FIELD,
-    WIRE_END,
-    WIRE_CUT,
-    WIRE_MALFORMED
-};
-
-static bool holds_bytes(uint64_t number)
-{
-    return number <= FIELD_TEXT || number == FIELD_PERIOD_TYPE;
-}
-
-static enum wire_step next_field(struct cursor *cursor, struct wire_field *field)
-{
-    if (!cursor->left)
-        return WIRE_END;
-    const uint64_t key = cursor_varint(cursor);
-    const uint64_t type = key & 7;
-    *field = (struct wire_field){key >> 3, type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED};
-    const bool is_free = field->number == FIELD_COMMENT || field->number > FIELD_DOCUMENTATION;
-    if (cursor->failed)
-        return WIRE_CUT;
-    if (!field->number || (!is_free && field->is_counted != holds_bytes(field->number)))
-        return WIRE_MALFORMED;
-    if (field->is_counted)
-        field->bytes = cursor_counted(cursor);
-    else if (type == PROTOBUF_C_WIRE_TYPE_VARINT)
-        field->value = cursor_varint(cursor);
-    else if (is_free && (type == PROTOBUF_C_WIRE_TYPE_64BIT || type == PROTOBUF_C_WIRE_TYPE_32BIT))
-        cursor_bytes(cursor, type == PROTOBUF_C_WIRE_TYPE_64BIT ? 8 : 4);
-    else
-        return WIRE_MALFORMED;
-    return cursor->failed ? WIRE_CUT : WIRE_FIELD;
-}
-
-bool pprof_recognise(struct bytes file)
-{
-    struct cursor cursor = cursor_over(file);
-    struct wire_field field;
-    size_t count = 0;
-    enum wire_step step = WIRE_FIELD;
-    while (count < RECOGNISED_FIELDS && (step = next_field(&cursor, &field)) == WIRE_FIELD) {
-        if (field.number > FIELD_DOCUMENTATION)
-            return false;
-        count++;
-    }
-    return step != WIRE_MALFORMED && count >= 2;
-}
 
 static void *allocate_in_arena(void *arena, size_t size)
 {
@@ -191,7 +117,7 @@ struct error *pprof_tables_read(struct pprof_tables *tables, struct bytes file)
     for (struct cursor cursor = cursor_over(file);;) {
         const size_t offset = file.size - cursor.left;
         struct wire_field field;
-        const enum wire_step step = next_field(&cursor, &field);
+        const enum wire_step step = wire_next_field(&cursor, &field);
         if (step == WIRE_MALFORMED)
             return damaged(tables, file.data + offset);
         if (step != WIRE_FIELD) {
@@ -232,7 +158,7 @@ struct error *pprof_each_sample(const struct pprof_tables *tables, pprof_sample_
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
     struct cursor cursor = cursor_over(tables->file);
-    for (struct wire_field field; next_field(&cursor, &field) == WIRE_FIELD;) {
+    for (struct wire_field field; wire_next_field(&cursor, &field) == WIRE_FIELD;) {
         if (field.number != FIELD_SAMPLE)
             continue;
         arena_reset(&arena);

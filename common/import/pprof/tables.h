@@ -31,9 +31,6 @@ struct pprof_tables {
     uint64_t default_type_text, drop_frames_text;
 };
 
-/* The format has no signature: this goes by whether the first fields are a profile's. */
-bool pprof_recognise(struct bytes file);
-
 /* Fills zeroed tables, which need their deinit after an error too. */
 MUST_CHECK struct error *pprof_tables_read(struct pprof_tables *tables, struct bytes file);
 void pprof_tables_deinit(struct pprof_tables *tables);

@@ -1,0 +1,41 @@
+# Libraries whose absence turns off one feature. The feature's sources are then left out, and a
+# NAME_absent.c that says so takes their place. NAME=no does the same where the library is installed.
+
+# $(call declares,HEADER,FUNCTION) is yes or nothing.
+declares = $(shell echo 'void *used = (void *)$(2);' | $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) \
+	-include $(1) -fsyntax-only -x c - 2>/dev/null && echo yes)
+
+# $(call optional,NAME,FOUND,LIBRARIES,SOURCES,STAND_IN,WHAT IS LOST)
+define optional
+$(1) := $(or $($(1)),$(strip $(2)),no)
+OPTIONAL_SOURCES += $(4) $(5)
+ifeq ($$($(1)),yes)
+OPTIONAL_LIBS += $(3)
+LEFT_OUT += $(5)
+else
+LEFT_OUT += $(4)
+FEATURES_LOST += $(if $($(1)),,'$(strip $(6))')
+endif
+endef
+
+$(eval $(call optional,UPROBES,$(call declares,tracefs.h,tracefs_set_tracing_dir),-ltracefs, \
+	record/locks/probes/uprobes.c,record/locks/probes/uprobes_absent.c, \
+	--lock-functions: needs libtracefs 1.6))
+
+$(eval $(call optional,PPROF, \
+	$(and $(shell command -v protoc-c),$(call declares,protobuf-c/protobuf-c.h,protobuf_c_version)), \
+	-lprotobuf-c,$(filter-out %/wire.c %_absent.c,$(wildcard common/import/pprof/*.c)), \
+	common/import/pprof/pprof_absent.c,reading pprof profiles: needs protobuf-c and protoc-c))
+
+ifeq ($(origin BPF) $(BPF),file )
+FEATURES_LOST += 'everything that runs as BPF: needs clang and libbpf 1.0'
+endif
+
+override LIBS := $(OPTIONAL_LIBS) $(LIBS)
+
+# Rewritten when a library comes or goes, which rebuilds only its feature.
+FEATURES = $(OPTIONAL_LIBS) $(BPF)
+$(BUILD)/features: FORCE | $(BUILD)/settings
+	@echo '$(FEATURES)' | cmp -s - $@ || { echo '$(FEATURES)' >$@; $(if $(strip $(FEATURES_LOST)), \
+		echo 'Building without these (see docs/install.md):'; printf '  %s\n' $(FEATURES_LOST);) }
+$(call objects_of,$(OPTIONAL_SOURCES)): $(BUILD)/features
