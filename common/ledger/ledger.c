@@ -23,6 +23,8 @@ struct ledger {
     struct lock_capture_record capture;
     bool capture_changed;
     struct interner functions;
+    VECTOR(struct lock_function_record) function_records;
+    uint64_t held_up_ns;
     struct lock_table locks;
     struct row_table rows;
     VECTOR(struct long_wait) long_waits;
@@ -61,6 +63,7 @@ void ledger_destroy(struct ledger *ledger)
     if (!ledger)
         return;
     interner_deinit(&ledger->functions);
+    vector_deinit(&ledger->function_records);
     lock_table_deinit(&ledger->locks);
     row_table_deinit(&ledger->rows);
     vector_deinit(&ledger->long_waits);
@@ -88,9 +91,12 @@ uint32_t ledger_function(struct ledger *ledger, const char *name, bool probed)
 {
     const size_t known = ledger->functions.keys.count;
     const uint32_t id = interner_add(&ledger->functions, name, strlen(name));
-    if (id > known)
-        writer_add(ledger->writer, &lock_function_schema,
-                   &(struct lock_function_record){id, name, probed});
+    if (id > known) {
+        vector_push(
+            &ledger->function_records,
+            (struct lock_function_record){id, interner_key(&ledger->functions, id), probed});
+        writer_add(ledger->writer, &lock_function_schema, vector_last(&ledger->function_records));
+    }
     return id;
 }
 
@@ -167,10 +173,17 @@ static bool goes_singly(struct ledger *ledger, const struct ledger_wait *wait)
     return true;
 }
 
+static void note_length(struct ledger *ledger, const struct ledger_wait *wait, uint64_t length_ns)
+{
+    if (!wait->open && wait_holds_up(wait->reason, wait->lock, wait->waker.kind == WAKER_DISK))
+        ledger->held_up_ns = MAX(ledger->held_up_ns, length_ns);
+}
+
 void ledger_add_wait(struct ledger *ledger, const struct ledger_wait *wait)
 {
     const struct wait_key key = key_of(ledger, wait);
     size_t summed_wakes = wait->wake_count;
+    note_length(ledger, wait, wait->times.wait_ns);
     if (goes_singly(ledger, wait)) {
         const size_t kept = MIN(wait->wake_count, WAKE_LIMIT);
         summed_wakes -= kept;
@@ -198,6 +211,7 @@ void ledger_add_waits(struct ledger *ledger, const struct ledger_wait *sum, uint
 {
     struct row *row = add_to_tally(ledger, key_of(ledger, sum), sum, count);
     row->longest_ns = MAX(row->longest_ns, longest_ns);
+    note_length(ledger, sum, longest_ns);
     for (uint32_t bucket = 0; buckets && bucket < WAIT_BUCKET_COUNT; bucket++)
         if (buckets[bucket])
             row_add_to_bucket(&ledger->rows, row, bucket, buckets[bucket]);
@@ -317,4 +331,21 @@ void ledger_tick(struct ledger *ledger, uint64_t time_ns)
                      LONG_WAIT_BURST);
     if (ledger->now_ns - ledger->from_ns >= INTERVAL_NS)
         ledger_flush(ledger, time_ns);
+}
+
+void ledger_begin_segment(struct ledger *ledger)
+{
+    lock_table_restart(&ledger->locks);
+    id_map_clear(&ledger->has_hidden_locks);
+    ledger->capture.lost_events = 0;
+    writer_add(ledger->writer, &lock_capture_schema, &ledger->capture);
+    VECTOR_EACH (function, &ledger->function_records)
+        writer_add(ledger->writer, &lock_function_schema, function);
+}
+
+uint64_t ledger_take_held_up_ns(struct ledger *ledger)
+{
+    const uint64_t held_up_ns = ledger->held_up_ns;
+    ledger->held_up_ns = 0;
+    return held_up_ns;
 }

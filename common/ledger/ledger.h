@@ -50,6 +50,17 @@ struct ledger_deadlocked {
     struct lock_ref waits_for; /* held by the next in the cycle */
 };
 
+/*
+ * Whether a wait keeps its thread from work, whatever the program. An idle thread waits too, on a
+ * condition, a semaphore or a socket, and only the readers can tell those apart.
+ */
+static inline bool wait_holds_up(enum wait_reason reason, struct lock_ref lock, bool for_disk)
+{
+    const bool is_held =
+        lock.kind == LOCK_MUTEX || lock.kind == LOCK_RWLOCK || lock.kind == LOCK_SPINLOCK;
+    return (reason == WAIT_LOCK && is_held) || reason == WAIT_RUNQUEUE || for_disk;
+}
+
 struct ledger *ledger_create(struct writer *writer, struct tracker *tracker);
 /* Writes nothing. */
 void ledger_destroy(struct ledger *ledger);
@@ -87,3 +98,7 @@ void ledger_add_deadlock(struct ledger *ledger, uint64_t time_ns,
 void ledger_tick(struct ledger *ledger, uint64_t time_ns);
 /* Writes all that is pending. */
 void ledger_flush(struct ledger *ledger, uint64_t time_ns);
+/* After a flush, in the next segment. The ids of functions stay what they were. */
+void ledger_begin_segment(struct ledger *ledger);
+/* The longest wait that held a thread up, of those that ended since the last call. */
+uint64_t ledger_take_held_up_ns(struct ledger *ledger);

@@ -34,6 +34,15 @@ void lock_table_deinit(struct lock_table *table)
     variable_names_deinit(&table->variables);
 }
 
+void lock_table_restart(struct lock_table *table)
+{
+    struct lock_table past = *table;
+    lock_table_init(table, past.writer, past.tracker);
+    table->variables = past.variables;
+    past.variables = (struct variable_names){0};
+    lock_table_deinit(&past);
+}
+
 static bool is_same_lock(const struct known_lock *known, struct lock_ref lock, uint32_t space)
 {
     const struct lock_record *record = &known->record;

@@ -46,6 +46,8 @@ struct lock_table {
 
 void lock_table_init(struct lock_table *table, struct writer *writer, struct tracker *tracker);
 void lock_table_deinit(struct lock_table *table);
+/* Forgets every lock, but not the names of variables, which are slow to read. */
+void lock_table_restart(struct lock_table *table);
 
 /* The lock's index, good until lock_table_forget(); 0 for no lock. */
 uint32_t lock_table_find(struct lock_table *table, struct lock_ref lock, uint32_t user_stack);

@@ -182,7 +182,7 @@ void branch_sampling_write_interval(struct branch_sampling *sampling, uint64_t f
     site_table_write(&sampling->sites, session_writer(sampling->session), record);
 }
 
-void branch_sampling_finish(struct branch_sampling *sampling)
+void branch_sampling_note_losses(struct branch_sampling *sampling)
 {
     if (sampling->lost_count)
         session_note(
@@ -195,4 +195,5 @@ void branch_sampling_finish(struct branch_sampling *sampling)
                      "the kernel paused branch sampling for %s, so counts by function and by "
                      "branch may be low. Record with a lower -F",
                      format_duration(sampling->throttled_ns).text);
+    sampling->lost_count = sampling->throttled_ns = 0;
 }

@@ -24,4 +24,5 @@ void branch_sampling_destroy(struct branch_sampling *sampling);
 void branch_sampling_write_interval(struct branch_sampling *sampling, uint64_t from_ns,
                                     uint64_t to_ns);
 /* Notes what the kernel dropped or throttled. */
-void branch_sampling_finish(struct branch_sampling *sampling);
+/* Those since the last call. */
+void branch_sampling_note_losses(struct branch_sampling *sampling);

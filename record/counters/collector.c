@@ -111,8 +111,8 @@ static void start_branch_sampling(struct counters *counters)
         session_note(counters->session, NOTE_NO_BRANCH_SITES,
                      "mispredicts are not located: %s. " SIMULATION_REMEDY, error->message);
     }
-    writer_add(session_writer(counters->session), &branch_source_schema,
-               &(struct branch_source_record){source});
+    session_add_lasting(counters->session, &branch_source_schema,
+                        &(struct branch_source_record){source});
 }
 
 static void note_missing_trees(const struct counters *counters)
@@ -188,16 +188,29 @@ static void counters_pause(void *state, bool paused, UNUSED uint64_t time_ns)
                      "the simulation cannot pause, so its counts cover the whole run");
 }
 
+static void counters_end_segment(void *state, UNUSED uint64_t time_ns)
+{
+    struct counters *counters = state;
+    write_interval(counters);
+    if (counters->counting)
+        counting_note_losses(counters->counting);
+    if (counters->sampling)
+        branch_sampling_note_losses(counters->sampling);
+}
+
+static void counters_begin_segment(void *state, UNUSED uint64_t time_ns)
+{
+    struct counters *counters = state;
+    if (counters->counting)
+        counting_begin_segment(counters->counting);
+}
+
 static void counters_finish(void *state, uint64_t time_ns)
 {
     struct counters *counters = state;
     if (counters->simulation)
         simulation_finish(counters->simulation, time_ns);
-    write_interval(counters);
-    if (counters->counting)
-        counting_finish(counters->counting);
-    if (counters->sampling)
-        branch_sampling_finish(counters->sampling);
+    counters_end_segment(counters, time_ns);
 }
 
 const struct collector counters_collector = {
@@ -210,6 +223,8 @@ const struct collector counters_collector = {
     .start = counters_start,
     .tick = counters_tick,
     .pause = counters_pause,
+    .end_segment = counters_end_segment,
+    .begin_segment = counters_begin_segment,
     .finish = counters_finish,
     .destroy = counters_destroy,
     .check = hardware_check,

@@ -172,21 +172,20 @@ static void add_groups(struct counting *counting, const struct pmu_plan *plan, u
 
 static void write_definitions(const struct counting *counting)
 {
-    struct writer *writer = session_writer(counting->session);
     for (uint32_t index = 0; index < counting->groups.count; index++) {
         const struct live_group *group = &counting->groups.items[index];
         struct pmu_record pmu = group->plan->record;
         pmu.id = group->pmu_id;
         if (group->planned == group->plan->groups.items)
-            writer_add(writer, &pmu_schema, &pmu);
+            session_add_lasting(counting->session, &pmu_schema, &pmu);
         struct counter_item items[GROUP_SIZE_LIMIT];
         const struct perf_event_attr *attrs = group->planned->attrs.items;
         const size_t count = group->planned->attrs.count;
         for (size_t i = 0; i < count; i++)
             items[i] = (struct counter_item){group->planned->names.items[i], attrs[i].type,
                                              attrs[i].config};
-        writer_add(writer, &counter_group_schema,
-                   &(struct counter_group_record){index + 1, pmu.id, {items, count}});
+        session_add_lasting(counting->session, &counter_group_schema,
+                            &(struct counter_group_record){index + 1, pmu.id, {items, count}});
     }
 }
 
@@ -299,7 +298,13 @@ void counting_pause(struct counting *counting, bool paused)
         thread_counters_enable(counting->threads, !paused);
 }
 
-void counting_finish(const struct counting *counting)
+void counting_begin_segment(struct counting *counting)
+{
+    if (counting->threads)
+        thread_counters_carry_ids(counting->threads);
+}
+
+void counting_note_losses(struct counting *counting)
 {
     if (counting->threads) /* sampling was given up, so what the rings lost was not ours */
         return;
@@ -314,4 +319,5 @@ void counting_finish(const struct counting *counting)
                      "the kernel paused the top-down samples for %s, and their cycle counter with "
                      "them, so figures may be skewed. Raise kernel.perf_event_max_sample_rate",
                      format_duration(counting->throttled_ns).text);
+    counting->lost_count = counting->throttled_ns = 0;
 }

@@ -22,4 +22,6 @@ void counting_write_interval(struct counting *counting, uint64_t from_ns, uint64
 void counting_tick(struct counting *counting);
 void counting_pause(struct counting *counting, bool paused);
 /* Notes what the kernel dropped or throttled. */
-void counting_finish(const struct counting *counting);
+/* Those since the last call. */
+void counting_note_losses(struct counting *counting);
+void counting_begin_segment(struct counting *counting);

@@ -169,3 +169,10 @@ uint32_t thread_counters_read(struct thread_counters *counters)
         read_thread(counters, thread);
     return counters->several ? 0 : counters->first_id;
 }
+
+void thread_counters_carry_ids(struct thread_counters *counters)
+{
+    counters->first_id = session_carry_thread(counters->session, counters->first_id);
+    VECTOR_EACH (thread, &counters->threads)
+        thread->id = session_carry_thread(counters->session, thread->id);
+}

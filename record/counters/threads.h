@@ -23,3 +23,4 @@ void thread_counters_follow(struct thread_counters *counters);
 void thread_counters_enable(struct thread_counters *counters, bool enabled);
 /* While only one thread has run, returns its id instead: the totals are then all its own. */
 uint32_t thread_counters_read(struct thread_counters *counters);
+void thread_counters_carry_ids(struct thread_counters *counters);

@@ -100,7 +100,8 @@ static void remove_abandoned_probes(void)
 static struct error *locks_create(struct session *session, const void *values, void **state)
 {
     const struct lock_options *options = values;
-    if (!options->mode && !options->functions.count && options->holds == HOLDS_SAMPLED)
+    if (!options->mode && !options->functions.count && options->holds == HOLDS_SAMPLED &&
+        !session_target(session)->watches_waits)
         return NULL;
     if (session_target(session)->forgoes_samples)
         return error_usage("--locks would time the simulator, not the command. Record locks in a "
@@ -187,6 +188,11 @@ static void locks_tick(void *state, uint64_t time_ns)
         kernel_capture_tick(locks->kernel);
     capture_tick(locks->capture, time_ns);
     ledger_tick(locks->ledger, time_ns);
+    if (session_target(locks->session)->watches_waits) {
+        session_tell_wait(locks->session, ledger_take_held_up_ns(locks->ledger));
+        session_tell_wait(locks->session,
+                          machine_held_up_ns(capture_machine(locks->capture), time_ns));
+    }
 }
 
 static void locks_pause(void *state, bool paused, uint64_t time_ns)
@@ -197,6 +203,39 @@ static void locks_pause(void *state, bool paused, uint64_t time_ns)
     if (locks->kernel)
         kernel_capture_pause(locks->kernel, paused, time_ns);
     capture_pause(locks->capture, paused, time_ns);
+}
+
+static void locks_end_segment(void *state, uint64_t time_ns)
+{
+    struct locks *locks = state;
+    if (locks->exact)
+        exact_end_segment(locks->exact, time_ns);
+    if (locks->kernel)
+        kernel_capture_end_segment(locks->kernel);
+    capture_end_segment(locks->capture, time_ns);
+    if (locks->probes)
+        probes_end_segment(locks->probes);
+    ledger_flush(locks->ledger, time_ns);
+}
+
+static void locks_begin_segment(void *state, uint64_t time_ns)
+{
+    struct locks *locks = state;
+    ledger_begin_segment(locks->ledger);
+    if (locks->exact)
+        exact_begin_segment(locks->exact);
+    if (locks->kernel)
+        kernel_capture_begin_segment(locks->kernel, time_ns);
+    capture_begin_segment(locks->capture);
+    if (locks->probes)
+        probes_begin_segment(locks->probes);
+}
+
+static void locks_retarget(void *state)
+{
+    struct locks *locks = state;
+    if (locks->kernel)
+        kernel_capture_retarget(locks->kernel);
 }
 
 static void locks_finish(void *state, uint64_t time_ns)
@@ -247,6 +286,9 @@ const struct collector locks_collector = {
     .start = locks_start,
     .tick = locks_tick,
     .pause = locks_pause,
+    .end_segment = locks_end_segment,
+    .begin_segment = locks_begin_segment,
+    .retarget = locks_retarget,
     .finish = locks_finish,
     .destroy = locks_destroy,
     .check = locks_check,

@@ -216,14 +216,26 @@ void injection_each_thread(struct injection *injection, injected_thread_visitor 
     visit_threads(injection, visit, injection->context, time_ns);
 }
 
-void injection_finish(struct injection *injection, uint64_t time_ns)
+static void note_gaps(const struct injection *injection)
 {
-    STORE(injection->memory.header->recording, 0);
-    visit_threads(injection, read_whole_slot, injection, time_ns);
     if (!injection->library.obstacle)
         gaps_note_programs(injection->session, injection->client, &injection->memory,
                            injection->programs);
     gaps_note_threads(injection->session, injection->client, &injection->memory);
+}
+
+void injection_end_segment(struct injection *injection, uint64_t time_ns)
+{
+    STORE(injection->memory.header->resumed_ns, monotonic_ns());
+    injection_tick(injection, time_ns);
+    note_gaps(injection);
+}
+
+void injection_finish(struct injection *injection, uint64_t time_ns)
+{
+    STORE(injection->memory.header->recording, 0);
+    visit_threads(injection, read_whole_slot, injection, time_ns);
+    note_gaps(injection);
 }
 
 const struct channel_slot *injection_find_slot(const struct injection *injection, uint32_t tid)

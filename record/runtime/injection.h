@@ -24,6 +24,11 @@ void injection_prepare_launch(struct injection *injection, struct launch_plan *p
 void injection_start(struct injection *injection);
 void injection_tick(struct injection *injection, uint64_t time_ns);
 void injection_pause(struct injection *injection, bool paused);
+/*
+ * Reads the resting pages; those in use are left for the next segment. To the library it is as if
+ * the recording had just resumed.
+ */
+void injection_end_segment(struct injection *injection, uint64_t time_ns);
 /* Reads all that is left, and notes which processes and threads were missed. */
 void injection_finish(struct injection *injection, uint64_t time_ns);
 

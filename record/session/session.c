@@ -170,6 +170,11 @@ void session_forgo_samples(struct session *session)
     session->shown_target.forgoes_samples = true;
 }
 
+void session_tell_wait(struct session *session, uint64_t wait_ns)
+{
+    session->longest_wait_ns = MAX(session->longest_wait_ns, wait_ns);
+}
+
 void session_watch(struct session *session, int fd, void (*readable)(void *context), void *context)
 {
     vector_push(&session->watches, (struct watch){fd, readable, context});

@@ -18,6 +18,7 @@ struct session_target {
     uint64_t frequency_hz;
     bool some_cpus_only;  /* -C was given */
     bool starts_paused;   /* --paused was given */
+    bool watches_waits;   /* a trigger does: see session_tell_wait() */
     bool forgoes_samples; /* see session_forgo_samples() */
 };
 
@@ -76,6 +77,9 @@ void session_observe_task_births(struct session *session, task_birth_observer *o
 
 /* For `create`, where the command will run on a simulator: nothing is then sampled or timed. */
 void session_forgo_samples(struct session *session);
+
+/* For --trigger wait: a thread was held up for this long, or has been so far. */
+void session_tell_wait(struct session *session, uint64_t wait_ns);
 
 /* Calls back from the loop whenever the descriptor, which stays the caller's, is readable. */
 void session_watch(struct session *session, int fd, void (*readable)(void *context), void *context);

@@ -51,7 +51,8 @@ struct session {
 
     uint64_t origin_clock_ns; /* in the future until the recording starts */
     uint64_t segment_start_ns;
-    bool live; /* the events are on all targets, and a command has been let go */
+    uint64_t longest_wait_ns; /* since the triggers last looked */
+    bool live;                /* the events are on all targets, and a command has been let go */
     bool delayed;
     bool paused;  /* as asked for, whether or not there is a delay */
     bool enabled; /* what the events have been told */

@@ -104,13 +104,14 @@ static void write_interval(const struct system *system)
         if (spent.cpu == last->cpus.items[i].cpu)
             vector_push(&cpus, spent);
     }
-    writer_add(session_writer(system->session), &system_sample_schema,
-               &(struct system_sample_record){
-                   .time_us = now->time_ns / NS_PER_US,
-                   .interval_us = now->time_ns / NS_PER_US - last->time_ns / NS_PER_US,
-                   .values = {values, SYSTEM_VALUE_COUNT},
-                   .cpus = LIST_OF(cpus),
-               });
+    writer_add(
+        session_writer(system->session), &system_sample_schema,
+        &(struct system_sample_record){
+            .time_us = (now->time_ns - session_segment_start_ns(system->session)) / NS_PER_US,
+            .interval_us = now->time_ns / NS_PER_US - last->time_ns / NS_PER_US,
+            .values = {values, SYSTEM_VALUE_COUNT},
+            .cpus = LIST_OF(cpus),
+        });
 }
 
 static void take_reading(struct system *system)
@@ -148,7 +149,7 @@ static struct error *start(void *state)
     machine_list_disks(&system->disks);
     system->quota = target->pids.count ? cpu_quota_find(target->pids.items[0])
                                        : (struct cpu_quota){.millicpus = NOT_MEASURED};
-    layout_write(session_writer(system->session), &target->pids, &system->quota);
+    layout_write(system->session, &target->pids, &system->quota);
     if (!target->forgoes_samples)
         count_faults(system);
     /* A running target's threads are not known yet, and their past would fall into the interval. */
@@ -177,6 +178,13 @@ static void pause_readings(void *state, bool paused, UNUSED uint64_t time_ns)
     system->paused = paused;
 }
 
+static void end_segment(void *state, UNUSED uint64_t time_ns)
+{
+    struct system *system = state;
+    if (!system->paused)
+        take_reading(system);
+}
+
 static void finish(void *state, uint64_t time_ns)
 {
     pause_readings(state, true, time_ns);
@@ -190,6 +198,7 @@ const struct collector system_collector = {
     .start = start,
     .tick = tick,
     .pause = pause_readings,
+    .end_segment = end_segment,
     .finish = finish,
     .destroy = destroy,
 };

@@ -135,7 +135,7 @@ static struct numa_node describe_node(uint32_t node, place_vector *places)
     return (struct numa_node){node, memory_bytes(meminfo, "MemTotal:")};
 }
 
-void layout_write(struct writer *writer, const u32_vector *pids, const struct cpu_quota *quota)
+void layout_write(struct session *session, const u32_vector *pids, const struct cpu_quota *quota)
 {
     AUTO_VECTOR u32_vector cpus = {0};
     AUTO_VECTOR place_vector places = {0};
@@ -158,14 +158,14 @@ void layout_write(struct writer *writer, const u32_vector *pids, const struct cp
     AUTO_VECTOR string_vector features = {0};
     list_features(&features);
     AUTO_FREE char *meminfo = file_read_text("/proc/meminfo");
-    writer_add(writer, &system_layout_schema,
-               &(struct system_layout_record){
-                   .cpus = LIST_OF(places),
-                   .nodes = LIST_OF(nodes),
-                   .memory_bytes = memory_bytes(meminfo, "MemTotal:"),
-                   .swap_bytes = memory_bytes(meminfo, "SwapTotal:"),
-                   .allowed_cpus = count_allowed_cpus(pids),
-                   .quota_millicpus = quota->millicpus,
-                   .features = LIST_OF(features),
-               });
+    session_add_lasting(session, &system_layout_schema,
+                        &(struct system_layout_record){
+                            .cpus = LIST_OF(places),
+                            .nodes = LIST_OF(nodes),
+                            .memory_bytes = memory_bytes(meminfo, "MemTotal:"),
+                            .swap_bytes = memory_bytes(meminfo, "SwapTotal:"),
+                            .allowed_cpus = count_allowed_cpus(pids),
+                            .quota_millicpus = quota->millicpus,
+                            .features = LIST_OF(features),
+                        });
 }

@@ -1,7 +1,7 @@
 /* What does not change while recording: CPUs, NUMA nodes, and the limits on the targets. */
 #pragma once
 
-#include "common/format/writer.h"
+#include "record/session/session.h"
 
 /* The cgroup whose CPU limit binds a process. */
 struct cpu_quota {
@@ -11,4 +11,4 @@ struct cpu_quota {
 
 struct cpu_quota cpu_quota_find(uint32_t pid);
 
-void layout_write(struct writer *writer, const u32_vector *pids, const struct cpu_quota *quota);
+void layout_write(struct session *session, const u32_vector *pids, const struct cpu_quota *quota);

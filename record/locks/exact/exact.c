@@ -167,14 +167,35 @@ void exact_pause(struct exact *exact, bool paused, uint64_t time_ns)
         exact->resumed_ns = time_ns;
 }
 
-void exact_finish(struct exact *exact, uint64_t time_ns)
+static void note_folding(const struct exact *exact)
 {
-    STORE(exact->header->counting, 0);
-    injection_finish(exact->injection, time_ns);
     if (exact->folded)
         session_note(exact->session, "locks-folded",
                      "a thread used more locks at once than exact mode tells apart, so the counts "
                      "of rarely used ones are partly under [other locks]");
+}
+
+void exact_end_segment(struct exact *exact, uint64_t time_ns)
+{
+    injection_end_segment(exact->injection, time_ns);
+    injection_each_thread(exact->injection, read_unfinished, time_ns);
+    exact->resumed_ns = time_ns;
+    note_folding(exact);
+}
+
+void exact_begin_segment(struct exact *exact)
+{
+    exact->folded = false;
+    vector_deinit(&exact->blocked_ns);
+    signallers_deinit(&exact->signallers);
+    exact->signallers = (struct signallers){exact->session, exact->injection};
+}
+
+void exact_finish(struct exact *exact, uint64_t time_ns)
+{
+    STORE(exact->header->counting, 0);
+    injection_finish(exact->injection, time_ns);
+    note_folding(exact);
 }
 
 bool exact_was_blocked(const struct exact *exact, uint32_t tid, uint64_t time_ns)

@@ -31,6 +31,8 @@ void exact_prepare_launch(struct exact *exact, struct launch_plan *plan);
 void exact_start(struct exact *exact, struct ledger *ledger, uint32_t more_measures);
 void exact_tick(struct exact *exact, uint64_t time_ns);
 void exact_pause(struct exact *exact, bool paused, uint64_t time_ns);
+void exact_end_segment(struct exact *exact, uint64_t time_ns);
+void exact_begin_segment(struct exact *exact);
 /* Also books the waits that are still open. */
 void exact_finish(struct exact *exact, uint64_t time_ns);
 

@@ -142,3 +142,26 @@ void kernel_capture_pause(struct kernel_capture *kernel, bool paused, uint64_t t
     kernel->feed.from_ns = time_ns;
     kernel->feed.until_ns = UINT64_MAX;
 }
+
+void kernel_capture_end_segment(struct kernel_capture *kernel)
+{
+    if (!session_paused(kernel->feed.session))
+        take_census(kernel, on_untold);
+}
+
+void kernel_capture_begin_segment(struct kernel_capture *kernel, uint64_t time_ns)
+{
+    programs_forget_paths(kernel->programs);
+    paths_deinit(&kernel->feed.paths);
+    id_map_clear(&kernel->feed.waker_by_tid);
+    kernel->feed.from_ns = time_ns;
+}
+
+void kernel_capture_retarget(struct kernel_capture *kernel)
+{
+    struct session *session = kernel->feed.session;
+    AUTO_ERROR struct error *error = set_scope(kernel->programs, session_target(session));
+    if (error)
+        session_note(session, "locks-not-followed", "waits are missing since the restart: %s",
+                     error->message);
+}

@@ -45,3 +45,21 @@ void open_calls_enter(struct open_calls *calls, struct open_call call)
         (struct call_slot){call, id_map_get(&calls->innermost_by_thread, call.thread)};
     id_map_set(&calls->innermost_by_thread, call.thread, number);
 }
+
+void open_calls_carry_ids(struct open_calls *calls, struct tracker *tracker)
+{
+    CLEANUP(id_map_deinit) struct id_map past = calls->innermost_by_thread;
+    calls->innermost_by_thread = (struct id_map){0};
+    for (const struct id_map_entry *entry = past.entries;
+         entry && entry < past.entries + past.capacity; entry++) {
+        if (!entry->id)
+            continue;
+        const uint32_t thread = tracker_carry_thread(tracker, (uint32_t)entry->key);
+        id_map_set(&calls->innermost_by_thread, thread, entry->id);
+        for (uint32_t number = entry->id; number; number = calls->slots.items[number - 1].outer) {
+            struct open_call *call = &calls->slots.items[number - 1].call;
+            call->thread = thread;
+            call->stack = tracker_carry_stack(tracker, call->stack);
+        }
+    }
+}

@@ -3,6 +3,7 @@
 
 #include "common/base/id_map.h"
 #include "common/base/vector.h"
+#include "common/stacks/tracker.h"
 
 struct open_call {
     uint32_t thread, stack;
@@ -27,3 +28,5 @@ void open_calls_enter(struct open_calls *calls, struct open_call call);
 /* False if the return belongs to no call that was seen. */
 bool open_calls_leave(struct open_calls *calls, uint32_t thread, uint64_t stack_pointer,
                       struct open_call *call);
+/* As a segment begins. A call counts in the one in which it returns. */
+void open_calls_carry_ids(struct open_calls *calls, struct tracker *tracker);

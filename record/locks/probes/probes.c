@@ -230,11 +230,25 @@ static void note_shortfalls(struct probes *probes)
                      format_count(lost_hits).text);
 }
 
+void probes_end_segment(struct probes *probes)
+{
+    note_unmatched(probes);
+    note_unprobed(probes);
+    note_shortfalls(probes);
+}
+
+void probes_begin_segment(struct probes *probes)
+{
+    for (size_t i = 0; i < probes->function_count; i++) {
+        struct probe *probe = &probes->functions[i];
+        open_calls_carry_ids(&probe->open_calls, session_tracker(probes->session));
+        probe->calls = probe->returns = probe->lost_hits = 0;
+    }
+}
+
 void probes_finish(struct probes *probes)
 {
     for (size_t i = 0; i < probes->function_count; i++)
         probe_close(&probes->functions[i]);
-    note_unmatched(probes);
-    note_unprobed(probes);
-    note_shortfalls(probes);
+    probes_end_segment(probes);
 }

@@ -18,4 +18,6 @@ void probes_destroy(struct probes *probes);
 /* `command` is about to be launched; or NULL. */
 void probes_start(struct probes *probes, struct ledger *ledger, const char *command);
 void probes_tick(struct probes *probes, uint64_t time_ns);
+void probes_end_segment(struct probes *probes);
+void probes_begin_segment(struct probes *probes);
 void probes_finish(struct probes *probes);

@@ -1,5 +1,7 @@
 #include "record/locks/trace/booking.h"
 
+#define UNREAD_NS (250 * NS_PER_MS)
+
 void booking_deinit(struct booking *booking)
 {
     vector_deinit(&booking->unexplained);
@@ -52,17 +54,30 @@ struct machine_sink booking_sink(struct booking *booking)
     return (struct machine_sink){booking, book_wait, book_blame, book_hold, book_span};
 }
 
-void booking_settle(struct booking *booking)
+void booking_settle(struct booking *booking, bool goes_on)
 {
     VECTOR_EACH (each, &booking->unexplained) {
         const uint64_t explained_ns = exact_waited_ns(booking->exact, each->thread);
-        if (each->waited_ns <= explained_ns)
-            continue;
+        const uint64_t rest_ns = each->waited_ns - MIN(each->waited_ns, explained_ns);
+        each->waited_ns = goes_on && explained_ns ? MIN(rest_ns, UNREAD_NS) : 0;
         const struct ledger_wait rest = {.reason = WAIT_OTHER,
                                          .thread = each->thread,
-                                         .times.wait_ns = each->waited_ns - explained_ns};
-        ledger_add_waits(booking->ledger, &rest, 0, 0, NULL);
+                                         .times.wait_ns = rest_ns - each->waited_ns};
+        if (rest.times.wait_ns)
+            ledger_add_waits(booking->ledger, &rest, 0, 0, NULL);
     }
+}
+
+void booking_begin_segment(struct booking *booking, struct tracker *tracker)
+{
+    const size_t count = booking->unexplained.count;
     booking->unexplained.count = 0;
     id_map_clear(&booking->unexplained_by_thread);
+    for (size_t i = 0; i < count; i++) {
+        const struct unexplained kept = booking->unexplained.items[i];
+        if (kept.waited_ns)
+            keep_unexplained(
+                booking, &(struct ledger_wait){.thread = tracker_carry_thread(tracker, kept.thread),
+                                               .times.wait_ns = kept.waited_ns});
+    }
 }

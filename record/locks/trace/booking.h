@@ -21,5 +21,9 @@ struct booking {
 
 void booking_deinit(struct booking *booking);
 struct machine_sink booking_sink(struct booking *booking);
-/* Books the time off the CPU that exact mode did not explain. It must have finished. */
-void booking_settle(struct booking *booking);
+/*
+ * Books the time off the CPU that exact mode did not explain. If it `goes_on`, its last pages are
+ * still unread, so what they may explain is kept for the next segment.
+ */
+void booking_settle(struct booking *booking, bool goes_on);
+void booking_begin_segment(struct booking *booking, struct tracker *tracker);

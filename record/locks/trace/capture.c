@@ -461,10 +461,8 @@ void capture_pause(struct capture *capture, bool paused, uint64_t time_ns)
     }
 }
 
-void capture_finish(struct capture *capture, uint64_t time_ns)
+static void note_losses(struct capture *capture)
 {
-    close_all(capture, time_ns);
-    booking_settle(&capture->booking);
     if (capture->lost_events)
         session_note(capture->setup.session, "lock-events-lost",
                      "the kernel dropped %s lock and scheduler events, so waits are missing. Give "
@@ -475,4 +473,29 @@ void capture_finish(struct capture *capture, uint64_t time_ns)
                      "%s stacks of waits and releases were skipped to keep up. Their time is "
                      "counted, at the site where the thread last used that lock",
                      format_count(capture->missing_stacks).text);
+}
+
+void capture_end_segment(struct capture *capture, uint64_t time_ns)
+{
+    machine_retain(capture->machine, census_take(&capture->census));
+    machine_end_segment(capture->machine, time_ns);
+    booking_settle(&capture->booking, true);
+    note_losses(capture);
+    capture->lost_events = capture->missing_stacks = 0;
+}
+
+/* Every sleep begins anew, so each segment finds the deadlocks for itself. */
+void capture_begin_segment(struct capture *capture)
+{
+    machine_begin_segment(capture->machine, capture->tracker);
+    booking_begin_segment(&capture->booking, capture->tracker);
+    kernel_frames_forget(&capture->kernel);
+    id_map_clear(&capture->inspector.deadlocked);
+}
+
+void capture_finish(struct capture *capture, uint64_t time_ns)
+{
+    close_all(capture, time_ns);
+    booking_settle(&capture->booking, false);
+    note_losses(capture);
 }

@@ -33,6 +33,8 @@ MUST_CHECK struct error *capture_start(struct capture *capture);
 void capture_tick(struct capture *capture, uint64_t time_ns);
 void capture_pause(struct capture *capture, bool paused, uint64_t time_ns);
 /* After exact_finish(). */
+void capture_end_segment(struct capture *capture, uint64_t time_ns);
+void capture_begin_segment(struct capture *capture);
 void capture_finish(struct capture *capture, uint64_t time_ns);
 
 /* For a source that feeds it. */

@@ -102,6 +102,12 @@ void kernel_frames_deinit(struct kernel_frames *kernel)
     id_map_deinit(&kernel->known_by_hash);
 }
 
+void kernel_frames_forget(struct kernel_frames *kernel)
+{
+    kernel->known.count = 0;
+    id_map_clear(&kernel->known_by_hash);
+}
+
 static struct kernel_reading study(const struct kernel_frames *kernel, struct bytes frames)
 {
     const char *names[FRAME_LIMIT];
@@ -116,10 +122,8 @@ static struct kernel_reading study(const struct kernel_frames *kernel, struct by
 
 static struct known_kernel_frames *find(struct kernel_frames *kernel, struct bytes frames)
 {
-    if (kernel->known.count >= KNOWN_LIMIT) {
-        kernel->known.count = 0;
-        id_map_clear(&kernel->known_by_hash);
-    }
+    if (kernel->known.count >= KNOWN_LIMIT)
+        kernel_frames_forget(kernel);
     uint64_t hash = 0;
     for (size_t i = 0; i < chain_length(frames); i++)
         hash = hash_number(hash + chain_entry(frames, i));

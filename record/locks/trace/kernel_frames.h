@@ -33,6 +33,8 @@ struct kernel_frames {
 MUST_CHECK struct error *kernel_frames_load(struct kernel_frames *kernel);
 void kernel_frames_deinit(struct kernel_frames *kernel);
 
+void kernel_frames_forget(struct kernel_frames *kernel);
+
 /* `frames` are 64-bit addresses, innermost first. */
 struct kernel_reading kernel_frames_read(struct kernel_frames *kernel, struct bytes frames);
 /* The id of those frames, less the tracer's; or 0. It may replace the tracker's last stack. */

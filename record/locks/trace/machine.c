@@ -1,4 +1,5 @@
 #include "record/locks/trace/machine.h"
+#include "record/locks/trace/carry.h"
 #include "record/locks/trace/endings.h"
 #include "record/locks/trace/releases.h"
 #include "record/locks/trace/spans.h"
@@ -617,4 +618,46 @@ void machine_close_all(struct wait_machine *machine, uint64_t time_ns)
         give_up_all(machine, thread);
     }
     tables_deinit(&machine->tables);
+}
+
+static void split_wait(struct wait_machine *machine, struct traced_thread *thread, uint64_t time_ns)
+{
+    struct futex_word *word = thread->sleeps_on;
+    change_state(machine, thread, thread->state, time_ns);
+    if (word)
+        thread_join_sleepers(thread, word, time_ns);
+    const struct pending_wait whole = thread->wait;
+    thread->wait.end_ns = time_ns;
+    thread->wait.site_seen_ns = 0;
+    if (!whole.doubted)
+        end_wait(machine, thread, true);
+    thread->wait = whole;
+    wait_restart(&thread->wait, time_ns);
+}
+
+void machine_end_segment(struct wait_machine *machine, uint64_t time_ns)
+{
+    VECTOR_EACH (each, &machine->tables.threads) {
+        struct traced_thread *thread = *each;
+        end_returned_wait(machine, thread);
+        if (thread->wait.phase == PHASE_NONE)
+            span_extend(thread, time_ns);
+        else
+            split_wait(machine, thread, time_ns);
+        give_up_all(machine, thread);
+    }
+}
+
+void machine_begin_segment(struct wait_machine *machine, struct tracker *tracker)
+{
+    VECTOR_EACH (each, &machine->tables.threads)
+        thread_carry_ids(*each, tracker);
+}
+
+uint64_t machine_held_up_ns(const struct wait_machine *machine, uint64_t time_ns)
+{
+    uint64_t longest_ns = 0;
+    VECTOR_EACH (each, &machine->tables.threads)
+        longest_ns = MAX(longest_ns, thread_held_up_ns(*each, time_ns));
+    return longest_ns;
 }

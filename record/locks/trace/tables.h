@@ -41,6 +41,7 @@ struct pending_wait {
     bool interrupted;      /* its last call was, by a signal that may be ending the thread */
     uint64_t site_seen_ns; /* of a site that was observed from outside */
     uint64_t start_ns, end_ns;
+    uint64_t earlier_ns; /* how long it lasted in earlier segments */
     uint64_t retried_ns; /* when a call continued it, until that leaves the CPU or returns; or 0 */
     uint64_t asleep_ns, runqueue_ns;
     uint64_t unseen_ns; /* the part of asleep_ns whose waking was not seen */
