@@ -17,6 +17,7 @@ struct process {
     struct address_map map;
     uint32_t generated_module; /* or 0 */
     bool loading;              /* not yet seen in its own code, so it may be inside execve */
+    bool awaits_program;       /* no mapping has been announced since its exec */
     uint64_t scanned_at_ns;    /* when its mappings were last scanned, or were whole */
     uint64_t losses_seen;
 };

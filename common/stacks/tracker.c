@@ -163,7 +163,9 @@ void tracker_on_mapping(struct tracker *tracker, const struct mapping_event *map
     id_map_remove(&tracker->foreseen, key);
     if (!module)
         module = module_of(tracker, mapping);
-    add_mapping(tracker, tracker_find_process(tracker, mapping->pid), mapping, module);
+    struct process *process = tracker_find_process(tracker, mapping->pid);
+    process->awaits_program = false;
+    add_mapping(tracker, process, mapping, module);
 }
 
 /* A process that is followed from its start need not be scanned. */
@@ -179,7 +181,7 @@ void tracker_on_name(struct tracker *tracker, uint32_t pid, uint32_t tid, const 
                      bool exec)
 {
     if (exec)
-        start_process(tracker, pid, name);
+        start_process(tracker, pid, name)->awaits_program = true;
     else
         tasks_rename(&tracker->tasks, tracker_find_thread(tracker, pid, tid), name);
 }
@@ -216,6 +218,19 @@ void tracker_on_exit(struct tracker *tracker, uint32_t pid, uint32_t tid)
 void tracker_on_lost(struct tracker *tracker)
 {
     tracker->losses++;
+}
+
+bool tracker_knows_process(const struct tracker *tracker, uint32_t pid)
+{
+    return tasks_process(&tracker->tasks, pid) != NULL;
+}
+
+const char *tracker_unloaded_program(const struct tracker *tracker, uint32_t pid)
+{
+    const struct process *process = tasks_process(&tracker->tasks, pid);
+    return process && process->awaits_program && process->losses_seen == tracker->losses
+               ? process->name
+               : NULL;
 }
 
 uint32_t tracker_thread(struct tracker *tracker, uint32_t pid, uint32_t tid)

@@ -53,6 +53,11 @@ void tracker_on_exit(struct tracker *tracker, uint32_t pid, uint32_t tid);
 /* The kernel dropped records, which may have been about mappings. */
 void tracker_on_lost(struct tracker *tracker);
 
+/* Also for a while after it has ended. */
+bool tracker_knows_process(const struct tracker *tracker, uint32_t pid);
+/* The name of a process that has begun an exec and mapped nothing since; otherwise NULL. */
+const char *tracker_unloaded_program(const struct tracker *tracker, uint32_t pid);
+
 uint32_t tracker_thread(struct tracker *tracker, uint32_t pid, uint32_t tid);
 /* As a segment begins: the new ids for those of the one before. See builder_keep_history(). */
 uint32_t tracker_carry_thread(struct tracker *tracker, uint32_t thread);

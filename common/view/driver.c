@@ -177,6 +177,7 @@ static struct error *describe_tool(const struct tool *tool, const struct argumen
 int driver_run(const struct tool *tool, char *const *words)
 {
     signal(SIGPIPE, SIG_IGN); /* `kreport | head` is no failure, even under pipefail */
+    signal(SIGXFSZ, SIG_IGN); /* the write fails instead, and that is reported */
     CLEANUP(arguments_deinit) struct arguments arguments;
     AUTO_ERROR struct error *error = arguments_parse(&arguments, tool, words);
     if (!error && (arguments.help || arguments.version))

@@ -2,7 +2,6 @@
 #include "record/session/session_private.h"
 
 #include "common/base/clock.h"
-#include "record/live/process.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define EARLY_TICKS \
@@ -31,21 +30,6 @@ struct session_loop {
     uint64_t end_ns;
 };
 
-static void handle_signals(struct session *session)
-{
-    for (struct received_signal signal; (signal = own_process_next_signal(&session->own)).number;) {
-        if (signal.number == SIGUSR2) {
-            session_set_paused(session, !session->paused);
-            session_inform(session, session->paused ? "paused" : "resumed");
-        } else if (signal.number != SIGCHLD) {
-            session->interrupted_by_terminal |= signal.from_terminal;
-            session_end(session, END_SIGNAL);
-        } else if (session->launch.pid && !launch_is_running(&session->launch)) {
-            session_end(session, END_TARGET_EXITED);
-        }
-    }
-}
-
 static void wait_for_work(struct session_loop *loop)
 {
     struct session *session = loop->session;
@@ -70,26 +54,12 @@ static void wait_for_work(struct session_loop *loop)
         if (loop->fds.items[1 + i].revents)
             session->watches.items[i].readable(session->watches.items[i].context);
     if (loop->fds.items[0].revents)
-        handle_signals(session);
-}
-
-/* The kernel takes its events from a process that gains privileges. */
-static void check_command_is_followed(struct session *session)
-{
-    struct process_stat stat;
-    if (hub_targets_gone(session->hub) && process_read_stat((uint32_t)session->launch.pid, &stat) &&
-        !stat.is_exiting && stat.thread_count == 1)
-        session_note(session, "target-privileged",
-                     "%s is setuid, has file capabilities or is unreadable, so the kernel stopped "
-                     "recording it. Run krecord as the user that it runs as, or attach as root",
-                     stat.name);
+        session_handle_signals(session);
 }
 
 static void check_targets(struct session_loop *loop)
 {
     struct session *session = loop->session;
-    if (session->target.kind == TARGET_LAUNCHED)
-        check_command_is_followed(session);
     if (session->target.kind != TARGET_ATTACHED)
         return;
     if (loop->tick_count < EARLY_TICKS)

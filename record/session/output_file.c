@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/format/container.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +11,7 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -74,7 +76,7 @@ static bool is_kernel_link(int fd)
 static struct error *create_temporary(struct output_file *output)
 {
     AUTO_FREE char *name = string_format(".krecord-%d-%" PRIx64, getpid(), monotonic_ns());
-    output->fd = openat(output->directory_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    output->fd = openat(output->directory_fd, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (output->fd < 0)
         return cannot_write(output, errno);
     output->temporary_name = TAKE(name);
@@ -172,6 +174,63 @@ void output_file_trim(const struct output_file *output, uint64_t size_bytes)
 {
     if (output->directory_fd >= 0 && ftruncate(output->fd, (off_t)size_bytes) != 0)
         return; /* readers cope with a cut file */
+}
+
+/* Under another name if its own has been taken. Returns 0 or an errno value. */
+static int write_again(struct output_file *output, off_t size_bytes)
+{
+    const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
+    AUTO_FREE char *spare_name = string_format("%s.%d", output->name, getpid());
+    AUTO_CLOSE int deleted_fd = output->fd;
+    output->fd = openat(output->directory_fd, output->name, flags, 0600);
+    if (output->fd < 0 && errno == EEXIST)
+        output->fd = openat(output->directory_fd, spare_name, flags, 0600);
+    if (output->fd < 0)
+        return errno;
+    for (off_t done_bytes = 0; done_bytes < size_bytes;)
+        if (sendfile(output->fd, deleted_fd, &done_bytes, (size_t)(size_bytes - done_bytes)) <= 0)
+            return errno;
+    return 0;
+}
+
+static bool starts_as_recording(int fd)
+{
+    char start[PREAMBLE_SIGNATURE_BYTES];
+    return pread(fd, start, sizeof(start), 0) == sizeof(start) &&
+           memcmp(start, PREAMBLE_SIGNATURE, sizeof(start)) == 0;
+}
+
+static bool has_its_name(const struct output_file *output)
+{
+    struct stat own, named;
+    return fstat(output->fd, &own) == 0 &&
+           fstatat(output->directory_fd, output->name, &named, 0) == 0 &&
+           own.st_dev == named.st_dev && own.st_ino == named.st_ino;
+}
+
+struct error *output_file_secure(struct output_file *output, uint64_t size_bytes, char **remark)
+{
+    struct stat status;
+    if (output->directory_fd < 0 || fstat(output->fd, &status) != 0)
+        return NULL;
+    if ((uint64_t)status.st_size < size_bytes || !starts_as_recording(output->fd))
+        return error_failed("%s was overwritten or cut short during the recording, which is lost. "
+                            "Choose a place that nothing else writes with -o",
+                            output->description);
+    const int code = status.st_nlink ? 0 : write_again(output, status.st_size);
+    if (code)
+        return error_remedy(
+            error_system(code, "the recording is lost: %s was deleted, and cannot be written again",
+                         output->description),
+            "Choose a place that nothing cleans up with -o");
+    if (status.st_nlink && has_its_name(output))
+        return NULL;
+    AUTO_FREE char *link = string_format("/proc/self/fd/%d", output->fd);
+    AUTO_FREE char *path = realpath(link, NULL);
+    *remark =
+        string_format("%s was %s during the recording, which is now in %s", output->description,
+                      status.st_nlink ? "renamed" : "deleted", path ? path : "another file");
+    return NULL;
 }
 
 struct error *output_file_close(struct output_file *output)

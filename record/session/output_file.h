@@ -30,5 +30,11 @@ MUST_CHECK struct error *output_file_commit(struct output_file *output);
 void output_file_withdraw(struct output_file *output);
 /* Drops what a failed write left after that many bytes. */
 void output_file_trim(const struct output_file *output, uint64_t size_bytes);
+/*
+ * For a finished file of that size, which others may have deleted, renamed or cut short meanwhile.
+ * A deleted one is written again. Sets *remark, for the caller to free, unless all is as expected.
+ */
+MUST_CHECK struct error *output_file_secure(struct output_file *output, uint64_t size_bytes,
+                                            char **remark);
 /* Returns what only closing brings to light, as on a network file system. */
 MUST_CHECK struct error *output_file_close(struct output_file *output);

@@ -32,6 +32,8 @@ static struct error *plan(struct session *session)
 {
     const struct record_options *options = session->options;
     TRY(own_process_prepare(&session->own));
+    if (options->target.command.count)
+        witness_start(&session->own.witness);
     TRY(target_resolve(&session->target, &options->target));
     if (session->target.denied_count)
         session_note(session, "processes-denied",
@@ -145,11 +147,27 @@ static void scan_processes(struct session *session)
         tracker_scan_process(session->tracker, *pid);
 }
 
+/* The kernel takes its events from a process that gains privileges, as if that had exited. */
+static void notice_privileged(void *context, uint32_t pid, UNUSED uint32_t tid,
+                              UNUSED uint64_t time_ns, bool exec)
+{
+    struct session *session = context;
+    const char *name = exec ? NULL : tracker_unloaded_program(session->tracker, pid);
+    if (name)
+        session_note(session, "target-privileged",
+                     "%s is setuid, has file capabilities or is unreadable, so the kernel stopped "
+                     "recording it and its children. Run krecord as the user that it runs as, or "
+                     "attach as root",
+                     name);
+}
+
 static struct error *open_events(struct session *session)
 {
     struct event_set *tasks = NULL;
     TRY(hub_follow_tasks(session->hub, session->tracker, &tasks));
     TRY(session_place_events(session, tasks));
+    if (!session->target.cpu_site.whole_cpu)
+        session_observe_task_ends(session, notice_privileged, session);
     scan_processes(session);
     if (!session->shown_target.forgoes_samples) {
         TRY(cpu_time_open(&session->cpu_time, session, &session->target, &session->launch));
@@ -203,17 +221,7 @@ static struct error *start(struct session *session)
     return NULL;
 }
 
-/* The first Ctrl-C is the command's to act on. */
-static bool ends_waiting(struct session *session, struct received_signal signal)
-{
-    if (!signal.number || signal.number == SIGCHLD || signal.number == SIGUSR2)
-        return false;
-    const bool is_first = signal.from_terminal && !session->interrupted_by_terminal;
-    session->interrupted_by_terminal |= signal.from_terminal;
-    return !is_first;
-}
-
-/* Gives up after that long, or on a signal that would end a recording. */
+/* Gives up after that long, or when told to by a signal. */
 static void await_command(struct session *session, uint64_t patience_ns)
 {
     const uint64_t start_ns = monotonic_ns();
@@ -223,8 +231,7 @@ static void await_command(struct session *session, uint64_t patience_ns)
             return;
         const uint64_t left_ms = MIN(patience_ns - waited_ns, 60 * NS_PER_S) / NS_PER_MS + 1;
         poll(&(struct pollfd){.fd = session->own.signal_fd, .events = POLLIN}, 1, (int)left_ms);
-        if (ends_waiting(session, own_process_next_signal(&session->own)) &&
-            patience_ns != SIGNAL_GRACE_NS)
+        if (session_signal_ends_waiting(session) && patience_ns != SIGNAL_GRACE_NS)
             return;
     }
 }
@@ -267,6 +274,19 @@ static uint64_t stop_events(struct session *session)
     return time_ns;
 }
 
+static void secure_output(struct session *session)
+{
+    AUTO_FREE char *remark = NULL;
+    struct error *error =
+        output_file_secure(&session->output, writer_written_bytes(session->writer), &remark);
+    session->output_is_lost = error != NULL;
+    if (error)
+        session_fail(session, error);
+    status_line_clear(&session->status_line);
+    if (remark)
+        message("%s", remark);
+}
+
 static void complete_file(struct session *session)
 {
     builder_finish_names(session->builder);
@@ -281,6 +301,8 @@ static void complete_file(struct session *session)
         session_fail(session, error);
     if (session->failure)
         output_file_trim(&session->output, writer_written_bytes(session->writer));
+    else
+        secure_output(session);
     error = output_file_close(&session->output);
     if (error)
         session_fail(session, error);
@@ -293,7 +315,9 @@ static void report_ending(struct session *session, uint64_t time_ns)
     status_line_clear(&session->status_line);
     if (session->interrupted_by_terminal && !session->options->quiet && isatty(STDERR_FILENO))
         fputc('\n', stderr); /* after the echo of Ctrl-C */
-    if (failure)
+    if (session->output_is_lost)
+        message("%s", failure->message);
+    else if (failure)
         message(
             "%s. The recording stopped there, and its first %s can be read%s%s", failure->message,
             format_size(writer_written_bytes(session->writer)).text, command_fate,

@@ -1,4 +1,4 @@
-/* The session, as session.c, recording.c, loop.c and progress.c share it. */
+/* The session, as the files of this folder share it. */
 #pragma once
 
 #include "common/base/interner.h"
@@ -62,6 +62,7 @@ struct session {
     bool ending;
     enum end_reason end_reason;
     bool interrupted_by_terminal;
+    bool output_is_lost;
     struct error *failure; /* with END_ERROR */
 };
 
@@ -78,6 +79,11 @@ void session_write(struct session *session);
 
 /* loop.c: delivers records until the session is ending. */
 void session_run_loop(struct session *session);
+
+/* signals.c: acts on all that have come, while recording. */
+void session_handle_signals(struct session *session);
+/* Takes the next one, once the recording is over. */
+bool session_signal_ends_waiting(struct session *session);
 
 /* progress.c */
 void session_write_header(struct session *session, uint64_t start_unix_ns);

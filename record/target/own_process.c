@@ -31,15 +31,18 @@ void raise_limit(int resource, struct rlimit *original)
 
 /*
  * A blocked signal is queued even if it is ignored. That suits SIGINT, which shells ignore for
- * their background jobs, but it would defeat nohup.
+ * their background jobs, but it would defeat nohup. None is left to kill us but those of a crash.
  */
 static sigset_t handled_signals(void)
 {
-    static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGUSR2, SIGCHLD};
+    static const int numbers[] = {SIGINT,  SIGQUIT,   SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD,  SIGXCPU,
+                                  SIGALRM, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR,  SIGSTKFLT};
     sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < ARRAY_COUNT(numbers); i++)
         sigaddset(&signals, numbers[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(&signals, number);
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
         sigaddset(&signals, SIGHUP);
@@ -67,6 +70,7 @@ struct error *own_process_prepare(struct own_process *process)
 
 void own_process_deinit(struct own_process *process)
 {
+    witness_stop(&process->witness);
     close_variable(&process->signal_fd);
 }
 
@@ -97,12 +101,19 @@ uint64_t own_process_clock_offset_ns(void)
     return seconds * NS_PER_S + strtoull(next, NULL, 10);
 }
 
-struct received_signal own_process_next_signal(const struct own_process *process)
+struct received_signal own_process_next_signal(struct own_process *process)
 {
     struct signalfd_siginfo info;
     if (read(process->signal_fd, &info, sizeof(info)) != sizeof(info))
         return (struct received_signal){0};
-    return (struct received_signal){(int)info.ssi_signo, info.ssi_code == SI_KERNEL};
+    const int number = (int)info.ssi_signo;
+    return (struct received_signal){
+        .number = number,
+        .from_terminal = info.ssi_code == SI_KERNEL &&
+                         (number == SIGINT || number == SIGQUIT || number == SIGHUP),
+        .to_group = number != SIGCHLD && witness_got(&process->witness, number),
+        .sender_pid = info.ssi_pid,
+    };
 }
 
 /* A priority that the user chose is left alone, and no thread or child inherits ours. */

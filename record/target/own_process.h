@@ -3,12 +3,14 @@
 #pragma once
 
 #include "common/base/error.h"
+#include "record/target/witness.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 
 struct own_process {
     int signal_fd;
+    struct witness witness; /* started only for a launch */
     sigset_t original_mask;
     struct sigaction original_child_action;
     uint64_t original_thread_action[4]; /* the kernel's own struct sigaction */
@@ -25,8 +27,10 @@ void own_process_restore(const struct own_process *process);
 struct received_signal {
     int number;         /* 0 if there was none */
     bool from_terminal; /* so a launched command has had it too */
+    bool to_group;      /* the same, as far as the witness tells */
+    uint32_t sender_pid;
 };
-struct received_signal own_process_next_signal(const struct own_process *process);
+struct received_signal own_process_next_signal(struct own_process *process);
 
 /* Takes a soft limit up to the hard one. */
 void raise_limit(int resource, struct rlimit *original);
