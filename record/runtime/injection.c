@@ -1,8 +1,10 @@
 #include "record/runtime/injection.h"
 
 #include "common/base/clock.h"
+#include "common/base/file.h"
 #include "record/runtime/channel_memory.h"
 #include "record/runtime/gaps.h"
+#include "record/runtime/handover.h"
 #include "record/runtime/library.h"
 
 #include <errno.h>
@@ -28,6 +30,7 @@ struct injection {
     void *context;
     struct injected_library library;
     struct channel_memory memory;
+    int handover_fd; /* or -1 */
     uint64_t swept_ns;
     uint32_t programs; /* that the target has executed */
     struct slot_state slots[SLOT_LIMIT];
@@ -40,6 +43,7 @@ struct error *injection_create(struct session *session, const struct injection_c
     injection->session = session;
     injection->client = client;
     injection->context = context;
+    injection->handover_fd = -1;
     struct error *error = injected_library_init(&injection->library, client);
     if (!error)
         error = channel_memory_init(&injection->memory, client);
@@ -54,6 +58,7 @@ void injection_destroy(struct injection *injection)
 {
     if (!injection)
         return;
+    close_variable(&injection->handover_fd);
     channel_memory_deinit(&injection->memory);
     injected_library_deinit(&injection->library);
     free(injection);
@@ -132,8 +137,17 @@ static void on_task_end(void *context, uint32_t pid, uint32_t tid, uint64_t time
     }
 }
 
+static void on_request(void *context)
+{
+    const struct injection *injection = context;
+    handover_serve(injection->handover_fd, &injection->memory);
+}
+
 void injection_start(struct injection *injection)
 {
+    injection->handover_fd = handover_listen(&injection->memory);
+    if (injection->handover_fd >= 0)
+        session_watch(injection->session, injection->handover_fd, on_request, injection);
     session_observe_task_ends(injection->session, on_task_end, injection);
     STORE(injection->memory.header->recording, !session_paused(injection->session));
     if (injection->library.obstacle)
@@ -233,6 +247,7 @@ void injection_end_segment(struct injection *injection, uint64_t time_ns)
 
 void injection_finish(struct injection *injection, uint64_t time_ns)
 {
+    close_variable(&injection->handover_fd); /* the loop has ended, so nobody would answer */
     STORE(injection->memory.header->recording, 0);
     visit_threads(injection, read_whole_slot, injection, time_ns);
     note_gaps(injection);

@@ -7,7 +7,8 @@ setup_file() {
     for case in stack signal-stack little-room; do
         guest_job "$case" user <<<"krecord -F 99 --locks=exact -- delicate $case"
     done
-    guest_job stack-use user <<<'delicate stack-use >alone; krecord -F 99 --locks=exact -- delicate stack-use >recorded'
+    guest_compile stack_use stack_use.c -Wl,-z,now -mbranch-protection=standard
+    guest_job stack-use user <<<'krecord -F 99 --locks=exact -- stack_use >used'
     guest_boot --cpu max,pauth-impdef=on
 }
 
@@ -25,9 +26,10 @@ assert_counted() {
     assert_counted signal-stack 1 wait_in_handler
 }
 
-@test "a thread's first wait takes at most 512 bytes more of its stack" {
-    assert_counted stack-use 3 measure_wait
-    assert_between $(($(sort -n recorded | tail -1) - $(sort -n alone | tail -1))) 1 512
+@test "a thread's first call of any kind takes at most 512 bytes of its stack" {
+    guest_result stack-use
+    assert_equal "$(query '[.rows[].lock] | any(. == "the_lock")' locks)" true
+    assert_equal "$(wc -l <used) $(awk '$2 > 512' used)" '8 '
 }
 
 @test "slots are mapped one by one under a limit on address space" {
@@ -39,5 +41,5 @@ assert_counted() {
     nm --dynamic --undefined-only "$GUEST_BUILD/libkrecord-locks.so" >imports
     names=$(sed -nE 's/^ +U ([^@]*).*/\1/p' imports | LC_ALL=C sort | xargs)
     assert_equal "$names" "__environ __errno_location abort dl_iterate_phdr dladdr dlerror dlopen dlsym\
- environ free malloc pthread_testcancel"
+ environ free malloc"
 }

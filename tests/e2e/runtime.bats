@@ -73,11 +73,11 @@ assert_tallied() {
     assert_counted 1 wait_in_handler
 }
 
-@test "a thread's first wait takes at most 512 bytes more of its stack" {
-    "$PROGRAMS/delicate" stack-use >alone
-    record -- "$PROGRAMS/delicate" stack-use >recorded
-    assert_counted 3 measure_wait
-    assert_between $(($(sort -n recorded | tail -1) - $(sort -n alone | tail -1))) 1 512
+@test "a thread's first call of any kind takes at most 512 bytes of its stack" {
+    compile stack_use stack_use.c -fopenmp -Wl,-z,now
+    record -- ./stack_use >used
+    assert_query 'barrier cond mutex rwlock semaphore' '[.rows[].kind] | unique | join(" ")' locks
+    assert_equal "$(wc -l <used) $(awk '$2 > 512' used)" '8 '
 }
 
 @test "the library calls no function of the C library but the loader's, and few others" {
@@ -85,7 +85,7 @@ assert_tallied() {
     nm --dynamic --undefined-only "$KPROF_BUILD/libkrecord-locks.so" >imports
     names=$(sed -E 's/.* //; s/@.*//' imports | grep -vE '^(_|dl)' | LC_ALL=C sort | xargs)
     # libgcc's unwinder names the first, and allocates only for tables that are registered with it.
-    assert_equal "$names" "abort environ free gnu_get_libc_version malloc pthread_testcancel"
+    assert_equal "$names" "abort environ free gnu_get_libc_version malloc"
 }
 
 @test "a program's own clock, which locks and stands still, is not used" {
@@ -151,6 +151,32 @@ assert_tallied() {
     assert_counted 2 wait_plainly
     setpriv --reuid 65534 --regid 65534 --clear-groups ./krecord -q --locks=exact -- ./delicate plain
     assert_counted 2 wait_plainly
+}
+
+@test "a child in a user namespace, or with fewer capabilities, is counted" {
+    unshare --user true 2>/dev/null || skip "needs to make a user namespace"
+    record -- unshare --user "$PROGRAMS/delicate" plain
+    assert_counted 2 wait_plainly
+    need_root
+    record -- setpriv --bounding-set -all "$PROGRAMS/delicate" plain
+    assert_counted 2 wait_plainly
+}
+
+@test "such a child asks only under the filters that krecord has too, and another user gets nothing" {
+    need_root
+    compile without_ipc without_ipc.c
+    run ./without_ipc
+    ((status != 77)) || skip "needs seccomp filters"
+    need_linux 5.9 "to count seccomp filters"
+    local child=(setpriv --bounding-set -all "$PROGRAMS/delicate" plain)
+    ./without_ipc krecord -q --locks=exact -- "${child[@]}"
+    assert_counted 2 wait_plainly
+    run -0 record -- ./without_ipc "${child[@]}"
+    assert_contains "$output" "not counted in 1 of the 3 programs"
+    enter_user_directory
+    cp "$PROGRAMS/delicate" .
+    run -0 ./krecord -q --locks=exact -- setpriv --reuid 65534 ./delicate plain
+    assert_contains "$output" "not counted in 1 of the 2 programs"
 }
 
 @test "a variable that outlived its recording leads nowhere" {

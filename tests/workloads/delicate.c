@@ -16,7 +16,6 @@
 #define APART __attribute__((noinline))
 #define STACK_BYTES (128 * 1024)
 #define THREAD_LIMIT 40
-#define PAINT 0xa5
 
 static pthread_mutex_t the_lock = PTHREAD_MUTEX_INITIALIZER;
 static int arrived;
@@ -120,25 +119,6 @@ static void full_signal_stack(void)
     contend(wait_in_handler, 1);
 }
 
-static void *measure_wait(void *unused)
-{
-    volatile unsigned char *bottom = (unsigned char *)own_stack_bottom();
-    volatile unsigned char *top = (unsigned char *)__builtin_frame_address(0) - 64;
-    for (volatile unsigned char *at = bottom; at < top; at++)
-        *at = PAINT;
-    take_turn();
-    while (*bottom == PAINT && bottom < top)
-        bottom++;
-    printf("%d\n", (int)(top - bottom));
-    return unused;
-}
-
-/* Prints how many bytes of its stack each thread used. */
-static void stack_use(void)
-{
-    contend(measure_wait, 3);
-}
-
 static void locked_memory(void)
 {
     pthread_mutex_lock(&the_lock);
@@ -186,7 +166,6 @@ static const struct {
     {"plain", plain},
     {"stack", full_stack},
     {"signal-stack", full_signal_stack},
-    {"stack-use", stack_use},
     {"mlock", locked_memory},
     {"little-room", little_address_space},
     {"no-room", no_address_space},

@@ -10,12 +10,14 @@ struct condition_wait {
     uint32_t hold_weight;
 };
 
-static struct condition_wait begin(struct call call, pthread_mutex_t *mutex)
+/* In line, as a frame of its own would lie under the deepest calls that the library makes. */
+INLINE void begin(struct condition_wait *wait, pthread_mutex_t *mutex)
 {
-    const uint64_t key = LOCK_KEY(mutex, LOCK_MUTEX);
-    const struct release release = release_begin(key);
-    release_end(&release, key, call.site);
-    return (struct condition_wait){wait_begin(call), key, release.weight};
+    wait->mutex_key = LOCK_KEY(mutex, LOCK_MUTEX);
+    const struct release release = release_begin(wait->mutex_key);
+    release_end(&release, wait->mutex_key, wait->wait.call.site);
+    wait->hold_weight = release.weight;
+    wait_begin(&wait->wait);
 }
 
 static int end(const struct condition_wait *wait, int result)
@@ -30,15 +32,15 @@ static int end(const struct condition_wait *wait, int result)
 #define DEFINE_CONDITIONS(prefix, real)                                                       \
     EXPORTED int prefix##pthread_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex)      \
     {                                                                                         \
-        const struct condition_wait wait =                                                    \
-            begin(THIS_CALL(pthread_cond_wait, cond, LOCK_COND), mutex);                      \
+        struct condition_wait wait = {{THIS_CALL(pthread_cond_wait, cond, LOCK_COND)}};       \
+        begin(&wait, mutex);                                                                  \
         return end(&wait, real(pthread_cond_wait)(cond, mutex));                              \
     }                                                                                         \
     EXPORTED int prefix##pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex, \
                                                 const struct timespec *deadline)              \
     {                                                                                         \
-        const struct condition_wait wait =                                                    \
-            begin(THIS_CALL(pthread_cond_timedwait, cond, LOCK_COND), mutex);                 \
+        struct condition_wait wait = {{THIS_CALL(pthread_cond_timedwait, cond, LOCK_COND)}};  \
+        begin(&wait, mutex);                                                                  \
         return end(&wait, real(pthread_cond_timedwait)(cond, mutex, deadline));               \
     }                                                                                         \
     EXPORTED int prefix##pthread_cond_signal(pthread_cond_t *cond)                            \
@@ -66,7 +68,7 @@ DEFINE_CONDITIONS(, REAL)
 EXPORTED int pthread_cond_clockwait(pthread_cond_t *cond, pthread_mutex_t *mutex, clockid_t clock,
                                     const struct timespec *deadline)
 {
-    const struct condition_wait wait =
-        begin(THIS_CALL(pthread_cond_clockwait, cond, LOCK_COND), mutex);
+    struct condition_wait wait = {{THIS_CALL(pthread_cond_clockwait, cond, LOCK_COND)}};
+    begin(&wait, mutex);
     return end(&wait, REAL(pthread_cond_clockwait)(cond, mutex, clock, deadline));
 }

@@ -33,10 +33,10 @@ INLINE int count_attempt(struct call call, int result)
 }
 
 /* `blocking` is evaluated between the two. */
-#define TIMED(call, blocking)                       \
-    ({                                              \
-        const struct wait wait_ = wait_begin(call); \
-        end_lock_wait(&wait_, (blocking));          \
+#define TIMED(call, blocking)              \
+    ({                                     \
+        BEGIN_WAIT(wait_, call);           \
+        end_lock_wait(&wait_, (blocking)); \
     })
 
 #define TRY_THEN_WAIT(call, attempt, blocking)                                            \

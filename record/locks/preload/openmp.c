@@ -4,6 +4,7 @@
  */
 #include "record/locks/preload/holds.h"
 #include "record/locks/preload/waits.h"
+#include "record/runtime/preload/side_stack.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -24,7 +25,7 @@ EXPORTED void *omp_critical;
 static void *entries[ENTRY_COUNT];
 
 /* libgomp may have come with a plug-in, outside the global scope. The handle keeps it loaded. */
-static void resolve(uint64_t site)
+static void resolve(void *site)
 {
     static const char *const names[ENTRY_COUNT] = {"GOMP_critical_start", "GOMP_critical_end",
                                                    "GOMP_critical_name_start",
@@ -33,7 +34,7 @@ static void resolve(uint64_t site)
     Dl_info found;
     void *start = dlsym(RTLD_NEXT, names[START]);
     void *scope = NULL;
-    if (dladdr(start ? start : (void *)(uintptr_t)site, &found))
+    if (dladdr(start ? start : site, &found))
         scope = dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     for (size_t i = ENTRY_COUNT; i-- > 0;) {
         void *unset = NULL;
@@ -61,13 +62,13 @@ static void enter(enum entry entry, void **name, uint64_t site)
 {
     const struct call call = {CALL_OMP_CRITICAL, LOCK_KEY(name, KIND_CRITICAL), site};
     if (!LOAD_ACQUIRE(entries[START]))
-        resolve(site);
+        side_stack_run_once(resolve, (void *)(uintptr_t)site);
     if (__atomic_fetch_add(askers_of(call.key), 1, __ATOMIC_RELAXED) == 0) {
         forward(entry, name);
         note_acquired(call);
         return;
     }
-    const struct wait wait = wait_begin(call);
+    BEGIN_WAIT(wait, call);
     forward(entry, name);
     wait_end(&wait, WAIT_SUCCEEDED);
     note_acquired_slowly(call.function, call.key, site, false);

@@ -45,6 +45,7 @@ _Noreturn void __longjmp_chk(jmp_buf place, int value); /* NOLINT */
     X(sem_init, LOCK_SEMAPHORE)            \
     X(sem_destroy, LOCK_SEMAPHORE)         \
     X(pthread_getcpuclockid, LOCK_FUTEX)   \
+    X(pthread_testcancel, LOCK_FUTEX)      \
     X(longjmp, LOCK_FUTEX)                 \
     X(_longjmp, LOCK_FUTEX)                \
     X(siglongjmp, LOCK_FUTEX)              \

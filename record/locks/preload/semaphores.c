@@ -34,10 +34,10 @@ static int end_semaphore_wait(const struct wait *wait, int result)
 EXPORTED int sem_wait(sem_t *semaphore)
 {
     const struct call call = THIS_CALL(sem_wait, semaphore, LOCK_SEMAPHORE);
-    pthread_testcancel(); /* as glibc does here, even when there is no need to wait */
+    REAL(pthread_testcancel)(); /* as glibc does here, even when there is no need to wait */
     if (take_at_once(call, semaphore))
         return 0;
-    const struct wait wait = wait_begin(call);
+    BEGIN_WAIT(wait, call);
     return end_semaphore_wait(&wait, REAL(sem_wait)(semaphore));
 }
 
@@ -46,10 +46,10 @@ EXPORTED int sem_timedwait(sem_t *semaphore, const struct timespec *deadline)
     const struct call call = THIS_CALL(sem_timedwait, semaphore, LOCK_SEMAPHORE);
     if (!deadline_is_valid(CLOCK_REALTIME, deadline))
         return count_attempt(call, REAL(sem_timedwait)(semaphore, deadline));
-    pthread_testcancel();
+    REAL(pthread_testcancel)();
     if (take_at_once(call, semaphore))
         return 0;
-    const struct wait wait = wait_begin(call);
+    BEGIN_WAIT(wait, call);
     return end_semaphore_wait(&wait, REAL(sem_timedwait)(semaphore, deadline));
 }
 
@@ -60,7 +60,7 @@ EXPORTED int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct times
         return count_attempt(call, REAL(sem_clockwait)(semaphore, clock, deadline));
     if (take_at_once(call, semaphore))
         return 0;
-    const struct wait wait = wait_begin(call);
+    BEGIN_WAIT(wait, call);
     return end_semaphore_wait(&wait, REAL(sem_clockwait)(semaphore, clock, deadline));
 }
 
@@ -79,7 +79,7 @@ EXPORTED int sem_post(sem_t *semaphore)
 EXPORTED int pthread_barrier_wait(pthread_barrier_t *barrier)
 {
     const struct call call = THIS_CALL(pthread_barrier_wait, barrier, LOCK_BARRIER);
-    const struct wait wait = wait_begin(call);
+    BEGIN_WAIT(wait, call);
     const int result = REAL(pthread_barrier_wait)(barrier);
     /* glibc gives this result to the last to arrive, which waited for nobody. */
     wait_end(&wait, result == PTHREAD_BARRIER_SERIAL_THREAD ? WAIT_REFUSED : WAIT_SUCCEEDED);

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#define BEGIN(name) wait_begin(THIS_CALL(name, NULL, LOCK_FUTEX))
+#define BEGIN(wait, name) BEGIN_WAIT(wait, THIS_CALL(name, NULL, LOCK_FUTEX))
 
 static int end_with_result(const struct wait *wait, int result)
 {
@@ -32,7 +32,7 @@ static void name_joined(struct wait *wait, pthread_t thread)
 
 EXPORTED unsigned int sleep(unsigned int seconds)
 {
-    const struct wait wait = BEGIN(sleep);
+    BEGIN(wait, sleep);
     const unsigned int seconds_left = REAL(sleep)(seconds);
     wait_end(&wait, seconds_left ? WAIT_INTERRUPTED : WAIT_EXPIRED);
     return seconds_left;
@@ -40,34 +40,34 @@ EXPORTED unsigned int sleep(unsigned int seconds)
 
 EXPORTED int usleep(useconds_t microseconds)
 {
-    const struct wait wait = BEGIN(usleep);
+    BEGIN(wait, usleep);
     return end_with_errno(&wait, REAL(usleep)(microseconds));
 }
 
 EXPORTED int nanosleep(const struct timespec *duration, struct timespec *left)
 {
-    const struct wait wait = BEGIN(nanosleep);
+    BEGIN(wait, nanosleep);
     return end_with_errno(&wait, REAL(nanosleep)(duration, left));
 }
 
 EXPORTED int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
                              struct timespec *left)
 {
-    const struct wait wait = BEGIN(clock_nanosleep);
+    BEGIN(wait, clock_nanosleep);
     const int result = REAL(clock_nanosleep)(clock, flags, time, left);
     return end_sleep(&wait, result, result);
 }
 
 EXPORTED int pthread_join(pthread_t thread, void **value)
 {
-    struct wait wait = BEGIN(pthread_join);
+    BEGIN(wait, pthread_join);
     name_joined(&wait, thread);
     return end_with_result(&wait, REAL(pthread_join)(thread, value));
 }
 
 EXPORTED int pthread_timedjoin_np(pthread_t thread, void **value, const struct timespec *deadline)
 {
-    struct wait wait = BEGIN(pthread_timedjoin_np);
+    BEGIN(wait, pthread_timedjoin_np);
     name_joined(&wait, thread);
     return end_with_result(&wait, REAL(pthread_timedjoin_np)(thread, value, deadline));
 }
@@ -75,7 +75,7 @@ EXPORTED int pthread_timedjoin_np(pthread_t thread, void **value, const struct t
 EXPORTED int pthread_clockjoin_np(pthread_t thread, void **value, clockid_t clock,
                                   const struct timespec *deadline)
 {
-    struct wait wait = BEGIN(pthread_clockjoin_np);
+    BEGIN(wait, pthread_clockjoin_np);
     name_joined(&wait, thread);
     return end_with_result(&wait, REAL(pthread_clockjoin_np)(thread, value, clock, deadline));
 }

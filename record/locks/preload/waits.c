@@ -24,28 +24,27 @@ static struct signaller *signaller_of(uint64_t key)
     return &process.signallers[key_index(key, QUEUE_BITS)];
 }
 
-struct wait wait_begin(struct call call)
+void wait_begin(struct wait *wait)
 {
-    struct wait wait = {.call = call};
+    const struct call *call = &wait->call;
     struct shared_slot *slot = thread_slot();
-    if (!slot || !function_in(LOAD(shared_header()->wanted), call.function))
-        return wait;
-    slot->calls[call.function]++;
-    wait.start_ns = system_now_ns();
-    if (has_holder(call.key)) {
-        wait.queued = queue_join(call.key, wait.start_ns);
-    } else if (has_signaller(call.key)) {
-        wait.signal_serial = LOAD(signaller_of(call.key)->serial);
-        __atomic_fetch_add(&signaller_of(call.key)->waiters, 1, __ATOMIC_RELAXED);
+    if (!slot || !function_in(LOAD(shared_header()->wanted), call->function))
+        return;
+    slot->calls[call->function]++;
+    wait->start_ns = system_now_ns();
+    if (has_holder(call->key)) {
+        wait->queued = queue_join(call->key, wait->start_ns);
+    } else if (has_signaller(call->key)) {
+        wait->signal_serial = LOAD(signaller_of(call->key)->serial);
+        __atomic_fetch_add(&signaller_of(call->key)->waiters, 1, __ATOMIC_RELAXED);
     }
-    wait.life = call.key ? life_await(call.key) : 0;
-    wait.known_stack = stack_capture(&self.runtime, call.site, wait.start_ns);
+    wait->life = call->key ? life_await(call->key) : 0;
+    wait->known_stack = stack_capture(&self.runtime, call->site, wait->start_ns);
 
     slot->open =
-        (struct open_wait){0, call.key, (uint16_t)call.function, wait.life, wait.known_stack};
-    self.is_queued = wait.queued;
-    STORE_RELEASE(slot->open.start_ns, wait.start_ns);
-    return wait;
+        (struct open_wait){0, call->key, (uint16_t)call->function, wait->life, wait->known_stack};
+    self.is_queued = wait->queued;
+    STORE_RELEASE(slot->open.start_ns, wait->start_ns);
 }
 
 static struct shared_waker waker_of(const struct wait *wait)

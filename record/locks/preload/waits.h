@@ -23,7 +23,12 @@ enum wait_outcome {
     WAIT_REFUSED, /* an error, so it was no wait */
 };
 
-struct wait wait_begin(struct call call);
+/* Set `call`, and zero the rest. It is filled in place, as copies would take the caller's stack. */
+void wait_begin(struct wait *wait);
+#define BEGIN_WAIT(name, of_call) \
+    struct wait name = {of_call}; \
+    wait_begin(&name)
+
 void wait_end(const struct wait *wait, enum wait_outcome outcome);
 /* Ends the thread's open wait, if it has one, as interrupted. */
 void wait_abandon(void);

@@ -1,7 +1,8 @@
 /*
  * The memory that krecord shares with one injected library, in every process of the target: a
- * header, then a slot for each thread. It outlives a crash or an exec, and nobody ever waits for
- * it. A client's header and slot begin with the structures here, and go on with its own members.
+ * header, then a slot for each thread. It outlives a crash or an exec, and nobody waits for
+ * another in it. A client's header and slot begin with the structures here, and go on with its own
+ * members.
  *
  * A thread sums into one of its slot's two pages with plain stores. krecord turns the slot to the
  * other page, and a tick later, once it has seen the thread not busy, reads and clears the first.

@@ -1,6 +1,7 @@
 #include "record/runtime/preload/mapping.h"
 
 #include "record/runtime/preload/environment.h"
+#include "record/runtime/preload/request.h"
 #include "record/runtime/preload/system.h"
 
 #include <fcntl.h>
@@ -24,14 +25,27 @@ static uint64_t take_hexadecimal(const char **text)
     return number;
 }
 
-/* Once krecord has gone, the path may lead to another process's file, which must not be opened. */
-static char *map_file(const char *path, uint64_t inode, size_t size)
+static bool is_channel(long directory_fd, const char *path, uint64_t inode, size_t size)
 {
     struct stat status = {0};
-    if (SYSTEM_CALL(newfstatat, AT_FDCWD, (long)path, (long)&status) != 0 ||
-        !S_ISREG(status.st_mode) || status.st_ino != inode || (size_t)status.st_size < size)
-        return NULL;
-    const long fd = SYSTEM_CALL(openat, AT_FDCWD, (long)path, O_RDWR | O_CLOEXEC);
+    return SYSTEM_CALL(newfstatat, directory_fd, (long)path, (long)&status, AT_EMPTY_PATH) == 0 &&
+           S_ISREG(status.st_mode) && status.st_ino == inode && (size_t)status.st_size >= size;
+}
+
+/* Once krecord has gone, the path may lead to another process's file, which must not be opened. */
+static long open_file(const char *name, const char *path, uint64_t inode, size_t size)
+{
+    if (is_channel(AT_FDCWD, path, inode, size))
+        return SYSTEM_CALL(openat, AT_FDCWD, (long)path, O_RDWR | O_CLOEXEC);
+    const long fd = request_channel(name);
+    if (fd < 0 || is_channel(fd, "", inode, size))
+        return fd;
+    SYSTEM_CALL(close, fd);
+    return -1;
+}
+
+static char *map_file(long fd, size_t size)
+{
     if (fd < 0)
         return NULL;
     char *start =
@@ -58,9 +72,10 @@ struct channel_header *mapping_open(const struct channel_layout *layout)
         return NULL;
     const char *rest = value;
     const uint64_t cookie = take_hexadecimal(&rest);
+    const char *name = rest;
     const uint64_t id = take_hexadecimal(&rest);
     const size_t size = layout->header_bytes + ANCHOR_BYTES;
-    char *start = *rest ? map_file(rest, id, size) : map_segment(id, size);
+    char *start = *rest ? map_file(open_file(name, rest, id, size), size) : map_segment(id, size);
     struct channel_header *header = (struct channel_header *)start;
     if (!header)
         return NULL;

@@ -1,8 +1,8 @@
 /*
  * Maps the channel piece by piece, so that it counts for little against `ulimit -v` and mlockall().
  * Opening it takes only system calls that the loader has just made, and a seccomp filter therefore
- * allows. Slots are reached from what is already mapped, and so still after the program has closed
- * its descriptors, changed its root or given up its user.
+ * allows; but see request.h. Slots are reached from what is already mapped, and so still after the
+ * program has closed its descriptors, changed its root or given up its user.
  */
 #pragma once
 

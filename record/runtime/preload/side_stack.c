@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #define SIDE_STACK_BYTES (32 * KIB)
+#define PASSING_STACK_BYTES (256 * KIB) /* the loader may call the program's allocator */
 
 /* Its frame pointer stays on the old stack, and the unwinding rules go by that. */
 INTERNAL void call_on_stack(void *argument, void (*function)(void *argument), void *top);
@@ -48,18 +49,38 @@ __asm__(".pushsection .text\n"
         ".size call_on_stack, . - call_on_stack\n"
         ".popsection\n");
 
-void *side_stack_create(void)
+INLINE char *map_stack(size_t size)
 {
-    return mapped_or_null(SYSTEM_CALL(mmap, 0, SIDE_STACK_BYTES, PROT_READ | PROT_WRITE,
+    return mapped_or_null(SYSTEM_CALL(mmap, 0, size, PROT_READ | PROT_WRITE,
                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1));
 }
 
-void side_stack_run(void *stack, void (*function)(void *argument), void *argument)
+void *side_stack_create(void)
+{
+    return map_stack(SIDE_STACK_BYTES);
+}
+
+static bool run_below(char *top, void (*function)(void *argument), void *argument)
 {
     static const uint64_t all = UINT64_MAX;
     uint64_t blocked = 0;
     if (SYSTEM_CALL(rt_sigprocmask, SIG_SETMASK, (long)&all, (long)&blocked, sizeof(all)) != 0)
-        return;
-    call_on_stack(argument, function, (char *)stack + SIDE_STACK_BYTES);
+        return false;
+    call_on_stack(argument, function, top);
     SYSTEM_CALL(rt_sigprocmask, SIG_SETMASK, (long)&blocked, 0, sizeof(all));
+    return true;
+}
+
+void side_stack_run(void *stack, void (*function)(void *argument), void *argument)
+{
+    run_below((char *)stack + SIDE_STACK_BYTES, function, argument);
+}
+
+void side_stack_run_once(void (*function)(void *argument), void *argument)
+{
+    char *stack = map_stack(PASSING_STACK_BYTES);
+    if (!stack || !run_below(stack + PASSING_STACK_BYTES, function, argument))
+        function(argument);
+    if (stack)
+        SYSTEM_CALL(munmap, (long)stack, PASSING_STACK_BYTES);
 }

@@ -13,3 +13,5 @@ void *side_stack_create(void);
  * on top of the signal stack that the caller is still using.
  */
 void side_stack_run(void *stack, void (*function)(void *argument), void *argument);
+/* For any thread, on a larger one that is mapped meanwhile; or in place if there is no room. */
+void side_stack_run_once(void (*function)(void *argument), void *argument);
