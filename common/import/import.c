@@ -68,7 +68,7 @@ static struct error *refuse(const char *name, const struct packing *packing)
                             packing->description, packing->unpacker);
     return error_failed(
         "%s is not a recording, a perf.data file, a pprof or gperftools profile, or "
-        "folded stacks. Name a file of one of those kinds",
+        "folded stacks. Name a file of one of those kinds; for what perf printed, its perf.data",
         name);
 }
 

@@ -168,7 +168,11 @@ static void add_module(struct loading *loading, const void *decoded)
 static void add_note(struct loading *loading, const void *decoded)
 {
     const struct note_record *note = decoded;
-    profile_warn(loading->profile, note->code, "%s", note->message);
+    /* An importer speaks of "the file", of which there may be several. */
+    if (string_starts_with(note->code, "import-"))
+        profile_warn(loading->profile, note->code, "%s: %s", loading->input->name, note->message);
+    else
+        profile_warn(loading->profile, note->code, "%s", note->message);
 }
 
 static const struct {

@@ -285,22 +285,24 @@ static void add_long_section(struct advice *advice, const struct rule *rule,
     const char *wait = say_time(advice, (double)lock->times.wait_ns);
     const char *section = holder->location
                               ? say(advice, "the section that ends in %s", say_site(advice, site))
-                              : "without a stack, which --locks=trace would add";
+                              : "in sections whose stacks were not recorded";
     const struct finding finding = {
         .rule = rule,
         .finding =
             holder->location
-                ? say(advice, "Threads waited %s for %s, which %s holds too long.", wait, name,
-                      say_holder(advice, holder))
+                ? say(advice,
+                      "Threads waited %s for %s, which is held too long and released in %s.", wait,
+                      name, say_holder(advice, holder))
                 : say(advice, "Threads waited %s for %s, which is held too long.", wait, name),
-        .evidence = say(
-            advice,
-            "There were %s waits, the longest %s, in a run of %s. For %s of them a known "
-            "holder had the lock, and %.0f%% of that is %s.",
-            say_count(advice, (double)lock->contended), say_time(advice, (double)lock->longest_ns),
-            say_time(advice, advice->evidence.duration_ns),
-            say_time(advice, (double)lock->blame_ns),
-            100 * (double)holder->time_ns / (double)lock->blame_ns, section),
+        .evidence =
+            say(advice,
+                "There %s %s %s, the longest %s, in a run of %s. For %s of that time a known "
+                "holder had the lock, and %.0f%% of that is %s.",
+                lock->contended == 1 ? "was" : "were", say_count(advice, (double)lock->contended),
+                lock->contended == 1 ? "wait" : "waits", say_time(advice, (double)lock->longest_ns),
+                say_time(advice, advice->evidence.duration_ns),
+                say_time(advice, (double)lock->blame_ns),
+                100 * (double)holder->time_ns / (double)lock->blame_ns, section),
         .suggestion =
             "Move the slow work (computing, I/O, sleeping) out of the locked section: copy what "
             "it needs, unlock, then work. Or split the data so that each part has its own lock.",

@@ -85,6 +85,11 @@ assert_reads_clean() {
     assert_equal "$(query '.warnings[].code' hotspots -i differential)" import-ambiguous
 }
 
+@test "a log whose lines end in numbers gets a warning" {
+    seq -f 'GET /index.html took %g' 20 >log
+    assert_equal "$(query '.warnings[].code' hotspots -i log)" import-ambiguous
+}
+
 @test "a packed or UTF-16 file is named, with the command that reads it" {
     printf %s "$CLEAN" >clean
     xz -k clean

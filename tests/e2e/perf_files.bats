@@ -98,6 +98,9 @@ assert_counts_of_perf() {
     agree piped samples
     run -0 --separate-stderr of_function hot self_samples -i - < <(cat piped)
     assert_between "$output" 100 1000
+    cat piped piped >joined
+    run -1 kreport -i joined
+    assert_contains "$output" "several perf.data files joined"
 }
 
 @test "build ids that are injected into a pipe vouch for its binaries" {

@@ -8,6 +8,7 @@
 
 #define RECOGNISED_BYTES (4 * KIB)
 #define SHOWN_COUNT_BYTES 30
+#define FLAT_LINES_TO_DOUBT 10
 
 /* What a first reading finds, so that a bad line is refused before any work is done. */
 struct folded_survey {
@@ -15,6 +16,7 @@ struct folded_survey {
     uint32_t decimals;
     bool is_cut;
     bool has_one_count; /* some line does not end in two numbers */
+    bool has_caller;    /* some line has more than one frame */
 };
 
 struct folded_import {
@@ -98,6 +100,7 @@ static struct error *survey_lines(struct conversion *conversion, struct folded_s
         struct folded_line before = {0};
         folded_line_parse(&before, line->stack);
         survey->has_one_count |= before.fault != FOLDED_SOUND;
+        survey->has_caller = survey->has_caller || frame_count(line->stack) > 1;
         input_file_release(file, file->bytes.size - reader.cursor.left);
     }
     return NULL;
@@ -206,6 +209,10 @@ static struct sample begin(struct conversion *conversion, const struct folded_su
             conversion, "import-ambiguous",
             "every line ends in two numbers, as those of difffolded.pl do. The first "
             "was taken as part of a name; to compare two files, give both to kreport diff");
+    if (survey->line_count >= FLAT_LINES_TO_DOUBT && !survey->has_caller)
+        conversion_note(conversion, "import-ambiguous",
+                        "the file was read as folded stacks because its lines end in numbers, but "
+                        "none has a ';' between frames. Check that it is a profile");
     /* With fractions, the counts cannot be of samples. */
     const struct event_record event = {.name = survey->decimals ? "value" : "samples",
                                        .unit = UNIT_NAME_COUNT,

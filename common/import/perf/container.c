@@ -33,6 +33,12 @@ static struct bytes bytes_of(struct bytes file, struct file_section section)
     return (struct bytes){file.data + offset, MIN(section.size, file.size - offset)};
 }
 
+struct error *perf_container_refuse_joined(void)
+{
+    return error_failed("this is several perf.data files joined, which only recordings can be. "
+                        "Put them in a directory, and name that");
+}
+
 static struct error *cut_too_soon(void)
 {
     return error_failed(
@@ -100,8 +106,7 @@ static struct error *open_file(struct perf_container *container, struct bytes fi
                         !read_features(file, bits, data.offset + data.size, facts, &end);
     if (!container->is_cut &&
         memmem(end, (size_t)(file.data + file.size - end), "PERFILE2", MAGIC_BYTES))
-        return error_failed("this is several perf.data files joined, which only recordings can be. "
-                            "Put them in a directory, and name that");
+        return perf_container_refuse_joined();
     return NULL;
 }
 

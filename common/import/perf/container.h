@@ -15,6 +15,7 @@ struct perf_container {
 
 /* Also one that we cannot read, so that the error can say why. */
 bool perf_container_recognise(struct bytes file);
+MUST_CHECK struct error *perf_container_refuse_joined(void);
 /* Adds the events and features that lie outside the records. */
 MUST_CHECK struct error *perf_container_open(struct perf_container *container, struct bytes file,
                                              struct file_events *events, struct perf_facts *facts);

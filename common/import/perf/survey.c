@@ -166,6 +166,8 @@ static struct error *see_records(struct perf_survey *survey, struct input_file *
             TRY(see_tool_record(survey, &record));
         else if (!survey->unknown_count++)
             survey->unknown_type = type;
+        if (perf_container_recognise((struct bytes){stream.stored.next, stream.stored.left}))
+            return perf_container_refuse_joined();
     }
     survey->problem = stream.problem;
     return NULL;
