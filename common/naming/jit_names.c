@@ -134,8 +134,8 @@ static void note_outcome(struct catalog *catalog, const struct catalog_module *m
     if (!module->names_from && module->problem)
         catalog_note(catalog, "jit-map-missing",
                      "generated code in pid %" PRIu32 " has no names (%s). Run node with "
-                     "--perf-basic-prof, or java with -XX:+UnlockDiagnosticVMOptions "
-                     "-XX:+DumpPerfMapAtExit",
+                     "--perf-basic-prof. Where a JVM's memory is not read, run it with "
+                     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
                      module->named.pid, module->problem);
 }
 

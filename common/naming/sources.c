@@ -22,7 +22,8 @@ static int open_under(const char *place, const char *path, uint32_t uid, bool by
         if (!by_name_alone && !strchr(ending + 1, '/'))
             break;
         const int fd = target_file_open((struct file_access){directory, uid}, ending);
-        if (fd >= 0)
+        /* A Java file's directories are its package, and without them it is another class. */
+        if (fd >= 0 || string_ends_with(path, ".java"))
             return fd;
     }
     return -1;
@@ -32,7 +33,7 @@ static int open_in_given_places(const struct catalog *catalog, const struct cata
                                 const char *path)
 {
     /* A system library's "util.c" is not the one that happens to lie in the user's directory. */
-    const bool by_name_alone = !string_starts_with(module->lines_from, SYSTEM_DEBUG "/");
+    const bool by_name_alone = !string_starts_with(module->lines_from ?: "", SYSTEM_DEBUG "/");
     VECTOR_EACH (place, &catalog->options->source_paths) {
         const int fd = open_under(*place, path, module_access(module).uid, by_name_alone);
         if (fd >= 0)

@@ -67,3 +67,13 @@ bool tracker_locate(struct tracker *tracker, uint32_t pid, uint64_t address,
     }
     return false;
 }
+
+bool tracker_load_bias(struct tracker *tracker, uint32_t pid, uint32_t module, uint64_t *bias)
+{
+    const struct elf_file *file = tracker_module_file(tracker, module);
+    const struct address_map *map = &tracker_find_process(tracker, pid)->map;
+    VECTOR_EACH (mapping, &map->mappings)
+        if (file && mapping->module == module && load_bias(file, mapping, bias))
+            return true;
+    return false;
+}

@@ -25,18 +25,30 @@ struct stack_draft {
     /* To be changed. Only WALK_ROOT makes a whole stack, and only WALK_OFF_COPY may be stitched. */
     struct captured_stack stack; /* its root is set afterwards */
     enum walk_end end;
+    bool is_inferred; /* some caller is very likely, but not certain: it counts as stitched */
 
     const struct raw_stack *raw;
     struct call_chain chain;
     size_t kernel_count; /* of the innermost frames */
-    bool unwound;      /* the others came from the unwinder, and have their pc and stack_pointer */
-    bool chain_is_cut; /* at the kernel's limit */
+    bool unwound; /* the others came from the unwinder, and have their pc and stack_pointer */
+    uint64_t copy_start; /* if unwound, the address of raw->memory */
+    bool chain_is_cut;   /* at the kernel's limit */
     struct process_code *code;
+    uint32_t segment; /* the builder's, for a rewriter that keeps frames' ids */
 };
 
 /* The frame of a run-time address in the thread's process. For a caller, give one inside the call.
  */
 struct captured_frame stack_draft_frame_at(const struct stack_draft *draft, uint64_t address);
+/* The frame of an address that should have had a name, and that no JIT's map will give one. */
+struct captured_frame stack_draft_unknown_frame(const struct stack_draft *draft, uint64_t address);
+/* Whether it is in code with no file behind it. Its place then has its run-time address. */
+bool stack_draft_is_generated(const struct stack_draft *draft, const struct captured_frame *frame);
+/*
+ * For an unwound stack: appends the frames of the native caller that has these registers, and of
+ * its callers, and sets the end. False if there are none.
+ */
+bool stack_draft_walk_on(struct stack_draft *draft, const struct registers *registers);
 
 struct rewriter {
     void *state;

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#define KERNEL_NAME_LENGTH 15
 #define IDLE_TID 0 /* /proc does not show it, but it never ends */
 
 static void *table_get(const struct task_table *table, uint32_t key)
@@ -153,7 +154,9 @@ static void write_thread(struct tasks *tasks, const struct tracked_thread *threa
 void tasks_rename(struct tasks *tasks, struct tracked_thread *thread, const char *name)
 {
     struct process *process = thread->process;
-    if (string_equal(thread->name, name))
+    /* The kernel's word on a name may come after a runtime has told all of it. */
+    if (string_equal(thread->name, name) ||
+        (strlen(name) == KERNEL_NAME_LENGTH && string_starts_with(thread->name, name)))
         return;
     set_name(thread->name, name);
     if (thread->tid == process->pid)

@@ -5,7 +5,7 @@
 #include "common/builder/builder.h"
 #include "common/stacks/address_map.h"
 
-#define TASK_NAME_BYTES 64
+#define TASK_NAME_BYTES 256 /* a runtime knows longer names than the kernel */
 /* A thread is still sampled for a moment after its exit, so this many of the last stay known. */
 #define EXITED_THREADS_KEPT 512
 

@@ -61,6 +61,12 @@ uint32_t tracker_generated_module(struct tracker *tracker, struct process *proce
     return process->generated_module;
 }
 
+uint32_t tracker_add_symbolic_module(struct tracker *tracker, const char *name)
+{
+    return builder_add_module(tracker->builder, named_module_of_ours(MODULE_SYMBOLIC, name),
+                              (struct bytes){0});
+}
+
 static void add_mapping(struct tracker *tracker, struct process *process,
                         const struct mapping_event *event, uint32_t module)
 {

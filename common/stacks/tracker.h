@@ -88,6 +88,10 @@ uint32_t tracker_last_stack_with(struct tracker *tracker, size_t index, struct c
 /* The module whose image, data or .bss holds a run-time address; false if none does. */
 bool tracker_locate(struct tracker *tracker, uint32_t pid, uint64_t address,
                     struct code_place *place);
+/* What was added to a module's addresses in the process; false unless it has mapped its code. */
+bool tracker_load_bias(struct tracker *tracker, uint32_t pid, uint32_t module, uint64_t *bias);
+/* A new module, for a rewriter's frames that have names and no addresses. */
+uint32_t tracker_add_symbolic_module(struct tracker *tracker, const char *name);
 /* The module's file, which lives as long as the builder; or NULL. */
 struct elf_file *tracker_module_file(struct tracker *tracker, uint32_t module);
 /* Changes whenever the process execs or its pid is reused, so that addresses mean new things. */

@@ -12,6 +12,17 @@ struct captured_frame stack_draft_frame_at(const struct stack_draft *draft, uint
     return frame_of_site(process_code_find(draft->code, address));
 }
 
+struct captured_frame stack_draft_unknown_frame(const struct stack_draft *draft, uint64_t address)
+{
+    return (struct captured_frame){
+        .place = {builder_unknown_module(draft->code->tracker->builder), address}};
+}
+
+bool stack_draft_is_generated(const struct stack_draft *draft, const struct captured_frame *frame)
+{
+    return frame->place.module == draft->code->process->generated_module;
+}
+
 static struct process_code code_of(struct tracker *tracker, const struct tracked_thread *thread)
 {
     return (struct process_code){tracker, thread->process, thread->tid};
@@ -30,6 +41,7 @@ static struct stack_draft *begin_draft(struct process_code *code, const struct r
     *draft =
         (struct stack_draft){.stack = draft->stack, .end = WALK_ROOT, .raw = raw, .code = code};
     draft->stack.frames.count = 0;
+    draft->segment = tracker->segment;
     return draft;
 }
 
@@ -52,8 +64,9 @@ static struct stack_result finish_draft(struct tracker *tracker, uint32_t thread
                     stitcher_finish(&tracker->stitcher, thread, stack, &root_depth),
     };
     result.truncated = stack->root == STACK_TRUNCATED;
+    result.stitched |= draft->is_inferred && !result.truncated;
     result.stack = builder_stack(tracker->builder, stack, 1);
-    if (draft->unwound && !result.truncated)
+    if (draft->unwound && !result.truncated && !draft->is_inferred)
         stitcher_remember(&tracker->stitcher, thread, stack, root_depth, tracker->builder);
     return result;
 }
@@ -170,7 +183,34 @@ static void capture_walk(struct stack_draft *draft, struct walk_input input)
         *frame = frame_of_site(each->site);
         frame->pc = each->pc;
         frame->stack_pointer = each->stack_pointer;
+        frame->frame_pointer = each->frame_pointer;
     }
+}
+
+static void capture_from_registers(struct stack_draft *draft, struct walk_input input)
+{
+    draft->copy_start = input.registers.values[input.arch->stack_pointer];
+    capture_walk(draft, input);
+}
+
+/* The walk starts as if the caller were running its call. */
+bool stack_draft_walk_on(struct stack_draft *draft, const struct registers *registers)
+{
+    const struct arch *arch = draft->code->tracker->options.arch;
+    const struct stack_copy copy = {draft->copy_start, draft->raw->memory};
+    const size_t first = draft->stack.frames.count;
+    struct walk_input input = {arch, .registers = *registers,
+                               .memory =
+                                   stack_copy_from(&copy, registers->values[arch->stack_pointer])};
+    const uint64_t pc = registers->pc & arch->code_address_mask();
+    input.registers.pc = pc - 1;
+    if (!address_map_find(&draft->code->process->map, input.registers.pc)) {
+        draft->end = WALK_STUCK;
+        return false;
+    }
+    capture_walk(draft, input);
+    draft->stack.frames.items[first].pc = pc;
+    return true;
 }
 
 /* Between a precise event and its interrupt, the thread may have entered or left the kernel. */
@@ -205,7 +245,7 @@ struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stac
         has_left_old_program(thread->process, stack, input.registers.pc))
         capture_chain(draft);
     else
-        capture_walk(draft, input);
+        capture_from_registers(draft, input);
     return finish_draft(tracker, thread->serial);
 }
 
@@ -227,8 +267,7 @@ size_t tracker_last_needed_bytes(const struct tracker *tracker)
     if (draft->end == WALK_OFF_COPY)
         return draft->raw->memory.size + 1;
     const walked_frames *walked = &tracker->walked;
-    return MIN(vector_last(walked)->stack_pointer - walked->items[0].stack_pointer,
-               draft->raw->memory.size);
+    return MIN(vector_last(walked)->stack_pointer - draft->copy_start, draft->raw->memory.size);
 }
 
 uint32_t tracker_last_stack_with(struct tracker *tracker, size_t index, struct code_place place)

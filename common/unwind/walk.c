@@ -24,7 +24,9 @@ static uint64_t stack_pointer(const struct frame_walk *walk)
 
 static void add_frame(struct frame_walk *walk, struct code_site *site)
 {
-    vector_push(walk->frames, (struct walked_frame){site, walk->registers.pc, stack_pointer(walk)});
+    vector_push(walk->frames,
+                (struct walked_frame){site, walk->registers.pc, stack_pointer(walk),
+                                      walk->registers.values[walk->arch->frame_pointer]});
 }
 
 /* A return address may lie past its function's end, so the call is looked up. */

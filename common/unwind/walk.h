@@ -26,7 +26,7 @@ struct code_source {
 struct walked_frame {
     struct code_site *site;
     uint64_t pc;
-    uint64_t stack_pointer;
+    uint64_t stack_pointer, frame_pointer;
 };
 typedef VECTOR(struct walked_frame) walked_frames;
 

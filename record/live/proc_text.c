@@ -53,6 +53,9 @@ bool proc_parse_status(const char *text, struct proc_status *status)
         return false;
     if (!read_field(text, "\nNStgid:", SIZE_MAX, &status->inner_pid))
         status->inner_pid = status->pid;
+    if (!read_field(text, "\nNSpid:", SIZE_MAX, &status->inner_tid) &&
+        !read_field(text, "\nPid:", 0, &status->inner_tid))
+        status->inner_tid = status->inner_pid;
     return true;
 }
 

@@ -13,6 +13,7 @@ struct proc_status {
     uint32_t pid;       /* of the thread's process */
     uint32_t inner_pid; /* the same, in its own pid namespace */
     uint32_t uid;       /* effective */
+    uint32_t inner_tid; /* of the thread, in its own pid namespace */
 };
 
 bool proc_parse_status(const char *text, struct proc_status *status);

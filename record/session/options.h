@@ -11,6 +11,11 @@
 #define DEFAULT_FREQUENCY_HZ 999
 #define SCOPE_PERMITTED ((enum scope)(SCOPE_KERNEL + 1))
 
+enum runtimes {
+    RUNTIMES_ALL,
+    RUNTIMES_NONE
+};
+
 struct record_options {
     struct target_options target;
 
@@ -28,6 +33,7 @@ struct record_options {
     uint64_t interval_ns;
     enum scope scope; /* or SCOPE_PERMITTED */
     enum call_graph call_graph;
+    enum runtimes runtimes;
     bool wants_stacks; /* -g, which is the default anyway */
 
     bool quiet;

@@ -55,6 +55,7 @@ static struct error *plan(struct session *session)
                                 .call_graph = options->call_graph,
                                 .frequency_hz = session->sampling.frequency_hz,
                                 .some_cpus_only = session->target.chosen_cpus != NULL,
+                                .reads_runtimes = options->runtimes == RUNTIMES_ALL,
                                 .starts_paused = options->paused};
     VECTOR_EACH (pid, &session->target.pids)
         vector_push(&session->shown_target.pids, *pid);

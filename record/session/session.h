@@ -19,6 +19,7 @@ struct session_target {
     bool some_cpus_only;  /* -C was given */
     bool starts_paused;   /* --paused was given */
     bool watches_waits;   /* a trigger does: see session_tell_wait() */
+    bool reads_runtimes;  /* --runtimes none was not */
     bool forgoes_samples; /* see session_forgo_samples() */
 };
 

@@ -22,9 +22,9 @@ record_jit() {
     assert_between "$(share_of 'node::Start.*outer [^;]*spin.js.*inner [^;]*spin.js')" 60 100
 }
 
-@test "Java" {
+@test "Java, by its own map" {
     javac -d . "$BATS_TEST_DIRNAME/Spin.java"
-    record_jit java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \
+    record_jit --runtimes none -- java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \
         -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Spin::inner Spin
     assert_equal "$(hottest)" "void Spin.inner()"
     assert_between "$(share_of 'Interpreter.*;void Spin.inner')" 50 100
