@@ -195,11 +195,46 @@ TEST(every_formula_parses_and_names_only_its_own_counters)
     }
 }
 
+TEST(synthetic_ampere_one_does_without_the_counts_that_its_erratum_spoils)
+{
+    const char *counts =
+        " cycles=1000 retired_ops=1200 speculated_ops=1600 backend_slots=2000 stalled_slots=3999";
+    for (uint64_t midr = 0xc00fac30; midr <= 0xc00fac40; midr += 0x10) {
+        assert_pct(arm(midr), counts, "retiring", "30.0");
+        assert_pct(arm(midr), counts, "bad_speculation", "10.0");
+        assert_pct(arm(midr), counts, "backend_bound", "50.0");
+        assert_pct(arm(midr), counts, "frontend_bound", "10.0");
+    }
+}
+
+TEST(cores_without_slot_formulas_have_their_names_and_no_borrowed_ones)
+{
+    const struct cpu_identity hygon =
+        cpu_identity_parse("vendor_id\t: HygonGenuine\ncpu family\t: 24\nmodel\t\t: 2\n");
+    const struct {
+        struct cpu_model model;
+        const char *name;
+    } cases[] = {
+        {arm(0x480fd020), "Kunpeng (hip09)"},
+        {arm(0x480fd450), "Kunpeng (part 0xd45)"},
+        {arm(0x480fd990), "an unknown Kunpeng"},
+        {arm(0x701f6633), "Phytium FTC663"},
+        {x86(VENDOR_AMD, 0x17, 0x01, "cpu"), "Zen 1"},
+        {x86(hygon.vendor, hygon.family, hygon.model, "cpu"), "Hygon"},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+        assert_string_equal(cases[i].model.name, cases[i].name);
+        assert_null(cpu_model_formula(&cases[i].model, "retiring"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formulas_follow_arithmetic_and_spread_what_is_unknown),
         cmocka_unit_test(published_kunpeng_with_eight_slots),
+        cmocka_unit_test(synthetic_ampere_one_does_without_the_counts_that_its_erratum_spoils),
+        cmocka_unit_test(cores_without_slot_formulas_have_their_names_and_no_borrowed_ones),
         cmocka_unit_test(published_neoverse_n2_with_its_erratum),
         cmocka_unit_test(published_sapphire_rapids_level_2),
         cmocka_unit_test(published_zen4_level_2),

@@ -1,4 +1,4 @@
-/* AMD Zen. An event's highest four bits go to bits 32 to 35 of the config. */
+/* AMD Zen, and Hygon. An event's highest four bits go to bits 32 to 35 of the config. */
 #include "common/pmu/cpus/families.h"
 
 static const struct counter_definition zen_counters[] = {
@@ -68,6 +68,8 @@ static const struct formula_definition slot_formulas[] = {
     {0},
 };
 
+static const struct cpu_model hygon = {"Hygon", 0, {generic_counters}};
+static const struct cpu_model zen1 = {"Zen 1", 0, {zen_counters, zen2_branches, generic_counters}};
 static const struct cpu_model zen2 = {"Zen 2", 0, {zen_counters, zen2_branches, generic_counters}};
 static const struct cpu_model zen3 = {"Zen 3", 0, {zen_counters, zen3_branches, generic_counters}};
 static const struct cpu_model zen4 = {
@@ -85,10 +87,11 @@ static const struct range {
     uint32_t family, first_model, last_model;
     const struct cpu_model *model;
 } ranges[] = {
-    {0x17, 0x30, 0x4f, &zen2}, {0x17, 0x60, 0x7f, &zen2}, {0x17, 0x90, 0x91, &zen2},
-    {0x17, 0xa0, 0xaf, &zen2}, {0x19, 0x00, 0x0f, &zen3}, {0x19, 0x20, 0x5f, &zen3},
-    {0x19, 0x10, 0x1f, &zen4}, {0x19, 0x60, 0xaf, &zen4}, {0x1a, 0x00, 0x2f, &zen5},
-    {0x1a, 0x40, 0x4f, &zen5}, {0x1a, 0x60, 0x7f, &zen5},
+    {0x17, 0x30, 0x4f, &zen2}, {0x17, 0x60, 0x7f, &zen2},  {0x17, 0x90, 0x91, &zen2},
+    {0x17, 0xa0, 0xaf, &zen2}, {0x19, 0x00, 0x0f, &zen3},  {0x19, 0x20, 0x5f, &zen3},
+    {0x19, 0x10, 0x1f, &zen4}, {0x19, 0x60, 0xaf, &zen4},  {0x1a, 0x00, 0x2f, &zen5},
+    {0x1a, 0x40, 0x4f, &zen5}, {0x1a, 0x60, 0x7f, &zen5},  {0x17, 0x00, 0x2f, &zen1},
+    {0x17, 0x50, 0x5f, &zen1}, {0x18, 0x00, 0xff, &hygon},
 };
 
 struct cpu_model amd_model(const struct pmu_record *pmu)

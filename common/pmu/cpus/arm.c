@@ -5,7 +5,11 @@
 #include "common/pmu/cpus/families.h"
 
 #define ARM 0x41
+#define HISILICON 0x48
 #define MICROSOFT 0x6d
+#define PHYTIUM 0x70
+#define AMPERE 0xc0
+#define ANY_PART 0
 
 const struct counter_definition arm_counters[] = {
     {"cycles", 0x11, COUNTER_NEVER_ZERO},
@@ -89,6 +93,15 @@ static const struct formula_definition third_generation[] = {
     {0},
 };
 
+/* Erratum AC03_CPU_29 spoils the counts of all stalled slots and of the frontend's. */
+static const struct formula_definition ampere_one[] = {
+    {"retiring", "retired_ops / slots"},
+    {"bad_speculation", "(speculated_ops - retired_ops) / slots"},
+    {"frontend_bound", "1 - retiring - bad_speculation - backend_bound"},
+    {0},
+};
+
+/* One without a width has no table, and the first that matches counts. */
 static const struct core {
     uint32_t implementer, part;
     const char *name;
@@ -102,6 +115,23 @@ static const struct core {
     {ARM, 0xd4f, "Neoverse V2", 8, second_generation},
     {ARM, 0xd8e, "Neoverse N3", 5, third_generation, third_generation_counters},
     {ARM, 0xd84, "Neoverse V3", 10, third_generation, third_generation_counters},
+    {AMPERE, 0xac3, "AmpereOne", 4, ampere_one},
+    {AMPERE, 0xac4, "AmpereOne X", 4, ampere_one},
+    {ARM, 0xd0c, "Neoverse N1"},
+    {HISILICON, 0xd02, "Kunpeng (hip09)"},
+    {HISILICON, 0xd03, "Kunpeng (part 0xd03)"},
+    {HISILICON, 0xd06, "Kunpeng (hip12)"},
+    {HISILICON, 0xd22, "Kunpeng (part 0xd22)"},
+    {HISILICON, 0xd45, "Kunpeng (part 0xd45)"},
+    {HISILICON, ANY_PART, "an unknown Kunpeng"},
+    {PHYTIUM, 0x303, "Phytium FTC310"},
+    {PHYTIUM, 0x660, "Phytium FTC660"},
+    {PHYTIUM, 0x661, "Phytium FTC661"},
+    {PHYTIUM, 0x662, "Phytium FTC662"},
+    {PHYTIUM, 0x663, "Phytium FTC663"},
+    {PHYTIUM, 0x664, "Phytium FTC664"},
+    {PHYTIUM, 0x862, "Phytium FTC862"},
+    {PHYTIUM, ANY_PART, "an unknown Phytium core"},
 };
 
 static bool has_n2_erratum(uint64_t midr)
@@ -110,26 +140,33 @@ static bool has_n2_erratum(uint64_t midr)
                                         (MIDR_VARIANT(midr) == 0 && MIDR_REVISION(midr) < 3));
 }
 
+static const struct core *find_core(uint64_t midr)
+{
+    static const struct core unknown = {.name = "an unknown Arm core"};
+    for (const struct core *core = cores; core < cores + ARRAY_COUNT(cores); core++) {
+        if (core->implementer == MIDR_IMPLEMENTER(midr) &&
+            (core->part == MIDR_PART(midr) || core->part == ANY_PART))
+            return core;
+    }
+    return &unknown;
+}
+
 struct cpu_model arm_model(const struct pmu_record *pmu)
 {
     if (pmu->vendor != VENDOR_ARM)
         return (struct cpu_model){0};
-    const uint32_t implementer = MIDR_IMPLEMENTER(pmu->midr), part = MIDR_PART(pmu->midr);
-    for (const struct core *core = cores; core < cores + ARRAY_COUNT(cores); core++) {
-        if (core->implementer == implementer && core->part == part)
-            return (struct cpu_model){
-                core->name,
-                core->width,
-                {slot_counters, core->counters, arm_counters},
-                {has_n2_erratum(pmu->midr) ? n2_erratum : NULL, core->formulas, slot_formulas},
-            };
-    }
-    if (implementer == ARM && part == 0xd0c)
-        return (struct cpu_model){"Neoverse N1", 0, {arm_counters}};
+    const struct core *core = find_core(pmu->midr);
+    if (core->width)
+        return (struct cpu_model){
+            core->name,
+            core->formulas == ampere_one && pmu->slots ? pmu->slots : core->width,
+            {slot_counters, core->counters, arm_counters},
+            {has_n2_erratum(pmu->midr) ? n2_erratum : NULL, core->formulas, slot_formulas},
+        };
     if (!pmu->slots)
-        return (struct cpu_model){"an unknown Arm core", 0, {arm_counters}};
+        return (struct cpu_model){core->name, 0, {arm_counters}};
     return (struct cpu_model){
-        "an unknown Arm core",
+        core->name,
         pmu->slots,
         {slot_counters, arm_counters},
         {slot_formulas},

@@ -28,6 +28,7 @@ struct cpu_identity cpu_identity_parse(const char *cpuinfo)
     return (struct cpu_identity){
         .vendor = string_starts_with(vendor, "GenuineIntel")   ? VENDOR_INTEL
                   : string_starts_with(vendor, "AuthenticAMD") ? VENDOR_AMD
+                  : string_starts_with(vendor, "HygonGenuine") ? VENDOR_AMD
                                                                : VENDOR_UNKNOWN,
         .family = find_number(cpuinfo, "cpu family"),
         .model = find_number(cpuinfo, "model"),

@@ -7,7 +7,7 @@
 enum cpu_vendor {
     VENDOR_UNKNOWN,
     VENDOR_INTEL,
-    VENDOR_AMD,
+    VENDOR_AMD, /* and Hygon, which is its family 0x18 */
     VENDOR_ARM, /* any arm64 core; the MIDR has the implementer */
 };
 
