@@ -280,8 +280,8 @@ assert_clock_shares() {
 @test "hardware: sorting the data takes the bad speculation away" {
     need_pmu
     compile sorted_branch sorted_branch.c -O0
-    run -0 krecord --topdown ./sorted_branch unsorted 3000
-    [[ $output != *"there is no top-down tree"* ]] || skip "this CPU has no slot counters"
+    need_slot_counters
+    krecord --topdown ./sorted_branch unsorted 3000
     assert_between "$(pct bad_speculation)" 15 100
     krecord --topdown ./sorted_branch sorted 10000
     assert_between "$(pct bad_speculation)" 0 5
