@@ -138,7 +138,10 @@ bool parse_sample(const struct ring_record *record, const struct perf_event_attr
                   .tid = record->tid,
                   .ip = in_guest ? 0 : record->ip,
                   .in_kernel = in_guest || mode == PERF_RECORD_MISC_KERNEL,
-                  .precise = attr->precise_ip != 0},
+                  .precise = attr->precise_ip != 0,
+                  .registers_are_precise =
+                      attr->precise_ip && attr->sample_type & PERF_SAMPLE_REGS_INTR,
+                  .in_guest = in_guest},
     };
     struct cursor cursor = cursor_over(record->body);
     const uint64_t type = attr->sample_type;

@@ -13,9 +13,10 @@
 #define SAMPLE_TYPE_COMMON \
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 /* What parse_sample() can read or step over. */
-#define SAMPLE_TYPE_KNOWN                                                                 \
-    (SAMPLE_TYPE_COMMON | PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | \
-     PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+#define SAMPLE_TYPE_KNOWN                                                                          \
+    (SAMPLE_TYPE_COMMON | PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN |          \
+     PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | \
+     PERF_SAMPLE_REGS_INTR)
 
 /* The time lies this far after the start of a sample, and before the end of any other record. */
 #define SAMPLE_TIME_OFFSET 32

@@ -1,5 +1,6 @@
 /* The last step of appending: counts and sums the new samples, and finds what a period weighs. */
 #include "common/profile/blocks.h"
+#include "common/profile/cycle_time.h"
 #include "common/profile/passes.h"
 
 /* With all samples and periods below this, no sum of some of them can overflow. */
@@ -17,6 +18,7 @@ enum stack_fault {
 struct event_count {
     struct sample_census census;
     __uint128_t samples, periods;
+    uint64_t idle_periods;
     uint64_t largest_period;
     uint64_t last_ns;
 };
@@ -79,11 +81,24 @@ static void count_samples(struct event_count *count, const uint8_t *faults,
     count->last_ns = last_ns;
 }
 
+static uint64_t sum_idle_periods(const struct sample_block *block)
+{
+    const struct header_record *header = block->input->header;
+    if (block->event->role != EVENT_CYCLES || header->target_kind != TARGET_SYSTEM ||
+        header->lacks & LACKS_THREADS)
+        return 0;
+    uint64_t sum = 0;
+    for (const struct sample *at = block->samples; at < block->samples + block->count; at++)
+        sum += at->thread && !block->profile->threads.items[at->thread].tid ? at->period : 0;
+    return sum;
+}
+
 static void count_block(void *context, struct sample_block *block)
 {
     const struct counter *counter = context;
     struct event_count *count = &counter->events[block->event - block->input->source->events.items];
     count_samples(count, counter->faults, block);
+    count->idle_periods += sum_idle_periods(block);
     if (counter->adder)
         sum_block(counter->adder, block);
 }
@@ -100,6 +115,8 @@ static struct error *book_count(struct profile *profile, struct input *input, si
                             input->name, event->name);
     own->samples += (uint64_t)count->samples;
     own->period_sum += (uint64_t)count->periods;
+    own->idle_period_sum += count->idle_periods;
+    own->largest_period = MAX(own->largest_period, count->largest_period);
     input->duration_ns = MAX(input->duration_ns, count->last_ns);
     event->sampled_total += (uint64_t)count->periods;
     event->largest_period = MAX(event->largest_period, count->largest_period);
@@ -136,33 +153,6 @@ static struct error *count_inputs(struct profile *profile, size_t first_input,
     return NULL;
 }
 
-/* The CPU time during which the events counted. */
-static uint64_t sampled_time_ns(const struct input *input)
-{
-    const struct status_record *status = input->status;
-    if (input->header->scope == SCOPE_ALL || status->cpu_time_ns == NOT_MEASURED)
-        return status->cpu_time_ns;
-    if (status->user_time_ns == NOT_MEASURED)
-        return input->header->scope == SCOPE_USER ? status->cpu_time_ns : NOT_MEASURED;
-    const uint64_t user_ns = MIN(status->user_time_ns, status->cpu_time_ns);
-    return input->header->scope == SCOPE_USER ? user_ns : status->cpu_time_ns - user_ns;
-}
-
-/* Whether the event's weights are now nanoseconds. Lost samples keep their part of the time. */
-static bool scale_to_time(const struct input *input, struct input_event *event)
-{
-    const uint64_t time_ns = sampled_time_ns(input);
-    if (event->role != EVENT_CYCLES || time_ns == NOT_MEASURED)
-        return event->role == EVENT_CLOCK;
-    double kept = 0;
-    VECTOR_EACH (each, &input->source->events)
-        kept += (double)each->samples;
-    if (event->period_sum)
-        event->weight_per_period = (double)time_ns / (double)event->period_sum * kept /
-                                   (kept + (double)input->status->lost_samples);
-    return true;
-}
-
 /* A hybrid CPU has a total for each kind of core. */
 static uint64_t counted_total(const struct input *input, const struct input_event *event)
 {
@@ -187,7 +177,7 @@ static struct error *settle_event(struct profile *profile, uint32_t index)
         const uint64_t total =
             event && event->role == merged->role ? counted_total(input, event) : NOT_MEASURED;
         merged->total = sum_measured(merged->total, total);
-        if (event && scale_to_time(input, event))
+        if (event && scale_to_time(profile, input, event))
             merged->is_cpu_time = true;
         else if (event)
             without_time = input;
@@ -205,7 +195,7 @@ static bool weights_are_known(const struct profile *profile, size_t first_input)
     for (size_t i = first_input; i < profile->inputs.count; i++) {
         const struct input *input = &profile->inputs.items[i];
         VECTOR_EACH (event, &input->source->events)
-            if (event->role == EVENT_CYCLES && sampled_time_ns(input) != NOT_MEASURED)
+            if (event->role == EVENT_CYCLES && sampled_time_ns(input, event) != NOT_MEASURED)
                 return false;
     }
     return true;

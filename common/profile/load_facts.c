@@ -35,6 +35,14 @@ static uint64_t event_stem(const char *name)
     return key_pair(scope, (uint32_t)(colon - name));
 }
 
+static void read_own_scope(struct input_event *event, const char *name)
+{
+    const uint64_t modes = event_stem(name) >> 32;
+    const bool user = modes & 1, kernel = modes & 2;
+    event->has_own_scope = user || kernel;
+    event->scope = user == kernel ? SCOPE_ALL : user ? SCOPE_USER : SCOPE_KERNEL;
+}
+
 bool event_names_agree(const char *a, const char *b)
 {
     const uint64_t stem = event_stem(a);
@@ -88,6 +96,7 @@ static void add_event(struct loading *loading, const void *decoded)
     vector_push(&source->events, (struct input_event){.event = merge_event(loading, record),
                                                       .role = record->role,
                                                       .weight_per_period = 1});
+    read_own_scope(vector_last(&source->events), record->name);
     id_map_set(&source->event_slots, record->id, (uint32_t)source->events.count);
 }
 

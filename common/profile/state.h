@@ -16,8 +16,12 @@
 struct input_event {
     uint32_t event;
     enum event_role role;
+    bool has_own_scope; /* its name has modifiers that override the header's */
+    enum scope scope;   /* if it has */
     double weight_per_period;
     uint64_t period_sum;
+    uint64_t idle_period_sum; /* the part of it that idle CPUs took; only for cycles */
+    uint64_t largest_period;
     uint64_t samples;
 };
 

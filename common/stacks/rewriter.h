@@ -16,9 +16,11 @@ struct raw_stack {
     bool in_kernel;
     bool is_32_bit;
     bool precise; /* ip is the event's own; the chain starts where the interrupt came, later */
-    struct bytes call_chain; /* 64-bit entries, with the PERF_CONTEXT_* markers */
-    struct bytes registers;  /* as the tracker's register layout says */
-    struct bytes memory;     /* from the stack pointer up; only what the kernel could copy */
+    bool registers_are_precise; /* they too are the event's, as PEBS can give them */
+    bool in_guest;              /* it ran a virtual machine; in_kernel is set, and there is no ip */
+    struct bytes call_chain;    /* 64-bit entries, with the PERF_CONTEXT_* markers */
+    struct bytes registers;     /* as the tracker's register layout says */
+    struct bytes memory;        /* from the stack pointer up; only what the kernel could copy */
 };
 
 struct stack_draft {

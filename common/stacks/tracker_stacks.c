@@ -104,9 +104,23 @@ static bool add_return_addresses(struct stack_draft *draft, struct bytes address
     return true;
 }
 
+static void add_guest(struct stack_draft *draft)
+{
+    static const struct symbol_level level = {"[guest]"};
+    static const struct frame_symbol symbol = {LANGUAGE_OF_MODULE, {&level, 1}};
+    struct tracker *tracker = draft->code->tracker;
+    if (!tracker->guest_module)
+        tracker->guest_module = builder_add_module(
+            tracker->builder, named_module_of_ours(MODULE_SYMBOLIC, "[guest]"), (struct bytes){0});
+    vector_push(&draft->stack.frames, (struct captured_frame){{tracker->guest_module}, &symbol});
+    draft->kernel_count++;
+}
+
 static void add_sampled_address(struct stack_draft *draft)
 {
-    if (draft->raw->in_kernel)
+    if (draft->raw->in_guest)
+        add_guest(draft);
+    else if (draft->raw->in_kernel)
         add_kernel_address(draft, draft->raw->ip);
     else
         add_user_address(draft, draft->raw->ip);
@@ -213,14 +227,34 @@ bool stack_draft_walk_on(struct stack_draft *draft, const struct registers *regi
     return true;
 }
 
+/*
+ * The kernel writes a precise address over the program counter of the interrupt's registers, which
+ * then describe no one moment. Only the call chain still begins with their own.
+ */
+static void capture_precise_walk(struct stack_draft *draft, struct walk_input input)
+{
+    const struct raw_stack *raw = draft->raw;
+    if (!raw->registers_are_precise && draft->chain.user.size)
+        input.registers.pc = chain_entry(draft->chain.user, 0);
+    const size_t leaf = draft->stack.frames.count;
+    capture_from_registers(draft, input);
+    if (input.registers.pc == raw->ip)
+        return;
+    struct captured_frame *frame = &draft->stack.frames.items[leaf];
+    const uint64_t stack_pointer = frame->stack_pointer;
+    *frame = stack_draft_frame_at(draft, raw->ip);
+    frame->pc = raw->ip;
+    frame->stack_pointer = stack_pointer;
+}
+
 /* Between a precise event and its interrupt, the thread may have entered or left the kernel. */
 static void add_kernel_frames(struct stack_draft *draft)
 {
     const struct raw_stack *raw = draft->raw;
     if (raw->precise && !raw->in_kernel)
         return;
-    if (raw->precise)
-        add_kernel_address(draft, raw->ip);
+    if (raw->precise || raw->in_guest)
+        add_sampled_address(draft);
     for (size_t i = raw->precise; i < chain_length(draft->chain.kernel); i++)
         add_kernel_address(draft, chain_entry(draft->chain.kernel, i) - (i > 0));
 }
@@ -244,6 +278,8 @@ struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stac
         !registers_load(&input.registers, options->registers, stack->registers) ||
         has_left_old_program(thread->process, stack, input.registers.pc))
         capture_chain(draft);
+    else if (stack->precise && !stack->in_kernel)
+        capture_precise_walk(draft, input);
     else
         capture_from_registers(draft, input);
     return finish_draft(tracker, thread->serial);

@@ -14,6 +14,7 @@ struct tracker {
     struct id_map foreseen; /* the modules of mappings whose turn has not come */
     uint64_t losses;
     uint32_t kernel_module; /* or 0 */
+    uint32_t guest_module;  /* the same */
 
     uint32_t segment; /* the one whose ids the next two hold */
     struct site_cache sites;

@@ -162,13 +162,18 @@ void branch_sampling_destroy(struct branch_sampling *sampling)
     free(sampling);
 }
 
+void branch_sampling_read(struct branch_sampling *sampling)
+{
+    VECTOR_EACH (reader, &sampling->sets)
+        set_reader_read(reader);
+}
+
 void branch_sampling_write_interval(struct branch_sampling *sampling, uint64_t from_ns,
                                     uint64_t to_ns)
 {
     struct branch_sites_record record = {from_ns, to_ns, .instructions = NOT_MEASURED};
     uint64_t task_enabled_ns = 0; /* the same for each kind of core */
     VECTOR_EACH (reader, &sampling->sets) {
-        set_reader_read(reader);
         for (size_t i = 0; i < reader->grown.keys.count; i++) {
             const uint64_t *reading = count_table_at(&reader->grown, i);
             record.running_ns += reading[READING_RUNNING_NS];

@@ -21,8 +21,9 @@ MUST_CHECK struct error *branch_sampling_start(struct session *session,
                                                enum branch_source source,
                                                struct branch_sampling **sampling);
 void branch_sampling_destroy(struct branch_sampling *sampling);
+/* Before each interval is written. It delivers the session's records. */
+void branch_sampling_read(struct branch_sampling *sampling);
 void branch_sampling_write_interval(struct branch_sampling *sampling, uint64_t from_ns,
                                     uint64_t to_ns);
-/* Notes what the kernel dropped or throttled. */
-/* Those since the last call. */
+/* Notes what the kernel dropped or throttled since the last call. */
 void branch_sampling_note_losses(struct branch_sampling *sampling);

@@ -155,10 +155,12 @@ static struct error *counters_start(void *state)
     return NULL;
 }
 
-/* Counters are read as they are now, while samples arrive a little late. */
+/* Reading delivers samples, so all of it comes first: a segment may end with nothing pending. */
 static void write_interval(struct counters *counters)
 {
     const uint64_t now_ns = session_time_ns(counters->session, monotonic_ns());
+    if (counters->sampling)
+        branch_sampling_read(counters->sampling);
     if (counters->counting)
         counting_write_interval(counters->counting, counters->written_to_ns, now_ns);
     if (counters->sampling)

@@ -27,7 +27,7 @@ void attr_set_scope(struct perf_event_attr *attr, enum scope scope)
     attr->exclude_user = scope == SCOPE_KERNEL;
     attr->exclude_kernel = scope == SCOPE_USER;
     attr->exclude_hv = scope != SCOPE_ALL;
-    attr->exclude_guest = true; /* as the samples do; and Apple's PMU opens nothing otherwise */
+    attr->exclude_guest = true; /* Apple's PMU opens nothing otherwise */
 }
 
 /* No member is disabled, since Arm's driver leaves those out when it checks that a group fits. */

@@ -1,6 +1,7 @@
 #include "record/counters/set_reader.h"
 
 #include "record/counters/group.h"
+#include "record/perf/hub.h"
 
 void set_reader_init(struct set_reader *reader, size_t members)
 {
@@ -21,6 +22,7 @@ void set_reader_deinit(struct set_reader *reader)
 struct error *set_reader_open(struct set_reader *reader, struct session *session,
                               const struct event_request *request)
 {
+    reader->session = session;
     TRY(session_open_events(session, request, &reader->set));
     if (targets_are_cpus(session))
         return NULL;
@@ -44,6 +46,8 @@ void set_reader_stop(struct set_reader *reader)
 static void add_reading(void *context, const struct event_reading *totals)
 {
     struct set_reader *reader = context;
+    if (++reader->reading_count % GROUPS_BETWEEN_DRAINS == 0)
+        session_drain(reader->session);
     uint64_t reading[READING_LIMIT] = {totals->enabled_ns, totals->running_ns};
     memcpy(reading + READING_COUNTS, totals->values,
            (reader->last.width - READING_COUNTS) * sizeof(*reading));
@@ -59,6 +63,7 @@ static void add_time(void *sum_ns, const struct event_reading *totals)
 
 void set_reader_read(struct set_reader *reader)
 {
+    session_drain(reader->session);
     count_table_clear(&reader->grown);
     event_set_read(reader->set, add_reading, reader);
     if (!reader->clock)

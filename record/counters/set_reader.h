@@ -14,6 +14,8 @@ static inline bool targets_are_cpus(const struct session *session)
 }
 
 struct set_reader {
+    struct session *session;
+    size_t reading_count;
     struct event_set *set;
     struct event_set *clock;  /* the task clock of the same targets; NULL where they are CPUs */
     uint64_t clock_ns;        /* its last reading */
@@ -26,5 +28,8 @@ void set_reader_deinit(struct set_reader *reader);
 MUST_CHECK struct error *set_reader_open(struct set_reader *reader, struct session *session,
                                          const struct event_request *request);
 void set_reader_stop(struct set_reader *reader);
-/* Replaces `grown`. It leaves out what was not enabled in the meantime. */
+/*
+ * Replaces `grown`, leaving out what was not enabled in the meantime. It delivers the samples so
+ * far first, and again now and then, as reading thousands of groups would let the rings overflow.
+ */
 void set_reader_read(struct set_reader *reader);

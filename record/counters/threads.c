@@ -2,7 +2,7 @@
 
 #include "record/counters/group.h"
 
-#define SAMPLES_OF_BUSY_THREAD 3
+#define BUSY_THREAD_NS (3 * NS_PER_MS)
 #define MOST_COUNTED_THREADS 256
 
 struct thread_group {
@@ -13,7 +13,7 @@ struct thread_group {
 struct seen_thread {
     uint32_t tid;
     uint32_t id; /* in the recording */
-    uint32_t samples;
+    uint64_t sampled_ns;
     bool alive;
     struct thread_group *groups; /* NULL until it is counted */
 };
@@ -42,7 +42,7 @@ static void observe(void *context, const struct perf_sample *sample, UNUSED uint
         vector_push(&counters->threads, (struct seen_thread){.tid = tid});
     struct seen_thread *thread = &counters->threads.items[number - 1];
     thread->id = tracker_thread(session_tracker(counters->session), sample->stack.pid, tid);
-    thread->samples++;
+    thread->sampled_ns += session_sample_ns(counters->session, sample);
     counters->several |= !tid || (counters->first_tid && counters->first_tid != tid);
     if (!counters->several) {
         counters->first_tid = tid;
@@ -143,7 +143,7 @@ void thread_counters_follow(struct thread_counters *counters)
     if (!counters->several || session_paused(counters->session))
         return;
     VECTOR_EACH (thread, &counters->threads) {
-        if (thread->groups || thread->samples < SAMPLES_OF_BUSY_THREAD)
+        if (thread->groups || thread->sampled_ns < BUSY_THREAD_NS)
             continue;
         if (counters->counted < MOST_COUNTED_THREADS)
             open_thread(counters, thread);

@@ -134,6 +134,10 @@ static char *explain(int code, const struct perf_event_attr *attr, struct event_
     };
     if (code == EACCES || code == EPERM)
         return explain_denial(attr, site);
+    if (code == EINVAL && attr->precise_ip && !site.whole_cpu)
+        return string_copy("the kernel refuses these precise samples. On AMD they come from IBS, "
+                           "which takes neither :u nor :k, and follows single processes only "
+                           "from Linux 6.2. Record with -a or --cgroup, or leave :p out");
     if (code == EMFILE)
         return explain_descriptors();
     if (site.in_cgroup && (code == EBADF || (code == ENOENT && attr->type == PERF_TYPE_SOFTWARE)))

@@ -79,6 +79,8 @@ void session_write_status(struct session *session, uint64_t time_ns)
     status.totals.items = totals.items;
     status.totals.count = totals.count;
     writer_add(session->writer, &status_schema, &status);
+    if (!session->target.cpu_site.whole_cpu) /* whose counts have the idle cycles in them */
+        sample_time_update(&session->sample_time, sampling, &status);
     if (session->ending && !session->target.cpu_site.whole_cpu)
         sampling_note_short_threads(sampling, &status);
 }

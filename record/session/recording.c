@@ -54,6 +54,7 @@ static struct error *plan(struct session *session)
                                 .scope = session->sampling.scope,
                                 .call_graph = options->call_graph,
                                 .frequency_hz = session->sampling.frequency_hz,
+                                .cpus = session->target.chosen_cpus ?: &session->target.online_cpus,
                                 .some_cpus_only = session->target.chosen_cpus != NULL,
                                 .reads_runtimes = options->runtimes == RUNTIMES_ALL,
                                 .starts_paused = options->paused};

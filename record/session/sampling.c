@@ -6,6 +6,7 @@
 #include "common/tracing/tracefs.h"
 #include "record/perf/refusal.h"
 #include "record/session/event_choice.h"
+#include "record/session/event_quirks.h"
 
 #include <inttypes.h>
 
@@ -150,14 +151,6 @@ static void set_rate(const struct sampling *sampling, const struct event_spec *s
     }
 }
 
-/* On AMD the kernel hands a precise event to IBS, which refuses any that excludes guests. */
-static bool can_exclude_guests(const struct sampled_event *event,
-                               const struct perf_event_attr *attr)
-{
-    const struct pmu *cores = event->sampling->machine.pmus.items;
-    return event->spec->is_hardware && !(attr->precise_ip && cores->cpu.vendor == VENDOR_AMD);
-}
-
 static struct perf_event_attr attr_of(const struct sampled_event *event,
                                       const struct event_variant *variant)
 {
@@ -170,9 +163,23 @@ static struct perf_event_attr attr_of(const struct sampled_event *event,
     }
     attr.exclude_callchain_kernel =
         event->spec->has_scope ? attr.exclude_kernel : scope == SCOPE_USER;
-    attr.exclude_guest = can_exclude_guests(event, &attr);
+    event_apply_quirks(&event->sampling->machine, event->spec, &attr);
     attr.exclude_idle = event->spec->role == EVENT_CLOCK; /* a clock ticks on an idle CPU too */
     return attr;
+}
+
+/* A PMU that cannot tell guests from the host refuses it. */
+static void open_guest_twin(struct sampled_event *event, struct event_request request)
+{
+    struct perf_event_attr attr = *request.attrs;
+    if (!event_make_guest_twin(&event->sampling->machine, event->spec, &attr))
+        return;
+    request.attrs = &attr;
+    request.on_lost = NULL;
+    struct event_set *set = NULL;
+    error_destroy(session_open_events(event->sampling->session, &request, &set));
+    if (set)
+        vector_push(&event->sets, set);
 }
 
 static struct error *open_variant(struct sampled_event *event, const struct event_variant *variant)
@@ -196,6 +203,7 @@ static struct error *open_variant(struct sampled_event *event, const struct even
     struct event_set *set = NULL;
     TRY(session_open_events(sampling->session, &request, &set));
     vector_push(&event->sets, set);
+    open_guest_twin(event, request);
     if (!has_twins(event))
         return NULL;
     struct event_set *twin = NULL;

@@ -154,6 +154,11 @@ void session_observe_samples(struct session *session, cpu_sample_observer *obser
     vector_push(&session->sample_watches, (struct sample_watch){observe, context});
 }
 
+uint64_t session_sample_ns(struct session *session, const struct perf_sample *sample)
+{
+    return sample_time_ns(&session->sample_time, &session->sampling, sample->period);
+}
+
 void session_observe_task_ends(struct session *session, task_end_observer *observe, void *context)
 {
     hub_observe_task_ends(session->hub, observe, context);
@@ -238,6 +243,11 @@ void session_write(struct session *session)
     struct error *error = writer_flush(session->writer);
     if (error)
         session_fail(session, error);
+}
+
+void session_drain(struct session *session)
+{
+    hub_drain(session->hub, monotonic_ns());
 }
 
 void session_flush(struct session *session)

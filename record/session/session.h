@@ -16,11 +16,12 @@ struct session_target {
     enum scope scope;
     enum call_graph call_graph;
     uint64_t frequency_hz;
-    bool some_cpus_only;  /* -C was given */
-    bool starts_paused;   /* --paused was given */
-    bool watches_waits;   /* a trigger does: see session_tell_wait() */
-    bool reads_runtimes;  /* --runtimes none was not */
-    bool forgoes_samples; /* see session_forgo_samples() */
+    const u32_vector *cpus; /* those that are recorded */
+    bool some_cpus_only;    /* -C was given */
+    bool starts_paused;     /* --paused was given */
+    bool watches_waits;     /* a trigger does: see session_tell_wait() */
+    bool reads_runtimes;    /* --runtimes none was not */
+    bool forgoes_samples;   /* see session_forgo_samples() */
 };
 
 const struct session_target *session_target(const struct session *session);
@@ -66,6 +67,8 @@ uint32_t session_stack_in_file(struct session *session, const char *path, uint64
 /* Also shows each sample of event 1 to a collector, with its registers, once it is stored. */
 typedef void cpu_sample_observer(void *context, const struct perf_sample *sample, uint32_t stack);
 void session_observe_samples(struct session *session, cpu_sample_observer *observe, void *context);
+/* The CPU time that such a sample stands for. */
+uint64_t session_sample_ns(struct session *session, const struct perf_sample *sample);
 
 /*
  * From `start` on. The observer is called in its turn, just before the tracker hears that a thread
@@ -85,10 +88,12 @@ void session_tell_wait(struct session *session, uint64_t wait_ns);
 /* Calls back from the loop whenever the descriptor, which stays the caller's, is readable. */
 void session_watch(struct session *session, int fd, void (*readable)(void *context), void *context);
 
-/* The next three are for such callbacks and for `tick`, but not for those that deliver records. */
+/* The next four are for such callbacks and for `tick`, but not for those that deliver records. */
 /* The events have been switched when it returns. Tasks and mappings are followed all the same. */
 void session_set_paused(struct session *session, bool paused);
-/* Delivers all that is in the rings, and writes it out. */
+/* Delivers all that is in the rings. */
+void session_drain(struct session *session);
+/* The same, and writes it out. */
 void session_flush(struct session *session);
 /* Ends the recording as its duration would. */
 void session_stop(struct session *session);

@@ -6,6 +6,7 @@
 #include "record/session/collectors.h"
 #include "record/session/cpu_time.h"
 #include "record/session/output_file.h"
+#include "record/session/sample_time.h"
 #include "record/session/sampling.h"
 #include "record/session/status_line.h"
 #include "record/target/attach.h"
@@ -38,6 +39,7 @@ struct session {
     struct tracker *tracker;
     struct hub *hub;
     struct sampling sampling;
+    struct sample_time sample_time;
     struct cpu_time cpu_time;
 
     VECTOR(bool) leaf_only; /* event N is at index N - 1 */

@@ -257,7 +257,7 @@ cache_kallsyms() {
 
 @test "all that cannot be used is named" {
     craft unusable
-    assert_stored 6,11 "2000 app:1000|4000 [kernel]:0"
+    assert_stored 6,11 "2000 app:1000|4000 [guest]:0"
     for part in "hardware trace" "the fields of tracepoints" "2 records of unknown types" \
         "2 records are malformed" "1 samples fell inside virtual machines"; do
         assert_warns import-unused "$part"

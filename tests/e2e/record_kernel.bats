@@ -58,6 +58,35 @@ mock_core_pmu() {
     assert_between "$(hot_share)" 65 85
 }
 
+@test "simulated AMD PMU before Linux 6.2: the refusal of precise cycles has its cause" {
+    mock_core_pmu
+    run -125 on_kernel old-amd-pmu -e cycles:pp true
+    assert_contains "$output" 'single processes only from Linux 6.2'
+}
+
+@test "simulated KVM host: the time in a guest is its own, also beside PEBS" {
+    mock_core_pmu
+    mkdir machine/{proc,dev}
+    touch machine/dev/kvm
+    printf 'vendor_id\t: GenuineIntel\n' >machine/proc/cpuinfo
+    local event
+    for event in cycles cycles:pp; do
+        KPROF_SIMULATED_GUEST=1 on_kernel intel-pmu -e $event ./split 300
+        assert_between "$(of_function '[guest]' self_pct)" 20 80
+        assert_between "$(of_function main total_pct)" 95 100
+    done
+    run -0 on_kernel host-only-pmu true
+    assert_contains "$output" 'of cycles'
+}
+
+@test "simulated PMU with short periods: spinning weighs its periods, not its samples" {
+    need_lock_tracing
+    mock_core_pmu
+    compile spinner spinner.c
+    on_kernel hasty-pmu -F 250 --locks=trace ./spinner 200
+    assert_between "$(query '[.rows[].spin_ns] | add' locks)" 100e6 "300e6 + $(stolen_ns 200000000)"
+}
+
 @test "simulated refusals name the cause and the remedy" {
     run -125 on_kernel no-perf-events touch started
     assert_contains "$output" CONFIG_PERF_EVENTS

@@ -79,6 +79,36 @@ static int amd_pmu(struct perf_event_attr *attr)
     return attr->precise_ip && excludes ? EINVAL : clock_as_pmu(attr);
 }
 
+/* Until Linux 6.2, IBS had no context for tasks. The tests open nothing else. */
+static int old_amd_pmu(struct perf_event_attr *attr)
+{
+    return attr->precise_ip ? EINVAL : clock_as_pmu(attr);
+}
+
+/* Refuses what a real one would answer with the registers of the wrong moment. */
+static int intel_pmu(struct perf_event_attr *attr)
+{
+    const bool is_sound = attr->exclude_guest && attr->sample_type & PERF_SAMPLE_REGS_INTR;
+    if (attr->precise_ip && !is_sound)
+        return EINVAL;
+    attr->precise_ip = 0;
+    return clock_as_pmu(attr);
+}
+
+static int host_only_pmu(struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_HARDWARE && !attr->exclude_guest ? EOPNOTSUPP
+                                                                    : clock_as_pmu(attr);
+}
+
+/* As at the start of each thread, the period is far shorter than the frequency would have it. */
+static int hasty_pmu(struct perf_event_attr *attr)
+{
+    if (attr->type == PERF_TYPE_HARDWARE && attr->freq)
+        attr->sample_freq *= 8;
+    return clock_as_pmu(attr);
+}
+
 static const struct {
     const char *name;
     int (*examine)(struct perf_event_attr *attr);
@@ -91,6 +121,10 @@ static const struct {
     {"dead-pmu", dead_pmu},
     {"pmu-without-interrupt", pmu_without_interrupt},
     {"amd-pmu", amd_pmu},
+    {"old-amd-pmu", old_amd_pmu},
+    {"intel-pmu", intel_pmu},
+    {"host-only-pmu", host_only_pmu},
+    {"hasty-pmu", hasty_pmu},
 };
 
 int perf_open(struct perf_event_attr *attr, int32_t pid, int32_t cpu, int group_fd, uint64_t flags)

@@ -116,19 +116,45 @@ static void work_until_snapshot(void)
     }
 }
 
-static struct stack_result unwind_snapshot(struct tracker *tracker, size_t memory_size)
+static struct stack_result unwind_with(struct tracker *tracker, struct raw_stack raw, uint64_t pc)
 {
     const struct register_layout layout = HOST_ARCH->sample_layout;
     uint64_t words[REGISTER_LIMIT + 1];
     for (size_t i = 0; i < layout.count; i++)
-        words[i] = layout.slots[i] == SLOT_PC ? snapshot.registers.pc
-                                              : snapshot.registers.values[layout.slots[i]];
-    return tracker_stack(tracker, &(struct raw_stack){
-                                      .pid = (uint32_t)getpid(),
-                                      .tid = (uint32_t)getpid(),
-                                      .registers = {(uint8_t *)words, layout.count * WORD_BYTES},
-                                      .memory = {snapshot.memory, memory_size},
-                                  });
+        words[i] = layout.slots[i] == SLOT_PC ? pc : snapshot.registers.values[layout.slots[i]];
+    raw.pid = raw.tid = (uint32_t)getpid();
+    raw.registers = (struct bytes){(uint8_t *)words, layout.count * WORD_BYTES};
+    return tracker_stack(tracker, &raw);
+}
+
+static struct stack_result unwind_snapshot(struct tracker *tracker, size_t memory_size)
+{
+    return unwind_with(tracker, (struct raw_stack){.memory = {snapshot.memory, memory_size}},
+                       snapshot.registers.pc);
+}
+
+/* As IBS gives it: another address has been written over the registers' own. */
+static void assert_precise_walks(struct tracker *tracker, uint32_t expected)
+{
+    const uint64_t own = snapshot.registers.pc, other = (uint64_t)take_snapshot;
+    uint64_t chain[] = {PERF_CONTEXT_USER, own};
+    struct raw_stack raw = {.ip = other,
+                            .precise = true,
+                            .call_chain = {(const uint8_t *)chain, sizeof(chain)},
+                            .memory = {snapshot.memory, snapshot.memory_size}};
+    const struct code_place *places;
+    struct code_place leaf;
+    assert_true(tracker_locate(tracker, (uint32_t)getpid(), other, &leaf));
+    const uint32_t replaced = unwind_with(tracker, raw, other).stack;
+    tracker_last_places(tracker, &places);
+    assert_int_equal(places->address, leaf.address);
+    assert_int_equal(replaced, unwind_with(tracker, raw, own).stack);
+
+    /* As PEBS gives it: the registers are the event's, and the chain is of a later moment. */
+    raw.ip = own;
+    raw.registers_are_precise = true;
+    chain[1] = other;
+    assert_int_equal(unwind_with(tracker, raw, own).stack, expected);
 }
 
 /* Equal stacks have equal ids. 0 where the oracle gave up, as it does in an aarch64 PLT. */
@@ -165,6 +191,7 @@ TEST(stacks_agree_with_backtrace_and_short_copies_are_stitched)
         const struct stack_result whole = unwind_snapshot(tracker, snapshot.memory_size);
         assert_false(whole.truncated || whole.stitched);
         assert_int_equal(whole.stack, expected);
+        assert_precise_walks(tracker, expected);
         const struct stack_result stitched = unwind_snapshot(tracker, 128);
         assert_true(stitched.stitched && !stitched.truncated);
         assert_int_equal(stitched.stack, expected);

@@ -111,7 +111,7 @@ void perf_samples_finish(struct perf_samples *samples, uint64_t time_ns)
     note_wasted_copies(samples);
     if (samples->guest_count)
         conversion_note(samples->conversion, "import-unused",
-                        "%" PRIu64 " samples fell inside virtual machines, and have no address. "
+                        "%" PRIu64 " samples fell inside virtual machines, and show as [guest]. "
                         "'perf kvm report' names them",
                         samples->guest_count);
     if (samples->unrecorded_count)

@@ -286,15 +286,14 @@ static void on_cpu_sample(void *context, const struct perf_sample *sample, uint3
     /* A source that feeds us has stacks of its own, and may tell of a futex call only later. */
     const struct futex_call *call =
         capture->setup.fed ? NULL : machine_current_call(capture->machine, task.tid);
-    const uint64_t frequency_hz = session_target(capture->setup.session)->frequency_hz;
     struct wait_site site;
     if (call) {
         stack = user_stack(capture, sample);
         if (stack)
             machine_set_site(capture->machine, task, sample->time_ns,
                              sites_of_wait(capture->sites, task.pid, stack, call));
-    } else if (frequency_hz && sites_of_spin(capture->sites, &sample->stack, stack, &site)) {
-        const uint64_t spin_ns = NS_PER_S / frequency_hz;
+    } else if (sites_of_spin(capture->sites, &sample->stack, stack, &site)) {
+        const uint64_t spin_ns = session_sample_ns(capture->setup.session, sample);
         const struct ledger_wait spin = {
             site.reason, site.lock,       site.function,      task.thread,
             stack,       sample->time_ns, {spin_ns, spin_ns}, .waker.kind = WAKER_NONE};
