@@ -22,7 +22,8 @@ endif
 # V=1 shows whole commands.
 quiet = $(if $(V),,@printf '  %-4s %s\n' '$(1)' '$@';)
 
-# Waits are captured in the kernel if clang and libbpf 1.0 are there. BPF=no leaves that out.
+# Samples are filtered, and waits captured, in the kernel if clang and libbpf 1.0 are there.
+# BPF=no leaves that out.
 BPF_CC ?= clang
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fdebug-compilation-dir=. -std=gnu11 -I. \
 	-idirafter /usr/include/$(shell uname -m)-linux-gnu
@@ -30,7 +31,7 @@ ifndef BPF
 BPF := $(shell echo LIBBPF_MAJOR_VERSION | $(BPF_CC) $(BPF_FLAGS) -include bpf/libbpf_version.h \
 	-E -P - 2>/dev/null | grep -q '^[1-9]' && echo yes)
 endif
-BPF_LEFT_OUT = %.bpf.c record/locks/kernel/programs$(if $(filter yes,$(BPF)),_absent).c
+BPF_LEFT_OUT = %.bpf.c record/bpf/loader$(if $(filter yes,$(BPF)),_absent).c
 
 sources_in = $(filter-out $(LEFT_OUT),$(sort $(shell find $(1) -name '*.c')))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -63,6 +63,13 @@ static void locks_destroy(void *state)
     free(locks);
 }
 
+static struct error *create_kernel_capture(struct locks *locks)
+{
+    struct roster *roster;
+    TRY(session_roster(locks->session, &roster));
+    return kernel_capture_create(roster, &locks->kernel);
+}
+
 static struct error *choose_mode(struct locks *locks, const struct lock_options *options)
 {
     const bool launched = session_target(locks->session)->kind == TARGET_LAUNCHED;
@@ -79,7 +86,7 @@ static struct error *choose_mode(struct locks *locks, const struct lock_options 
     if (options->holds == HOLDS_ALL)
         return error_usage("--lock-holds all needs --locks=exact: trace mode sees only the holds "
                            "that follow a wait");
-    AUTO_ERROR struct error *why_not_kernel = kernel_capture_create(&locks->kernel);
+    AUTO_ERROR struct error *why_not_kernel = create_kernel_capture(locks);
     if (!why_not_kernel)
         return NULL;
     locks->why_not_trace = lock_tracepoints_init(&locks->tracepoints);
@@ -231,13 +238,6 @@ static void locks_begin_segment(void *state, uint64_t time_ns)
         probes_begin_segment(locks->probes);
 }
 
-static void locks_retarget(void *state)
-{
-    struct locks *locks = state;
-    if (locks->kernel)
-        kernel_capture_retarget(locks->kernel);
-}
-
 static void locks_finish(void *state, uint64_t time_ns)
 {
     struct locks *locks = state;
@@ -264,10 +264,13 @@ static void locks_check(capability_visitor *visit, void *context)
     CLEANUP(lock_tracepoints_deinit) struct lock_tracepoints tracepoints;
     CLEANUP(uprobes_deinit) struct uprobes uprobes;
     struct kernel_capture *kernel = NULL;
-    report_capability(visit, context, "waits by BPF", kernel_capture_create(&kernel),
+    struct roster *roster;
+    report_capability(visit, context, "waits by BPF",
+                      roster_create(&roster) ?: kernel_capture_create(roster, &kernel),
                       "--locks=trace uses it: it costs less, and sees every waker");
     const bool by_bpf = kernel != NULL;
     kernel_capture_destroy(kernel);
+    roster_destroy(roster);
     report_capability(visit, context, "tracepoints", lock_tracepoints_init(&tracepoints),
                       by_bpf ? "futex and scheduler events, should BPF be unavailable"
                              : "futex and scheduler events, which --locks=trace uses");
@@ -288,7 +291,6 @@ const struct collector locks_collector = {
     .pause = locks_pause,
     .end_segment = locks_end_segment,
     .begin_segment = locks_begin_segment,
-    .retarget = locks_retarget,
     .finish = locks_finish,
     .destroy = locks_destroy,
     .check = locks_check,

@@ -50,7 +50,10 @@ struct event_request {
     /* A tracepoint that fires only for the running task; those of wake-ups also reach the woken. */
     bool fires_in_owner;
     bool stands_by; /* it stays off until event_set_hand_over() */
-    /* One event for each CPU, whatever the targets: a BPF program keeps other tasks out of it. */
+    /*
+     * One event for each CPU, whatever the targets. Either only a BPF program writes to it, or it
+     * gets the roster's filter. What it counts is then the CPU's, and not the targets'.
+     */
     bool filtered_in_kernel;
 
     void *context;

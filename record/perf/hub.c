@@ -103,6 +103,13 @@ void hub_stop_following_tasks(struct hub *hub)
         ioctl(hub->events.items[*leader].fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
+static bool needs_roster(const struct event_request *request)
+{
+    const struct perf_event_attr *attr = request->attrs;
+    return request->filtered_in_kernel &&
+           !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT);
+}
+
 /* Leads the newest event's records to its ring, and learns what they will be called. */
 static struct error *connect_event(struct event_set *set, const struct ring *ring)
 {
@@ -113,6 +120,9 @@ static struct error *connect_event(struct event_set *set, const struct ring *rin
         request->attrs[vector_last(&hub->events)->member].type == PERF_TYPE_TRACEPOINT;
     if (request->filter && tracepoint && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, request->filter) != 0)
         return error_system(errno, "cannot filter %s by '%s'", request->name, request->filter);
+    if (needs_roster(request) &&
+        ioctl(fd, PERF_EVENT_IOC_SET_BPF, roster_sample_filter(hub->settings.roster)) != 0)
+        return error_system(errno, "cannot filter %s in the kernel", request->name);
     if (!ring)
         return NULL;
     uint64_t id = 0;
@@ -199,9 +209,29 @@ static void switch_groups(const struct event_set *set, size_t first, size_t end,
                   enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
+static struct error *tell_roster(const struct hub_settings *settings, struct event_site site)
+{
+    if (site.in_cgroup)
+        return roster_take_cgroup(settings->roster, site.cgroup_fd);
+    if (settings->launched)
+        return roster_await_exec(settings->roster, site.pid);
+    if (site.whole_cpu)
+        roster_take_everyone(settings->roster);
+    else
+        roster_invite(settings->roster, site.pid);
+    return NULL;
+}
+
+struct error *hub_admit_processes(struct hub *hub)
+{
+    return hub->settings.roster ? roster_admit(hub->settings.roster) : NULL;
+}
+
 static struct error *open_and_start(struct event_set *set, struct event_site site)
 {
     const struct hub *hub = set->hub;
+    if (set->index == 0 && hub->settings.roster)
+        TRY(tell_roster(&hub->settings, site));
     const size_t first = set->leaders.count;
     struct error *error = open_groups(set, site, SIZE_MAX);
     /* No exec enables a CPU's event. Its filter waits for that instead. */

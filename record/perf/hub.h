@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "record/bpf/roster.h"
 #include "record/perf/events.h"
 #include "record/perf/refusal.h"
 
@@ -16,8 +17,9 @@ struct hub_settings {
     const u32_vector *cpus;        /* all that are online; must outlive the hub */
     const u32_vector *chosen_cpus; /* those to record; NULL for all */
     enum call_graph call_graph;
-    bool enable_on_exec; /* the sets start when the target execs */
-    bool launched;       /* the target waits before its exec */
+    bool enable_on_exec;   /* the sets start when the target execs */
+    bool launched;         /* the target waits before its exec */
+    struct roster *roster; /* or NULL. It is told of every target whose tasks are followed */
 };
 
 /* Takes the rings for the CPU samples. */
@@ -46,6 +48,9 @@ MUST_CHECK struct error *hub_try_set(struct event_set *set, struct event_site si
  * them already: what it has twice is closed as soon as its records show it.
  */
 MUST_CHECK struct error *hub_open_all(struct hub *hub, struct event_site site, bool newborn);
+
+/* Call after some hub_open_all(), for the events that are filtered in the kernel. */
+MUST_CHECK struct error *hub_admit_processes(struct hub *hub);
 
 /* Leaves the targets as they were. Sets keep their last readings. */
 void hub_close_events(struct hub *hub);

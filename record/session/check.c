@@ -65,6 +65,16 @@ static struct error *check_system_wide(struct buffer *detail)
                      (int32_t)cpus.items[0]);
 }
 
+static struct error *check_filter(struct buffer *detail)
+{
+    buffer_append_string(detail, "one event a CPU, filtered in the kernel, is in use");
+    struct roster *roster;
+    struct error *error = roster_create(&roster);
+    roster_destroy(roster);
+    return error ? error_prefix(error, "events on each thread serve, which slow its switches")
+                 : NULL;
+}
+
 static struct error *check_default_event(struct buffer *detail)
 {
     AUTO_MACHINE struct machine machine;
@@ -102,6 +112,7 @@ static const struct {
     {"kernel", check_kernel},
     {"kernel symbols", check_kernel_symbols},
     {"system-wide", check_system_wide},
+    {"samples by BPF", check_filter},
     {"default event", check_default_event},
     {"ring size", check_rings},
 };

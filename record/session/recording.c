@@ -118,6 +118,7 @@ static struct error *open_file(struct session *session)
                                          .call_graph = options->call_graph,
                                          .enable_on_exec = launches && session->enabled,
                                          .launched = launches,
+                                         .roster = session->roster,
                                          .clock_offset_ns = own_process_clock_offset_ns()},
                    &session->hub));
     size_stack_copies(session, descriptor_count);
@@ -389,6 +390,7 @@ static void release_resources(struct session *session)
 {
     collectors_destroy(session->collectors);
     hub_destroy(session->hub);
+    roster_destroy(session->roster);
     tracker_destroy(session->tracker);
     builder_destroy(session->builder);
     live_code_destroy(session->live_code);

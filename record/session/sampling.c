@@ -44,6 +44,33 @@ static void choose_frequency(struct sampling *sampling)
                      sampling->frequency_hz, wanted_hz);
 }
 
+/*
+ * Stopping and starting a timer or a counter is what makes a switch dear. Precise events stay on
+ * the threads, as the hardware may write their samples past a filter.
+ */
+static bool gains_by_filter(const struct event_spec *spec)
+{
+    const struct perf_event_attr *attr = &spec->variants.items[0].attr;
+    return spec->is_hardware
+               ? !attr->precise_ip
+               : attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CPU_CLOCK;
+}
+
+static bool can_filter(struct session *session)
+{
+    struct roster *roster;
+    AUTO_ERROR struct error *why_not = session_roster(session, &roster);
+    return !why_not;
+}
+
+static void choose_filtered_events(struct sampling *sampling)
+{
+    const struct target_options *target = &sampling->options->target;
+    VECTOR_EACH (event, &sampling->events)
+        event->filtered =
+            !target->all_cpus && gains_by_filter(event->spec) && can_filter(sampling->session);
+}
+
 struct error *sampling_plan(struct sampling *sampling, struct session *session,
                             const struct record_options *options)
 {
@@ -62,6 +89,7 @@ struct error *sampling_plan(struct sampling *sampling, struct session *session,
             &sampling->events,
             (struct sampled_event){.sampling = sampling, .spec = spec, .leaf_only = leaf_only});
     }
+    choose_filtered_events(sampling);
     return NULL;
 }
 
@@ -91,8 +119,9 @@ static bool has_twins(const struct sampled_event *event)
 
 static void store_sample(void *context, UNUSED size_t member, const struct perf_sample *sample)
 {
-    const struct sampled_event *event = context;
+    struct sampled_event *event = context;
     struct sampling *sampling = event->sampling;
+    event->period_sum += event->last_period = sample->period;
     session_store_sample(sampling->session, event->id, sample);
     if (has_twins(event) && sample->stack.memory.size)
         short_copies_observe(&sampling->short_copies,
@@ -111,7 +140,10 @@ static void store_sample(void *context, UNUSED size_t member, const struct perf_
 
 static void count_lost(void *context, UNUSED uint64_t time_ns, uint64_t count)
 {
-    ((struct sampled_event *)context)->sampling->lost_count += count;
+    struct sampling *sampling = ((struct sampled_event *)context)->sampling;
+    sampling->lost_count += count;
+    VECTOR_EACH (event, &sampling->events)
+        event->period_sum += count * event->last_period / sampling->events.count;
 }
 
 static void count_throttle(void *context, uint64_t duration_ns)
@@ -195,6 +227,7 @@ static struct error *open_variant(struct sampled_event *event, const struct even
         .ring = RING_SAMPLES,
         .stack_bytes = event->leaf_only ? 0 : sampling->stack_bytes,
         .fires_in_owner = !string_starts_with(event->spec->name, "sched:"),
+        .filtered_in_kernel = event->filtered,
         .context = event,
         .on_sample = store_sample,
         .on_lost = first_event && !event->sets.count ? count_lost : NULL,
@@ -250,6 +283,7 @@ static void add_reading(void *context, const struct event_reading *reading)
 /*
  * A thread's event for one CPU is "enabled" also while the thread runs on the others. So the sum
  * over CPUs is far too long, and the time for which the event should have counted is the targets'.
+ * A filtered event counts for all on its CPU, so only the samples tell the targets' part of that.
  */
 void sampling_read_totals(const struct sampling *sampling, struct hub *hub, uint64_t task_time_ns,
                           event_total_vector *totals)
@@ -259,9 +293,13 @@ void sampling_read_totals(const struct sampling *sampling, struct hub *hub, uint
         VECTOR_EACH (set, &event->sets)
             event_set_read(*set, add_reading, &running);
         struct event_total total = running.total;
+        if (event->filtered)
+            total.count = event->spec->is_hardware || task_time_ns == NOT_MEASURED
+                              ? event->period_sum
+                              : task_time_ns;
         if (!event->spec->is_hardware)
             total.enabled_ns = total.running_ns;
-        else if (task_time_ns != NOT_MEASURED)
+        else if (task_time_ns != NOT_MEASURED && !event->filtered)
             total.enabled_ns = MAX(task_time_ns, total.running_ns);
         if (event->id)
             vector_push(totals, total);
@@ -285,7 +323,8 @@ void sampling_note_short_threads(const struct sampling *sampling,
                                  const struct status_record *status)
 {
     const uint64_t whole = whole_count(sampling, status);
-    if (whole == NOT_MEASURED || (!sampling->sample_count && sampling->specs.items->is_hardware))
+    if (whole == NOT_MEASURED || sampling->events.items->filtered ||
+        (!sampling->sample_count && sampling->specs.items->is_hardware))
         return;
     const double period = sampling->sample_count
                               ? (double)sampling->period_sum / (double)sampling->sample_count

@@ -12,6 +12,9 @@ struct sampled_event {
     const struct event_spec *spec;
     uint32_t id;
     bool leaf_only;
+    bool filtered;       /* it is on the CPUs, and not on the targets */
+    uint64_t period_sum; /* of its samples, and of its part of the lost ones */
+    uint64_t last_period;
     VECTOR(struct event_set *) sets; /* one for each variant, and their twins */
 };
 

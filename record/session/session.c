@@ -40,6 +40,14 @@ uint64_t session_segment_start_ns(const struct session *session)
     return session->segment_start_ns;
 }
 
+struct error *session_roster(struct session *session, struct roster **roster)
+{
+    if (!session->roster)
+        TRY(roster_create(&session->roster));
+    *roster = session->roster;
+    return NULL;
+}
+
 uint64_t session_time_ns(const struct session *session, uint64_t clock_ns)
 {
     return clock_ns - MIN(clock_ns, session->origin_clock_ns);

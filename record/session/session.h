@@ -4,6 +4,7 @@
 #include "common/format/records.h"
 #include "common/format/writer.h"
 #include "common/stacks/tracker.h"
+#include "record/bpf/roster.h"
 #include "record/perf/events.h"
 
 struct session;
@@ -27,6 +28,12 @@ struct session_target {
 const struct session_target *session_target(const struct session *session);
 struct writer *session_writer(struct session *session);
 struct tracker *session_tracker(struct session *session);
+
+/*
+ * For `create`: the kernel's list of the targets, for BPF programs. The session owns it, and keeps
+ * it up to date. An error says why there is none.
+ */
+MUST_CHECK struct error *session_roster(struct session *session, struct roster **roster);
 
 /* Writes a record that every later segment repeats. It may hold no id of a thread or stack. */
 void session_add_lasting(struct session *session, const struct schema *schema, const void *record);

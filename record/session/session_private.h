@@ -37,6 +37,7 @@ struct session {
     struct writer *writer; /* the builder's */
     struct live_code *live_code;
     struct tracker *tracker;
+    struct roster *roster; /* or NULL */
     struct hub *hub;
     struct sampling sampling;
     struct sample_time sample_time;

@@ -111,7 +111,7 @@ static struct error *run_round(struct attachment *attachment, struct hub *hub,
         adopt_children(attachment);
     VECTOR_EACH (pid, &attachment->pids)
         TRY(visit_process(attachment, hub, *pid, round));
-    return NULL;
+    return hub_admit_processes(hub);
 }
 
 struct error *attachment_open(struct attachment *attachment, struct hub *hub)

@@ -64,8 +64,8 @@ WORKER_SAMPLES='[.rows[] | select(.thread == "worker") | .self_samples]'
 
 @test "threads and children born while attaching are neither missed nor counted twice (simulated slow kernel)" {
     start_tasks births 16 12
-    KPROF_SIMULATED_KERNEL=slow start_attached krecord-simulated -e cpu-clock -F 2000 \
-        --call-graph none -p "$target"
+    KPROF_NO_BPF=1 KPROF_SIMULATED_KERNEL=slow start_attached krecord-simulated -e cpu-clock \
+        -F 2000 --call-graph none -p "$target"
     sleep 0.5
     touch go
     assert_exits "$recorder" 0

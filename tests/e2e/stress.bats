@@ -22,8 +22,8 @@ accounted_share() {
     done
 }
 
-@test "10,000 short threads: the time that no sample covers is reported" {
-    timeout 120 krecord -F 250 ./tasks short-threads 10000 0.01 >used 2>log
+@test "10,000 short threads, with events on each: the time that no sample covers is reported" {
+    KPROF_NO_BPF=1 timeout 120 krecord -F 250 ./tasks short-threads 10000 0.01 >used 2>log
     assert_between "$(query "(.cpu_time_ns / $(cat used))")" 0.4 1.5
     local unsampled_pct
     unsampled_pct=$(sed -n 's/^krecord: \([0-9]*\)% of the work has no samples.*/\1/p' log)

@@ -127,6 +127,14 @@ static const struct {
     {"hasty-pmu", hasty_pmu},
 };
 
+/* That kernel would not load the BPF programs. */
+__attribute__((constructor)) static void withhold_bpf(void)
+{
+    const char *name = getenv("KPROF_SIMULATED_KERNEL");
+    if (name && string_equal(name, "4.19"))
+        setenv("KPROF_NO_BPF", "1", true);
+}
+
 int perf_open(struct perf_event_attr *attr, int32_t pid, int32_t cpu, int group_fd, uint64_t flags)
 {
     const char *name = getenv("KPROF_SIMULATED_KERNEL");

@@ -57,10 +57,6 @@ static __always_inline enum kernel_waker cause_of_softirq(__u32 softirq)
     }
 }
 
-#define TRACEPOINT(name)             \
-    int on_##name(__u64 *arguments); \
-    SEC("tp_btf/" #name) int on_##name(__u64 *arguments)
-
 #define SET_CAUSE_AT(name, level, cause)                 \
     TRACEPOINT(name)                                     \
     {                                                    \

@@ -1,37 +1,35 @@
 #include "record/locks/kernel/kernel.h"
 
 #include "record/locks/kernel/feed.h"
-#include "record/locks/kernel/programs.h"
 #include "record/target/own_process.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
-#define DISABLING_VARIABLE "KPROF_NO_BPF"
-
 struct kernel_capture {
-    struct programs *programs;
+    struct loaded *programs;
+    struct kernel_control *control; /* shared with the kernel */
     struct feed feed;
     bool stacks_lost; /* after the kernel had told them */
 };
 
-struct error *kernel_capture_create(struct kernel_capture **kernel)
+static struct error *load(struct kernel_capture *kernel, const struct roster *roster)
 {
-    const char *disabled = secure_getenv(DISABLING_VARIABLE);
-    if (disabled && *disabled)
-        return error_failed(DISABLING_VARIABLE " is set");
-    struct programs *programs;
-    TRY(programs_create(&programs));
+    TRY(loaded_create(OBJECT_WAITS, roster_object(roster), &kernel->programs));
+    return loaded_share(kernel->programs, ".bss", (void **)&kernel->control);
+}
+
+struct error *kernel_capture_create(const struct roster *roster, struct kernel_capture **kernel)
+{
     *kernel = NEW(struct kernel_capture);
-    (*kernel)->programs = programs;
-    return NULL;
+    struct error *error = load(*kernel, roster);
+    if (error)
+        kernel_capture_destroy(TAKE(*kernel));
+    return error;
 }
 
 void kernel_capture_destroy(struct kernel_capture *kernel)
 {
     if (!kernel)
         return;
-    programs_destroy(kernel->programs);
+    loaded_destroy(kernel->programs);
     feed_deinit(&kernel->feed);
     free(kernel);
 }
@@ -76,25 +74,18 @@ static struct error *open_output(struct kernel_capture *kernel, bool stacks)
     uint32_t cpu;
     int fd;
     for (size_t index = 0; (fd = event_set_descriptor(set, index, &cpu)) >= 0; index++)
-        TRY(programs_set_output(kernel->programs, stacks, cpu, fd));
+        TRY(loaded_put(kernel->programs, stacks ? "stack_output" : "plain_output", cpu,
+                       (uint32_t)fd));
     return NULL;
 }
 
-/* A cgroup's id is the inode number of its directory. */
-static struct error *set_scope(struct programs *programs, const struct session_target *target)
+/*
+ * While the outputs are off: shows what each thread has not yet told, and makes it start afresh.
+ * A stay that goes on has a `returned` without a time. The visitor may be NULL.
+ */
+static struct error *visit_threads(struct kernel_capture *kernel, item_visitor *visit)
 {
-    struct stat directory;
-    if (target->kind == TARGET_SYSTEM)
-        return programs_set_scope(programs, KERNEL_SCOPE_EVERYONE, 0);
-    if (target->kind == TARGET_CGROUP)
-        return fstat(target->cgroup_fd, &directory) == 0
-                   ? programs_set_scope(programs, KERNEL_SCOPE_CGROUP, directory.st_ino)
-                   : error_system(errno, "cannot identify the cgroup");
-    VECTOR_EACH (pid, &target->pids)
-        TRY(programs_choose_process(programs, *pid));
-    return programs_set_scope(
-        programs, target->kind == TARGET_LAUNCHED ? KERNEL_SCOPE_FROM_EXEC : KERNEL_SCOPE_CHOSEN,
-        0);
+    return loaded_iterate(kernel->programs, sizeof(struct kernel_event), visit, &kernel->feed);
 }
 
 struct error *kernel_capture_start(struct kernel_capture *kernel, struct session *session,
@@ -103,24 +94,24 @@ struct error *kernel_capture_start(struct kernel_capture *kernel, struct session
     feed_init(&kernel->feed, session, capture, own_process_clock_offset_ns());
     TRY(open_output(kernel, true));
     TRY(open_output(kernel, false));
-    return set_scope(kernel->programs, session_target(session));
+    return visit_threads(kernel, NULL);
 }
 
 void kernel_capture_tick(struct kernel_capture *kernel)
 {
     if (feed_forget_if_full(&kernel->feed) || kernel->stacks_lost)
-        programs_forget_paths(kernel->programs);
+        kernel->control->epoch++;
     kernel->stacks_lost = false;
 }
 
-static void on_untold(void *context, const struct kernel_event *event)
+static void on_untold(void *context, const void *event)
 {
     feed_untold(context, event);
 }
 
-static void take_census(struct kernel_capture *kernel, kernel_event_visitor *visit)
+static void take_census(struct kernel_capture *kernel, item_visitor *visit)
 {
-    AUTO_ERROR struct error *error = programs_take_census(kernel->programs, visit, &kernel->feed);
+    AUTO_ERROR struct error *error = visit_threads(kernel, visit);
     if (error)
         session_note(kernel->feed.session, "lock-ends-unknown",
                      "some waits that had ended may be counted as open: %s", error->message);
@@ -151,17 +142,8 @@ void kernel_capture_end_segment(struct kernel_capture *kernel)
 
 void kernel_capture_begin_segment(struct kernel_capture *kernel, uint64_t time_ns)
 {
-    programs_forget_paths(kernel->programs);
+    kernel->control->epoch++;
     paths_deinit(&kernel->feed.paths);
     id_map_clear(&kernel->feed.waker_by_tid);
     kernel->feed.from_ns = time_ns;
-}
-
-void kernel_capture_retarget(struct kernel_capture *kernel)
-{
-    struct session *session = kernel->feed.session;
-    AUTO_ERROR struct error *error = set_scope(kernel->programs, session_target(session));
-    if (error)
-        session_note(session, "locks-not-followed", "waits are missing since the restart: %s",
-                     error->message);
 }

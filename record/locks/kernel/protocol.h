@@ -13,21 +13,8 @@
 #define KERNEL_NO_SYSCALL (-1)
 #define KERNEL_32_BIT_SYSCALL (-2) /* which is numbered otherwise */
 
-enum kernel_scope {
-    KERNEL_SCOPE_NOBODY,
-    KERNEL_SCOPE_FROM_EXEC, /* the chosen processes once they exec, and their descendants */
-    KERNEL_SCOPE_CHOSEN,    /* the chosen processes, and those that they start */
-    KERNEL_SCOPE_CGROUP,
-    KERNEL_SCOPE_EVERYONE,
-};
-
 /* The programs' only global. */
 struct kernel_control {
-    __u64 cgroup_id;
-    __u64 pid_namespace; /* this and the next are learned in the first census */
-    __u32 pid_level;
-    __u32 scope;
-    __u32 own_pid;
     __u32 epoch; /* changing it makes every call path new again */
 };
 

@@ -43,12 +43,6 @@ struct {
     __type(value, struct known_paths);
 } known_paths SEC(".maps");
 
-static __always_inline void *only_entry(void *map)
-{
-    const __u32 zero = 0;
-    return bpf_map_lookup_elem(map, &zero);
-}
-
 static __always_inline __u64 mix(__u64 hash, __u64 word)
 {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15;

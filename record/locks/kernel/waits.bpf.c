@@ -31,7 +31,7 @@ TRACEPOINT(sched_switch)
     } else if (state) {
         leave_cpu(arguments, previous, state, (bool)arguments[0]);
     }
-    state = state_of(next);
+    state = meet(next);
     if (state && !state->exited)
         return_to_cpu(next, state);
     return 0;
@@ -61,7 +61,7 @@ static __always_inline void tell_wake(void *context, struct task_struct *task,
 /* It may come a moment before the thread has left the CPU. The last one ends the stay. */
 TRACEPOINT(sched_waking)
 {
-    struct recorded_thread *woken = state_of((void *)arguments[0]);
+    struct recorded_thread *woken = meet((void *)arguments[0]);
     if (!woken)
         return 0;
     const __u64 now_ns = bpf_ktime_get_ns();
@@ -157,14 +157,11 @@ TRACEPOINT(sys_exit)
     return 0;
 }
 
-/* Births and deaths. */
+/* Births and deaths. The roster's programs were attached before these, and so have run. */
 
 TRACEPOINT(task_newtask)
 {
-    struct task_struct *child = (void *)arguments[0];
-    const bool inherits =
-        control.scope < KERNEL_SCOPE_CGROUP && state_of(bpf_get_current_task_btf());
-    struct recorded_thread *state = inherits ? enrol(child) : meet(child);
+    struct recorded_thread *state = meet((void *)arguments[0]);
     if (!state)
         return 0;
     /* The recorder takes a birth for the start of a wait for a CPU. */
@@ -178,10 +175,10 @@ TRACEPOINT(task_newtask)
 TRACEPOINT(sched_process_exec)
 {
     struct task_struct *task = (void *)arguments[0];
-    const __u32 pid = pid_of(task);
-    if (state_of(task) ||
-        (control.scope == KERNEL_SCOPE_FROM_EXEC && !bpf_map_delete_elem(&chosen, &pid)))
+    if (is_wanted(task))
         enrol(task);
+    else
+        bpf_task_storage_delete(&threads, task);
     return 0;
 }
 
@@ -207,11 +204,7 @@ SEC("iter/task") int take_census(struct bpf_iter__task *context)
     struct task_struct *task = context->task;
     if (!task)
         return 0;
-    learn_namespace(bpf_get_current_task_btf());
     struct recorded_thread *state = meet(task);
-    if (!state && control.scope == KERNEL_SCOPE_CHOSEN && !(task->flags & PF_EXITING) &&
-        is_chosen(task))
-        state = enrol(task);
     if (!state)
         return 0;
     if (task->se.sum_exec_runtime != state->ran_ns)

@@ -1,0 +1,170 @@
+#include "record/bpf/loader.h"
+
+#include "common/base/file.h"
+#include "common/base/vector.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define DISABLING_VARIABLE "KPROF_NO_BPF"
+
+/* The assembler finds the objects through scripts/make/bpf.mk. */
+#define EMBED(name, path)                                                               \
+    __asm__(".pushsection .rodata\n.balign 8\n" #name ":\n.incbin \"" path "\"\n" #name \
+            "_end:\n.popsection");                                                      \
+    __attribute__((visibility("hidden"))) extern const char name[], name##_end[]
+
+EMBED(roster_bytes, "record/bpf/roster.bpf.o");
+EMBED(waits_bytes, "record/locks/kernel/waits.bpf.o");
+
+static const struct {
+    const char *start, *end;
+} objects[] = {
+    [OBJECT_ROSTER] = {roster_bytes, roster_bytes_end},
+    [OBJECT_WAITS] = {waits_bytes, waits_bytes_end},
+};
+
+struct shared_value {
+    void *memory;
+    size_t size;
+};
+
+struct loaded {
+    struct bpf_object *object;
+    VECTOR(struct bpf_link *) links;
+    struct bpf_link *iterator; /* one of the links */
+    VECTOR(struct shared_value) shared;
+};
+
+static struct error *refusal(int system_code)
+{
+    return error_remedy(error_system(system_code, "the kernel refuses the BPF programs"),
+                        system_code == EPERM
+                            ? "Run as root, or with CAP_BPF and CAP_PERFMON"
+                            : "They need Linux 5.15 or later, with CONFIG_DEBUG_INFO_BTF");
+}
+
+static int map_fd(const struct loaded *loaded, const char *name)
+{
+    return bpf_object__find_map_fd_by_name(loaded->object, name);
+}
+
+static struct error *borrow_maps(struct loaded *loaded, const struct loaded *lender)
+{
+    struct bpf_map *map;
+    bpf_object__for_each_map(map, loaded->object)
+    {
+        const int fd = bpf_map__is_internal(map) ? -1 : map_fd(lender, bpf_map__name(map));
+        if (fd >= 0 && bpf_map__reuse_fd(map, fd) != 0)
+            return refusal(errno);
+    }
+    return NULL;
+}
+
+static struct error *attach(struct loaded *loaded)
+{
+    struct bpf_program *program;
+    bpf_object__for_each_program(program, loaded->object)
+    {
+        if (bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
+            continue;
+        struct bpf_link *link = bpf_program__attach(program);
+        if (!link)
+            return refusal(errno);
+        vector_push(&loaded->links, link);
+        if (bpf_program__expected_attach_type(program) == BPF_TRACE_ITER)
+            loaded->iterator = link;
+    }
+    return NULL;
+}
+
+static struct error *load(struct loaded *loaded, enum embedded_object object,
+                          const struct loaded *lender)
+{
+    libbpf_set_print(NULL);
+    LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "krecord");
+    const size_t size = (size_t)(objects[object].end - objects[object].start);
+    loaded->object = bpf_object__open_mem(objects[object].start, size, &options);
+    if (!loaded->object)
+        return refusal(errno);
+    if (lender)
+        TRY(borrow_maps(loaded, lender));
+    return bpf_object__load(loaded->object) == 0 ? attach(loaded) : refusal(errno);
+}
+
+struct error *loaded_create(enum embedded_object object, const struct loaded *lender,
+                            struct loaded **loaded)
+{
+    *loaded = NULL;
+    const char *disabled = secure_getenv(DISABLING_VARIABLE);
+    if (disabled && *disabled)
+        return error_failed(DISABLING_VARIABLE " is set");
+    *loaded = NEW(struct loaded);
+    struct error *error = load(*loaded, object, lender);
+    if (error)
+        loaded_destroy(TAKE(*loaded));
+    return error;
+}
+
+void loaded_destroy(struct loaded *loaded)
+{
+    if (!loaded)
+        return;
+    while (loaded->links.count)
+        bpf_link__destroy(loaded->links.items[--loaded->links.count]);
+    vector_deinit(&loaded->links);
+    VECTOR_EACH (value, &loaded->shared)
+        munmap(value->memory, value->size);
+    vector_deinit(&loaded->shared);
+    bpf_object__close(loaded->object);
+    free(loaded);
+}
+
+int loaded_program_fd(const struct loaded *loaded, const char *name)
+{
+    return bpf_program__fd(bpf_object__find_program_by_name(loaded->object, name));
+}
+
+struct error *loaded_share(struct loaded *loaded, const char *map, void **value)
+{
+    const size_t size = bpf_map__value_size(bpf_object__find_map_by_name(loaded->object, map));
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, map_fd(loaded, map), 0);
+    if (memory == MAP_FAILED)
+        return refusal(errno);
+    vector_push(&loaded->shared, (struct shared_value){memory, size});
+    *value = memory;
+    return NULL;
+}
+
+struct error *loaded_put(struct loaded *loaded, const char *map, uint32_t key, uint32_t value)
+{
+    if (bpf_map_update_elem(map_fd(loaded, map), &key, &value, BPF_ANY) != 0)
+        return error_system(errno, "cannot add to the BPF map %s", map);
+    return NULL;
+}
+
+void loaded_remove(struct loaded *loaded, const char *map, uint32_t key)
+{
+    bpf_map_delete_elem(map_fd(loaded, map), &key);
+}
+
+/* After a million tasks with nothing to show, the kernel asks to be read again. */
+struct error *loaded_iterate(struct loaded *loaded, size_t item_bytes, item_visitor *visit,
+                             void *context)
+{
+    AUTO_CLOSE int fd = bpf_iter_create(bpf_link__fd(loaded->iterator));
+    AUTO_FREE char *item = NEW_ARRAY(char, item_bytes);
+    size_t filled = 0;
+    for (ssize_t size = 1; size;) {
+        size = fd < 0 ? -1 : read(fd, item + filled, item_bytes - filled);
+        if (size < 0 && (fd < 0 || errno != EAGAIN))
+            return error_system(errno, "cannot list the threads through BPF");
+        filled = (filled + (size_t)MAX(size, 0)) % item_bytes;
+        if (size > 0 && !filled && visit)
+            visit(context, item);
+    }
+    return NULL;
+}

@@ -1,0 +1,44 @@
+/* Stands in for loader.c in a build without libbpf or clang. Nothing can be created. */
+#include "record/bpf/loader.h"
+
+#include <stdlib.h>
+
+struct error *loaded_create(UNUSED enum embedded_object object, UNUSED const struct loaded *lender,
+                            struct loaded **loaded)
+{
+    *loaded = NULL;
+    return error_failed("this krecord was built without BPF. Build it with clang and libbpf 1.0 "
+                        "or later installed");
+}
+
+void loaded_destroy(UNUSED struct loaded *loaded)
+{
+}
+
+int loaded_program_fd(UNUSED const struct loaded *loaded, UNUSED const char *name)
+{
+    abort();
+}
+
+struct error *loaded_share(UNUSED struct loaded *loaded, UNUSED const char *map,
+                           UNUSED void **value)
+{
+    abort();
+}
+
+struct error *loaded_put(UNUSED struct loaded *loaded, UNUSED const char *map, UNUSED uint32_t key,
+                         UNUSED uint32_t value)
+{
+    abort();
+}
+
+void loaded_remove(UNUSED struct loaded *loaded, UNUSED const char *map, UNUSED uint32_t key)
+{
+    abort();
+}
+
+struct error *loaded_iterate(UNUSED struct loaded *loaded, UNUSED size_t item_bytes,
+                             UNUSED item_visitor *visit, UNUSED void *context)
+{
+    abort();
+}
