@@ -1,6 +1,7 @@
 #include "record/bpf/loader.h"
 
 #include "common/base/file.h"
+#include "common/base/text.h"
 #include "common/base/vector.h"
 
 #include <bpf/bpf.h>
@@ -64,19 +65,25 @@ static struct error *borrow_maps(struct loaded *loaded, const struct loaded *len
     return NULL;
 }
 
+struct error *loaded_attach(struct loaded *loaded, const char *name)
+{
+    const struct bpf_program *program = bpf_object__find_program_by_name(loaded->object, name);
+    struct bpf_link *link = bpf_program__attach(program);
+    if (!link)
+        return refusal(errno);
+    vector_push(&loaded->links, link);
+    if (bpf_program__expected_attach_type(program) == BPF_TRACE_ITER)
+        loaded->iterator = link;
+    return NULL;
+}
+
 static struct error *attach(struct loaded *loaded)
 {
     struct bpf_program *program;
     bpf_object__for_each_program(program, loaded->object)
     {
-        if (bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
-            continue;
-        struct bpf_link *link = bpf_program__attach(program);
-        if (!link)
-            return refusal(errno);
-        vector_push(&loaded->links, link);
-        if (bpf_program__expected_attach_type(program) == BPF_TRACE_ITER)
-            loaded->iterator = link;
+        if (string_starts_with(bpf_program__name(program), "on_"))
+            TRY(loaded_attach(loaded, bpf_program__name(program)));
     }
     return NULL;
 }

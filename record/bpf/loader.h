@@ -15,7 +15,7 @@ enum embedded_object {
 struct loaded;
 
 /*
- * Also attaches the programs whose sections say where, in their order in the source. A map that
+ * Also attaches the programs whose names begin with on_, in their order in the source. A map that
  * `lender` has under the same name is shared with it; that may be NULL. An error says why this
  * cannot be done, and what would change that.
  */
@@ -23,6 +23,7 @@ MUST_CHECK struct error *loaded_create(enum embedded_object object, const struct
                                        struct loaded **loaded);
 void loaded_destroy(struct loaded *loaded);
 
+MUST_CHECK struct error *loaded_attach(struct loaded *loaded, const char *name);
 int loaded_program_fd(const struct loaded *loaded, const char *name);
 /* The value of an array of one that may be mapped, as ".bss" is. It lives as long as the object. */
 MUST_CHECK struct error *loaded_share(struct loaded *loaded, const char *map, void **value);

@@ -15,6 +15,11 @@ void loaded_destroy(UNUSED struct loaded *loaded)
 {
 }
 
+struct error *loaded_attach(UNUSED struct loaded *loaded, UNUSED const char *name)
+{
+    abort();
+}
+
 int loaded_program_fd(UNUSED const struct loaded *loaded, UNUSED const char *name)
 {
     abort();

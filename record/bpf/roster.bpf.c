@@ -1,5 +1,5 @@
 /* Runs in the kernel: keeps the roster, and lets only those on it be sampled. */
-#include "record/bpf/roster.bpf.h"
+#include "record/bpf/counts.bpf.h"
 
 /* The kernel keeps its helpers that read memory for such licences. */
 char licence[] SEC("license") = "Dual MIT/GPL";
@@ -38,14 +38,28 @@ static __always_inline bool has_perf_events(struct task_struct *task)
     return BPF_CORE_READ(task, perf_event_ctxp);
 }
 
+static __always_inline bool is_sampled(struct task_struct *task)
+{
+    const struct roster_rules *rules = only_entry(&roster_rules);
+    return rules && is_on_roster(task, rules) &&
+           (rules->scope != ROSTER_FAMILIES || has_perf_events(task));
+}
+
 /* Runs when a CPU's event is due. Unless it returns 1, the kernel writes nothing. */
 int filter_sample(void *context);
 SEC("perf_event") int filter_sample(void *context)
 {
-    const struct roster_rules *rules = only_entry(&roster_rules);
-    struct task_struct *task = bpf_get_current_task_btf();
-    return rules && is_on_roster(task, rules) &&
-           (rules->scope != ROSTER_FAMILIES || has_perf_events(task));
+    const bool wanted = is_sampled(bpf_get_current_task_btf());
+    count_from_now(wanted);
+    return wanted;
+}
+
+/* Attached only if there are hardware counters. */
+int count_at_switch(__u64 *arguments);
+SEC("tp_btf/sched_switch") int count_at_switch(__u64 *arguments)
+{
+    count_from_now(is_sampled((void *)arguments[2]));
+    return 0;
 }
 
 TRACEPOINT(task_newtask)
@@ -62,6 +76,7 @@ TRACEPOINT(sched_process_exec)
     if (invitation_of(pid) == INVITED_FROM_EXEC) {
         bpf_map_delete_elem(&invited, &pid);
         join_family(task);
+        count_from_now(true);
     }
     if (!has_perf_events(task))
         bpf_task_storage_delete(&family, task);
@@ -78,8 +93,8 @@ static __always_inline void learn_namespace(struct roster_rules *rules)
 }
 
 /* The recorder runs this over all tasks. */
-int admit_invited(struct bpf_iter__task *context);
-SEC("iter/task") int admit_invited(struct bpf_iter__task *context)
+int on_census(struct bpf_iter__task *context);
+SEC("iter/task") int on_census(struct bpf_iter__task *context)
 {
     struct task_struct *task = context->task;
     struct roster_rules *rules = only_entry(&roster_rules);

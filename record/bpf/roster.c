@@ -1,7 +1,6 @@
 #include "record/bpf/roster.h"
 
 #include "common/base/vector.h"
-#include "record/bpf/rules.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -9,7 +8,8 @@
 
 struct roster {
     struct loaded *loaded;
-    struct roster_rules *rules; /* shared with the kernel */
+    struct roster_rules *rules;   /* shared with the kernel */
+    struct roster_counts *counts; /* likewise */
     u32_vector invited_pids;
 };
 
@@ -22,6 +22,7 @@ static struct error *load(struct roster *roster)
 {
     TRY(loaded_create(OBJECT_ROSTER, NULL, &roster->loaded));
     TRY(loaded_share(roster->loaded, "roster_rules", (void **)&roster->rules));
+    TRY(loaded_share(roster->loaded, ".bss", (void **)&roster->counts));
     roster->rules->own_pid = (uint32_t)getpid();
     return take_census(roster);
 }
@@ -52,6 +53,20 @@ const struct loaded *roster_object(const struct roster *roster)
 int roster_sample_filter(const struct roster *roster)
 {
     return loaded_program_fd(roster->loaded, "filter_sample");
+}
+
+struct error *roster_add_counter(struct roster *roster, uint32_t slot, uint32_t cpu, int fd)
+{
+    TRY(loaded_put(roster->loaded, "counters", cpu * COUNTER_LIMIT + slot, (uint32_t)fd));
+    if (!roster->counts->slot_count)
+        TRY(loaded_attach(roster->loaded, "count_at_switch"));
+    roster->counts->slot_count = MAX(roster->counts->slot_count, slot + 1);
+    return NULL;
+}
+
+uint64_t roster_counted(const struct roster *roster, uint32_t slot, uint32_t cpu)
+{
+    return __atomic_load_n(&roster->counts->of_cpu[cpu].sums[slot], __ATOMIC_RELAXED);
 }
 
 void roster_invite(struct roster *roster, uint32_t pid)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "record/bpf/loader.h"
+#include "record/bpf/rules.h"
 
 struct roster;
 
@@ -17,6 +18,12 @@ void roster_destroy(struct roster *roster);
 const struct loaded *roster_object(const struct roster *roster);
 /* A program for PERF_EVENT_IOC_SET_BPF, which drops the samples of all others. */
 int roster_sample_filter(const struct roster *roster);
+
+/* Sums the targets' part of a CPU's counter, in a slot below COUNTER_LIMIT. */
+MUST_CHECK struct error *roster_add_counter(struct roster *roster, uint32_t slot, uint32_t cpu,
+                                            int fd);
+/* Up to that CPU's last switch or sample. */
+uint64_t roster_counted(const struct roster *roster, uint32_t slot, uint32_t cpu);
 
 /* The process joins at the next roster_admit(), and with it all that it starts from then on. */
 void roster_invite(struct roster *roster, uint32_t pid);

@@ -22,3 +22,17 @@ struct roster_rules {
     __u32 scope;
     __u32 own_pid;
 };
+
+#define COUNTER_LIMIT 8
+#define COUNTED_CPU_LIMIT 2048
+
+struct cpu_counts {
+    __u64 sums[COUNTER_LIMIT], latest[COUNTER_LIMIT];
+    __u32 runs_target, busy;
+} __attribute__((aligned(64)));
+
+/* The only global of the roster's programs. */
+struct roster_counts {
+    __u32 slot_count;
+    struct cpu_counts of_cpu[COUNTED_CPU_LIMIT];
+};

@@ -59,6 +59,8 @@ struct event_set *event_set_create(struct hub *hub, const struct event_request *
     set->request.attrs = attrs;
     set->request.cpus = NULL;
     set->stands_by = request->stands_by;
+    if (request->filtered_in_kernel && attrs[0].type != PERF_TYPE_SOFTWARE)
+        set->roster_slot = ++hub->roster_slot_count;
     set->shows_owner = request->ring != RING_NONE && !request->filtered_in_kernel &&
                        (attrs[0].type != PERF_TYPE_TRACEPOINT || request->fires_in_owner);
     for (uint32_t i = 0; i < hub->settings.cpus->count; i++)
@@ -120,6 +122,9 @@ void event_set_read(struct event_set *set, reading_visitor *visit, void *context
         const bool fresh = leader->fd >= 0 && read_group(leader, &space, &times, values);
         if (fresh)
             leader->times = times;
+        if (fresh && set->roster_slot)
+            values[0] = roster_counted(set->hub->settings.roster, set->roster_slot - 1,
+                                       (uint32_t)leader->cpu);
         for (size_t i = 0; i < set->request.attr_count; i++)
             values[i] = leader[i].value = fresh ? values[i] : leader[i].value;
         if (visit)

@@ -52,7 +52,7 @@ struct event_request {
     bool stands_by; /* it stays off until event_set_hand_over() */
     /*
      * One event for each CPU, whatever the targets. Either only a BPF program writes to it, or it
-     * gets the roster's filter. What it counts is then the CPU's, and not the targets'.
+     * gets the roster's filter. Its times are the CPU's, and so is a software event's count.
      */
     bool filtered_in_kernel;
 

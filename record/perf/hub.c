@@ -103,11 +103,17 @@ void hub_stop_following_tasks(struct hub *hub)
         ioctl(hub->events.items[*leader].fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-static bool needs_roster(const struct event_request *request)
+static struct error *filter_by_roster(const struct event_set *set, const struct open_event *event)
 {
-    const struct perf_event_attr *attr = request->attrs;
-    return request->filtered_in_kernel &&
-           !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT);
+    const struct perf_event_attr *attr = set->request.attrs;
+    struct roster *roster = set->hub->settings.roster;
+    if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT)
+        return NULL;
+    if (ioctl(event->fd, PERF_EVENT_IOC_SET_BPF, roster_sample_filter(roster)) != 0)
+        return error_system(errno, "cannot filter %s in the kernel", set->request.name);
+    return set->roster_slot
+               ? roster_add_counter(roster, set->roster_slot - 1, (uint32_t)event->cpu, event->fd)
+               : NULL;
 }
 
 /* Leads the newest event's records to its ring, and learns what they will be called. */
@@ -120,9 +126,8 @@ static struct error *connect_event(struct event_set *set, const struct ring *rin
         request->attrs[vector_last(&hub->events)->member].type == PERF_TYPE_TRACEPOINT;
     if (request->filter && tracepoint && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, request->filter) != 0)
         return error_system(errno, "cannot filter %s by '%s'", request->name, request->filter);
-    if (needs_roster(request) &&
-        ioctl(fd, PERF_EVENT_IOC_SET_BPF, roster_sample_filter(hub->settings.roster)) != 0)
-        return error_system(errno, "cannot filter %s in the kernel", request->name);
+    if (request->filtered_in_kernel)
+        TRY(filter_by_roster(set, vector_last(&hub->events)));
     if (!ring)
         return NULL;
     uint64_t id = 0;

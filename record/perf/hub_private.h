@@ -14,6 +14,7 @@ struct event_set {
     u32_vector cpu_positions;     /* in the hub's CPUs */
     u32_vector leaders;           /* indexes of events */
     bool shows_owner;             /* it has records, and each names the task whose event wrote it */
+    uint32_t roster_slot;         /* plus one, if the roster sums its count */
     bool stopped;
     bool stands_by;
     uint64_t handed_over_clock_ns; /* when stands_by last changed */
@@ -55,6 +56,7 @@ struct hub {
     VECTOR(struct open_event) events;
     struct id_map event_by_id; /* the kernel's id, to the index plus one */
     u32_vector trial_fds;
+    uint32_t roster_slot_count;
     uint32_t visit_count;
     size_t hung_up_count; /* of the first set's leaders, from the front */
     bool enabled;

@@ -66,9 +66,13 @@ static bool can_filter(struct session *session)
 static void choose_filtered_events(struct sampling *sampling)
 {
     const struct target_options *target = &sampling->options->target;
-    VECTOR_EACH (event, &sampling->events)
-        event->filtered =
-            !target->all_cpus && gains_by_filter(event->spec) && can_filter(sampling->session);
+    size_t counter_count = 0;
+    VECTOR_EACH (event, &sampling->events) {
+        if (event->spec->is_hardware)
+            counter_count += 2 * event->spec->variants.count; /* each may have a twin */
+        event->filtered = !target->all_cpus && gains_by_filter(event->spec) &&
+                          counter_count <= COUNTER_LIMIT && can_filter(sampling->session);
+    }
 }
 
 struct error *sampling_plan(struct sampling *sampling, struct session *session,
@@ -283,7 +287,7 @@ static void add_reading(void *context, const struct event_reading *reading)
 /*
  * A thread's event for one CPU is "enabled" also while the thread runs on the others. So the sum
  * over CPUs is far too long, and the time for which the event should have counted is the targets'.
- * A filtered event counts for all on its CPU, so only the samples tell the targets' part of that.
+ * A filtered clock counts for all on its CPU, so the targets' time or samples stand in for it.
  */
 void sampling_read_totals(const struct sampling *sampling, struct hub *hub, uint64_t task_time_ns,
                           event_total_vector *totals)
@@ -293,10 +297,8 @@ void sampling_read_totals(const struct sampling *sampling, struct hub *hub, uint
         VECTOR_EACH (set, &event->sets)
             event_set_read(*set, add_reading, &running);
         struct event_total total = running.total;
-        if (event->filtered)
-            total.count = event->spec->is_hardware || task_time_ns == NOT_MEASURED
-                              ? event->period_sum
-                              : task_time_ns;
+        if (event->filtered && !event->spec->is_hardware)
+            total.count = task_time_ns == NOT_MEASURED ? event->period_sum : task_time_ns;
         if (!event->spec->is_hardware)
             total.enabled_ns = total.running_ns;
         else if (task_time_ns != NOT_MEASURED && !event->filtered)

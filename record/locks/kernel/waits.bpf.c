@@ -198,8 +198,8 @@ TRACEPOINT(sched_process_exit)
  * The recorder runs this over all tasks, while nothing is being told. It enrols those that it
  * should, and writes a whole event for each stay whose end the recorder is still waiting for.
  */
-int take_census(struct bpf_iter__task *context);
-SEC("iter/task") int take_census(struct bpf_iter__task *context)
+int on_census(struct bpf_iter__task *context);
+SEC("iter/task") int on_census(struct bpf_iter__task *context)
 {
     struct task_struct *task = context->task;
     if (!task)
