@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 extern const struct collector counters_collector, locks_collector, system_collector,
-    regions_collector, java_collector;
+    regions_collector, java_collector, heap_collector;
 
 static const struct collector *const all_collectors[] = {
     &counters_collector, /* first, as it may forgo samples */
     &java_collector,     /* before those that take stacks as they start */
-    &locks_collector,    &system_collector, &regions_collector,
+    &locks_collector,    &heap_collector, &system_collector, &regions_collector,
 };
 
 typedef VECTOR(struct option_group) group_vector;

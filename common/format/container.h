@@ -42,7 +42,7 @@ enum record_type {
     RECORD_FAMILY_LOCKS = 32,
     RECORD_FAMILY_COUNTERS = 48,
     RECORD_FAMILY_SYSTEM = 64,
-    RECORD_FAMILY_HEAP = 80, /* reserved, with leaks */
-    RECORD_FAMILY_GC = 96,   /* reserved */
+    RECORD_FAMILY_HEAP = 80,
+    RECORD_FAMILY_GC = 96, /* reserved */
     RECORD_TYPE_LIMIT = 128,
 };

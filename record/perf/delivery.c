@@ -94,6 +94,11 @@ void hub_observe_task_births(struct hub *hub, task_birth_observer *observe, void
     vector_push(&hub->task_birth_watches, (struct task_birth_watch){observe, context});
 }
 
+void hub_observe_mappings(struct hub *hub, mapping_observer *observe, void *context)
+{
+    vector_push(&hub->mapping_watches, (struct mapping_watch){observe, context});
+}
+
 static void announce_end(const struct hub *hub, uint32_t pid, uint32_t tid, uint64_t time_ns,
                          bool exec)
 {
@@ -107,6 +112,8 @@ static void inform_tracker(struct hub *hub, const struct ring_record *record, ui
     struct name_change name;
     struct task_change task;
     if (record->type == PERF_RECORD_MMAP2 && parse_mapping(record, &mapping)) {
+        VECTOR_EACH (watch, &hub->mapping_watches)
+            watch->observe(watch->context, mapping.pid, time_ns);
         tracker_on_mapping(hub->tracker, &mapping);
     } else if (record->type == PERF_RECORD_COMM && parse_name_change(record, &name)) {
         if (name.exec)

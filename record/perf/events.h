@@ -20,6 +20,8 @@ typedef void task_end_observer(void *context, uint32_t pid, uint32_t tid, uint64
 
 typedef void task_birth_observer(void *context, const struct task_change *task, uint64_t time_ns);
 
+typedef void mapping_observer(void *context, uint32_t pid, uint64_t time_ns);
+
 /* Each class has its own ring on each CPU, so that no kind of event can crowd out another. */
 enum ring_class {
     RING_NONE,    /* it only counts */

@@ -43,6 +43,7 @@ void hub_destroy(struct hub *hub)
     vector_deinit(&hub->trial_fds);
     vector_deinit(&hub->task_end_watches);
     vector_deinit(&hub->task_birth_watches);
+    vector_deinit(&hub->mapping_watches);
     vector_deinit(&hub->events);
     VECTOR_EACH (set, &hub->sets)
         event_set_destroy(*set);

@@ -35,6 +35,7 @@ MUST_CHECK struct error *hub_follow_tasks(struct hub *hub, struct tracker *track
 
 void hub_observe_task_ends(struct hub *hub, task_end_observer *observe, void *context);
 void hub_observe_task_births(struct hub *hub, task_birth_observer *observe, void *context);
+void hub_observe_mappings(struct hub *hub, mapping_observer *observe, void *context);
 
 /* Adds a set, which is not yet open anywhere. It lives as long as the hub. */
 MUST_CHECK struct error *hub_add_set(struct hub *hub, const struct event_request *request,

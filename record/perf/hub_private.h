@@ -43,11 +43,17 @@ struct task_birth_watch {
     void *context;
 };
 
+struct mapping_watch {
+    mapping_observer *observe;
+    void *context;
+};
+
 struct hub {
     struct hub_settings settings;
     struct tracker *tracker;
     VECTOR(struct task_end_watch) task_end_watches;
     VECTOR(struct task_birth_watch) task_birth_watches;
+    VECTOR(struct mapping_watch) mapping_watches;
     struct ring_pool pool;
     struct ring_merge merge;
     struct overload overload;

@@ -19,7 +19,9 @@
 
 static size_t size_of(const struct channel_memory *memory)
 {
-    return memory->layout->header_bytes + memory->slot_count * memory->layout->slot_bytes;
+    const struct channel_layout *layout = memory->layout;
+    return layout->header_bytes +
+           memory->slot_count * (1 + layout->spares_per_slot) * layout->slot_bytes;
 }
 
 /*

@@ -28,12 +28,17 @@ struct injection_client {
     const char *name; /* NAME in libkrecord-NAME.so, and the start of its notes' codes */
     struct channel_layout layout;
 
+    bool goes_first; /* before the user's libraries, which may define what it wraps */
+
     /* For messages. */
     const char *counted;     /* "locks" */
     const char *mode;        /* "exact mode" */
     const char *alternative; /* the option that needs no library */
 
-    /* The tracker has the mappings that the page's addresses belong to. `page` is 0 or 1. */
+    /*
+     * NULL if it has no pages. The tracker has the mappings that the page's addresses belong to.
+     * `page` is 0 or 1.
+     */
     void (*read_page)(void *context, const struct injected_thread *thread, size_t page);
     void (*clear_page)(struct channel_slot *slot, size_t page);
     /* Optional. The thread or the recording has ended, and both pages have been read. */

@@ -8,6 +8,7 @@
 #include "record/runtime/library.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -69,6 +70,21 @@ struct channel_header *injection_header(const struct injection *injection)
     return injection->memory.header;
 }
 
+void *injection_spare(const struct injection *injection, size_t index)
+{
+    const struct channel_memory *memory = &injection->memory;
+    return index < memory->slot_count * memory->layout->spares_per_slot
+               ? channel_memory_slot(memory, memory->slot_count + index)
+               : NULL;
+}
+
+void injection_clear_spare(struct injection *injection, size_t index)
+{
+    const size_t size = injection->memory.layout->slot_bytes;
+    if (madvise(injection_spare(injection, index), size, MADV_REMOVE) != 0)
+        memset(injection_spare(injection, index), 0, size);
+}
+
 void injection_prepare_launch(struct injection *injection, struct launch_plan *plan)
 {
     injected_library_add_to_plan(&injection->library, plan);
@@ -100,8 +116,8 @@ static void read_whole_slot(void *context, const struct injected_thread *thread,
 {
     const struct injection *injection = context;
     const uint32_t turn = injection->slots[thread->index].turn;
-    injection->client->read_page(injection->context, thread, !turn);
-    injection->client->read_page(injection->context, thread, turn);
+    for (size_t page = 0; page < 2 && injection->client->read_page; page++)
+        injection->client->read_page(injection->context, thread, page ? turn : !turn);
     if (injection->client->end_thread)
         injection->client->end_thread(injection->context, thread, end_ns);
 }
@@ -112,8 +128,8 @@ static void retire_slot(struct injection *injection, size_t index, struct slot_o
 {
     const struct injected_thread thread = thread_at(injection, index, owner);
     read_whole_slot(injection, &thread, end_ns);
-    injection->client->clear_page(thread.slot, 0);
-    injection->client->clear_page(thread.slot, 1);
+    for (size_t page = 0; page < 2 && injection->client->clear_page; page++)
+        injection->client->clear_page(thread.slot, page);
     if (injection->client->clear_slot)
         injection->client->clear_slot(injection->context, &thread);
     memset(thread.slot, 0, offsetof(struct channel_slot, stack_keys));
@@ -167,7 +183,7 @@ static void turn_page(struct injection *injection, size_t index, struct slot_own
                       uint64_t time_ns)
 {
     struct slot_state *state = &injection->slots[index];
-    if (state->turned_ns + TURN_GRACE_NS > time_ns ||
+    if (!injection->client->read_page || state->turned_ns + TURN_GRACE_NS > time_ns ||
         !seen_idle(channel_memory_slot(&injection->memory, index)))
         return;
     const struct injected_thread thread = thread_at(injection, index, owner);

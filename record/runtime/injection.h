@@ -19,6 +19,11 @@ void injection_destroy(struct injection *injection);
 /* The start of the client's own header, for its settings. The target can write all of it. */
 struct channel_header *injection_header(const struct injection *injection);
 
+/* One of the layout's spares; NULL beyond the last. */
+void *injection_spare(const struct injection *injection, size_t index);
+/* Zeroes it, and gives its memory back. */
+void injection_clear_spare(struct injection *injection, size_t index);
+
 /* A command that cannot load the library still runs, with a note that says why it has no data. */
 void injection_prepare_launch(struct injection *injection, struct launch_plan *plan);
 void injection_start(struct injection *injection);

@@ -82,10 +82,15 @@ static const char *find_obstacle(const struct elf_file *file)
     return NULL;
 }
 
-static char *describe_obstacle(const struct injection_client *client, const char *command)
+const char *injection_obstacle(const char *command)
 {
     CLEANUP(elf_file_destroyp) struct elf_file *file = open_program(command);
-    const char *obstacle = file ? find_obstacle(file) : NULL;
+    return file ? find_obstacle(file) : NULL;
+}
+
+static char *describe_obstacle(const struct injection_client *client, const char *command)
+{
+    const char *obstacle = injection_obstacle(command);
     if (!obstacle)
         return NULL;
     return string_format("%s cannot count the %s of %s: it %s. Use %s, as root", client->mode,
@@ -141,7 +146,12 @@ void injected_library_add_to_plan(struct injected_library *library, struct launc
                            arena_copy(&library->arena, path, (size_t)(name - path)));
         path = name;
     }
-    append_to_variable(library, plan, "LD_PRELOAD", path);
+    const char *others = launch_plan_variable(plan, "LD_PRELOAD");
+    if (library->client->goes_first && others && *others)
+        vector_push(&plan->environment,
+                    arena_format(&library->arena, "LD_PRELOAD=%s:%s", path, others));
+    else
+        append_to_variable(library, plan, "LD_PRELOAD", path);
     /* It would refuse to start behind a preloaded library, lest that hide malloc() from it. */
     if (needs_address_sanitizer(command))
         append_to_variable(library, plan, "ASAN_OPTIONS", "verify_asan_link_order=0");

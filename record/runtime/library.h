@@ -16,5 +16,8 @@ struct injected_library {
 MUST_CHECK struct error *injected_library_init(struct injected_library *library,
                                                const struct injection_client *client);
 void injected_library_deinit(struct injected_library *library);
-/* After the user's libraries, and those of earlier clients. */
+/* After the user's libraries and those of earlier clients, unless the client goes first. */
 void injected_library_add_to_plan(struct injected_library *library, struct launch_plan *plan);
+
+/* Why no library can be preloaded into a command, like "is setuid, so..."; or NULL. */
+const char *injection_obstacle(const char *command);

@@ -178,6 +178,11 @@ void session_observe_task_births(struct session *session, task_birth_observer *o
     hub_observe_task_births(session->hub, observe, context);
 }
 
+void session_observe_mappings(struct session *session, mapping_observer *observe, void *context)
+{
+    hub_observe_mappings(session->hub, observe, context);
+}
+
 void session_forgo_samples(struct session *session)
 {
     session->shown_target.forgoes_samples = true;

@@ -85,6 +85,8 @@ void session_observe_task_ends(struct session *session, task_end_observer *obser
 /* The same, just after it hears of a new thread or process. */
 void session_observe_task_births(struct session *session, task_birth_observer *observe,
                                  void *context);
+/* The same, just before it hears of a mapping, which may replace another library's code. */
+void session_observe_mappings(struct session *session, mapping_observer *observe, void *context);
 
 /* For `create`, where the command will run on a simulator: nothing is then sampled or timed. */
 void session_forgo_samples(struct session *session);

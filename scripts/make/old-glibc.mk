@@ -6,7 +6,7 @@
 # when it is not there. So the link takes them from stubs, which leaves requests for no version and
 # no file, and has the real libdl and libpthread loaded.
 
-MOVED_FROM_libdl.so.2 = dladdr dlclose dlerror dlinfo dlopen dlsym dlvsym
+MOVED_FROM_libdl.so.2 = dladdr dladdr1 dlclose dlerror dlinfo dlopen dlsym dlvsym
 MOVED_FROM_libpthread.so.0 = $(addprefix pthread_,attr_getstack create detach getattr_np getspecific \
 	join key_create key_delete mutex_trylock setspecific sigmask testcancel)
 OLD_GLIBC_STUBS = $(addprefix $(BUILD)/obj/stubs/,libdl.so.2 libpthread.so.0)

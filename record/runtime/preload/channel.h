@@ -39,6 +39,8 @@ struct channel_layout {
     const char *variable;
     size_t header_bytes;
     size_t slot_bytes;
+    /* For each slot, so many more of that size follow the last. The client shares them out. */
+    size_t spares_per_slot;
 };
 
 #define CHANNEL_LAYOUT(variable, header_type, slot_type)                           \

@@ -14,6 +14,8 @@
 /* So many are mapped for an instant. More might take the room that another thread just then needs.
  */
 #define STRIDE_SLOTS 8
+/* Spares lie beyond all slots, and are seldom mapped. */
+#define STRIDE_TO_SPARES 1024
 
 /* Reads up to a colon, and passes that. */
 static uint64_t take_hexadecimal(const char **text)
@@ -103,10 +105,10 @@ static char *map_ahead(char *from, size_t distance, size_t slot_bytes)
 }
 
 /* In shorter strides, if a limit on address space or locked memory leaves no room for these. */
-static char *walk_to_slot(char *anchor, size_t index, size_t slot_bytes)
+static char *walk_to_slot(char *anchor, size_t index, size_t slot_bytes, size_t stride)
 {
     char *reached = anchor;
-    for (size_t stride = MIN(STRIDE_SLOTS, index);; stride = MIN(stride, index)) {
+    for (stride = MIN(stride, index);; stride = MIN(stride, index)) {
         char *next = map_ahead(reached, stride, slot_bytes);
         if (!next && stride > 1) {
             stride /= 2;
@@ -121,12 +123,25 @@ static char *walk_to_slot(char *anchor, size_t index, size_t slot_bytes)
     }
 }
 
+static void *map_slot(const struct channel_layout *layout, struct channel_header *header,
+                      size_t index, size_t stride)
+{
+    char *slot =
+        walk_to_slot((char *)header + layout->header_bytes, index, layout->slot_bytes, stride);
+    if (!slot || SYSTEM_CALL(mprotect, (long)slot, layout->slot_bytes, PROT_READ | PROT_WRITE) == 0)
+        return slot;
+    SYSTEM_CALL(munmap, (long)slot, layout->slot_bytes);
+    return NULL;
+}
+
 struct channel_slot *mapping_slot(const struct channel_layout *layout,
                                   struct channel_header *header, size_t index)
 {
-    char *slot = walk_to_slot((char *)header + layout->header_bytes, index, layout->slot_bytes);
-    if (!slot || SYSTEM_CALL(mprotect, (long)slot, layout->slot_bytes, PROT_READ | PROT_WRITE) == 0)
-        return (struct channel_slot *)slot;
-    SYSTEM_CALL(munmap, (long)slot, layout->slot_bytes);
-    return NULL;
+    return map_slot(layout, header, index, STRIDE_SLOTS);
+}
+
+void *mapping_spare(const struct channel_layout *layout, struct channel_header *header,
+                    size_t index)
+{
+    return map_slot(layout, header, LOAD(header->slot_count) + index, STRIDE_TO_SPARES);
 }

@@ -13,3 +13,6 @@ struct channel_header *mapping_open(const struct channel_layout *layout);
 /* NULL if there is no room. It stays mapped. */
 struct channel_slot *mapping_slot(const struct channel_layout *layout,
                                   struct channel_header *header, size_t index);
+/* Likewise. */
+void *mapping_spare(const struct channel_layout *layout, struct channel_header *header,
+                    size_t index);

@@ -1,5 +1,7 @@
 #include "record/runtime/preload/system.h"
 
+#include "record/runtime/preload/channel.h"
+
 #include <elf.h>
 #include <string.h>
 
@@ -65,4 +67,9 @@ uint64_t system_clock_ns(clockid_t clock)
     struct timespec now = {0};
     read_clock(clock, &now);
     return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+size_t system_page_bytes(void)
+{
+    return auxiliary_value(AT_PAGESZ) ?: LARGEST_PAGE_BYTES;
 }

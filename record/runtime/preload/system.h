@@ -51,6 +51,8 @@ INLINE void *mapped_or_null(long result)
 void system_find_clock(void);
 uint64_t system_clock_ns(clockid_t clock);
 
+size_t system_page_bytes(void);
+
 /* The clock of every time in the channel. */
 INLINE uint64_t system_now_ns(void)
 {
