@@ -1,11 +1,14 @@
 #include "common/builder/builder.h"
 
 #include "common/base/interner.h"
+#include "common/base/text.h"
 #include "common/builder/stack_tree.h"
 #include "common/symbols/elf_file.h"
 
 /* With more, all are forgotten. A compiler at work shows a third as many. */
 #define FRAME_LIMIT (512 * 1024)
+/* The oldest come first, but a few of them may be kept in use by what was carried. */
+#define REUSE_TRIES 64
 
 struct built_module {
     struct named_module named;
@@ -31,6 +34,7 @@ struct builder {
     struct arena arena;
     VECTOR(struct lasting_record) lasting;
     VECTOR(struct built_module) modules; /* id N is at index N - 1 */
+    u32_vector released_modules;         /* of generated code, whose ids may be used again */
     uint32_t unknown_module, last_event;
     bool keeps_history;
     struct segment_history past; /* of the segment before */
@@ -92,6 +96,7 @@ void builder_destroy(struct builder *builder)
         elf_file_destroy(module->named.file);
     stack_tree_deinit(&builder->tree);
     vector_deinit(&builder->modules);
+    vector_deinit(&builder->released_modules);
     vector_deinit(&builder->lasting);
     vector_deinit(&builder->symbol_frames);
     vector_deinit(&builder->frame_ids);
@@ -137,9 +142,45 @@ void builder_rename_thread(struct builder *builder, struct thread_record thread)
         segment_history_set_thread(&builder->history, thread);
 }
 
+void builder_release_module(struct builder *builder, uint32_t id)
+{
+    if (builder->keeps_history)
+        vector_push(&builder->released_modules, id);
+}
+
+/* One that this segment does not have; or 0. */
+static uint32_t take_released_module(struct builder *builder)
+{
+    u32_vector *released = &builder->released_modules;
+    for (size_t i = 0; i < MIN(released->count, REUSE_TRIES); i++) {
+        const uint32_t id = released->items[i];
+        if (builder->modules.items[id - 1].segment == builder->segment)
+            continue;
+        memmove(released->items + i, released->items + i + 1, (--released->count - i) * sizeof(id));
+        return id;
+    }
+    return 0;
+}
+
+static uint32_t reuse_module(struct builder *builder, uint32_t id, struct named_module module)
+{
+    struct built_module *built = &builder->modules.items[id - 1];
+    module.id = id;
+    module.path = string_equal(module.path, built->named.path)
+                      ? built->named.path
+                      : arena_string(&builder->arena, module.path);
+    built->named = module;
+    builder_use_module(builder, id);
+    return id;
+}
+
 uint32_t builder_add_module(struct builder *builder, struct named_module module,
                             struct bytes build_id)
 {
+    const bool is_plain_jit = module.kind == MODULE_JIT && !module.file && !module.problem;
+    const uint32_t released = is_plain_jit ? take_released_module(builder) : 0;
+    if (released)
+        return reuse_module(builder, released, module);
     struct arena *arena = &builder->arena;
     module.id = (uint32_t)builder->modules.count + 1;
     module.path = arena_string(arena, module.path);
@@ -166,6 +207,11 @@ const struct named_module *builder_module(const struct builder *builder, uint32_
 bool builder_module_has_frames(const struct builder *builder, uint32_t id)
 {
     return builder->modules.items[id - 1].has_frames;
+}
+
+uint32_t builder_module_idle_segments(const struct builder *builder, uint32_t id)
+{
+    return builder->segment - builder->modules.items[id - 1].segment;
 }
 
 void builder_use_module(struct builder *builder, uint32_t id)

@@ -4,8 +4,8 @@
  * in a long run one frame or stack may get several ids. One thread calls it.
  *
  * What it writes is a series of segments, each a whole recording that needs no other. The ids of
- * modules and events last as long as the builder. Those of threads, frames and stacks end with
- * their segment: whoever keeps any must watch builder_segment().
+ * events, and of modules until they are released, last as long as the builder. Those of threads,
+ * frames and stacks end with their segment: whoever keeps any must watch builder_segment().
  */
 #pragma once
 
@@ -31,6 +31,8 @@ uint32_t builder_add_thread(struct builder *builder, struct thread_record thread
 uint32_t builder_add_module(struct builder *builder, struct named_module module,
                             struct bytes build_id);
 
+/* The process of a MODULE_JIT is gone, so a later segment may give its id to another such. */
+void builder_release_module(struct builder *builder, uint32_t id);
 void builder_rename_thread(struct builder *builder, struct thread_record thread);
 
 /* Module ids run from 1 to this. */
@@ -38,6 +40,8 @@ uint32_t builder_module_count(const struct builder *builder);
 /* Good until a module is added. Its file lives as long as the builder. */
 const struct named_module *builder_module(const struct builder *builder, uint32_t id);
 bool builder_module_has_frames(const struct builder *builder, uint32_t id);
+/* 0 if the present segment has it, 1 if the last one had, and so on. */
+uint32_t builder_module_idle_segments(const struct builder *builder, uint32_t id);
 /* Before a record of the caller's own refers to it. */
 void builder_use_module(struct builder *builder, uint32_t id);
 /* The module of addresses that no mapping holds. */

@@ -14,8 +14,8 @@ struct unit_suffix {
 };
 
 static const struct unit_suffix duration_units[] = {
-    {"", 1e9},  {"ns", 1},   {"us", 1e3},   {"µs", 1e3},   {"ms", 1e6},
-    {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {NULL, 0},
+    {"", 1e9},   {"ns", 1},     {"us", 1e3},   {"µs", 1e3},    {"ms", 1e6}, {"s", 1e9},
+    {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}, {NULL, 0},
 };
 
 static const struct unit_suffix size_units[] = {

@@ -117,7 +117,9 @@ enum end_reason {
     END_DURATION,
     END_SIGNAL,
     END_SIZE_LIMIT,
-    END_ERROR
+    END_ERROR,
+    END_ROTATED, /* with these two, the recording went on in another segment */
+    END_TRIGGERED,
 };
 
 /* The last record. Without it a recording is incomplete. */

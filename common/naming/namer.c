@@ -355,9 +355,9 @@ void namer_finish(struct namer *namer)
 {
     stop_thread(namer);
     namer->catalog.is_trivial =
-        !namer->catalog.options->converts && monotonic_ns() - namer->created_ns < TRIVIAL_NS &&
-        !namer->places.count && namer->inbox.leaves.count <= TRIVIAL_LEAVES &&
-        namer->catalog.options->embed != EMBED_ALL;
+        !namer->catalog.options->converts && !namer->catalog.options->is_continuous &&
+        monotonic_ns() - namer->created_ns < TRIVIAL_NS && !namer->places.count &&
+        namer->inbox.leaves.count <= TRIVIAL_LEAVES && namer->catalog.options->embed != EMBED_ALL;
     run_round(namer, true);
     if (namer->catalog.unreadable_count > UNREADABLE_NOTE_LIMIT)
         catalog_note(&namer->catalog, "module-unreadable",

@@ -19,6 +19,7 @@ struct naming_options {
     uint64_t size_limit_bytes;  /* of the whole file, which code and then lines yield to; or 0 */
     bool kernel_code;           /* also embed hot kernel functions, from /proc/kcore */
     bool converts; /* the frames are from another tool's file, and no user waits for a prompt */
+    bool is_continuous; /* however short a segment is, it is part of a long recording */
     string_vector symbol_paths;
     string_vector source_paths;
 };

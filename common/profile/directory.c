@@ -1,6 +1,8 @@
 #include "common/profile/directory.h"
 
+#include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/format/series_name.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -33,4 +35,17 @@ struct error *directory_list_files(const char *path, struct arena *arena, string
         free(entries[i]);
     }
     return NULL;
+}
+
+/* An unfinished one ends where it was last written, or copied. */
+bool file_named_span(const char *path, struct time_window *span)
+{
+    struct series_name name;
+    if (!series_name_parse(path_basename(path), &name))
+        return false;
+    *span = (struct time_window){name.start_unix_ns, series_name_latest_ns(&name)};
+    struct stat status;
+    if (!name.length_s && stat(path, &status) == 0)
+        span->to_ns = MAX((uint64_t)status.st_mtime * NS_PER_S, span->from_ns) + 2 * NS_PER_S;
+    return true;
 }

@@ -101,15 +101,27 @@ static struct error *load_file(struct profile *profile, const char *path, struct
     return NULL;
 }
 
+static bool lies_outside(const struct profile *profile, const char *path)
+{
+    struct time_window span;
+    return profile->opened_for.to_ns && file_named_span(path, &span) &&
+           !windows_meet(span, profile->opened_for);
+}
+
 static struct error *load_directory(struct profile *profile, struct input shared)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
     AUTO_VECTOR string_vector files = {0};
     TRY(directory_list_files(shared.argument, &arena, &files));
     const size_t known_inputs = profile->inputs.count, known_warnings = profile->warnings.count;
-    VECTOR_EACH (file, &files)
-        TRY(load_file(profile, *file, shared, true));
-    if (profile->inputs.count > known_inputs)
+    size_t passed_over = 0;
+    VECTOR_EACH (file, &files) {
+        if (lies_outside(profile, *file))
+            passed_over++;
+        else
+            TRY(load_file(profile, *file, shared, true));
+    }
+    if (profile->inputs.count > known_inputs || (passed_over && passed_over == files.count))
         return NULL;
     struct error *error =
         error_failed("the directory %s holds no recording that can be read", shared.argument);

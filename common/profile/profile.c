@@ -187,6 +187,8 @@ struct error *profile_append(struct profile *profile, const string_vector *paths
         profile->axis_count += placing == ON_NEW_AXES;
         TRY(load_path(profile, *path, profile->axis_count - 1));
     }
+    if (!profile->inputs.count && profile->opened_for.to_ns)
+        return error_no_data("the files that lay in --time have just been deleted");
     TRY(check_stack_depth(profile));
     TRY(take_census(profile, first));
     place_inputs(profile);
@@ -195,11 +197,18 @@ struct error *profile_append(struct profile *profile, const string_vector *paths
     return NULL;
 }
 
-struct error *profile_open(const string_vector *paths, const struct profile_options *options,
-                           struct profile **opened)
+struct error *profile_open_within(const string_vector *paths, const struct profile_options *options,
+                                  struct time_window window, struct profile **opened)
 {
     CLEANUP(profile_destroyp) struct profile *profile = create_profile(options);
+    profile->opened_for = window;
     TRY(profile_append(profile, paths, ON_NEW_AXES));
     *opened = TAKE(profile);
     return NULL;
+}
+
+struct error *profile_open(const string_vector *paths, const struct profile_options *options,
+                           struct profile **opened)
+{
+    return profile_open_within(paths, options, (struct time_window){0}, opened);
 }

@@ -137,6 +137,16 @@ struct input {
     const struct stack_ids *stack_ids;
 };
 
+/* From the first time up to, but without, the second. */
+struct time_window {
+    uint64_t from_ns, to_ns;
+};
+
+static inline bool windows_meet(struct time_window a, struct time_window b)
+{
+    return a.from_ns < b.to_ns && b.from_ns < a.to_ns;
+}
+
 struct warning {
     const char *code;
     const char *message;
@@ -161,8 +171,9 @@ struct profile {
     VECTOR(struct thread) threads;
     VECTOR(struct event) events;
     uint32_t axis_count;
-    uint64_t duration_ns;    /* of the longest axis */
-    warning_vector warnings; /* the recorder's notes, and what reading found */
+    uint64_t duration_ns;          /* of the longest axis */
+    struct time_window opened_for; /* see profile_open_within(); or empty */
+    warning_vector warnings;       /* the recorder's notes, and what reading found */
 
     struct profile_state *state; /* private */
 };
@@ -171,6 +182,10 @@ struct profile {
 MUST_CHECK struct error *profile_open(const string_vector *paths,
                                       const struct profile_options *options,
                                       struct profile **profile);
+/* The same, without those files of directories whose names put them outside a time on the clock. */
+MUST_CHECK struct error *profile_open_within(const string_vector *paths,
+                                             const struct profile_options *options,
+                                             struct time_window window, struct profile **profile);
 void profile_destroy(struct profile *profile);
 DEFINE_CLEANUP(struct profile, profile_destroy)
 

@@ -10,11 +10,6 @@ enum selection {
     SELECTION_SHOWN,
 };
 
-/* From the first time up to, but without, the second. */
-struct time_window {
-    uint64_t from_ns, to_ns;
-};
-
 /* A table that is NULL or empty leaves everything in. */
 struct sample_filter {
     uint8_t *stacks; /* each an enum selection */

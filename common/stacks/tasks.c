@@ -54,6 +54,8 @@ static void remove_thread(struct tasks *tasks, struct tracked_thread *thread)
     struct process *process = thread->process;
     table_remove(&tasks->threads, thread->tid);
     if (--process->thread_count == 0) {
+        if (process->generated_module)
+            builder_release_module(tasks->builder, process->generated_module);
         address_map_deinit(&process->map);
         table_remove(&tasks->processes, process->pid);
     }

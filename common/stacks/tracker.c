@@ -267,6 +267,18 @@ void tracker_each_thread(struct tracker *tracker, thread_visitor *visit, void *c
         visit(context, (uint32_t)(*pair >> 32), (uint32_t)*pair);
 }
 
+void tracker_list_mapped_modules(const struct tracker *tracker, struct id_map *modules)
+{
+    CLEANUP(id_map_deinit) struct id_map listed = {0};
+    size_t position = 0;
+    for (const struct tracked_thread *thread;
+         (thread = tasks_next_thread(&tracker->tasks, &position));)
+        if (!thread->exited &&
+            id_map_intern(&listed, thread->process->pid, thread->serial) == thread->serial)
+            VECTOR_EACH (mapping, &thread->process->map.mappings)
+                id_map_set(modules, mapping->module, true);
+}
+
 uint32_t tracker_address_space(struct tracker *tracker, uint32_t pid)
 {
     return tracker_find_process(tracker, pid)->address_space;

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/base/id_map.h"
 #include "common/builder/builder.h"
 #include "common/stacks/code_finder.h"
 #include "common/stacks/rewriter.h"
@@ -65,6 +66,9 @@ uint32_t tracker_carry_stack(struct tracker *tracker, uint32_t stack);
 typedef void thread_visitor(void *context, uint32_t pid, uint32_t tid);
 /* Those alive now. */
 void tracker_each_thread(struct tracker *tracker, thread_visitor *visit, void *context);
+
+/* Makes keys of the modules that their processes have mapped. */
+void tracker_list_mapped_modules(const struct tracker *tracker, struct id_map *modules);
 
 /* This and the next two count as one sample of the innermost frame. */
 struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stack *stack);

@@ -5,6 +5,8 @@
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -207,6 +209,19 @@ void elf_file_destroy(struct elf_file *file)
     vector_deinit(&file->sections);
     arena_deinit(&file->arena);
     free(file);
+}
+
+/* Zeros take its place, so that whoever still has the file needs no telling. */
+void elf_file_let_go_if_deleted(const struct elf_file *file)
+{
+    const uintptr_t start = (uintptr_t)file->image.data, page_bytes = (uintptr_t)getpagesize();
+    const uintptr_t end = (start + file->image.size + page_bytes - 1) & -page_bytes;
+    AUTO_FREE char *link = string_format("/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR, start, end);
+    char path[PATH_MAX] = "";
+    if (file->mapped && readlink(link, path, sizeof(path) - 1) > 0 &&
+        string_ends_with(path, " (deleted)"))
+        (void)mmap((void *)file->image.data, file->image.size, PROT_READ,
+                   MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 bool elf_file_address_of(const struct elf_file *file, uint64_t file_offset, uint64_t *address)

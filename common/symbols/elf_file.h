@@ -75,6 +75,8 @@ bool elf_file_read_section(const struct elf_file *file, const char *name, size_t
                            struct buffer *contents);
 /* Whether it still is the build that was opened. */
 bool elf_file_is_intact(const struct elf_file *file);
+/* If the file was deleted, frees its room on the disk. It is then no longer intact. */
+void elf_file_let_go_if_deleted(const struct elf_file *file);
 
 enum elf_part {
     ELF_PART_FRAMES = 1,  /* .eh_frame and its index, for dwarf_getcfi_elf(); and .debug_frame */

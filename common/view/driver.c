@@ -1,4 +1,5 @@
 #include "common/view/driver.h"
+#include "common/query/opening.h"
 
 #include "common/base/file.h"
 #include "common/base/text.h"
@@ -135,7 +136,8 @@ static struct error *run_view(struct arguments *arguments)
     if (!arguments->inputs.count && !(view->opens_inputs && view->operands))
         TRY(use_default_input(arguments));
     if (!view->opens_inputs) {
-        TRY(profile_open(&arguments->inputs, &arguments->profile, &profile));
+        TRY(profile_open_for(&arguments->inputs, &arguments->profile, &arguments->query.time,
+                             &profile));
         TRY(view_query(profile, &arguments->query, &query));
         if (view->weights == SAMPLED_WEIGHTS && query->measure != query->sampled)
             return error_usage("%s does not take --weight %s. --help lists the views that do",

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/locks/wait_costs.h"
+#include "common/query/opening.h"
 
 static const struct measure *const other_measures[] = {&wait_measure, &lock_measure, NULL};
 
@@ -16,7 +17,7 @@ struct error *queried_path_init(struct queried_path *opened, const char *path,
                                 const struct query_options *options)
 {
     *opened = (struct queried_path){0};
-    TRY(profile_open(&(string_vector){&path, 1}, places, &opened->profile));
+    TRY(profile_open_for(&(string_vector){&path, 1}, places, &options->time, &opened->profile));
     return view_query(opened->profile, options, &opened->query);
 }
 

@@ -52,6 +52,10 @@ MUST_CHECK struct error *hub_open_all(struct hub *hub, struct event_site site, b
 
 /* Call after some hub_open_all(), for the events that are filtered in the kernel. */
 MUST_CHECK struct error *hub_admit_processes(struct hub *hub);
+/* Closes the events of the threads that have exited, with all that descend from them. */
+void hub_close_gone(struct hub *hub);
+/* For a target of whole CPUs: closes its events, and opens them all at another such site. */
+MUST_CHECK struct error *hub_move_to(struct hub *hub, struct event_site site);
 
 /* Leaves the targets as they were. Sets keep their last readings. */
 void hub_close_events(struct hub *hub);

@@ -113,6 +113,14 @@ void cpu_time_advance(struct cpu_time *time, bool recorded)
     }
 }
 
+void cpu_time_retarget(struct cpu_time *time)
+{
+    time->latest.count = 0;
+    vector_resize(&time->latest,
+                  time->target->kind == TARGET_ATTACHED ? time->target->pids.count : 1);
+    cpu_time_advance(time, false);
+}
+
 void cpu_time_stop(struct cpu_time *time, bool recorded)
 {
     cpu_time_advance(time, recorded);

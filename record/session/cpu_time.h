@@ -33,6 +33,8 @@ void cpu_time_deinit(struct cpu_time *time);
 
 /* Reads the accounts. `recorded` says whether the time since the last reading counts. */
 void cpu_time_advance(struct cpu_time *time, bool recorded);
+/* The target's pids or cgroup have changed. What their accounts hold by now does not count. */
+void cpu_time_retarget(struct cpu_time *time);
 /* The last advance. What runs while krecord finishes the file is no part of the recording. */
 void cpu_time_stop(struct cpu_time *time, bool recorded);
 /* Sets cpu_time_ns and user_time_ns. */

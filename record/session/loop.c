@@ -9,8 +9,6 @@
 #define FLUSH_NS (500 * NS_PER_MS)
 #define STATUS_NS NS_PER_S
 #define STATUS_COST_RATIO 200 /* with very many descriptors, reading them all must be rarer */
-/* A record is stamped a moment before it is written. Waiting this long keeps such ones in order. */
-#define SETTLE_NS (200 * NS_PER_US)
 /* After news of tasks, more of it wakes us no sooner than this, so a fork storm comes in batches.
  */
 #define TASK_REST_NS (2 * NS_PER_MS)
@@ -70,7 +68,7 @@ static void check_targets(struct session_loop *loop)
             session_note(session, "threads-missed", "new threads may be missing: %s",
                          error->message);
     }
-    if (hub_targets_gone(session->hub))
+    if (!session_follows(session) && hub_targets_gone(session->hub))
         session_end(session, END_TARGET_EXITED);
 }
 
@@ -78,6 +76,8 @@ static void write_status(struct session_loop *loop, uint64_t now_ns, uint64_t ti
 {
     const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     session_write_status(loop->session, time_ns);
+    if (loop->session->segments.archive)
+        watchers_observe_status(loop->session, &loop->session->status.record);
     const uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
     loop->next_status_ns = now_ns + MAX(STATUS_NS, cost_ns * STATUS_COST_RATIO);
 }
@@ -85,6 +85,8 @@ static void write_status(struct session_loop *loop, uint64_t now_ns, uint64_t ti
 /* The rest is kept for what is written at the end. */
 static uint64_t sample_limit_bytes(const struct session *session)
 {
+    if (session->segments.archive)
+        return UINT64_MAX;
     const uint64_t limit_bytes = session->options->naming.size_limit_bytes;
     return limit_bytes - MIN(limit_bytes / 8, LARGEST_RESERVE_BYTES);
 }
@@ -109,6 +111,18 @@ static void tick(struct session_loop *loop, uint64_t now_ns)
     }
 }
 
+static void tick_continuous(struct session_loop *loop, uint64_t now_ns)
+{
+    struct session *session = loop->session;
+    const uint64_t time_ns = session_time_ns(session, now_ns);
+    if (session_follows(session))
+        session_follow(session, now_ns);
+    if (session->delayed || session->ending)
+        return;
+    watchers_tick(session, time_ns);
+    segments_tick(session, session_time_ns(session, loop->end_ns));
+}
+
 static void run_once(struct session_loop *loop)
 {
     struct session *session = loop->session;
@@ -125,8 +139,11 @@ static void run_once(struct session_loop *loop)
     }
     if (hub_drain(session->hub, now_ns - SETTLE_NS))
         loop->task_rest_end_ns = now_ns + TASK_REST_NS;
-    if (now_ns >= loop->next_tick_ns)
+    if (now_ns >= loop->next_tick_ns) {
         tick(loop, now_ns);
+        if (session->segments.archive)
+            tick_continuous(loop, now_ns);
+    }
     if (writer_written_bytes(session->writer) >= sample_limit_bytes(session))
         session_end(session, END_SIZE_LIMIT);
 }

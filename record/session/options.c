@@ -158,10 +158,12 @@ void record_options_init(struct record_options *options,
     groups[1] = (struct option_group){"When", time_specs, options};
     groups[2] = (struct option_group){"Sampling", sampling_specs, options};
     groups[3] = (struct option_group){"The file", file_specs, options};
-    groups[4] = (struct option_group){"General", general_specs, options};
+    groups[4] =
+        (struct option_group){"For a long time", continuous_option_specs, &options->continuous};
+    groups[5] = (struct option_group){"General", general_specs, options};
 }
 
-struct error *record_options_validate(const struct record_options *options)
+struct error *record_options_validate(struct record_options *options)
 {
     const bool attaches = options->target.pids.count || options->target.name_patterns.count;
     const int others = attaches + (options->target.cgroup != NULL) + options->target.all_cpus;
@@ -183,5 +185,6 @@ struct error *record_options_validate(const struct record_options *options)
         return error_usage("-F and --interval both set the rate. Give one of them");
     if (options->delay_ns && options->start_unix_ns)
         return error_usage("--delay and --start-at both set the start. Give one of them");
-    return NULL;
+    options->naming.is_continuous = is_continuous(&options->continuous);
+    return continuous_options_validate(&options->continuous, options->output);
 }

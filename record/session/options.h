@@ -3,6 +3,7 @@
 
 #include "common/cli/options.h"
 #include "common/naming/namer.h"
+#include "record/continuous/options.h"
 #include "record/target/target.h"
 
 #include <time.h>
@@ -21,6 +22,7 @@ struct record_options {
 
     const char *output;
     struct naming_options naming; /* with --max-size */
+    struct continuous_options continuous;
 
     /* Zero where they were not given. */
     uint64_t duration_ns;
@@ -40,13 +42,13 @@ struct record_options {
     bool check;
 };
 
-#define RECORD_OPTION_GROUP_COUNT 5
+#define RECORD_OPTION_GROUP_COUNT 6
 
 /* Sets the defaults, and the groups that parse into the options. */
 void record_options_init(struct record_options *options,
                          struct option_group groups[RECORD_OPTION_GROUP_COUNT]);
-/* What cannot be seen from one option alone. */
-MUST_CHECK struct error *record_options_validate(const struct record_options *options);
+/* What cannot be seen from one option alone, and what follows from several. */
+MUST_CHECK struct error *record_options_validate(struct record_options *options);
 
 /* The next time after `now` that the local clock shows "HH:MM[:SS]"; a date may come first. */
 MUST_CHECK struct error *parse_time_of_day(const char *text, time_t now, time_t *when);

@@ -53,38 +53,6 @@ void session_write_header(struct session *session, uint64_t start_unix_ns)
     writer_add(session->writer, &header_schema, &header);
 }
 
-static uint64_t paused_ns_at(const struct session *session, uint64_t time_ns)
-{
-    return session->paused_ns +
-           (session->enabled ? 0 : time_ns - MIN(time_ns, session->paused_since_ns));
-}
-
-void session_write_status(struct session *session, uint64_t time_ns)
-{
-    const struct sampling *sampling = &session->sampling;
-    struct status_record status = {
-        .time_ns = time_ns,
-        .lost_samples = sampling->lost_count,
-        .shed_samples = sampling->shed_count,
-        .throttled_ns = sampling->throttled_ns,
-        .paused_ns = paused_ns_at(session, time_ns),
-        .recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID),
-    };
-    cpu_time_advance(&session->cpu_time, session->enabled);
-    cpu_time_report(&session->cpu_time, &status);
-    AUTO_VECTOR event_total_vector totals = {0};
-    sampling_read_totals(sampling, session->hub,
-                         session->target.cpu_site.whole_cpu ? NOT_MEASURED : status.cpu_time_ns,
-                         &totals);
-    status.totals.items = totals.items;
-    status.totals.count = totals.count;
-    writer_add(session->writer, &status_schema, &status);
-    if (!session->target.cpu_site.whole_cpu) /* whose counts have the idle cycles in them */
-        sample_time_update(&session->sample_time, sampling, &status);
-    if (session->ending && !session->target.cpu_site.whole_cpu)
-        sampling_note_short_threads(sampling, &status);
-}
-
 static bool is_talkative(const struct session *session)
 {
     return !session->options->quiet && !session->status_hidden;
@@ -92,7 +60,7 @@ static bool is_talkative(const struct session *session)
 
 void session_show_status(struct session *session, uint64_t time_ns)
 {
-    if (!is_talkative(session))
+    if (!is_talkative(session) || session->segments.archive) /* whose thread has lines to print */
         return;
     const uint64_t lost_count = session->sampling.lost_count;
     const uint64_t seconds = time_ns / NS_PER_S;
@@ -158,15 +126,18 @@ void session_print_last_line(struct session *session, uint64_t time_ns)
 {
     if (session->options->quiet)
         return;
+    const bool has_segments = session->segments.archive;
     const bool simulated = session->shown_target.forgoes_samples;
     AUTO_BUFFER struct buffer text = {0};
     if (simulated)
         buffer_printf(&text, "simulated for %s", format_duration(time_ns).text);
     else
-        append_samples(&text, &session->sampling, time_ns - paused_ns_at(session, time_ns));
+        append_samples(&text, &session->sampling, time_ns - session->status.record.paused_ns);
     buffer_printf(&text, "; wrote %s to %s",
-                  format_size(writer_written_bytes(session->writer)).text,
-                  session->output.description);
+                  format_size(has_segments ? session->segments.written_bytes
+                                           : writer_written_bytes(session->writer))
+                      .text,
+                  has_segments ? session->options->output : session->output.description);
     append_next_command(&text, simulated ? " branches" : "", session->options->output);
     message("%s", buffer_string(&text));
 }

@@ -47,6 +47,8 @@ static struct error *plan(struct session *session)
                      " child process%s that %s already running. Add --children to record %s too",
                      omitted, omitted == 1 ? "" : "es", omitted == 1 ? "was" : "were",
                      omitted == 1 ? "it" : "them");
+    if (session_follows(session))
+        target_describe_by_name(&session->target, &options->target);
     TRY(sampling_plan(&session->sampling, session, options));
     session->shown_target =
         (struct session_target){.kind = session->target.kind,
@@ -57,7 +59,8 @@ static struct error *plan(struct session *session)
                                 .cpus = session->target.chosen_cpus ?: &session->target.online_cpus,
                                 .some_cpus_only = session->target.chosen_cpus != NULL,
                                 .reads_runtimes = options->runtimes == RUNTIMES_ALL,
-                                .starts_paused = options->paused};
+                                .starts_paused = options->paused,
+                                .watches_waits = options->continuous.triggers[TRIGGER_WAIT].text};
     VECTOR_EACH (pid, &session->target.pids)
         vector_push(&session->shown_target.pids, *pid);
     if (session->target.kind == TARGET_ATTACHED)
@@ -67,6 +70,9 @@ static struct error *plan(struct session *session)
     TRY(collectors_create(session->collectors, session));
     if (session->shown_target.forgoes_samples && options->events.count)
         return error_usage("-e would sample the simulator, not the command. Leave it out");
+    if (session->shown_target.forgoes_samples && is_continuous(&options->continuous))
+        return error_usage(
+            "a simulator gives its counts only as it ends. Leave out --rotate and --keep");
     return options->target.command.count
                ? launch_check(&session->launch, options->target.command.items[0])
                : NULL;
@@ -83,8 +89,10 @@ static size_t estimate_descriptors(const struct target *target)
 }
 
 /* Opening a named pipe waits for its reader, and Ctrl-C must be able to end that. */
-static struct error *open_output(struct session *session)
+static struct error *open_output(struct session *session, uint64_t start_unix_ns)
 {
+    if (is_continuous(&session->options->continuous))
+        return segments_open(session, start_unix_ns);
     sigset_t blocked;
     sigprocmask(SIG_SETMASK, &session->own.original_mask, &blocked);
     struct error *error = output_file_open(&session->output, session->options->output);
@@ -108,7 +116,8 @@ static void size_stack_copies(struct session *session, size_t descriptor_count)
 static struct error *open_file(struct session *session)
 {
     const struct record_options *options = session->options;
-    TRY(open_output(session));
+    const uint64_t start_unix_ns = clock_read_ns(CLOCK_REALTIME) + delay_ns_of(options);
+    TRY(open_output(session, start_unix_ns));
     const size_t descriptor_count = estimate_descriptors(&session->target);
     own_process_reserve_descriptors(&session->own, descriptor_count);
     const bool launches = session->target.kind == TARGET_LAUNCHED;
@@ -122,10 +131,14 @@ static struct error *open_file(struct session *session)
                                          .clock_offset_ns = own_process_clock_offset_ns()},
                    &session->hub));
     size_stack_copies(session, descriptor_count);
+    const struct series_file *first = session->segments.archive ? &session->segments.file : NULL;
     session->builder =
-        builder_create(session->output.fd, session->output.description, &session->options->naming);
+        builder_create(first ? first->output.fd : session->output.fd,
+                       first ? first->path : session->output.description, &options->naming);
+    if (first)
+        builder_keep_history(session->builder);
     session->writer = builder_writer(session->builder);
-    session_write_header(session, clock_read_ns(CLOCK_REALTIME) + delay_ns_of(options));
+    session_write_header(session, start_unix_ns);
     return NULL;
 }
 
@@ -177,6 +190,8 @@ static struct error *open_events(struct session *session)
         TRY(sampling_open(&session->sampling));
     }
     TRY(collectors_start(session->collectors));
+    if (session->segments.archive)
+        TRY(watchers_start(session));
     if (session->target.kind == TARGET_ATTACHED)
         TRY(attachment_open(&session->attachment, session->hub));
     scan_processes(session); /* for what changed before the kernel began to tell us */
@@ -290,14 +305,27 @@ static void secure_output(struct session *session)
         message("%s", remark);
 }
 
-static void complete_file(struct session *session)
+static struct end_record describe_end(struct session *session)
 {
-    builder_finish_names(session->builder);
     if (session->end_reason == END_SIGNAL)
         await_command(session, SIGNAL_GRACE_NS);
     const struct launch *launch = &session->launch;
-    const struct end_record end = {session->end_reason,
-                                   launch->ended ? (uint64_t)launch->exit_status : NOT_MEASURED};
+    return (struct end_record){session->end_reason,
+                               launch->ended ? (uint64_t)launch->exit_status : NOT_MEASURED};
+}
+
+static void complete_segments(struct session *session, uint64_t time_ns)
+{
+    struct error *error = segments_finish(session, time_ns, describe_end(session));
+    session->output_is_lost = error != NULL;
+    if (error)
+        session_fail(session, error);
+}
+
+static void complete_file(struct session *session)
+{
+    builder_finish_names(session->builder);
+    const struct end_record end = describe_end(session);
     session_write(session);
     struct error *error = builder_end_segment(session->builder, &end);
     if (error)
@@ -371,8 +399,16 @@ static void record(struct session *session)
     const uint64_t time_ns = stop_events(session);
     if (!simulated)
         terminate_if_due(session);
-    complete_file(session);
+    if (session->segments.archive)
+        complete_segments(session, time_ns);
+    else
+        complete_file(session);
     report_ending(session, time_ns);
+    if (!session->segments.archive && !session->failure) {
+        struct hook hook = {session->options->continuous.on_file, HOOK_PATIENCE_NS};
+        hook_add(&hook, session->options->output);
+        hook_finish(&hook);
+    }
 }
 
 static int abandon(struct session *session, const struct error *error)
@@ -380,6 +416,8 @@ static int abandon(struct session *session, const struct error *error)
     message("%s", error->message);
     launch_cancel(&session->launch);
     output_file_withdraw(&session->output);
+    if (session->segments.archive)
+        output_file_withdraw(&session->segments.file.output);
     if (session->hub)
         hub_close_events(session->hub);
     return session->launch.ended ? session->launch.exit_status : EXIT_RECORDER_FAILED;
@@ -393,6 +431,7 @@ static void release_resources(struct session *session)
     roster_destroy(session->roster);
     tracker_destroy(session->tracker);
     builder_destroy(session->builder);
+    segments_deinit(&session->segments);
     live_code_destroy(session->live_code);
     error_destroy(output_file_close(&session->output));
     cpu_time_deinit(&session->cpu_time);
@@ -403,8 +442,12 @@ static void release_resources(struct session *session)
     vector_deinit(&session->leaf_only);
     vector_deinit(&session->watches);
     vector_deinit(&session->sample_watches);
+    VECTOR_EACH (note, &session->notes)
+        free((void *)note->message);
     vector_deinit(&session->notes);
-    interner_deinit(&session->note_texts);
+    interner_deinit(&session->note_codes);
+    vector_deinit(&session->status.totals);
+    vector_deinit(&session->status_before_segment.totals);
 }
 
 int recording_run(const struct record_options *options, collector_list *collectors)

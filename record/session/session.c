@@ -65,17 +65,29 @@ void session_hide_status(struct session *session)
 
 void session_note(struct session *session, const char *code, const char *format, ...)
 {
-    code = interner_string(&session->note_texts, code);
+    const size_t told_count = session->note_codes.keys.count;
+    code = interner_string(&session->note_codes, code);
     VECTOR_EACH (note, &session->notes)
         if (note->code == code)
             return;
     va_list arguments;
     va_start(arguments, format);
-    const char *text = arena_vformat(&session->note_texts.arena, format, arguments);
+    const char *text = string_vformat(format, arguments);
     va_end(arguments);
     vector_push(&session->notes, (struct note_record){code, text});
+    if (!session->live)
+        session->lasting_note_count = session->notes.count;
+    if (session->note_codes.keys.count == told_count)
+        return;
     status_line_clear(&session->status_line);
     message("%s", text);
+}
+
+void session_restart_notes(struct session *session)
+{
+    while (session->notes.count > session->lasting_note_count)
+        free((void *)session->notes.items[--session->notes.count].message);
+    session->written_note_count = 0;
 }
 
 static void list_thread(void *context, uint32_t pid, uint32_t tid)
@@ -190,7 +202,7 @@ void session_forgo_samples(struct session *session)
 
 void session_tell_wait(struct session *session, uint64_t wait_ns)
 {
-    session->longest_wait_ns = MAX(session->longest_wait_ns, wait_ns);
+    session->watchers.longest_wait_ns = MAX(session->watchers.longest_wait_ns, wait_ns);
 }
 
 void session_watch(struct session *session, int fd, void (*readable)(void *context), void *context)
@@ -254,7 +266,9 @@ void session_write(struct session *session)
         writer_add(session->writer, &note_schema,
                    &session->notes.items[session->written_note_count++]);
     struct error *error = writer_flush(session->writer);
-    if (error)
+    if (session->segments.archive)
+        segments_note_write(session, error);
+    else if (error)
         session_fail(session, error);
 }
 

@@ -40,6 +40,8 @@ void session_handle_signals(struct session *session)
         if (signal.number == SIGUSR2) {
             session_set_paused(session, !session->paused);
             session_inform(session, session->paused ? "paused" : "resumed");
+        } else if (signal.number == SIGUSR1) {
+            triggers_request(&session->segments.triggers, "SIGUSR1");
         } else if (asks_to_end(signal.number)) {
             session->interrupted_by_terminal |= signal.from_terminal;
             session_end(session, END_SIGNAL);

@@ -118,7 +118,7 @@ struct error *attachment_open(struct attachment *attachment, struct hub *hub)
 {
     size_t opened_count = 0;
     for (uint32_t number = 0; number < ROUND_LIMIT; number++) {
-        struct attach_round round = {.newborn = number > 0};
+        struct attach_round round = {.newborn = number > 0 || attachment->may_have_events};
         TRY(run_round(attachment, hub, &round));
         opened_count += round.opened_count;
         if (!round.found_count)

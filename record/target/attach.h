@@ -12,6 +12,7 @@ struct attachment {
     u32_vector pids;         /* those asked for, and the children that they had meanwhile */
     struct id_map processes; /* all that were seen, to their role */
     struct id_map threads;   /* those that were visited */
+    bool may_have_events;    /* any of them, from a parent that is recorded */
 };
 
 /* `everyone` has the processes that there were, so that the children of later on can be told apart.

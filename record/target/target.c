@@ -14,6 +14,7 @@
 #include <linux/magic.h>
 #include <regex.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -259,4 +260,59 @@ void target_deinit(struct target *target)
     vector_deinit(&target->online_cpus);
     if (target->cpu_site.in_cgroup)
         close(target->cpu_site.cgroup_fd);
+}
+
+char *target_label(const struct target *target, const struct target_options *options)
+{
+    struct process_stat stat;
+    if (options->command.count)
+        return string_copy(path_basename(options->command.items[0]));
+    if (options->name_patterns.count)
+        return string_copy(options->name_patterns.items[0]);
+    if (target->pids.count && process_read_stat(target->pids.items[0], &stat))
+        return string_copy(stat.name);
+    AUTO_FREE char *path = string_copy(options->cgroup ?: "system");
+    while (string_ends_with(path, "/"))
+        path[strlen(path) - 1] = '\0';
+    return string_copy(path_basename(path));
+}
+
+void target_describe_by_name(struct target *target, const struct target_options *options)
+{
+    if (!options->name_patterns.count)
+        return;
+    AUTO_BUFFER struct buffer text = {0};
+    VECTOR_EACH (pattern, &options->name_patterns)
+        buffer_printf(&text, "%s '%s'", text.size ? " or" : "processes named", *pattern);
+    VECTOR_EACH (pid, &options->pids)
+        buffer_printf(&text, ", pid %" PRIu32, *pid);
+    free(target->description);
+    target->description = buffer_take_string(&text);
+}
+
+void target_find_named(const struct target_options *options, u32_vector *pids)
+{
+    VECTOR_EACH (pattern, &options->name_patterns)
+        error_destroy(find_by_name(*pattern, pids));
+}
+
+bool target_may_record(uint32_t pid)
+{
+    AUTO_ERROR struct error *error = try_process(pid);
+    return !error;
+}
+
+bool target_reopen_cgroup(struct target *target, const char *name)
+{
+    struct event_site site = target->cpu_site;
+    AUTO_ERROR struct error *error = open_cgroup(&site, name);
+    if (error)
+        return false;
+    struct stat old, new;
+    const bool is_new = fstat(target->cpu_site.cgroup_fd, &old) == 0 &&
+                        fstat(site.cgroup_fd, &new) == 0 && old.st_ino != new.st_ino;
+    close(is_new ? target->cpu_site.cgroup_fd : site.cgroup_fd);
+    if (is_new)
+        target->cpu_site = site;
+    return is_new;
 }

@@ -31,4 +31,15 @@ MUST_CHECK struct error *target_resolve(struct target *target,
                                         const struct target_options *options);
 void target_deinit(struct target *target);
 
+/* For the caller to free. A word for it that stays the same from one run to the next. */
+char *target_label(const struct target *target, const struct target_options *options);
+
+/* The rest is for following a resolved target. This takes the pids out of its description. */
+void target_describe_by_name(struct target *target, const struct target_options *options);
+/* Appends the processes that match now, some perhaps twice. */
+void target_find_named(const struct target_options *options, u32_vector *pids);
+bool target_may_record(uint32_t pid);
+/* True if the name now leads to another cgroup, which has then become the target's. */
+bool target_reopen_cgroup(struct target *target, const char *name);
+
 MUST_CHECK struct error *read_online_cpus(u32_vector *cpus);

@@ -123,7 +123,8 @@ static const char *const scopes[] = {"all", "user", "kernel"};
 static const char *const call_graphs[] = {"dwarf", "fp", "none"};
 static const char *const embeds[] = {"names", "lines", "code", "all"};
 static const char *const module_kinds[] = {"unknown", "elf", "kernel", "vdso", "jit", "symbolic"};
-static const char *const endings[] = {"target-exited", "duration", "signal", "size-limit", "error"};
+static const char *const endings[] = {"target-exited", "duration", "signal",   "size-limit",
+                                      "error",         "rotated",  "triggered"};
 
 /* A newer recorder may know more of them. */
 #define WORD(words, index) ((index) < ARRAY_COUNT(words) ? (words)[index] : NULL)

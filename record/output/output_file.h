@@ -26,6 +26,8 @@ struct output_file {
 MUST_CHECK struct error *output_file_open(struct output_file *output, const char *path);
 /* Gives it its name. A regular file of that name becomes NAME.old. */
 MUST_CHECK struct error *output_file_commit(struct output_file *output);
+/* After that: gives it another name in its directory. */
+MUST_CHECK struct error *output_file_rename(struct output_file *output, const char *name);
 /* Removes it, and puts back the file that it replaced. */
 void output_file_withdraw(struct output_file *output);
 /* Drops what a failed write left after that many bytes. */

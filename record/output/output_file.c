@@ -1,4 +1,4 @@
-#include "record/session/output_file.h"
+#include "record/output/output_file.h"
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
@@ -156,6 +156,15 @@ struct error *output_file_commit(struct output_file *output)
     if (renameat(directory, output->temporary_name, directory, output->name) != 0)
         return cannot_write(output, errno);
     free(TAKE(output->temporary_name));
+    return NULL;
+}
+
+struct error *output_file_rename(struct output_file *output, const char *name)
+{
+    if (renameat(output->directory_fd, output->name, output->directory_fd, name) != 0)
+        return error_system(errno, "cannot rename %s", output->description);
+    free(output->name);
+    output->name = string_copy(name);
     return NULL;
 }
 

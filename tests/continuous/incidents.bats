@@ -1,0 +1,166 @@
+# Long recordings through what befalls them: triggers, restarts, kills, full disks and bad hooks.
+# shellcheck disable=SC2154,SC2016
+
+load ../e2e/lib/continuous
+
+@test "a wait that outlasts a file is in each, with its lock and stack: BPF" {
+    need_bpf
+    assert_wait_is_split --locks=trace
+}
+
+@test "a wait that outlasts a file is in each, with its lock and stack: tracepoints" {
+    need_lock_tracing
+    KPROF_NO_BPF=1 assert_wait_is_split --locks=trace
+}
+
+@test "the flight recorder forgets what is older than --keep" {
+    krecord -q --keep 100ms "${QUICK[@]}" sh -c './split 50; sleep 1.3; ./service churn 1 & sleep 0.1; kill $!'
+    assert_lacks "$(kreport folded)" ";hot"
+    assert_between "$(query .recording.duration_ns info)" 0.1e9 1.3e9
+    assert_equal "$(info 'inputs[-1].ended')" target-exited
+}
+
+@test "cpu, rss and wait trigger on their conditions" {
+    run -0 krecord --keep 1m -o d/ --trigger 'cpu>900%' --trigger 'rss>1G' --trigger 'wait>300ms' \
+        --locks=exact "${QUICK[@]}" sh -c './service blocked 350; sleep 0.4'
+    assert_equal "$(grep triggered <<<"$output")" "krecord: triggered by wait>300ms"
+    start_service
+    start_attached krecord -p "$target" --keep 1m -o e/ --trigger 'rss>32M' "${QUICK[@]}"
+    local watching_memory=$recorder
+    mv log rss-log
+    start_attached krecord -p "$target" --keep 1m -o f/ --trigger 'cpu>5%' "${QUICK[@]}"
+    touch grow burn
+    wait_until has_files 1 e
+    wait_until has_files 1 f
+    assert_contains "$(note triggered -i e)" 'rss>32M'
+    assert_contains "$(note triggered -i f)" 'cpu>5%'
+    kill -0 "$watching_memory" "$recorder"
+}
+
+@test "--name follows a service across a restart, which --trigger exit marks" {
+    cp service "s$$"
+    start_service "s$$"
+    start_attached krecord --name "^s$$\$" --rotate 1h --trigger exit -o d "${QUICK[@]}"
+    kill "$target"
+    wait_until has_files 1 d
+    start_service "s$$"
+    wait_until grep -q "following pid $target" log
+    touch burn
+    wait_until has_served 100 -i d --pid "$target"
+    stop_recorder
+    assert_contains "$(note triggered -i d)" exit
+}
+
+@test "a kill leaves the file that was being written, with its names" {
+    start_service
+    start_attached krecord -p "$target" --rotate 1h -o d "${QUICK[@]}"
+    touch burn
+    wait_until has_served 100 -i d
+    kill -KILL "$recorder"
+    assert_exits "$recorder" 137
+    has_served 100 -i d/*.part
+}
+
+@test "a write that fails, or an --on-file that does, is reported and outlived" {
+    start_service
+    start_attached krecord -p "$target" --rotate 200ms -o d --on-file false "${QUICK[@]}"
+    wait_until grep -q 'false failed for d/.* with status 1' log
+    local first=(d/*.data)
+    mv d moved
+    touch d
+    wait_until grep -q 'Nothing is recorded until' log
+    rm d
+    wait_until has_files 1 d 2>/dev/null
+    stop_recorder
+    assert_contains "$(note recording-resumed -i d)" "Not a directory"
+    assert_equal "$(query .recording.complete -i "moved/${first[0]#d/}")" true
+}
+
+@test "a full disk costs no finished file, and recording resumes when there is room" {
+    unshare --mount true 2>/dev/null || skip "cannot make a mount namespace"
+    start_service
+    mkdir disk
+    start_attached unshare --mount sh -c 'mount -t tmpfs -o size=1M none disk && exec "$@"' - \
+        krecord -p "$target" --rotate 200ms -o disk "${QUICK[@]}"
+    local disk=/proc/$recorder/root$PWD/disk
+    wait_until has_files 1 "$disk"
+    local first=("$disk"/*.data)
+    run ! cp /dev/zero "$disk/.filler"
+    wait_until grep -q 'No space left on device. Nothing is recorded' log
+    rm "$disk/.filler"
+    wait_until grep -q 'recording resumed' log
+    touch burn
+    wait_until has_served 100 -i "$disk"
+    assert_equal "$(info recording.complete -i "${first[0]}")" true
+    assert_equal "$(grep -c 'Nothing is recorded' log)" 1
+    stop_recorder
+}
+
+@test "an --on-file that hangs holds nothing up, and --keep spares the files that it has not had" {
+    printf '%s\n' '#!/bin/sh' 'echo "$1" >>seen' 'until [ -e release ]; do sleep 0.05; done' >hook
+    chmod +x hook
+    start_service
+    start_attached krecord -p "$target" --rotate 200ms --keep 100ms -o d --on-file ./hook "${QUICK[@]}"
+    wait_until has_files 9 d
+    assert_equal "$(wc -l <seen)" 1
+    local first
+    first=$(<seen)
+    [[ -e $first ]]
+    touch release
+    wait_until test ! -e "$first"
+    stop_recorder
+    assert_equal "$(<seen)" "$(sed -nE 's/^krecord: finished (.*) \(.*/\1/p' log)"
+}
+
+@test "a deleted program does not keep its room on the disk" {
+    cp split old
+    start_attached krecord --rotate 100ms -o d "${QUICK[@]}" sh -c 'echo krecord: recording >&2; ./old 20; touch ran; exec ./service idle'
+    wait_until test -e ran
+    grep -q '/old$' "/proc/$recorder/maps"
+    rm old
+    wait_until sh -c "! grep -q /old /proc/$recorder/maps"
+    background_pids+=("$(pgrep -P "$recorder" -x service)")
+    stop_recorder
+}
+
+# enter_cgroup: makes $cgroup, and starts the service in it.
+enter_cgroup() {
+    mkdir "$cgroup"
+    start_service
+    echo "$target" >"$cgroup/cgroup.procs"
+}
+
+leave_cgroup() {
+    kill "$target"
+    assert_exits "$target" 143
+    wait_until rmdir "$cgroup"
+}
+
+teardown() {
+    stop_background
+    [[ ! -d ${cgroup:-} ]] || wait_until rmdir "$cgroup"
+    finish_test
+}
+
+@test "--cgroup follows a service whose cgroup is made anew" {
+    need_root
+    local root
+    root=$(awk '$3 == "cgroup" && $4 ~ /perf_event/ { print $2; exit }' /proc/mounts)
+    [[ $root ]] || root=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
+    [[ $root && -w $root ]] && grep -q ^perf_event /proc/cgroups || skip "cannot make a cgroup for perf events"
+    cgroup=$root/kprof-test-$$
+    enter_cgroup
+    start_attached krecord --cgroup "$cgroup" --rotate 1h --trigger exit --locks -o d "${QUICK[@]}"
+    sleep 0.3
+    leave_cgroup
+    wait_until has_files 1 d
+    enter_cgroup
+    wait_until grep -q following log
+    touch burn stall
+    wait_until has_served 200 -i d --pid "$target"
+    wait_until test ! -e stall
+    sleep 0.5
+    stop_recorder
+    assert_between "$(query '.rows[] | select(.lock == "ledger_lock").wait_ns' locks -i d)" 0.3e9 10e9
+    assert_between "$(query .cpu_time_ns -i d)" 0.25e9 1e9
+}
