@@ -57,16 +57,19 @@ perf_counts_slots() {
     local cpu
     cpu=$(awk -F '\t*: ' '$1 ~ /^(vendor_id|cpu family|model|CPU implementer|CPU part)$/ { printf "%s ", $2 }
         !NF { exit }' /proc/cpuinfo)
-    case $cpu in
-    'GenuineIntel 6 '@(78|85|94|142|158|165|166)' ') perf_counts r19c ;;
-    GenuineIntel*) compgen -G '/sys/bus/event_source/devices/cpu*/events/topdown-fe-bound' >/dev/null ;;
-    'AuthenticAMD 25 '@(1[6-9]|2?|3[01]|9[6-9]|1??)' ' | 'AuthenticAMD 26 '@(?|[1-3]?|4[0-7]|6[4-9]|7?|9[6-9]|1[01]?|12[0-7])' ')
+    local skylake='^GenuineIntel 6 (78|85|94|142|158|165|166) $'
+    local zen='^AuthenticAMD (25 (1[6-9]|2.|3[01]|9[6-9]|1..)|26 ([1-3]?.|4[0-7]|6[4-9]|7.|9[6-9]|1[01].|12[0-7])) $'
+    if [[ $cpu =~ $skylake ]]; then
+        perf_counts r19c
+    elif [[ $cpu =~ $zen ]]; then
         perf_counts r1000001a0
-        ;;
-    '0x48 0xd01 ') perf_counts r2014 ;;
-    0x*) perf_counts r3d && perf_counts r3a ;;
-    *) false ;;
-    esac
+    elif [[ $cpu == '0x48 0xd01 ' ]]; then
+        perf_counts r2014
+    elif [[ $cpu == 0x* ]]; then
+        perf_counts r3d && perf_counts r3a
+    else
+        compgen -G '/sys/bus/event_source/devices/cpu*/events/topdown-fe-bound' >/dev/null
+    fi
 }
 
 need_slot_counters() {
