@@ -28,6 +28,7 @@ enum {
 #define NOTE_BRANCH_ENTRIES                                               \
     "branch-entries" /* there are no counters, and each entry counts once \
                       */
+#define NOTE_BRANCHES_LOST "branch-samples-lost"
 #define NOTE_SIMULATION_INCOMPLETE "simulation-incomplete"
 
 /* One kind of core. */
@@ -73,13 +74,16 @@ struct counts_record {
     LIST(struct count_row) rows;
 };
 
-/* From the least exact to the most, but for the simulation, which is not the CPU at all. */
+/* The first four run from the least exact to the most. The last two sample whole operations. */
 enum branch_source {
     BRANCH_SOURCE_COUNTS, /* totals without addresses */
     BRANCH_SOURCE_SKID,
     BRANCH_SOURCE_PRECISE,
     BRANCH_SOURCE_STACK,
     BRANCH_SOURCE_SIMULATED,
+    BRANCH_SOURCE_SPE,
+    BRANCH_SOURCE_IBS,
+    BRANCH_SOURCE_COUNT
 };
 
 enum branch_kind {

@@ -220,6 +220,17 @@ bool parse_task_change(const struct ring_record *record, struct task_change *cha
     return !cursor.failed;
 }
 
+bool parse_trace_chunk(const struct ring_record *record, struct trace_chunk *chunk)
+{
+    struct cursor cursor = cursor_over(record->body);
+    chunk->offset = cursor_u64(&cursor);
+    chunk->size = cursor_u64(&cursor);
+    const uint64_t flags = cursor_u64(&cursor);
+    chunk->was_cut = flags & PERF_AUX_FLAG_TRUNCATED;
+    chunk->collided = flags & PERF_AUX_FLAG_COLLISION;
+    return !cursor.failed;
+}
+
 bool parse_lost(const struct ring_record *record, uint64_t *count)
 {
     struct cursor cursor = cursor_over(record->body);

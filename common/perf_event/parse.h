@@ -64,6 +64,13 @@ struct task_change { /* a fork or an exit */
     uint32_t pid, parent_pid, tid, parent_tid;
 };
 
+/* A stretch of the AUX area that the hardware has filled. */
+struct trace_chunk {
+    uint64_t offset, size;
+    bool was_cut;  /* the area was full, and the kernel has switched the event off */
+    bool collided; /* operations were due while another was being followed */
+};
+
 /* Each is false if the bytes are malformed. The results point into them. */
 bool parse_record_of(struct bytes bytes, const struct perf_event_attr *attr,
                      struct ring_record *record);
@@ -76,6 +83,7 @@ bool parse_sample(const struct ring_record *record, const struct perf_event_attr
 bool parse_mapping(const struct ring_record *record, struct mapping_event *mapping);
 bool parse_name_change(const struct ring_record *record, struct name_change *change);
 bool parse_task_change(const struct ring_record *record, struct task_change *change);
+bool parse_trace_chunk(const struct ring_record *record, struct trace_chunk *chunk);
 bool parse_lost(const struct ring_record *record, uint64_t *count); /* records or samples */
 
 struct counter_times {

@@ -17,6 +17,10 @@ static const struct {
                                  "These figures are simulated by valgrind, whose predictor is far "
                                  "simpler than a CPU's: branches on random data miss on both, but "
                                  "a CPU learns long patterns that this model does not."},
+    [BRANCH_SOURCE_SPE] = {"spe", "Estimated from Arm SPE, which names the branch itself, taken or "
+                                  "not. Most cores count returns as indirect, and calls as jumps."},
+    [BRANCH_SOURCE_IBS] = {"ibs", "Estimated from AMD IBS, which names the branch itself, or the "
+                                  "comparison fused with it. Of the kinds it tells only returns."},
 };
 
 const char *branch_source_name(enum branch_source source)

@@ -28,7 +28,7 @@ double branch_tally_pct(struct branch_tally tally, enum branch_source source)
 static void note_source(void *context, UNUSED const struct input *input, const void *record)
 {
     const enum branch_source source = ((const struct branch_source_record *)record)->source;
-    if (source <= BRANCH_SOURCE_SIMULATED)
+    if (source < BRANCH_SOURCE_COUNT)
         *(uint32_t *)context |= UINT32_C(1) << source;
 }
 

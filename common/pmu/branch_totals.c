@@ -61,7 +61,8 @@ static void add_tally(struct branch_count *count, struct branch_tally tally)
 {
     if (count->mispredicted == NOT_MEASURED)
         *count = (struct branch_count){0};
-    count->executed += tally.executed;
+    count->executed = sum_measured(
+        count->executed, tally.mispredicted && !tally.executed ? NOT_MEASURED : tally.executed);
     count->mispredicted += tally.mispredicted;
 }
 
@@ -75,12 +76,17 @@ struct error *branch_totals_load(struct branch_totals *totals, const struct quer
 
     const bool simulated = sites->source == BRANCH_SOURCE_SIMULATED;
     const bool narrowed = filters_stacks(query) || filters_threads(query);
-    const bool uncounted = simulated || profile_note(query->profile, NOTE_BRANCH_ENTRIES);
+    const bool are_entries = profile_note(query->profile, NOTE_BRANCH_ENTRIES);
+    /* Sampled operations are a fair share of all, so they can stand in for counters. */
+    const bool from_sites =
+        simulated || (sites->source > BRANCH_SOURCE_SIMULATED && !are_entries &&
+                      !profile_has_records(query->profile, RECORD_COUNTER_TOTALS));
+    const bool uncounted = from_sites || are_entries;
     struct error *error = uncounted || narrowed ? NULL : load_from_counters(totals, query);
     if (simulated && !narrowed)
         totals->instructions = sites->instructions;
     VECTOR_EACH (site, &sites->sites) {
-        if (simulated)
+        if (from_sites)
             add_tally(&totals->all, site->tally);
         if (totals->kinds_from_sites && site->kind != BRANCH_UNKNOWN)
             add_tally(&totals->of_kind[site->kind], site->tally);

@@ -17,9 +17,9 @@ struct branch_totals {
 };
 
 /*
- * From the counters, scaled to the whole time; or from the sites of a simulation. Counters know
- * nothing of threads or functions, so those filters leave them not measured. An ERROR_NO_DATA says
- * why the counters cannot be believed. `sites` may be empty, but has the source.
+ * From the counters, scaled to the whole time; or else from sites that are a fair share. Counters
+ * know nothing of threads or functions, so those filters leave them not measured. An ERROR_NO_DATA
+ * says why the counters cannot be believed. `sites` may be empty, but has the source.
  */
 MUST_CHECK struct error *branch_totals_load(struct branch_totals *totals, const struct query *query,
                                             const struct branch_sites *sites);

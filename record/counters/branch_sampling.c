@@ -21,7 +21,7 @@ struct branch_sampling {
     enum branch_source source;
     VECTOR(struct set_reader) sets; /* one for each kind of core */
     struct site_table sites;
-    uint64_t lost_count, throttled_ns;
+    struct branch_losses losses;
     const struct raw_stack *sampled; /* while its branch stack is decoded */
 };
 
@@ -101,12 +101,12 @@ static void on_sample(void *context, size_t member, const struct perf_sample *sa
 
 static void count_lost(void *context, UNUSED uint64_t time_ns, uint64_t count)
 {
-    ((struct branch_sampling *)context)->lost_count += count;
+    ((struct branch_sampling *)context)->losses.lost_count += count;
 }
 
 static void count_throttle(void *context, uint64_t duration_ns)
 {
-    ((struct branch_sampling *)context)->throttled_ns += duration_ns;
+    ((struct branch_sampling *)context)->losses.throttled_ns += duration_ns;
 }
 
 static struct error *open_on_pmu(struct branch_sampling *sampling, const struct pmu_plan *plan)
@@ -187,18 +187,23 @@ void branch_sampling_write_interval(struct branch_sampling *sampling, uint64_t f
     site_table_write(&sampling->sites, session_writer(sampling->session), record);
 }
 
-void branch_sampling_note_losses(struct branch_sampling *sampling)
+void branch_losses_note(struct branch_losses *losses, struct session *session)
 {
-    if (sampling->lost_count)
+    if (losses->lost_count)
         session_note(
-            sampling->session, "branch-samples-lost",
+            session, NOTE_BRANCHES_LOST,
             "the kernel dropped %s records from the rings of the branch samples, so counts "
             "by function and by branch may be low. Record with a lower -F",
-            format_count(sampling->lost_count).text);
-    if (sampling->throttled_ns)
-        session_note(sampling->session, "branch-samples-throttled",
+            format_count(losses->lost_count).text);
+    if (losses->throttled_ns)
+        session_note(session, "branch-samples-throttled",
                      "the kernel paused branch sampling for %s, so counts by function and by "
                      "branch may be low. Record with a lower -F",
-                     format_duration(sampling->throttled_ns).text);
-    sampling->lost_count = sampling->throttled_ns = 0;
+                     format_duration(losses->throttled_ns).text);
+    losses->lost_count = losses->throttled_ns = 0;
+}
+
+void branch_sampling_note_losses(struct branch_sampling *sampling)
+{
+    branch_losses_note(&sampling->losses, sampling->session);
 }

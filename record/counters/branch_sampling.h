@@ -13,6 +13,12 @@ size_t branch_source_events(const struct pmu_plan *plan, enum branch_source sour
 enum branch_source branch_source_choose(const struct pmu_plan *plans, size_t plan_count,
                                         group_test *accepts);
 
+struct branch_losses {
+    uint64_t lost_count, throttled_ns;
+};
+/* And forgets them. */
+void branch_losses_note(struct branch_losses *losses, struct session *session);
+
 struct branch_sampling;
 
 /* After an error nothing is sampled, and *sampling is NULL. */

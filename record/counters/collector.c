@@ -5,6 +5,7 @@
 #include "record/counters/branch_sampling.h"
 #include "record/counters/counting.h"
 #include "record/counters/hardware.h"
+#include "record/counters/operation_sampling.h"
 #include "record/counters/simulation.h"
 
 /* Intervals grow with the recording, so that short runs have detail and long ones stay small. */
@@ -27,8 +28,9 @@ struct counters {
     struct counter_options options;
     struct hardware hardware;
     struct error *no_hardware;
-    struct counting *counting; /* these three may each be NULL */
+    struct counting *counting; /* these four may each be NULL */
     struct branch_sampling *sampling;
+    struct operation_sampling *operations;
     struct simulation *simulation;
     uint64_t written_to_ns;
 };
@@ -77,6 +79,7 @@ static void counters_destroy(void *state)
     struct counters *counters = state;
     simulation_destroy(counters->simulation);
     branch_sampling_destroy(counters->sampling);
+    operation_sampling_destroy(counters->operations);
     counting_destroy(counters->counting);
     hardware_deinit(&counters->hardware);
     error_destroy(counters->no_hardware);
@@ -95,6 +98,24 @@ static void note_no_branches(struct session *session, const char *cause)
 {
     session_note(session, NOTE_NO_BRANCHES, "branches are not recorded: %s. " SIMULATION_REMEDY,
                  cause);
+}
+
+/* False if the core's own counters do as well, or must. */
+static bool start_operation_sampling(struct counters *counters)
+{
+    const struct hardware *hardware = &counters->hardware;
+    const enum branch_source source = hardware_operation_source(hardware);
+    if (source == BRANCH_SOURCE_COUNTS)
+        return false;
+    AUTO_ERROR struct error *error =
+        operation_sampling_start(counters->session, &hardware->machine, &counters->operations);
+    if (error)
+        session_note(counters->session, "branches-inexact",
+                     "mispredicts are not located exactly: %s", error->message);
+    else
+        session_add_lasting(counters->session, &branch_source_schema,
+                            &(struct branch_source_record){source});
+    return !error;
 }
 
 static void start_branch_sampling(struct counters *counters)
@@ -146,7 +167,7 @@ static struct error *counters_start(void *state)
     else if (topdown)
         note_missing_trees(counters);
 
-    if (counters->options.branches != BRANCHES_HARDWARE)
+    if (counters->options.branches != BRANCHES_HARDWARE || start_operation_sampling(counters))
         return NULL;
     if (cause || !hardware->counts_branches)
         note_no_branches(counters->session, cause ? cause->message : NO_BRANCH_EVENTS);
@@ -159,12 +180,16 @@ static struct error *counters_start(void *state)
 static void write_interval(struct counters *counters)
 {
     const uint64_t now_ns = session_time_ns(counters->session, monotonic_ns());
+    if (counters->operations)
+        operation_sampling_read(counters->operations);
     if (counters->sampling)
         branch_sampling_read(counters->sampling);
     if (counters->counting)
         counting_write_interval(counters->counting, counters->written_to_ns, now_ns);
     if (counters->sampling)
         branch_sampling_write_interval(counters->sampling, counters->written_to_ns, now_ns);
+    if (counters->operations)
+        operation_sampling_write_interval(counters->operations, counters->written_to_ns, now_ns);
     counters->written_to_ns = now_ns;
 }
 
@@ -184,6 +209,8 @@ static void counters_pause(void *state, bool paused, UNUSED uint64_t time_ns)
     struct counters *counters = state;
     if (counters->counting)
         counting_pause(counters->counting, paused);
+    if (counters->operations)
+        operation_sampling_pause(counters->operations, paused);
     write_interval(counters);
     if (counters->simulation)
         session_note(counters->session, "simulation-unpaused",
@@ -198,6 +225,8 @@ static void counters_end_segment(void *state, UNUSED uint64_t time_ns)
         counting_note_losses(counters->counting);
     if (counters->sampling)
         branch_sampling_note_losses(counters->sampling);
+    if (counters->operations)
+        operation_sampling_note_losses(counters->operations);
 }
 
 static void counters_begin_segment(void *state, UNUSED uint64_t time_ns)
@@ -207,11 +236,20 @@ static void counters_begin_segment(void *state, UNUSED uint64_t time_ns)
         counting_begin_segment(counters->counting);
 }
 
+static void counters_retarget(void *state)
+{
+    const struct counters *counters = state;
+    if (counters->operations)
+        operation_sampling_retarget(counters->operations);
+}
+
 static void counters_finish(void *state, uint64_t time_ns)
 {
     struct counters *counters = state;
     if (counters->simulation)
         simulation_finish(counters->simulation, time_ns);
+    if (counters->operations)
+        operation_sampling_pause(counters->operations, true);
     counters_end_segment(counters, time_ns);
 }
 
@@ -227,6 +265,7 @@ const struct collector counters_collector = {
     .pause = counters_pause,
     .end_segment = counters_end_segment,
     .begin_segment = counters_begin_segment,
+    .retarget = counters_retarget,
     .finish = counters_finish,
     .destroy = counters_destroy,
     .check = hardware_check,

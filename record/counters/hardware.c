@@ -4,6 +4,7 @@
 #include "common/pmu/metrics.h"
 #include "record/counters/branch_sampling.h"
 #include "record/counters/group.h"
+#include "record/counters/operation_sampling.h"
 #include "record/counters/simulation.h"
 #include "record/perf/refusal.h"
 
@@ -48,6 +49,25 @@ void hardware_deinit(struct hardware *hardware)
     machine_deinit(&hardware->machine);
 }
 
+enum branch_source hardware_operation_source(const struct hardware *hardware)
+{
+    return hardware->branch_source > BRANCH_SOURCE_SKID ? BRANCH_SOURCE_COUNTS
+                                                        : operation_source_find(&hardware->machine);
+}
+
+static void check_branches(const struct hardware *hardware, capability_visitor *visit,
+                           void *context)
+{
+    const enum branch_source better = hardware_operation_source(hardware);
+    AUTO_ERROR struct error *refusal = better ? operation_source_try(&hardware->machine) : NULL;
+    const enum branch_source source = better && !refusal ? better : hardware->branch_source;
+    const bool available = source || hardware->counts_branches;
+    AUTO_FREE char *detail = string_format("source: %s%s%s", branch_source_name(source),
+                                           refusal ? "; " : "", refusal ? refusal->message : "");
+    visit(context,
+          &(struct capability){"branches", available, available ? detail : NO_BRANCH_EVENTS});
+}
+
 static uint32_t deepest_level(const struct pmu_plan *plan)
 {
     uint32_t level = 0;
@@ -75,10 +95,7 @@ static void check_pmus(const struct hardware *hardware, capability_visitor *visi
     }
     visit(context, &(struct capability){"PMU", true, buffer_string(&pmus)});
     visit(context, &(struct capability){"top-down", has_tree, buffer_string(&topdown)});
-    AUTO_FREE char *source =
-        string_format("source: %s", branch_source_name(hardware->branch_source));
-    visit(context, &(struct capability){"branches", hardware->counts_branches,
-                                        hardware->counts_branches ? source : NO_BRANCH_EVENTS});
+    check_branches(hardware, visit, context);
 }
 
 void hardware_check(capability_visitor *visit, void *context)

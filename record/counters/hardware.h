@@ -16,6 +16,9 @@ MUST_CHECK struct error *hardware_init(struct hardware *hardware, uint32_t topdo
                                        bool branches);
 void hardware_deinit(struct hardware *hardware);
 
+/* SPE or IBS, if it is there and the core's own samples skid; else BRANCH_SOURCE_COUNTS. */
+enum branch_source hardware_operation_source(const struct hardware *hardware);
+
 #define NO_BRANCH_EVENTS "this PMU has no events for branches and their mispredicts"
 #define SIMULATION_REMEDY "'--branches=simulate' needs no counters"
 

@@ -19,6 +19,8 @@ replay() {
 @test "CFI expressions" { replay expression; }
 @test "folded stacks" { replay folded; }
 @test "gperftools' profiles" { replay gperftools; }
+@test "IBS op records" { replay ibs; }
+@test "SPE traces" { replay spe; }
 @test "JIT maps" { replay jit_map; }
 @test "objdump's output" { replay objdump; }
 @test "perf's files" { replay perf_data; }

@@ -43,6 +43,8 @@ FAMILY_LAYOUTS = {
     52: "source",
     53: "from_ns to_ns enabled_ns running_ns instructions?"
         " [{stack thread kind executed mispredicted sightings}]",
+    112: "source [{time_ns thread cpu? stack address flags level latency_cycles? source_code?"
+         " weight?}]",
 }
 
 

@@ -2,8 +2,9 @@
  * Stands in for record/perf/syscall.c in krecord-simulated. KPROF_SIMULATED_KERNEL names the kernel
  * that it imitates; what that one would accept goes on to the real one.
  */
+#include "tests/kernel/simulated.h"
+
 #include "common/base/text.h"
-#include "record/perf/events.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -74,15 +75,36 @@ static int pmu_without_interrupt(struct perf_event_attr *attr)
 /* Precise events go to IBS, which cannot tell modes apart. */
 static int amd_pmu(struct perf_event_attr *attr)
 {
+    const bool is_ibs = attr->type == SIMULATED_IBS_TYPE;
     const bool excludes = attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ||
                           attr->exclude_idle || attr->exclude_host || attr->exclude_guest;
-    return attr->precise_ip && excludes ? EINVAL : clock_as_pmu(attr);
+    if (((attr->precise_ip || is_ibs) && excludes) ||
+        (is_ibs && (attr->config != 1 << 19 || attr->sample_period % 16)))
+        return EINVAL;
+    if (is_ibs) {
+        attr->type = PERF_TYPE_HARDWARE;
+        attr->sample_period = SIMULATED_TICK_NS;
+    }
+    return clock_as_pmu(attr);
 }
 
 /* Until Linux 6.2, IBS had no context for tasks. The tests open nothing else. */
 static int old_amd_pmu(struct perf_event_attr *attr)
 {
-    return attr->precise_ip ? EINVAL : clock_as_pmu(attr);
+    return attr->precise_ip || attr->type == SIMULATED_IBS_TYPE ? EINVAL : clock_as_pmu(attr);
+}
+
+/* As under openEuler 20.03. */
+static int kunpeng(struct perf_event_attr *attr)
+{
+    if (attr->type == SIMULATED_SPE_TYPE)
+        return simulated_spe_examine(attr);
+    if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+        return EOPNOTSUPP;
+    if (attr->type == SIMULATED_CORE_TYPE)
+        attr->type = PERF_TYPE_HARDWARE;
+    replace_hardware(attr, PERF_COUNT_SW_TASK_CLOCK);
+    return linux_4_19(attr);
 }
 
 /* Refuses what a real one would answer with the registers of the wrong moment. */
@@ -125,6 +147,7 @@ static const struct {
     {"intel-pmu", intel_pmu},
     {"host-only-pmu", host_only_pmu},
     {"hasty-pmu", hasty_pmu},
+    {"kunpeng", kunpeng},
 };
 
 /* That kernel would not load the BPF programs. */
@@ -143,9 +166,12 @@ int perf_open(struct perf_event_attr *attr, int32_t pid, int32_t cpu, int group_
             continue;
         struct perf_event_attr request = *attr;
         errno = kernels[i].examine(&request);
-        return errno ? -1
-                     : (int)syscall(SYS_perf_event_open, &request, pid, cpu, group_fd,
+        if (errno)
+            return -1;
+        const int fd = (int)syscall(SYS_perf_event_open, &request, pid, cpu, group_fd,
                                     flags | PERF_FLAG_FD_CLOEXEC);
+        simulated_spe_on_open(fd, attr);
+        return fd;
     }
     abort();
 }

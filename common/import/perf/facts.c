@@ -1,6 +1,7 @@
 #include "common/import/perf/facts.h"
 
 #include "common/base/text.h"
+#include "common/operations/ibs.h"
 
 #include <sys/utsname.h>
 
@@ -102,6 +103,15 @@ static void read_event_names(struct perf_facts *facts, struct cursor *cursor)
     }
 }
 
+static void read_pmu_names(struct perf_facts *facts, struct cursor *cursor)
+{
+    for (uint32_t left = cursor_u32(cursor); left && cursor->left; left--) {
+        const uint32_t type = cursor_u32(cursor);
+        if (string_equal(read_string(facts, cursor), IBS_PMU_NAME))
+            facts->ibs_type = type;
+    }
+}
+
 static void read_wall_clock(struct perf_facts *facts, struct cursor *cursor)
 {
     const uint32_t version = cursor_u32(cursor);
@@ -142,7 +152,7 @@ void perf_facts_add_feature(struct perf_facts *facts, uint64_t feature, struct b
     const char **const strings[] = {
         [FEATURE_HOST] = &facts->host,           [FEATURE_KERNEL] = &facts->kernel,
         [FEATURE_VERSION] = &facts->version,     [FEATURE_ARCH] = &facts->arch,
-        [FEATURE_CPU_MODEL] = &facts->cpu_model,
+        [FEATURE_CPU_MODEL] = &facts->cpu_model, [FEATURE_CPU_ID] = &facts->cpu_id,
     };
     struct cursor cursor = cursor_over(bytes);
     if (feature < ARRAY_COUNT(strings) && strings[feature])
@@ -157,6 +167,8 @@ void perf_facts_add_feature(struct perf_facts *facts, uint64_t feature, struct b
         read_command(facts, &cursor);
     else if (feature == FEATURE_EVENT_NAMES)
         read_event_names(facts, &cursor);
+    else if (feature == FEATURE_PMU_NAMES)
+        read_pmu_names(facts, &cursor);
     else if (feature == FEATURE_DIRECTORY)
         facts->is_directory = true;
     else if (feature == FEATURE_WALL_CLOCK)

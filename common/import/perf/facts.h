@@ -18,6 +18,8 @@ struct switch_format {
 /* A zeroed one knows nothing: its strings are NULL. */
 struct perf_facts {
     const char *host, *kernel, *version, *arch, *cpu_model;
+    const char *cpu_id; /* on Arm, the MIDR */
+    uint32_t ibs_type;  /* of the PMU for IBS ops; or 0 */
     uint32_t cpu_count;
     string_vector command;     /* perf's own */
     string_vector event_names; /* in the order of the events */

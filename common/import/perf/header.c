@@ -133,7 +133,7 @@ static void note_payloads(const struct perf_survey *survey, struct conversion *c
     };
     uint64_t fields = 0;
     VECTOR_EACH (event, &survey->events.all)
-        fields |= event->has_samples ? event->attr.sample_type : 0;
+        fields |= event->has_samples && !survey_is_ibs(survey, event) ? event->attr.sample_type : 0;
     AUTO_BUFFER struct buffer names = {0};
     for (size_t i = 0; i < ARRAY_COUNT(payloads); i++)
         if (fields & payloads[i].fields)
@@ -156,7 +156,7 @@ void perf_note_omissions(const struct perf_survey *survey, struct conversion *co
                         survey->problem);
     if (survey->has_hardware_trace)
         conversion_note(conversion, "import-unused",
-                        "the file's hardware trace (Intel PT, CoreSight, SPE or the like) is not "
+                        "the file's hardware trace (Intel PT, CoreSight or the like) is not "
                         "decoded. 'perf inject --itrace' turns it into samples");
     if (survey->unknown_count)
         conversion_note(conversion, "import-unused",

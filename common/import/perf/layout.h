@@ -20,10 +20,12 @@ enum tool_record {
     TOOL_TRACING_DATA = 66, /* its payload follows it, outside its size */
     TOOL_BUILD_ID = 67,
     TOOL_FINISHED_ROUND = 68,
+    TOOL_AUXTRACE_INFO = 70,
     TOOL_AUXTRACE = 71, /* likewise */
     TOOL_THREAD_MAP = 73,
     TOOL_STAT = 76,
     TOOL_EVENT_UPDATE = 78,
+    TOOL_TIME_CONVERSION = 79,
     TOOL_FEATURE = 80,
     TOOL_COMPRESSED = 81,
     TOOL_COMPRESSED_SIZED = 83,
@@ -39,8 +41,10 @@ enum feature {
     FEATURE_ARCH = 6,
     FEATURE_CPU_COUNT = 7,
     FEATURE_CPU_MODEL = 8,
+    FEATURE_CPU_ID = 9,
     FEATURE_COMMAND = 11,
     FEATURE_EVENT_NAMES = 12,
+    FEATURE_PMU_NAMES = 16,
     FEATURE_DIRECTORY = 24,
     FEATURE_WALL_CLOCK = 29,
     FEATURE_LIMIT = 256,

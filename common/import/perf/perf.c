@@ -4,6 +4,7 @@
 #include "common/import/perf/description.h"
 #include "common/import/perf/gaps.h"
 #include "common/import/perf/modules.h"
+#include "common/import/perf/operations.h"
 #include "common/import/perf/order.h"
 #include "common/import/perf/samples.h"
 
@@ -14,6 +15,7 @@ struct perf_import {
     struct perf_survey survey;
     struct perf_modules modules;
     struct perf_samples samples;
+    struct perf_operations operations;
     struct perf_gaps gaps;
     struct record_stream stream;
     uint64_t time_ns; /* of the last record that had one */
@@ -24,6 +26,7 @@ static void import_deinit(struct perf_import *import)
 {
     record_stream_deinit(&import->stream);
     perf_gaps_deinit(&import->gaps);
+    perf_operations_deinit(&import->operations);
     perf_samples_deinit(&import->samples);
     perf_modules_deinit(&import->modules);
     perf_survey_deinit(&import->survey);
@@ -71,6 +74,7 @@ static bool follow(struct perf_import *import, const struct file_event *event,
 {
     struct tracker *tracker = import->samples.stacks.tracker;
     struct perf_switches *switches = import->samples.switches;
+    perf_operations_on_record(&import->operations, event, record, import->time_ns);
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         return perf_samples_add(&import->samples, event, record, import->time_ns);
@@ -172,8 +176,10 @@ static struct error *convert(struct conversion *conversion)
     import.modules = (struct perf_modules){conversion, survey};
     perf_samples_init(&import.samples, conversion, survey, perf_modules_finder(&import.modules),
                       header.arch);
+    perf_operations_init(&import.operations, conversion, survey, import.samples.stacks.tracker);
     read_records(&import);
     const struct status_record status = status_of(&import, header.scope);
+    perf_operations_finish(&import.operations, status.time_ns);
     perf_samples_finish(&import.samples, status.time_ns);
     perf_modules_note_unverified(&import.modules);
     if (import.gaps.throttle_count)

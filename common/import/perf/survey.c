@@ -10,6 +10,7 @@
 
 void perf_survey_deinit(struct perf_survey *survey)
 {
+    perf_traces_deinit(&survey->traces);
     recorded_kernel_deinit(&survey->kernel);
     file_events_deinit(&survey->events);
     perf_facts_deinit(&survey->facts);
@@ -149,7 +150,8 @@ static struct error *see_tool_record(struct perf_survey *survey, const struct st
     } else if (type == TOOL_THREAD_MAP) { /* "any thread" is one with the id -1 */
         survey->is_system_wide |= cursor_u64(&body) == 1 && cursor_u32(&body) == UINT32_MAX;
     }
-    survey->has_hardware_trace |= type == TOOL_AUXTRACE;
+    perf_traces_see(&survey->traces, record, survey->last_clock_ns);
+    survey->has_hardware_trace |= type == TOOL_AUXTRACE && !survey->traces.are_spe;
     survey->has_counter_totals |= type == TOOL_STAT;
     return NULL;
 }
@@ -193,6 +195,8 @@ struct error *perf_survey_init(struct perf_survey *survey, struct input_file *fi
     TRY(perf_container_open(&survey->container, file->bytes, &survey->events, &survey->facts));
     TRY(see_records(survey, file));
     TRY(check_usable(survey));
+    VECTOR_EACH (event, &survey->events.all)
+        event->has_samples |= survey_is_spe(survey, event);
     survey->kernel.release = survey->facts.kernel;
     survey->kernel.build_id = survey->facts.kernel_build_id;
     survey->kernel_is_assumed = !survey->kernel.build_id.size &&

@@ -6,6 +6,7 @@
 
 #include "common/base/input_file.h"
 #include "common/import/perf/container.h"
+#include "common/import/perf/traces.h"
 #include "common/symbols/recorded_kernel.h"
 
 struct perf_survey {
@@ -23,6 +24,7 @@ struct perf_survey {
     const char *first_binary; /* that was mapped; or NULL */
     bool is_system_wide;
     bool has_switch_records;
+    struct perf_traces traces;
 
     /* What we cannot use. */
     bool has_hardware_trace, has_counter_totals;
@@ -33,6 +35,17 @@ struct perf_survey {
 MUST_CHECK struct error *perf_survey_init(struct perf_survey *survey, struct input_file *file);
 /* Also after a failure. */
 void perf_survey_deinit(struct perf_survey *survey);
+
+static inline bool survey_is_spe(const struct perf_survey *survey, const struct file_event *event)
+{
+    return survey->traces.all.count && event->attr.type == survey->traces.pmu_type;
+}
+
+static inline bool survey_is_ibs(const struct perf_survey *survey, const struct file_event *event)
+{
+    return survey->facts.ibs_type && event->attr.type == survey->facts.ibs_type &&
+           event->attr.sample_type & PERF_SAMPLE_RAW;
+}
 
 /* 0 if it has none. perf's --off-cpu gives its sums times at the very end of the clock. */
 static inline uint64_t record_clock_ns(const struct ring_record *record)

@@ -23,8 +23,8 @@ mock_machine() {
     export KPROF_MACHINE_ROOT=$PWD/machine
 }
 
-# mock_kunpeng: gives it a Kunpeng 920's, for record_on_software.
-mock_kunpeng() {
+# mock_kunpeng_pmu: gives it a Kunpeng 920's.
+mock_kunpeng_pmu() {
     local pmu=machine/sys/bus/event_source/devices/armv8_pmuv3_0
     local registers=machine/sys/devices/system/cpu/cpu0/regs/identification
     mock_machine
@@ -35,6 +35,20 @@ mock_kunpeng() {
     echo event=0x21 >"$pmu/events/br_retired"
     echo event=0x22 >"$pmu/events/br_mis_pred_retired"
     echo 0x00000000481fd010 >"$registers/midr_el1"
+}
+
+mock_spe() {
+    local pmu=machine/sys/bus/event_source/devices/arm_spe_0
+    mkdir -p "$pmu/format"
+    echo 97 >"$pmu/type"
+    echo 0-1023 >"$pmu/cpumask"
+    echo config:0 >"$pmu/format/ts_enable"
+    echo config:16 >"$pmu/format/jitter"
+}
+
+# mock_kunpeng: for record_on_software.
+mock_kunpeng() {
+    mock_kunpeng_pmu
     compile software_pmu.so software_pmu.c -shared -fPIC -ldl
 }
 

@@ -317,4 +317,5 @@ def killed():
     return whole[:48] + words(0) + whole[56:start + size - 20]
 
 
-sys.stdout.buffer.write(globals()[sys.argv[1]](*sys.argv[2:]))
+if __name__ == "__main__":
+    sys.stdout.buffer.write(globals()[sys.argv[1]](*sys.argv[2:]))
