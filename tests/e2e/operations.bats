@@ -95,7 +95,8 @@ need_perf() {
     done
     craft spe_accesses 0x410fd490
     assert_equal "$(list_accesses perf.data | awk '{ print $3, substr($6, 9) }')" \
-        "$(perf script -i perf.data --itrace=M -F addr,weight 2>/dev/null | awk '{ print $1, $2 }')"
+        "$(perf report -D -i perf.data 2>/dev/null | awk '$NF == "TOT" { latency = $(NF - 1) }
+            / VA 0x/ { sub(/^0x(b0000)?/, "", $NF); print $NF, latency }')"
 }
 
 @test "IBS in perf.data: exact sites and accesses, by each generation's own sources" {
