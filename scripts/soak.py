@@ -69,7 +69,8 @@ def stop(process: 'subprocess.Popen[bytes]') -> int:
 
 def has_samples(build: Path, recorder: Recorder) -> bool:
     output = subprocess.check_output(
-        [build / 'kreport', 'hotspots', '--format', 'json', '-i', recorder.name])
+        [build / 'kreport', 'hotspots', '--format', 'json', '-i', recorder.name],
+        stderr=subprocess.DEVNULL)
     samples: int = json.loads(output)['recording']['samples']
     print(f'{recorder.name}: {len(os.listdir(recorder.name))} files are left, '
           f'with {samples} samples')

@@ -181,7 +181,7 @@ static void add_note(struct loading *loading, const void *decoded)
     if (string_starts_with(note->code, "import-"))
         profile_warn(loading->profile, note->code, "%s: %s", loading->input->name, note->message);
     else
-        profile_warn(loading->profile, note->code, "%s", note->message);
+        load_note(loading->profile, loading->input, note);
 }
 
 static const struct {

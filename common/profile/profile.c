@@ -124,6 +124,8 @@ static void destroy_state(struct profile_state *state)
     vector_deinit(&state->files);
     arena_deinit(&state->arena);
     interner_deinit(&state->strings);
+    interner_deinit(&state->note_keys);
+    vector_deinit(&state->notes);
     interner_deinit(&state->module_keys);
     interner_deinit(&state->file_keys);
     interner_deinit(&state->function_keys);
@@ -192,6 +194,7 @@ struct error *profile_append(struct profile *profile, const string_vector *paths
     TRY(check_stack_depth(profile));
     TRY(take_census(profile, first));
     place_inputs(profile);
+    count_repeated_notes(profile);
     for (size_t i = first; i < profile->inputs.count; i++)
         warn_of_losses(profile, &profile->inputs.items[i]);
     return NULL;

@@ -39,11 +39,19 @@ struct input_source {
     VECTOR(struct input_event) events;
 };
 
+struct repeated_note {
+    const char *message; /* the first */
+    size_t warning;      /* its index, plus 1; or 0 */
+    uint32_t first_input, last_input, input_count;
+};
+
 struct profile_state {
     struct arena arena;
     struct interner strings;
     VECTOR(struct input_file) files;
     size_t segments_seen;
+    struct interner note_keys;
+    VECTOR(struct repeated_note) notes; /* by those keys' numbers, less 1 */
     /* What makes two things the same. The numbers of modules and files are their indexes. */
     struct interner module_keys, file_keys, function_keys, frame_keys, thread_keys;
     u32_vector keyed_functions, keyed_frames; /* the index of key N is at N - 1 */
@@ -77,8 +85,10 @@ MUST_CHECK struct error *load_path(struct profile *profile, const char *path, ui
 MUST_CHECK struct error *load_facts(struct profile *profile, struct input *input);
 MUST_CHECK struct error *load_frames(struct profile *profile, struct input *input);
 void load_stacks(struct profile *profile, struct input *input);
+void load_note(struct profile *profile, const struct input *input, const struct note_record *note);
 
 /* What follows once for all that was appended together. */
 MUST_CHECK struct error *check_stack_depth(const struct profile *profile);
 MUST_CHECK struct error *take_census(struct profile *profile, size_t first_input);
+void count_repeated_notes(struct profile *profile);
 void place_inputs(struct profile *profile);

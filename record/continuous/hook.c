@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define LAST_WAIT_NS (5 * NS_PER_S)
+#define LAST_WAIT_NS (10 * NS_PER_S)
 #define LAST_POLL_MS 10
 
 static void drop_path(struct hook *hook, size_t index)
@@ -107,8 +107,8 @@ bool hook_awaits(const struct hook *hook, const char *name)
 
 void hook_finish(struct hook *hook)
 {
-    const uint64_t deadline_ns = monotonic_ns() + LAST_WAIT_NS;
-    for (hook_advance(hook); hook->paths.count && monotonic_ns() < deadline_ns; hook_advance(hook))
+    for (hook_advance(hook); hook->paths.count && monotonic_ns() < hook->started_ns + LAST_WAIT_NS;
+         hook_advance(hook))
         poll(NULL, 0, LAST_POLL_MS);
     VECTOR_EACH (path, &hook->paths) {
         if (path == hook->paths.items)

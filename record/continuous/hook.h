@@ -27,5 +27,5 @@ void hook_add(struct hook *hook, const char *path);
 void hook_advance(struct hook *hook);
 /* Whether it has still to do with a file of this name. */
 bool hook_awaits(const struct hook *hook, const char *name);
-/* Waits a few seconds for what is left, and frees all. A run that outlasts that is left running. */
+/* Waits for what is left, and frees all. It gives up at a run that is slow, and leaves it be. */
 void hook_finish(struct hook *hook);

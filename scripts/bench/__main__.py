@@ -5,13 +5,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+from day import day
 from harness import Bench, run
 from locks import locks
 from programs import attach, overhead, python, stacks
 from server import server
 from walk import walk
 
-PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk)}
+PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk,
+                                          day)}
 
 
 def main() -> int:

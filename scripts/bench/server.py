@@ -3,6 +3,7 @@ import contextlib
 import getpass
 import os
 import re
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -17,6 +18,7 @@ MANY_SAMPLES = 500000
 
 @contextlib.contextmanager
 def mariadb() -> Iterator[int]:
+    shutil.rmtree("mysql", ignore_errors=True)
     options = ["--no-defaults", f"--datadir={Path.cwd()}/mysql", f"--user={getpass.getuser()}"]
     run("mariadb-install-db", *options)
     with running("mariadbd", *options, "--skip-networking", "--skip-grant-tables",

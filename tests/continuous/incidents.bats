@@ -123,6 +123,15 @@ load ../e2e/lib/continuous
     stop_recorder
 }
 
+choose_cgroup() {
+    need_root
+    local root
+    root=$(awk '$3 == "cgroup" && $4 ~ /perf_event/ { print $2; exit }' /proc/mounts)
+    [[ $root ]] || root=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
+    [[ $root && -w $root ]] && grep -q ^perf_event /proc/cgroups || skip "cannot make a cgroup for perf events"
+    cgroup=$root/kprof-test-$$
+}
+
 # enter_cgroup: makes $cgroup, and starts the service in it.
 enter_cgroup() {
     mkdir "$cgroup"
@@ -143,12 +152,7 @@ teardown() {
 }
 
 @test "--cgroup follows a service whose cgroup is made anew" {
-    need_root
-    local root
-    root=$(awk '$3 == "cgroup" && $4 ~ /perf_event/ { print $2; exit }' /proc/mounts)
-    [[ $root ]] || root=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
-    [[ $root && -w $root ]] && grep -q ^perf_event /proc/cgroups || skip "cannot make a cgroup for perf events"
-    cgroup=$root/kprof-test-$$
+    choose_cgroup
     enter_cgroup
     start_attached krecord --cgroup "$cgroup" --rotate 1h --trigger exit --locks -o d "${QUICK[@]}"
     sleep 0.3
@@ -163,4 +167,23 @@ teardown() {
     stop_recorder
     assert_between "$(query '.rows[] | select(.lock == "ledger_lock").wait_ns' locks -i d)" 0.3e9 10e9
     assert_between "$(query .cpu_time_ns -i d)" 0.25e9 1e9
+}
+
+@test "the systemd unit is valid, and its command records a cgroup" {
+    command -v systemd-analyze >/dev/null || skip "needs systemd-analyze"
+    choose_cgroup
+    sed "s|/usr/bin/krecord|$KPROF_BUILD/krecord|" "$ROOT/scripts/service/krecord@.service" >krecord@db.service
+    assert_equal "$(systemd-analyze verify --man=no ./krecord@db.service 2>&1 | grep krecord)" ""
+    enter_cgroup
+    mkdir krecord
+    sed -n "s|system.slice/%i.service|$cgroup|; s|%S|.|; s|%i|db|
+        s/^Environment=/export /p; s/^ExecStart=/exec /p" krecord@db.service >start
+    background bash start
+    recorder=$pid
+    wait_until compgen -G 'krecord/db/*.part'
+    sleep 0.5
+    touch burn
+    wait_until has_served 10 -i krecord/db
+    stop_recorder
+    assert_equal "$(query .recording.complete -i krecord/db)" true
 }

@@ -30,6 +30,9 @@ private_dpkg() {
     mkdir -p root/var/lib/dpkg
     private_dpkg --install "$BATS_FILE_TMPDIR/kprof.deb"
     check_installation "$PWD/root/usr"
+    local unit=root/usr/lib/systemd/system/krecord@.service
+    grep -q '^ExecStart="/usr/bin/krecord" ' "$unit"
+    root/usr/bin/kprof-clickhouse --help
     private_dpkg --purge kprof
     [[ ! -e root/usr ]]
 }

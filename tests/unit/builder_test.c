@@ -44,6 +44,7 @@ static int set_up(void **state)
     *scene = (struct scene){{memfd_create("first", 0), memfd_create("second", 0)}};
     scene->naming.converts = true;
     scene->builder = builder_create(scene->fds[0], "first", &scene->naming);
+    builder_keep_history(scene->builder);
     add_header(scene);
     scene->event = builder_add_event(scene->builder, (struct event_record){.name = "ticks"});
     scene->script = add_module(scene, MODULE_SYMBOLIC, "[python]");
@@ -132,6 +133,48 @@ TEST(each_segment_stands_alone_and_defines_only_what_it_uses)
     assert_int_equal(scene->profile->modules.count, 2);
 }
 
+TEST(ids_are_carried_into_the_next_segment_while_the_last_is_still_open)
+{
+    struct scene *scene = *state;
+    const struct frame_symbol symbol = {
+        .levels = {&(struct symbol_level){"handle", "app.py", .line = 7}, 1}};
+    struct captured_frame frames[] = {{{scene->script}, &symbol}, {{scene->script + 1, 5}}};
+    const uint32_t gone =
+        builder_add_thread(scene->builder, (struct thread_record){0, 9, 9, "server", "gone"});
+    add_sample(scene, GIB + 1, CODE + 2);
+    const uint32_t thread = tracker_thread(scene->tracker, PID, PID);
+    const uint32_t stack = builder_stack(scene->builder, &(struct captured_stack){{frames, 2}}, 0);
+
+    struct open_segment *last = builder_take_segment(scene->builder);
+    builder_begin_segment(scene->builder, scene->fds[1], "next");
+    add_header(scene);
+    assert_int_equal(tracker_thread(scene->tracker, PID, PID), 1);
+    for (int repeat = 0; repeat < 2; repeat++) {
+        assert_int_equal(tracker_carry_thread(scene->tracker, thread), 1);
+        assert_int_equal(tracker_carry_thread(scene->tracker, gone), 2);
+        assert_int_equal(tracker_carry_stack(scene->tracker, stack), STACK_FIRST_DEFINED + 1);
+    }
+    assert_int_equal(tracker_carry_stack(scene->tracker, STACK_TRUNCATED), STACK_TRUNCATED);
+    end_segment(scene);
+    assert_ok(open_segment_end(last, &(struct end_record){0}));
+    open_segment_destroy(last);
+
+    assert_stacks(scene, scene->fds[0], "[a]:0;@2 [a]:0;[b]:0;@1 [a]:0;@5 [a]:0;handle:7;@0 ");
+    assert_stacks(scene, scene->fds[1], "[a]:0;@5 [a]:0;handle:7;@0 ");
+}
+
+TEST(the_module_of_a_process_that_is_gone_is_used_again_but_not_in_its_own_segment)
+{
+    struct scene *scene = *state;
+    const uint32_t first = add_module(scene, MODULE_JIT, "[jit]");
+    builder_release_module(scene->builder, first);
+    assert_int_equal(add_module(scene, MODULE_JIT, "[jit]"), first + 1);
+    begin_segment(scene, scene->fds[1]);
+    assert_int_equal(add_module(scene, MODULE_ELF, "/c"), first + 2);
+    assert_int_equal(add_module(scene, MODULE_JIT, "[jit]"), first);
+    assert_int_equal(add_module(scene, MODULE_JIT, "[jit]"), first + 3);
+}
+
 TEST(segments_follow_one_another_in_one_file)
 {
     struct scene *scene = *state;
@@ -199,6 +242,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_SCENE(each_segment_stands_alone_and_defines_only_what_it_uses),
+        WITH_SCENE(ids_are_carried_into_the_next_segment_while_the_last_is_still_open),
+        WITH_SCENE(the_module_of_a_process_that_is_gone_is_used_again_but_not_in_its_own_segment),
         WITH_SCENE(segments_follow_one_another_in_one_file),
         WITH_SCENE(rewriters_run_in_turn_and_may_put_in_frames_without_addresses),
     };
