@@ -34,6 +34,8 @@ struct injection {
     int handover_fd; /* or -1 */
     uint64_t swept_ns;
     uint32_t programs; /* that the target has executed */
+    uint32_t programs_at_sweep;
+    uint32_t started_programs; /* of those, the ones that have had time to load the library */
     struct slot_state slots[SLOT_LIMIT];
 };
 
@@ -209,8 +211,11 @@ static void sweep_slot(struct injection *injection, size_t index, struct slot_ow
 void injection_tick(struct injection *injection, uint64_t time_ns)
 {
     const bool sweep = time_ns >= injection->swept_ns + SWEEP_NS;
-    if (sweep)
+    if (sweep) {
         injection->swept_ns = time_ns;
+        injection->started_programs = injection->programs_at_sweep;
+        injection->programs_at_sweep = injection->programs;
+    }
     for (size_t i = 0; i < injection->memory.slot_count; i++) {
         struct slot_owner owner;
         if (!find_owner(injection, i, time_ns, &owner))
@@ -246,11 +251,10 @@ void injection_each_thread(struct injection *injection, injected_thread_visitor 
     visit_threads(injection, visit, injection->context, time_ns);
 }
 
-static void note_gaps(const struct injection *injection)
+static void note_gaps(const struct injection *injection, uint32_t programs)
 {
     if (!injection->library.obstacle)
-        gaps_note_programs(injection->session, injection->client, &injection->memory,
-                           injection->programs);
+        gaps_note_programs(injection->session, injection->client, &injection->memory, programs);
     gaps_note_threads(injection->session, injection->client, &injection->memory);
 }
 
@@ -258,7 +262,8 @@ void injection_end_segment(struct injection *injection, uint64_t time_ns)
 {
     STORE(injection->memory.header->resumed_ns, monotonic_ns());
     injection_tick(injection, time_ns);
-    note_gaps(injection);
+    if (injection->started_programs)
+        note_gaps(injection, injection->started_programs);
 }
 
 void injection_finish(struct injection *injection, uint64_t time_ns)
@@ -266,7 +271,7 @@ void injection_finish(struct injection *injection, uint64_t time_ns)
     close_variable(&injection->handover_fd); /* the loop has ended, so nobody would answer */
     STORE(injection->memory.header->recording, 0);
     visit_threads(injection, read_whole_slot, injection, time_ns);
-    note_gaps(injection);
+    note_gaps(injection, injection->programs);
 }
 
 const struct channel_slot *injection_find_slot(const struct injection *injection, uint32_t tid)

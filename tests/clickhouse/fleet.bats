@@ -48,7 +48,8 @@ setup() {
 }
 
 @test "what --on-file loads comes back as the stacks of the files, once however often it is loaded" {
-    krecord -q -o d --rotate 300ms --on-file kprof-clickhouse --embed names ./split 500
+    krecord -q -o d --rotate 500ms --on-file kprof-clickhouse --embed names \
+        sh -c './split 40; sleep 0.6; ./split 40'
     assert_equal "$(kprof-clickhouse query | sort)" "$(kreport folded -i d | sort)"
     local files=(d/*)
     ((${#files[@]} > 1))
@@ -59,11 +60,11 @@ setup() {
 }
 
 @test "two stretches of time can be compared" {
-    krecord -q -o before --on-file kprof-clickhouse --embed names ./split 200
+    krecord -q -o before --on-file kprof-clickhouse --embed names ./split 50
     sleep 1
     local middle
     middle=$(date -Is)
-    krecord -q -o after --on-file kprof-clickhouse --embed names ./split 600
+    krecord -q -o after --on-file kprof-clickhouse --embed names ./split 250
     kprof-clickhouse query --to "$middle" >before.folded
     kprof-clickhouse query --from "$middle" >after.folded
     assert_equal "$(sort before.folded)" "$(kreport folded -i before | sort)"

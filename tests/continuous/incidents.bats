@@ -125,11 +125,11 @@ load ../e2e/lib/continuous
 
 choose_cgroup() {
     need_root
-    local root
-    root=$(awk '$3 == "cgroup" && $4 ~ /perf_event/ { print $2; exit }' /proc/mounts)
-    [[ $root ]] || root=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
-    [[ $root && -w $root ]] && grep -q ^perf_event /proc/cgroups || skip "cannot make a cgroup for perf events"
-    cgroup=$root/kprof-test-$$
+    local top
+    top=$(awk '$3 == "cgroup" && $4 ~ /perf_event/ { print $2; exit }' /proc/mounts)
+    [[ $top ]] || top=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
+    [[ $top && -w $top ]] || skip "cannot make a cgroup"
+    cgroup=$top/kprof-test-$$
 }
 
 # enter_cgroup: makes $cgroup, and starts the service in it.
