@@ -1,7 +1,11 @@
 /* krecord: records a program, running processes, a cgroup or the whole system into one file. */
+#include "common/base/text.h"
 #include "common/base/version.h"
 #include "common/cli/message.h"
+#include "record/self_test/self_test.h"
+#include "record/self_test/workloads.h"
 #include "record/session/check.h"
+#include "record/session/event_list.h"
 #include "record/session/recording.h"
 
 #include <stdio.h>
@@ -73,6 +77,14 @@ static struct error *run(char **arguments, const group_vector *groups,
         puts("krecord " KPROF_VERSION);
     } else if (options->check) {
         check_print(collectors);
+    } else if (options->listed_events) {
+        if (line.operands.count)
+            return error_usage("the pattern goes after an equals sign: --list-events=REGEX");
+        return event_list_print(options->listed_events);
+    } else if (options->self_test) {
+        if (line.operands.count)
+            return error_usage("--self-test takes no command. A part goes like --self-test=locks");
+        return self_test_run(options->self_test, status);
     } else {
         TRY(record_options_validate(options));
         *status = recording_run(options, collectors);
@@ -82,6 +94,9 @@ static struct error *run(char **arguments, const group_vector *groups,
 
 int main(int argc, char **argv)
 {
+    if (argc == 3 && string_equal(argv[1], WORKLOAD_ARGUMENT))
+        return workload_run(argv[2]) ? 0 : EXIT_RECORDER_FAILED;
+
     struct record_options options;
     collector_list collectors = {0};
     AUTO_VECTOR group_vector groups = {0};

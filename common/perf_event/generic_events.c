@@ -67,6 +67,11 @@ const struct generic_event *generic_event_of(uint32_t type, uint64_t config)
     return NULL;
 }
 
+const struct generic_event *generic_event_at(size_t index)
+{
+    return index < ARRAY_COUNT(events) ? &events[index] : NULL;
+}
+
 void generic_events_offer(struct suggestion *suggestion)
 {
     for (size_t i = 0; i < ARRAY_COUNT(events); i++) {

@@ -16,4 +16,6 @@ struct generic_event {
 const struct generic_event *generic_event_find(const char *name);
 /* As in a perf_event_attr; or NULL. */
 const struct generic_event *generic_event_of(uint32_t type, uint64_t config);
+/* All in turn; NULL after the last. */
+const struct generic_event *generic_event_at(size_t index);
 void generic_events_offer(struct suggestion *suggestion);

@@ -3,6 +3,9 @@
 #include "common/base/text.h"
 #include "common/perf_event/generic_events.h"
 #include "common/pmu/terms.h"
+#include "common/pmu/vendor_events.h"
+
+#include <errno.h>
 
 #define MODIFIERS "ukp"
 #define MOST_PRECISE 3
@@ -54,18 +57,36 @@ static struct error *add_raw(const struct parser *parser, const char *name)
     return NULL;
 }
 
+/* A suggestion keeps the best name, so that one must last. */
+struct lasting_suggestion {
+    struct suggestion suggestion;
+    char *kept;
+};
+
+static void offer_vendor_name(void *context, const char *name, UNUSED const char *description)
+{
+    struct lasting_suggestion *lasting = context;
+    suggestion_offer(&lasting->suggestion, name);
+    if (lasting->suggestion.best != name)
+        return;
+    free(lasting->kept);
+    lasting->suggestion.best = lasting->kept = string_copy(name);
+}
+
 static struct error *unknown_event(const struct machine *machine, const char *name)
 {
     struct suggestion suggestion = {.word = name};
     generic_events_offer(&suggestion);
     for (size_t i = 0; i < machine->pmus.count; i++)
         pmu_offer_events(&machine->pmus.items[i], &suggestion);
+    struct lasting_suggestion lasting = {suggestion};
+    vendor_events_each(offer_vendor_name, &lasting);
+    AUTO_FREE UNUSED char *kept = lasting.kept;
     struct error *error = error_usage("there is no such event");
-    if (suggestion.best)
-        return error_remedy(error, "Did you mean '%s'?", suggestion.best);
-    return error_remedy(error, "Give a name like cycles or page-faults, one from "
-                               "/sys/bus/event_source/devices/*/events, rNNN, PMU/TERMS/ or "
-                               "SYSTEM:TRACEPOINT");
+    if (lasting.suggestion.best)
+        return error_remedy(error, "Did you mean '%s'?", lasting.suggestion.best);
+    return error_remedy(error, "Give a name that 'krecord --list-events' shows, rNNN, PMU/TERMS/ "
+                               "or SYSTEM:TRACEPOINT");
 }
 
 static struct error *add_sysfs_named(const struct parser *parser, const char *name)
@@ -76,7 +97,23 @@ static struct error *add_sysfs_named(const struct parser *parser, const char *na
         if (pmu_has_event(pmu, name) && (pmu->is_core || !spec->variants.count))
             TRY(add_terms(parser, pmu, name));
     }
-    return spec->variants.count ? NULL : unknown_event(parser->machine, name);
+    return spec->variants.count ? NULL : error_usage("there is no such event");
+}
+
+/* A name belongs to one kind of core, which its type tells on a hybrid part. */
+static struct error *add_vendor_named(const struct parser *parser, const char *name)
+{
+    const struct machine *machine = parser->machine;
+    struct vendor_encoding encoding;
+    TRY(vendor_event_encode(name, &encoding));
+    TRY(machine_require_pmu(machine));
+    const struct pmu *pmu = machine->pmus.items;
+    for (size_t i = 1; i < machine->core_count; i++)
+        pmu = machine->pmus.items[i].type == encoding.type ? &machine->pmus.items[i] : pmu;
+    add_variant(parser, pmu,
+                (struct perf_event_attr){
+                    .type = pmu->type, .config = encoding.config, .config1 = encoding.config1});
+    return NULL;
 }
 
 static struct error *unknown_pmu(const struct machine *machine, const char *name)
@@ -147,8 +184,8 @@ static struct error *parse_with_terms(const struct parser *parser, char *rest)
     return apply_modifiers(parser->spec, rest + (*rest == ':'));
 }
 
-/* NAME[:MODIFIERS] or SYSTEM:NAME[:MODIFIERS] */
-static struct error *parse_named(const struct parser *parser, char *rest)
+/* NAME[:MODIFIERS] or SYSTEM:NAME[:MODIFIERS], as the kernel knows them */
+static struct error *parse_kernel_named(const struct parser *parser, char *rest)
 {
     const char *name = strsep(&rest, ":");
     const struct generic_event *generic = generic_event_find(name);
@@ -163,6 +200,28 @@ static struct error *parse_named(const struct parser *parser, char *rest)
         TRY(parse_raw_event(name, &config) ? add_raw(parser, name) : add_sysfs_named(parser, name));
     }
     return apply_modifiers(parser->spec, rest ?: "");
+}
+
+/* A vendor's name may have colons too, and is tried last. */
+static struct error *parse_named(const struct parser *parser, char *text)
+{
+    AUTO_FREE char *copy = string_copy(text);
+    AUTO_ERROR struct error *first = parse_kernel_named(parser, copy);
+    if (!first || parser->spec->variants.count || generic_event_find(copy))
+        return TAKE(first);
+    char *colon = strrchr(text, ':');
+    const char *modifiers = colon && is_modifiers(colon + 1) ? colon + 1 : "";
+    if (colon && modifiers == colon + 1)
+        *colon = '\0';
+    AUTO_ERROR struct error *second = add_vendor_named(parser, text);
+    if (!second)
+        return apply_modifiers(parser->spec, modifiers);
+    if (second->system_code != ENOENT)
+        return TAKE(second);
+    uint64_t config;
+    return strchr(text, ':') || parse_raw_event(text, &config)
+               ? TAKE(first)
+               : unknown_event(parser->machine, text);
 }
 
 /* Up to the first comma that is not between slashes. */

@@ -3,6 +3,7 @@
  *
  *     cycles, page-faults, LLC-load-misses   a generic event
  *     br_mis_pred                            an event that a PMU names in sysfs
+ *     br_misp_retired.near_call              a vendor's name; see vendor_events.h
  *     r1a8                                   a raw event of the core PMU, in hex
  *     cpu/event=0xc5,umask=4,period=10007/   terms for one PMU; see terms.h
  *     sched:sched_switch                     a tracepoint

@@ -103,7 +103,7 @@ static const struct option_spec time_specs[] = {
 
 static const struct option_spec sampling_specs[] = {
     {"event", 'e', OPTION_STRINGS, AT(events), "EVENT[,EVENT...]",
-     "what to sample: a generic, sysfs-named or raw event, or a tracepoint (default: cycles and "
+     "what to sample: an event of --list-events, a raw one, or a tracepoint (default: cycles and "
      "instructions, else cpu-clock)"},
     {"frequency", 'F', OPTION_CUSTOM, AT(frequency_hz), "HZ",
      "samples in a second of CPU time (default 999)", .parse = parse_positive_count},
@@ -143,6 +143,11 @@ static const struct option_spec file_specs[] = {
 static const struct option_spec general_specs[] = {
     {"check", 0, OPTION_FLAG, AT(check), NULL,
      "list what this machine and user can record, and how to get the rest"},
+    {"list-events", 0, OPTION_STRING, AT(listed_events), "REGEX",
+     "list the events that -e takes here, or those that match", .implied = "."},
+    {"self-test", 0, OPTION_STRING, AT(self_test), "all|samples|locks|formulas|counters",
+     "record small workloads whose answers are known, and say what comes out right",
+     .implied = "all"},
     {"quiet", 'q', OPTION_FLAG, AT(quiet), NULL, "print only errors and warnings"},
     {0},
 };

@@ -40,6 +40,7 @@ struct record_options {
 
     bool quiet;
     bool check;
+    const char *listed_events, *self_test; /* or NULL */
 };
 
 #define RECORD_OPTION_GROUP_COUNT 6

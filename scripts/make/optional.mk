@@ -27,6 +27,10 @@ $(eval $(call optional,PPROF, \
 	-lprotobuf-c,$(filter-out %/wire.c %_absent.c,$(wildcard common/import/pprof/*.c)), \
 	common/import/pprof/pprof_absent.c,reading pprof profiles: needs protobuf-c and protoc-c))
 
+$(eval $(call optional,PFM,$(call declares,perfmon/pfmlib.h,pfm_initialize),-lpfm, \
+	common/pmu/vendor_events.c,common/pmu/vendor_events_absent.c, \
+	event names of the CPU vendors: needs libpfm4))
+
 ifeq ($(origin BPF) $(BPF),file )
 FEATURES_LOST += 'everything that runs as BPF: needs clang and libbpf 1.0'
 endif

@@ -3,7 +3,7 @@
 
 ARM64_CC ?= aarch64-linux-gnu-gcc
 ARM64_LIBRARIES = libelf-dev libdw-dev liblz4-dev libtraceevent-dev libtracefs-dev libiberty-dev \
-	liblzma-dev zlib1g-dev libbz2-dev libzstd-dev libbpf-dev
+	liblzma-dev zlib1g-dev libbz2-dev libzstd-dev libbpf-dev libpfm4-dev
 target_arch = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 static_build = $(BUILD)/static-$(target_arch)
 # libelf and libdw read compressed files through the last two.

@@ -7,7 +7,7 @@ TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 END_TO_END_TESTS := $(wildcard tests/e2e/*.bats)
 # Left out of `make test`, which must take under five minutes on a fresh machine.
 LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice symbols_debug \
-	topdown perf_files stress tutorials wait-evidence-tracepoints faults)
+	topdown perf_files stress tutorials wait-evidence-tracepoints faults simulated_cpus)
 TESTS ?= $(UNIT_TESTS) $(END_TO_END_TESTS)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 

@@ -2,6 +2,7 @@
 # The counters on QEMU's PMU: seven counters, of which only cycles and instructions ever count.
 # shellcheck disable=SC2154 # bats sets $stderr
 load ../e2e/lib/guest
+load ../e2e/lib/counters
 
 setup_file() {
     guest_compile split split.c
@@ -35,6 +36,9 @@ krecord sh -c 'split 100; for each in $(seq 30); do split 0; done'
 EOF
     guest_job check <<'EOF'
 krecord --check
+EOF
+    guest_job self-test <<'EOF'
+for part in samples locks formulas; do krecord --self-test=$part; done
 EOF
     guest_boot --cpu neoverse-n1 --cpus 1 --icount
 }
@@ -93,4 +97,11 @@ EOF
 @test "--check names the core and what it can give" {
     guest_result check
     assert_contains "$output" "only IPC and miss rates: no slot counters are known for Neoverse N1"
+}
+
+@test "the static krecord tests itself, with nothing but busybox beside it" {
+    guest_result self-test
+    assert_verdicts pass 'CPU shares' stacks 'CPU time' 'locks, trace' formulas
+    assert_verdicts skip 'perf stat' 'locks, exact'
+    assert_contains "$output" "by cycles"
 }

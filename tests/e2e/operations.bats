@@ -1,13 +1,6 @@
 #!/usr/bin/env bats
-# Arm SPE and AMD IBS: in made-up perf.data files, which perf decodes too, and from simulated CPUs.
-# shellcheck disable=SC2154 # bats sets $stderr, and background $pid
+# Arm SPE and AMD IBS in made-up perf.data files, which perf decodes too.
 load lib/common
-load lib/counters
-
-setup_file() {
-    cd "$BATS_FILE_TMPDIR" || return
-    compile split split.c
-}
 
 craft() {
     /usr/bin/python3 -B "$ROOT/tests/e2e/lib/operations_craft.py" "$@" >perf.data
@@ -126,68 +119,4 @@ need_perf() {
     assert_equal "$(sed -n 's/^IbsDCLinAd:\s*0*//p' dump)" "$(list_accesses perf.data | cut -d' ' -f3)"
     grep -q 'RmtNode 1 .*DataSrc 3' dump
     grep -q 'StOp 1 .*DcLockedOp 1' dump
-}
-
-# on_cpu kunpeng|amd-pmu|old-amd-pmu KRECORD_ARGUMENT...: see tests/kernel/simulated.h.
-on_cpu() {
-    need_kernel_samples
-    local devices=machine/sys/bus/event_source/devices
-    if [[ $1 == kunpeng ]]; then
-        mock_kunpeng_pmu
-        mock_spe
-    else
-        mock_machine
-        mkdir -p $devices/{cpu,ibs_op/format}
-        echo 4 >$devices/cpu/type
-        echo 98 >$devices/ibs_op/type
-        echo config:19 >$devices/ibs_op/format/cnt_ctl
-    fi
-    cp -n "$BATS_FILE_TMPDIR/split" .
-    KPROF_SIMULATED_KERNEL=$1 krecord-simulated "${@:2}"
-}
-
-# assert_split SOURCE BRANCHES: about so many were sampled, three quarters of them in `hot`.
-assert_split() {
-    assert_equal "$(query '"\(.source) \(.rows[0].function)"' branches --by function)" "$1 hot"
-    assert_between "$(query '.rows[0].mispredict_pct' branches --by function)" 18 32
-    assert_between "$(query '.rows[0].share_pct' branches --by function)" 55 90
-    assert_between "$(query "([.rows[].executed] | add) / $2" branches --by function)" 0.6 1.5
-}
-
-@test "simulated SPE: a launched command's branches and accesses, through an area that wraps" {
-    on_cpu kunpeng --branches taskset -c "$(first_cpu)" ./split 300
-    assert_split spe $((1200 * 537344))
-    assert_equal "$(query '[.warnings[].code | select(startswith("branch"))] | length' branches)" 0
-    assert_equal "$(list_accesses krecord.data | cut -d' ' -f3- | sort -u)" \
-        "7e57000 flags=1 level=7 latency=300 source=-1 weight=$((4 * 537344))"
-    assert_between "$(list_accesses krecord.data | grep -c ^hot)" 120 400
-    assert_contains "$(on_cpu kunpeng --check)" "source: spe"
-}
-
-@test "simulated SPE: threads that share a chunk get their own operations" {
-    compile two_workers two_workers.c
-    on_cpu kunpeng --branches taskset -c "$(first_cpu)" ./two_workers 300
-    local name
-    for name in long short; do
-        assert_equal "$(query '[.rows[].function | select(endswith("_work"))] | join(" ")' branches --by function --comm $name)" \
-            ${name}_work
-    done
-}
-
-@test "simulated SPE: attaching, and going on after a trace was cut" {
-    background "$BATS_FILE_TMPDIR/split" 60000
-    wait_until test "/proc/$pid/exe" -ef "$BATS_FILE_TMPDIR/split"
-    KPROF_SIMULATED_CUT=1 on_cpu kunpeng --branches -p "$pid" -d 0.7
-    assert_contains "$(query '.warnings[].message' branches)" "1 gaps and 1 damaged records"
-    assert_between "$(query '[.rows[].executed] | add / 537344' branches --by function --time 0.5..)" 20 1600
-}
-
-@test "simulated IBS: branches and accesses; and before Linux 6.2, the cause" {
-    on_cpu amd-pmu --scope user --branches ./split 300
-    assert_split ibs $((600 * 1074688))
-    assert_equal "$(query '[.rows[].module] | index("[kernel]")' branches)" null
-    assert_equal "$(list_accesses krecord.data | cut -d' ' -f3-7 | sort -u)" "7e57000 flags=1 level=5 latency=300 source=3"
-    run -0 on_cpu old-amd-pmu --branches ./split 100
-    assert_contains "$output" "IBS follows single processes only from Linux 6.2"
-    assert_equal "$(query .source branches)" skid
 }

@@ -171,6 +171,7 @@ int perf_open(struct perf_event_attr *attr, int32_t pid, int32_t cpu, int group_
         const int fd = (int)syscall(SYS_perf_event_open, &request, pid, cpu, group_fd,
                                     flags | PERF_FLAG_FD_CLOEXEC);
         simulated_spe_on_open(fd, attr);
+        simulated_counts_on_open(fd, attr, pid, cpu, group_fd);
         return fd;
     }
     abort();

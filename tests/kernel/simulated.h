@@ -23,3 +23,5 @@ enum {
 int simulated_spe_examine(struct perf_event_attr *attr);
 /* For each descriptor that is opened, with the request as krecord made it. */
 void simulated_spe_on_open(int fd, const struct perf_event_attr *attr);
+void simulated_counts_on_open(int fd, const struct perf_event_attr *attr, int32_t pid, int32_t cpu,
+                              int group_fd);

@@ -4,6 +4,7 @@
 #include "common/base/subprocess.h"
 #include "common/base/text.h"
 #include "common/pmu/event_spec.h"
+#include "common/pmu/vendor_events.h"
 #include "record/counters/branch_sampling.h"
 
 #include <stdio.h>
@@ -277,8 +278,8 @@ TEST(other_arm_events)
         {"0x410fd8e0", "0x5", "Neoverse N3: 11 3a 3b 3f 3e 3d 8162 23 8158 8160 24 8164 816a 8"},
         {"0x410fd840", "0xa", "Neoverse V3: 11 3a 3b 3f 3e 3d 8162 23 8158 8160 24 8164 816a 8"},
         {"0x413fd0c1", "0x0", "Neoverse N1: 11 8 21 10 24"},
-        {"0x480fd020", "0x0", "an unknown Arm core: 11 8 21 10 24"},
-        {"0x480fd020", "0x6", "an unknown Arm core: 11 3a 3b 3f 3e 3d 8"},
+        {"0x480fd020", "0x0", "Kunpeng (hip09): 11 8 21 10 24"},
+        {"0x480fd020", "0x6", "Kunpeng (hip09): 11 3a 3b 3f 3e 3d 8"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cores); i++) {
         AUTO_MOCK struct mock mock;
@@ -362,10 +363,43 @@ TEST(the_best_branch_source_that_can_be_trusted_is_chosen)
     assert_int_equal(best_source(&kunpeng, fits_anything), BRANCH_SOURCE_SKID);
 }
 
+TEST(the_vendors_names_are_encoded_as_their_manuals_say)
+{
+    struct error *absence = vendor_events_require();
+    const bool is_left_out = absence && strstr(absence->message, "built without");
+    error_destroy(absence);
+    if (is_left_out)
+        skip();
+    AUTO_MOCK struct mock mock;
+    mock_x86(&mock, 6, 0x55, 0, ONE_PMU);
+    AUTO_EVENT_SPECS event_spec_vector specs = {0};
+#ifdef __x86_64__
+    const char *list = "br_misp_retired.near_call:upp,UOPS_ISSUED:ANY:c=2:i=1,uops_issued:any:k";
+    const uint64_t configs[] = {0x2c5, 0x280010e, 0x10e};
+    assert_error(try_events(&mock, "uops_issued.no_such_mask"), "--list-events");
+    assert_error(try_events(&mock, "uops_issued:u:any"), "go last");
+#else
+    const char *list = "exe_stall_cycle:upp,INST_RETIRED,fetch_bubble:k";
+    const uint64_t configs[] = {0x7001, 0x08, 0x2014};
+#endif
+    assert_ok(event_specs_parse(&mock.machine, list, find_tracepoint, &specs));
+    for (size_t i = 0; i < ARRAY_COUNT(configs); i++)
+        assert_event(&specs.items[i], 0, 4, configs[i]);
+    const struct perf_event_attr *first = &specs.items[0].variants.items->attr;
+    assert_true(specs.items[0].is_hardware && first->exclude_kernel && first->precise_ip == 2);
+    assert_true(specs.items[2].variants.items->attr.exclude_user);
+}
+
 int main(void)
 {
+#ifdef __x86_64__
+    setenv("LIBPFM_FORCE_PMU", "skx", true);
+#else
+    setenv("LIBPFM_FORCE_PMU", "arm_kunpeng", true);
+#endif
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_of_event_is_encoded),
+        cmocka_unit_test(the_vendors_names_are_encoded_as_their_manuals_say),
         cmocka_unit_test(a_hybrid_part_gets_an_event_for_each_kind_of_core),
         cmocka_unit_test(bad_events_are_explained),
         cmocka_unit_test(the_lack_of_a_pmu_has_its_cause),

@@ -1,4 +1,5 @@
 # For the tests of top-down and branches.
+# shellcheck disable=SC2154 # bats sets $output
 
 # pct METRIC [KREPORT_ARGUMENT...]
 pct() {
@@ -104,4 +105,23 @@ need_pmu_samples() {
 # branch_line: the line of the `if` in sorted_branch.c.
 branch_line() {
     grep -n 'the branch' "$ROOT/tests/workloads/sorted_branch.c" | cut -d: -f1
+}
+
+# assert_verdicts VERDICT CAPABILITY...: $output has that one for each, and no other.
+assert_verdicts() {
+    local capability
+    for capability in "${@:2}"; do
+        assert_equal "$capability: $(sed -nE "s/^(pass|FAIL|skip)  $capability .*/\1/p" <<<"$output" | sort -u | xargs)" \
+            "$capability: $1" || fail "$output" || return
+    done
+}
+
+# with_wrong_formula PROGRAM: ./wrong is that, but a Kunpeng's retiring assumes 16 slots.
+with_wrong_formula() {
+    /usr/bin/python3 -c 'import sys
+program = open(sys.argv[1], "rb").read()
+right, wrong = b"instructions / (width * cycles)\0", b"instructions / (   16 * cycles)\0"
+assert right in program
+open("wrong", "wb").write(program.replace(right, wrong))' "$(type -P "$1")"
+    chmod +x wrong
 }
