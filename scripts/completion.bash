@@ -97,7 +97,7 @@ _kprof() {
     elif [[ $tool == *krecord ]]; then
         _kprof_offer_command "$COMP_CWORD"
     elif [[ -z $operand ]]; then
-        _kprof_offer -W "$(sed -nE '/^Views/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")" -- "$word"
+        _kprof_offer -W "$(sed -nE '/^Views/,/^$/s/^  ([a-z-]+) .*/\1/p' <<<"$help")" -- "$word"
     else
         compopt -o default 2>/dev/null
     fi

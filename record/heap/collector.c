@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/cli/units.h"
 #include "record/heap/faults.h"
+#include "record/heap/guards.h"
 #include "record/heap/ledgers.h"
 #include "record/heap/preload/shared.h"
 #include "record/runtime/library.h"
@@ -14,6 +15,8 @@
 struct heap_options {
     const char *mode;
     uint64_t interval_bytes; /* NOT_MEASURED unless it was given */
+    const char *guard_mode;
+    const char *guard_side;
 };
 
 static const struct option_spec option_specs[] = {
@@ -23,6 +26,12 @@ static const struct option_spec option_specs[] = {
      .implied = "sample"},
     {"heap-interval", 0, OPTION_SIZE, offsetof(struct heap_options, interval_bytes), "SIZE",
      "sample one allocation in this many bytes (default: 512K)"},
+    {"heap-guard", 0, OPTION_STRING, offsetof(struct heap_options, guard_mode), "sample|all",
+     "catch overruns, uses after free and bad frees, in some blocks or in all (default: sample)",
+     .implied = "sample"},
+    {"heap-guard-side", 0, OPTION_STRING, offsetof(struct heap_options, guard_side),
+     "both|end|start|unaligned",
+     "which edge of a block touches its guard (default: both, in turn)"},
     {0},
 };
 
@@ -35,9 +44,20 @@ static const struct injection_client heap_client = {
     .goes_first = true,
 };
 
+static const struct injection_client guard_client = {
+    .name = "heap",
+    .layout = HEAP_LAYOUT,
+    .counted = "allocations",
+    .mode = "--heap-guard",
+    .alternative = "a build with -fsanitize=address",
+    .goes_first = true,
+};
+
 struct heap_recording {
     struct session *session;
     struct heap_book book;
+    struct guards guards;
+    bool counts_blocks; /* or else only guards were asked for */
     bool is_exact;
     uint64_t interval_bytes;
     char *why_not_injected; /* or NULL */
@@ -70,13 +90,16 @@ static struct error *read_options(const struct heap_options *options, struct hea
 static struct error *heap_create(struct session *session, const void *values, void **state)
 {
     const struct heap_options *options = values;
-    if (!options->mode && options->interval_bytes == NOT_MEASURED)
+    const bool counts_blocks = options->mode || options->interval_bytes != NOT_MEASURED;
+    if (!counts_blocks && !options->guard_mode && !options->guard_side)
         return NULL;
     if (session_target(session)->forgoes_samples)
         return error_usage("--heap would see the simulator, not the command. Record the heap in a "
                            "run of its own");
     struct heap_recording *heap = *state = NEW(struct heap_recording);
     heap->session = heap->book.session = session;
+    heap->counts_blocks = counts_blocks;
+    TRY(guards_init(&heap->guards, session, options->guard_mode, options->guard_side));
     if (session_target(session)->kind != TARGET_LAUNCHED)
         heap->why_not_injected = string_copy("the target is already running");
     return read_options(options, heap);
@@ -90,7 +113,8 @@ static struct error *heap_prepare_launch(void *state, struct launch_plan *plan)
         heap->why_not_injected = string_format("%s %s", command, obstacle);
         return NULL;
     }
-    TRY(injection_create(heap->session, &heap_client, heap, &heap->injection));
+    TRY(injection_create(heap->session, heap->counts_blocks ? &heap_client : &guard_client, heap,
+                         &heap->injection));
     injection_prepare_launch(heap->injection, plan);
     return NULL;
 }
@@ -98,8 +122,15 @@ static struct error *heap_prepare_launch(void *state, struct launch_plan *plan)
 static struct error *heap_start(void *state)
 {
     struct heap_recording *heap = state;
-    if (heap->injection) {
+    guards_start(&heap->guards,
+                 heap->injection ? &((struct heap_header *)injection_header(heap->injection))->guard
+                                 : NULL,
+                 heap->why_not_injected);
+    if (heap->injection)
         injection_start(heap->injection);
+    if (!heap->counts_blocks)
+        return NULL;
+    if (heap->injection) {
         heap->ledgers =
             ledgers_create(heap->injection, &heap->book, heap->is_exact ? 0 : heap->interval_bytes);
         return NULL;
@@ -114,6 +145,7 @@ static struct error *heap_start(void *state)
 static void heap_tick(void *state, uint64_t time_ns)
 {
     struct heap_recording *heap = state;
+    guards_tick(&heap->guards, time_ns);
     if (heap->injection)
         injection_tick(heap->injection, time_ns);
     if (heap->ledgers)
@@ -132,6 +164,7 @@ static void heap_pause(void *state, bool paused, UNUSED uint64_t time_ns)
 static void heap_end_segment(void *state, uint64_t time_ns)
 {
     struct heap_recording *heap = state;
+    guards_flush(&heap->guards, time_ns);
     if (heap->injection)
         injection_end_segment(heap->injection, time_ns);
     if (heap->ledgers)
@@ -153,6 +186,7 @@ static void heap_begin_segment(void *state, uint64_t time_ns)
 static void heap_finish(void *state, uint64_t time_ns)
 {
     struct heap_recording *heap = state;
+    guards_finish(&heap->guards, time_ns);
     if (heap->injection)
         injection_finish(heap->injection, time_ns);
     if (heap->ledgers)

@@ -51,6 +51,8 @@ bool session_paused(const struct session *session);
 /* Tells the user now, and the readers later. Only a code's first note is kept. */
 void session_note(struct session *session, const char *code, const char *format, ...)
     PRINTF_LIKE(3);
+/* A message for now alone, which -q leaves out. */
+void session_inform(struct session *session, const char *format, ...) PRINTF_LIKE(2);
 
 /*
  * Opens the events on every target, present and future. The session enables, pauses and closes

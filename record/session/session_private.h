@@ -134,6 +134,4 @@ void session_end_status(struct session *session, uint64_t time_ns);
 /* progress.c */
 void session_write_header(struct session *session, uint64_t start_unix_ns);
 void session_show_status(struct session *session, uint64_t time_ns);
-/* A message that -q leaves out. */
-void session_inform(struct session *session, const char *format, ...) PRINTF_LIKE(2);
 void session_print_last_line(struct session *session, uint64_t time_ns);

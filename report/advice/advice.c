@@ -1,6 +1,7 @@
 /* What is wrong, where, and what to try: the rules' findings, ranked by the time at stake. */
 #include "common/base/text.h"
 #include "common/cli/units.h"
+#include "common/guards/memory_errors.h"
 #include "common/query/filter.h"
 #include "common/view/caption.h"
 #include "report/advice/phrases.h"
@@ -16,7 +17,8 @@
 #define LABEL_WIDTH 10
 
 static const struct rule *const families[] = {lock_rules, thread_rules,   pipeline_rules,
-                                              code_rules, resource_rules, recording_rules};
+                                              code_rules, resource_rules, recording_rules,
+                                              guard_rules};
 
 static const char *const severity_names[] = {"note", "low", "medium", "high", "critical"};
 
@@ -91,6 +93,9 @@ static const char *doubt_of(struct advice *advice)
     const struct off_cpu *off_cpu = evidence_off_cpu(evidence);
     if (profile_note(evidence->profile, "children-left-out"))
         return "Child processes were left out, and may do the work. Record with --children.";
+    if (guards_took_all(evidence->profile))
+        return "Under --heap-guard=all much of the time is the guards', so the rules that judge by "
+               "samples were skipped.";
     if (!off_cpu)
         return NULL;
     if (off_cpu->catalog.hidden_runtime)

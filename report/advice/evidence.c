@@ -1,5 +1,6 @@
 #include "report/advice/evidence.h"
 
+#include "common/guards/memory_errors.h"
 #include "common/profile/trust.h"
 #include "common/query/filter.h"
 
@@ -19,7 +20,8 @@ void evidence_init(struct evidence *evidence, const struct query *query)
     site_finder_init(&evidence->sites, profile);
     error_destroy(charges_collect(&evidence->charges, query));
     const struct stack_costs *cpu = &evidence->charges.sampled;
-    evidence->has_samples = cpu->measure->is_cpu_time && cpu->base.samples >= LEAST_SAMPLES;
+    evidence->has_samples = cpu->measure->is_cpu_time && cpu->base.samples >= LEAST_SAMPLES &&
+                            !guards_took_all(profile);
     if (evidence->has_samples)
         functions_by_heat(&evidence->charges, &evidence->hot);
 

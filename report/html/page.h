@@ -17,6 +17,7 @@ struct page_members {
         *lock_sites, *lock_functions, *lock_threads, *waits, *wait_threads, *topdown,
         *topdown_functions, *topdown_threads, *branches, *branch_functions, *branch_kinds, *system,
         *cpus, *nodes, *info, *single_locks, *wait_events, *lives, *job_lives;
+    const struct table *memory_errors;
 
     const struct table *calls;
     struct number_cell omitted_functions;

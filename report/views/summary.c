@@ -8,6 +8,7 @@
 #include "report/views/branches.h"
 #include "report/views/locks_rows.h"
 #include "report/views/locks_text.h"
+#include "report/views/memory_error_rows.h"
 #include "report/views/summary_trust.h"
 #include "report/views/topdown_rows.h"
 #include "report/views/views.h"
@@ -37,6 +38,7 @@ struct summary_members {
     const struct table *jobs;
     const struct table *topdown;
     const struct table *branches;
+    const struct table *memory_errors;
     const struct table *trust;
     const struct table *advice;
 };
@@ -79,6 +81,13 @@ static const struct column branch_columns[] = {
     SCREEN_COLUMN(branch_row, file, "File", COLUMN_PATH),
     SCREEN_COLUMN(branch_row, line, "Line", COLUMN_ID),
 };
+static const struct column error_columns[] = {
+    SCREEN_COLUMN(memory_error_row, count, "Count", COLUMN_COUNT),
+    SCREEN_COLUMN(memory_error_row, kind, "Kind", COLUMN_TEXT),
+    SCREEN_COLUMN(memory_error_row, site.function, "Function", COLUMN_FUNCTION),
+    SCREEN_COLUMN(memory_error_row, site.file, "File", COLUMN_PATH),
+    SCREEN_COLUMN(memory_error_row, site.line, "Line", COLUMN_ID),
+};
 
 #define BESIDE_ROWS(member) DATA_COLUMN(summary_members, member, COLUMN_TABLE)
 #define BRIEF(columns) true, (columns), ARRAY_COUNT(columns)
@@ -102,6 +111,8 @@ static const struct summary_section {
     {BESIDE_ROWS(jobs), "Wall time", &threads_view, "job", BRIEF_ROWS, .brief = true},
     {BESIDE_ROWS(topdown), "Top-down", &topdown_view, NULL, SIZE_MAX, .brief = true},
     {BESIDE_ROWS(branches), "Branches", &branches_view, NULL, BRIEF_ROWS, BRIEF(branch_columns)},
+    {BESIDE_ROWS(memory_errors), "Memory errors", &memory_errors_view, NULL, BRIEF_ROWS,
+     BRIEF(error_columns)},
 };
 
 static uint64_t counted(const struct profile *profile, enum event_role role)

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from day import day
+from guards import guards
 from harness import Bench, run
 from locks import locks
 from programs import attach, overhead, python, stacks
@@ -13,7 +14,7 @@ from server import server
 from walk import walk
 
 PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk,
-                                          day)}
+                                          day, guards)}
 
 
 def main() -> int:

@@ -16,7 +16,7 @@ help_options() {
 }
 
 help_views() {
-    "$1" --help | sed -nE '/^Views/,/^$/s/^  ([a-z]+) .*/\1/p' | sort
+    "$1" --help | sed -nE '/^Views/,/^$/s/^  ([a-z-]+) .*/\1/p' | sort
 }
 
 # page_entries TOOL SECTION: the headings of the section's entries, without their markup.

@@ -62,6 +62,7 @@ static const struct command {
     {&topdown_view, "-i @ --by thread --format json"},
     {&branches_view, "-i @ --by function"},
     {&branches_view, "-i @ --by kind"},
+    {&memory_errors_view, "-i @"},
     {&system_view, "-i @ --by cpu"},
     {&system_view, "-i @ --by node"},
     {&hotspots_view, "-i @ --by module --focus ^[a-m] --ignore x --cpu 0 --comm s*"},

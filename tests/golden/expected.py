@@ -30,11 +30,12 @@ COMMANDS = [
     "kreport topdown",
     "kreport topdown -n 12 --by function",
     "kreport branches -n 8",
+    "kreport memory-errors",
     "kannotate source hot@bare.c",
     "kannotate asm hot@bare.c",
 ]
 # Sentences for people may be reworded, and objdump's spelling varies.
-UNSTABLE = {"warnings", "explanation", "title", "remedy"}
+UNSTABLE = {"warnings", "explanation", "title", "remedy", "description", "remark"}
 ASM_FIELDS = ("address", "file", "line", "self_samples", "total_samples", "inlined_from")
 
 

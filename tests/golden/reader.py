@@ -45,6 +45,9 @@ FAMILY_LAYOUTS = {
         " [{stack thread kind executed mispredicted sightings}]",
     112: "source [{time_ns thread cpu? stack address flags level latency_cycles? source_code?"
          " weight?}]",
+    92: "mode allocations guarded without_room too_large lost_errors",
+    93: "time_ns thread kind access moment count size_bytes? offset_bytes"
+        " access_stack alloc_stack free_stack",
 }
 
 

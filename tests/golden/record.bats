@@ -58,6 +58,22 @@ END
     keep x86_64-hidden.data
 }
 
+@test "x86-64: memory errors" {
+    need_root
+    mkdir stage
+    cp "$KPROF_BUILD"/{krecord,libkrecord-heap.so} stage
+    compile stage/errors memory_errors.c "-ffile-prefix-map=$ROOT=/srv" "-ffile-prefix-map=$PWD=/srv"
+    unshare --uts --mount env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+mount --bind stage /srv
+cd /srv
+krecord -o x86_64-guards.data --heap-guard=all -F 1 --embed lines --scope user --no-system \
+    ./errors overflow underflow late_read double_free inner_free
+END
+    cd stage
+    keep x86_64-guards.data
+}
+
 @test "aarch64, in QEMU" {
     WORKLOAD_CC=aarch64-linux-gnu-gcc stage_programs "$GUEST_ROOT/srv"
     guest_job record <<'END'

@@ -59,3 +59,18 @@ END
     assert_unharmed 'status 0' 'g++ -O1 -S -o - -x c++ - <<<"#include <utility>
         auto pair(int a) { return std::make_pair(a, a * 3); }"'
 }
+
+@test "python, with threads, a child and a signal" {
+    assert_unharmed $'caught\n[7, 7] 5\nstatus 4' '/usr/bin/python3 -S -c "
+import os, signal, sys, _thread, time
+signal.signal(signal.SIGALRM, lambda *_: print(\"caught\"))
+signal.raise_signal(signal.SIGALRM)
+results = []
+for _ in range(2):
+    _thread.start_new_thread(lambda: results.append(len(str(list(range(9999)))) // 8000), ())
+while len(results) < 2:
+    time.sleep(0.001)
+child = os.fork() or os._exit(5)
+print(results, os.waitpid(child, 0)[1] >> 8)
+sys.exit(4)"'
+}

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "record/heap/preload/guard.h"
 #include "record/heap/preload/ledger.h"
 #include "record/heap/preload/table.h"
 
@@ -23,7 +24,8 @@ INLINE uint8_t *block_filter_place(const void *block)
 /* If false, it is the real allocator's, which is known by then, and nobody needs to hear of it. */
 INLINE bool block_may_be_watched(const void *block)
 {
-    return LOAD(*block_filter_place(block)) | LOAD(block_filter_bypassed);
+    return LOAD(*block_filter_place(block)) | LOAD(block_filter_bypassed) |
+           range_holds(&guard_watched, block);
 }
 
 /* Brings every call about a block to the wrappers' slow paths, until it is unwatched as often. */

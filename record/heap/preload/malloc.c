@@ -38,6 +38,15 @@ INLINE bool is_counted(size_t size)
     return (LIKELY(LOAD_ACQUIRE(heap_settings.known)) || heap_settle()) && request_is_counted(size);
 }
 
+void *allocate_guarded(size_t size, size_t alignment, enum request_kind kind)
+{
+    void *block = guard_allocate(size, kind >= REQUEST_VALLOC ? GUARD_UNUSUAL : alignment,
+                                 kind == REQUEST_CALLOC);
+    if (block && !request_passes(size) && is_counted(size))
+        block_count(block, size);
+    return block;
+}
+
 OUT_OF_LINE void *allocate_slowly(size_t size, size_t alignment, enum request_kind kind)
 {
     const bool counted = is_counted(size);
@@ -49,10 +58,21 @@ OUT_OF_LINE void *allocate_slowly(size_t size, size_t alignment, enum request_ki
     return block;
 }
 
-INLINE void *allocate(size_t size, size_t alignment, enum request_kind kind)
+INLINE void *allocate_unguarded(size_t size, size_t alignment, enum request_kind kind)
 {
     return request_passes(size) ? allocate_really(size, alignment, kind)
                                 : allocate_slowly(size, alignment, kind);
+}
+
+static OUT_OF_LINE void *allocate_when_due(size_t size, size_t alignment, enum request_kind kind)
+{
+    return allocate_guarded(size, alignment, kind) ?: allocate_unguarded(size, alignment, kind);
+}
+
+INLINE void *allocate(size_t size, size_t alignment, enum request_kind kind)
+{
+    return guard_is_due() ? allocate_when_due(size, alignment, kind)
+                          : allocate_unguarded(size, alignment, kind);
 }
 
 OUT_OF_LINE void free_slowly(void *block)
@@ -60,6 +80,11 @@ OUT_OF_LINE void free_slowly(void *block)
     if (!block || early_size(block) || (UNLIKELY(!LOAD(real.known)) && !real_find()))
         return;
     block_release(block);
+    if (guard_owns(block)) {
+        guard_free(block);
+        return;
+    }
+    guard_check_free(block);
     real.free(block);
 }
 
@@ -69,11 +94,27 @@ static void *move_early_block(void *old, size_t size)
     return block ? memcpy(block, old, MIN(size, early_size(old))) : NULL;
 }
 
+/* It always moves, so that a pointer from before is caught. */
+static void *move_guarded_block(void *old, size_t size)
+{
+    void *block = !size ? NULL
+                  : guard_may_grow(guard_size(old), size)
+                      ? allocate(size, 0, REQUEST_MALLOC)
+                      : allocate_unguarded(size, 0, REQUEST_MALLOC);
+    if (block)
+        guard_copy(block, size, old);
+    if (block || !size)
+        free_slowly(old);
+    return block;
+}
+
 /* It counts as a free and an allocation, whether or not the block moves. */
 static OUT_OF_LINE void *reallocate_slowly(void *old, size_t size)
 {
     if (early_size(old))
         return move_early_block(old, size);
+    if (guard_owns(old))
+        return move_guarded_block(old, size);
     if (!real_find())
         return old ? NULL : allocate_early(size);
     const struct table_entry taken = block_take(old);
@@ -111,6 +152,8 @@ EXPORTED void *calloc(size_t count, size_t size)
 
 EXPORTED void *realloc(void *block, size_t size)
 {
+    if (!block)
+        return allocate(size, 0, REQUEST_MALLOC);
     return LIKELY(!block_may_be_watched(block)) && request_passes(size)
                ? real.realloc(block, size)
                : reallocate_slowly(block, size);
@@ -138,6 +181,15 @@ EXPORTED void *pvalloc(size_t size)
 
 EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
 {
+    void *guarded =
+        guard_is_due()
+            ? allocate_guarded(size, alignment < sizeof(void *) ? GUARD_UNUSUAL : alignment,
+                               REQUEST_MEMALIGN)
+            : NULL;
+    if (guarded) {
+        *block = guarded;
+        return 0;
+    }
     if (request_passes(size))
         return real.posix_memalign(block, alignment, size);
     const bool counted = is_counted(size);
@@ -151,5 +203,7 @@ EXPORTED size_t malloc_usable_size(void *block)
 {
     if (LIKELY(!block_may_be_watched(block)))
         return real.malloc_usable_size(block);
+    if (guard_owns(block))
+        return guard_size(block);
     return early_size(block) ?: real_find() ? real.malloc_usable_size(block) : 0;
 }

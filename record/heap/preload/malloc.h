@@ -14,6 +14,8 @@ enum request_kind {
 
 /* `alignment` is 0 where the kind has none. */
 void *allocate_slowly(size_t size, size_t alignment, enum request_kind kind);
+/* After guard_is_due(). It is counted like any block. NULL leaves the request to the allocator. */
+void *allocate_guarded(size_t size, size_t alignment, enum request_kind kind);
 void free_slowly(void *block);
 /* Finds the definitions of new and delete behind the wrappers, if that is not done. */
 void operators_find(void);

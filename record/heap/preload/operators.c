@@ -104,6 +104,9 @@ static OUT_OF_LINE void *new_slowly(size_t size, uintptr_t second, uintptr_t thi
     next = LOAD(counted_here[form]);
     if (!next)
         return new_without_library(size, second, third, form, site);
+    void *guarded = allocate_guarded(size, forms[form].aligned ? second : 0, REQUEST_MEMALIGN);
+    if (guarded)
+        return guarded;
     const bool counted = !request_passes(size) && heap_settle() && request_is_counted(size);
     void *block = next(size, second, third);
     if (counted)
@@ -114,6 +117,10 @@ static OUT_OF_LINE void *new_slowly(size_t size, uintptr_t second, uintptr_t thi
 static OUT_OF_LINE void delete_slowly(void *block, uintptr_t second, uintptr_t third,
                                       enum form form)
 {
+    if (guard_owns(block) && LOAD(counted_here[form])) {
+        free_slowly(block);
+        return;
+    }
     operators_find();
     delete_function *next = LOAD(counted_here[form]);
     if (next)
@@ -125,14 +132,15 @@ static OUT_OF_LINE void delete_slowly(void *block, uintptr_t second, uintptr_t t
         free(block);
 }
 
-#define X(name, symbol, aligned)                                                        \
-    EXPORTED new_function name __asm__(symbol);                                         \
-    void *name(size_t size, uintptr_t second, uintptr_t third)                          \
-    {                                                                                   \
-        new_function *next = LOAD(passed_on[FORM_##name]);                              \
-        if (next || ((next = LOAD(counted_here[FORM_##name])) && request_passes(size))) \
-            return next(size, second, third);                                           \
-        return new_slowly(size, second, third, FORM_##name, CALL_SITE);                 \
+#define X(name, symbol, aligned)                                                                   \
+    EXPORTED new_function name __asm__(symbol);                                                    \
+    void *name(size_t size, uintptr_t second, uintptr_t third)                                     \
+    {                                                                                              \
+        new_function *next = LOAD(passed_on[FORM_##name]);                                         \
+        if (next ||                                                                                \
+            ((next = LOAD(counted_here[FORM_##name])) && !guard_is_due() && request_passes(size))) \
+            return next(size, second, third);                                                      \
+        return new_slowly(size, second, third, FORM_##name, CALL_SITE);                            \
     }
 NEW_FORMS(X)
 #undef X

@@ -2,6 +2,7 @@
 #include "record/heap/preload/scan.h"
 
 #include "record/heap/preload/callers.h"
+#include "record/heap/preload/guard_pool.h"
 #include "record/heap/preload/marks.h"
 #include "record/runtime/preload/side_stack.h"
 
@@ -110,7 +111,8 @@ static void add_thread(void *context, uint32_t tid)
 
 static bool is_own_table(const struct leak_scan *scan, const struct memory_area *area)
 {
-    bool holds = area == area_at(scan, (uintptr_t)scan->marks.map.buffer);
+    bool holds = area == area_at(scan, (uintptr_t)scan->marks.map.buffer) ||
+                 area->start == guard_pool.start + guard_pool.size;
     for (size_t i = 0; i < SHARD_COUNT; i++) {
         const uintptr_t entries = (uintptr_t)heap_process.blocks.shards[i].entries;
         holds |= area->start <= entries && entries < area->end;

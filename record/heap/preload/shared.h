@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "record/runtime/preload/channel.h"
+#include "record/heap/preload/guard_shared.h"
 
 #define HEAP_DEPTH_LIMIT 512
 #define HEAP_CHUNK_BYTES (64 * KIB)
@@ -32,6 +32,8 @@ struct heap_header {
     _Alignas(128) uint32_t processes_without_ledger;
     uint32_t chunks_reached;            /* none from here on has ever been taken */
     uint32_t chunk_owners[CHUNK_LIMIT]; /* 0, CHUNK_TAKEN or a pid; only krecord frees one */
+
+    struct guard_shared guard;
 };
 
 /* Room for one thread's unwinding. krecord does not read it. */

@@ -47,7 +47,6 @@ static const char *find_in_vdso(const char *image, const char *name)
  */
 unsigned long real_getauxval(unsigned long type) __asm__("__real___getauxval")
     __attribute__((weak));
-unsigned long auxiliary_value(unsigned long type) __asm__("__wrap___getauxval");
 
 unsigned long auxiliary_value(unsigned long type)
 {

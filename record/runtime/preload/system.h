@@ -51,6 +51,8 @@ INLINE void *mapped_or_null(long result)
 void system_find_clock(void);
 uint64_t system_clock_ns(clockid_t clock);
 
+/* As getauxval(). */
+unsigned long auxiliary_value(unsigned long type) __asm__("__wrap___getauxval");
 size_t system_page_bytes(void);
 
 /* The clock of every time in the channel. */

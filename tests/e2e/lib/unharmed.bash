@@ -8,6 +8,11 @@ MODES=(
     ''
     '--locks'
     '--locks=exact'
+    '--heap'
+    '--heap=exact'
+    '--heap-guard'
+    '--heap-guard=all'
+    '--heap=exact --heap-guard=all --locks=exact'
 )
 
 setup() {
@@ -40,5 +45,6 @@ assert_unharmed() {
         recorded=$(outcome "$2" krecord -q -F 199 -o "$PWD/krecord.data" $mode --)
         assert_equal "$recorded" "$plain" || fail "under krecord $mode: $(cat messages)" || return
         assert_equal "$(query .recording.complete info)" true
+        [[ $mode != *guard* ]] || assert_equal "$(query '[.guarded > 0, .rows] | tojson' memory-errors)" '[true,[]]'
     done
 }
