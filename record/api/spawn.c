@@ -76,16 +76,29 @@ static void arrange_descriptors(void)
     close(3);
 }
 
+/* Before 2.24, glibc gives up spawning at any other signal, and a full set has some. */
+static sigset_t resettable_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (int number = 1; number < NSIG; number++)
+        if (number != SIGKILL && number != SIGSTOP && sigaction(number, NULL, NULL) == 0)
+            sigaddset(&signals, number);
+    return signals;
+}
+
 static int spawn_with_default_signals(const struct spawn_job *job)
 {
-    sigset_t none, all;
+    const sigset_t all = resettable_signals();
+    sigset_t none;
     sigemptyset(&none);
-    sigfillset(&all);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    /* The last keeps an old glibc from running the fork handlers. */
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_USEVFORK);
     pid_t pid;
     const int failure =
         posix_spawnp(&pid, job->program, NULL, &attributes, job->arguments, job->environment);

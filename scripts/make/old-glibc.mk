@@ -9,6 +9,8 @@
 MOVED_FROM_libdl.so.2 = dladdr dladdr1 dlclose dlerror dlinfo dlopen dlsym dlvsym
 MOVED_FROM_libpthread.so.0 = $(addprefix pthread_,attr_getstack create detach getattr_np getspecific \
 	join key_create key_delete mutex_trylock setspecific sigmask testcancel)
+# These are wrapped, and ld 2.35 crashes on a wrapped name that nothing defines.
+MOVED_FROM_libpthread.so.0 += pthread_once __pthread_key_create
 OLD_GLIBC_STUBS = $(addprefix $(BUILD)/obj/stubs/,libdl.so.2 libpthread.so.0)
 
 $(OLD_GLIBC_STUBS): scripts/make/old-glibc.mk $(BUILD)/settings

@@ -71,6 +71,8 @@ TEST(the_c_library_shows_where_a_condition_keeps_its_words)
     assert_int_equal(words_offset("aarch64", "\x01\x1c\x00\xb9", 4), 32);
     assert_int_equal(words_offset("aarch64", "\x02\x24\x00\xb9", 4), 40);
     assert_int_equal(words_offset("aarch64", "\x01\x24\x40\xb9", 4), 0); /* a load */
+    assert_int_equal(words_offset("x86_64", "\xc7\x47\x04\0\0\0\0\xc7\x47\x2c\0\0\0\0", 14), 4);
+    assert_int_equal(words_offset("aarch64", "\x1f\x04\x00\xb9\x1f\x2c\x00\xb9", 8), 4);
 }
 
 TEST(the_function_and_the_call_give_the_lock)
@@ -80,6 +82,7 @@ TEST(the_function_and_the_call_give_the_lock)
         lock_under("pthread_cond_wait@@GLIBC_2.3.2", signals + 4, FUTEX_WAIT_BITSET, 2).address,
         0x1000);
     assert_int_equal(lock_under("___pthread_cond_wait", 0x2000, FUTEX_WAIT, 2).kind, LOCK_MUTEX);
+    assert_int_equal(lock_under("__pthread_cond_wait", 0x2004, FUTEX_WAIT, 2).kind, LOCK_COND);
     assert_int_equal(
         lock_under("__pthread_rwlock_wrlock_full64", 0x100c, FUTEX_WAIT_BITSET, 3).address, 0x1000);
     assert_int_equal(lock_under("__new_sem_wait_slow64.constprop.0", 8, FUTEX_WAIT_BITSET, 0).kind,

@@ -29,6 +29,8 @@ uint32_t condition_words_offset_in_code(struct bytes code, const char *arch)
 {
     const bool is_new = stores_32_bits_at(code, arch, 28),
                is_old = stores_32_bits_at(code, arch, 36);
+    if (!is_new && !is_old && stores_32_bits_at(code, arch, 4) && stores_32_bits_at(code, arch, 44))
+        return 4; /* before 2.25: one word, and small members at both ends */
     return is_new == is_old ? 0 : is_new ? 32 : 40;
 }
 

@@ -1,6 +1,6 @@
 /*
- * Where a C library's condition variables keep their futex words. glibc moved them in 2.41 and
- * distributions took that change into older versions, so only the library's code can tell.
+ * Where a C library's condition variables keep their futex words. glibc moved them in 2.25
+ * and 2.41, and distributions took that into older versions, so only the library's code can tell.
  */
 #pragma once
 

@@ -166,7 +166,9 @@ struct lock_ref lock_of_futex_call(struct call_meaning *meaning, struct futex_ca
 {
     /* A condition wait ends by retaking its mutex; malloc and stdio have mutexes of their own. */
     const bool in_condition_wait = meaning->kind == LOCK_COND && meaning->layout == LAYOUT_GLIBC;
-    if (futex_call_suits_mutex(call) && (in_condition_wait || (in_c_library && !meaning->known)))
+    /* Before glibc 2.25 the condition's own word is its second, and may hold what a mutex does. */
+    const bool retakes_mutex = in_condition_wait && call.address % _Alignof(pthread_mutex_t) == 0;
+    if (futex_call_suits_mutex(call) && (retakes_mutex || (in_c_library && !meaning->known)))
         *meaning =
             (struct call_meaning){true, WAIT_LOCK, LOCK_MUTEX, .function = meaning->function};
     else if (!meaning->known || meaning->kind == LOCK_SPINLOCK || meaning->reason == WAIT_IO)

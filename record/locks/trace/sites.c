@@ -235,7 +235,7 @@ struct wait_site sites_of_reading(struct sites *sites, struct stack_reading read
     if (call && lock.kind == LOCK_COND && meaning->layout == LAYOUT_GLIBC) {
         const uint32_t offset =
             module_symbols_condition_words_offset(&sites->symbols, reading.leaf_module);
-        lock.address = offset ? (call->address & ~UINT64_C(7)) - offset
+        lock.address = offset ? (call->address - offset) & ~UINT64_C(7)
                               : start_of_condition(sites, lock, call->address);
     }
     return make_site(sites, *meaning, lock, stack);
