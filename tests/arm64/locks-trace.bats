@@ -44,7 +44,7 @@ setup_file() {
             echo \$\$ >/sys/fs/cgroup/cgroup.procs; causes timer; true'
         kill \$!; wait \$!"
     # Counted instructions make the guest's clock independent of the load on this machine.
-    guest_boot --icount
+    guest_boot --slow-icount
 }
 
 @test "a counter's mutex comes first, and an atomic counter shows no contention" {

@@ -37,8 +37,6 @@ during 'late 400' -a -o all
 during migrate -a -C 1 -o one
 kill $first $second
 wait
-during 'sleep 1' -a -o idle
-during 'sleep 0.3' -a -e cpu-clock --scope all --call-graph none -o clock
 EOF
     guest_job cgroup <<'EOF'
 echo +pids >/sys/fs/cgroup/cgroup.subtree_control
@@ -61,6 +59,13 @@ echo 3 >/proc/sys/kernel/perf_event_paranoid
 EOF
     guest_job paranoid user <<<'krecord true'
     guest_boot --cpus 2
+
+    # On the host's clock, a guest is busy for as long as the host keeps it from finishing its work.
+    guest_job idle <<'EOF'
+during 'sleep 2' -a -o idle
+during 'sleep 0.3' -a -e cpu-clock --scope all --call-graph none -o clock
+EOF
+    guest_boot --cpus 2 --icount
 }
 
 # processes [KREPORT_ARGUMENT...]: which of the workloads were sampled.
@@ -88,9 +93,9 @@ processes() {
 }
 
 @test "idle time is neither samples nor CPU time" {
-    guest_result system
+    guest_result idle
     assert_equal "$(query '.rows[].pid | select(. == 0)' hotspots --by process -i clock)" ''
-    assert_between "$(query .cpus_busy -i idle)" 0 1.3
+    assert_between "$(query .cpus_busy -i idle)" 0 0.3
 }
 
 @test "--cgroup records its processes, those below it and those that join, and no others" {

@@ -31,37 +31,43 @@ guest_compile() {
 }
 
 # guest_job NAME [USER] <SCRIPT: queues a script for the next boot. It runs under `sh -e`, in an
-# empty directory, as root or as the ordinary user `user`.
+# empty directory, as root or as the ordinary user `user`, for at most 240 s of the guest's clock.
 guest_job() {
     mkdir -p "$GUEST_ROOT/jobs"
     cat >"$GUEST_ROOT/jobs/$1"
     echo "$1 ${2:-root}" >>"$GUEST_ROOT/jobs/.queue"
 }
 
-# guest_boot [--cpu MODEL] [--midr VALUE] [--cpus COUNT] [--icount] [--append KERNEL_ARGUMENTS]:
+# guest_boot [--cpu MODEL] [--midr VALUE] [--cpus COUNT] [--icount | --slow-icount]
+#            [--append KERNEL_ARGUMENTS] [--kernel FILE]:
 # runs the queued jobs in order. Only with --icount are instructions counted; time then passes at
-# one instruction a nanosecond. `--cpu max,pauth-impdef=on` has pointer authentication.
+# one instruction a nanosecond, whatever the load on this machine. --slow-icount gives each four, so
+# a workload that runs for a given time takes a quarter as long to emulate. `--cpu max,pauth-impdef=on`
+# has pointer authentication. Unless GUEST_ROOT has a C library, it gets the cross-compiler's.
 guest_boot() {
-    local model=neoverse-n1 midr='' append='' options=() system
+    local model=neoverse-n1 midr='' append='' options=() kernel='' system
     while (($#)); do
         case $1 in
         --cpu) model=$2 && shift ;;
         --midr) midr=,midr=$2 && shift ;;
         --cpus) options+=(-smp "$2") && shift ;;
         --icount) options+=(-icount 'shift=0,sleep=off') ;;
+        --slow-icount) options+=(-icount 'shift=2,sleep=off') ;;
+        --kernel) kernel=$2 && shift ;;
         --append) append=$2 && shift ;;
         *) fail "guest_boot: unknown option $1" || return ;;
         esac
         shift
     done
-    system=$("$ROOT/scripts/debian-root" guest kernel busybox-static)
+    system=$(guest_system)
     guest_fill_root "$system"
     (cd "$GUEST_ROOT" && find . | cpio --quiet -o -H newc -R 0:0) >"$BATS_FILE_TMPDIR/initrd"
     rm "$GUEST_ROOT/jobs/.queue"
-    timeout --foreground "${GUEST_TIMEOUT:-280}" qemu-system-aarch64 -accel tcg -M virt -m 1024 \
+    # Each job has its limit in the guest. These catch a stuck kernel, and spare a starved emulator.
+    timeout --foreground 1500 prlimit --cpu=400 qemu-system-aarch64 -accel tcg -M virt -m 1024 \
         -cpu "$model$midr" "${options[@]}" -nodefaults -display none -no-reboot \
         -serial "file:$BATS_FILE_TMPDIR/console" \
-        -kernel "$system/vmlinuz" -initrd "$BATS_FILE_TMPDIR/initrd" \
+        -kernel "${kernel:-$system/vmlinuz}" -initrd "$BATS_FILE_TMPDIR/initrd" \
         -append "console=ttyAMA0 quiet panic=-1 cryptomgr.notests $append" </dev/null 3>&- || true
     guest_unpack_results "$BATS_FILE_TMPDIR/console"
 }
@@ -74,17 +80,23 @@ guest_result() {
     [[ $(<status) == "${2:-0}" ]] || fail "job $1 ended with status $(<status): $output $stderr"
 }
 
+guest_system() {
+    "$ROOT/scripts/debian-root" guest kernel busybox-static
+}
+
 guest_fill_root() {
     [[ -x $GUEST_BUILD/krecord ]] || fail "no $GUEST_BUILD/krecord: run make guest-programs" || return
     mkdir -p "$GUEST_BIN" "$GUEST_ROOT"/{bin,dev,etc,lib,proc,results,sys,tmp}
     cp "$1/usr/bin/busybox" "$GUEST_ROOT/bin"
     ln -sf busybox "$GUEST_ROOT/bin/sh"
     cp "$ROOT/tests/e2e/lib/guest-init" "$GUEST_ROOT/init"
-    find "$GUEST_BUILD" -maxdepth 1 \( -name krecord -o -name 'lib*.so*' \) -exec cp -P {} "$GUEST_BIN" \;
+    find "$GUEST_BUILD/" -maxdepth 1 \( -name krecord -o -name 'lib*.so*' \) -exec cp -P {} "$GUEST_BIN" \;
     printf '%s\n' root:x:0:0::/tmp:/bin/sh user:x:1000:1000::/tmp:/bin/sh >"$GUEST_ROOT/etc/passwd"
     printf '%s\n' root:x:0: user:x:1000: >"$GUEST_ROOT/etc/group"
-    guest_add_libraries "$GUEST_BIN"/*
-    guest_add_library libgcc_s.so.1 # the C library loads it to cancel a thread
+    if [[ ! -e $GUEST_ROOT/lib/aarch64-linux-gnu ]]; then
+        guest_add_libraries "$GUEST_BIN"/*
+        guest_add_library libgcc_s.so.1 # the C library loads it to cancel a thread
+    fi
     chmod -R a+rX "$GUEST_ROOT"
     chmod 1777 "$GUEST_ROOT/tmp"
 }
