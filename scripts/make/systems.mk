@@ -1,0 +1,37 @@
+# Other kernels and C libraries than this machine's. docs/install.md says what runs where.
+
+# The end-to-end tests that record.
+RECORDING_TESTS = stacks locks-exact record_launch runtime mappings record_attach regions \
+	symbols_names locks-trace locks-kernel stacks_kernel record_kernel threads wait-evidence \
+	record_output small_rings segments clocks
+export RECORDING_TESTS
+
+ARM64_USERLAND = kernel busybox-static base-files bash dash coreutils diffutils findutils grep sed gawk \
+	tar gzip util-linux bsdutils mount procps libc-bin ncurses-bin bats gojq jq lz4 python3 binutils \
+	libcap2-bin time faketime libstdc++6 libgomp1 libasan8 bpftool xz-utils libcmocka-dev \
+	libprotobuf-c-dev $(ARM64_LIBRARIES)
+
+.PHONY: test-systems test-systems-all test-installed-systems test-arm64-booted
+test-systems: ## record under the kernels and C libraries of Debian 11 and 13, and glibc 2.17
+	@scripts/packages install build run test static arm64
+	@$(MAKE) all guest-programs
+	@scripts/run-tests $(BUILD) $(wildcard tests/systems/*.bats)
+
+test-systems-all: ## the same and the two below, which take root and about an hour
+	@$(MAKE) test-systems
+	@$(MAKE) test-installed-systems
+	@$(MAKE) test-arm64-booted
+
+test-installed-systems: ## install Debian 11 and 13, build and test in them, and boot them
+	@scripts/packages install test systems
+	@mkdir -p $(BUILD)
+	@BATS_TEST_TIMEOUT=7200 scripts/run-tests $(BUILD) $(wildcard tests/systems/installed/*.bats)
+
+test-arm64-booted: ## run the end-to-end tests that record in an emulated aarch64 machine
+	@scripts/packages install build test arm64 systems
+	@set -e; root=$$(scripts/debian-root --whole userland $(ARM64_USERLAND)); \
+	libraries=$$root/usr/lib/aarch64-linux-gnu; \
+	$(MAKE) BUILD=$(BUILD)/aarch64 CC=$(ARM64_CC) CPPFLAGS="-idirafter $$root/usr/include" \
+		LDFLAGS="-L$$libraries -Wl,-rpath-link,$$libraries" test-programs; \
+	tests/systems/booted/boot $$root $$root $(BUILD)/aarch64 \
+		scripts/run-tests /opt $(RECORDING_TESTS:%=tests/e2e/%.bats)
