@@ -31,7 +31,7 @@ static const char *const library_functions[] = {
     "Monitor::wait", "ObjectMonitor::", "ObjectSynchronizer::", "InterpreterRuntime::monitor",
     "SharedRuntime::complete_monitor", "SharedRuntime::monitor_", "Runtime1::monitor",
     /* statically linked C libraries */
-    "__lll_", "lll_", "__futex_", "do_futex_wait", "__pthread_", "___pthread_", "__GI_", "__libc_",
+    "__lll_", "lll_", "__futex_", "futex_abstimed_wait", "do_futex_wait", "__pthread_", "___pthread_", "__GI_", "__libc_",
     "__condvar_", "__new_sem_", "___sem_", "__clock_nanosleep", "__nanosleep", "__sleep",
     "__syscall", "__internal_syscall", "gomp_", "GOMP_", "omp_set_", "omp_unset_", "__kmp",
 };

@@ -5,6 +5,8 @@
 
 Unlike a real reader it refuses unknown records and fields, so that none can go undocumented.
 """
+from __future__ import annotations
+
 import re
 import subprocess
 import sys

@@ -216,6 +216,12 @@ TEST(a_refused_lock_is_waited_for_only_while_its_thread_is_parked)
 
     machine_futex_enter(seen.machine, task(2), 600 * NS_PER_US, parking);
     assert_int_equal(machine_current_call(seen.machine, 2)->address, INNER_LOCK);
+
+    const struct futex_call of_glibc_2_31 = futex_call_from(INNER_LOCK, FUTEX_WAIT, 0, 0);
+    enter(3, 700, LOCK, FUTEX_LOCK_PI);
+    leave(3, 710, -EDEADLK);
+    machine_futex_enter(seen.machine, task(3), 712 * NS_PER_US, of_glibc_2_31);
+    assert_int_equal(machine_meant_call(seen.machine, 3, of_glibc_2_31).address, LOCK);
 }
 
 TEST(a_timeout_acquires_nothing)

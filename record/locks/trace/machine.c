@@ -330,6 +330,12 @@ static bool continues_wait(const struct wait_machine *machine, struct traced_thr
             site_of_wait(machine, thread).lock.kind == LOCK_MUTEX);
 }
 
+/* glibc parks a thread on a word that stays 0. Which command it uses depends on its version. */
+static bool is_parking(struct futex_call call)
+{
+    return (call.command == FUTEX_WAIT || call.command == FUTEX_WAIT_BITSET) && !call.value;
+}
+
 /* A thread that is parked still waits for the lock that it was refused. */
 static struct futex_call meant_call(struct refused_lock *refused, struct futex_call call,
                                     uint64_t time_ns)
@@ -337,7 +343,7 @@ static struct futex_call meant_call(struct refused_lock *refused, struct futex_c
     const bool follows = refused->parking_address
                              ? refused->parking_address == call.address
                              : elapsed_ns(refused->time_ns, time_ns) < PARKING_NS;
-    if (!refused->call.address || !follows || call.command != FUTEX_WAIT_BITSET || call.value) {
+    if (!refused->call.address || !follows || !is_parking(call)) {
         *refused = (struct refused_lock){0};
         return call;
     }

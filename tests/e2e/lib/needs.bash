@@ -57,6 +57,7 @@ need_lock_tracing() {
 }
 
 need_uprobes() {
+    grep -q tracefs "$KPROF_BUILD/features" || skip "built without libtracefs"
     need_lock_tracing
     tracefs_allows -w uprobe_events || skip "cannot write uprobe_events in tracefs"
 }
