@@ -32,4 +32,5 @@ setup_file() {
 @test "the kernel is too old for BPF, and --check says so" {
     guest_result check
     grep -E '^waits by BPF +no .*Linux 5\.15' stdout
+    grep -E '^samples by BPF +no .*events on each thread serve' stdout
 }

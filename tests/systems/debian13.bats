@@ -6,6 +6,7 @@ setup_file() {
     for place in "${PLACES[@]}"; do
         guest_job "$place-tracepoints" <<<"KPROF_NO_BPF=1 krecord --scope user --embed lines \
             --locks=trace -- $place /app/scenes holders >truth.json"
+        guest_job "$place-thread-events" <<<"KPROF_NO_BPF=1 $RECORD_SAMPLES -- $place /app/split 400"
     done
     boot_release trixie bullseye
 }
@@ -37,11 +38,13 @@ setup_file() {
 @test "the BPF programs load" {
     guest_result check
     grep -E '^waits by BPF +yes' stdout
+    grep -E '^samples by BPF +yes' stdout
     assert_equal "$(grep -E '^[^ ].* BPF +no' stdout)" ""
 }
 
-@test "the tracepoints serve without them" {
+@test "the tracepoints, and events on each thread, serve without them" {
     for place in "${PLACES[@]}"; do
+        check_samples "$place" thread-events
         guest_result "$place-tracepoints"
         check_holders
     done

@@ -10,6 +10,7 @@ source "$ROOT/tests/e2e/lib/stacks.bash"
 
 PLACES=(host container)
 KINDS=(rwlock semaphore cond barrier)
+RECORD_SAMPLES='krecord -e cpu-clock --scope user --embed lines'
 
 # release_root CODENAME
 release_root() {
@@ -55,12 +56,12 @@ EOF
 queue_jobs() {
     local quiet='-F 99 --scope user --embed lines'
     local kinds="sh -ec 'for kind in ${KINDS[*]}; do /app/scenes \$kind 5 >\$kind.json; done'"
-    guest_job "$1-samples" <<<"krecord -e cpu-clock --scope user --embed lines -- $1 /app/split 400"
+    guest_job "$1-samples" <<<"$RECORD_SAMPLES -- $1 /app/split 400"
     guest_job "$1-attach" <<EOF
 $1 /app/split 600000 &
 $1 /app/scenes deadlock &
 until pidof split && [ \$(grep -ls ^98 /proc/\$(pidof scenes)/task/*/syscall | wc -l) = 3 ]; do sleep 0.1; done
-krecord -e cpu-clock --scope user --embed lines -d 0.2 -o samples.data -p \$(pidof split)
+$RECORD_SAMPLES -d 0.2 -o samples.data -p \$(pidof split)
 kill \$(pidof split)
 krecord $quiet --locks=trace -d 0.4 -p \$(pidof scenes)
 kill \$(pidof scenes)
@@ -106,8 +107,9 @@ in_both_places() {
     done
 }
 
+# check_samples PLACE [JOB]
 check_samples() {
-    guest_result "$1-samples"
+    guest_result "$1-${2:-samples}"
     assert_between "$(of_function hot total_pct --comm split)" 70 80
     assert_between "$(of_function warm total_pct --comm split)" 20 30
     assert_stacks '^_start;__libc_start_main;.*main;run;(hot|warm)' 95
