@@ -134,6 +134,8 @@ static struct error *add_pmu_event(const struct parser *parser, const char *name
     const struct pmu *pmu = machine_find_pmu(parser->machine, name);
     if (!pmu)
         return unknown_pmu(parser->machine, name);
+    if (string_starts_with(name, "arm_spe"))
+        return error_usage("SPE writes a trace, not samples. --branches records it");
     const struct generic_event *generic = generic_event_find(terms);
     if (!pmu->is_core || !generic || generic->type == PERF_TYPE_SOFTWARE)
         return add_terms(parser, pmu, terms);

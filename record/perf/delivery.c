@@ -79,7 +79,7 @@ static void deliver_loss(struct hub *hub, const struct ring *ring, const struct 
         hub->lost_task_records += count;
     for (size_t i = 0; i < hub->sets.count; i++) {
         const struct event_request *request = &hub->sets.items[i]->request;
-        if (request->on_lost && hub->sets.items[i]->leaders.count && has_class(ring, request->ring))
+        if (request->on_lost && has_class(ring, request->ring))
             request->on_lost(request->context, time_ns, count);
     }
 }

@@ -258,8 +258,11 @@ static void close_set(struct event_set *set)
 
 static struct error *abandon_on_error(struct event_set *set, struct error *error)
 {
-    if (error && error->system_code != ESRCH)
-        close_set(set);
+    if (!error || error->system_code == ESRCH)
+        return error;
+    close_set(set);
+    /* Its owner may go now, while the ring that it shares can still lose records. */
+    set->request.on_lost = NULL;
     return error;
 }
 

@@ -124,13 +124,13 @@ static struct error *check_branches(const struct counter_trial *run, bool is_ran
     AUTO_ERROR struct error *no_sites = branch_sites_load(&sites, run->trial.query);
     struct branch_totals totals;
     TRY(branch_totals_load(&totals, run->trial.query, &sites));
-    const double known = (double)BRANCH_BYTES * BRANCH_PASSES / 2;
+    const double executed = (double)BRANCH_BYTES * (is_random ? RANDOM_PASSES : SORTED_PASSES);
     const double counted =
         totals.all.mispredicted == NOT_MEASURED ? NAN : (double)totals.all.mispredicted;
     verdict_judge(run->test, (struct judged_figure){"branches",
                                                     is_random ? "random branch, mispredicted"
                                                               : "sorted branch, mispredicted",
-                                                    50 * counted / known, is_random ? 38 : 0,
+                                                    100 * counted / executed, is_random ? 38 : 0,
                                                     is_random ? 65 : 1, "%"});
     if (!is_random)
         return NULL;

@@ -114,7 +114,7 @@ static bool branch_on_bytes(bool are_sorted)
     AUTO_FREE uint8_t *bytes = NEW_ARRAY(uint8_t, BRANCH_BYTES);
     for (size_t i = 0; i < BRANCH_BYTES; i++)
         bytes[i] = are_sorted ? i >= BRANCH_BYTES / 2 : random_number(i) & 1;
-    for (uint32_t pass = 0; pass < BRANCH_PASSES; pass++)
+    for (uint32_t pass = 0; pass < (are_sorted ? SORTED_PASSES : RANDOM_PASSES); pass++)
         self_test_branch(bytes, BRANCH_BYTES);
     return true;
 }

@@ -11,7 +11,8 @@
 
 #define RETIRING_ROUNDS UINT64_C(150000000)
 #define BRANCH_BYTES MIB /* more than any predictor can learn */
-#define BRANCH_PASSES 64
+#define RANDOM_PASSES 64
+#define SORTED_PASSES 320 /* as long, so that every group of counters gets its turns */
 
 /*
  * shares          answers with the CPU times of self_test_hot() and self_test_warm()

@@ -41,6 +41,9 @@ load lib/counters
     mock_kunpeng_pmu
     run -0 --separate-stderr krecord --list-events='^BR_RETIRED$'
     assert_equal "$(xargs <<<"${lines[0]}")" "br_retired sysfs event=0x21"
+    mock_spe
+    run -125 krecord -e arm_spe_0/jitter=1/ true
+    assert_contains "$output" "--branches records it"
     run -0 krecord --list-events=no-such-thing
     assert_contains "$output" "no event matches"
     run -125 krecord --list-events='('

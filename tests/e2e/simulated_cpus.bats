@@ -103,3 +103,20 @@ simulate_kunpeng() {
     assert_contains "$output" "FAIL  branch sites  miss rate of the random branch itself"
     assert_verdicts pass instructions IPC branches
 }
+
+@test "simulated Kunpeng: many short samples do not make a thread busy" {
+    need_sampling
+    mock_kunpeng_pmu
+    compile dabbler dabbler.c -DSPINS=10000
+    KPROF_SIMULATED_KERNEL=kunpeng krecord-simulated --topdown=1 --call-graph none -F 8000 ./dabbler
+    assert_between "$(query '.rows[] | select(.thread == "dabbler").self_samples' hotspots --by thread)" 3 100
+    assert_equal "$(query '[.rows[].thread] | unique | join(",")' topdown --by thread)" busy
+}
+
+@test "simulated SPE: branches keep their names after a delay and across rotations" {
+    on_cpu kunpeng --branches --delay 0.1 --rotate 1s -o series sh -c './split 200; sleep 1.2; ./split 200'
+    local files=(series/*.data) code='[.rows[] | select(.function == "hot" or .function == "warm").share_pct] | add'
+    assert_between "$(query "$code" branches --by function -i series)" 85 100.1
+    assert_between "$(query "$code" branches --by function -i series --time 1.2..)" 85 100.1
+    ((${#files[@]} > 1))
+}

@@ -19,16 +19,16 @@ static const struct {
     uint64_t config;
     uint64_t millions[ARRAY_COUNT(workloads)];
 } events[] = {
-    {0x11, {900, 700, 130, 900}},  /* cycles */
-    {0x08, {2700, 320, 320, 30}},  /* instructions */
-    {0x1b, {2710, 1700, 325, 32}}, /* speculated */
-    {0x2014, {200, 600, 100, 10}}, /* empty fetch slots */
-    {0x201d, {20, 100, 10, 1}},    /* empty fetch cycles */
-    {0x21, {150, 134, 134, 4}},    /* branches */
-    {0x22, {0, 33, 0, 0}},         /* mispredicts */
-    {0x10, {1, 35, 1, 1}},         /* speculative ones */
-    {0x7001, {300, 200, 50, 880}}, /* stalls */
-    {0x7004, {1, 50, 20, 860}},    /* those on loads */
+    {0x11, {900, 700, 650, 900}},   /* cycles */
+    {0x08, {2700, 320, 1600, 30}},  /* instructions */
+    {0x1b, {2710, 1700, 1625, 32}}, /* speculated */
+    {0x2014, {200, 600, 100, 10}},  /* empty fetch slots */
+    {0x201d, {20, 100, 10, 1}},     /* empty fetch cycles */
+    {0x21, {150, 134, 670, 4}},     /* branches */
+    {0x22, {0, 33, 0, 0}},          /* mispredicts */
+    {0x10, {1, 35, 1, 1}},          /* speculative ones */
+    {0x7001, {300, 200, 50, 880}},  /* stalls */
+    {0x7004, {1, 50, 20, 860}},     /* those on loads */
 };
 
 static struct {
