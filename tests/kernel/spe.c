@@ -91,8 +91,10 @@ void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fd,
 
 static void write_around(uint8_t *memory, size_t size, uint64_t *head, struct bytes bytes)
 {
-    for (size_t i = 0; i < bytes.size; i++)
-        memory[(*head)++ % size] = bytes.data[i];
+    const size_t start = *head % size, before_end = MIN(bytes.size, size - start);
+    memcpy(memory + start, bytes.data, before_end);
+    memcpy(memory, bytes.data + before_end, bytes.size - before_end);
+    *head += bytes.size;
 }
 
 static void show(struct simulated_cpu *cpu, struct bytes record)
