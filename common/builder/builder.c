@@ -106,6 +106,11 @@ void builder_destroy(struct builder *builder)
     free(builder);
 }
 
+const struct naming_options *builder_naming(const struct builder *builder)
+{
+    return builder->naming;
+}
+
 struct writer *builder_writer(const struct builder *builder)
 {
     return builder->writer;

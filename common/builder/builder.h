@@ -19,6 +19,7 @@ struct builder *builder_create(int fd, const char *name, const struct naming_opt
 void builder_destroy(struct builder *builder);
 DEFINE_CLEANUP(struct builder, builder_destroy)
 
+const struct naming_options *builder_naming(const struct builder *builder);
 /* For the records that define nothing. A segment's header must be added before its modules. */
 struct writer *builder_writer(const struct builder *builder);
 /* A record that every later segment repeats. */

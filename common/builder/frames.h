@@ -18,6 +18,7 @@ struct captured_frame {
     const struct frame_symbol *symbol;
     /* At run time, as the unwinder met them; else 0. They are never stored. */
     uint64_t pc, stack_pointer, frame_pointer;
+    uint32_t fingerprint;
     /*
      * Where the builder may keep the frame's id, to save itself the look-up; or NULL. It holds 0 at
      * first and again in each new segment. To change a frame, replace all of it.

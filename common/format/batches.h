@@ -40,7 +40,7 @@ struct sample {
     uint32_t thread;
     uint32_t cpu;
     uint32_t stack;
-    bool stitched; /* the stack's outer part was taken from an earlier sample */
+    bool stitched; /* the stack's outer part is inferred */
 };
 
 /* Encoders. A zeroed one is empty; ids within a batch must be consecutive. */

@@ -198,7 +198,7 @@ struct error *call_graph_build(struct function_graph *graph, const struct query 
                                const struct call_graph_options *options)
 {
     const struct profile *profile = query->profile;
-    *graph = (struct function_graph){profile, *options};
+    *graph = (struct function_graph){query, profile, *options};
     TRY(stack_costs_collect(&graph->costs, query, query->measure));
     AUTO_CALL_TREE struct call_tree tree;
     call_tree_init(&tree, profile, &graph->costs, (struct call_tree_shape){0});

@@ -33,6 +33,7 @@ struct graph_edge {
 typedef VECTOR(struct graph_edge) edge_vector;
 
 struct function_graph {
+    const struct query *query;
     const struct profile *profile;
     struct call_graph_options options;
     struct stack_costs costs;

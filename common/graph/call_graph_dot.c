@@ -4,6 +4,7 @@
 #include "common/cli/units.h"
 #include "common/graph/call_graph.h"
 #include "common/graph/dot.h"
+#include "common/query/stitched.h"
 #include "common/render/short_name.h"
 
 #include <inttypes.h>
@@ -318,6 +319,10 @@ static void append_legend(struct buffer *dot, const struct function_graph *graph
 
     AUTO_BUFFER struct buffer text = {0};
     describe_totals(&text, graph);
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const char *stitched = stitched_caption(&arena, graph->query, graph->costs.measure);
+    if (stitched)
+        buffer_printf(&text, "; %s", stitched);
     describe_pruning(&text, graph);
     dot_append_legend(dot, buffer_string(&heading), buffer_string(&text));
 }

@@ -1,5 +1,6 @@
 /* A call graph as tables. */
 #include "common/graph/call_graph.h"
+#include "common/query/stitched.h"
 #include "common/query/value_cells.h"
 
 struct graph_node_row {
@@ -15,6 +16,7 @@ struct graph_node_row {
     struct number_cell self_ns;
     struct number_cell total_ns;
     struct value_cells values;
+    struct real_cell stitched_pct;
 };
 
 struct table *call_graph_node_rows(const struct function_graph *graph, struct arena *arena)
@@ -36,6 +38,10 @@ struct table *call_graph_node_rows(const struct function_graph *graph, struct ar
     const struct stack_costs *costs = &graph->costs;
     struct table *table = TABLE_CREATE(arena, columns);
     TABLE_ADD_VALUES(table, graph_node_row, values, costs->measure);
+    TABLE_ADD_STITCHED(table, graph_node_row);
+    AUTO_COSTS struct stack_costs part;
+    stitched_costs_collect(&part, graph->query, costs);
+    AUTO_FREE struct tally *stitched = tally_by_function(profile, &part);
     VECTOR_EACH (node, &graph->nodes) {
         const struct function *function = &profile->functions.items[node->function];
         const struct tally tally = node->tally;
@@ -49,7 +55,8 @@ struct table *call_graph_node_rows(const struct function_graph *graph, struct ar
             .total_pct = real_cell(cost_pct(costs, tally.total)),
             .self_ns = number_cell(cost_ns(costs, tally.self)),
             .total_ns = number_cell(cost_ns(costs, tally.total)),
-            .values = value_cells(tally.self, tally.total));
+            .values = value_cells(tally.self, tally.total),
+            .stitched_pct = real_cell(cost_pct(costs, stitched[node->function].total)));
     }
     return table;
 }

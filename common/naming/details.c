@@ -1,5 +1,6 @@
 /* Writes what DWARF adds to names: lines, inlined calls, and where each function is defined. */
 #include "common/base/file.h"
+#include "common/base/text.h"
 #include "common/naming/catalog.h"
 #include "common/symbols/demangle.h"
 
@@ -90,6 +91,24 @@ static void add_function_source(struct catalog *catalog, struct catalog_module *
                                          place->unoptimized ? FUNCTION_UNOPTIMIZED : 0});
 }
 
+/* Every Fortran program has the same symbol. Only DWARF has the name that it was given. */
+static void name_program(struct catalog *catalog, const struct catalog_module *module,
+                         const struct catalog_function *function, const char *name)
+{
+    const struct symbol symbol = binary_function_at(module->binary, function->start - module->bias);
+    if (symbol.name &&
+        (string_equal(symbol.name, "MAIN__") || string_equal(symbol.name, "_QQmain")))
+        writer_add(
+            catalog->writer, &function_schema,
+            &(struct function_record){.id = function->id,
+                                      .module = module->named.id,
+                                      .name = arena_copy(&catalog->arena, name, strnlen(name, KIB)),
+                                      .symbol = symbol.name,
+                                      .start = function->start,
+                                      .size = function->size,
+                                      .flags = function->flags});
+}
+
 static void describe_functions(struct catalog *catalog, struct catalog_module *module,
                                struct line_reader *reader)
 {
@@ -102,6 +121,8 @@ static void describe_functions(struct catalog *catalog, struct catalog_module *m
         const struct source_place place = line_reader_at(reader, function->start - module->bias);
         if (place.level_count)
             add_function_source(catalog, module, function, &place);
+        if (place.program)
+            name_program(catalog, module, function, place.program);
         if (place.producer && (!producer || function->leaves > most_leaves)) {
             producer = place.producer;
             most_leaves = function->leaves;

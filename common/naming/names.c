@@ -3,11 +3,13 @@
 #include "common/base/text.h"
 #include "common/naming/catalog.h"
 #include "common/symbols/demangle.h"
+#include "common/symbols/symbol_names.h"
 
 #include <inttypes.h>
 
 static uint32_t add_symbol(struct catalog *catalog, struct catalog_module *module, uint32_t owner,
-                           const struct symbol *symbol, uint32_t whole)
+                           const struct symbol_table *table, const struct symbol *symbol,
+                           uint32_t whole)
 {
     const uint64_t start = symbol->start + (module->has_offsets ? module->bias : 0);
     const uint32_t known = id_map_get(&module->functions_by_key, start);
@@ -16,7 +18,7 @@ static uint32_t add_symbol(struct catalog *catalog, struct catalog_module *modul
     const bool is_stub = symbol->flags & SYMBOL_PLT;
     AUTO_FREE char *name =
         symbol->name
-            ? demangle_with_ending(symbol->name, is_stub ? "@plt" : "")
+            ? symbol_name(table, symbol)
             : string_format("%s+0x%" PRIx64, path_basename(module->named.path), symbol->start);
     const bool is_spelled_so = !symbol->name || is_stub || string_equal(name, symbol->name);
     return catalog_add_function(
@@ -38,8 +40,9 @@ uint32_t catalog_symbol(struct catalog *catalog, struct catalog_module *module, 
                         struct symbol_table *table, const struct symbol *symbol)
 {
     const struct symbol *origin = symbol_table_whole(table, symbol);
-    const uint32_t whole = origin != symbol ? add_symbol(catalog, module, owner, origin, 0) : 0;
-    return add_symbol(catalog, module, owner, symbol, whole);
+    const uint32_t whole =
+        origin != symbol ? add_symbol(catalog, module, owner, table, origin, 0) : 0;
+    return add_symbol(catalog, module, owner, table, symbol, whole);
 }
 
 static bool has_name(const struct catalog_module *module, const struct catalog_frame *frame)

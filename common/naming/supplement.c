@@ -2,6 +2,7 @@
 #include "common/base/file.h"
 #include "common/format/reader.h"
 #include "common/naming/catalog.h"
+#include "common/symbols/split_search.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -80,6 +81,10 @@ static void take_origin(struct supplement *supplement, const void *item)
         return;
     module->names_from = record->names_from;
     module->lines_from = *record->lines_from ? record->lines_from : NULL;
+    /* Lines without their inlined calls are worth reading again. */
+    VECTOR_EACH (tried, &record->tried)
+        if (strstr(*tried, SPLIT_DWARF_MISSING) && supplement->options.symbol_paths.count)
+            module->lines_from = NULL;
     module->producer = *record->producer ? record->producer : NULL;
 }
 

@@ -77,6 +77,7 @@ static void add_weights(struct event_sums *sums, struct cost_table *shared_table
     const double scale = block_scale(block, filter);
     struct cost *const of_thread = sums->by_thread.items;
     struct cost hidden = {0}, shown = {0};
+    uint64_t stitched_weight = 0;
     for (size_t i = 0; i < count; i++) {
         const struct sample *sample = &block->samples[i];
         const struct cost cost = {1 + sample->more_samples, weigh_period(sample->period, scale)};
@@ -85,9 +86,11 @@ static void add_weights(struct event_sums *sums, struct cost_table *shared_table
             continue;
         }
         cost_add(&shown, cost);
+        stitched_weight += sample->stitched * cost.weight;
         cost_add(&of_thread[sample->thread], cost);
         cost_add(of_stack[i], cost);
     }
+    sums->stitched_weight += stitched_weight;
     cost_add(&sums->shown, shown);
     cost_add(&sums->base, shown);
     cost_add(&sums->base, hidden);
@@ -115,6 +118,7 @@ static void merge_sums(struct event_sums *sums, const struct event_sums *more)
 {
     cost_add(&sums->base, more->base);
     cost_add(&sums->shown, more->shown);
+    sums->stitched_weight += more->stitched_weight;
     add_costs(&sums->by_thread, &more->by_thread);
     add_costs(&sums->periods_by_frame, &more->periods_by_frame);
     add_costs(&sums->periods_by_thread, &more->periods_by_thread);

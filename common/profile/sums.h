@@ -10,6 +10,7 @@
 struct event_sums {
     struct cost base;  /* of all that is selected: 100% */
     struct cost shown; /* without what is SELECTION_HIDDEN, as is all that follows */
+    uint64_t stitched_weight;
     cost_list by_stack;
     cost_vector by_thread;
     /* These weigh periods, not the time that those stand for. Empty for a clock. */

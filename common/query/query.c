@@ -3,6 +3,7 @@
 #include "common/query/choice.h"
 #include "common/query/filter.h"
 #include "common/query/levels.h"
+#include "common/query/stitched.h"
 #include "common/query/windows.h"
 
 /* Among thousands of inputs, a few say enough. */
@@ -63,6 +64,7 @@ struct error *query_create(const struct profile *profile, const struct query_opt
     TRY(query_find_windows(query));
     query_settle_levels(query);
     sum_samples(query);
+    query_warn_of_stitching(query);
     *created = TAKE(query);
     return NULL;
 }

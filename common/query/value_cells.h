@@ -27,3 +27,7 @@ static inline void table_add_values(struct table *table, const struct measure *m
     table_add_values((table), (measure),                                                       \
                      (struct column)PART_COLUMN(row, member., self_value, NULL, COLUMN_COUNT), \
                      (struct column)PART_COLUMN(row, member., total_value, NULL, COLUMN_COUNT))
+
+/* The part of the row's total whose stacks were stitched. It is newer than the values. */
+#define TABLE_ADD_STITCHED(table, row) \
+    table_add_columns((table), &(struct column)DATA_COLUMN(row, stitched_pct, COLUMN_PERCENT), 1)

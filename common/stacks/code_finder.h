@@ -18,7 +18,8 @@ struct mapping_event {
     uint64_t generation; /* of the inode; 0 if unknown */
     uint64_t clock_ns;   /* monotonic_ns() when it was mapped; 0 if it is mapped now */
     const char *path;
-    struct bytes build_id; /* where the kernel gave it in place of the inode */
+    struct bytes build_id;                  /* where the kernel gave it in place of the inode */
+    const struct mapping_event *file_above; /* in a scan: a file's data just above it; or NULL */
 };
 
 typedef void mapping_visitor(void *context, const struct mapping_event *mapping);
@@ -40,6 +41,8 @@ struct code_finder {
     void (*list_threads)(uint32_t pid, u32_vector *tids);
     /* False if the thread shows no mappings, as a leader that has exited does not. */
     bool (*each_mapping)(uint32_t pid, uint32_t tid, mapping_visitor *visit, void *context);
+    /* The thread's memory as it is now. Returns how many bytes it could read. */
+    size_t (*read_memory)(uint32_t tid, uint64_t address, void *bytes, size_t size);
 };
 
 /* Whether the kernel's name for a mapping says that no file is behind it. */

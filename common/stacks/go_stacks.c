@@ -1,16 +1,16 @@
 #include "common/stacks/go_stacks.h"
 
-#include "common/symbols/elf_file.h"
+#include "common/base/text.h"
+#include "common/symbols/elf_symbols.h"
+
+/* Go puts a function's closures right after it. */
+#define CLOSURE_LIMIT 64
 
 struct go_stacks {
     const struct builder *builder;
-    VECTOR(bool) is_go; /* module N is at index N - 1 */
+    VECTOR(struct symbol_table) functions; /* like the next; each is read at first need */
+    VECTOR(bool) is_go;                    /* module N is at index N - 1 */
 };
-
-bool file_is_go(const struct elf_file *file)
-{
-    return elf_file_section(file, ".go.buildinfo") || elf_file_section(file, ".gopclntab");
-}
 
 static bool is_in_go(struct go_stacks *go, const struct captured_frame *frame)
 {
@@ -36,12 +36,122 @@ static bool find_shared_frame(const struct stack_draft *draft, size_t *frame_cou
     return false;
 }
 
-static void rewrite(void *state, struct stack_draft *draft)
+static const struct unwind_rule *rule_of(const struct stack_draft *draft, size_t index)
+{
+    return stack_draft_rule_at(draft,
+                               draft->stack.frames.items[index].pc - (index > draft->kernel_count));
+}
+
+/* cgo links C into the same file. Go's own code is what .eh_frame does not describe. */
+static bool is_go_code(struct go_stacks *go, const struct stack_draft *draft, size_t index)
+{
+    const struct captured_frame *frame = &draft->stack.frames.items[index];
+    return is_in_go(go, frame) &&
+           !stack_draft_is_in_eh_frame(draft, frame->pc - (index > draft->kernel_count));
+}
+
+/* Go gives every function that has a frame a frame pointer. */
+static bool is_frameless(const struct stack_draft *draft, size_t index)
+{
+    const struct unwind_rule *rule = rule_of(draft, index);
+    return rule->kind == RULE_DESCRIBED &&
+           rule->base_offset == (draft->arch->has_link_register ? 0 : WORD_BYTES);
+}
+
+/* The chain passes over C's frames and over a bare leaf's caller, but the unwinder has them. */
+static size_t with_unchained_callers(struct go_stacks *go, const struct stack_draft *draft,
+                                     size_t count)
+{
+    while (count < draft->stack.frames.count &&
+           (!is_go_code(go, draft, count - 1) ||
+            (count == draft->kernel_count + 1 && is_frameless(draft, count - 1))))
+        count++;
+    return count;
+}
+
+/*
+ * A function that changes stacks without a frame, as some releases' asmcgocall and systemstack do,
+ * hides its caller from both. The call before the chain's next return address may name it.
+ */
+static bool add_hidden_caller(struct stack_draft *draft, uint64_t return_address)
+{
+    uint8_t code[CALL_WINDOW_BYTES];
+    if (!stack_draft_read_code(draft, return_address - sizeof(code), code, sizeof(code)))
+        return false;
+    const struct call_instruction call = draft->arch->decode_call(code);
+    if (call.direct)
+        vector_push(&draft->stack.frames,
+                    stack_draft_frame_at(draft, return_address + (uint64_t)call.displacement));
+    return call.direct;
+}
+
+static const struct symbol_table *functions_of(struct go_stacks *go, uint32_t module)
+{
+    if (go->functions.count < module)
+        vector_resize(&go->functions, module);
+    struct symbol_table *table = &go->functions.items[module - 1];
+    if (!table->name_bytes) {
+        symbol_table_keep(table, "", 1);
+        go_functions_read(builder_module(go->builder, module)->file, table);
+        symbol_table_finish(table);
+    }
+    return table;
+}
+
+/* No call leads to a goroutine's first function, but systemstack runs a closure named after it. */
+static bool add_owner_of_closure(struct go_stacks *go, struct stack_draft *draft)
+{
+    const size_t count = draft->stack.frames.count;
+    if (count < draft->kernel_count + 2 || !is_in_go(go, &draft->stack.frames.items[count - 2]))
+        return false;
+    const struct code_place place = draft->stack.frames.items[count - 2].place;
+    const struct symbol_table *table = functions_of(go, place.module);
+    const struct symbol *closure = symbol_table_at(table, place.address);
+    const size_t index = closure ? (size_t)(closure - table->symbols.items) : 0;
+    for (size_t back = 1; back <= MIN(index, CLOSURE_LIMIT); back++) {
+        const struct symbol *owner = closure - back;
+        if (string_starts_with(closure->name, owner->name) &&
+            string_starts_with(closure->name + strlen(owner->name), ".func")) {
+            vector_push(&draft->stack.frames,
+                        (struct captured_frame){{place.module, owner->start}});
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Goes on with the chain's entries from `next`. Where a frame is missing at the seam, it is cut. */
+static void join_chain(struct go_stacks *go, struct stack_draft *draft, size_t kept, size_t next)
 {
     const struct bytes chain = draft->chain.user;
+    kept = draft->stack.frames.count = with_unchained_callers(go, draft, kept);
+    const bool is_whole =
+        is_go_code(go, draft, kept - 1) &&
+        (!is_frameless(draft, kept - 1) || add_hidden_caller(draft, chain_entry(chain, next)) ||
+         add_owner_of_closure(go, draft));
+    for (; next < chain_length(chain); next++)
+        vector_push(&draft->stack.frames,
+                    stack_draft_frame_at(draft, chain_entry(chain, next) - 1));
+    draft->end = is_whole ? WALK_ROOT : WALK_STUCK;
+}
+
+/* Where Go has called C, it has changed stacks, and the top of the new one can pass for a root. */
+static bool ends_at_call_of_c(struct go_stacks *go, const struct stack_draft *draft)
+{
+    const size_t last = draft->stack.frames.count - 1;
+    return last > draft->kernel_count && is_frameless(draft, last) && is_go_code(go, draft, last) &&
+           !is_go_code(go, draft, last - 1);
+}
+
+static void rewrite(void *state, struct stack_draft *draft)
+{
+    if (!draft->unwound || !is_in_go(state, vector_last(&draft->stack.frames)))
+        return;
+    if (draft->end == WALK_ROOT && ends_at_call_of_c(state, draft))
+        draft->end = WALK_STUCK;
+    const struct bytes chain = draft->chain.user;
     const size_t length = chain_length(chain);
-    if (!draft->unwound || !length || draft->chain_is_cut ||
-        !is_in_go(state, vector_last(&draft->stack.frames)))
+    if (!length || draft->chain_is_cut)
         return;
     const struct captured_frame root = stack_draft_frame_at(draft, chain_entry(chain, length - 1));
     size_t kept, next;
@@ -50,15 +160,20 @@ static void rewrite(void *state, struct stack_draft *draft)
     /* The top of a runtime stack can pass for a root, so a whole walk may grow, but not shrink. */
     if (draft->end == WALK_ROOT && kept < draft->stack.frames.count)
         return;
-    for (draft->stack.frames.count = kept; next < length; next++)
-        vector_push(&draft->stack.frames,
-                    stack_draft_frame_at(draft, chain_entry(chain, next) - 1));
-    draft->end = WALK_ROOT;
+    if (next < length) {
+        join_chain(state, draft, kept, next);
+    } else if (is_go_code(state, draft, kept - 1)) {
+        draft->stack.frames.count = kept;
+        draft->end = WALK_ROOT;
+    }
 }
 
 static void destroy(void *state)
 {
     AUTO_FREE struct go_stacks *go = state;
+    VECTOR_EACH (table, &go->functions)
+        symbol_table_deinit(table);
+    vector_deinit(&go->functions);
     vector_deinit(&go->is_go);
 }
 

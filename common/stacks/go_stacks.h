@@ -6,7 +6,6 @@
 
 #include "common/builder/builder.h"
 #include "common/stacks/rewriter.h"
+#include "common/symbols/elf_file.h"
 
 struct rewriter go_stacks_create(const struct builder *builder);
-
-bool file_is_go(const struct elf_file *file);

@@ -21,6 +21,8 @@ struct raw_stack {
     struct bytes call_chain;    /* 64-bit entries, with the PERF_CONTEXT_* markers */
     struct bytes registers;     /* as the tracker's register layout says */
     struct bytes memory;        /* from the stack pointer up; only what the kernel could copy */
+    uint64_t clock_ns;          /* monotonic_ns() when a running machine took it; else 0 */
+    bool is_still; /* the thread is blocked now. All registers but two may be missing, as 0 */
 };
 
 struct stack_draft {
@@ -30,6 +32,7 @@ struct stack_draft {
     bool is_inferred; /* some caller is very likely, but not certain: it counts as stitched */
 
     const struct raw_stack *raw;
+    const struct arch *arch; /* not NULL if it is unwound */
     struct call_chain chain;
     size_t kernel_count; /* of the innermost frames */
     bool unwound; /* the others came from the unwinder, and have their pc and stack_pointer */
@@ -51,6 +54,11 @@ bool stack_draft_is_generated(const struct stack_draft *draft, const struct capt
  * its callers, and sets the end. False if there are none.
  */
 bool stack_draft_walk_on(struct stack_draft *draft, const struct registers *registers);
+/* Only for a draft that is unwound. */
+const struct unwind_rule *stack_draft_rule_at(const struct stack_draft *draft, uint64_t address);
+bool stack_draft_is_in_eh_frame(const struct stack_draft *draft, uint64_t address);
+bool stack_draft_read_code(const struct stack_draft *draft, uint64_t address, void *bytes,
+                           size_t size);
 
 struct rewriter {
     void *state;

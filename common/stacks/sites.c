@@ -25,6 +25,7 @@ void sites_deinit(struct site_cache *sites)
         frame_table_destroy(module->table);
     vector_deinit(&sites->by_module);
     vector_deinit(&sites->blocks);
+    search_places_deinit(&sites->places);
     arena_deinit(&sites->provisional);
 }
 
@@ -82,26 +83,57 @@ struct code_site *sites_get(struct site_cache *sites, uint32_t module, uint64_t 
     return site;
 }
 
+static struct elf_file *find_debug_file(void *context, uint32_t id)
+{
+    struct site_cache *sites = context;
+    const struct named_module *module = builder_module(sites->builder, id);
+    const struct file_request request = {.wanted = WANT_DEBUG,
+                                         .path = module->found_path ?: module->path,
+                                         .build_id = module->file->build_id,
+                                         .binary = module->file,
+                                         .access = {module->root_fd, module->owner_uid}};
+    CLEANUP(search_log_deinit) struct search_log log = {0};
+    sites->places.paths = &builder_naming(sites->builder)->symbol_paths;
+    return module->kind == MODULE_ELF ? file_search(&sites->places, &request, &log) : NULL;
+}
+
+/* Of a module that has a file. Its size is the caller's to add back to `table_bytes`. */
+static struct frame_table *take_table(struct site_cache *sites, uint32_t module)
+{
+    struct module_sites *own = of_module(sites, module);
+    own->table_used_at = ++sites->table_lookups;
+    if (own->table) {
+        sites->table_bytes -= frame_table_bytes(own->table);
+        return own->table;
+    }
+    while (sites->table_bytes > TABLE_BUDGET_BYTES && drop_idle_table(sites))
+        continue;
+    own->table = frame_table_create(
+        builder_module(sites->builder, module)->file, sites->arch,
+        (struct debug_finder){find_debug_file, sites, module, sites->waits_for_tables});
+    if (sites->waits_for_tables)
+        frame_table_wait(own->table);
+    return own->table;
+}
+
 static const struct unwind_rule *look_up_rule(struct site_cache *sites,
                                               const struct code_site *site)
 {
     const struct named_module *module = builder_module(sites->builder, site->module);
     if (!module->file)
         return rule_of_kind(module->kind == MODULE_UNKNOWN ? RULE_UNMAPPED : RULE_GENERATED);
-    struct module_sites *own = of_module(sites, site->module);
-    own->table_used_at = ++sites->table_lookups;
-    if (own->table) {
-        sites->table_bytes -= frame_table_bytes(own->table);
-    } else {
-        while (sites->table_bytes > TABLE_BUDGET_BYTES && drop_idle_table(sites))
-            continue;
-        own->table = frame_table_create(module->file, sites->arch);
-        if (sites->waits_for_tables)
-            frame_table_wait(own->table);
-    }
-    const struct unwind_rule *rule = frame_table_rule(own->table, site->address, &sites->rules);
-    sites->table_bytes += frame_table_bytes(own->table);
+    struct frame_table *table = take_table(sites, site->module);
+    const struct unwind_rule *rule = frame_table_rule(table, site->address, &sites->rules);
+    sites->table_bytes += frame_table_bytes(table);
     return rule;
+}
+
+uint64_t sites_function_start(struct site_cache *sites, const struct code_site *site)
+{
+    struct frame_table *table = take_table(sites, site->module);
+    const uint64_t start = frame_table_function_start(table, site->address);
+    sites->table_bytes += frame_table_bytes(table);
+    return start;
 }
 
 struct code_site *sites_get_with_rule(struct site_cache *sites, uint32_t module, uint64_t position)

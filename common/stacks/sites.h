@@ -6,6 +6,7 @@
 
 #include "common/base/interner.h"
 #include "common/builder/builder.h"
+#include "common/symbols/file_search.h"
 #include "common/unwind/walk.h"
 
 struct module_sites {
@@ -25,7 +26,8 @@ struct site_cache {
     struct interner rules;
     size_t table_bytes;
     uint64_t table_lookups;
-    struct arena provisional; /* sites whose rules are still being read */
+    struct search_places places; /* of debug files */
+    struct arena provisional;    /* sites whose rules are still being read */
 };
 
 void sites_deinit(struct site_cache *sites);
@@ -41,3 +43,5 @@ void sites_forget_frames(struct site_cache *sites);
 struct code_site *sites_get(struct site_cache *sites, uint32_t module, uint64_t position);
 /* The same, with a rule. */
 struct code_site *sites_get_with_rule(struct site_cache *sites, uint32_t module, uint64_t position);
+/* For a site in a file: the address there at which its function starts; or 0. */
+uint64_t sites_function_start(struct site_cache *sites, const struct code_site *site);

@@ -3,6 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/stacks/go_stacks.h"
+#include "common/stacks/moved_code.h"
 
 #define RESCAN_INTERVAL_NS NS_PER_S
 #define UNKNOWN_NAME "[unknown]"
@@ -27,6 +28,7 @@ void tracker_destroy(struct tracker *tracker)
             rewriter->destroy(rewriter->state);
     vector_deinit(&tracker->rewriters);
     vector_deinit(&tracker->walked);
+    vector_deinit(&tracker->looked);
     captured_stack_deinit(&tracker->draft.stack);
     stitcher_deinit(&tracker->stitcher);
     sites_deinit(&tracker->sites);
@@ -74,8 +76,13 @@ static void add_mapping(struct tracker *tracker, struct process *process,
         tracker_generated_module(tracker, process, event->tid);
     const bool is_unknown = module != GENERATED_CODE &&
                             builder_module(tracker->builder, module)->kind == MODULE_UNKNOWN;
+    AUTO_VECTOR mapping_vector moved = {0};
+    if (!tracker_module_file(tracker, module))
+        moved_code_find(tracker, process, event, &moved);
     address_map_insert(&process->map, (struct mapping){event->start, event->start + event->size,
                                                        event->file_offset, module, is_unknown});
+    VECTOR_EACH (part, &moved)
+        address_map_insert(&process->map, *part);
 }
 
 static void add_scanned_mapping(void *context, const struct mapping_event *event)

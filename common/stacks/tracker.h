@@ -70,8 +70,10 @@ void tracker_each_thread(struct tracker *tracker, thread_visitor *visit, void *c
 /* Makes keys of the modules that their processes have mapped. */
 void tracker_list_mapped_modules(const struct tracker *tracker, struct id_map *modules);
 
-/* This and the next two count as one sample of the innermost frame. */
+/* This and the next three count as one sample of the innermost frame. */
 struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stack *stack);
+/* For a record that cannot say that its stack is a guess: it is never stitched. */
+uint32_t tracker_certain_stack(struct tracker *tracker, const struct raw_stack *stack);
 /* A stack of the sampled address alone. */
 uint32_t tracker_leaf(struct tracker *tracker, const struct raw_stack *stack);
 /* From return addresses that were unwound elsewhere, innermost first. */

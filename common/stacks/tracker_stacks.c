@@ -1,5 +1,6 @@
 /* From what a sample saw to the id of its stack: capture, then the rewriters, then the builder. */
-#include "common/stacks/process_code.h"
+#include "common/stacks/beyond_copy.h"
+#include "common/stacks/still_thread.h"
 
 static struct captured_frame frame_of_site(struct code_site *site)
 {
@@ -23,6 +24,25 @@ bool stack_draft_is_generated(const struct stack_draft *draft, const struct capt
     return frame->place.module == draft->code->process->generated_module;
 }
 
+const struct unwind_rule *stack_draft_rule_at(const struct stack_draft *draft, uint64_t address)
+{
+    return process_code_find(draft->code, address)->rule;
+}
+
+bool stack_draft_is_in_eh_frame(const struct stack_draft *draft, uint64_t address)
+{
+    struct tracker *tracker = draft->code->tracker;
+    const struct code_site *site = process_code_find(draft->code, address);
+    return tracker_module_file(tracker, site->module) &&
+           sites_function_start(&tracker->sites, site);
+}
+
+bool stack_draft_read_code(const struct stack_draft *draft, uint64_t address, void *bytes,
+                           size_t size)
+{
+    return process_code_read(draft->code, address, bytes, size);
+}
+
 static struct process_code code_of(struct tracker *tracker, const struct tracked_thread *thread)
 {
     return (struct process_code){tracker, thread->process, thread->tid};
@@ -38,14 +58,17 @@ static struct stack_draft *begin_draft(struct process_code *code, const struct r
     }
     sites_trim(&tracker->sites);
     struct stack_draft *draft = &tracker->draft;
-    *draft =
-        (struct stack_draft){.stack = draft->stack, .end = WALK_ROOT, .raw = raw, .code = code};
+    *draft = (struct stack_draft){.stack = draft->stack,
+                                  .end = WALK_ROOT,
+                                  .raw = raw,
+                                  .arch = tracker->options.arch,
+                                  .code = code};
     draft->stack.frames.count = 0;
     draft->segment = tracker->segment;
     return draft;
 }
 
-/* `thread` is its serial number, which only an unwound stack needs. */
+/* `thread` is its serial number, for a stack that may be stitched; else 0. */
 static struct stack_result finish_draft(struct tracker *tracker, uint32_t thread)
 {
     struct stack_draft *draft = &tracker->draft;
@@ -57,17 +80,26 @@ static struct stack_result finish_draft(struct tracker *tracker, uint32_t thread
         draft->end = WALK_TOO_DEEP;
     }
 
+    if (draft->is_inferred && !thread)
+        draft->end = WALK_STUCK;
+
     uint32_t root_depth = 0;
     stack->root = draft->end == WALK_ROOT ? STACK_EMPTY : STACK_TRUNCATED;
+    const struct sighting sample = {thread, draft->raw->clock_ns};
+    const bool may_stitch = thread && draft->unwound && draft->end == WALK_OFF_COPY;
+    if (may_stitch)
+        look_beyond_copy(tracker, sample);
     struct stack_result result = {
-        .stitched = draft->end == WALK_OFF_COPY &&
-                    stitcher_finish(&tracker->stitcher, thread, stack, &root_depth),
+        .stitched = may_stitch && stitcher_finish(&tracker->stitcher, sample, stack, &root_depth),
     };
     result.truncated = stack->root == STACK_TRUNCATED;
     result.stitched |= draft->is_inferred && !result.truncated;
     result.stack = builder_stack(tracker->builder, stack, 1);
-    if (draft->unwound && !result.truncated && !draft->is_inferred)
-        stitcher_remember(&tracker->stitcher, thread, stack, root_depth, tracker->builder);
+    tracker->unwound_count += thread && draft->unwound;
+    if (thread && draft->unwound && !result.truncated && !draft->is_inferred)
+        stitcher_remember(&tracker->stitcher, sample, stack, root_depth, tracker->builder);
+    else if (may_stitch && result.truncated)
+        note_cut_stack(tracker);
     return result;
 }
 
@@ -185,20 +217,20 @@ static void capture_chain(struct stack_draft *draft)
 
 static void capture_walk(struct stack_draft *draft, struct walk_input input)
 {
-    walked_frames *walked = &draft->code->tracker->walked;
-    const struct code_source source = {draft->code, process_code_find, process_code_read};
+    struct tracker *tracker = draft->code->tracker;
+    walked_frames *walked = &tracker->walked;
+    tracker->code_source = (struct code_source){draft->code, process_code_find, process_code_read};
     draft->code->with_rules = true;
-    input.code = &source;
-    draft->end = walk_stack(&input, walked);
+    input.code = &tracker->code_source;
+    tracker->walk_input = input;
+    draft->end = draft->raw->is_still ? walk_still_thread(draft->code) : walk_stack(&input, walked);
+    /* Frame pointers stood in for a table that is still being read, and may have skipped frames. */
+    if (tracker->sites.provisional.used_bytes)
+        draft->end = WALK_STUCK;
     draft->unwound = true;
     vector_reserve(&draft->stack.frames, draft->stack.frames.count + walked->count);
-    VECTOR_EACH (each, walked) {
-        struct captured_frame *frame = &draft->stack.frames.items[draft->stack.frames.count++];
-        *frame = frame_of_site(each->site);
-        frame->pc = each->pc;
-        frame->stack_pointer = each->stack_pointer;
-        frame->frame_pointer = each->frame_pointer;
-    }
+    VECTOR_EACH (each, walked)
+        draft->stack.frames.items[draft->stack.frames.count++] = frame_of_walk(each);
 }
 
 static void capture_from_registers(struct stack_draft *draft, struct walk_input input)
@@ -247,6 +279,15 @@ static void capture_precise_walk(struct stack_draft *draft, struct walk_input in
     frame->stack_pointer = stack_pointer;
 }
 
+/* An exec drops the old program's memory a while before it tells of the new one. */
+static bool has_lost_old_stack(struct stack_draft *draft, const struct walk_input *input)
+{
+    uint8_t code[CALL_WINDOW_BYTES];
+    return draft->kernel_count && !input->memory.size &&
+           process_code_read(draft->code, input->registers.pc - sizeof(code), code, sizeof(code)) &&
+           input->arch->calls_exec(code, &input->registers);
+}
+
 /* Between a precise event and its interrupt, the thread may have entered or left the kernel. */
 static void add_kernel_frames(struct stack_draft *draft)
 {
@@ -259,7 +300,8 @@ static void add_kernel_frames(struct stack_draft *draft)
         add_kernel_address(draft, chain_entry(draft->chain.kernel, i) - (i > 0));
 }
 
-struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stack *stack)
+static struct stack_result take_stack(struct tracker *tracker, const struct raw_stack *stack,
+                                      bool may_stitch)
 {
     const struct tracker_options *options = &tracker->options;
     if (options->call_graph == CALL_GRAPH_NONE)
@@ -280,9 +322,19 @@ struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stac
         capture_chain(draft);
     else if (stack->precise && !stack->in_kernel)
         capture_precise_walk(draft, input);
-    else
+    else if (!has_lost_old_stack(draft, &input))
         capture_from_registers(draft, input);
-    return finish_draft(tracker, thread->serial);
+    return finish_draft(tracker, may_stitch ? thread->serial : 0);
+}
+
+struct stack_result tracker_stack(struct tracker *tracker, const struct raw_stack *stack)
+{
+    return take_stack(tracker, stack, true);
+}
+
+uint32_t tracker_certain_stack(struct tracker *tracker, const struct raw_stack *stack)
+{
+    return take_stack(tracker, stack, false).stack;
 }
 
 size_t tracker_last_places(struct tracker *tracker, const struct code_place **places)

@@ -19,9 +19,15 @@ struct tracker {
     uint32_t segment; /* the one whose ids the next two hold */
     struct site_cache sites;
     struct stitcher stitcher;
+    uint64_t
+        looks_paid_ns; /* when the time that looks beyond the copy took will have been earned */
+    uint64_t unwound_count, large_frame_cuts;
+    bool has_noted_large_frame;
 
     /* The stack in hand. */
-    walked_frames walked;
+    struct code_source code_source;
+    struct walk_input walk_input;
+    walked_frames walked, looked;
     struct stack_draft draft;
     struct code_place places[TRACKER_PLACE_LIMIT];
 };
@@ -32,3 +38,14 @@ struct process *tracker_find_process(struct tracker *tracker, uint32_t pid);
 
 /* The module of the process's generated code. */
 uint32_t tracker_generated_module(struct tracker *tracker, struct process *process, uint32_t tid);
+
+static inline struct captured_frame frame_of_walk(const struct walked_frame *frame)
+{
+    struct code_site *site = frame->site;
+    return (struct captured_frame){.place = {site->module, site->address},
+                                   .pc = frame->pc,
+                                   .stack_pointer = frame->stack_pointer,
+                                   .frame_pointer = frame->frame_pointer,
+                                   .fingerprint = frame->fingerprint,
+                                   .known_id = &site->frame};
+}

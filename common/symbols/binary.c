@@ -131,6 +131,7 @@ struct symbol_table *binary_functions(struct binary *binary)
 {
     if (!binary->has_symbols) {
         binary->has_symbols = true;
+        binary->functions.keeps_aliases = true;
         read_symbols(binary, SYMBOLS_OF_CODE, &binary->functions);
         if (binary->code && string_equal(binary->request.path, "[vdso]"))
             name_vdso_bodies(binary);

@@ -2,6 +2,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/text.h"
+#include "common/symbols/dialects.h"
 
 #include <ctype.h>
 #include <libiberty/demangle.h>
@@ -99,7 +100,8 @@ char *demangle(const char *symbol)
     AUTO_BUFFER struct buffer text = {0};
     if (stem[0] == '_' && length <= MANGLED_LIMIT_BYTES && run_demanglers(stem, &text))
         return buffer_take_string(&text);
-    return TAKE(stem);
+    text.size = 0;
+    return dialect_demangle(stem, &text) ? buffer_take_string(&text) : TAKE(stem);
 }
 
 char *demangle_with_ending(const char *symbol, const char *ending)

@@ -6,8 +6,9 @@
 #define FUNCTION_NAME_LIMIT_BYTES (256 * KIB)
 
 /*
- * For the caller to free. C++ names keep their parameters, Rust names lose their hashes, and the
- * version ("@@GLIBC_2.2.5") and the compiler's suffixes (".cold", ".isra.0") go.
+ * For the caller to free. C++ names keep their parameters, Rust names lose their hashes, Fortran's
+ * and OCaml's their marks, and the version ("@@GLIBC_2.2.5") and the compiler's suffixes (".cold",
+ * ".isra.0") go.
  */
 NEVER_NULL char *demangle(const char *symbol);
 

@@ -27,7 +27,10 @@ const char *die_mangled_name(Dwarf_Die *die)
 {
     const char *name = die_string(die, DW_AT_linkage_name);
     name = name ? name : die_string(die, DW_AT_MIPS_linkage_name);
-    return name && (string_starts_with(name, "_Z") || string_starts_with(name, "_R")) ? name : NULL;
+    const bool is_mangled =
+        name && (string_starts_with(name, "_Z") || string_starts_with(name, "_R") ||
+                 string_starts_with(name, "_Q") || strstr(name, "_MOD_"));
+    return is_mangled ? name : NULL;
 }
 
 static void put(struct speller *speller, const char *text)

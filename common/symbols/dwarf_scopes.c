@@ -4,19 +4,30 @@
 
 #define DEPTH_LIMIT 256
 
+struct range_sink {
+    range_vector *ranges;
+    uint32_t owner;
+};
+
 /* Linkers leave the debug information of discarded code at address 0, 1, -1 or -2. */
-static bool is_real(uint64_t low, uint64_t high)
+static void add_range(void *context, uint64_t low, uint64_t high)
 {
-    return low > 1 && low < high;
+    const struct range_sink *sink = context;
+    if (low > 1 && low < high)
+        vector_push(sink->ranges, (struct scope_range){low, high, sink->owner});
 }
 
-uint64_t ranges_add(range_vector *ranges, Dwarf_Die *die, uint32_t owner)
+uint64_t ranges_add(range_vector *ranges, Dwarf_Die *die, const struct split_addresses *split,
+                    uint32_t owner)
 {
     const size_t first = ranges->count;
+    struct range_sink sink = {ranges, owner};
     Dwarf_Addr base = 0, low = 0, high = 0;
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &low, &high)) > 0;)
-        if (is_real(low, high))
-            vector_push(ranges, (struct scope_range){low, high, owner});
+    if (split)
+        split_ranges_each(split, die, add_range, &sink);
+    else
+        for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &low, &high)) > 0;)
+            add_range(&sink, low, high);
     return ranges->count > first ? ranges->items[first].low : 0;
 }
 
@@ -65,11 +76,16 @@ bool die_follow(Dwarf_Die *die, uint32_t attribute, Dwarf_Die *target)
     return dwarf_attr(die, attribute, &value) && dwarf_formref_die(&value, target);
 }
 
+static const struct split_addresses *split_of(const struct scope_tree *tree)
+{
+    return tree->is_split ? &tree->split : NULL;
+}
+
 /* Returns the new scope's number; 0 if the DIE has no code. */
 static uint32_t add_scope(struct scope_tree *tree, Dwarf_Die *die, uint32_t caller)
 {
     const uint32_t number = (uint32_t)tree->scopes.count + 1;
-    if (!ranges_add(&tree->ranges, die, number))
+    if (!ranges_add(&tree->ranges, die, split_of(tree), number))
         return 0;
     vector_push(&tree->scopes, (struct scope_entry){*die, caller});
     Dwarf_Die origin;
@@ -110,9 +126,11 @@ static void walk(struct scope_tree *tree, Dwarf_Die *parent, uint32_t scope, uin
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-void scope_tree_init(struct scope_tree *tree, Dwarf_Die *unit)
+void scope_tree_init(struct scope_tree *tree, Dwarf_Die *unit, const struct split_addresses *split)
 {
-    *tree = (struct scope_tree){0};
+    *tree = (struct scope_tree){.is_split = split != NULL};
+    if (split)
+        tree->split = *split;
     walk(tree, unit, 0, 0);
     ranges_finish(&tree->ranges);
 }
@@ -128,5 +146,6 @@ uint64_t scope_tree_body_of(const struct scope_tree *tree, Dwarf_Die *inlined)
 {
     const uint32_t number = id_map_get(&tree->bodies, (uintptr_t)inlined->addr);
     AUTO_VECTOR range_vector ranges = {0};
-    return number ? ranges_add(&ranges, &tree->scopes.items[number - 1].die, number) : 0;
+    return number ? ranges_add(&ranges, &tree->scopes.items[number - 1].die, split_of(tree), number)
+                  : 0;
 }

@@ -71,6 +71,7 @@ static size_t read_segments(struct elf_file *file, Elf *elf)
         return 0;
     GElf_Phdr header;
     for (size_t i = 0; i < count && gelf_getphdr(elf, (int)i, &header); i++) {
+        file->is_program |= header.p_type == PT_INTERP;
         if (header.p_type == PT_GNU_EH_FRAME)
             file->frame_index_address = header.p_vaddr;
         if (header.p_type == PT_LOAD)
@@ -250,6 +251,12 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
         if (section->type != SHT_NOBITS && section->size && string_equal(section->name, name))
             return section;
     return NULL;
+}
+
+size_t elf_file_section_number(const struct elf_file *file, const char *name)
+{
+    const struct elf_section *section = elf_file_section(file, name);
+    return section ? (size_t)(section - file->sections.items) : 0;
 }
 
 bool elf_file_read_offset(const struct elf_file *file, uint64_t offset, void *bytes, size_t size)

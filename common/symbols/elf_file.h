@@ -34,7 +34,8 @@ struct elf_file {
     const char *name; /* for messages */
     const char *arch; /* "x86_64", "aarch64", or "other" */
     bool is_64_bit;
-    uint16_t type; /* ET_* */
+    uint16_t type;   /* ET_* */
+    bool is_program; /* it names a loader */
     uint64_t entry;
     struct bytes build_id;               /* may be empty */
     VECTOR(struct elf_segment) segments; /* PT_LOAD */
@@ -67,6 +68,14 @@ const struct elf_segment *elf_file_segment_at(const struct elf_file *file, uint6
 /* The section of this name, if it has contents; or NULL. */
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 
+static inline bool file_is_go(const struct elf_file *file)
+{
+    return elf_file_section(file, ".go.buildinfo") || elf_file_section(file, ".gopclntab");
+}
+
+/* A section's index; or 0. */
+size_t elf_file_section_number(const struct elf_file *file, const char *name);
+
 /* These copy all the bytes or fail. */
 bool elf_file_read(const struct elf_file *file, uint64_t address, void *bytes, size_t size);
 bool elf_file_read_offset(const struct elf_file *file, uint64_t offset, void *bytes, size_t size);
@@ -82,13 +91,17 @@ enum elf_part {
     ELF_PART_FRAMES = 1,  /* .eh_frame and its index, for dwarf_getcfi_elf(); and .debug_frame */
     ELF_PART_SYMBOLS = 2, /* symbol and string tables, and the dynamic relocations */
     ELF_PART_DWARF = 4,   /* what lines and inlined calls need */
+    ELF_PART_SPLIT_DWARF = 8, /* the same in a .dwo or .dwp file */
 };
 
-/* A libelf handle for one thread, over a private copy in which all other sections are empty. */
+/* A libelf handle for one thread, over a private copy in which all other sections are empty.
+ * Sections that libelf could not unpack come unpacked. */
 struct elf_view {
     Elf *elf;
     uint8_t *image;
     size_t size;
+    uint8_t *headers; /* of the sections */
+    bool is_64_bit;
     bool is_covered; /* it has pages of the file itself: see lost_pages.h */
 };
 
@@ -98,3 +111,8 @@ MUST_CHECK struct error *elf_view_init(struct elf_view *view, const struct elf_f
 /* Accepts a zeroed view, and one that failed. */
 void elf_view_deinit(struct elf_view *view);
 #define AUTO_ELF_VIEW CLEANUP(elf_view_deinit)
+
+/* A section's contents as libelf now has them, by its index; empty for 0. */
+struct bytes elf_view_section(const struct elf_view *view, size_t number);
+/* Makes a section only this part of the image, for handles that are opened on that afterwards. */
+void elf_view_narrow(struct elf_view *view, size_t number, struct bytes contents);

@@ -1,6 +1,7 @@
 #include "common/symbols/elf_symbols.h"
 
 #include "common/base/text.h"
+#include "common/symbols/dialects.h"
 
 #define VERSION_HIDDEN 0x8000
 
@@ -45,10 +46,22 @@ static bool is_old_version(const struct symbol_reader *reader, int index, const 
     return at && at[1] != '@';
 }
 
+/* mold names its stubs itself. */
+static void recognise_stub(struct symbol_table *table, struct symbol *symbol)
+{
+    const char *ending = strrchr(symbol->name, '$');
+    if (ending && (string_equal(ending, "$plt") || string_equal(ending, "$pltgot"))) {
+        symbol->name = symbol_table_keep(table, symbol->name, (size_t)(ending - symbol->name));
+        symbol->flags |= SYMBOL_PLT;
+    }
+}
+
 static void add_symbol(struct symbol_reader *reader, const GElf_Sym *entry, int index)
 {
     const char *name = reader->strings + MIN(entry->st_name, reader->string_bytes);
-    if (GELF_ST_TYPE(entry->st_info) == STT_FILE) {
+    const bool is_file = GELF_ST_TYPE(entry->st_info) == STT_FILE;
+    reader->table->has_fortran |= symbol_betrays_fortran(name, is_file);
+    if (is_file) {
         vector_push(&reader->table->groups, name);
         reader->group = *name ? (uint32_t)reader->table->groups.count : 0;
     }
@@ -68,6 +81,7 @@ static void add_symbol(struct symbol_reader *reader, const GElf_Sym *entry, int 
                              (is_old_version(reader, index, name) ? SYMBOL_OLD_VERSION : 0) |
                              (entry->st_size ? 0 : SYMBOL_UNSIZED),
                 });
+    recognise_stub(reader->table, vector_last(&reader->table->symbols));
 }
 
 static size_t find_section(const struct elf_file *file, uint32_t type)

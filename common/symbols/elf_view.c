@@ -1,3 +1,4 @@
+#include "common/base/cursor.h"
 #include "common/base/lost_pages.h"
 #include "common/base/text.h"
 #include "common/symbols/elf_file.h"
@@ -5,21 +6,39 @@
 #include <errno.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <zlib.h>
+#include <zstd.h>
 
 #define COPY_LIMIT_BYTES (16 * MIB)
+#define PACKED_WITH_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
+/* About the most that zlib can achieve. Debug information gets to 10. */
+#define PACKING_RATIO_LIMIT 1000
+#define UNPACKED_ALIGNMENT 8
 
 /* Not .gnu_debugaltlink: libdw would open the file that it names, and check nothing. */
 static const struct {
-    const char *name; /* of a DWARF section: without ".debug" and ".dwo" */
+    const char *name; /* of a DWARF section: without ".debug" */
     enum elf_part part;
 } named_parts[] = {
-    {".eh_frame", ELF_PART_FRAMES},   {".eh_frame_hdr", ELF_PART_FRAMES},
-    {"_frame", ELF_PART_FRAMES},      {"_info", ELF_PART_DWARF},
-    {"_abbrev", ELF_PART_DWARF},      {"_line", ELF_PART_DWARF},
-    {"_line_str", ELF_PART_DWARF},    {"_str", ELF_PART_DWARF},
-    {"_str_offsets", ELF_PART_DWARF}, {"_addr", ELF_PART_DWARF},
-    {"_ranges", ELF_PART_DWARF},      {"_rnglists", ELF_PART_DWARF},
+    {".eh_frame", ELF_PART_FRAMES},
+    {".eh_frame_hdr", ELF_PART_FRAMES},
+    {"_frame", ELF_PART_FRAMES},
+    {"_info", ELF_PART_DWARF},
+    {"_abbrev", ELF_PART_DWARF},
+    {"_line", ELF_PART_DWARF},
+    {"_line_str", ELF_PART_DWARF},
+    {"_str", ELF_PART_DWARF},
+    {"_str_offsets", ELF_PART_DWARF},
+    {"_addr", ELF_PART_DWARF},
+    {"_ranges", ELF_PART_DWARF},
+    {"_rnglists", ELF_PART_DWARF},
     {"_types", ELF_PART_DWARF},
+    {"_info.dwo", ELF_PART_SPLIT_DWARF},
+    {"_abbrev.dwo", ELF_PART_SPLIT_DWARF},
+    {"_str.dwo", ELF_PART_SPLIT_DWARF},
+    {"_str_offsets.dwo", ELF_PART_SPLIT_DWARF},
+    {"_rnglists.dwo", ELF_PART_SPLIT_DWARF},
+    {"_cu_index", ELF_PART_SPLIT_DWARF},
 };
 
 static bool is_wanted(const struct elf_section *section, uint32_t parts)
@@ -29,8 +48,8 @@ static bool is_wanted(const struct elf_section *section, uint32_t parts)
         return parts & ELF_PART_SYMBOLS;
     if (section->type == SHT_RELA)
         return (parts & ELF_PART_SYMBOLS) && (section->flags & SHF_ALLOC);
-    if (section->type == SHT_STRTAB) /* any but these two may hold the sections' names */
-        return (parts & ELF_PART_SYMBOLS) ||
+    if (section->type == SHT_STRTAB) /* any but a program's two may hold the sections' names */
+        return (parts & (ELF_PART_SYMBOLS | ELF_PART_SPLIT_DWARF)) ||
                !(string_equal(section->name, ".strtab") || string_equal(section->name, ".dynstr"));
     const char *name = section->name;
     if (string_starts_with(name, ".debug_") || string_starts_with(name, ".zdebug_"))
@@ -117,6 +136,14 @@ static void hide_section(struct elf_view *view, const struct elf_file *file, siz
     memcpy(header_of(view, file, index) + offsetof(Elf64_Shdr, sh_type), &type, sizeof(type));
 }
 
+/* One name without ".dwo", such as that of a package's index, makes libdw pass over all with it. */
+static void unname_unsplit_sections(struct elf_view *view, const struct elf_file *file)
+{
+    for (size_t i = 1; i < file->sections.count; i++)
+        if (!string_ends_with(file->sections.items[i].name, ".dwo"))
+            memset(header_of(view, file, i) + offsetof(Elf64_Shdr, sh_name), 0, sizeof(Elf64_Word));
+}
+
 static bool fill_parts(struct elf_view *view, const struct elf_file *file, uint32_t parts)
 {
     /* With no section headers, the frames are somewhere in the segment of their index. */
@@ -137,19 +164,98 @@ static bool fill_parts(struct elf_view *view, const struct elf_file *file, uint3
             hide_section(view, file, i);
     if (parts & ELF_PART_FRAMES)
         put_frame_index_first(view, file);
+    if (parts & ELF_PART_SPLIT_DWARF)
+        unname_unsplit_sections(view, file);
     return true;
+}
+
+void elf_view_narrow(struct elf_view *view, size_t number, struct bytes contents)
+{
+    if (!number)
+        return;
+    /* In both classes the flags, address, offset and size are four words in a row. */
+    const size_t word = view->is_64_bit ? sizeof(Elf64_Off) : sizeof(Elf32_Off);
+    const uint64_t fields[] = {0, 0, contents.size ? (uint64_t)(contents.data - view->image) : 0,
+                               contents.size};
+    uint8_t *header =
+        view->headers + number * (view->is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
+    for (size_t i = 0; i < ARRAY_COUNT(fields); i++)
+        memcpy(header + offsetof(Elf64_Shdr, sh_flags) + i * word, &fields[i], word);
+}
+
+struct bytes elf_view_section(const struct elf_view *view, size_t number)
+{
+    const Elf_Data *data = number ? elf_getdata(elf_getscn(view->elf, number), NULL) : NULL;
+    return data && data->d_buf ? (struct bytes){data->d_buf, data->d_size} : (struct bytes){0};
+}
+
+/* A section that is unpacked here, into room after the file's own bytes. */
+struct packed_section {
+    size_t number;
+    bool is_zstd;
+    uint64_t offset, size;
+    uint64_t unpacked_offset, unpacked_size;
+};
+typedef VECTOR(struct packed_section) packed_vector;
+
+/* Few builds of libelf know zstd; and a package's sections must be cut up before libdw sees them.
+ */
+static size_t plan_unpacking(const struct elf_file *file, uint32_t parts, packed_vector *plan)
+{
+    const size_t word = file->is_64_bit ? sizeof(Elf64_Xword) : sizeof(Elf32_Word);
+    size_t end = file->image.size;
+    for (size_t i = 1; i < file->sections.count; i++) {
+        const struct elf_section *section = &file->sections.items[i];
+        uint8_t header[sizeof(Elf64_Chdr)];
+        const size_t header_size = 3 * word;
+        if (!(section->flags & SHF_COMPRESSED) || section->type == SHT_NOBITS ||
+            !is_wanted(section, parts) || section->size < header_size ||
+            !elf_file_read_offset(file, section->file_offset, header, header_size))
+            continue;
+        struct cursor cursor = cursor_over((struct bytes){header, header_size});
+        const bool is_zstd = (uint32_t)cursor_fixed(&cursor, word) == PACKED_WITH_ZSTD;
+        const uint64_t size = cursor_fixed(&cursor, word);
+        if ((!is_zstd && !(parts & ELF_PART_SPLIT_DWARF)) ||
+            size / PACKING_RATIO_LIMIT > section->size)
+            continue;
+        end += -end % UNPACKED_ALIGNMENT;
+        vector_push(plan, (struct packed_section){i, is_zstd, section->file_offset + header_size,
+                                                  section->size - header_size, end, size});
+        end += size;
+    }
+    return end;
+}
+
+static bool unpack(struct elf_view *view, const struct packed_section *section)
+{
+    const uint8_t *from = view->image + section->offset;
+    uint8_t *to = view->image + section->unpacked_offset;
+    uLongf size = section->unpacked_size;
+    if (section->is_zstd)
+        size = ZSTD_decompress(to, size, from, section->size);
+    else if (uncompress(to, &size, from, section->size) != Z_OK)
+        return false;
+    elf_view_narrow(view, section->number, (struct bytes){to, section->unpacked_size});
+    return size == section->unpacked_size;
 }
 
 struct error *elf_view_init(struct elf_view *view, const struct elf_file *file, uint32_t parts)
 {
     *view = (struct elf_view){0};
-    uint8_t *image = mmap(NULL, file->image.size, PROT_READ | PROT_WRITE,
+    AUTO_VECTOR packed_vector packed = {0};
+    const size_t size = plan_unpacking(file, parts, &packed);
+    uint8_t *image = mmap(NULL, size, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (image == MAP_FAILED)
         return error_system(errno, "cannot make room for %s", file->name);
-    *view = (struct elf_view){.image = image, .size = file->image.size};
+    *view = (struct elf_view){.image = image, .size = size, .is_64_bit = file->is_64_bit};
+    view->headers = file->sections.count ? image + file->section_headers.offset : NULL;
     if (!fill_parts(view, file, parts))
         return error_failed("%s was overwritten after it was loaded", file->name);
+    VECTOR_EACH (section, &packed)
+        if (!unpack(view, section))
+            return error_failed("the compressed section %s of %s is damaged",
+                                file->sections.items[section->number].name, file->name);
     view->elf = elf_memory((char *)image, view->size);
     return view->elf ? NULL : error_failed("cannot read %s: %s", file->name, elf_errmsg(-1));
 }

@@ -1,10 +1,13 @@
 #include "common/symbols/lines.h"
 
+#include "common/base/cursor.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/symbols/demangle.h"
 #include "common/symbols/dwarf_names.h"
 #include "common/symbols/dwarf_scopes.h"
+#include "common/symbols/split_search.h"
+#include "common/symbols/symbol_names.h"
 
 #include <dwarf.h>
 #include <limits.h>
@@ -23,6 +26,7 @@ struct line_reader {
     struct binary *binary;
     struct elf_view view, shared_view;
     Dwarf *dwarf, *shared_dwarf;
+    struct split_search splits;
     VECTOR(struct compile_unit) units;
     range_vector unit_ranges;
     const char *build_root; /* what relative paths lie under; or NULL */
@@ -131,7 +135,7 @@ static void list_units(struct line_reader *reader)
     while (dwarf_get_units(reader->dwarf, cu, &cu, &unit.version, &type, &unit.die, NULL) == 0) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
-        if (ranges_add(&reader->unit_ranges, &unit.die, (uint32_t)reader->units.count + 1))
+        if (ranges_add(&reader->unit_ranges, &unit.die, NULL, (uint32_t)reader->units.count + 1))
             vector_push(&reader->units, unit);
         const char *name = dwarf_diename(&unit.die),
                    *directory = die_string(&unit.die, DW_AT_comp_dir);
@@ -152,7 +156,7 @@ struct line_reader *line_reader_create(struct binary *binary)
     if (!binary->debug || !elf_file_has_dwarf(binary->debug))
         return NULL;
     CLEANUP(line_reader_destroyp) struct line_reader *reader = NEW(struct line_reader);
-    reader->binary = binary;
+    reader->binary = reader->splits.binary = binary;
     reader->dwarf = open_dwarf(reader, binary->debug, &reader->view);
     if (!reader->dwarf)
         return NULL;
@@ -167,6 +171,7 @@ void line_reader_destroy(struct line_reader *reader)
         return;
     VECTOR_EACH (unit, &reader->units)
         scope_tree_deinit(&unit->tree);
+    split_search_deinit(&reader->splits);
     dwarf_end(reader->dwarf);
     dwarf_end(reader->shared_dwarf);
     elf_view_deinit(&reader->view);
@@ -181,26 +186,45 @@ void line_reader_destroy(struct line_reader *reader)
     free(reader);
 }
 
-/* libdw opens a .dwo file itself, so it is first seen to be a plain file that the target can read.
- */
-static bool open_split_unit(struct line_reader *reader, Dwarf_Die *skeleton, const char *name,
-                            Dwarf_Die *split)
+/* The part of one of the program's sections that a skeleton's attribute says is its unit's. */
+static struct bytes part_of_section(struct line_reader *reader, const char *name,
+                                    Dwarf_Die *skeleton, uint32_t attribute)
 {
-    const struct file_access access = {-1, reader->binary->request.access.uid};
+    Dwarf_Attribute value;
+    Dwarf_Word offset = 0;
+    dwarf_formudata(dwarf_attr(skeleton, attribute, &value), &offset);
+    struct cursor section = cursor_over(
+        elf_view_section(&reader->view, elf_file_section_number(reader->binary->debug, name)));
+    cursor_bytes(&section, offset);
+    return cursor_bytes(&section, section.left);
+}
+
+static bool open_split_unit(struct line_reader *reader, struct compile_unit *unit, const char *name,
+                            Dwarf_Die *root, struct split_addresses *addresses)
+{
+    Dwarf_Die *skeleton = &unit->die;
     AUTO_FREE char *path = path_in_unit(skeleton, name);
-    AUTO_CLOSE int fd = target_file_open(access, path);
-    Dwarf_Die found = {0};
-    if (fd >= 0) {
-        CLEANUP(rights_restore) struct saved_rights saved;
-        rights_drop(access.uid, &saved);
-        dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, &found, NULL, NULL, NULL);
-    }
-    if (found.addr)
-        *split = found;
-    else
+    uint64_t id = 0;
+    dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
+    struct split_unit split;
+    if (!split_search_unit(&reader->splits, path, id, &split)) {
         log_failure(reader, path,
-                    fd < 0 ? "this split DWARF file is missing" : "is from another build");
-    return found.addr;
+                    SPLIT_DWARF_MISSING ". Give its directory or the .dwp with --symbols");
+        return false;
+    }
+    const bool is_old = unit->version < 5;
+    *root = split.die;
+    *addresses = (struct split_addresses){
+        .version = unit->version,
+        .address_bytes = reader->binary->debug->is_64_bit ? 8 : 4,
+        .info = split.info,
+        .addresses = part_of_section(reader, ".debug_addr", skeleton,
+                                     is_old ? DW_AT_GNU_addr_base : DW_AT_addr_base),
+        .lists = is_old ? part_of_section(reader, ".debug_ranges", skeleton, DW_AT_GNU_ranges_base)
+                        : split.range_lists,
+    };
+    dwarf_lowpc(skeleton, &addresses->base);
+    return true;
 }
 
 static void load_unit(struct line_reader *reader, struct compile_unit *unit)
@@ -211,11 +235,12 @@ static void load_unit(struct line_reader *reader, struct compile_unit *unit)
     const char *split_name = die_string(&unit->die, DW_AT_dwo_name);
     split_name = split_name ? split_name : die_string(&unit->die, DW_AT_GNU_dwo_name);
     Dwarf_Die root = unit->die;
-    if (split_name && !open_split_unit(reader, &unit->die, split_name, &root))
+    struct split_addresses addresses;
+    if (split_name && !open_split_unit(reader, unit, split_name, &root, &addresses))
         return;
     const char *producer = die_string(&root, DW_AT_producer);
     unit->producer = producer ? interner_string(&reader->strings, producer) : NULL;
-    scope_tree_init(&unit->tree, &root);
+    scope_tree_init(&unit->tree, &root, split_name ? &addresses : NULL);
 }
 
 static const char *whole_path(struct line_reader *reader, Dwarf_Die *unit, const char *spelling)
@@ -234,15 +259,18 @@ static const char *whole_path(struct line_reader *reader, Dwarf_Die *unit, const
     return interner_key(&reader->strings, number);
 }
 
-/* The number indexes the table of the unit that has the attribute, which may not be the DIE's. */
-static const char *file_attribute(struct line_reader *reader, Dwarf_Die *die, uint32_t name)
+/* The number indexes the table of the unit that has the attribute, which may not be the DIE's.
+ * A split unit goes by its skeleton's. */
+static const char *file_attribute(struct line_reader *reader, const struct compile_unit *user,
+                                  Dwarf_Die *die, uint32_t name)
 {
     Dwarf_Attribute value;
     Dwarf_Word index = 0;
-    Dwarf_Die unit;
+    Dwarf_Die unit = user->die;
     Dwarf_Files *files = NULL;
     if (!dwarf_attr_integrate(die, name, &value) || dwarf_formudata(&value, &index) != 0 ||
-        !dwarf_cu_die(value.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        (!user->tree.is_split &&
+         !dwarf_cu_die(value.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL)) ||
         dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return NULL;
     return whole_path(reader, &unit, dwarf_filesrc(files, index, NULL, NULL));
@@ -277,8 +305,8 @@ static char *inlined_name(struct line_reader *reader, const struct compile_unit 
     const uint64_t body = scope_tree_body_of(&unit->tree, function);
     const struct symbol *symbol =
         body ? symbol_table_at(binary_functions(reader->binary), body) : NULL;
-    if (symbol && symbol->start == body)
-        return demangle(symbol->name);
+    if (symbol && symbol->start == body && !dwarf_hasattr(function, DW_AT_main_subprogram))
+        return symbol_own_name(binary_functions(reader->binary), symbol);
     const char *name = die_string(function, DW_AT_name);
     if (!name || !is_cplusplus(function, unit))
         return string_copy(name ? name : "[inlined]");
@@ -300,7 +328,7 @@ static struct source_function function_of(struct line_reader *reader,
         AUTO_FREE char *name = scope->caller ? inlined_name(reader, unit, &die) : NULL;
         vector_push(&reader->functions,
                     (struct source_function){name ? interner_string(&reader->strings, name) : NULL,
-                                             file_attribute(reader, &die, DW_AT_decl_file),
+                                             file_attribute(reader, unit, &die, DW_AT_decl_file),
                                              number_attribute(&die, DW_AT_decl_line)});
     }
     return reader->functions.items[number - 1];
@@ -378,11 +406,14 @@ struct source_place line_reader_at(struct line_reader *reader, uint64_t address)
         number = scope->caller;
         if (!number) {
             place.unoptimized = is_unoptimized(unit, &scope->die);
+            if (dwarf_hasattr_integrate(&scope->die, DW_AT_main_subprogram))
+                place.program = die_string(&scope->die, DW_AT_name);
             break;
         }
         vector_push(&reader->levels, level);
-        level = (struct source_level){.file = file_attribute(reader, &scope->die, DW_AT_call_file),
-                                      .line = number_attribute(&scope->die, DW_AT_call_line)};
+        level = (struct source_level){
+            .file = file_attribute(reader, unit, &scope->die, DW_AT_call_file),
+            .line = number_attribute(&scope->die, DW_AT_call_line)};
     }
     if (reader->levels.count || level.file || level.function.file)
         vector_push(&reader->levels, level);

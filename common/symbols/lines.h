@@ -21,6 +21,7 @@ struct source_place {
     size_t level_count;                /* 0 if nothing is known */
     uint64_t end;                      /* the answer holds up to this address */
     const char *producer;              /* the unit's compiler and flags; or NULL */
+    const char *program;               /* in a language's main program, its name; else NULL */
     bool unoptimized;
 };
 

@@ -21,7 +21,7 @@ static bool holds_address(uint64_t type)
     return type == R_X86_64_IRELATIVE || type == R_X86_64_RELATIVE || type == R_AARCH64_IRELATIVE;
 }
 
-static const char *symbol_name(Elf *elf, size_t table_index, uint64_t number)
+static const char *name_in_table(Elf *elf, size_t table_index, uint64_t number)
 {
     Elf_Scn *table = elf_getscn(elf, table_index);
     GElf_Shdr header;
@@ -56,7 +56,7 @@ static void read_slots(const struct elf_file *file, Elf *elf, size_t index,
             holds_address(type) ? symbol_table_at(functions, addend) : NULL;
         const char *name = local && local->start == addend ? local->name : NULL;
         if (names_symbol(type)) {
-            name = symbol_name(elf, header.sh_link, GELF_R_SYM(relocation.r_info));
+            name = name_in_table(elf, header.sh_link, GELF_R_SYM(relocation.r_info));
             name = name && *name ? symbol_table_keep(slots, name, strlen(name)) : NULL;
         }
         if (name)

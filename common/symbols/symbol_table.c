@@ -9,6 +9,7 @@
 void symbol_table_deinit(struct symbol_table *table)
 {
     vector_deinit(&table->symbols);
+    vector_deinit(&table->aliases);
     vector_deinit(&table->groups);
     arena_deinit(&table->names);
     id_map_deinit(&table->by_origin);
@@ -23,7 +24,8 @@ const char *symbol_table_keep(struct symbol_table *table, const void *text, size
 
 size_t symbol_table_bytes(const struct symbol_table *table)
 {
-    return table->name_bytes + table->symbols.capacity * sizeof(struct symbol) +
+    return table->name_bytes +
+           (table->symbols.capacity + table->aliases.capacity) * sizeof(struct symbol) +
            table->by_origin.capacity * sizeof(struct id_map_entry);
 }
 
@@ -62,6 +64,26 @@ static bool is_label_inside(const struct symbol *symbol, const struct symbol *ou
            symbol->start - outer->start < outer->size;
 }
 
+static int compare_starts_and_names(const void *left, const void *right)
+{
+    return compare_starts(left, right) ?: compare_aliases(left, right);
+}
+
+/* Of two symbols at one address. */
+static void keep_better(struct symbol_table *table, struct symbol *kept, struct symbol other)
+{
+    if (!other.name)
+        return;
+    const struct symbol first = *kept;
+    if (!first.name || compare_aliases(&other, &first) < 0) {
+        *kept = other;
+        other = first;
+    }
+    if (table->keeps_aliases && other.name && other.size == kept->size &&
+        !(other.flags & SYMBOL_UNSIZED) && strcmp(other.name, kept->name) != 0)
+        vector_push(&table->aliases, other);
+}
+
 void symbol_table_finish(struct symbol_table *table)
 {
     if (!is_sorted(table))
@@ -70,13 +92,13 @@ void symbol_table_finish(struct symbol_table *table)
     VECTOR_EACH (symbol, &table->symbols) {
         struct symbol *last = kept ? &table->symbols.items[kept - 1] : NULL;
         if (last && last->start == symbol->start) {
-            if (symbol->name && (!last->name || compare_aliases(symbol, last) < 0))
-                *last = *symbol;
+            keep_better(table, last, *symbol);
         } else if (!last || !is_label_inside(symbol, last)) {
             table->symbols.items[kept++] = *symbol;
         }
     }
     table->symbols.count = kept;
+    vector_sort(&table->aliases, compare_starts_and_names);
     id_map_clear(&table->by_origin);
 }
 

@@ -24,6 +24,8 @@ struct symbol {
 
 struct symbol_table {
     VECTOR(struct symbol) symbols;
+    VECTOR(struct symbol) aliases; /* those that lost their address to another, in order */
+    bool keeps_aliases, has_fortran;
     string_vector groups;
     struct arena names;
     size_t name_bytes;

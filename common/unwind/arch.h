@@ -42,6 +42,8 @@ struct arch {
     uint8_t first_argument;
     uint8_t return_address; /* the link register, or the column that stands for one */
     bool has_link_register;
+    uint8_t result;     /* of a function or a system call */
+    uint32_t preserved; /* a bit for each register that a function must leave as it found it */
 
     uint64_t sample_mask; /* for attr.sample_regs_user */
     struct register_layout sample_layout;
@@ -50,6 +52,10 @@ struct arch {
     struct bytes signal_return_code;
     uint32_t signal_context_offset; /* from the stack pointer */
     struct register_layout signal_layout;
+
+    struct bytes system_call_code;
+    /* For a thread in the kernel: whether the code that ends at its pc has asked for an exec. */
+    bool (*calls_exec)(const uint8_t code[CALL_WINDOW_BYTES], const struct registers *registers);
 
     /* The bits of a return address that are not its signature. */
     uint64_t (*code_address_mask)(void);

@@ -37,6 +37,19 @@ static struct call_instruction decode_call(const uint8_t code[CALL_WINDOW_BYTES]
     return (struct call_instruction){.found = (word & 0xfefff000) == 0xd63f0000};
 }
 
+static const uint8_t system_call_code[] = {0x01, 0x00, 0x00, 0xd4};
+#define SYSCALL_NUMBER_REGISTER 8
+#define SYSCALL_EXECVE 221
+#define SYSCALL_EXECVEAT 281
+
+static bool calls_exec(const uint8_t code[CALL_WINDOW_BYTES], const struct registers *registers)
+{
+    const size_t size = sizeof(system_call_code);
+    const uint64_t number = registers->values[SYSCALL_NUMBER_REGISTER];
+    return memcmp(code + CALL_WINDOW_BYTES - size, system_call_code, size) == 0 &&
+           (number == SYSCALL_EXECVE || number == SYSCALL_EXECVEAT);
+}
+
 const struct arch arch_aarch64 = {
     .name = "aarch64",
     .register_count = 32,
@@ -45,6 +58,10 @@ const struct arch arch_aarch64 = {
     .first_argument = 0,
     .return_address = 30,
     .has_link_register = true,
+    .result = 0,
+    .preserved = (1U << 30) - (1U << 19), /* x19 to x29 */
+    .system_call_code = {system_call_code, sizeof(system_call_code)},
+    .calls_exec = calls_exec,
     .sample_mask = (UINT64_C(1) << ARRAY_COUNT(slots)) - 1,
     .sample_layout = {slots, ARRAY_COUNT(slots)},
     .signal_return_code = {signal_return_code, sizeof(signal_return_code)},

@@ -49,6 +49,21 @@ static struct call_instruction decode_call(const uint8_t code[CALL_WINDOW_BYTES]
     return (struct call_instruction){0};
 }
 
+static const uint8_t system_call_code[] = {0x0f, 0x05};
+#define SYSCALL_EXECVE 59
+#define SYSCALL_EXECVEAT 322
+
+/* The kernel has overwritten the number's register, but C libraries load it just before. */
+static bool calls_exec(const uint8_t code[CALL_WINDOW_BYTES],
+                       UNUSED const struct registers *registers)
+{
+    const uint8_t *call = code + CALL_WINDOW_BYTES - sizeof(system_call_code);
+    uint32_t number;
+    memcpy(&number, call - sizeof(number), sizeof(number));
+    return memcmp(call, system_call_code, sizeof(system_call_code)) == 0 && call[-5] == 0xb8 &&
+           (number == SYSCALL_EXECVE || number == SYSCALL_EXECVEAT);
+}
+
 const struct arch arch_x86_64 = {
     .name = "x86_64",
     .register_count = RIP + 1,
@@ -56,6 +71,10 @@ const struct arch arch_x86_64 = {
     .frame_pointer = RBP,
     .first_argument = RDI,
     .return_address = RIP,
+    .result = RAX,
+    .preserved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+    .system_call_code = {system_call_code, sizeof(system_call_code)},
+    .calls_exec = calls_exec,
     .sample_mask = SAMPLE_MASK,
     .sample_layout = {sample_slots, ARRAY_COUNT(sample_slots)},
     .signal_return_code = {signal_return_code, sizeof(signal_return_code)},

@@ -1,6 +1,7 @@
 #include "common/unwind/frame_table.h"
 
 #include "common/base/text.h"
+#include "common/symbols/elf_symbols.h"
 #include "common/unwind/epilogue.h"
 #include "common/unwind/rule_compiler.h"
 
@@ -23,6 +24,11 @@ struct frame_table {
     const struct elf_file *file;
     const struct arch *arch;
     size_t bytes;
+    struct debug_finder finder; /* zeroed once it has been asked */
+    struct elf_file *debug_file;
+    struct frame_table *debug_table;
+    struct symbol_table functions; /* read at first need */
+    bool has_functions;
 
     /* These are the loader's until `loaded` is set. */
     struct elf_view view;
@@ -91,9 +97,11 @@ static bool start_loader(struct frame_table *table)
     return table->has_loader;
 }
 
-struct frame_table *frame_table_create(const struct elf_file *file, const struct arch *arch)
+struct frame_table *frame_table_create(const struct elf_file *file, const struct arch *arch,
+                                       struct debug_finder finder)
 {
     struct frame_table *table = NEW(struct frame_table);
+    table->finder = finder;
     table->file = file;
     table->arch = arch;
     table->bytes = section_bytes(file, ".eh_frame") + section_bytes(file, ".eh_frame_hdr") +
@@ -119,6 +127,9 @@ void frame_table_destroy(struct frame_table *table)
     if (!table)
         return;
     frame_table_wait(table);
+    frame_table_destroy(table->debug_table);
+    elf_file_destroy(table->debug_file);
+    symbol_table_deinit(&table->functions);
     if (table->exception_frames)
         dwarf_cfi_end(table->exception_frames);
     dwarf_end(table->dwarf);
@@ -143,15 +154,53 @@ static enum rule_kind kind_without_description(const struct frame_table *table, 
     return is_signal_return(table, address) ? RULE_SIGNAL_RETURN : RULE_UNDESCRIBED;
 }
 
+static const struct unwind_rule *described_rule(const struct frame_table *table, uint64_t address,
+                                                struct interner *store)
+{
+    if (!table)
+        return NULL;
+    return rule_compile(table->exception_frames, address, table->arch, store)
+           ?: rule_compile(table->debug_frames, address, table->arch, store)
+           ?: described_rule(table->debug_table, address, store);
+}
+
+/* A function may end with a system call that never returns. What follows is not its code. */
+static bool follows_last_system_call(const struct frame_table *table, uint64_t address,
+                                     struct interner *store)
+{
+    const struct bytes call = table->arch->system_call_code;
+    uint8_t code[CALL_WINDOW_BYTES];
+    return elf_file_read(table->file, address - call.size, code, call.size) &&
+           memcmp(code, call.data, call.size) == 0 && described_rule(table, address - 1, store);
+}
+
+/* Go changes stacks in ways that its code does not show. */
 static const struct unwind_rule *rule_without_description(const struct frame_table *table,
                                                           uint64_t address, struct interner *store)
 {
     const enum rule_kind kind = kind_without_description(table, address);
-    const bool readable =
-        kind == RULE_UNDESCRIBED && table->arch == &arch_x86_64 && file_may_hold_musl(table->file);
+    const bool readable = kind == RULE_UNDESCRIBED && !file_is_go(table->file) &&
+                          !follows_last_system_call(table, address, store);
     const struct unwind_rule *rule =
-        readable ? epilogue_rule_in_file(table->file, address, store) : NULL;
+        readable ? epilogue_rule_in_file(table->arch, table->file, address, store) : NULL;
     return rule ? rule : rule_of_kind(kind);
+}
+
+/* Stripping moves .debug_frame to the debug file. */
+static void open_debug_table(struct frame_table *table)
+{
+    const struct debug_finder finder = table->finder;
+    table->finder = (struct debug_finder){0};
+    if (!finder.find || debug_frame_bytes(table->file))
+        return;
+    table->debug_file = finder.find(finder.context, finder.module);
+    if (!table->debug_file || !debug_frame_bytes(table->debug_file))
+        return;
+    table->debug_table =
+        frame_table_create(table->debug_file, table->arch, (struct debug_finder){0});
+    table->bytes += table->debug_table->bytes;
+    if (finder.waits)
+        frame_table_wait(table->debug_table);
 }
 
 const struct unwind_rule *frame_table_rule(struct frame_table *table, uint64_t address,
@@ -161,8 +210,12 @@ const struct unwind_rule *frame_table_rule(struct frame_table *table, uint64_t a
         return NULL;
     const struct unwind_rule *rule =
         rule_compile(table->exception_frames, address, table->arch, store);
-    if (!rule)
-        rule = rule_compile(table->debug_frames, address, table->arch, store);
+    if (!rule) {
+        open_debug_table(table);
+        if (table->debug_table && !atomic_load(&table->debug_table->loaded))
+            return NULL;
+        rule = described_rule(table, address, store);
+    }
     if (!rule)
         return rule_without_description(table, address, store);
     table->bytes += FUNCTION_COST_BYTES;
@@ -170,6 +223,18 @@ const struct unwind_rule *frame_table_rule(struct frame_table *table, uint64_t a
     if (rule->interrupts && is_signal_return(table, address))
         return rule_of_kind(RULE_SIGNAL_RETURN);
     return rule;
+}
+
+uint64_t frame_table_function_start(struct frame_table *table, uint64_t address)
+{
+    if (!table->has_functions) {
+        table->has_functions = true;
+        frame_ranges_read(table->file, &table->functions);
+        symbol_table_finish(&table->functions);
+        table->bytes += symbol_table_bytes(&table->functions);
+    }
+    const struct symbol *function = symbol_table_at(&table->functions, address);
+    return function ? function->start : 0;
 }
 
 size_t frame_table_bytes(const struct frame_table *table)

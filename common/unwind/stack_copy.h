@@ -3,9 +3,15 @@
 
 #include "common/unwind/arch.h"
 
+/* A way to read what lies above a copy. */
+struct stack_rest {
+    bool (*read)(struct stack_rest *rest, uint64_t address, uint64_t *word);
+};
+
 struct stack_copy {
     uint64_t start; /* the stack pointer */
     struct bytes bytes;
+    struct stack_rest *rest; /* or NULL */
 };
 
 /* What there is from an address up; empty outside the copy. */
@@ -22,7 +28,7 @@ static inline bool stack_copy_read(const struct stack_copy *copy, uint64_t addre
 {
     const struct bytes rest = stack_copy_from(copy, address);
     if (rest.size < WORD_BYTES)
-        return false;
+        return copy->rest && address >= copy->start && copy->rest->read(copy->rest, address, word);
     memcpy(word, rest.data, WORD_BYTES);
     return true;
 }

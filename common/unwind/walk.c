@@ -2,6 +2,12 @@
 
 /* How far into a function without frame information a guess at its caller is believed. */
 #define FRAMELESS_REACH_BYTES (4 * KIB)
+/* Unoptimised code keeps its arguments there. */
+#define FINGERPRINT_STACK_BYTES 32
+/* From the system call in a C library's clone() to where it has a new thread start. */
+#define CLONE_REACH_BYTES 24
+/* Its parent's registers lead no further than this. */
+#define NEWBORN_FRAME_LIMIT 3
 
 struct frame_walk {
     const struct arch *arch;
@@ -22,11 +28,28 @@ static uint64_t stack_pointer(const struct frame_walk *walk)
     return walk->registers.values[walk->arch->stack_pointer];
 }
 
+static uint32_t fingerprint(const struct frame_walk *walk)
+{
+    const uint64_t factor = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = 0;
+    for (uint32_t left = walk->arch->preserved; left; left &= left - 1)
+        hash = (hash << 7 | hash >> 57) ^ walk->registers.values[__builtin_ctz(left)];
+    if (walk->frames->count > 1) { /* a running function's words change all the time */
+        const uint64_t start = vector_last(walk->frames)->stack_pointer;
+        const uint64_t end = MIN(start + FINGERPRINT_STACK_BYTES, stack_pointer(walk));
+        for (uint64_t address = start, word = 0; address < end; address += WORD_BYTES)
+            if (stack_copy_read(&walk->stack, address, &word))
+                hash = hash * factor + word;
+    }
+    return (uint32_t)((hash ^ hash >> 32) * factor >> 32);
+}
+
 static void add_frame(struct frame_walk *walk, struct code_site *site)
 {
     vector_push(walk->frames,
                 (struct walked_frame){site, walk->registers.pc, stack_pointer(walk),
-                                      walk->registers.values[walk->arch->frame_pointer]});
+                                      walk->registers.values[walk->arch->frame_pointer],
+                                      fingerprint(walk)});
 }
 
 /* A return address may lie past its function's end, so the call is looked up. */
@@ -125,25 +148,55 @@ static struct code_site *find_leaf(const struct frame_walk *walk, bool in_kernel
     return before->rule->kind <= RULE_SIGNAL_RETURN ? before : site;
 }
 
+/*
+ * A new thread comes out of clone() with 0 for a result and an empty stack, but for a few
+ * instructions it is in code that is described as its parent's.
+ */
+static bool is_newborn(const struct frame_walk *walk, const struct registers *registers)
+{
+    const struct bytes call = walk->arch->system_call_code;
+    uint8_t before[2 * CALL_WINDOW_BYTES];
+    if (registers->values[walk->arch->result] ||
+        !walk->code->read(walk->code->context, registers->pc - sizeof(before), before,
+                          sizeof(before)) ||
+        !memmem(before, sizeof(before), call.data, call.size))
+        return false;
+    for (uint64_t distance = 4; distance <= CLONE_REACH_BYTES; distance += 4)
+        if (find(walk, registers->pc + distance)->rule->kind == RULE_ROOT)
+            return true;
+    return false;
+}
+
+static enum walk_end walk_from_leaf(struct frame_walk *walk, const struct registers *registers)
+{
+    if (walk->frames->items->site->rule->kind == RULE_UNDESCRIBED) {
+        const enum walk_end end =
+            leave_frameless_leaf(walk) ? walk_on(walk, STEP_CALLER) : WALK_STUCK;
+        if (end != WALK_STUCK)
+            return end;
+        walk->frames->count = 1;
+        walk->registers = *registers;
+    }
+    return walk_on(walk, STEP_INTERRUPTED);
+}
+
 enum walk_end walk_stack(const struct walk_input *input, walked_frames *frames)
 {
     struct frame_walk walk = {
         .arch = input->arch,
         .code = input->code,
-        .stack = {input->registers.values[input->arch->stack_pointer], input->memory},
+        .stack = {input->registers.values[input->arch->stack_pointer], input->memory, input->rest},
         .address_mask = input->arch->code_address_mask(),
         .registers = input->registers,
         .frames = frames,
     };
     frames->count = 0;
     add_frame(&walk, find_leaf(&walk, input->in_kernel));
-    if (frames->items->site->rule->kind == RULE_UNDESCRIBED) {
-        const enum walk_end end =
-            leave_frameless_leaf(&walk) ? walk_on(&walk, STEP_CALLER) : WALK_STUCK;
-        if (end != WALK_STUCK)
-            return end;
-        frames->count = 1;
-        walk.registers = input->registers;
-    }
-    return walk_on(&walk, STEP_INTERRUPTED);
+    const enum walk_end end = walk_from_leaf(&walk, &input->registers);
+    const bool is_shallow = frames->count <= NEWBORN_FRAME_LIMIT;
+    if (!is_shallow || vector_last(frames)->site->rule->kind == RULE_ROOT ||
+        !is_newborn(&walk, &input->registers))
+        return end;
+    frames->count = 1;
+    return WALK_ROOT;
 }

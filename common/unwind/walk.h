@@ -27,6 +27,9 @@ struct walked_frame {
     struct code_site *site;
     uint64_t pc;
     uint64_t stack_pointer, frame_pointer;
+    /* Of the registers and its callee's lowest words: what two calls from here tend to differ in.
+     */
+    uint32_t fingerprint;
 };
 typedef VECTOR(struct walked_frame) walked_frames;
 
@@ -43,6 +46,7 @@ struct walk_input {
     struct registers registers;
     struct bytes memory; /* from the stack pointer up */
     bool in_kernel;
+    struct stack_rest *rest; /* or NULL */
 };
 
 /* Replaces the frames, innermost first. There is always at least one. */

@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/cli/units.h"
 #include "common/query/filter.h"
+#include "common/query/stitched.h"
 #include "common/render/escape.h"
 
 #include <time.h>
@@ -62,5 +63,8 @@ const char *costs_caption(struct arena *arena, const struct query *query,
         buffer_append_string(&text, ", after the filters");
     if (costs->shown.samples != costs->base.samples)
         buffer_printf(&text, "; --focus and --ignore leave %.1f%%", cost_pct(costs, costs->shown));
+    const char *stitched = stitched_caption(arena, query, measure);
+    if (stitched)
+        buffer_printf(&text, "; %s", stitched);
     return arena_string(arena, buffer_string(&text));
 }

@@ -12,6 +12,7 @@ struct recording_facts {
     struct flag_cell complete;
     struct real_cell stacks_complete_pct;
     struct real_cell unresolved_pct;
+    struct real_cell stitched_pct;
 };
 
 /* clang-format off */
@@ -23,5 +24,6 @@ struct recording_facts {
     PART_COLUMN(row, path, duration_ns, NULL, COLUMN_DURATION), \
     PART_COLUMN(row, path, complete, NULL, COLUMN_FLAG), \
     PART_COLUMN(row, path, stacks_complete_pct, NULL, COLUMN_PERCENT), \
-    PART_COLUMN(row, path, unresolved_pct, NULL, COLUMN_PERCENT)
+    PART_COLUMN(row, path, unresolved_pct, NULL, COLUMN_PERCENT), \
+    PART_COLUMN(row, path, stitched_pct, NULL, COLUMN_PERCENT)
 /* clang-format on */

@@ -4,6 +4,7 @@
 #include "common/cli/units.h"
 #include "common/format/counter_records.h"
 #include "common/profile/trust.h"
+#include "common/query/stitched.h"
 
 void *view_default_options(const struct view *view)
 {
@@ -99,6 +100,7 @@ struct recording_facts view_describe(const struct query *query, struct arena *ar
         .complete = flag_cell(trust.complete),
         .stacks_complete_pct = real_cell(100 - trust.truncated_pct),
         .unresolved_pct = real_cell(trust.unresolved_pct),
+        .stitched_pct = real_cell(trust.stitched_pct),
     };
 }
 
@@ -138,6 +140,17 @@ static bool note_concerns(const char *code, const char *view)
     return true;
 }
 
+/* These show no sample's callers; the summary has the share among its own figures. */
+static bool rests_on_stitching(const char *view)
+{
+    static const char *const others[] = {"summary", "info",     "locks",  "waits",   "waitgraph",
+                                         "threads", "timeline", "system", "topdown", "branches"};
+    for (size_t i = 0; i < ARRAY_COUNT(others); i++)
+        if (string_equal(view, others[i]))
+            return false;
+    return true;
+}
+
 void view_describe_recording(const struct query *query, struct document *document)
 {
     document->recording = view_recording_table(query, &document->arena);
@@ -145,5 +158,6 @@ void view_describe_recording(const struct query *query, struct document *documen
         if (note_concerns(warning->code, document->view))
             document_warn(document, warning->code, "%s", warning->message);
     VECTOR_EACH (warning, &query->warnings)
-        document_warn(document, warning->code, "%s", warning->message);
+        if (!string_equal(warning->code, WARNING_STITCHED) || rests_on_stitching(document->view))
+            document_warn(document, warning->code, "%s", warning->message);
 }

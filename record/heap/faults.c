@@ -19,7 +19,7 @@ static void count_fault(void *context, UNUSED size_t member, const struct perf_s
     struct page_faults *faults = context;
     struct tracker *tracker = session_tracker(faults->account.book->session);
     const struct raw_stack *raw = &sample->stack;
-    const struct heap_site_entry entry = {tracker_stack(tracker, raw).stack,
+    const struct heap_site_entry entry = {tracker_certain_stack(tracker, raw),
                                           tracker_thread(tracker, raw->pid, raw->tid)};
     const uint32_t number = id_map_intern(&faults->sites, key_pair(entry.stack, entry.thread),
                                           (uint32_t)faults->pages.count + 1);

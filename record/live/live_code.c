@@ -6,6 +6,7 @@
 #include "common/symbols/elf_file.h"
 #include "common/symbols/kernel.h"
 #include "common/symbols/own_vdso.h"
+#include "record/live/lost_file.h"
 #include "record/live/mapped_file.h"
 #include "record/live/proc_text.h"
 #include "record/live/process.h"
@@ -188,6 +189,23 @@ static uint32_t module_of_found(struct live_code *live, const struct mapping_eve
     return id;
 }
 
+/* 0 if the process's memory does not tell what it is either. A JIT may map one memfd many times. */
+static uint32_t module_of_lost(struct live_code *live, const struct mapping_event *mapping,
+                               const char *path)
+{
+    const uint32_t key = key_of(live, "lost %u %x:%x %" PRIx64 " %s", mapping->pid,
+                                mapping->device_major, mapping->device_minor, mapping->inode, path);
+    struct named_module named = named_module_of_ours(MODULE_ELF, path);
+    if (!id_map_get(&live->by_key, key))
+        named.file = lost_file_recover(mapping, path);
+    if (!named.file) {
+        id_map_set(&live->by_key, key, GENERATED_CODE);
+        return 0;
+    }
+    const struct found_file nowhere = {.path_fd = -1, .root_fd = -1, .status.st_uid = getuid()};
+    return module_of_image(live, mapping, &nowhere, named);
+}
+
 static uint32_t module_of_file(struct live_code *live, const struct mapping_event *mapping,
                                const char *path)
 {
@@ -206,6 +224,9 @@ static uint32_t module_of_file(struct live_code *live, const struct mapping_even
     const uint32_t id = intact_module(live, key);
     if (id && !mapping_predates(mapping, stamp_of(live, id)->written_at))
         return id;
+    const uint32_t recovered = found.was_rewritten ? 0 : module_of_lost(live, mapping, path);
+    if (recovered)
+        return recovered;
     if (string_starts_with(path, "/memfd:"))
         return GENERATED_CODE;
     return module_without_file(live, MODULE_ELF, path, found.problem);
@@ -236,7 +257,8 @@ struct tracker *live_code_create_tracker(struct live_code *live, enum call_graph
                    .generated_module = generated_module,
                    .thread_name = proc_thread_name,
                    .list_threads = list_threads,
-                   .each_mapping = proc_each_mapping},
+                   .each_mapping = proc_each_mapping,
+                   .read_memory = proc_read_memory},
         .call_graph = call_graph,
         .arch = HOST_ARCH,
         .registers = HOST_ARCH->sample_layout,

@@ -55,19 +55,20 @@ static bool is_copied_up(const struct mapping_search *search, int fd, const char
            readlink(link, target, sizeof(target) - 1) > 0 && string_equal(target, search->path);
 }
 
+static const char replaced[] = "its path now holds another file";
+static const char rewritten[] = "it was written to after it was mapped";
+
 /* Takes the descriptor over. */
 static bool accept_unless(struct mapping_search *search, int fd, const char *problem)
 {
     search->file.problem = problem;
+    search->file.was_rewritten |= problem == rewritten;
     if (problem)
         close(fd);
     else
         search->file.path_fd = fd;
     return !problem;
 }
-
-static const char replaced[] = "its path now holds another file";
-static const char rewritten[] = "it was written to after it was mapped";
 
 /* One of the kernel's links to a file that the process holds. Renaming or deleting that is fine. */
 static bool try_link(struct mapping_search *search, const char *link)

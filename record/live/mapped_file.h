@@ -15,6 +15,7 @@ struct found_file {
     struct stat status;
     int root_fd;         /* the remembered root that it was found under; else -1 */
     const char *problem; /* if nothing was found */
+    bool was_rewritten;  /* in place, and so in the process's memory too */
 };
 
 /* `path` is the mapping's, without the kernel's " (deleted)". */

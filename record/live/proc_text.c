@@ -4,6 +4,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/uio.h>
+
+/* Segments may be aligned to huge pages. */
+#define SEGMENT_GAP_LIMIT_BYTES (2 * MIB)
 
 /* The kernel escapes newlines, and nothing else. */
 static void unescape_path(char *path)
@@ -16,7 +20,7 @@ static void unescape_path(char *path)
     }
 }
 
-bool proc_parse_mapping(char *line, struct mapping_event *mapping)
+static bool parse_any_mapping(char *line, struct mapping_event *mapping, bool *is_code)
 {
     uint64_t end = 0;
     char permissions[5] = "";
@@ -25,12 +29,19 @@ bool proc_parse_mapping(char *line, struct mapping_event *mapping)
         line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %" SCNx32 ":%" SCNx32 " %" SCNu64 " %n",
         &mapping->start, &end, permissions, &mapping->file_offset, &mapping->device_major,
         &mapping->device_minor, &mapping->inode, &path_index);
-    if (fields != 7 || permissions[2] != 'x' || end <= mapping->start)
+    if (fields != 7 || end <= mapping->start)
         return false;
     unescape_path(line + path_index);
     mapping->size = end - mapping->start;
     mapping->path = line + path_index;
+    *is_code = permissions[2] == 'x';
     return true;
+}
+
+bool proc_parse_mapping(char *line, struct mapping_event *mapping)
+{
+    bool is_code = false;
+    return parse_any_mapping(line, mapping, &is_code) && is_code;
 }
 
 /* The number at `index` on the key's line, or its last if there are fewer. */
@@ -75,11 +86,45 @@ bool proc_each_mapping(uint32_t pid, uint32_t tid, mapping_visitor *visit, void 
     AUTO_FREE char *text = file_read_text("/proc/%u/task/%u/maps", pid, tid);
     if (!text || !*text)
         return false;
+    struct mapping_event code = {0};
     char *rest = text;
     for (char *line; (line = strsep(&rest, "\n"));) {
-        struct mapping_event event = {.pid = pid, .tid = tid};
-        if (proc_parse_mapping(line, &event))
-            visit(context, &event);
+        struct mapping_event next = {.pid = pid, .tid = tid};
+        bool is_code = false;
+        if (!parse_any_mapping(line, &next, &is_code))
+            continue;
+        const bool is_data_of_file = !is_code && next.path[0] == '/' && next.file_offset;
+        if (is_data_of_file && next.start - (code.start + code.size) <= SEGMENT_GAP_LIMIT_BYTES)
+            code.file_above = &next;
+        if (code.size)
+            visit(context, &code);
+        code = is_code ? next : (struct mapping_event){0};
     }
+    if (code.size)
+        visit(context, &code);
     return true;
+}
+
+uint64_t proc_file_start(const struct mapping_event *mapping)
+{
+    AUTO_FREE char *text = file_read_text("/proc/%u/maps", mapping->tid);
+    uint64_t start = 0;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        struct mapping_event each;
+        bool is_code = false;
+        if (parse_any_mapping(line, &each, &is_code) && each.inode == mapping->inode &&
+            each.device_major == mapping->device_major &&
+            each.device_minor == mapping->device_minor && !each.file_offset &&
+            each.start <= mapping->start && (!start || !is_code))
+            start = each.start;
+    }
+    return start;
+}
+
+/* Unlike /proc/PID/mem, this stops at a guard page. */
+size_t proc_read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size)
+{
+    const struct iovec to = {bytes, size}, from = {(void *)address, size};
+    const ssize_t got = process_vm_readv((pid_t)tid, &to, 1, &from, 1, 0);
+    return got < 0 ? 0 : (size_t)got;
 }

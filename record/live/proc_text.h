@@ -20,6 +20,10 @@ bool proc_parse_status(const char *text, struct proc_status *status);
 /* False if the thread is gone. */
 bool proc_read_status(uint32_t tid, struct proc_status *status);
 
+/* Where the first bytes of a mapping's file are mapped; or 0. */
+uint64_t proc_file_start(const struct mapping_event *mapping);
+
 /* As a struct code_finder wants them. */
 char *proc_thread_name(uint32_t pid, uint32_t tid);
 bool proc_each_mapping(uint32_t pid, uint32_t tid, mapping_visitor *visit, void *context);
+size_t proc_read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size);

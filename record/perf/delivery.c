@@ -34,6 +34,7 @@ static void deliver_sample(struct hub *hub, const struct open_event *event,
         !parse_sample(record, &request->attrs[event->member], &sample))
         return;
     sample.time_ns = time_ns;
+    sample.stack.clock_ns = record->clock_ns;
     sample.shed = sample.stack.memory.size && overload_should_shed(&hub->overload);
     if (sample.shed)
         sample.stack.memory.size = 0;

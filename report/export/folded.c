@@ -1,5 +1,6 @@
 /* Folded stacks: "root;...;leaf COUNT". */
 #include "common/query/call_tree.h"
+#include "common/query/stitched.h"
 #include "common/query/value_cells.h"
 #include "common/render/escape.h"
 #include "report/views/views.h"
@@ -10,6 +11,7 @@ struct folded_row {
     struct number_cell self_samples;
     struct number_cell self_ns;
     struct value_cells values;
+    struct real_cell stitched_pct;
 };
 
 static const struct column columns[] = {
@@ -100,11 +102,14 @@ static void write_rows(const struct view_request *request, struct folding *foldi
     const struct call_node *call = &folding->tree.call;
     CLEANUP(arena_deinit) struct arena scratch = {0};
     AUTO_VECTOR string_vector path = {0};
+    CLEANUP(stitched_calls_deinit) struct stitched_calls stitched;
+    stitched_calls_init(&stitched, request->query, &folding->costs, (struct call_tree_shape){0});
     while (writer->row_count < request->row_limit && !writer->output->failure &&
            call_tree_next(&folding->tree, true)) {
         path.count = call->depth - 1;
         vector_push(&path, request->profile->functions.items[call->function].name);
         const uint64_t count = take_count(folding, call);
+        const struct cost stitched_cost = stitched_calls_next(&stitched, call).self;
         if (!count && !call->self.samples)
             continue;
         const struct folded_row row = {
@@ -113,6 +118,7 @@ static void write_rows(const struct view_request *request, struct folding *foldi
             .self_samples = number_cell(cost_samples(&folding->costs, call->self)),
             .self_ns = number_cell(cost_ns(&folding->costs, call->self)),
             .values = value_cells(call->self, call->total),
+            .stitched_pct = real_cell(cost_pct(&folding->costs, stitched_cost)),
         };
         data_writer_add(writer, &row);
         arena_reset(&scratch);
@@ -130,6 +136,7 @@ static struct error *write_folded(const struct view_request *request, struct doc
         return NULL;
     }
     TABLE_ADD_VALUES(DOCUMENT_ROWS(document, columns), folded_row, values, folding.costs.measure);
+    TABLE_ADD_STITCHED(document->rows, folded_row);
     struct data_writer writer;
     data_writer_begin(&writer, document, request->format, output);
     write_rows(request, &folding, &writer);

@@ -1,6 +1,7 @@
 /* The gzipped profile.proto of pprof. Its ids are ours plus one, as it has no id 0. */
 #include "common/base/interner.h"
 #include "common/base/text.h"
+#include "common/query/stitched.h"
 #include "common/view/caption.h"
 #include "report/export/labelled_costs.h"
 #include "report/export/protobuf.h"
@@ -281,6 +282,9 @@ static struct error *write_pprof(const struct view_request *request, struct docu
                      Z_DEFAULT_STRATEGY) != Z_OK)
         out_of_memory(512 * KIB);
     emit_head(&encoder, &costs, &document->arena);
+    const char *stitched = stitched_caption(&document->arena, request->query, encoder.measure);
+    if (stitched)
+        protobuf_number(&encoder.pending, PROFILE_COMMENT, string_index(&encoder, stitched));
     encode(&encoder, &costs);
     deflateEnd(&encoder.gzip);
     buffer_deinit(&encoder.pending);

@@ -6,6 +6,7 @@
 #include "common/locks/functions.h"
 #include "common/locks/wait_pass.h"
 #include "common/profile/passes.h"
+#include "common/query/stitched.h"
 #include "common/render/escape.h"
 #include "report/views/grouping.h"
 #include "report/views/views.h"
@@ -221,7 +222,7 @@ static const struct trace_slice *write_run(struct trace *trace, const struct tra
     return end;
 }
 
-static void write_events(struct trace *trace)
+static void write_events(struct trace *trace, double stitched_share_pct)
 {
     const struct trace_slice *const limit = trace->slices.items + trace->slices.count;
     uint32_t named = UINT32_MAX;
@@ -237,7 +238,8 @@ static void write_events(struct trace *trace)
         else
             slice = write_run(trace, slice);
     }
-    buffer_append_string(&trace->output->buffer, "\n]}\n");
+    buffer_printf(&trace->output->buffer, "\n],\"otherData\":{\"stitched_pct\":%.2f}}\n",
+                  stitched_share_pct);
 }
 
 static struct error *write_trace(const struct view_request *request, struct document *document,
@@ -271,7 +273,7 @@ static struct error *write_trace(const struct view_request *request, struct docu
                       "'kreport waits' has them",
                       format_duration(trace.unplaced_ns).text);
     remove_overlaps(&trace);
-    write_events(&trace);
+    write_events(&trace, stitched_pct(query, query->sampled));
     return NULL;
 }
 

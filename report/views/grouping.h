@@ -34,7 +34,8 @@ const struct grouping *grouping_named(const char *name);
 
 struct group {
     struct group_example example;
-    struct tally tally; /* the total is known only for keys of locations */
+    struct tally tally;   /* the total is known only for keys of locations */
+    struct cost stitched; /* of that total */
 };
 
 struct groups {

@@ -1,5 +1,6 @@
 /* Sums samples into the groups of grouping.h. */
 #include "common/base/id_map.h"
+#include "common/query/stitched.h"
 #include "report/views/grouping.h"
 
 struct collecting {
@@ -49,6 +50,19 @@ static void add_counts(struct collecting *collecting, uint32_t group, bool of_th
     }
 }
 
+static void tally_stitched(struct collecting *collecting, const uint32_t *group_of_location)
+{
+    struct groups *groups = collecting->groups;
+    AUTO_COSTS struct stack_costs part;
+    stitched_costs_collect(&part, collecting->query, &groups->costs);
+    if (!part.stacks.count)
+        return;
+    AUTO_FREE struct tally *tallies =
+        tally_by_key(collecting->profile, &part, group_of_location, groups->list.count);
+    for (size_t i = 0; i < groups->list.count; i++)
+        groups->list.items[i].stitched = tallies[i].total;
+}
+
 static void group_locations(struct collecting *collecting)
 {
     const struct profile *profile = collecting->profile;
@@ -68,6 +82,7 @@ static void group_locations(struct collecting *collecting)
         tally_by_key(profile, &groups->costs, group_of_location, groups->list.count);
     for (size_t i = 0; i < groups->list.count; i++)
         groups->list.items[i].tally = tallies[i];
+    tally_stitched(collecting, group_of_location);
 
     /* "[truncated]" is a row among functions, but it is in no module and no file. */
     if (group_of_location[FUNCTION_TRUNCATED] == group_of_location[0])

@@ -75,6 +75,7 @@ static void add_row(const struct view_request *request, const struct groups *gro
         .total_samples = number_cell(cost_samples(costs, total)),
         .total_pct = real_cell(cost_pct(costs, total)),
         .total_ns = number_cell(cost_ns(costs, total)), .values = value_cells(self, total),
+        .stitched_pct = real_cell(has_total ? cost_pct(costs, group->stitched) : NAN),
         .screen_total_pct = real_cell(has_total ? cost_pct(costs, total) : NAN));
     grouping->label(request->profile, &group->example, rows->arena, row);
 }
@@ -182,6 +183,8 @@ static struct error *build(const struct view_request *request, struct document *
     if (groups.counts.count)
         add_event_columns(request->query, &groups, order.items, document);
     TABLE_ADD_VALUES(rows, hotspot_row, values, request->query->measure);
+    if (grouping->key_of_location)
+        TABLE_ADD_STITCHED(rows, hotspot_row);
     document->omitted_rows = order.count - rows->row_count;
     document->title = costs_caption(&document->arena, request->query, &groups.costs);
     return NULL;

@@ -26,5 +26,6 @@ struct hotspot_row {
     struct number_cell total_ns;
     struct value_cells values;
     struct real_cell ipc;
+    struct real_cell stitched_pct;
     struct number_cell id; /* of the function, in the HTML report */
 };

@@ -41,8 +41,8 @@ static const struct {
      "costs are right. 'kreport tree --focus truncated' shows where. Code needs unwind tables or "
      "frame pointers, and deep stacks a larger copy: perf record --call-graph dwarf,65528."},
     {"stitched", offsetof(struct trust, stitched_pct), 25,
-     "These stacks were deeper than what the kernel copies, and took their outer callers from an "
-     "earlier sample. A few of those may be wrong; self costs are right."},
+     "These stacks were deeper than what the kernel copies, and their outer callers were seen at "
+     "other moments. A few of those may be wrong; self costs are right."},
     {"unresolved", offsetof(struct trust, unresolved_pct), 5,
      "These samples are in code without names. 'kreport info' says what was tried for each module. "
      "For a program or library, give its debug file with --symbols, or set DEBUGINFOD_URLS."},

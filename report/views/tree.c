@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 #include "common/code/function_search.h"
 #include "common/query/call_tree.h"
+#include "common/query/stitched.h"
 #include "common/query/value_cells.h"
 #include "common/render/short_name.h"
 #include "common/view/caption.h"
@@ -38,6 +39,7 @@ struct tree_row {
     const char *module;
     struct flag_cell inlined;
     struct value_cells values;
+    struct real_cell stitched_pct;
 };
 
 static const struct column columns[] = {
@@ -58,11 +60,13 @@ struct tree_listing {
     const struct tree_options *chosen;
     struct stack_costs costs;
     struct call_tree tree;
+    struct stitched_calls stitched; /* for data alone */
     double least_pct;
 };
 
 static void listing_deinit(struct tree_listing *listing)
 {
+    stitched_calls_deinit(&listing->stitched);
     call_tree_deinit(&listing->tree);
     stack_costs_deinit(&listing->costs);
 }
@@ -92,8 +96,10 @@ static struct error *listing_init(struct tree_listing *listing, const struct vie
         wanted = NEW_ARRAY(bool, request->profile->functions.count);
         TRY(find_functions(request, wanted));
     }
-    call_tree_init(&listing->tree, request->profile, &listing->costs,
-                   (struct call_tree_shape){.inverted = chosen->callers, .chosen = wanted});
+    const struct call_tree_shape shape = {.inverted = chosen->callers, .chosen = wanted};
+    call_tree_init(&listing->tree, request->profile, &listing->costs, shape);
+    if (request->format != FORMAT_TEXT)
+        stitched_calls_init(&listing->stitched, request->query, &listing->costs, shape);
     return NULL;
 }
 
@@ -132,12 +138,15 @@ static void write_data(struct tree_listing *listing, struct document *document,
                        struct output *output)
 {
     TABLE_ADD_VALUES(DOCUMENT_ROWS(document, columns), tree_row, values, listing->costs.measure);
+    TABLE_ADD_STITCHED(document->rows, tree_row);
     struct data_writer writer;
     data_writer_begin(&writer, document, listing->request->format, output);
     start_rows(listing);
     while (writer.row_count < listing->request->row_limit && !output->failure &&
            next_row(listing)) {
-        const struct tree_row row = current_row(listing);
+        struct tree_row row = current_row(listing);
+        const struct tally stitched = stitched_calls_next(&listing->stitched, &listing->tree.call);
+        row.stitched_pct = real_cell(cost_pct(&listing->costs, stitched.total));
         data_writer_add(&writer, &row);
     }
     data_writer_end(&writer);

@@ -43,6 +43,24 @@ assert_counts_of_pprof() {
     assert_between "$(of_function inside self_pct -i program.prof --symbols renamed)" 20 80
 }
 
+@test "so is one that the profile names without a path, or does not map at all" {
+    for name in fixed:hot program:inside; do
+        /usr/bin/python3 - "${name%:*}" <<'END'
+import os, struct, sys
+profile = open(sys.argv[1] + ".prof", "rb").read()
+end = profile.rindex(struct.pack("<3Q", 0, 1, 0)) + 24
+open("unmapped.prof", "wb").write(profile[:end])
+open("bare.prof", "wb").write(profile[:end] + profile[end:].replace(os.getcwdb() + b"/", b""))
+END
+        expected=$(of_function "${name#*:}" self_samples -i "${name%:*}.prof" --symbols moved)
+        assert_between "$expected" 1 10000
+        for profile in bare.prof unmapped.prof; do
+            assert_equal "$(of_function "${name#*:}" self_samples -i $profile --symbols "moved/${name%:*}")" "$expected"
+        done
+        assert_equal "$(of_function "${name#*:}" self_samples -i bare.prof --symbols moved)" "$expected"
+    done
+}
+
 @test "a file with another layout gives no names" {
     compile other split.c -static
     assert_equal "$(of_function main total_samples -i program.prof --symbols other)" ""

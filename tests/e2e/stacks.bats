@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # background sets $pid
 # Whole stacks from code without frame pointers.
 # Short runs sample user code only: the kernel's work in exec and exit can reach 5% of them.
 # stacks_kernel.bats has the same cases for samples in the kernel.
@@ -28,7 +29,7 @@ setup() {
 
 @test "a handler on its own stack leads to the interrupted function, and to no invented caller" {
     krecord --scope user --embed names -- frames altstack 150
-    assert_stacks '^\[truncated\];[^;]*;[^;]*;handler;hot' 95
+    assert_stacks '^(\[truncated\];[^;]*;[^;]*|_start;.*;main;in_altstack;raise_on_own_stack;.*);handler;hot' 95
 }
 
 @test "a 32-bit program has its names, and the callers that frame pointers give" {
@@ -69,7 +70,37 @@ setup() {
     done
 }
 
-@test "so does a program from gold, which puts the frames before their index" {
+@test "code with neither frame information nor frame pointers loses no caller" {
+    compile bare frames.c -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables
+    krecord --scope user -- ./bare recursion 100 2
+    assert_stacks '_start;.*;main;in_recursion;ping;pong;ping;hot' 95
+}
+
+@test "a frame that is read from the code is the one that the compiler describes" {
+    local library compared answered different
+    for library in $(gcc -print-file-name=libc.so.6) /usr/aarch64-linux-gnu/lib/libc.so.6; do
+        [[ -e $library ]] || continue
+        read -r compared answered different <<<"$(compare_epilogues "$library" 7)"
+        assert_between "$compared" 500 100000
+        assert_between "$answered" "$compared * 0.7" "$compared"
+        assert_between "$different" 0 "$answered / 100"
+    done
+}
+
+@test "a wait that began before the attach has its callers, also through frame pointers" {
+    need_root
+    compile waiter framed_wait.c -fno-omit-frame-pointer
+    background ./waiter
+    wait_until grep -q 'poll' "/proc/$pid/wchan"
+    krecord --locks --scope user -p "$pid" -d 150ms
+    if [[ $(uname -m) == aarch64 && $(kreport folded --weight wait) == "[truncated];"* ]]; then
+        skip "this C library's epoll_wait keeps its return address in a register"
+    fi
+    assert_contains "$(kreport folded --weight wait)" ";main;serve;wait_for_events;epoll_"
+    kill -0 "$pid" # its wait was not interrupted
+}
+
+@test "a program from gold, which puts the frames before their index, has whole stacks" {
     command -v ld.gold >/dev/null || skip "needs ld.gold"
     compile gold frames.c -fuse-ld=gold -s
     krecord --scope user -- ./gold recursion 200 2
@@ -93,8 +124,8 @@ setup() {
     assert_equal "$(kreport folded | grep -m1 ';hot' | tr ';' '\n' | grep -c '^pong$')" 50
 }
 
-@test "a stack 5,000 frames deep is cut, and marked so" {
-    krecord --scope user -- frames recursion 200 5000
+@test "a stack 10,000 frames deep is cut, and marked so" {
+    krecord --scope user -- frames recursion 200 10000
     assert_stacks '\[truncated\];p[io]ng;.*;hot' 90
     assert_between "$(of_function ping total_pct)" 90 100
     assert_between "$(query .recording.stacks_complete_pct)" 0 10

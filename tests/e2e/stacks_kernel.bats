@@ -25,9 +25,9 @@ assert_clock_calls() {
     ! grep -vE "^$1;(.*;)?$KERNEL_FRAMES" calls >wrong || fail "expected $1, got: $(cut -c-600 wrong)"
 }
 
-@test "a sample in the kernel has the callers of a signal handler, but none across its own stack" {
+@test "a sample in the kernel has the callers of a signal handler, and no invented one across its own stack" {
     assert_clock_calls '_start;.*;main;in_handler;.*;handler;hot' frames handler 10
-    assert_clock_calls '\[truncated\];[^;]*;[^;]*;handler;hot' frames altstack 5
+    assert_clock_calls '(\[truncated\];[^;]*;[^;]*|_start;.*;main;in_altstack;raise_on_own_stack;.*);handler;hot' frames altstack 5
 }
 
 @test "a sample in the kernel has the callers of a realigned frame, and of a thread" {
@@ -47,7 +47,7 @@ assert_clock_calls() {
 @test "a sample in the kernel is whole, stitched or marked as cut, as its depth demands" {
     assert_clock_calls '_start;.*;main;in_recursion;(ping;pong;){50}ping;hot' frames recursion 10 100
     assert_clock_calls '_start;.*;main;in_descent;descend' frames descent 20 40
-    assert_clock_calls '\[truncated\];(p[io]ng;)+hot' frames recursion 10 5000
+    assert_clock_calls '\[truncated\];(p[io]ng;)+hot' frames recursion 10 10000
 }
 
 @test "--call-graph fp gives the kernel's frames and the program's, and none the kernel's leaf alone" {
@@ -63,4 +63,14 @@ assert_clock_calls() {
     assert_stacks "^(_start;)?(entry_|el0|do_syscall)[^;]*;.*execve" 100
     krecord --embed all -e raw_syscalls:sys_enter frames none 0
     kreport folded | grep -qE "^_start;.*;exit;(.*;)?$KERNEL_FRAMES"
+}
+
+@test "neither a newborn thread nor an exec that has dropped the old memory counts as cut" {
+    need_tracepoints raw_syscalls/sys_exit task/task_rename
+    TOUCH_STACK=1 krecord --embed all -e raw_syscalls:sys_exit frames thread 1
+    assert_stacks 'ret_from_fork' 0.001
+    assert_stacks '\[truncated\].*ret_from_fork' 0 0
+    krecord --embed all -e task:task_rename sh -c 'exec frames none 0'
+    assert_stacks execve 100
+    assert_whole 100
 }

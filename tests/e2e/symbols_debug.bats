@@ -111,6 +111,52 @@ build() {
     assert_contains "$(warning debug-info-incomplete)" "program.dwo: this split DWARF file is missing"
 }
 
+@test "split DWARF, in its own files or a package, says what the same build does without it" {
+    local variant split
+    for variant in "gcc -gdwarf-4" "gcc -gdwarf-5" "clang -gdwarf-4" "clang -gdwarf-5"; do
+        for split in -gno-split-dwarf -gsplit-dwarf; do
+            WORKLOAD_CC=${variant% *} compile first.o symbols.c -DTWIN -c "${variant#* }" $split
+            WORKLOAD_CC=${variant% *} compile second.o symbols.c -c "${variant#* }" $split
+            gcc first.o second.o -o program
+            symbolize program 1 >"lines$split"
+        done
+        grep -q inner lines-gsplit-dwarf
+        cmp lines-g{no-,}split-dwarf
+        [[ $variant != "gcc -gdwarf-5" ]] || continue # older packers cannot take it
+        llvm-dwp first.dwo second.dwo -o program.dwp
+        rm ./*.dwo
+        symbolize program 1 | cmp - lines-gno-split-dwarf
+        rm program.dwp
+    done
+}
+
+@test "split DWARF with relative paths is found around the binary, or under --symbols" {
+    mkdir -p build/{objects,bin} elsewhere
+    (cd build && compile objects/a.o symbols.c -DSHARE_MS=15 -c -gsplit-dwarf "-fdebug-prefix-map=$PWD=.")
+    gcc build/objects/a.o -o build/bin/program
+    record build/bin/program
+    assert_names_and_lines
+    mv build/objects/a.dwo elsewhere
+    record build/bin/program
+    assert_contains "$(warning debug-info-incomplete)" "objects/a.dwo: this split DWARF file is missing"
+    assert_names_and_lines --symbols elsewhere
+}
+
+@test "sections compressed with zstd are read" {
+    build -fno-asynchronous-unwind-tables -fno-unwind-tables
+    objcopy --compress-debug-sections=zstd program || skip "needs an objcopy that knows zstd"
+    record ./program
+    assert_names_and_lines
+}
+
+@test "a .debug_frame that is only in the debug file gives whole stacks" {
+    # A frame of variable size is one that the code itself does not explain.
+    compile program frames.c -fno-asynchronous-unwind-tables -fno-unwind-tables
+    split_debug program
+    record ./program realigned 60
+    assert_contains "$(kreport folded)" ";main;in_realigned;hot "
+}
+
 @test "each --embed level adds to the one before" {
     build
     record --embed names ./program

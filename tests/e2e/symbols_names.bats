@@ -79,6 +79,24 @@ EOF
     done
 }
 
+@test "functions that a linker has folded into one make a row that names both" {
+    for flags in "-fuse-ld=lld -g0" -fuse-ld=gold; do
+        [[ $flags != *gold ]] || command -v ld.gold >/dev/null || skip "needs ld.gold"
+        # shellcheck disable=SC2086
+        compile program folded_twins.c -fno-ipa-icf -ffunction-sections -Wl,--icf=all $flags
+        record ./program
+        assert_equal "$(hottest)" "count | weigh"
+    done
+}
+
+@test "mold's stubs are name@plt too" {
+    command -v mold >/dev/null || skip "needs mold"
+    compile program stub_calls.c -fno-builtin -fuse-ld=mold
+    names=$(symbolize program 1000)
+    assert_contains "$names" $'\tlabs@plt'
+    assert_lacks "$names" "\$plt"
+}
+
 @test "static functions of one name in two files stay apart" {
     cp "$SYMBOLS_SOURCE" twin.c
     for flags in -g -g0 -flto; do

@@ -44,7 +44,20 @@ record_jit() {
     krecord -- ./program
     assert_whole 97
     assert_stacks '^runtime.systemstack' 0 3
+    assert_stacks '^runtime.goexit;runtime.systemstack' 0 0
     assert_stacks 'runtime.main;main.main;main.hot' 30
+}
+
+@test "C under Go has all its callers, on both stacks" {
+    GOCACHE=$BATS_FILE_TMPDIR/cache go build -o program "$BATS_TEST_DIRNAME/callback.go"
+    record ./program
+    assert_stacks '^runtime.goexit;runtime.main;main.main;.*_Cfunc_outer;runtime.cgocall;.*;outer;inner$' 85
+}
+
+@test "Fortran" {
+    gfortran -O1 -g -fno-inline -o program "$BATS_TEST_DIRNAME/solver.f90"
+    record ./program
+    assert_stacks ';main;simulate;smooth;solver::relax$' 80
 }
 
 @test "Go, stripped" {

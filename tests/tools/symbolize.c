@@ -2,16 +2,14 @@
  * symbolize FILE STEP: for every STEP-th byte of each named function, prints the address, the
  * function, and a function and FILE:LINE for each level of inlining, separated by tabs.
  */
-#include "common/symbols/demangle.h"
 #include "common/symbols/lines.h"
+#include "common/symbols/symbol_names.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-static void print_address(struct line_reader *reader, const struct symbol *symbol, uint64_t address)
+static void print_address(struct line_reader *reader, const char *name, uint64_t address)
 {
-    AUTO_FREE char *name =
-        demangle_with_ending(symbol->name, symbol->flags & SYMBOL_PLT ? "@plt" : "");
     const struct source_place place =
         reader ? line_reader_at(reader, address) : (struct source_place){0};
     printf("0x%" PRIx64 "\t%s", address, name);
@@ -41,8 +39,9 @@ int main(int count, char **arguments)
     CLEANUP(line_reader_destroyp) struct line_reader *reader = line_reader_create(binary);
     VECTOR_EACH (symbol, &binary_functions(binary)->symbols) {
         const uint64_t size = binary_function_at(binary, symbol->start).size;
+        AUTO_FREE char *name = symbol_name(binary_functions(binary), symbol);
         for (uint64_t offset = 0; offset < size; offset += step)
-            print_address(reader, symbol, symbol->start + offset);
+            print_address(reader, name, symbol->start + offset);
     }
     return 0;
 }

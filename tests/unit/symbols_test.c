@@ -41,6 +41,15 @@ TEST(symbols_are_demangled_without_suffixes)
         {"_Znonsense", "_Znonsense"},
         {".cold", ".cold"},
         {"", ""},
+        {"__solver_MOD_relax.constprop.0", "solver::relax"},
+        {"_QMsolverFrelaxPinner", "solver::relax::inner"},
+        {"__GI_MOD_x", "__GI_MOD_x"},
+        {"camlStdlib__List__map_236", "Stdlib.List.map"},
+        {"camlStdlib__List.rev_append_12", "Stdlib.List.rev_append"},
+        {"camlMain__$2b$2b_81", "Main.++"},
+        {"camlMain__fun_901", "Main.fun_901"},
+        {"camlMain__entry", "Main.entry"},
+        {"caml_call_gc", "caml_call_gc"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
         AUTO_FREE char *name = demangle(cases[i][0]);

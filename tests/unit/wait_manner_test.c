@@ -110,7 +110,7 @@ static int32_t frame_after(const char *code, size_t size, size_t position)
 {
     CLEANUP(interner_deinit) struct interner store = {0};
     const struct unwind_rule *rule =
-        epilogue_rule((struct bytes){(const uint8_t *)code, size}, position, &store);
+        epilogue_rule(&arch_x86_64, (struct bytes){(const uint8_t *)code, size}, position, &store);
     return rule ? rule->base_offset : -1;
 }
 

@@ -52,7 +52,8 @@ static struct error *find_by_name(const struct foreign_mapping *mapping, bool is
     const char *name = path_basename(mapping->path);
     *file = NULL;
     VECTOR_EACH (place, symbol_paths) {
-        AUTO_FREE char *in_root = string_format("%s%s", *place, mapping->path);
+        AUTO_FREE char *in_root =
+            string_format("%s/%s", *place, mapping->path + (mapping->path[0] == '/'));
         AUTO_FREE char *in_directory = string_format("%s/%s", *place, name);
         if (string_equal(path_basename(*place), name))
             try_path(*place, mapping, file, &refusal);
@@ -83,9 +84,15 @@ static struct error *find_by_build_id(struct search_places *places,
                                 log.tried.count ? log.tried.items[0] : mapping->path);
 }
 
+/* A profile may name a file without its directory. */
+static bool names_file(const char *path)
+{
+    return *path == '/' || (*path && *path != '[' && !strchr(path, ':'));
+}
+
 bool foreign_mapping_is_program(const struct foreign_mapping *mapping)
 {
-    return mapping->path[0] == '/' && !strstr(path_basename(mapping->path), ".so");
+    return names_file(mapping->path) && !strstr(path_basename(mapping->path), ".so");
 }
 
 struct named_module foreign_module_find(struct conversion *conversion,
@@ -93,7 +100,7 @@ struct named_module foreign_module_find(struct conversion *conversion,
                                         struct arena *arena)
 {
     const char *path = *mapping->path ? mapping->path : "[unknown]";
-    if (*path != '/' && !(mapping->build_id.size && *path != '['))
+    if (!names_file(path) && !(mapping->build_id.size && *path != '['))
         return named_module_of_ours(string_equal(path, "[vdso]") ? MODULE_VDSO : MODULE_UNKNOWN,
                                     path);
     struct named_module module = named_module_of_ours(MODULE_ELF, path);

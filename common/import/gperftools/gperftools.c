@@ -1,7 +1,7 @@
 #include "common/import/gperftools/gperftools.h"
 
 #include "common/base/file.h"
-#include "common/import/gperftools/parser.h"
+#include "common/import/gperftools/lone_program.h"
 
 /* gperftools drops the outer frames of a stack deeper than this. */
 #define DEPTH_LIMIT 254
@@ -57,6 +57,8 @@ static void begin(struct gperftools_import *import)
 {
     struct conversion *conversion = import->conversion;
     struct gperftools_profile *profile = &import->profile;
+    if (!profile->mappings.count)
+        gperftools_map_lone_program(profile, &conversion->naming.symbol_paths);
     while (import->program < profile->mappings.count &&
            !foreign_mapping_is_program(&profile->mappings.items[import->program]))
         import->program++;

@@ -32,7 +32,7 @@ static enum thread_look look(struct inspector *inspector, struct task task,
     return result;
 }
 
-/* /proc gives two registers. That is enough until a frame is found from its frame pointer. */
+/* /proc gives two registers, and the tracker works out the frame pointer. */
 static uint32_t stack_of_state(struct inspector *inspector, struct task task,
                                const struct blocked_state *state)
 {

@@ -160,6 +160,7 @@ uint32_t procfs_stack(struct tracker *tracker, struct task task, const struct re
         .ip = registers->pc,
         .registers = {(const uint8_t *)words, layout.count * sizeof(*words)},
         .memory = {memory, size},
+        .is_still = true,
     };
-    return tracker_stack(tracker, &stack).stack;
+    return tracker_certain_stack(tracker, &stack);
 }

@@ -77,7 +77,7 @@ uint32_t sites_unwind_user(struct tracker *tracker, struct raw_stack stack)
         if (cursor_u64(&chain) == (uint64_t)PERF_CONTEXT_USER)
             stack.call_chain = rest;
     }
-    return tracker_stack(tracker, &stack).stack;
+    return tracker_certain_stack(tracker, &stack);
 }
 
 static uint64_t place_key(struct code_place place)
