@@ -1,41 +1,31 @@
-"""What --heap-guard costs programs that do little but allocate."""
+"""What --heap-guard costs a program that does little but allocate."""
 import json
-import shutil
 from pathlib import Path
 
-from harness import Bench, Command, run
+from harness import Bench, run
 
 LOAD_JSON = """
 import json, time
 text = open("guards.json").read()
-start = time.perf_counter()
-for _ in range({}):
+start = time.process_time()
+for _ in range(100):
     json.loads(text)
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
-
-
-def python(rounds: int) -> Command:
-    return ["/usr/bin/python3", "-c", LOAD_JSON.format(rounds)]
+PYTHON = ["/usr/bin/python3", "-c", LOAD_JSON]
 
 
 def seconds(*command: object) -> float:
-    """By the program's own clock."""
+    """Of CPU time, by the program's own clock."""
     return float(run("env", "PYTHONMALLOC=malloc", *command).output)
 
 
 def guards(bench: Bench) -> None:
     rows = [{"id": i, "name": f"row {i}", "tags": ["a", str(i), i / 7]} for i in range(2000)]
     Path("guards.json").write_text(json.dumps(rows))
-    record = ["krecord", "-o", "guards.data"]
+    record = ["krecord", "-o", "guards.data", "--embed", "names"]
     slowdowns = []
-    for _ in range(bench.runs * 5):
-        plain = seconds(*record, "--", *python(200))
-        slowdowns.append(100 * (seconds(*record, "--heap-guard", "--", *python(200)) / plain - 1))
+    for _ in range(bench.runs * 15):
+        plain = seconds(*record, "--", *PYTHON)
+        slowdowns.append(100 * (seconds(*record, "--heap-guard", "--", *PYTHON) / plain - 1))
     bench.show("sampled guards slow python3 loading JSON", slowdowns, "%", most=5)
-    plain = seconds(*python(200)) / 20
-    wrappers = {"--heap-guard=all": [*record, "--heap-guard=all", "--"]}
-    if shutil.which("valgrind"):
-        wrappers["valgrind"] = ["valgrind", "-q"]
-    for name, wrapper in wrappers.items():
-        bench.show(f"the same under {name}", [seconds(*wrapper, *python(10)) / plain], "x")

@@ -9,8 +9,8 @@
 #define LEAST_ALIGNMENT 16
 #define SITE_BITS 10
 #define START_EVERY 4 /* underflows are the rarer */
-/* A guarded block costs microseconds, so a process samples about one in this time. */
-#define SAMPLE_GAP_NS NS_PER_MS
+/* A guarded block costs some 20 microseconds, so about one is sampled in this time. */
+#define SAMPLE_GAP_NS (4 * NS_PER_MS)
 #define LONGEST_INTERVAL (1 << 17)
 #define IDLE_INTERVAL 64
 #define CROWDED_SITE_LIMIT 4
@@ -22,18 +22,32 @@ static struct guarded_site {
     uint32_t count;
 } sites[1 << SITE_BITS];
 
+/*
+ * The thread's own CPU time bounds its share of the cost. The process's wall time bounds how often
+ * all its threads are interrupted, as each change of protection does.
+ */
+static uint64_t time_since_last_ns(uint64_t now_ns)
+{
+    static uint64_t last_ns;
+    const uint64_t cpu_ns = system_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t gap_ns =
+        MIN(now_ns - MIN(now_ns, LOAD(last_ns)), cpu_ns - MIN(cpu_ns, guard_self.last_cpu_ns));
+    STORE(last_ns, now_ns);
+    guard_self.last_cpu_ns = cpu_ns;
+    return gap_ns;
+}
+
 /* The mean number of allocations from one sample to the next follows the program's pace. */
 static uint64_t next_interval(void)
 {
-    static uint64_t mean = 1, last_ns;
-    const uint64_t now_ns = system_now_ns(), gap_ns = now_ns - MIN(now_ns, LOAD(last_ns));
+    static uint64_t mean = 1;
+    const uint64_t now_ns = system_now_ns(), gap_ns = time_since_last_ns(now_ns);
     uint64_t next = LOAD(mean);
     if (gap_ns < SAMPLE_GAP_NS)
         next = MIN(next + next / 4 + 1, LONGEST_INTERVAL);
     else
         next = MAX(next * SAMPLE_GAP_NS / gap_ns, 1);
     STORE(mean, next);
-    STORE(last_ns, now_ns);
     return 1 + (now_ns * UINT64_C(0x9e3779b97f4a7c15) >> 32) % (2 * next - 1);
 }
 

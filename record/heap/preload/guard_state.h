@@ -12,8 +12,9 @@ enum guard_phase {
 };
 
 struct guard_thread {
-    int64_t until_due; /* allocations */
-    int64_t interval;  /* what that last began at, if they are to be counted */
+    int64_t until_due;    /* allocations */
+    int64_t interval;     /* what that last began at, if they are to be counted */
+    uint64_t last_cpu_ns; /* when it last sampled */
     uintptr_t retried_address;
     bool is_inspecting; /* so a fault is our own */
 };

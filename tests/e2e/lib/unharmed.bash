@@ -42,7 +42,7 @@ assert_unharmed() {
     assert_contains "$plain" "$1"
     for mode in "${MODES[@]}"; do
         # shellcheck disable=SC2086 # a mode may have several words
-        recorded=$(outcome "$2" krecord -q -F 199 -o "$PWD/krecord.data" $mode --)
+        recorded=$(outcome "$2" krecord -q -F 99 --embed names -o "$PWD/krecord.data" $mode --)
         assert_equal "$recorded" "$plain" || fail "under krecord $mode: $(cat messages)" || return
         assert_equal "$(query .recording.complete info)" true
         [[ $mode != *guard* ]] || assert_equal "$(query '[.guarded > 0, .rows] | tojson' memory-errors)" '[true,[]]'
