@@ -8,7 +8,7 @@ setup_file() {
         guest_job "$case" user <<<"krecord -F 99 --locks=exact -- delicate $case"
     done
     guest_compile stack_use stack_use.c -Wl,-z,now -mbranch-protection=standard
-    guest_job stack-use user <<<'krecord -F 99 --locks=exact -- stack_use >used'
+    guest_job stack-use user <<<'krecord -F 99 --locks=exact --heap=exact --heap-guard=all -- stack_use >used'
     guest_boot --cpu max,pauth-impdef=on
 }
 
@@ -29,7 +29,7 @@ assert_counted() {
 @test "a thread's first call of any kind takes at most 512 bytes of its stack" {
     guest_result stack-use
     assert_equal "$(query '[.rows[].lock] | any(. == "the_lock")' locks)" true
-    assert_equal "$(wc -l <used) $(awk '$2 > 512' used)" '8 '
+    assert_equal "$(wc -l <used) $(awk '$2 > 512' used)" '9 '
 }
 
 @test "slots are mapped one by one under a limit on address space" {

@@ -75,9 +75,9 @@ assert_tallied() {
 
 @test "a thread's first call of any kind takes at most 512 bytes of its stack" {
     compile stack_use stack_use.c -fopenmp -Wl,-z,now
-    record -- ./stack_use >used
+    record --heap=exact --heap-guard=all -- ./stack_use >used
     assert_query 'barrier cond mutex rwlock semaphore' '[.rows[].kind] | unique | join(" ")' locks
-    assert_equal "$(wc -l <used) $(awk '$2 > 512' used)" '8 '
+    assert_equal "$(wc -l <used) $(awk '$2 > 512' used)" '9 '
 }
 
 @test "the library calls no function of the C library but the loader's, and few others" {

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -69,6 +70,13 @@ static void enter_section(void)
     doze();
 }
 
+static void allocate(void)
+{
+    void *volatile block = malloc(40);
+    block = realloc(block, 24);
+    free(block);
+}
+
 static const struct kind {
     const char *name;
     void (*run)(void);
@@ -81,6 +89,7 @@ static const struct kind {
     {"join", join},
     {"sleep", doze},
     {"openmp", enter_section},
+    {"heap", allocate},
 };
 
 static unsigned char *stack;

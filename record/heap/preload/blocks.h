@@ -24,8 +24,8 @@ INLINE uint8_t *block_filter_place(const void *block)
 /* If false, it is the real allocator's, which is known by then, and nobody needs to hear of it. */
 INLINE bool block_may_be_watched(const void *block)
 {
-    return LOAD(*block_filter_place(block)) | LOAD(block_filter_bypassed) |
-           range_holds(&guard_watched, block);
+    return UNLIKELY(LOAD(*block_filter_place(block)) | LOAD(block_filter_bypassed)) ||
+           UNLIKELY(range_holds(&guard_watched, block));
 }
 
 /* Brings every call about a block to the wrappers' slow paths, until it is unwatched as often. */
