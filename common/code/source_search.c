@@ -2,6 +2,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/code/java_sources.h"
 
 #include <sys/stat.h>
 
@@ -52,6 +53,9 @@ static void consider(struct search *search, const char *path, struct standing st
     AUTO_BUFFER struct buffer contents = {0};
     if (search->best.status == SOURCE_VERIFIED || !read_source(path, &contents))
         return;
+    if (source_is_named_by_package(search->file->path) &&
+        !source_declares_package(buffer_bytes(&contents), search->file->path))
+        return;
     enum source_status status = standing.without_hash;
     if (search->file->hash.size)
         status = source_text_matches(buffer_bytes(&contents), search->file->hash)
@@ -97,6 +101,16 @@ static void search_directory(struct search *search, const char *directory, bool 
     }
 }
 
+static void search_by_package(struct search *search, const char *directory)
+{
+    AUTO_VECTOR string_vector found = {0};
+    if (search->best.status < SOURCE_UNVERIFIED && source_is_named_by_package(search->file->path))
+        source_find_namesakes(directory, search->file->path, search->arena, &found);
+    VECTOR_EACH (path, &found)
+        if (lies_under(*path, directory))
+            consider(search, *path, (struct standing){SOURCE_UNVERIFIED, SOURCE_CHANGED});
+}
+
 static bool is_recorded_name(const struct profile *profile, const char *name)
 {
     VECTOR_EACH (file, &profile->files)
@@ -110,6 +124,7 @@ static void search_given_path(struct search *search, const char *path, bool prin
     struct stat status;
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
         search_directory(search, path, true);
+        search_by_package(search, path);
         return;
     }
     const char *name = path_basename(path);

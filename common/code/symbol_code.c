@@ -100,6 +100,9 @@ struct error *symbol_code_load(struct symbol_code *code, struct listing *listing
 {
     const struct module *module = &listing->profile->modules.items[symbol->module];
     *code = (struct symbol_code){.machine.architecture = architecture_find(module->arch)};
+    if (listing->profile->functions.items[listing->function].language == LANGUAGE_JAVA)
+        return error_no_data("a JVM's compiled code is not recorded. 'kannotate source' shows the "
+                             "method's lines");
     if (module->kind == MODULE_SYMBOLIC)
         return error_no_data("the input has only its name and lines, and no addresses. "
                              "'kannotate source' shows those; for a pprof profile of native code, "

@@ -84,7 +84,10 @@ struct tracked_thread *tasks_thread(const struct tasks *tasks, uint32_t pid, uin
 
 static void set_name(char name[TASK_NAME_BYTES], const char *text)
 {
-    snprintf(name, TASK_NAME_BYTES, "%s", text);
+    size_t length = strnlen(text, TASK_NAME_BYTES - 1);
+    while (length && (text[length] & 0xc0) == 0x80) /* not within a character */
+        length--;
+    snprintf(name, TASK_NAME_BYTES, "%.*s", (int)length, text);
 }
 
 struct tracked_thread *tasks_add_thread(struct tasks *tasks, uint32_t pid, uint32_t tid,

@@ -75,10 +75,11 @@ void jvm_try_reading(struct jvm *jvm)
         return;
     error_destroy(jvm->problem);
     hotspot_deinit(&jvm->vm);
-    const uint64_t before_ns = monotonic_ns();
+    const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     jvm->problem = hotspot_init(&jvm->vm, &jvm->memory.memory, HOST_ARCH, jvm->exports);
-    const uint64_t now_ns = monotonic_ns();
-    jvm->next_try_ns = now_ns + (now_ns - before_ns) * MIN(++jvm->try_count, SWEEP_TRY_LIMIT);
+    const uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    jvm->next_try_ns = monotonic_ns() + cost_ns * MIN(jvm->try_count, SWEEP_TRY_LIMIT);
+    jvm->try_count++;
     jvm->cache.methods.vm = jvm->threads.vm = &jvm->vm;
     jvm->state = !jvm->problem                         ? JVM_READABLE
                  : jvm->problem->system_code == EAGAIN ? JVM_STARTING

@@ -21,8 +21,11 @@ struct java_rewriter {
     bool noted_inlining;
 };
 
-static struct captured_frame capture(struct java_rewriter *java, struct walked_java_frame walked)
+static struct captured_frame capture(struct java_rewriter *java, const struct stack_draft *draft,
+                                     struct walked_java_frame walked)
 {
+    if (draft->raw->clock_ns && draft->raw->clock_ns < walked.frame->certain_from_ns)
+        return stack_draft_unknown_frame(draft, 0);
     const bool is_stub = walked.frame->symbol.language != LANGUAGE_JAVA;
     if (!java->modules[is_stub])
         java->modules[is_stub] =
@@ -69,7 +72,7 @@ static bool rewrite_run(struct java_rewriter *java, struct jvm *jvm, struct stac
     java_walk(&input, walked);
     draft->stack.frames.count = index;
     VECTOR_EACH (frame, &walked->frames)
-        vector_push(&draft->stack.frames, capture(java, *frame));
+        vector_push(&draft->stack.frames, capture(java, draft, *frame));
     if (!walked->frames.count)
         vector_push(&draft->stack.frames, stack_draft_unknown_frame(draft, first.place.address));
     draft->end = walked->end;
@@ -114,7 +117,7 @@ static void rename_frames(struct java_rewriter *java, struct jvm *jvm, struct st
         if (vm_interprets_at(&jvm->vm, address))
             site.frame = code_cache_interpreter_frame(&jvm->cache);
         if (site.frame || code_cache_find(&jvm->cache, address, &site))
-            *frame = capture(java, (struct walked_java_frame){site.frame});
+            *frame = capture(java, draft, (struct walked_java_frame){site.frame});
         else if (vm_code_heap(&jvm->vm, address))
             *frame = stack_draft_unknown_frame(draft, address);
     }

@@ -43,6 +43,8 @@ static const struct column data_columns[] = {
     DATA_COLUMN(hotspot_row, total_ns, COLUMN_DURATION),
 };
 
+static const struct column language_columns[] = {DATA_COLUMN(hotspot_row, language, COLUMN_TEXT)};
+
 struct ranking {
     const struct group *groups;
     enum order order;
@@ -59,6 +61,24 @@ static int compare_groups(const void *left, const void *right, void *context)
     if (by_self && (ranking->order == ORDER_SELF || !by_total))
         return by_self;
     return by_total ? by_total : COMPARE(indexes[0], indexes[1]);
+}
+
+static const char *language_of(const struct profile *profile, const struct group_example *example)
+{
+    static const char *const stated[] = {[LANGUAGE_JAVA] = "java",
+                                         [LANGUAGE_PYTHON] = "python",
+                                         [LANGUAGE_KERNEL] = "kernel",
+                                         [LANGUAGE_JIT] = "jit"};
+    static const char *const of_module[] = {[MODULE_ELF] = "native",
+                                            [MODULE_KERNEL] = "kernel",
+                                            [MODULE_VDSO] = "native",
+                                            [MODULE_JIT] = "jit"};
+    const uint32_t function = profile->locations.items[example->location].function;
+    const enum language language = profile->functions.items[function].language;
+    const enum module_kind kind = profile->modules.items[example->module].kind;
+    if (language != LANGUAGE_OF_MODULE)
+        return language < ARRAY_COUNT(stated) ? stated[language] : NULL;
+    return kind < ARRAY_COUNT(of_module) ? of_module[kind] : NULL;
 }
 
 static void add_row(const struct view_request *request, const struct groups *groups,
@@ -78,6 +98,8 @@ static void add_row(const struct view_request *request, const struct groups *gro
         .stitched_pct = real_cell(has_total ? cost_pct(costs, group->stitched) : NAN),
         .screen_total_pct = real_cell(has_total ? cost_pct(costs, total) : NAN));
     grouping->label(request->profile, &group->example, rows->arena, row);
+    if (has_total)
+        row->language = language_of(request->profile, &group->example);
 }
 
 /* "page-faults" gives "page_faults". Cycles and instructions have one key, however spelled. */
@@ -183,8 +205,10 @@ static struct error *build(const struct view_request *request, struct document *
     if (groups.counts.count)
         add_event_columns(request->query, &groups, order.items, document);
     TABLE_ADD_VALUES(rows, hotspot_row, values, request->query->measure);
-    if (grouping->key_of_location)
+    if (grouping->key_of_location) {
         TABLE_ADD_STITCHED(rows, hotspot_row);
+        TABLE_ADD_COLUMNS(rows, language_columns);
+    }
     document->omitted_rows = order.count - rows->row_count;
     document->title = costs_caption(&document->arena, request->query, &groups.costs);
     return NULL;

@@ -10,6 +10,7 @@ struct hotspot_row {
     const char *file;
     struct number_cell line;
     const char *place;
+    const char *language;
     struct number_cell pid;
     struct number_cell tid;
     const char *thread;

@@ -9,6 +9,7 @@
 #include "report/views/locks_rows.h"
 #include "report/views/locks_text.h"
 #include "report/views/memory_error_rows.h"
+#include "report/views/summary_jvm.h"
 #include "report/views/summary_trust.h"
 #include "report/views/topdown_rows.h"
 #include "report/views/views.h"
@@ -41,6 +42,7 @@ struct summary_members {
     const struct table *memory_errors;
     const struct table *trust;
     const struct table *advice;
+    const struct table *jvm;
 };
 
 static const struct column fact_columns[] = {
@@ -60,6 +62,7 @@ static const struct column fact_columns[] = {
 static const struct column closing_columns[] = {
     DATA_COLUMN(summary_members, trust, COLUMN_TABLE),
     DATA_COLUMN(summary_members, advice, COLUMN_TABLE),
+    DATA_COLUMN(summary_members, jvm, COLUMN_TABLE),
 };
 
 static const struct column lock_columns[] = {
@@ -240,6 +243,7 @@ static struct error *build(const struct view_request *request, struct document *
                         document));
     }
     struct summary_members *members = DOCUMENT_MEMBERS(document, summary_members, closing_columns);
+    members->jvm = jvm_parts_table(&document->arena, query);
     members->trust = trust_table(&document->arena, query);
     struct document *advice = document_add_part(document);
     AUTO_ERROR struct error *error = view_build(&advice_view, query, NULL, BRIEF_ROWS, advice);
@@ -281,6 +285,8 @@ static void print(const struct document *document, struct output *output)
 {
     const struct summary_members *members = MEMBERS_OF(document, summary_members);
     screen_fields(output, document->members, 0, 0);
+    if (members->jvm)
+        jvm_parts_print(members->jvm, output);
     for (size_t i = 0; i < ARRAY_COUNT(sections); i++) {
         const struct document *part = document->parts.items[i];
         if (!part->title)

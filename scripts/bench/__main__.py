@@ -8,13 +8,14 @@ from pathlib import Path
 from day import day
 from guards import guards
 from harness import Bench, run
+from java import java
 from locks import locks
 from programs import attach, overhead, python, stacks
 from server import server
 from walk import walk
 
 PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk,
-                                          day, guards)}
+                                          day, guards, java)}
 
 
 def main() -> int:

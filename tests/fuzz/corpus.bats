@@ -21,6 +21,7 @@ replay() {
 @test "gperftools' profiles" { replay gperftools; }
 @test "IBS op records" { replay ibs; }
 @test "SPE traces" { replay spe; }
+@test "a JVM's memory" { replay hotspot; }
 @test "JIT maps" { replay jit_map; }
 @test "objdump's output" { replay objdump; }
 @test "perf's files" { replay perf_data; }

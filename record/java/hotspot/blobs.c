@@ -50,7 +50,7 @@ static struct blob_stamp stamp_of(const struct vm_layout *layout, struct bytes h
 {
     return (struct blob_stamp){
         vm_member(header, layout->blob_name), vm_member(header, layout->blob_size),
-        kind == BLOB_STUB ? 0 : vm_member(header, layout->nmethod_compile_id)};
+        blob_kind_is_method(kind) ? vm_member(header, layout->nmethod_compile_id) : 0};
 }
 
 bool blob_is_present(const struct code_blob *blob, const struct hotspot *vm)
@@ -129,6 +129,15 @@ static bool is_plain_text(const char *text)
     return *text;
 }
 
+static enum blob_kind kind_of_name(const char *name)
+{
+    if (string_equal(name, "nmethod"))
+        return BLOB_COMPILED;
+    if (string_equal(name, "native nmethod"))
+        return BLOB_NATIVE_WRAPPER;
+    return string_ends_with(name, " adapters") ? BLOB_ADAPTER : BLOB_STUB;
+}
+
 bool blob_read(struct code_blob *blob, struct java_methods *methods, uint64_t block)
 {
     const struct hotspot *vm = methods->vm;
@@ -141,9 +150,7 @@ bool blob_read(struct code_blob *blob, struct java_methods *methods, uint64_t bl
         return false;
     const uint64_t address = block + layout->heap_block.size;
     const int32_t frame_words = (int32_t)vm_member(header, layout->blob_frame_words);
-    const enum blob_kind kind = string_equal(name, "nmethod")          ? BLOB_COMPILED
-                                : string_equal(name, "native nmethod") ? BLOB_NATIVE_WRAPPER
-                                                                       : BLOB_STUB;
+    const enum blob_kind kind = kind_of_name(name);
     *blob = (struct code_blob){
         .kind = kind,
         .block = block,
@@ -153,7 +160,7 @@ bool blob_read(struct code_blob *blob, struct java_methods *methods, uint64_t bl
         .end = address + vm_member(header, layout->blob_size),
         .frame_bytes = (uint32_t)MAX(frame_words, 0) * (uint32_t)sizeof(uint64_t),
     };
-    if (kind != BLOB_STUB)
+    if (blob_kind_is_method(kind))
         return read_method(blob, methods, address, header);
     blob->frame = java_frame_of_stub(methods, name);
     return true;
@@ -179,6 +186,7 @@ struct java_frame *blob_frame_of_scope(const struct code_blob *blob, struct java
     const struct hotspot *vm = methods->vm;
     struct symbol_level levels[INLINE_DEPTH_LIMIT];
     const struct java_method *method = NULL;
+    uint64_t certain_from_ns = 0;
     size_t count = 0;
     while (scope_offset && count < INLINE_DEPTH_LIMIT) {
         uint8_t bytes[3 * PACKED_NUMBER_LIMIT_BYTES];
@@ -191,9 +199,10 @@ struct java_frame *blob_frame_of_scope(const struct code_blob *blob, struct java
         method = cursor.failed ? NULL : java_method_at(methods, target_word(vm->memory, slot));
         if (!method)
             return NULL;
+        certain_from_ns = MAX(certain_from_ns, method->certain_from_ns);
         levels[count++] = java_method_level(method, bytecode_index);
     }
     if (scope_offset || !method || !string_equal(method->function, blob->method->function))
         return NULL;
-    return java_frame_of_levels(methods, LANGUAGE_JAVA, levels, count);
+    return java_frame_of_levels(methods, LANGUAGE_JAVA, levels, count, certain_from_ns);
 }

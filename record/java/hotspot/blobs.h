@@ -8,6 +8,7 @@
 
 enum blob_kind {
     BLOB_STUB,
+    BLOB_ADAPTER, /* moves arguments, between the interpreter and compiled code */
     BLOB_COMPILED,
     BLOB_NATIVE_WRAPPER, /* calls a JNI function, and has no places */
 };
@@ -41,6 +42,11 @@ struct code_blob {
     const struct blob_place *places; /* sorted */
     size_t place_count;
 };
+
+static inline bool blob_kind_is_method(enum blob_kind kind)
+{
+    return kind == BLOB_COMPILED || kind == BLOB_NATIVE_WRAPPER;
+}
 
 /* The address of the heap block that holds an address; or 0. */
 uint64_t blob_find_block(const struct hotspot *vm, uint64_t address);

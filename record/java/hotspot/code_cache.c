@@ -12,6 +12,7 @@
 struct known_blob {
     const struct code_blob *blob; /* NULL once it has gone */
     uint64_t checked_ns;
+    uint32_t checked_epoch;
 };
 
 struct known_site {
@@ -36,9 +37,10 @@ void code_cache_begin(struct code_cache *cache, uint64_t now_ns)
 {
     if (cache->methods.used_bytes > LIMIT_BYTES) {
         code_cache_deinit(cache);
-        *cache = (struct code_cache){{cache->methods.vm}};
+        *cache = (struct code_cache){{cache->methods.vm, .unloading = cache->methods.unloading}};
     }
     cache->methods.now_ns = now_ns;
+    class_unloading_look(&cache->methods.unloading, cache->methods.vm, now_ns);
 }
 
 bool code_cache_is_full(const struct code_cache *cache)
@@ -50,7 +52,10 @@ static const struct code_blob *checked_blob(struct code_cache *cache, uint32_t n
 {
     const struct hotspot *vm = cache->methods.vm;
     struct known_blob *known = number ? &cache->blobs.items[number - 1] : NULL;
-    if (known && known->blob && cache->methods.now_ns - known->checked_ns >= RECHECK_NS) {
+    if (known && known->blob &&
+        (cache->methods.now_ns - known->checked_ns >= RECHECK_NS ||
+         known->checked_epoch != cache->methods.unloading.epoch)) {
+        known->checked_epoch = cache->methods.unloading.epoch;
         known->checked_ns = cache->methods.now_ns;
         if (!blob_is_present(known->blob, vm) && !vm->memory->is_gone)
             known->blob = NULL;
@@ -85,9 +90,9 @@ static uint32_t blob_at(struct code_cache *cache, uint64_t address)
         if (!blob_read(&blob, methods, block))
             return 0;
         methods->used_bytes += sizeof(blob) + sizeof(struct known_blob) + MAP_ENTRY_BYTES;
-        vector_push(
-            &cache->blobs,
-            (struct known_blob){arena_copy(&methods->arena, &blob, sizeof(blob)), methods->now_ns});
+        vector_push(&cache->blobs,
+                    (struct known_blob){arena_copy(&methods->arena, &blob, sizeof(blob)),
+                                        methods->now_ns, methods->unloading.epoch});
         number = (uint32_t)cache->blobs.count;
         id_map_set(&cache->blob_by_block, block, number);
     }
@@ -124,7 +129,8 @@ static struct java_frame *shared_frame(struct code_cache *cache, const struct ja
         count++;
     return count == after->symbol.levels.count
                ? after
-               : java_frame_of_levels(&cache->methods, LANGUAGE_JAVA, b - count, count);
+               : java_frame_of_levels(&cache->methods, LANGUAGE_JAVA, b - count, count,
+                                      after->certain_from_ns);
 }
 
 /*

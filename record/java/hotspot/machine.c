@@ -93,27 +93,27 @@ static enum frame_state frame_state_aarch64(struct bytes code, uint32_t frame_by
 }
 
 /* clang-format off */
-enum { RAX = 0, RBX = 3, R13 = 13 };
+enum { RAX = 0, RBX = 3, RDI = 5, RSP = 7, R11 = 11, R13 = 13 };
 /* clang-format on */
 
-/* A method is entered with r13 and rax, and left with rbx and r13. */
+/* The transits: entering a method, leaving one, leaving a native one, and within an adapter. */
 const struct java_machine java_machine_x86_64 = {
     .arch = &arch_x86_64,
     .bytecode_pointer = R13,
     .method = RBX,
-    .sender_stacks = {R13, RBX},
-    .moved_returns = {RAX, R13},
+    .transits = {{R13, RAX}, {RBX, R13}, {R11, RDI}, {RSP, RAX}},
+    .transit_count = 4,
     .bytecode_slot = -8,
     .frame_state = frame_state_x86_64,
 };
 
-/* The caller's stack pointer moved from x13 to x19 in JDK 20. */
+/* The transits: entering a method from JDK 20 on and before; leaving one, twice; and at a call. */
 const struct java_machine java_machine_aarch64 = {
     .arch = &arch_aarch64,
     .bytecode_pointer = 22,
     .method = 12,
-    .sender_stacks = {19, 13},
-    .moved_returns = {30, 30},
+    .transits = {{19, 30}, {13, 30}, {20, 30}, {9, 30}, {31, 30}},
+    .transit_count = 5,
     .bytecode_slot = -9,
     .frame_state = frame_state_aarch64,
 };

@@ -15,15 +15,19 @@ enum frame_state {
 };
 
 #define FRAME_STATE_WINDOW_BYTES 48
+#define TRANSIT_LIMIT 5
 
 struct java_machine {
     const struct arch *arch;
     /* The interpreter's registers. */
     uint8_t bytecode_pointer;
-    uint8_t method;           /* while it enters one */
-    uint8_t sender_stacks[2]; /* those that may hold the caller's stack pointer, meanwhile */
-    uint8_t moved_returns[2]; /* and the return address, while it is not on the stack */
-    int8_t bytecode_slot;     /* in words from the frame pointer, from JDK 9 on */
+    uint8_t method; /* while it enters one */
+    /* Where a caller's stack pointer and return address may be, between two methods. */
+    struct transit_registers {
+        uint8_t stack_pointer, return_address;
+    } transits[TRANSIT_LIMIT];
+    size_t transit_count;
+    int8_t bytecode_slot; /* in words from the frame pointer, from JDK 9 on */
 
     /* Pure. It looks ahead from the instruction, for what is left of a prologue or an epilogue. */
     enum frame_state (*frame_state)(struct bytes code, uint32_t frame_bytes);

@@ -2,27 +2,32 @@
 
 #include "record/java/hotspot/names.h"
 
-/* To unload a class and load another in its place takes a collection, and longer than this. */
-#define RECHECK_NS (100 * NS_PER_MS)
 #define HEADER_BYTES 128
 #define LINE_TABLE_LIMIT_BYTES (64 * KIB)
 
-/* The pointers that lead to a method's name. While they stay, it is the same method. */
+/* What leads to a method's name. While all of it stays, it is the same method. */
 struct method_identity {
     uint64_t constants, pool, holder, class_name, name;
+    uint64_t class_name_hash;
 };
 
 struct known_method {
     const struct java_method *method;
     struct method_identity identity;
-    uint64_t checked_ns;
+    uint32_t checked_epoch;
 };
 
 /* A ConstMethod and its ConstantPool, as they were read. */
 struct method_headers {
     struct method_identity identity;
     uint8_t constants[HEADER_BYTES], pool[HEADER_BYTES];
+    struct buffer class_name;
 };
+
+static void method_headers_deinit(struct method_headers *headers)
+{
+    buffer_deinit(&headers->class_name);
+}
 
 #define HEADER(array) ((struct bytes){(array), HEADER_BYTES})
 
@@ -77,7 +82,10 @@ static bool identify(const struct hotspot *vm, uint64_t address, struct method_h
     identity->class_name = vm_read(vm, identity->holder, layout->class_name);
     identity->name = pool_symbol(
         vm, headers, vm_member(HEADER(headers->constants), layout->constants_name_index));
-    return identity->class_name && identity->name;
+    if (!identity->name || !java_append_symbol(&headers->class_name, vm, identity->class_name))
+        return false;
+    identity->class_name_hash = hash_bytes(headers->class_name.data, headers->class_name.size);
+    return true;
 }
 
 /* A class and its pool point at each other, which chance does not. Redefinition gives a new pool.
@@ -132,26 +140,28 @@ static void read_lines(struct java_methods *methods, const struct method_headers
 }
 
 static const struct java_method *read_method(struct java_methods *methods,
-                                             const struct method_headers *headers)
+                                             struct method_headers *headers)
 {
     const struct hotspot *vm = methods->vm;
-    AUTO_BUFFER struct buffer class_name = {0}, function = {0};
-    if (!holder_agrees(vm, &headers->identity) ||
-        !java_append_symbol(&class_name, vm, headers->identity.class_name))
+    const char *class_name = buffer_string(&headers->class_name);
+    AUTO_BUFFER struct buffer function = {0};
+    if (!holder_agrees(vm, &headers->identity))
         return NULL;
-    java_append_class_name(&function, buffer_string(&class_name));
+    java_append_class_name(&function, class_name);
     buffer_append_byte(&function, '.');
     if (!java_append_symbol(&function, vm, headers->identity.name))
         return NULL;
     struct java_method method = {
         .number = (uint32_t)methods->known.count + 1,
         .function = keep(methods, function.data, function.size),
-        .file = read_file(methods, headers, buffer_string(&class_name)),
+        .file = read_file(methods, headers, class_name),
         .bytecodes = headers->identity.constants + vm->layout.constants.size,
         .bytecode_count =
             (uint16_t)vm_member(HEADER(headers->constants), vm->layout.constants_code_size),
     };
     read_lines(methods, headers, &method);
+    class_unloading_look(&methods->unloading, vm, methods->now_ns);
+    method.certain_from_ns = methods->unloading.latest_ns;
     return keep(methods, &method, sizeof(method));
 }
 
@@ -159,20 +169,20 @@ const struct java_method *java_method_at(struct java_methods *methods, uint64_t 
 {
     const uint32_t number = id_map_get(&methods->by_address, address);
     struct known_method *known = number ? &methods->known.items[number - 1] : NULL;
-    if (known && methods->now_ns - known->checked_ns < RECHECK_NS)
+    const uint32_t epoch = methods->unloading.epoch;
+    if (known && known->checked_epoch == epoch)
         return known->method;
-    struct method_headers headers = {0};
+    CLEANUP(method_headers_deinit) struct method_headers headers = {0};
     const bool exists = address % sizeof(uint64_t) == 0 && identify(methods->vm, address, &headers);
     /* The last samples are read after the JVM has gone, when nothing can have changed. */
     if (known && (methods->vm->memory->is_gone ||
                   !memcmp(&known->identity, &headers.identity, sizeof(headers.identity)))) {
-        known->checked_ns = methods->now_ns;
+        known->checked_epoch = epoch;
         return known->method;
     }
     const struct java_method *method = exists ? read_method(methods, &headers) : NULL;
     if (method) {
-        vector_push(&methods->known,
-                    (struct known_method){method, headers.identity, methods->now_ns});
+        vector_push(&methods->known, (struct known_method){method, headers.identity, epoch});
         id_map_set(&methods->by_address, address, method->number);
     }
     return method;
@@ -187,10 +197,11 @@ struct symbol_level java_method_level(const struct java_method *method, uint32_t
 }
 
 struct java_frame *java_frame_of_levels(struct java_methods *methods, enum language language,
-                                        const struct symbol_level *levels, size_t count)
+                                        const struct symbol_level *levels, size_t count,
+                                        uint64_t certain_from_ns)
 {
     const struct java_frame frame = {
-        {language, {keep(methods, levels, count * sizeof(*levels)), count}}};
+        {language, {keep(methods, levels, count * sizeof(*levels)), count}}, certain_from_ns};
     vector_push(&methods->frames, keep(methods, &frame, sizeof(frame)));
     return *vector_last(&methods->frames);
 }
@@ -204,11 +215,11 @@ struct java_frame *java_frame_in_method(struct java_methods *methods,
     if (number <= methods->frames.count)
         return methods->frames.items[number - 1];
     const struct symbol_level level = java_method_level(method, bytecode_index);
-    return java_frame_of_levels(methods, LANGUAGE_JAVA, &level, 1);
+    return java_frame_of_levels(methods, LANGUAGE_JAVA, &level, 1, method->certain_from_ns);
 }
 
 struct java_frame *java_frame_of_stub(struct java_methods *methods, const char *name)
 {
     const struct symbol_level level = {keep(methods, name, strlen(name))};
-    return java_frame_of_levels(methods, LANGUAGE_JIT, &level, 1);
+    return java_frame_of_levels(methods, LANGUAGE_JIT, &level, 1, 0);
 }

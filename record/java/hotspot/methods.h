@@ -3,7 +3,7 @@
 
 #include "common/builder/frames.h"
 #include "record/java/hotspot/streams.h"
-#include "record/java/hotspot/vm.h"
+#include "record/java/hotspot/unloading.h"
 
 /* It never changes. A method that takes over the address of an unloaded one gets another. */
 struct java_method {
@@ -15,17 +15,20 @@ struct java_method {
     uint32_t bytecode_count;
     const struct line_start *lines;
     size_t line_count;
+    uint64_t certain_from_ns; /* before that, its address may have been another method's */
 };
 
 struct java_frame {
     struct frame_symbol symbol;
-    uint32_t id; /* for the builder */
+    uint64_t certain_from_ns; /* the latest of its methods' */
+    uint32_t id;              /* for the builder */
 };
 
 /* Fill in the JVM, and leave the rest zero. All that it gives lives until it is deinitialised. */
 struct java_methods {
     const struct hotspot *vm;
-    uint64_t now_ns; /* its owner keeps this up */
+    uint64_t now_ns;                  /* its owner keeps this up */
+    struct class_unloading unloading; /* and has this look, before each stack */
     size_t used_bytes;
 
     struct arena arena;
@@ -47,7 +50,8 @@ struct symbol_level java_method_level(const struct java_method *method, uint32_t
 
 /* Copies the levels, but not their names. */
 struct java_frame *java_frame_of_levels(struct java_methods *methods, enum language language,
-                                        const struct symbol_level *levels, size_t count);
+                                        const struct symbol_level *levels, size_t count,
+                                        uint64_t certain_from_ns);
 /* A frame with nothing inlined. */
 struct java_frame *java_frame_in_method(struct java_methods *methods,
                                         const struct java_method *method, uint32_t bytecode_index);

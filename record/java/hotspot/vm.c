@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #define FLAG_LIMIT 8192
+#define EARLY_CODELET_COUNT 12
 /* Up to JDK 8, HotSpot had version numbers of its own. */
 #define HOTSPOT_OF_JDK_8 25
 
@@ -31,21 +32,21 @@ static const struct layout_row {
     NEEDED(blob_size, "CodeBlob::_size"),
     NEEDED(blob_frame_words, "CodeBlob::_frame_size"),
     NEEDED_IN(9, 22, blob_code_begin, "CodeBlob::_code_begin"),
-    NEEDED_IN(23, 25, blob_code_offset, "CodeBlob::_code_offset"),
+    NEEDED_IN(23, NEWEST_JDK, blob_code_offset, "CodeBlob::_code_offset"),
     NEEDED(blob_data_offset, "CodeBlob::_data_offset"),
-    NEEDED_IN(25, 25, blob_mutable_data, "CodeBlob::_mutable_data"),
-    NEEDED_IN(25, 25, blob_relocation_size, "CodeBlob::_relocation_size"),
+    NEEDED_IN(25, NEWEST_JDK, blob_mutable_data, "CodeBlob::_mutable_data"),
+    NEEDED_IN(25, NEWEST_JDK, blob_relocation_size, "CodeBlob::_relocation_size"),
     NEEDED(nmethod, "nmethod"),
     NEEDED(nmethod_method, "nmethod::_method|CompiledMethod::_method"),
     NEEDED(nmethod_compile_id, "nmethod::_compile_id"),
     NEEDED_IN(8, 22, nmethod_entry, "nmethod::_verified_entry_point"),
-    NEEDED_IN(23, 25, nmethod_entry_offset, "nmethod::_verified_entry_offset"),
+    NEEDED_IN(23, NEWEST_JDK, nmethod_entry_offset, "nmethod::_verified_entry_offset"),
     NEEDED(nmethod_stub_offset, "nmethod::_stub_offset"),
     NEEDED(nmethod_original_pc_offset, "nmethod::_orig_pc_offset"),
-    NEEDED_IN(23, 25, nmethod_immutable_data, "nmethod::_immutable_data"),
+    NEEDED_IN(23, NEWEST_JDK, nmethod_immutable_data, "nmethod::_immutable_data"),
     NEEDED_IN(8, 24, nmethod_metadata_offset, "nmethod::_metadata_offset"),
     NEEDED_IN(9, 22, nmethod_scopes_begin, "CompiledMethod::_scopes_data_begin"),
-    NEEDED_IN(23, 25, nmethod_scopes_offset, "nmethod::_scopes_data_offset"),
+    NEEDED_IN(23, NEWEST_JDK, nmethod_scopes_offset, "nmethod::_scopes_data_offset"),
     NEEDED(nmethod_places_offset, "nmethod::_scopes_pcs_offset"),
     NEEDED_IN(8, 22, nmethod_dependencies_offset, "nmethod::_dependencies_offset"),
     NEEDED(place, "PcDesc"),
@@ -63,7 +64,7 @@ static const struct layout_row {
     NEEDED(pool, "ConstantPool"),
     NEEDED(pool_holder, "ConstantPool::_pool_holder"),
     NEEDED(pool_length, "ConstantPool::_length"),
-    NEEDED_IN(17, 25, pool_source_index, "ConstantPool::_source_file_name_index"),
+    NEEDED_IN(17, NEWEST_JDK, pool_source_index, "ConstantPool::_source_file_name_index"),
     NEEDED(class_name, "Klass::_name"),
     NEEDED(class_pool, "InstanceKlass::_constants"),
     NEEDED_IN(8, 11, class_source_index, "InstanceKlass::_source_file_name_index"),
@@ -186,16 +187,39 @@ static void read_heaps(struct hotspot *vm)
         add_heap(vm, target_word(vm->memory, items + i * sizeof(uint64_t)));
 }
 
-/* The JVM makes its heaps, then the call stub, then the interpreter. */
+/* The interpreter is a row of codelets, each with a header. */
+static void find_returns(struct hotspot *vm)
+{
+    uint64_t codelet = vm->interpreter_start;
+    for (uint32_t i = 0; i < EARLY_CODELET_COUNT; i++) {
+        const uint64_t next = codelet + vm_read_named(vm, codelet, "InterpreterCodelet::_size");
+        char description[64];
+        target_string(vm->memory, vm_read_named(vm, codelet, "InterpreterCodelet::_description"),
+                      description, sizeof(description));
+        if (string_ends_with(description, "return entry points")) { /* two, side by side */
+            vm->returns_start = vm->returns_start ?: codelet;
+            vm->returns_end = next;
+        }
+        codelet = next;
+    }
+}
+
 static struct error *find_code(struct hotspot *vm)
 {
+    /* Until Java code has run and started a second thread, the interpreter may still shrink. */
+    if (vm_read_named(vm, 0, "Threads::_number_of_threads") < 2)
+        return not_started();
     const uint64_t queue = vm_read_named(vm, 0, "AbstractInterpreter::_code");
     vm->interpreter_start = vm_read_named(vm, queue, "StubQueue::_stub_buffer");
     vm->interpreter_end =
         vm->interpreter_start + vm_read_named(vm, queue, "StubQueue::_buffer_limit");
     vm->call_stub_return = vm_read_named(vm, 0, "StubRoutines::_call_stub_return_address");
     read_heaps(vm);
-    return vm->interpreter_start && vm->call_stub_return && vm->heap_count ? NULL : not_started();
+    find_returns(vm);
+    if (!vm->interpreter_start || !vm->call_stub_return || !vm->heap_count)
+        return error_failed("this build of JDK %" PRIu32 " does not say where its code is",
+                            vm->jdk);
+    return NULL;
 }
 
 struct error *hotspot_init(struct hotspot *vm, const struct target_memory *memory,

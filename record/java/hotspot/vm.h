@@ -45,6 +45,7 @@ struct hotspot {
     struct code_heap heaps[CODE_HEAP_LIMIT];
     size_t heap_count;
     uint64_t interpreter_start, interpreter_end;
+    uint64_t returns_start, returns_end; /* the part of it that methods return to */
     uint64_t call_stub_return; /* the return address of each Java method that native code called */
 };
 

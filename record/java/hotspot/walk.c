@@ -200,31 +200,24 @@ static bool try_callers_in_transit(struct java_walker *walker)
     const struct java_machine *machine = walker->vm->machine;
     const uint64_t *values = walker->input->registers->values;
     const struct frame_position start = walker->input->start;
-    const bool has_record = start.frame_pointer - start.stack_pointer <= FIXED_PART_BYTES;
-    for (size_t i = 0; i < ARRAY_COUNT(machine->sender_stacks); i++) {
-        const uint64_t sender = values[machine->sender_stacks[i]];
-        if (!is_on_stack(walker, sender))
-            continue;
-        struct frame_position guesses[] = {
-            caller_in_state(walker, FRAME_ABSENT, 0),
-            {values[machine->moved_returns[i]], 0, start.frame_pointer},
-            caller_above(walker, start.frame_pointer + RECORD_BYTES),
-        };
-        for (size_t guess = 0; guess < ARRAY_COUNT(guesses) - !has_record; guess++) {
-            guesses[guess].stack_pointer = sender;
-            if (try_caller(walker, guesses[guess]))
+    for (size_t i = 0; i < machine->transit_count; i++) {
+        const uint64_t returns[] = {caller_in_state(walker, FRAME_ABSENT, 0).pc,
+                                    values[machine->transits[i].return_address]};
+        const uint64_t sender = values[machine->transits[i].stack_pointer];
+        for (size_t j = 0; j < ARRAY_COUNT(returns) && is_on_stack(walker, sender); j++)
+            if (try_caller(walker,
+                           (struct frame_position){returns[j], sender, start.frame_pointer}))
                 return true;
-        }
     }
-    return has_record && try_caller(walker, caller_of_interpreted(walker, start.frame_pointer));
+    return try_caller(walker, caller_in_state(walker, FRAME_ABSENT, 0));
 }
 
-/* Takes each word above the stack pointer for the return address. */
-static bool search_for_caller(struct java_walker *walker)
+/* Takes each word above the stack pointer, and below a limit, for the return address. */
+static bool search_for_caller(struct java_walker *walker, uint64_t limit)
 {
     const struct frame_position start = walker->input->start;
     walker->may_be_native = false;
-    for (uint64_t i = 1; i <= SEARCH_WORDS; i++) {
+    for (uint64_t i = 1; i <= SEARCH_WORDS && start.stack_pointer + i * WORD_BYTES <= limit; i++) {
         const struct frame_position saved =
             caller_above(walker, start.stack_pointer + i * WORD_BYTES);
         if (try_caller(walker, saved) ||
@@ -240,7 +233,7 @@ static enum frame_state state_of_running(const struct java_walker *walker,
 {
     const struct target_memory *memory = walker->vm->memory;
     const uint64_t pc = walker->input->start.pc;
-    if (pc < blob->entry || (blob->kind != BLOB_STUB && !blob->frame_bytes))
+    if (pc < blob->entry || (blob_kind_is_method(blob->kind) && !blob->frame_bytes))
         return FRAME_ABSENT;
     uint8_t code[FRAME_STATE_WINDOW_BYTES];
     const size_t size = memory->read(memory->context, pc, code, sizeof(code));
@@ -250,21 +243,24 @@ static enum frame_state state_of_running(const struct java_walker *walker,
 static bool try_callers_of_running(struct java_walker *walker, const struct code_blob *blob,
                                    enum frame_state state)
 {
+    if (blob->kind == BLOB_ADAPTER)
+        return try_callers_in_transit(walker);
     /* Most stubs that give no size have no frame, and the frame pointer would skip their caller. */
-    return (blob->frame_bytes &&
-            try_caller(walker, caller_in_state(walker, state, blob->frame_bytes))) ||
-           (blob->kind == BLOB_STUB && state == FRAME_WHOLE &&
-            walker->input->start.frame_pointer == walker->input->start.stack_pointer &&
-            try_caller(walker, caller_in_state(walker, FRAME_RECORD, 0))) ||
+    const struct frame_position start = walker->input->start;
+    const bool has_frame = blob->frame_bytes || start.frame_pointer == start.stack_pointer;
+    return (has_frame && try_caller(walker, caller_in_state(walker, state, blob->frame_bytes))) ||
            try_caller(walker, caller_in_state(walker, FRAME_ABSENT, 0)) ||
-           try_caller(walker, caller_in_state(walker, FRAME_RECORD, 0)) ||
-           (blob->kind == BLOB_STUB && try_callers_in_transit(walker));
+           try_caller(walker, caller_in_state(walker, FRAME_RECORD, 0));
 }
 
 static void walk_from_blob(struct java_walker *walker, const struct java_site *site)
 {
     const struct java_walk_input *input = walker->input;
     const struct code_blob *blob = site->blob;
+    /* A method's calls to the interpreter, and on aarch64 its far ones, pass through its stubs. */
+    if (input->registers && blob->kind == BLOB_COMPILED && input->start.pc >= blob->stubs_start &&
+        try_caller(walker, caller_in_state(walker, FRAME_ABSENT, 0)))
+        return;
     const enum frame_state state = input->registers ? state_of_running(walker, blob) : FRAME_WHOLE;
     struct java_frame *frame = state == FRAME_WHOLE ? site->frame : blob->frame;
     walker->result->is_coarse =
@@ -276,50 +272,76 @@ static void walk_from_blob(struct java_walker *walker, const struct java_site *s
                          : try_caller(walker, likeliest))
         return;
     if ((blob->kind == BLOB_STUB && try_caller(walker, caller_in_state(walker, FRAME_WHOLE, 0))) ||
-        search_for_caller(walker))
+        search_for_caller(walker, UINT64_MAX))
         return;
     walker->result->end = walk_callers(walker, likeliest);
 }
 
-/* Between two methods, the frame pointer is the caller's, or even an older frame's. */
-static bool try_interpreter_in_transit(struct java_walker *walker)
+/* Whether the callers follow from the interpreted frame that the frame pointer is at. */
+static bool try_callers_of_record(struct java_walker *walker)
 {
     const struct java_walk_input *input = walker->input;
-    add_frame(walker, NULL, 0, 0);
-    if (!try_callers_in_transit(walker)) {
-        walker->result->frames.count = 0;
-        return false;
+    struct frame_position caller = caller_of_interpreted(walker, input->start.frame_pointer);
+    if (try_caller(walker, caller))
+        return true;
+    /* The caller's stack pointer is saved only after the frame pointer has been set. */
+    for (size_t i = 0; input->registers && i < walker->vm->machine->transit_count; i++) {
+        caller.stack_pointer =
+            input->registers->values[walker->vm->machine->transits[i].stack_pointer];
+        if (caller.stack_pointer > input->start.frame_pointer && try_caller(walker, caller))
+            return true;
     }
+    return false;
+}
+
+/*
+ * Between two methods, the frame pointer is the caller's or even an older frame's. `has_frame` says
+ * that it is at a whole one.
+ */
+static bool try_interpreter_in_transit(struct java_walker *walker, bool has_frame)
+{
+    const struct java_walk_input *input = walker->input;
+    const struct frame_position start = input->start;
+    add_frame(walker, code_cache_interpreter_frame(input->cache), 0, 0);
+    if (!input->registers)
+        return !has_frame && search_for_caller(walker, UINT64_MAX);
+    const bool is_building =
+        !has_frame && start.frame_pointer - start.stack_pointer <= FIXED_PART_BYTES;
+    if (!try_callers_in_transit(walker) && !(is_building && try_callers_of_record(walker)))
+        return search_for_caller(walker, has_frame ? start.frame_pointer : UINT64_MAX);
     struct java_methods *methods = &input->cache->methods;
     const struct java_method *entered =
         java_method_at(methods, input->registers->values[walker->vm->machine->method]);
-    walker->result->frames.items->frame =
-        entered ? java_frame_in_method(methods, entered, BYTECODE_OF_ENTRY)
-                : code_cache_interpreter_frame(input->cache);
+    if (entered)
+        walker->result->frames.items->frame =
+            java_frame_in_method(methods, entered, BYTECODE_OF_ENTRY);
     return true;
 }
 
 static void walk_from_interpreter(struct java_walker *walker)
 {
     const struct java_walk_input *input = walker->input;
+    struct java_walk_result *result = walker->result;
     const uint64_t frame_pointer = input->start.frame_pointer;
     const uint64_t running_at =
         input->registers ? input->registers->values[walker->vm->machine->bytecode_pointer] : 0;
-    const bool is_innermost =
-        !input->registers || !word_at(walker, frame_pointer, CALLEE_STACK_SLOT);
-    if (is_innermost && add_interpreted(walker, frame_pointer, running_at) &&
-        try_caller(walker, caller_of_interpreted(walker, frame_pointer)))
+    const bool has_returned =
+        input->start.pc >= walker->vm->returns_start && input->start.pc < walker->vm->returns_end;
+    const bool is_calling =
+        input->registers && !has_returned && word_at(walker, frame_pointer, CALLEE_STACK_SLOT);
+    const bool has_frame = add_interpreted(walker, frame_pointer, running_at);
+    if (has_frame && !is_calling && try_callers_of_record(walker))
         return;
-    walker->result->frames.count = 0;
-    if (input->registers && try_interpreter_in_transit(walker))
+    result->frames.count = 0;
+    if (try_interpreter_in_transit(walker, has_frame))
         return;
-    if (add_interpreted(walker, frame_pointer, running_at)) {
-        walker->result->end = walk_callers(walker, caller_of_interpreted(walker, frame_pointer));
+    result->end = WALK_STUCK;
+    if (!has_frame)
         return;
-    }
-    add_frame(walker, code_cache_interpreter_frame(input->cache), 0, 0);
-    if (!search_for_caller(walker))
-        walker->result->end = WALK_STUCK;
+    result->frames.count = 0;
+    add_interpreted(walker, frame_pointer, running_at);
+    if (!try_callers_of_record(walker))
+        result->end = walk_callers(walker, caller_of_interpreted(walker, frame_pointer));
 }
 
 void java_walk(const struct java_walk_input *input, struct java_walk_result *result)

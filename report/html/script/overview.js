@@ -116,6 +116,16 @@ function topCard(heading, rows, by) {
 }
 
 /**
+ * @returns {Content}
+ */
+function jvmCard() {
+    const { jvm } = report.summary.members;
+    if (!jvm) return null;
+    const headings = { application: "Application", gc: "GC", jit: "JIT compiler", other: "The rest of the JVM" };
+    return card("The JVM's CPU time", "Shares of its samples", tiles(jvm.map(({ part, pct }) => [headings[part], "percent", pct])));
+}
+
+/**
  * @returns {HTMLElement}
  */
 function trustCard() {
@@ -140,6 +150,7 @@ function overviewPanel() {
         headlineTiles(),
         footnotes.map((footnote) => note(footnote)),
         adviceCard(),
+        jvmCard(),
         timelineCard(),
         rows.length > 0 && [make("div.split", null, topCard("Top functions", rows, "function"), others), trustCard()],
     ];
