@@ -25,6 +25,7 @@ struct segment_stream {
 
     size_t pending_bytes;
     struct buffer records;
+    size_t first_bytes; /* of those: see writer_set_first() */
     struct frame_batch frames;
     struct stack_batch stacks;
     VECTOR(struct sample_batch) samples; /* by event */
@@ -190,6 +191,26 @@ void writer_add(struct writer *writer, const struct schema *schema, const void *
         segment->failure = EMSGSIZE;
     move_record(segment, schema->type, &segment->scratch);
     unlock_after_adding(segment, size);
+}
+
+bool writer_set_first(struct writer *writer, const struct schema *schema, const void *record)
+{
+    struct segment_stream *segment = lock_segment(writer);
+    const bool is_in_time = !segment->written_bytes && !segment->failure;
+    if (is_in_time) {
+        AUTO_BUFFER struct buffer others = segment->records;
+        const size_t replaced_bytes = segment->first_bytes;
+        segment->records = (struct buffer){0};
+        schema_encode(schema, record, &segment->scratch);
+        segment->failure = segment->scratch.size > RECORD_LIMIT_BYTES ? EMSGSIZE : 0;
+        move_record(segment, schema->type, &segment->scratch);
+        segment->first_bytes = segment->records.size;
+        if (others.size)
+            buffer_append(&segment->records, others.data + replaced_bytes,
+                          others.size - replaced_bytes);
+    }
+    pthread_mutex_unlock(&segment->mutex);
+    return is_in_time;
 }
 
 /* Ids are never reused; a recording that has run out of them ends. */

@@ -29,6 +29,8 @@ DEFINE_CLEANUP(struct writer, writer_destroy)
 
 /* The record must encode to at most RECORD_LIMIT_BYTES, with at most LIST_LIMIT items a list. */
 void writer_add(struct writer *writer, const struct schema *schema, const void *record);
+/* The record that comes before all others. False once it is too late to set or replace it. */
+bool writer_set_first(struct writer *writer, const struct schema *schema, const void *record);
 /* These two return the new id. Finding duplicates is the caller's job, and optional. */
 uint32_t writer_add_frame(struct writer *writer, uint32_t module, uint64_t address);
 uint32_t writer_add_stack(struct writer *writer, uint32_t parent, uint32_t frame);

@@ -27,7 +27,7 @@ static char *read_cpu_model(const struct machine *machine)
     return string_copy("");
 }
 
-void session_write_header(struct session *session, uint64_t start_unix_ns)
+bool session_write_header(struct session *session, uint64_t start_unix_ns)
 {
     const struct record_options *options = session->options;
     struct utsname system = {0};
@@ -50,7 +50,7 @@ void session_write_header(struct session *session, uint64_t start_unix_ns)
         .stack_copy_bytes =
             options->call_graph == CALL_GRAPH_DWARF ? session->sampling.stack_bytes : 0,
     };
-    writer_add(session->writer, &header_schema, &header);
+    return writer_set_first(session->writer, &header_schema, &header);
 }
 
 static bool is_talkative(const struct session *session)

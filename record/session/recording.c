@@ -213,6 +213,15 @@ static void announce(struct session *session)
         session_inform(session, "paused until: kill -USR2 %d", getpid());
 }
 
+/* Opening the events may have taken seconds, which are no part of the recording. */
+static void correct_start(struct session *session)
+{
+    const uint64_t start_unix_ns = clock_read_ns(CLOCK_REALTIME) + delay_ns_of(session->options);
+    if (session_write_header(session, start_unix_ns))
+        session->segments.origin_unix_ns = session->segments.file.name.start_unix_ns =
+            start_unix_ns;
+}
+
 static struct error *start(struct session *session)
 {
     TRY(plan(session));
@@ -223,6 +232,7 @@ static struct error *start(struct session *session)
     if (session->target.kind == TARGET_LAUNCHED)
         TRY(fork_command(session));
     TRY(open_events(session));
+    correct_start(session);
     TRY(writer_flush(session->writer));
     TRY(output_file_commit(&session->output));
 

@@ -132,6 +132,7 @@ void session_read_status(struct session *session);
 void session_end_status(struct session *session, uint64_t time_ns);
 
 /* progress.c */
-void session_write_header(struct session *session, uint64_t start_unix_ns);
+/* It replaces the last, unless that has been written out: then false. */
+bool session_write_header(struct session *session, uint64_t start_unix_ns);
 void session_show_status(struct session *session, uint64_t time_ns);
 void session_print_last_line(struct session *session, uint64_t time_ns);
