@@ -1,5 +1,7 @@
 #include "common/profile/id_table.h"
 
+#include "common/base/cursor.h"
+
 /* The array may have so many places, and so many more for each value. */
 #define FREE_PLACES 65536
 #define PLACES_PER_VALUE 4
@@ -33,4 +35,16 @@ uint32_t id_table_intern(struct id_table *table, uint32_t id, uint32_t new_value
         return value;
     id_table_set(table, id, new_value);
     return new_value;
+}
+
+void id_table_pack(const struct id_table *table, struct buffer *packed)
+{
+    VECTOR_EACH (stored, &table->dense)
+        buffer_append_varint(packed, *stored);
+}
+
+void id_table_unpack(struct id_table *table, struct bytes packed)
+{
+    for (struct cursor cursor = cursor_over(packed); cursor.left;)
+        vector_push(&table->dense, cursor_varint32(&cursor));
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "common/base/id_map.h"
 #include "common/base/vector.h"
 
@@ -20,6 +21,11 @@ void id_table_deinit(struct id_table *table);
 void id_table_set(struct id_table *table, uint32_t id, uint32_t value);
 /* Returns the id's value; an id that had none is given new_value. */
 uint32_t id_table_intern(struct id_table *table, uint32_t id, uint32_t new_value);
+
+/* Its values, in about half the room. It must have no sparse part. */
+void id_table_pack(const struct id_table *table, struct buffer *packed);
+/* Into an empty table, which then only serves id_table_get(). */
+void id_table_unpack(struct id_table *table, struct bytes packed);
 
 static inline uint32_t id_table_get(const struct id_table *table, uint32_t id, uint32_t otherwise)
 {

@@ -36,8 +36,26 @@ static void grow_index(struct profile *profile)
     }
 }
 
+/* Stacks are added in chains, so most come right after their parents. That saves a cache miss. */
+static inline bool follows_its_parent(const struct profile *profile, struct stack stack)
+{
+    const size_t next = (size_t)stack.parent + 1;
+    return next > STACK_DAMAGED && next < profile->stacks.count &&
+           profile->stacks.items[next].parent == stack.parent &&
+           profile->stacks.items[next].frame == stack.frame;
+}
+
+static uint32_t find_stack(const struct profile *profile, struct stack stack)
+{
+    if (follows_its_parent(profile, stack))
+        return stack.parent + 1;
+    return profile->state->stack_index.count ? *index_slot(profile, stack) : 0;
+}
+
 static uint32_t intern_stack(struct profile *profile, struct stack stack)
 {
+    if (follows_its_parent(profile, stack))
+        return stack.parent + 1;
     if (2 * profile->stacks.count >= profile->state->stack_index.count)
         grow_index(profile);
     uint32_t *slot = index_slot(profile, stack);
@@ -86,6 +104,18 @@ static inline bool next_stack(struct stack_source *source, const struct stack_id
     return true;
 }
 
+/* They are then only needed to look the stacks up again, and a day has 1,440 such tables. */
+static void pack_frames(struct profile *profile, struct input_source *source)
+{
+    if (source->frames.sparse.count || !source->frames.dense.count)
+        return;
+    AUTO_BUFFER struct buffer packed = {0};
+    id_table_pack(&source->frames, &packed);
+    source->packed_frames =
+        (struct bytes){arena_copy(&profile->state->arena, packed.data, packed.size), packed.size};
+    id_table_deinit(&source->frames);
+}
+
 void load_stacks(struct profile *profile, struct input *input)
 {
     struct stack_ids *ids = &input->source->stacks;
@@ -107,6 +137,7 @@ void load_stacks(struct profile *profile, struct input *input)
 
     if (input->index && profile->state->kept_stack_ids + ids->rest.count > KEPT_STACK_IDS) {
         id_table_deinit(&ids->rest);
+        pack_frames(profile, input->source);
         return;
     }
     profile->state->kept_stack_ids += ids->rest.count;
@@ -122,9 +153,13 @@ void mapped_input_init(struct mapped_input *mapped, const struct profile *profil
     mapped->input.stack_ids = &mapped->own_ids;
     CLEANUP(stack_source_deinit) struct stack_source source;
     stack_source_init(&source, input);
+    CLEANUP(id_table_deinit) struct id_table frames = {0};
+    id_table_unpack(&frames, input->source->packed_frames);
+    if (frames.dense.count)
+        source.frames = &frames;
     struct stack stack;
     for (uint32_t rank = 0; next_stack(&source, &mapped->own_ids, &stack, &rank);)
-        id_table_set(&mapped->own_ids.rest, rank, *index_slot(profile, stack) ?: STACK_DAMAGED);
+        id_table_set(&mapped->own_ids.rest, rank, find_stack(profile, stack) ?: STACK_DAMAGED);
 }
 
 void mapped_input_deinit(struct mapped_input *mapped)

@@ -7,11 +7,6 @@ uint32_t input_stack(const struct input *input, uint32_t id)
     return stack_ids_get(input->stack_ids, id);
 }
 
-uint32_t input_frame(const struct input *input, uint32_t id)
-{
-    return id_table_get(&input->source->frames, id, 0);
-}
-
 uint32_t input_thread(const struct input *input, uint32_t id)
 {
     return id_table_get(&input->source->threads, id, 0);

@@ -45,7 +45,6 @@ bool profile_has_records(const struct profile *profile, uint32_t type);
 
 /* From a file's ids to the profile's, during a pass. What the file never defined is unknown. */
 uint32_t input_stack(const struct input *input, uint32_t id);
-uint32_t input_frame(const struct input *input, uint32_t id);
 uint32_t input_thread(const struct input *input, uint32_t id);
 uint32_t input_module(const struct input *input, uint32_t id);
 /* Whether it defines this event of the profile. */

@@ -34,8 +34,9 @@ struct input_source {
     /* From the file's ids to the profile's. */
     struct id_map modules;
     struct id_table threads, frames;
-    struct stack_ids stacks;   /* if they are kept; see load_stacks() */
-    struct id_map event_slots; /* index in `events`, plus one */
+    struct bytes packed_frames; /* in place of those, where the stacks' ids are not kept */
+    struct stack_ids stacks;    /* if they are kept; see load_stacks() */
+    struct id_map event_slots;  /* index in `events`, plus one */
     VECTOR(struct input_event) events;
 };
 
