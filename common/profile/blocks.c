@@ -7,6 +7,7 @@
 
 /* Under this, a second thread and its sums cost more than they save. */
 #define SHARED_SAMPLE_BYTES MIB
+#define SHARED_INPUTS 16
 
 struct block_reader {
     const struct profile *profile;
@@ -49,11 +50,44 @@ static void *read_batches(void *context)
     return NULL;
 }
 
-static bool is_worth_sharing(const struct input *input)
+static bool has_second_cpu(void)
 {
     cpu_set_t cpus;
-    return reader_sample_bytes(input->source->reader) >= SHARED_SAMPLE_BYTES &&
-           (sched_getaffinity(0, sizeof(cpus), &cpus) != 0 || CPU_COUNT(&cpus) > 1);
+    return sched_getaffinity(0, sizeof(cpus), &cpus) != 0 || CPU_COUNT(&cpus) > 1;
+}
+
+static bool is_worth_sharing(const struct input *input)
+{
+    return reader_sample_bytes(input->source->reader) >= SHARED_SAMPLE_BYTES && has_second_cpu();
+}
+
+struct input_share {
+    atomic_size_t *next;
+    size_t end, side;
+    input_visitor *visit;
+    void *context;
+};
+
+static void *visit_share(void *argument)
+{
+    const struct input_share *share = argument;
+    for (size_t index; (index = atomic_fetch_add(share->next, 1)) < share->end;)
+        share->visit(share->context, index, share->side);
+    return NULL;
+}
+
+void share_inputs(const struct profile *profile, size_t first_input, input_visitor *visit,
+                  void *context)
+{
+    atomic_size_t next = first_input;
+    const size_t end = profile->inputs.count;
+    struct input_share second = {&next, end, 1, visit, context};
+    pthread_t thread;
+    const bool shared = end - first_input >= SHARED_INPUTS && has_second_cpu() &&
+                        pthread_create(&thread, NULL, visit_share, &second) == 0;
+    visit_share(&(struct input_share){&next, end, shared ? 0 : BOTH_SIDES, visit, context});
+    if (shared)
+        pthread_join(thread, NULL);
 }
 
 uint64_t input_each_block(const struct profile *profile, const struct input *input,

@@ -45,3 +45,12 @@ static inline uint64_t weigh_period(uint64_t period, double scale)
     const double weight = (double)period * scale + 0.5;
     return weight < 0x1p63 ? (uint64_t)weight : INT64_MAX;
 }
+
+/*
+ * Visits each input from this one on. Many small ones are shared between two threads, whose sides
+ * are 0 and 1. Otherwise the side is BOTH_SIDES, and the visitor's own pass may use two.
+ */
+#define BOTH_SIDES 2
+typedef void input_visitor(void *context, size_t index, size_t side);
+void share_inputs(const struct profile *profile, size_t first_input, input_visitor *visit,
+                  void *context);

@@ -128,29 +128,43 @@ static struct error *book_count(struct profile *profile, struct input *input, si
     return NULL;
 }
 
-static struct error *count_input(struct profile *profile, struct input *input,
-                                 const uint8_t *faults, struct summing *summing)
+struct counted_inputs {
+    const struct profile *profile;
+    const uint8_t *faults;
+    struct summing *summing;     /* or NULL */
+    struct event_count **counts; /* by input: of each event by one thread, and then by the other */
+};
+
+static void count_input(void *context, size_t index, size_t side)
 {
+    const struct counted_inputs *inputs = context;
+    const struct input *input = &inputs->profile->inputs.items[index];
     const size_t events = input->source->events.count;
-    AUTO_FREE struct event_count *counts = NEW_ARRAY(struct event_count, 2 * events);
-    struct counter first = {faults, counts, summing ? &summing->adders[0] : NULL};
-    struct counter second = {faults, counts + events, summing ? &summing->adders[1] : NULL};
+    struct sum_adder *adders = inputs->summing ? inputs->summing->adders : NULL;
+    struct event_count *counts = inputs->counts[index] = NEW_ARRAY(struct event_count, 2 * events);
+    struct counter first = {inputs->faults, counts, adders ? &adders[side % BOTH_SIDES] : NULL};
+    struct counter second = {inputs->faults, counts + events, adders ? &adders[1] : NULL};
     input->source->malformed_records += input_each_block(
-        profile, input, &(struct block_pass){ALL_EVENTS, count_block, &first, &second});
-    for (size_t slot = 0; slot < events; slot++) {
-        TRY(book_count(profile, input, slot, &first.events[slot]));
-        TRY(book_count(profile, input, slot, &second.events[slot]));
-    }
-    return NULL;
+        inputs->profile, input,
+        &(struct block_pass){ALL_EVENTS, count_block, &first, side == BOTH_SIDES ? &second : NULL});
 }
 
 static struct error *count_inputs(struct profile *profile, size_t first_input,
                                   struct summing *summing)
 {
     AUTO_FREE uint8_t *faults = find_faults(profile);
-    for (size_t i = first_input; i < profile->inputs.count; i++)
-        TRY(count_input(profile, &profile->inputs.items[i], faults, summing));
-    return NULL;
+    AUTO_FREE struct event_count **counts = NEW_ARRAY(struct event_count *, profile->inputs.count);
+    share_inputs(profile, first_input, count_input,
+                 &(struct counted_inputs){profile, faults, summing, counts});
+    struct error *error = NULL;
+    for (size_t i = first_input; i < profile->inputs.count; i++) {
+        struct input *input = &profile->inputs.items[i];
+        const size_t events = input->source->events.count;
+        for (size_t slot = 0; slot < 2 * events && !error; slot++)
+            error = book_count(profile, input, slot % events, &counts[i][slot]);
+        free(counts[i]);
+    }
+    return error;
 }
 
 /* A hybrid CPU has a total for each kind of core. */

@@ -1,5 +1,6 @@
 #include "common/profile/passes.h"
 
+#include "common/format/system_records.h"
 #include "common/profile/blocks.h"
 
 uint32_t input_stack(const struct input *input, uint32_t id)
@@ -103,6 +104,8 @@ void profile_each_sample(const struct profile *profile, const struct sample_filt
 void profile_each_record(const struct profile *profile, const struct record_handler *handlers,
                          size_t handler_count, void *context)
 {
+    const record_types without_stacks =
+        RECORD_BIT(RECORD_SYSTEM_LAYOUT) | RECORD_BIT(RECORD_SYSTEM_SAMPLE);
     record_types types = 0;
     for (size_t i = 0; i < handler_count; i++)
         types |= RECORD_BIT(handlers[i].schema->type);
@@ -110,8 +113,9 @@ void profile_each_record(const struct profile *profile, const struct record_hand
     VECTOR_EACH (input, &profile->inputs) {
         if (!(reader_types(input->source->reader) & types))
             continue;
-        AUTO_MAPPED_INPUT struct mapped_input mapped;
-        mapped_input_init(&mapped, profile, input);
+        AUTO_MAPPED_INPUT struct mapped_input mapped = {*input};
+        if (types & ~without_stacks)
+            mapped_input_init(&mapped, profile, input);
         AUTO_INPUT_PASS struct input_pass pass;
         input_pass_init(&pass, input, types, NULL);
         for (struct record record; input_pass_next(&pass, &record);) {

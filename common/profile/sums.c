@@ -139,14 +139,27 @@ void summing_end(struct summing *summing, const struct profile *profile)
     free(second->tables);
 }
 
+struct summed_inputs {
+    const struct profile *profile;
+    struct summing *summing;
+};
+
+static void sum_input(void *context, size_t index, size_t side)
+{
+    const struct summed_inputs *inputs = context;
+    const struct input *input = &inputs->profile->inputs.items[index];
+    struct sum_adder *adders = inputs->summing->adders;
+    if (input_window(adders->filter, input).to_ns)
+        input_each_block(inputs->profile, input,
+                         &(struct block_pass){ALL_EVENTS, sum_block, &adders[side % BOTH_SIDES],
+                                              side == BOTH_SIDES ? &adders[1] : NULL});
+}
+
 void sums_add_inputs(sample_sums *sums, const struct profile *profile, size_t first_input,
                      const struct sample_filter *filter)
 {
     struct summing summing;
     summing_begin(&summing, sums, profile, filter);
-    const struct block_pass pass = {ALL_EVENTS, sum_block, &summing.adders[0], &summing.adders[1]};
-    for (size_t i = first_input; i < profile->inputs.count; i++)
-        if (input_window(filter, &profile->inputs.items[i]).to_ns)
-            input_each_block(profile, &profile->inputs.items[i], &pass);
+    share_inputs(profile, first_input, sum_input, &(struct summed_inputs){profile, &summing});
     summing_end(&summing, profile);
 }

@@ -62,6 +62,14 @@ load lib/continuous
     assert_contains "$output" "no file of d lies in"
 }
 
+@test "many files add up to as many times one" {
+    krecord -q "${QUICK[@]}" ./split 30
+    mkdir d
+    write_day krecord.data d 40
+    assert_equal "$(kreport folded -i d | sort)" "$(kreport folded | awk '{ $NF *= 40; print }' | sort)"
+    assert_equal "$(of_function hot self_samples -i d --time 00:10Z..00:30Z)" $((20 * $(of_function hot self_samples)))
+}
+
 @test "the flight recorder writes at SIGUSR1 and at the end, and no sample twice" {
     start_service
     start_attached krecord -p "$target" --keep 1m -o out --on-file echo "${QUICK[@]}" >paths
