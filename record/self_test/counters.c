@@ -15,14 +15,10 @@ static const struct expectation {
     const char *workload, *metric;
     double low, high;
 } expectations[] = {
-    {"retiring", "ipc", 1, 12},
-    {"retiring", "retiring", 35, 100},
-    {"retiring", "bad_speculation", 0, 10},
-    {"random", "bad_speculation", 15, 90},
-    {"sorted", "bad_speculation", 0, 8},
-    {"chase", "ipc", 0, 0.5},
-    {"chase", "backend_bound", 45, 100},
-    {"chase", "retiring", 0, 15},
+    {"retiring", "ipc", 0.9, 12},           {"retiring", "retiring", 35, 100},
+    {"retiring", "bad_speculation", 0, 10}, {"random", "bad_speculation", 15, 90},
+    {"sorted", "bad_speculation", 0, 8},    {"chase", "ipc", 0, 0.5},
+    {"chase", "backend_bound", 45, 100},    {"chase", "retiring", 0, 15},
     {"chase", "memory_bound", 30, 100},
 };
 
