@@ -71,8 +71,8 @@ static void print_costs_in_words(const struct page *page)
         const struct measure *measure = cpu->measure;
         buffer_printf(&text, ", self %.2f%% (", cost_pct(cpu, cost->self));
         if (measure->is_counted)
-            buffer_printf(&text, "%s sample%s", format_count(cost->self.samples).text,
-                          cost->self.samples == 1 ? "" : "s");
+            buffer_printf(&text, "%s %.*s", format_count(cost->self.samples).text,
+                          (int)strlen(measure->items) - (cost->self.samples == 1), measure->items);
         if (!measure->is_counted || (measure_is_stated(measure) && cost->self.samples))
             buffer_printf(&text, "%s%s", measure->is_counted ? ", " : "",
                           measure_format(measure, cost->self.weight).text);

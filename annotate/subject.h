@@ -16,8 +16,8 @@ extern const struct option_spec subject_specs[];
 extern const struct subject_options subject_defaults;
 
 /* The members of a `struct view` that all these views have alike. */
-#define SUBJECT_VIEW                                                                \
-    .operands = "[FUNCTION]", .weights = SAMPLED_WEIGHTS, .options = subject_specs, \
+#define SUBJECT_VIEW                                                               \
+    .operands = "[FUNCTION]", .weights = AMOUNT_WEIGHTS, .options = subject_specs, \
     .options_size = sizeof(struct subject_options), .option_defaults = &subject_defaults
 
 enum subject_use {

@@ -19,10 +19,13 @@ static void add_activity(struct charges *charges, const struct stack_costs *cost
 struct error *charges_collect(struct charges *charges, const struct query *query)
 {
     const struct profile *profile = query->profile;
+    const struct measure *measure =
+        query->measure->quantity->is_time ? query->sampled : query->measure;
     *charges =
         (struct charges){query, profile, .activity = NEW_ARRAY(uint64_t, profile->frames.count)};
-    AUTO_ERROR struct error *no_samples =
-        stack_costs_collect(&charges->sampled, query, query->sampled);
+    AUTO_ERROR struct error *no_samples = stack_costs_collect(&charges->sampled, query, measure);
+    if (no_samples && measure != query->sampled)
+        return TAKE(no_samples);
     AUTO_ERROR struct error *no_waits = stack_costs_collect(&charges->wait, query, &wait_measure);
     AUTO_ERROR struct error *no_branches = branch_sites_load(&charges->branches, query);
     charges->has_wait = !no_waits;

@@ -7,7 +7,7 @@
 struct charges {
     const struct query *query;
     const struct profile *profile;
-    struct stack_costs sampled; /* CPU time, unless another event is shown */
+    struct stack_costs sampled; /* CPU time, unless another event or an amount is shown */
     struct stack_costs wait;
     bool has_wait;
     struct branch_sites branches;

@@ -52,7 +52,7 @@ struct header_record {
     enum call_graph call_graph;
     enum embed embed;
     uint32_t stack_copy_bytes;
-    const char *converted_from; /* "perf.data", "pprof", "folded" or "gperftools"; or empty */
+    const char *converted_from; /* the format's name, like "perf.data" or "pprof"; or empty */
     uint32_t lacks;             /* enum sample_lack */
 };
 

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/import/folded/folded.h"
 #include "common/import/gperftools/gperftools.h"
+#include "common/import/heap_dump/heap_dump.h"
 #include "common/import/packing.h"
 #include "common/import/perf/perf.h"
 #include "common/import/pprof/pprof.h"
@@ -15,10 +16,8 @@
 
 /* Those with a signature come first. */
 static const struct import_format *const formats[] = {
-    &perf_format,
-    &gperftools_format,
-    &folded_format,
-    &pprof_format,
+    &perf_format,     &gperftools_format, &gperftools_heap_format,
+    &jemalloc_format, &folded_format,     &pprof_format,
 };
 
 static const struct import_format *recognise(struct bytes file)

@@ -50,7 +50,11 @@ struct measure {
     /* Visits what is shown piece by piece, for those who need threads as well. */
     void (*each)(const struct measure *measure, const struct query *query, cost_visitor *visit,
                  void *context);
-    const void *details; /* for those two */
+    /* Optional: what to know of its figures, like how far samples can be off; or NULL. */
+    const char *(*caveat)(const struct query *query, struct arena *arena);
+    /* Optional: the two measures that pprof's readers expect together, this among them. */
+    const struct measure *pprof_pair;
+    const void *details; /* for `sum` and `each` */
 };
 
 typedef VECTOR(struct measure) measure_vector;

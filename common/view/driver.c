@@ -139,7 +139,9 @@ static struct error *run_view(struct arguments *arguments)
         TRY(profile_open_for(&arguments->inputs, &arguments->profile, &arguments->query.time,
                              &profile));
         TRY(view_query(profile, &arguments->query, &query));
-        if (view->weights == SAMPLED_WEIGHTS && query->measure != query->sampled)
+        if (query->measure != query->sampled &&
+            (view->weights == SAMPLED_WEIGHTS ||
+             (view->weights == AMOUNT_WEIGHTS && query->measure->quantity->is_time)))
             return error_usage("%s does not take --weight %s. --help lists the views that do",
                                view->name, query->measure->name);
         view_describe_recording(query, &document);

@@ -157,6 +157,10 @@ void view_describe_recording(const struct query *query, struct document *documen
     VECTOR_EACH (warning, &query->profile->warnings)
         if (note_concerns(warning->code, document->view))
             document_warn(document, warning->code, "%s", warning->message);
+    const char *caveat =
+        query->measure->caveat ? query->measure->caveat(query, &document->arena) : NULL;
+    if (caveat)
+        document_warn(document, "estimated", "%s", caveat);
     VECTOR_EACH (warning, &query->warnings)
         if (!string_equal(warning->code, WARNING_STITCHED) || rests_on_stitching(document->view))
             document_warn(document, warning->code, "%s", warning->message);

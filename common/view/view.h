@@ -29,6 +29,7 @@ struct view_request {
 enum view_weights {
     NO_WEIGHTS,
     SAMPLED_WEIGHTS, /* those of events */
+    AMOUNT_WEIGHTS,  /* and any other that is not a time */
     ALL_WEIGHTS,
 };
 

@@ -16,9 +16,9 @@
 #define INDENT 3
 #define LABEL_WIDTH 10
 
-static const struct rule *const families[] = {lock_rules, thread_rules,   pipeline_rules,
-                                              code_rules, resource_rules, recording_rules,
-                                              guard_rules};
+static const struct rule *const families[] = {lock_rules,      thread_rules,   pipeline_rules,
+                                              code_rules,      resource_rules, heap_rules,
+                                              recording_rules, guard_rules};
 
 static const char *const severity_names[] = {"note", "low", "medium", "high", "critical"};
 
@@ -46,10 +46,18 @@ static enum severity severity_of(const struct finding *finding)
     return finding->share_pct >= MEDIUM_PCT ? SEVERITY_MEDIUM : SEVERITY_LOW;
 }
 
+/* What takes no time, as a leak, would otherwise come last however grave it is. */
+static enum severity urgency_of(const struct finding *finding)
+{
+    const enum severity severity = severity_of(finding);
+    const bool is_grave_leak = severity == SEVERITY_HIGH && finding->is_of_memory;
+    return severity == SEVERITY_CRITICAL || is_grave_leak ? severity : SEVERITY_NOTE;
+}
+
 static int compare_findings(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    return COMPARE(severity_of(b) == SEVERITY_CRITICAL, severity_of(a) == SEVERITY_CRITICAL) ?:
+    return COMPARE(urgency_of(b), urgency_of(a)) ?:
            COMPARE(b->at_stake_ns, a->at_stake_ns) ?:
            COMPARE(severity_of(b), severity_of(a)) ?:
            COMPARE(b->share_pct, a->share_pct) ?: strcmp(a->finding, b->finding);

@@ -46,6 +46,7 @@ void evidence_deinit(struct evidence *evidence)
     vector_deinit(&evidence->listings);
     topdown_deinit(&evidence->topdown);
     counts_deinit(&evidence->counts);
+    leaks_deinit(&evidence->leaks);
     system_load_deinit(&evidence->load);
     off_cpu_deinit(&evidence->off_cpu);
     contention_deinit(&evidence->contention);
@@ -92,6 +93,13 @@ const struct system_load *evidence_load(struct evidence *evidence)
         evidence->load_state = state_after(
             system_load_init(&evidence->load, evidence->query, steps_at_most(evidence->query, 1)));
     return evidence->load_state == EVIDENCE_PRESENT ? &evidence->load : NULL;
+}
+
+struct leaks *evidence_leaks(struct evidence *evidence)
+{
+    if (evidence->leaks_state == EVIDENCE_UNASKED && profile_has_heap(evidence->profile))
+        evidence->leaks_state = state_after(leaks_init(&evidence->leaks, evidence->query));
+    return evidence->leaks_state == EVIDENCE_PRESENT ? &evidence->leaks : NULL;
 }
 
 static enum evidence_state load_topdown(struct evidence *evidence)

@@ -6,6 +6,7 @@
 
 #include "common/code/function_search.h"
 #include "common/code/listing.h"
+#include "common/heap/leaks.h"
 #include "common/locks/contention.h"
 #include "common/locks/off_cpu.h"
 #include "common/pmu/topdown.h"
@@ -33,11 +34,12 @@ struct evidence {
     double cpu_ns;      /* in that time; 0 if not measured */
 
     /* Private. */
-    enum evidence_state contention_state, off_cpu_state, load_state, topdown_state;
+    enum evidence_state contention_state, off_cpu_state, load_state, topdown_state, leaks_state;
     struct activities activities;
     struct contention contention;
     struct off_cpu off_cpu;
     struct system_load load;
+    struct leaks leaks;
     struct counts counts;
     struct topdown topdown;
     VECTOR(struct listing *) listings; /* as `hot` is ordered */
@@ -52,6 +54,7 @@ const struct activities *evidence_activities(struct evidence *evidence);
 const struct contention *evidence_contention(struct evidence *evidence);
 const struct off_cpu *evidence_off_cpu(struct evidence *evidence);
 const struct system_load *evidence_load(struct evidence *evidence);
+struct leaks *evidence_leaks(struct evidence *evidence); /* with all of the heap's usage */
 const struct topdown *evidence_topdown(struct evidence *evidence); /* of the busiest kind of core */
 /* The disassembly of hot.items[rank]; NULL if it is huge, not in the recording, or objdump fails.
  */

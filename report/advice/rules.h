@@ -28,7 +28,7 @@ struct rule {
 
 /* Each ends with a zeroed row. They are checked in order, and may defer to earlier findings. */
 extern const struct rule lock_rules[], thread_rules[], pipeline_rules[], code_rules[],
-    resource_rules[], recording_rules[], guard_rules[];
+    resource_rules[], heap_rules[], recording_rules[], guard_rules[];
 
 /* A command that shows more, and the view that it shows. */
 struct pointer {
@@ -46,6 +46,7 @@ struct finding {
     const char *lock;   /* or NULL */
     double at_stake_ns; /* 0 if not measured */
     double share_pct;   /* of the program's time; it decides the severity */
+    bool is_of_memory;  /* the share then stands for a size */
 };
 
 struct advice {

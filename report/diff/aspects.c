@@ -1,10 +1,11 @@
 /* The aspects that two recordings can be compared by. */
 #include "common/base/file.h"
+#include "common/heap/heap_costs.h"
 #include "common/locks/contention.h"
 #include "common/locks/functions.h"
 #include "common/pmu/branch_sites.h"
 #include "common/pmu/topdown.h"
-#include "report/diff/side.h"
+#include "report/diff/heap_aspects.h"
 
 /* Fewer intervals than this say nothing of how a share varies. */
 #define LEAST_INTERVALS 5
@@ -18,8 +19,8 @@ static bool has_build(const struct profile *profile, const struct module *module
 }
 
 /* A name made of an address means nothing in another build, so such functions are pooled. */
-static struct item function_item(const struct profile *profile, const struct profile *other,
-                                 uint32_t index)
+struct item function_item(const struct profile *profile, const struct profile *other,
+                          uint32_t index)
 {
     const struct function *function = &profile->functions.items[index];
     const struct module *module = &profile->modules.items[function->module];
@@ -51,6 +52,9 @@ static void add_functions(const struct profile *profile, const struct profile *o
 static struct error *load_functions(const struct query *query, const struct query *other,
                                     struct side *side)
 {
+    enum heap_weight weight;
+    if (heap_weight_of(query->measure, &weight)) /* whose blocks are not its samples */
+        return load_heap(query, other, side);
     AUTO_COSTS struct stack_costs costs = {0};
     TRY(stack_costs_collect(&costs, query, query->measure));
     add_functions(query->profile, other->profile, &costs, 1, side);
@@ -183,6 +187,12 @@ const struct aspect diff_aspects[] = {
      .is_share = true, .noise_factor = 1, .load = load_topdown},
     {"branch", "Mispredicts", FUNCTION_COLUMNS, VALUE_COLUMNS("count", COLUMN_MAGNITUDE),
      .noise_factor = 1, .load = load_branches},
+    {"heap", "Memory allocated", FUNCTION_COLUMNS, VALUE_COLUMNS("bytes", COLUMN_SIZE),
+     .noise_factor = 0.5, .load = load_heap},
+    {"heap-peak", "Memory at the peak", FUNCTION_COLUMNS, VALUE_COLUMNS("bytes", COLUMN_SIZE),
+     .noise_factor = 1, .load = load_heap_peak},
+    {"heap-live", "Memory still live", FUNCTION_COLUMNS, VALUE_COLUMNS("bytes", COLUMN_SIZE),
+     .noise_factor = 1, .load = load_heap_live},
     {0},
 };
 /* clang-format on */

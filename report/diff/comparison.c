@@ -79,6 +79,7 @@ struct error *comparison_init(struct comparison *comparison, const struct aspect
     aspect = comparison->aspect;
     TRY(load_side(aspect, old, new, &comparison->old));
     TRY(load_side(aspect, new, old, &comparison->new));
+    comparison->fitted.title = comparison->old.title ?: aspect->title;
     if (aspect->follows_weight)
         TRY(check_comparable(old, new));
     if (comparison->old.source && !string_equal(comparison->old.source, comparison->new.source))

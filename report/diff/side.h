@@ -22,12 +22,17 @@ struct side {
     VECTOR(struct item) items;
     double unit;        /* of one event, for an item that this side lacks; 0 if it cannot say */
     const char *source; /* how it was measured, where two sides must agree; or NULL */
+    const char *title;  /* of what it measured, where the aspect's does not say; or NULL */
     bool is_uncounted;  /* nothing says how many events made its figures, or how sure they are */
 };
 
 void side_deinit(struct side *side);
 /* Adds to the item with the same three strings, if there is one. */
 void side_add(struct side *side, struct item item);
+
+/* `other` is the profile that it will be compared with. */
+struct item function_item(const struct profile *profile, const struct profile *other,
+                          uint32_t index);
 
 /* A share fills the percentages, and any other aspect the amounts. */
 struct diff_row {
@@ -56,7 +61,7 @@ struct aspect {
     bool follows_weight; /* its title and amounts are those of the measure that is asked for */
 };
 
-#define ASPECT_CHOICES "function|instructions|lock|topdown|branch"
+#define ASPECT_CHOICES "function|instructions|lock|topdown|branch|heap|heap-peak|heap-live"
 /* In the order of ASPECT_CHOICES, and ended by a zeroed one. */
 extern const struct aspect diff_aspects[];
 

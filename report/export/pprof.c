@@ -22,6 +22,7 @@ enum {
     PROFILE_PERIOD_TYPE,
     PROFILE_PERIOD,
     PROFILE_COMMENT,
+    PROFILE_DEFAULT_TYPE,
 };
 enum {
     VALUE_TYPE = 1,
@@ -72,6 +73,8 @@ struct encoder {
     const struct profile *profile;
     const struct measure *measure;
     struct output *output;
+    const struct measure *columns; /* the measure alone, or its pair */
+    size_t column_count;
     z_stream gzip;
     struct buffer pending; /* fields of the profile, not yet compressed */
     struct buffer outer, inner;
@@ -136,9 +139,15 @@ static void emit_head(struct encoder *encoder, const struct labelled_costs *cost
     const struct profile *profile = encoder->profile;
     const struct measure *measure = encoder->measure;
     string_index(encoder, "");
-    if (has_counts(measure))
-        emit_value_type(encoder, PROFILE_SAMPLE_TYPE, measure->pprof_items, UNIT_NAME_COUNT);
-    emit_value_type(encoder, PROFILE_SAMPLE_TYPE, measure->pprof_type, measure->unit);
+    for (size_t i = 0; i < encoder->column_count; i++) {
+        const struct measure *column = &encoder->columns[i];
+        if (has_counts(column))
+            emit_value_type(encoder, PROFILE_SAMPLE_TYPE, column->pprof_items, UNIT_NAME_COUNT);
+        emit_value_type(encoder, PROFILE_SAMPLE_TYPE, column->pprof_type, column->unit);
+    }
+    if (encoder->column_count > 1)
+        protobuf_number(&encoder->pending, PROFILE_DEFAULT_TYPE,
+                        string_index(encoder, measure->pprof_type));
     const bool has_period = !measure->is_amount && measure->is_counted;
     if (has_period)
         emit_value_type(encoder, PROFILE_PERIOD_TYPE, measure->pprof_type, measure->unit);
@@ -173,9 +182,13 @@ static void emit_sample(struct encoder *encoder, const struct labelled_cost *ent
         buffer_append_varint(&encoder->inner, (uint64_t)frame + 1);
     }
     protobuf_move(&encoder->outer, SAMPLE_LOCATIONS, &encoder->inner);
-    if (has_counts(encoder->measure))
-        buffer_append_varint(&encoder->inner, entry->cost.samples);
-    buffer_append_varint(&encoder->inner, entry->cost.weight);
+    for (size_t i = 0; i < encoder->column_count; i++) {
+        const struct measure *column = &encoder->columns[i];
+        const struct cost cost = column == encoder->measure ? entry->cost : entry->partner_cost;
+        if (has_counts(column))
+            buffer_append_varint(&encoder->inner, cost.samples);
+        buffer_append_varint(&encoder->inner, cost.weight);
+    }
     protobuf_move(&encoder->outer, SAMPLE_VALUES, &encoder->inner);
 
     const struct thread *thread = &profile->threads.items[entry->thread];
@@ -265,6 +278,18 @@ static void encode(struct encoder *encoder, const struct labelled_costs *costs)
     compress_pending(encoder, Z_FINISH);
 }
 
+static void choose_columns(struct encoder *encoder, const struct query *query,
+                           struct labelled_costs *costs)
+{
+    const struct measure *pair = query->measure->pprof_pair;
+    const struct measure *partner = pair ? &pair[query->measure == pair] : NULL;
+    const bool is_paired = partner && partner->is_held(query->profile);
+    encoder->columns = is_paired ? pair : query->measure;
+    encoder->column_count = 1 + is_paired;
+    if (is_paired)
+        labelled_costs_add_partner(costs, query, partner);
+}
+
 static struct error *write_pprof(const struct view_request *request, struct document *document,
                                  struct output *output)
 {
@@ -281,6 +306,7 @@ static struct error *write_pprof(const struct view_request *request, struct docu
     if (deflateInit2(&encoder.gzip, Z_BEST_SPEED + 2, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         out_of_memory(512 * KIB);
+    choose_columns(&encoder, request->query, &costs);
     emit_head(&encoder, &costs, &document->arena);
     const char *stitched = stitched_caption(&document->arena, request->query, encoder.measure);
     if (stitched)

@@ -127,7 +127,7 @@ static struct error *check_grouping(const struct query *query, const struct grou
 {
     if (query->measure != query->sampled && !grouping->key_of_location)
         return error_usage("--weight works by function, line, file and module. For threads, use "
-                           "'kreport locks --by thread' or 'kreport waits'");
+                           "--by thread of 'kreport locks', 'waits' or 'heap'");
     if (!(profile_lacks(query->profile) & grouping->needs) ||
         (grouping->follows_thread && profile_tells_threads_apart(query->profile)))
         return NULL;

@@ -6,6 +6,7 @@
 #include "common/view/caption.h"
 #include "report/views/advice_rows.h"
 #include "report/views/branches.h"
+#include "report/views/heap_rows.h"
 #include "report/views/locks_rows.h"
 #include "report/views/locks_text.h"
 #include "report/views/memory_error_rows.h"
@@ -37,6 +38,8 @@ struct summary_members {
     const struct table *locks;
     const struct table *waits;
     const struct table *jobs;
+    const struct table *heap;
+    const struct table *leaks;
     const struct table *topdown;
     const struct table *branches;
     const struct table *memory_errors;
@@ -77,6 +80,12 @@ static const struct column wait_columns[] = {
     SCREEN_COLUMN(wait_reason_row, reason, "Reason", COLUMN_TEXT),
     SCREEN_COLUMN(wait_reason_row, time.count, "Count", COLUMN_COUNT),
 };
+static const struct column heap_columns[] = {
+    SCREEN_COLUMN(heap_row, alloc_bytes, "Allocated", COLUMN_SIZE),
+    SCREEN_COLUMN(heap_row, live_bytes, "Live", COLUMN_SIZE),
+    SCREEN_COLUMN(heap_row, site.function, "Function", COLUMN_FUNCTION),
+    SCREEN_COLUMN(heap_row, site.source, "Source", COLUMN_PATH),
+};
 static const struct column branch_columns[] = {
     SCREEN_COLUMN(branch_row, mispredicted, "Misses", COLUMN_COUNT),
     SCREEN_COLUMN(branch_row, mispredict_pct, "Rate", COLUMN_PERCENT),
@@ -112,6 +121,8 @@ static const struct summary_section {
     {BESIDE_ROWS(locks), "Locks", &locks_view, "group", BRIEF_ROWS, BRIEF(lock_columns)},
     {BESIDE_ROWS(waits), "Off the CPU", &waits_view, "reason", BRIEF_ROWS, BRIEF(wait_columns)},
     {BESIDE_ROWS(jobs), "Wall time", &threads_view, "job", BRIEF_ROWS, .brief = true},
+    {BESIDE_ROWS(heap), "Heap", &heap_view, "site", BRIEF_ROWS, BRIEF(heap_columns)},
+    {BESIDE_ROWS(leaks), "Leaks", &leaks_view, NULL, BRIEF_ROWS, .brief = true},
     {BESIDE_ROWS(topdown), "Top-down", &topdown_view, NULL, SIZE_MAX, .brief = true},
     {BESIDE_ROWS(branches), "Branches", &branches_view, NULL, BRIEF_ROWS, BRIEF(branch_columns)},
     {BESIDE_ROWS(memory_errors), "Memory errors", &memory_errors_view, NULL, BRIEF_ROWS,

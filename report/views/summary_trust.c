@@ -86,12 +86,19 @@ static void add_truncation(struct table *table, const struct query *query,
     const double pct = 100 * (double)cut.weight / (double)costs.shown.weight;
     const char *remedy = arena_format(
         table->arena,
-        "So much of the time %s has a stack that is missing or stops short of its root. "
+        "So much of the %s %s has a stack that is missing or stops short of its root. "
         "'kreport tree --weight %s --focus truncated' shows where.",
-        measure->phrase, measure->name);
+        measure->quantity->is_time ? "time" : "memory", measure->phrase, measure->name);
     TABLE_ADD(table, trust_row,
               .measure = arena_format(table->arena, "truncated (%s)", measure->name),
               .pct = real_cell(pct), .remedy = pct >= LARGE_WAIT_CUT_PCT ? remedy : NULL);
+}
+
+/* The heap's other measures are parts of its first. */
+static bool is_first_amount(const struct query *query, const struct measure *measure)
+{
+    return measure == query->measures.items || !measure[-1].is_held ||
+           measure[-1].caveat != measure->caveat;
 }
 
 struct table *trust_table(struct arena *arena, const struct query *query)
@@ -105,7 +112,7 @@ struct table *trust_table(struct arena *arena, const struct query *query)
                   .remedy = pct >= measures[i].large_pct ? remedy_of(arena, profile, i) : NULL);
     }
     VECTOR_EACH (measure, &query->measures)
-        if (measure->is_held)
+        if (measure->is_held && (measure->quantity->is_time || is_first_amount(query, measure)))
             add_truncation(table, query, measure);
     return table;
 }

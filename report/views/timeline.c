@@ -1,6 +1,7 @@
 /* Load over time, to find the part worth giving to --time. */
 #include "common/base/id_map.h"
 #include "common/cli/units.h"
+#include "common/heap/curve.h"
 #include "common/locks/wait_pass.h"
 #include "common/profile/passes.h"
 #include "common/system/load.h"
@@ -34,6 +35,8 @@ struct timeline_row {
     struct real_cell top_function_pct;
     const char *top_function;
     struct number_cell value;
+    struct number_cell heap_bytes;
+    struct number_cell alloc_bytes;
     union metric_cell {
         struct number_cell number;
         struct real_cell real;
@@ -69,6 +72,7 @@ static const struct {
     {CELL(lock_wait_ns), "Lock wait"},
     {CELL(metrics[SYSTEM_TARGET_RUNQUEUE_US]), "Waiting for a CPU"},
     {CELL(metrics[SYSTEM_THROTTLED_US]), "Held by quota"},
+    {CELL(heap_bytes), "Heap"},
     {CELL(metrics[SYSTEM_TARGET_RSS_KIB]), "Resident memory"},
     {CELL(metrics[SYSTEM_TARGET_MINOR_FAULTS]), "Faults/s"},
     {CELL(metrics[METRIC_BUSY]), "Machine busy"},
@@ -313,6 +317,24 @@ static void add_value_column(const struct measure *measure, struct table *rows)
         table_add_columns(rows, &column, 1);
 }
 
+static void add_heap_columns(const struct timeline *timeline, struct table *rows)
+{
+    static const struct column heap_columns[] = {
+        DATA_COLUMN(timeline_row, heap_bytes, COLUMN_SIZE),
+        DATA_COLUMN(timeline_row, alloc_bytes, COLUMN_SIZE),
+    };
+    AUTO_FREE struct heap_step *curve = heap_curve(timeline->query, &timeline->steps);
+    TABLE_ADD_COLUMNS(rows, heap_columns);
+    for (size_t i = 0; curve && i < rows->row_count; i++) {
+        struct timeline_row *row = TABLE_AT(rows, timeline_row, i);
+        if (!timeline->list[i].recorded_ns)
+            continue;
+        row->alloc_bytes = number_cell(heap_whole(curve[i].alloc_bytes));
+        if (!isnan(curve[i].highest_bytes))
+            row->heap_bytes = number_cell(heap_whole(curve[i].highest_bytes));
+    }
+}
+
 static struct error *build(const struct view_request *request, struct document *document)
 {
     const struct query *query = request->query;
@@ -341,6 +363,7 @@ static struct error *build(const struct view_request *request, struct document *
     add_system_columns(&timeline, document->rows);
     table_add_columns(document->rows, &last_column, 1);
     add_value_column(query->sampled, document->rows);
+    add_heap_columns(&timeline, document->rows);
     document->title =
         arena_format(&document->arena, "%s in steps of %s",
                      format_duration(timeline.steps.to_ns - timeline.steps.from_ns).text,
@@ -379,6 +402,25 @@ static void print_curve(const struct table *rows, size_t offset, const char *tit
     screen_end_line(output);
 }
 
+/* Where the heap was recorded, it and the resident size stand before the functions. */
+static const struct table *with_memory(struct arena *arena, const struct table *rows)
+{
+    static const struct column memory[] = {
+        SCREEN_COLUMN(timeline_row, alloc_bytes, "Allocated", COLUMN_SIZE),
+        SCREEN_COLUMN(timeline_row, heap_bytes, "Heap", COLUMN_SIZE),
+        SCREEN_COLUMN(timeline_row, metrics[SYSTEM_TARGET_RSS_KIB].number, "Resident", COLUMN_SIZE),
+    };
+    if (!cell_known(TABLE_AT(rows, timeline_row, 0)->alloc_bytes))
+        return rows;
+    size_t before = 0;
+    while (rows->columns[before].offset != CELL(top_function_pct))
+        before++;
+    struct table *shown = table_select(arena, rows, rows->columns, before);
+    TABLE_ADD_COLUMNS(shown, memory);
+    table_add_columns(shown, rows->columns + before, rows->column_count - before);
+    return shown;
+}
+
 static void print(const struct document *document, struct output *output)
 {
     const bool is_time = cell_known(TABLE_AT(document->rows, timeline_row, 0)->cpu_ns);
@@ -386,7 +428,8 @@ static void print(const struct document *document, struct output *output)
         if (!is_time || curves[i].offset != CELL(samples))
             print_curve(document->rows, curves[i].offset, curves[i].title, output);
     screen_end_line(output);
-    screen_table(output, document->rows, 0);
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    screen_table(output, with_memory(&arena, document->rows), 0);
 }
 
 const struct view timeline_view = {

@@ -15,7 +15,7 @@ from server import server
 from walk import walk
 
 PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk,
-                                          day, guards, java)}
+                                          day, heap, guards, java)}
 
 
 def main() -> int:

@@ -19,6 +19,7 @@ replay() {
 @test "CFI expressions" { replay expression; }
 @test "folded stacks" { replay folded; }
 @test "gperftools' profiles" { replay gperftools; }
+@test "heap dumps" { replay heap_dump; }
 @test "IBS op records" { replay ibs; }
 @test "SPE traces" { replay spe; }
 @test "a JVM's memory" { replay hotspot; }

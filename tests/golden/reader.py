@@ -54,8 +54,9 @@ FAMILY_LAYOUTS = {
 
 
 def layouts() -> dict[int, list[str]]:
-    """Each record's fields. Those of format.md are taken from its very tables."""
-    page = (DOCS / "format.md").read_text(encoding="utf-8")
+    """Each record's fields. Those of two pages are taken from their very tables."""
+    page = "".join((DOCS / name).read_text(encoding="utf-8")
+                   for name in ("format.md", "format-heap.md"))
     levels = re.findall(r"`levels` is `(.*?)`", page)[0]
     texts = {int(number): text.replace("levels", levels) for number, text in
              re.findall(r"^\| (\d+) \| [A-Z_]+ \| `(.*)` \|$", page, re.MULTILINE)}

@@ -43,6 +43,21 @@ END
     keep x86_64-*.data
 }
 
+@test "x86-64: the heap" {
+    need_root
+    mkdir stage
+    cp "$KPROF_BUILD"/{krecord,libkrecord-heap.so} stage
+    compile stage/scenes heap_scenes.c "-ffile-prefix-map=$ROOT=/srv" "-ffile-prefix-map=$PWD=/srv"
+    unshare --uts --mount env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+mount --bind stage /srv
+cd /srv
+krecord -o x86_64-heap.data --heap=exact --embed lines --scope user ./scenes server 1500 1
+END
+    cd stage
+    keep x86_64-heap.data
+}
+
 @test "x86-64: a runtime whose locks are hidden" {
     need_root
     mkdir stage

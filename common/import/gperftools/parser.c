@@ -53,7 +53,7 @@ static struct error *parse_entries(struct gperftools_profile *profile, struct cu
     }
 }
 
-static void parse_mapping(struct gperftools_profile *profile, const char *line)
+void gperftools_parse_mapping(struct gperftools_profile *profile, const char *line)
 {
     struct foreign_mapping mapping = {0};
     char access[5] = "";
@@ -83,7 +83,7 @@ struct error *gperftools_profile_parse(struct gperftools_profile *profile, struc
     TRY(parse_entries(profile, &cursor, word_size));
     char *text = profile->complete ? arena_copy(&profile->arena, cursor.next, cursor.left) : NULL;
     while (text)
-        parse_mapping(profile, strsep(&text, "\n"));
+        gperftools_parse_mapping(profile, strsep(&text, "\n"));
     return NULL;
 }
 

@@ -31,5 +31,7 @@ MUST_CHECK struct error *gperftools_profile_parse(struct gperftools_profile *pro
                                                   struct bytes file);
 void gperftools_profile_deinit(struct gperftools_profile *profile);
 
+/* Takes a line of /proc/self/maps, which must live as long as the profile. */
+void gperftools_parse_mapping(struct gperftools_profile *profile, const char *line);
 /* The index of the mapping that holds the address; or the number of mappings. */
 size_t gperftools_mapping_at(const struct gperftools_profile *profile, uint64_t address);

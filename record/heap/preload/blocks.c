@@ -45,7 +45,7 @@ static OUT_OF_LINE bool request_is_sampled(size_t size)
 
 bool request_is_counted(size_t size)
 {
-    return heap_settings.is_exact || request_is_sampled(size);
+    return (heap_settings.is_exact || request_is_sampled(size)) && !runtime_is_looking;
 }
 
 INLINE struct block_weight weight_of(struct table_entry entry)
@@ -77,6 +77,7 @@ void block_count(void *block, size_t size)
 {
     if (!block || !heap_enter())
         return;
+    shard_prefetch(table_shard_of(&heap_process.blocks, (uintptr_t)block), (uintptr_t)block);
     const uint32_t site = ledger_find_site(size, 0);
     const struct table_entry entry = {(uintptr_t)block,
                                       MIN(size, LARGEST_SIZE) << SITE_BITS | site};

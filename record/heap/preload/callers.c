@@ -1,6 +1,7 @@
 #include "record/heap/preload/callers.h"
 
 #include "record/heap/preload/frame_rules.h"
+#include "record/heap/preload/real.h"
 #include "record/runtime/preload/side_stack.h"
 
 #include <unwind.h>
@@ -23,7 +24,7 @@ static uint64_t code_generation;
 struct callers_walk {
     uintptr_t address;
     const uint64_t *sp, *fp;
-    uint64_t *returns;
+    struct heap_slot *slot;
     struct callers callers;
 };
 
@@ -51,7 +52,9 @@ INLINE union frame_step recall_step(uintptr_t address, uint64_t generation)
 static union frame_step learn_step(uintptr_t address, uint64_t generation)
 {
     static uint32_t evictions;
-    const union frame_step step = frame_step_at(address);
+    union frame_step step = frame_step_at(address);
+    if (step.kind == STEP_NO_TABLE && address_span_holds(real.loader, address))
+        step.kind = STEP_ROOT; /* its entry point, which runs the libraries' constructors */
     struct known_step *ways = ways_of(address);
     size_t way = 0;
     while (way < STEP_WAYS && LOAD(ways[way].step) &&
@@ -76,6 +79,20 @@ INLINE bool add_return(struct callers *callers, uint64_t *returns, uintptr_t add
     return true;
 }
 
+/* Going by the place on the stack, the processor need not wait for the address to be loaded. */
+INLINE union frame_step find_step(const struct callers_walk *walk, uint64_t generation, bool learns)
+{
+    struct recent_step *recent = &walk->slot->recent[(uintptr_t)walk->sp / 16 % RECENT_STEP_LIMIT];
+    if (LIKELY(recent->key == (walk->address | generation)))
+        return (union frame_step){.bits = recent->step};
+    union frame_step step = recall_step(walk->address, generation);
+    if (learns && step.kind == STEP_UNKNOWN)
+        step = learn_step(walk->address, generation);
+    if (step.kind != STEP_UNKNOWN)
+        *recent = (struct recent_step){walk->address | generation, step.bits};
+    return step;
+}
+
 /* Goes as far as it can, and returns the kind of step at which it stopped. */
 INLINE enum step_kind advance(struct callers_walk *state, bool learns)
 {
@@ -83,9 +100,7 @@ INLINE enum step_kind advance(struct callers_walk *state, bool learns)
     struct callers_walk walk = *state;
     union frame_step step;
     for (;;) {
-        step = recall_step(walk.address, generation);
-        if (learns && step.kind == STEP_UNKNOWN)
-            step = learn_step(walk.address, generation);
+        step = find_step(&walk, generation, learns);
         if (step.kind != STEP_FROM_SP && step.kind != STEP_FROM_FP)
             break;
         const uint64_t *top = (step.kind == STEP_FROM_SP ? walk.sp : walk.fp) + step.top;
@@ -97,7 +112,7 @@ INLINE enum step_kind advance(struct callers_walk *state, bool learns)
         walk.address = CODE_ADDRESS(*(top - step.return_below_top));
         if (step.fp_below_top)
             walk.fp = (const uint64_t *)*(top - step.fp_below_top);
-        if (!walk.address || !add_return(&walk.callers, walk.returns, walk.address)) {
+        if (!walk.address || !add_return(&walk.callers, walk.slot->returns, walk.address)) {
             step.kind = walk.address ? STEP_NO_TABLE : STEP_ROOT;
             break;
         }
@@ -113,7 +128,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
     int interrupted = 0;
     const uintptr_t address = CODE_ADDRESS(_Unwind_GetIPInfo(context, &interrupted));
     walk->callers.whole = !address;
-    return address && add_return(&walk->callers, walk->returns, address + (interrupted != 0))
+    return address && add_return(&walk->callers, walk->slot->returns, address + (interrupted != 0))
                ? _URC_NO_REASON
                : _URC_END_OF_STACK;
 }
@@ -129,8 +144,11 @@ static void finish_walk(void *argument)
 
 OUT_OF_LINE struct callers callers_capture(void)
 {
-    struct callers_walk walk = {.returns = ((struct heap_slot *)heap_self.runtime.slot)->returns,
+    struct callers_walk walk = {.slot = (struct heap_slot *)heap_self.runtime.slot,
                                 .callers.hash = LOAD(code_generation)};
+    for (size_t i = 0; UNLIKELY(!heap_self.knows_recent) && i < RECENT_STEP_LIMIT; i++)
+        walk.slot->recent[i].key = 0;
+    heap_self.knows_recent = true;
     /* Asking for the frame's address gives it a frame record, which holds the caller's state. */
     walk.fp = __builtin_frame_address(0);
 #ifdef __x86_64__

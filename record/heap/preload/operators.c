@@ -50,12 +50,29 @@ static const struct { const char *symbol; bool aligned; } forms[] = {NEW_FORMS(X
 static void *passed_on[FORM_COUNT], *counted_here[FORM_COUNT];
 static bool forms_are_known;
 
+/* Some of jemalloc's do, by version. Only trying tells. */
+static bool calls_wrappers(enum form form, new_function *next)
+{
+    const enum form first = forms[form].aligned ? FORM_delete_one_aligned : FORM_delete_one;
+    delete_function *delete = dlsym(RTLD_NEXT, forms[first + form % 2].symbol);
+    const uint64_t bytes_left = heap_self.bytes_left;
+    const uintptr_t alignment = 64;
+    STORE(heap_self.bytes_left, UINT64_MAX);
+    void *block = next(alignment, alignment, alignment);
+    const bool was_seen = LOAD(heap_self.bytes_left) != UINT64_MAX;
+    STORE(heap_self.bytes_left, bytes_left);
+    if (delete)
+        delete (block, alignment, 0);
+    return was_seen;
+}
+
 static void look_up(void)
 {
-    for (size_t i = 0; i < FORM_COUNT; i++) {
-        void *next = dlsym(RTLD_NEXT, forms[i].symbol);
-        STORE((address_span_holds(real.module, (uintptr_t)next) ? counted_here : passed_on)[i],
-              next);
+    for (enum form form = 0; form < FORM_COUNT; form++) {
+        void *next = dlsym(RTLD_NEXT, forms[form].symbol);
+        const bool is_unseen = address_span_holds(real.module, (uintptr_t)next) &&
+                               (form >= FORM_delete_one || !calls_wrappers(form, next));
+        STORE((is_unseen ? counted_here : passed_on)[form], next);
     }
     STORE_RELEASE(forms_are_known, true);
 }

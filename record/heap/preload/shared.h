@@ -36,11 +36,20 @@ struct heap_header {
     struct guard_shared guard;
 };
 
+#define RECENT_STEP_LIMIT 256
+
+/* The frame that a thread last had at one place on its stack. */
+struct recent_step {
+    uint64_t key;
+    uint64_t step;
+};
+
 /* Room for one thread's unwinding. krecord does not read it. */
 struct heap_slot {
     struct channel_slot channel;
     uint64_t returns[HEAP_DEPTH_LIMIT]; /* innermost first */
     uint64_t defined[HEAP_DEPTH_LIMIT]; /* of its last new site, outermost first */
+    struct recent_step recent[RECENT_STEP_LIMIT];
 };
 
 #define HEAP_LAYOUT                                                                       \

@@ -22,6 +22,7 @@ static bool prepare_thread(void)
     const uint32_t rank = __atomic_fetch_add(&heap_process.thread_count, 1, __ATOMIC_RELAXED);
     heap_self.shown_tid = rank < LEDGER_THREAD_LIMIT ? heap_self.runtime.tid : 0;
     heap_self.last_depth = 0;
+    heap_self.knows_recent = false;
     heap_self.random ^= (uint64_t)heap_self.runtime.tid << 32; /* or children would sample alike */
     return true;
 }

@@ -16,6 +16,7 @@ struct heap_thread {
     uint32_t shown_tid;
     uint32_t last_site; /* the number of the last one that it defined */
     uint32_t last_depth;
+    bool knows_recent; /* its slot's recent steps are not another process's */
     struct runtime_thread runtime;
 };
 

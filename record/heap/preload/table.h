@@ -23,6 +23,14 @@ INLINE struct table_shard *table_shard_of(struct heap_table *table, uint64_t key
 }
 _Static_assert(SHARD_COUNT == 1 << (64 - 58), "a hash's top bits choose the shard");
 
+/* Without the lock it may fetch the wrong memory, which does no harm. */
+INLINE void shard_prefetch(const struct table_shard *shard, uint64_t key)
+{
+    const size_t at = table_hash(key) & (LOAD(shard->capacity) - 1);
+    __builtin_prefetch((char *)(uintptr_t)LOAD(shard->entries) + at * sizeof(struct table_entry),
+                       1);
+}
+
 /* The rest need the shard's lock. This gives the key's entry, or the free one where it belongs. */
 INLINE struct table_entry *shard_place(const struct table_shard *shard, uint64_t key)
 {

@@ -164,17 +164,17 @@ struct channel_slot *runtime_join(struct runtime_thread *thread)
     return thread->slot;
 }
 
+THREAD_LOCAL volatile bool runtime_is_looking;
+
 bool runtime_look_up(void (*look_up)(void))
 {
-    /* Volatile, because the compiler is told that dlsym() never calls back. */
-    static THREAD_LOCAL volatile bool looking;
-    if (looking)
+    if (runtime_is_looking)
         return false;
     const int saved_errno = errno;
-    looking = true;
+    runtime_is_looking = true;
     look_up();
     dlerror();
-    looking = false;
+    runtime_is_looking = false;
     errno = saved_errno;
     return true;
 }

@@ -125,3 +125,5 @@ INLINE size_t runtime_page(const struct channel_slot *slot)
  * runs nothing: the wrapper must then do without.
  */
 bool runtime_look_up(void (*look_up)(void));
+/* True meanwhile. Volatile, because the compiler is told that dlsym() never calls back. */
+extern INTERNAL THREAD_LOCAL volatile bool runtime_is_looking;

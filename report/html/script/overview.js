@@ -9,8 +9,9 @@ const TAB_OF_VIEW = {
     hotspots: "functions",
     tree: "functions",
     info: "recording",
+    timeline: "system",
 };
-const TABS_NAMED_AS_VIEWS = ["locks", "waits", "threads", "topdown", "branches", "system"];
+const TABS_NAMED_AS_VIEWS = ["locks", "waits", "threads", "heap", "leaks", "topdown", "branches", "system"];
 const TRUST_MEANINGS = {
     lost: "dropped by the kernel",
     throttled: "sampling was paused",

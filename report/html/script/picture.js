@@ -8,6 +8,10 @@ const FLAMES = [
     ["flame-inverted", "Inverted"],
     ["flame-wait", "Off the CPU"],
     ["flame-lock", "Lock waits"],
+    ["flame-alloc", "Allocated"],
+    ["flame-live", "Live"],
+    ["flame-peak", "At the peak"],
+    ["flame-leak", "Leaked"],
 ];
 const ZOOM_STEP = 1.3;
 const DRAG_SLACK_PX = 4;

@@ -9,6 +9,7 @@ const CURVES = [
     ["lock_wait_ns", "Lock wait", "wait"],
     ["target_waiting_threads", "Waiting for a CPU", "wait"],
     ["throttled_cpus", "Held by quota", "wait"],
+    ["heap_bytes", "Heap", "other"],
     ["target_rss_bytes", "Resident memory", "other"],
     ["machine_busy_pct", "Machine busy", "other"],
 ];
