@@ -2,16 +2,16 @@
 module solver
     real(8), volatile :: sink
 contains
-    subroutine relax(times)
-        do i = 1, times
+    subroutine relax(nsteps)
+        do i = 1, nsteps
             sink = sink + i
         end do
     end subroutine
 end module
 
-subroutine smooth(times)
+subroutine smooth(nsteps)
     use solver
-    call relax(times)
+    call relax(nsteps)
     sink = 0
 end subroutine
 
