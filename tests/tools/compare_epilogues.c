@@ -46,7 +46,7 @@ int main(int count, char **arguments)
     AUTO_ERROR struct error *error = step ? elf_file_open_path(arguments[1], &file)
                                           : error_usage("usage: compare_epilogues FILE STEP");
     AUTO_BUFFER struct buffer code = {0};
-    if (error || !elf_file_read_section(file, ".text", GIB, &code)) {
+    if (!file || !elf_file_read_section(file, ".text", GIB, &code)) {
         fprintf(stderr, "%s\n", error ? error->message : "it has no code");
         return 1;
     }
