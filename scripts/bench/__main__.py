@@ -8,6 +8,7 @@ from pathlib import Path
 from day import day
 from guards import guards
 from harness import Bench, run
+from heap import heap
 from java import java
 from locks import locks
 from programs import attach, overhead, python, stacks

@@ -60,7 +60,7 @@ function heapPanel() {
         part("By function", report.heap_functions, "Functions that allocate"),
         part("By size", report.heap_sizes, "Sizes of blocks"),
         part("By thread", report.heap_threads, "Threads that allocate"),
-        part("By class", report.heap_classes, "Classes of objects"),
+        members.source === "java" && part("By class", report.heap_classes, "Classes of objects"),
     ]);
     const whole = card("The heap", `source: ${members.source}`, tiles(figures.filter(([, , value]) => present(value))));
     return { content: [notices(warnings), whole, heapCurves(), make("div.toolbar", null, buttons), body] };
