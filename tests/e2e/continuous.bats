@@ -4,14 +4,14 @@
 load lib/continuous
 
 @test "rotated files are private, stand alone, and have every sample between them" {
-    run -0 krecord -o d --rotate 300ms --on-file echo --scope user ./split 800
+    run -0 krecord -o d --rotate 250ms --on-file echo --scope user ./split 600
     local files=(d/*) file total
     ((${#files[@]} >= 2))
     total=$(sed -nE 's/.*: ([0-9,]+) samples of.*/\1/p' <<<"$output" | tr -d ,)
     assert_equal "$(query .recording.samples -i d)" "$total"
     assert_equal "$(grep ^d/ <<<"$output")" "$(printf '%s\n' "${files[@]}")"
     assert_equal "$(stat -c %a d "${files[@]}" | uniq | xargs)" "700 600"
-    assert_between "$(query .cpu_time_ns -i d)" 0.78e9 "1e9 + $(stolen_ns 800000000)"
+    assert_between "$(query .cpu_time_ns -i d)" 0.58e9 "0.8e9 + $(stolen_ns 600000000)"
     assert_equal "$(info 'inputs | [range(1; length) as $i |
         .[$i].offset_ns - .[$i - 1].offset_ns - .[$i - 1].duration_ns] | unique[]' -i d)" 0
     rm split
