@@ -1,7 +1,5 @@
 # The programs that run in the kernel. One object serves x86-64 and aarch64, and krecord embeds it.
 
-override LDLIBS += $(if $(filter yes,$(BPF)),-lbpf -lelf -lz)
-
 $(BUILD)/obj/%.bpf.o: %.bpf.c
 	@mkdir -p $(@D)
 	$(call quiet,CC)$(BPF_CC) $(BPF_FLAGS) $(WARNINGS) -Wno-unused-parameter \

@@ -31,6 +31,8 @@ $(eval $(call optional,PFM,$(call declares,perfmon/pfmlib.h,pfm_initialize),-lpf
 	common/pmu/vendor_events.c,common/pmu/vendor_events_absent.c, \
 	event names of the CPU vendors: needs libpfm4))
 
+OPTIONAL_SOURCES += record/bpf/loader.c record/bpf/loader_absent.c
+OPTIONAL_LIBS += $(if $(filter yes,$(BPF)),-lbpf)
 ifeq ($(origin BPF) $(BPF),file )
 FEATURES_LOST += 'everything that runs as BPF: needs clang and libbpf 1.0'
 endif
@@ -38,7 +40,7 @@ endif
 override LIBS := $(OPTIONAL_LIBS) $(LIBS)
 
 # Rewritten when a library comes or goes, which rebuilds only its feature.
-FEATURES = $(OPTIONAL_LIBS) $(BPF)
+FEATURES = $(strip $(OPTIONAL_LIBS))
 $(BUILD)/features: FORCE | $(BUILD)/settings
 	@echo '$(FEATURES)' | cmp -s - $@ || { echo '$(FEATURES)' >$@; $(if $(strip $(FEATURES_LOST)), \
 		echo 'Building without these (see docs/install.md):'; printf '  %s\n' $(FEATURES_LOST);) }

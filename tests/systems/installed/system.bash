@@ -46,7 +46,8 @@ check_build() {
 }
 
 check_build_without_optional_libraries() {
-    check_build all --lock-functions "reading pprof profiles" "everything that runs as BPF"
+    check_build all --lock-functions "reading pprof profiles" "event names of the CPU vendors" \
+        "everything that runs as BPF"
     run -0 inside /opt/krecord --check
     grep -E '^waits by BPF +no .*built without BPF' <<<"$output"
     grep -E '^uprobes +no .*built without libtracefs' <<<"$output"
@@ -58,14 +59,15 @@ check_build_without_optional_libraries() {
 
 # check_build_with_optional_libraries LOST...
 check_build_with_optional_libraries() {
-    install_inside libtracefs-dev libprotobuf-c-dev protobuf-c-compiler clang libbpf-dev
-    check_build test-programs "$@"
+    inside scripts/packages install build
+    install_inside clang libbpf-dev
+    check_build all "$@"
     inside /opt/kreport info -i /tmp/profile.pb.gz
 }
 
 # Debian 11's bats is too old, and it has no gojq. This machine's are a script and a static program.
 add_test_tools() {
-    install_inside lld llvm faketime musl-tools bpftool
+    install_inside lld llvm faketime musl-tools bpftool libgoogle-perftools-dev google-perftools
     tar -c -C / usr/bin/{bats,gojq} usr/{lib,libexec}/bats-core | tar -x -C "$SYSTEM"
 }
 
@@ -77,6 +79,7 @@ files_of() {
 check_tests_on_this_kernel() {
     local tests units=("$ROOT"/tests/unit/*.c)
     add_test_tools
+    check_build test-programs
     units=("${units[@]/#"$ROOT"//opt}")
     # shellcheck disable=SC2086 # a list of names
     mapfile -t tests < <(files_of ${RECORDING_TESTS:?is set by make test-installed-systems})
