@@ -19,7 +19,7 @@ void *early_allocate(size_t size)
     const size_t room = (size / EARLY_ALIGNMENT + 1) * EARLY_ALIGNMENT;
     const size_t start =
         __atomic_fetch_add(&early_used_bytes, EARLY_ALIGNMENT + room, __ATOMIC_RELAXED);
-    if (start + EARLY_ALIGNMENT + room > sizeof(early_memory))
+    if (start > sizeof(early_memory) || start + EARLY_ALIGNMENT + room > sizeof(early_memory))
         return NULL;
     size_t *block = (size_t *)(early_memory + start + EARLY_ALIGNMENT);
     block[-1] = room;

@@ -81,6 +81,18 @@ static const struct memory_area *area_at(const struct leak_scan *scan, uintptr_t
     return area && area->start <= address ? area : NULL;
 }
 
+/* For x86-64, gcc has the built-in function only since version 11. */
+static uintptr_t thread_pointer(void)
+{
+#ifdef __x86_64__
+    uintptr_t pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+#else
+    return (uintptr_t)__builtin_thread_pointer();
+#endif
+}
+
 /*
  * glibc gives the kernel an address in each thread's control block. That lies beside the thread's
  * variables and, but for the first thread, at the top of its stack. Another thread's stack is taken
@@ -90,7 +102,7 @@ static void add_thread(void *context, uint32_t tid)
 {
     struct leak_scan *scan = context;
     const bool is_self = tid == heap_self.runtime.tid, is_first = tid == heap_self.runtime.pid;
-    uintptr_t control = is_self ? (uintptr_t)__builtin_thread_pointer() : 0;
+    uintptr_t control = is_self ? thread_pointer() : 0;
     size_t size = 0;
     if (!is_self)
         SYSTEM_CALL(get_robust_list, tid, (long)&control, (long)&size);
