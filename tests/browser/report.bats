@@ -39,3 +39,9 @@ load browser
         'Waits=Woken by' 'Waits=The longest single waits' 'Threads=55 threads lived 55.0 s' \
         'Threads=Bottleneck: disk' 'Threads=BOTTLENECK' 'Overview=lock waits mostly in take'
 }
+
+@test "a memory error is shown with its stacks" {
+    kreport html -i "$ROOT/tests/golden/1.1.0/x86_64-guards.data" -o report.html
+    browse choicesSay report.html 'Memory errors=A write at offset 32 of a block of 32 bytes' \
+        'Memory errors=memory_errors.c:54'
+}

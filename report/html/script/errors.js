@@ -1,6 +1,6 @@
 /* The tab of memory errors: each with the stacks of its access, its free and its allocation. */
 /* global report, make, fill, card, note, notices, remarks, sentence, counted, format,
-   functionLink, placeLink, sectionTable */
+   functionLink, placeLink, DataTable */
 /* exported memoryErrorsPanel */
 "use strict";
 
@@ -40,7 +40,8 @@ function errorDetail(error) {
 function memoryErrorsPanel() {
     const section = report.memory_errors;
     const detail = make("div", null);
-    const select = (error) => fill(detail, errorDetail(error));
-    const table = section.rows.length ? sectionTable(section, { select }) : remarks(section);
-    return { content: [notices(section.warnings), card(section.title, null, table), detail] };
+    const table = new DataTable(section.rows, { limit: 8, select: (error) => fill(detail, errorDetail(error)) });
+    if (section.rows.length) table.select(section.rows[0]);
+    const list = card(section.title, null, section.rows.length > 0 && table.element, remarks(section));
+    return { content: [notices(section.warnings), list, detail] };
 }
