@@ -65,7 +65,9 @@ guard() {
     done
 }
 
-@test "a correct program gets no error" {
+@test "a correct program gets no error, and --heap finds the same with guards as without" {
+    local totals='[.rows[] | select(.function == "churn" or .function == "obtain") | .alloc_count, .alloc_bytes] | sort | join(" ")'
+    local leaks='[.rows[] | "\(.function) \(.bytes)"] | sort | join(" ")' alone
     krecord -q --heap=exact -- "$PROGRAM" correct
     run -3 kreport memory-errors
     assert_contains "$output" --heap-guard
@@ -74,6 +76,9 @@ guard() {
     assert_contains "$output" 'No memory errors, with'
     assert_contains "$output" -fsanitize=address
     assert_between "$(query .guarded memory-errors -i both.data)" 7000 9100
+    alone="$(query "$totals" heap) / $(query "$leaks" leaks)"
+    assert_contains "$alone" 'obtain 16'
+    assert_equal "$(query "$totals" heap -i both.data) / $(query "$leaks" leaks -i both.data)" "$alone"
 }
 
 @test "all stops in time to leave the program its mappings, and says so" {

@@ -97,10 +97,10 @@ static void *move_early_block(void *old, size_t size)
 /* It always moves, so that a pointer from before is caught. */
 static void *move_guarded_block(void *old, size_t size)
 {
-    void *block = !size ? NULL
-                  : guard_may_grow(guard_size(old), size)
-                      ? allocate(size, 0, REQUEST_MALLOC)
-                      : allocate_unguarded(size, 0, REQUEST_MALLOC);
+    const bool is_due = size && guard_may_grow(guard_size(old), size) && guard_is_due();
+    void *block = is_due ? allocate_guarded(size, 0, REQUEST_MALLOC) : NULL;
+    if (size && !block)
+        block = allocate_unguarded(size, 0, REQUEST_MALLOC);
     if (block)
         guard_copy(block, size, old);
     if (block || !size)

@@ -142,7 +142,7 @@ static OUT_OF_LINE void delete_slowly(void *block, uintptr_t second, uintptr_t t
     delete_function *next = LOAD(counted_here[form]);
     if (next)
         block_release(block);
-    next = next ?: LOAD(passed_on[form]);
+    next = next ?: (delete_function *)LOAD(passed_on[form]);
     if (next)
         next(block, second, third);
     else

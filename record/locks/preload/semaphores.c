@@ -13,7 +13,7 @@ static int count_attempt(struct call call, int result)
     return result;
 }
 
-static bool take_at_once(struct call call, sem_t *semaphore)
+INLINE bool take_at_once(struct call call, sem_t *semaphore)
 {
     const int saved_errno = errno;
     const bool taken = REAL(sem_trywait)(semaphore) == 0;
