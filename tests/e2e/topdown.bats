@@ -299,3 +299,14 @@ assert_clock_shares() {
     assert_between "$(query .ipc)" 0.1 10
     assert_between "$(kreport folded | awk '{ all += $NF } /;hot[; ]/ { hot += $NF } END { print 100 * hot / all }')" 68 82
 }
+
+@test "a rotated file has its own counters, by thread too" {
+    need_sampling
+    mock_kunpeng
+    compile split split.c
+    record_on_software --topdown -o d --rotate 200ms --scope user --embed names ./split 500
+    local files=(d/*)
+    assert_clock_shares -i "${files[1]}"
+    assert_clock_shares -i "${files[1]}" --by thread
+    assert_clock_shares -i d
+}
