@@ -76,7 +76,9 @@ void jvm_try_reading(struct jvm *jvm)
     error_destroy(jvm->problem);
     hotspot_deinit(&jvm->vm);
     const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    live_memory_begin_moment(&jvm->memory);
     jvm->problem = hotspot_init(&jvm->vm, &jvm->memory.memory, HOST_ARCH, jvm->exports);
+    live_memory_end_moment(&jvm->memory);
     const uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
     jvm->next_try_ns = monotonic_ns() + cost_ns * MIN(jvm->try_count, SWEEP_TRY_LIMIT);
     jvm->try_count++;

@@ -26,8 +26,9 @@ struct jvm {
     uint32_t segment;
     struct id_map name_due_ms; /* by tid: when to read its name again */
 
-    /* Private. */
     struct live_memory memory;
+
+    /* Private. */
     uint64_t exports[VM_EXPORT_COUNT];
     uint64_t next_try_ns;
     uint32_t try_count, sweeps_since_gone;

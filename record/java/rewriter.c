@@ -175,6 +175,7 @@ static void rewrite(void *state, struct stack_draft *draft)
             leave_unnamed(java, jvm, draft, index);
         return;
     }
+    live_memory_begin_moment(&jvm->memory);
     code_cache_begin(&jvm->cache, monotonic_ns());
     if (jvm->segment != draft->segment)
         java_methods_forget_ids(&jvm->cache.methods);
@@ -184,6 +185,7 @@ static void rewrite(void *state, struct stack_draft *draft)
     else
         rename_frames(java, jvm, draft, index);
     rename_thread(java, jvm, draft->raw->tid, in_java);
+    live_memory_end_moment(&jvm->memory);
 }
 
 static void destroy(void *state)

@@ -5,6 +5,8 @@
  * it must leave all stacks, be swept, and a compiler must finish the other.
  */
 #define RECHECK_NS (10 * NS_PER_MS)
+/* To pass for a caller, the other would also need a call at that address, and a frame as large. */
+#define CALLER_RECHECK_NS (100 * NS_PER_MS)
 /* javac, compiling for a minute, takes a third of this. */
 #define LIMIT_BYTES (64 * MIB)
 #define MAP_ENTRY_BYTES 32
@@ -48,12 +50,13 @@ bool code_cache_is_full(const struct code_cache *cache)
     return cache->methods.used_bytes > 2 * LIMIT_BYTES;
 }
 
-static const struct code_blob *checked_blob(struct code_cache *cache, uint32_t number)
+static const struct code_blob *checked_blob(struct code_cache *cache, uint32_t number,
+                                            uint64_t age_limit_ns)
 {
     const struct hotspot *vm = cache->methods.vm;
     struct known_blob *known = number ? &cache->blobs.items[number - 1] : NULL;
     if (known && known->blob &&
-        (cache->methods.now_ns - known->checked_ns >= RECHECK_NS ||
+        (cache->methods.now_ns - known->checked_ns >= age_limit_ns ||
          known->checked_epoch != cache->methods.unloading.epoch)) {
         known->checked_epoch = cache->methods.unloading.epoch;
         known->checked_ns = cache->methods.now_ns;
@@ -85,7 +88,7 @@ static uint32_t blob_at(struct code_cache *cache, uint64_t address)
     if (!block)
         return methods->vm->memory->is_gone ? remembered_blob_at(cache, address) : 0;
     uint32_t number = id_map_get(&cache->blob_by_block, block);
-    if (!checked_blob(cache, number)) {
+    if (!checked_blob(cache, number, RECHECK_NS)) {
         struct code_blob blob;
         if (!blob_read(&blob, methods, block))
             return 0;
@@ -181,11 +184,13 @@ bool code_cache_find(struct code_cache *cache, uint64_t address, struct java_sit
     if (vm_interprets_at(cache->methods.vm, address))
         return false;
     uint32_t number = id_map_get(&cache->site_by_address, address);
-    if (!number || !checked_blob(cache, cache->sites.items[number - 1].blob))
+    const struct known_site *known = number ? &cache->sites.items[number - 1] : NULL;
+    const bool is_lenient = known && known->ends_place && cache->trusts_callers;
+    if (!known || !checked_blob(cache, known->blob, is_lenient ? CALLER_RECHECK_NS : RECHECK_NS))
         number = add_site(cache, address);
     if (!number)
         return false;
-    const struct known_site *known = &cache->sites.items[number - 1];
+    known = &cache->sites.items[number - 1];
     *site = (struct java_site){cache->blobs.items[known->blob - 1].blob, known->frame,
                                known->ends_place};
     return true;

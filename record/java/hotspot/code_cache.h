@@ -15,6 +15,7 @@ struct java_site {
 /* Fill in the methods' JVM, and leave the rest zero. */
 struct code_cache {
     struct java_methods methods;
+    bool trusts_callers; /* for a walk, which fails if one of them has gone */
     struct java_frame *interpreter_frame;
     VECTOR(struct known_blob) blobs;
     struct id_map blob_by_block;

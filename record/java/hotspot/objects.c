@@ -192,7 +192,9 @@ bool java_heap_append_thread_name(const struct java_heap *heap, uint64_t referen
     const uint64_t thread = resolve(heap, reference, is_instance, heap->thread_class);
     const uint64_t stored = thread ? read_reference(heap, thread + heap->thread_name) : 0;
     const uint64_t string = resolve(heap, stored, is_instance, heap->string_class);
+    if (!string || !append_string(heap, string, name))
+        return false;
     /* Had it moved meanwhile, its room might hold another by now. */
-    return string && append_string(heap, string, name) &&
-           read_reference(heap, thread + heap->thread_name) == stored;
+    target_reread(heap->vm->memory, thread + heap->thread_name);
+    return read_reference(heap, thread + heap->thread_name) == stored;
 }

@@ -37,6 +37,7 @@ void class_unloading_look(struct class_unloading *unloading, const struct hotspo
 {
     if (!unloading->counter.size)
         choose_counter(unloading, vm);
+    target_reread(vm->memory, unloading->counter.place);
     const uint64_t count = vm_read(vm, 0, unloading->counter);
     if (count == unloading->count || vm->memory->is_gone)
         return;

@@ -344,7 +344,7 @@ static void walk_from_interpreter(struct java_walker *walker)
         result->end = walk_callers(walker, caller_of_interpreted(walker, frame_pointer));
 }
 
-void java_walk(const struct java_walk_input *input, struct java_walk_result *result)
+static void walk_once(const struct java_walk_input *input, struct java_walk_result *result)
 {
     *result = (struct java_walk_result){result->frames, WALK_STUCK};
     result->frames.count = 0;
@@ -355,4 +355,13 @@ void java_walk(const struct java_walk_input *input, struct java_walk_result *res
         walk_from_interpreter(&walker);
     else if (code_cache_find(input->cache, input->start.pc - !input->registers, &site))
         walk_from_blob(&walker, &site);
+}
+
+void java_walk(const struct java_walk_input *input, struct java_walk_result *result)
+{
+    input->cache->trusts_callers = true;
+    walk_once(input, result);
+    input->cache->trusts_callers = false;
+    if (result->end == WALK_STUCK || result->searched)
+        walk_once(input, result);
 }
