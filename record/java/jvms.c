@@ -64,7 +64,7 @@ static void examine_modules(struct jvms *jvms)
         if (!file->is_64_bit)
             library.problem = "it is a 32-bit JVM";
         else if (!jvm_library_exports(file, library.exports))
-            library.problem = "its libjvm.so is not HotSpot's, or does not describe itself";
+            library.problem = "its libjvm.so is not HotSpot's, or its symbols cannot be read";
         vector_push(&jvms->libraries, library);
     }
 }
@@ -97,7 +97,7 @@ static struct jvm *add_jvm(struct jvms *jvms, uint32_t pid, const struct jvm_lib
     for (size_t i = 0; i < VM_EXPORT_COUNT; i++)
         jvm->exports[i] = library->exports[i] + bias;
     jvm->problem = live_memory_init(&jvm->memory, pid);
-    if (library->problem) {
+    if (library->problem && (!jvm->problem || jvm->problem->system_code == ESRCH)) {
         error_destroy(jvm->problem);
         jvm->problem = error_failed("%s", library->problem);
     }

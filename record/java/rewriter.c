@@ -176,7 +176,7 @@ static void rewrite(void *state, struct stack_draft *draft)
         return;
     }
     live_memory_begin_moment(&jvm->memory);
-    code_cache_begin(&jvm->cache, monotonic_ns());
+    code_cache_begin(&jvm->cache, monotonic_ns(), draft->raw->clock_ns);
     if (jvm->segment != draft->segment)
         java_methods_forget_ids(&jvm->cache.methods);
     jvm->segment = draft->segment;

@@ -24,7 +24,7 @@ static void walk_moments(struct jvm_snapshot *snapshot, const struct hotspot *vm
     struct registers registers;
     uint64_t now_ns = 0;
     for (struct bytes stack; jvm_snapshot_next(snapshot, &registers, &stack);) {
-        code_cache_begin(&cache, now_ns += 20 * NS_PER_MS);
+        code_cache_begin(&cache, now_ns += 20 * NS_PER_MS, 0);
         struct java_walk_input input = walk_of_moment(&cache, &registers, stack);
         java_walk(&input, &walked);
         touch_frames(&walked);

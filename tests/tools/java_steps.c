@@ -35,7 +35,7 @@ static void print_stack(struct stepping *stepping, const struct registers *regis
 {
     const struct java_walk_input input = walk_of_moment(&stepping->cache, registers, stack);
     const struct java_walk_result *walked = &stepping->walked;
-    code_cache_begin(&stepping->cache, 0);
+    code_cache_begin(&stepping->cache, 0, 0);
     java_walk(&input, &stepping->walked);
     printf("%s", walked->end != WALK_ROOT ? "[truncated]"
                  : walked->searched       ? "[searched]"

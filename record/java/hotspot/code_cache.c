@@ -35,13 +35,14 @@ void code_cache_deinit(struct code_cache *cache)
     id_map_deinit(&cache->frame_by_gap);
 }
 
-void code_cache_begin(struct code_cache *cache, uint64_t now_ns)
+void code_cache_begin(struct code_cache *cache, uint64_t now_ns, uint64_t sample_ns)
 {
     if (cache->methods.used_bytes > LIMIT_BYTES) {
         code_cache_deinit(cache);
         *cache = (struct code_cache){{cache->methods.vm, .unloading = cache->methods.unloading}};
     }
     cache->methods.now_ns = now_ns;
+    cache->methods.sample_ns = sample_ns ?: now_ns;
     class_unloading_look(&cache->methods.unloading, cache->methods.vm, now_ns);
 }
 
@@ -58,7 +59,8 @@ static const struct code_blob *checked_blob(struct code_cache *cache, uint32_t n
     if (known && known->blob &&
         (cache->methods.now_ns - known->checked_ns >= age_limit_ns ||
          known->checked_epoch != cache->methods.unloading.epoch)) {
-        known->checked_epoch = cache->methods.unloading.epoch;
+        known->checked_epoch =
+            class_unloading_epoch_at(&cache->methods.unloading, cache->methods.sample_ns);
         known->checked_ns = cache->methods.now_ns;
         if (!blob_is_present(known->blob, vm) && !vm->memory->is_gone)
             known->blob = NULL;
@@ -93,9 +95,10 @@ static uint32_t blob_at(struct code_cache *cache, uint64_t address)
         if (!blob_read(&blob, methods, block))
             return 0;
         methods->used_bytes += sizeof(blob) + sizeof(struct known_blob) + MAP_ENTRY_BYTES;
-        vector_push(&cache->blobs,
-                    (struct known_blob){arena_copy(&methods->arena, &blob, sizeof(blob)),
-                                        methods->now_ns, methods->unloading.epoch});
+        vector_push(
+            &cache->blobs,
+            (struct known_blob){arena_copy(&methods->arena, &blob, sizeof(blob)), methods->now_ns,
+                                class_unloading_epoch_at(&methods->unloading, methods->sample_ns)});
         number = (uint32_t)cache->blobs.count;
         id_map_set(&cache->blob_by_block, block, number);
     }

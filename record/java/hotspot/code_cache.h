@@ -27,7 +27,7 @@ struct code_cache {
 
 void code_cache_deinit(struct code_cache *cache);
 /* Before each stack. It brings the cache back within its bounds, which ends all that it gave. */
-void code_cache_begin(struct code_cache *cache, uint64_t now_ns);
+void code_cache_begin(struct code_cache *cache, uint64_t now_ns, uint64_t sample_ns /* or 0 */);
 /* Whether it has grown so far within one stack that it learns no more. */
 bool code_cache_is_full(const struct code_cache *cache);
 

@@ -15,6 +15,7 @@ struct known_method {
     const struct java_method *method;
     struct method_identity identity;
     uint32_t checked_epoch;
+    bool is_permanent; /* its class is the boot loader's */
 };
 
 /* A ConstMethod and its ConstantPool, as they were read. */
@@ -165,24 +166,36 @@ static const struct java_method *read_method(struct java_methods *methods,
     return keep(methods, &method, sizeof(method));
 }
 
+static bool is_boot_class(const struct hotspot *vm, uint64_t class)
+{
+    const uint64_t data =
+        vm_read_named(vm, class, "Klass::_class_loader_data|InstanceKlass::_class_loader_data");
+    return data && !vm_read_named(vm, data, "ClassLoaderData::_class_loader");
+}
+
 const struct java_method *java_method_at(struct java_methods *methods, uint64_t address)
 {
     const uint32_t number = id_map_get(&methods->by_address, address);
     struct known_method *known = number ? &methods->known.items[number - 1] : NULL;
-    const uint32_t epoch = methods->unloading.epoch;
-    if (known && known->checked_epoch == epoch)
+    if (known && known->checked_epoch == methods->unloading.epoch)
         return known->method;
+    const uint32_t epoch = class_unloading_epoch_at(&methods->unloading, methods->sample_ns);
     CLEANUP(method_headers_deinit) struct method_headers headers = {0};
     const bool exists = address % sizeof(uint64_t) == 0 && identify(methods->vm, address, &headers);
-    /* The last samples are read after the JVM has gone, when nothing can have changed. */
-    if (known && (methods->vm->memory->is_gone ||
-                  !memcmp(&known->identity, &headers.identity, sizeof(headers.identity)))) {
+    /* A class may be loaded again just where it was, and another may have been there between. */
+    const bool has_stayed = known && (known->is_permanent || known->method->certain_from_ns ==
+                                                                 methods->unloading.latest_ns);
+    /* The last samples are read after the JVM has gone. */
+    if (has_stayed && (methods->vm->memory->is_gone ||
+                       !memcmp(&known->identity, &headers.identity, sizeof(headers.identity)))) {
         known->checked_epoch = epoch;
         return known->method;
     }
     const struct java_method *method = exists ? read_method(methods, &headers) : NULL;
     if (method) {
-        vector_push(&methods->known, (struct known_method){method, headers.identity, epoch});
+        vector_push(&methods->known,
+                    (struct known_method){method, headers.identity, epoch,
+                                          is_boot_class(methods->vm, headers.identity.holder)});
         id_map_set(&methods->by_address, address, method->number);
     }
     return method;

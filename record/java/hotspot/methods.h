@@ -27,7 +27,7 @@ struct java_frame {
 /* Fill in the JVM, and leave the rest zero. All that it gives lives until it is deinitialised. */
 struct java_methods {
     const struct hotspot *vm;
-    uint64_t now_ns;                  /* its owner keeps this up */
+    uint64_t now_ns, sample_ns;       /* its owner keeps these up */
     struct class_unloading unloading; /* and has this look, before each stack */
     size_t used_bytes;
 

@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 
 #define COUNTER_LIMIT 4096
+#define RECENT_NS NS_PER_S
 
 /* The address of one of the counters that jstat shows; 0 without it, as under -XX:-UsePerfData. */
 static uint64_t find_counter(const struct hotspot *vm, const char *wanted)
@@ -39,10 +40,13 @@ void class_unloading_look(struct class_unloading *unloading, const struct hotspo
         choose_counter(unloading, vm);
     target_reread(vm->memory, unloading->counter.place);
     const uint64_t count = vm_read(vm, 0, unloading->counter);
-    if (count == unloading->count || vm->memory->is_gone)
+    /* Once the JVM has gone the count is 0. If it was unloading classes, it may have gone on. */
+    if (count == unloading->count ||
+        (vm->memory->is_gone && now_ns - unloading->latest_ns > RECENT_NS))
         return;
     unloading->count = count;
     unloading->epoch++;
+    unloading->epoch_start_ns = now_ns;
     if (unloading->counts_classes)
         unloading->latest_ns = now_ns;
 }
