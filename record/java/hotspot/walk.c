@@ -48,12 +48,16 @@ static struct frame_position caller_above(struct java_walker *walker, uint64_t t
     return (struct frame_position){word_at(walker, top, -1), top, word_at(walker, top, -2)};
 }
 
-/* An adapter may have put arguments between the two, so the caller's stack pointer is saved. */
+/*
+ * An adapter may have put arguments between the two, so the caller's stack pointer is saved. That
+ * of an interpreted caller is of no use, and on aarch64 may lie below its callee's frame.
+ */
 static struct frame_position caller_of_interpreted(struct java_walker *walker,
                                                    uint64_t frame_pointer)
 {
     struct frame_position caller = caller_above(walker, frame_pointer + RECORD_BYTES);
-    caller.stack_pointer = word_at(walker, frame_pointer, SENDER_STACK_SLOT);
+    if (!vm_interprets_at(walker->vm, caller.pc & walker->address_mask))
+        caller.stack_pointer = word_at(walker, frame_pointer, SENDER_STACK_SLOT);
     return caller;
 }
 
@@ -318,6 +322,15 @@ static bool try_interpreter_in_transit(struct java_walker *walker, bool has_fram
     return true;
 }
 
+/* On aarch64 a new frame looks whole a moment before its slot for a callee is cleared. */
+static bool is_being_entered(const struct java_walker *walker)
+{
+    const struct java_walk_input *input = walker->input;
+    const struct java_method *entered = java_method_at(
+        &input->cache->methods, input->registers->values[walker->vm->machine->method]);
+    return entered && entered->bytecodes == walker->result->frames.items->pc;
+}
+
 static void walk_from_interpreter(struct java_walker *walker)
 {
     const struct java_walk_input *input = walker->input;
@@ -330,7 +343,7 @@ static void walk_from_interpreter(struct java_walker *walker)
     const bool is_calling =
         input->registers && !has_returned && word_at(walker, frame_pointer, CALLEE_STACK_SLOT);
     const bool has_frame = add_interpreted(walker, frame_pointer, running_at);
-    if (has_frame && !is_calling && try_callers_of_record(walker))
+    if (has_frame && (!is_calling || is_being_entered(walker)) && try_callers_of_record(walker))
         return;
     result->frames.count = 0;
     if (try_interpreter_in_transit(walker, has_frame))
