@@ -2,9 +2,11 @@
 
 PPROF_MESSAGES = $(BUILD)/generated/pprof_messages/messages.pb-c
 
+# Since 1.5.1 it asks to be run through protoc, which is another package.
 $(PPROF_MESSAGES).h: common/import/pprof/messages.proto $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(call quiet,GEN)protoc-c --c_out=$(@D) --proto_path=$(<D) $<
+	$(call quiet,GEN)said=$$(protoc-c --c_out=$(@D) --proto_path=$(<D) $< 2>&1) || \
+		{ echo "$$said" >&2; false; }
 
 $(PPROF_MESSAGES).o: $(PPROF_MESSAGES).h
 	$(call quiet,CC)$(COMPILE) $(SANITIZE) -c -o $@ $(PPROF_MESSAGES).c
