@@ -36,6 +36,21 @@ static NOINLINE void lock_pair(void)
     pthread_mutex_unlock(&lock);
 }
 
+static void spin(uint32_t steps)
+{
+    for (uint32_t i = 0; i < steps; i++)
+        __asm__ volatile("");
+}
+
+/* A few hundred nanoseconds, half of them with the lock. */
+static NOINLINE void brief_section(void)
+{
+    pthread_mutex_lock(&lock);
+    spin(500);
+    pthread_mutex_unlock(&lock);
+    spin(500);
+}
+
 static NOINLINE void section_of_50_us(void)
 {
     pthread_mutex_lock(&lock);
@@ -69,6 +84,7 @@ int main(int argc, char **argv)
         void (*step)(void);
     } kinds[] = {{"compute", compute},
                  {"pair", lock_pair},
+                 {"brief", brief_section},
                  {"section", section_of_50_us},
                  {"futex", futex_call},
                  {"idle", idle}};
