@@ -82,12 +82,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*step)(void);
-    } kinds[] = {{"compute", compute},
-                 {"pair", lock_pair},
-                 {"brief", brief_section},
-                 {"section", section_of_50_us},
-                 {"futex", futex_call},
-                 {"idle", idle}};
+    } kinds[] = {{"compute", compute},          {"pair", lock_pair},   {"brief", brief_section},
+                 {"section", section_of_50_us}, {"futex", futex_call}, {"idle", idle}};
     static pthread_t threads[4096];
     for (size_t i = 0; argc == 4 && i < sizeof(kinds) / sizeof(kinds[0]); i++)
         step = strcmp(argv[1], kinds[i].name) == 0 ? kinds[i].step : step;

@@ -2,6 +2,8 @@
 
 #include "record/locks/trace/syscalls.h"
 
+#include <errno.h>
+
 #define REMEMBERED_LIMIT 65536
 #define NAME_LIMIT 4096
 
@@ -188,6 +190,38 @@ static void feed_return(struct feed *feed, struct task task, const struct kernel
         machine_switch_in(feed->machine, task, back_ns, returned->cpu);
 }
 
+static struct futex_call call_of(const struct kernel_futex_call *call)
+{
+    return futex_call_from(call->address, call->operation, call->value, call->timed);
+}
+
+/* The one that is still open goes the usual way, as the rest of the event may continue it. */
+static void feed_races(struct feed *feed, struct task task, const struct kernel_races *races)
+{
+    const struct futex_call call = call_of(&races->call);
+    const struct kernel_stay stay = {races->path};
+    const struct path_facts *facts = paths_find(&feed->paths, races->path);
+    if (races->count) {
+        const struct wait_site site =
+            facts ? site_of(feed, task.pid, &stay, facts, &call) : (struct wait_site){0};
+        machine_add_races(feed->machine, task, time_of(feed, races->first_ns),
+                          &(struct lost_races){call, facts ? &site : NULL, races->lengths_ns,
+                                               MIN(races->count, KERNEL_RACE_LIMIT),
+                                               races->held_ns});
+    }
+    if (!races->open_end_ns)
+        return;
+    const uint64_t end_ns = time_of(feed, races->open_end_ns);
+    machine_futex_enter(feed->machine, task, time_of(feed, races->call.clock_ns), call);
+    set_site(feed, task, &stay, end_ns);
+    machine_futex_exit(feed->machine, task, end_ns, -EAGAIN);
+}
+
+static bool has_races(const struct kernel_event *event)
+{
+    return event->races.count || event->races.open_end_ns;
+}
+
 static void feed_present(struct feed *feed, struct task task, const struct kernel_event *event,
                          uint64_t time_ns)
 {
@@ -217,20 +251,23 @@ void feed_event(struct feed *feed, const struct kernel_event *event, uint64_t ti
         return;
     if (stack)
         learn_stack(feed, event, stack);
+    if (has_races(event))
+        feed_races(feed, task, &event->races);
     if (event->returned.clock_ns)
         feed_return(feed, task, event);
     const struct kernel_futex_call *call = &event->call;
     if (call->clock_ns)
-        machine_futex_enter(
-            feed->machine, task, time_of(feed, call->clock_ns),
-            futex_call_from(call->address, call->operation, call->value, call->timed));
+        machine_futex_enter(feed->machine, task, time_of(feed, call->clock_ns), call_of(call));
     feed_present(feed, task, event, time_ns);
 }
 
 void feed_untold(struct feed *feed, const struct kernel_event *event)
 {
     struct task task;
-    if (machine_knows(feed->machine, event->tid) &&
-        capture_task(feed->capture, event->pid, event->tid, &task))
-        feed_return(feed, task, event);
+    if (!machine_knows(feed->machine, event->tid) ||
+        !capture_task(feed->capture, event->pid, event->tid, &task))
+        return;
+    if (has_races(event) && time_of(feed, event->races.first_ns) <= feed->until_ns)
+        feed_races(feed, task, &event->races);
+    feed_return(feed, task, event);
 }

@@ -38,10 +38,11 @@ static void on_event(void *context, UNUSED size_t member, const struct perf_samp
 {
     struct kernel_capture *kernel = context;
     struct kernel_event event;
-    event.returned.clock_ns = 0;
     memcpy(&event, sample->raw.data, MIN(sample->raw.size, sizeof(event)));
-    if (sample->raw.size < offsetof(struct kernel_event, frames))
+    if (sample->raw.size < offsetof(struct kernel_event, races))
         event.returned = (struct kernel_return){0};
+    if (sample->raw.size < offsetof(struct kernel_event, frames))
+        event.races.count = event.races.open_end_ns = 0;
     kernel->stacks_lost |= sample->shed;
     const bool has_stack = sample->stack.registers.size && !sample->shed;
     feed_event(&kernel->feed, &event, sample->time_ns, has_stack ? &sample->stack : NULL);

@@ -9,6 +9,7 @@
 
 #define KERNEL_FRAME_LIMIT 32
 #define KERNEL_ARGUMENT_COUNT 4
+#define KERNEL_RACE_LIMIT 31
 #define KERNEL_NAME_BYTES 16
 #define KERNEL_NO_SYSCALL (-1)
 #define KERNEL_32_BIT_SYSCALL (-2) /* which is numbered otherwise */
@@ -80,6 +81,18 @@ struct kernel_futex_call {
     __u16 timed;
 };
 
+/* Waits at one place that never slept: see races.bpf.h. They come before the rest of their event.
+ */
+struct kernel_races {
+    struct kernel_futex_call call; /* the latest */
+    __u64 open_end_ns;             /* when that returned, if no release has followed; or 0 */
+    __u64 first_ns;
+    struct kernel_path path;
+    __u32 held_ns; /* from the end of each of the others to its release */
+    __u16 count;   /* of those */
+    __u16 lengths_ns[KERNEL_RACE_LIMIT];
+};
+
 enum kernel_event_kind {
     KERNEL_EVENT_RUNS,       /* only what was left to tell */
     KERNEL_EVENT_EXITS,      /* it tells no more, but may still wake those who wait for that */
@@ -95,7 +108,8 @@ struct kernel_event {
     struct kernel_stay stay;
     __u32 ends_call; /* a wake is the only one that its futex call may make */
     struct kernel_futex_call call;
-    /* An event ends here if it has no return, and otherwise after the frames that there are. */
+    /* It ends after the last of the following that it has. */
     struct kernel_return returned;
+    struct kernel_races races;
     __u64 frames[KERNEL_FRAME_LIMIT]; /* of the kernel during the stay, innermost first */
 };

@@ -17,13 +17,24 @@ static __always_inline void forget_return(struct recorded_thread *state)
     state->event.returned.frame_count = 0;
 }
 
+static __always_inline bool has_races(const struct kernel_event *event)
+{
+    return event->races.count || event->races.open_end_ns;
+}
+
+static __always_inline void forget_races(struct recorded_thread *state)
+{
+    state->event.races.count = state->event.races.held_ns = state->event.races.open_end_ns = 0;
+}
+
 static __always_inline __u32 event_bytes(const struct kernel_event *event)
 {
     __u64 count = event->returned.frame_count;
     barrier_var(count);
-    if (!event->returned.clock_ns || count > KERNEL_FRAME_LIMIT)
-        return offsetof(struct kernel_event, returned);
-    return offsetof(struct kernel_event, frames) + count * sizeof(__u64);
+    if (count <= KERNEL_FRAME_LIMIT && (count || has_races(event)))
+        return offsetof(struct kernel_event, frames) + count * sizeof(__u64);
+    return event->returned.clock_ns ? offsetof(struct kernel_event, races)
+                                    : offsetof(struct kernel_event, returned);
 }
 
 /*
@@ -47,6 +58,7 @@ static __always_inline bool tell(void *context, struct recorded_thread *state,
     if (stack_told)
         remember_path(event->stay.path);
     event->call.clock_ns = 0;
+    forget_races(state);
     event->returned.sampled = false;
     if (told || !state->leaving_told)
         forget_return(state);
@@ -57,7 +69,7 @@ static __always_inline bool tell(void *context, struct recorded_thread *state,
 
 static __always_inline void tell_return(void *context, struct recorded_thread *state)
 {
-    if (!state->event.returned.clock_ns)
+    if (!state->event.returned.clock_ns && !has_races(&state->event))
         return;
     state->event.stay = (struct kernel_stay){0};
     tell(context, state, KERNEL_EVENT_RUNS, false);

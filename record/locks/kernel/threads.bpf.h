@@ -19,7 +19,8 @@ struct recorded_thread {
     __u64 code_start, code_end; /* of its program, without the libraries */
     __u64 awaited_words; /* a bit for the hash of each that it has waited on, and not yet woken */
     bool in_futex;
-    bool call_matters; /* even if it wakes nobody: it is a wait, or may end a hold after one */
+    bool call_matters;    /* even if it wakes nobody: it is a wait, or may end a hold after one */
+    bool may_be_retrying; /* its wait may go on from one that has been told */
     bool on_cpu;
     bool exited;
     bool leaving_told; /* the recorder has the start of a stay, and not yet its end */

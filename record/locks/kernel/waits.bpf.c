@@ -4,8 +4,10 @@
  * costs two small records, and any other futex call mostly one or none.
  */
 #include "record/locks/kernel/interrupts.bpf.h"
+#include "record/locks/kernel/races.bpf.h"
 #include "record/locks/kernel/stays.bpf.h"
 
+#include <asm-generic/errno-base.h>
 #include <linux/futex.h>
 
 /* The kernel keeps its helpers that read memory and write samples for such licences. */
@@ -110,6 +112,7 @@ TRACEPOINT(sys_enter)
     state->event.call = call;
     state->in_futex = true;
     const __u64 word = 1ULL << mix(0, call.address) % 64;
+    state->may_be_retrying = state->awaited_words & word;
     state->call_matters = waits || state->awaited_words & word;
     state->awaited_words = waits ? state->awaited_words | word : state->awaited_words & ~word;
     state->unslept_wait_ns = waits ? call.clock_ns : 0;
@@ -131,6 +134,26 @@ static __always_inline struct kernel_path path_of_unslept_wait(struct recorded_t
     return state->unslept.path;
 }
 
+static __always_inline void end_futex_call(void *context, struct task_struct *task,
+                                           struct recorded_thread *state, __s32 result)
+{
+    struct kernel_stay stay = {.syscall = futex_syscall()};
+    const __u64 began_ns = state->unslept_wait_ns;
+    const __u32 command = state->event.call.operation & FUTEX_COMMAND_MASK;
+    state->in_futex = false;
+    if (command == FUTEX_WAKE && !result && close_race(state))
+        return;
+    if (began_ns)
+        stay.path = path_of_unslept_wait(state, user_state_of_task(task));
+    const bool with_stack = began_ns && deserves_stack(stay.path, BUDGET_WHILE_FEW, began_ns);
+    if (began_ns && !with_stack && result == -EAGAIN &&
+        (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) && open_race(state, stay.path))
+        return;
+    state->event.stay = stay;
+    state->event.number = result;
+    tell(context, state, KERNEL_EVENT_FUTEX_ENDS, with_stack);
+}
+
 TRACEPOINT(sys_exit)
 {
     struct task_struct *task = bpf_get_current_task_btf();
@@ -140,20 +163,14 @@ TRACEPOINT(sys_exit)
     if (state->in_futex && !state->call_matters && state->event.call.clock_ns) {
         state->event.call.clock_ns = 0;
         state->in_futex = false;
+        if (!state->event.returned.clock_ns)
+            return 0;
     }
     if (!state->in_futex) {
         tell_return(arguments, state);
         return 0;
     }
-    struct kernel_stay stay = {.syscall = futex_syscall()};
-    const __u64 began_ns = state->unslept_wait_ns;
-    if (began_ns)
-        stay.path = path_of_unslept_wait(state, user_state_of_task(task));
-    state->in_futex = false;
-    state->event.stay = stay;
-    state->event.number = (__s32)arguments[1];
-    tell(arguments, state, KERNEL_EVENT_FUTEX_ENDS,
-         began_ns && deserves_stack(stay.path, BUDGET_WHILE_FEW, began_ns));
+    end_futex_call(arguments, task, state, (__s32)arguments[1]);
     return 0;
 }
 
@@ -217,6 +234,7 @@ SEC("iter/task") int on_census(struct bpf_iter__task *context)
     if (bpf_seq_write(context->meta->seq, &state->event, sizeof(state->event)))
         return 0;
     forget_return(state);
+    forget_races(state);
     state->leaving_told = state->stack_told = false;
     return 0;
 }

@@ -496,6 +496,27 @@ void machine_set_site(struct wait_machine *machine, struct task task, uint64_t t
     locate_call(machine, thread, site);
 }
 
+void machine_add_races(struct wait_machine *machine, struct task task, uint64_t time_ns,
+                       const struct lost_races *races)
+{
+    struct traced_thread *thread = running_thread(machine, task, time_ns);
+    release_end(&machine->sink, thread);
+    end_returned_wait(machine, thread);
+    struct pending_wait *wait = &thread->wait;
+    *wait = (struct pending_wait){.phase = PHASE_RETURNED, .call = races->call, .end_ns = time_ns};
+    if (races->site)
+        locate_call(machine, thread, *races->site);
+    const struct wait_site site = site_of_wait(machine, thread);
+    for (size_t i = 0; i < races->count; i++) {
+        wait->phase = PHASE_RETURNED;
+        wait->start_ns = wait->end_ns;
+        wait->end_ns += races->lengths_ns[i];
+        end_wait(machine, thread, false);
+    }
+    if (site.lock.kind == LOCK_MUTEX && site.reason == WAIT_LOCK)
+        machine->sink.hold(machine->sink.context, site.lock, task.thread, races->held_ns);
+}
+
 void machine_amend_site(struct wait_machine *machine, uint32_t tid, struct wait_site site)
 {
     struct traced_thread *thread = tables_find_thread(&machine->tables, tid);

@@ -44,6 +44,19 @@ void machine_futex_enter(struct wait_machine *machine, struct task task, uint64_
                          struct futex_call call);
 void machine_futex_exit(struct wait_machine *machine, struct task task, uint64_t time_ns,
                         int64_t result);
+
+/* Waits that never slept, each followed by a wake of the same word that found nobody. */
+struct lost_races {
+    struct futex_call call;
+    const struct wait_site *site; /* or NULL */
+    const uint16_t *lengths_ns;
+    size_t count;
+    uint64_t held_ns; /* from each wait to its wake, in all */
+};
+/* The same as their calls one by one, from `time_ns` on. */
+void machine_add_races(struct wait_machine *machine, struct task task, uint64_t time_ns,
+                       const struct lost_races *races);
+
 void machine_switch_out(struct wait_machine *machine, struct task task, uint64_t time_ns,
                         bool preempted);
 void machine_switch_in(struct wait_machine *machine, struct task task, uint64_t time_ns,
