@@ -18,6 +18,11 @@ uint64_t hub_lost_task_records(const struct hub *hub)
     return hub->lost_task_records;
 }
 
+void hub_read_traffic(const struct hub *hub, struct ring_traffic traffic[RING_CLASS_COUNT])
+{
+    memcpy(traffic, hub->traffic, sizeof(hub->traffic));
+}
+
 void hub_append_pollfds(const struct hub *hub, bool tasks, pollfd_vector *fds)
 {
     VECTOR_EACH (ring, &hub->pool.rings)
@@ -35,6 +40,7 @@ static void deliver_sample(struct hub *hub, const struct open_event *event,
         return;
     sample.time_ns = time_ns;
     sample.stack.clock_ns = record->clock_ns;
+    hub->traffic[request->ring].stack_bytes += sample.stack.memory.size;
     sample.shed = sample.stack.memory.size && overload_should_shed(&hub->overload);
     if (sample.shed)
         sample.stack.memory.size = 0;
@@ -74,6 +80,7 @@ static void deliver_loss(struct hub *hub, const struct ring *ring, const struct 
     uint64_t count = 0;
     if (!parse_lost(record, &count))
         return;
+    hub->traffic[__builtin_ctz(ring->classes)].records += count;
     if (has_class(ring, RING_TASKS))
         tracker_on_lost(hub->tracker);
     if (ring->classes == 1U << RING_TASKS)
@@ -160,6 +167,7 @@ static void deliver(void *context, struct ring *ring, struct bytes bytes)
     if (!number || (hub->may_overlap && !overlap_admit(hub, number - 1, &record)))
         return;
     const struct open_event *event = &hub->events.items[number - 1];
+    hub->traffic[event->set->request.ring].records++;
     if (record.type == PERF_RECORD_SAMPLE)
         deliver_sample(hub, event, &record, time_ns);
     else if (record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE)

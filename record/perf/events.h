@@ -32,6 +32,12 @@ enum ring_class {
     RING_CLASS_COUNT,
 };
 
+/* What the kernel has written to a class's rings, or tried to. */
+struct ring_traffic {
+    uint64_t records;
+    uint64_t stack_bytes;
+};
+
 /*
  * One event or group. The session fills in what it needs to follow the targets and order the
  * records: size, inherit, disabled, enable_on_exec, the clock, wake-ups, and identifier, thread,

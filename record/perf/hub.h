@@ -81,5 +81,6 @@ void hub_append_pollfds(const struct hub *hub, bool tasks, pollfd_vector *fds);
 bool hub_drain(struct hub *hub, uint64_t until_clock_ns);
 /* Stops all events and delivers what is left. False if some losses may have gone uncounted. */
 bool hub_drain_to_end(struct hub *hub);
+void hub_read_traffic(const struct hub *hub, struct ring_traffic traffic[RING_CLASS_COUNT]);
 /* Records about tasks that the kernel dropped from rings of their own. */
 uint64_t hub_lost_task_records(const struct hub *hub);

@@ -72,6 +72,7 @@ struct hub {
 
     uint64_t origin_clock_ns;
     uint64_t delivered_clock_ns;
+    struct ring_traffic traffic[RING_CLASS_COUNT];
     uint64_t lost_task_records;
     bool saw_tasks;
 };

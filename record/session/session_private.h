@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/interner.h"
+#include "record/cost/estimate.h"
 #include "record/live/live_code.h"
 #include "record/output/output_file.h"
 #include "record/session/collectors.h"
@@ -43,6 +44,14 @@ struct following {
     bool saw_exit;
 };
 
+struct cost_meter {
+    struct cost_usage usage;
+    struct prices prices; /* zero until they are measured */
+    uint32_t attempt_count;
+    bool knows_switches;
+    struct status_record last;
+};
+
 struct session {
     const struct record_options *options;
     collector_list *collectors;
@@ -66,6 +75,7 @@ struct session {
     struct sampling sampling;
     struct sample_time sample_time;
     struct cpu_time cpu_time;
+    struct cost_meter cost;
 
     VECTOR(bool) leaf_only; /* event N is at index N - 1 */
     VECTOR(struct watch) watches;
@@ -130,6 +140,9 @@ void session_write_status(struct session *session, uint64_t time_ns);
 /* That, in two steps, for the end of a segment. Only the first may deliver records. */
 void session_read_status(struct session *session);
 void session_end_status(struct session *session, uint64_t time_ns);
+
+/* cost.c: the running total, for each status; or 0 if it cannot be told. */
+uint64_t session_estimate_cost(struct session *session, const struct status_record *now);
 
 /* progress.c */
 /* It replaces the last, unless that has been written out: then false. */

@@ -95,6 +95,8 @@ static void write_interval(const struct system *system)
     for (size_t i = 0; i < SYSTEM_VALUE_COUNT; i++)
         values[i] =
             i < SYSTEM_FIRST_COUNTER ? now->values[i] : growth(last->values[i], now->values[i]);
+    session_count_switches(system->session, values[SYSTEM_TARGET_SWITCHES],
+                           values[SYSTEM_CONTEXT_SWITCHES]);
 
     AUTO_VECTOR VECTOR(struct cpu_ticks) cpus = {0};
     for (size_t i = 0; i < now->cpus.count && now->cpus.count == last->cpus.count; i++) {

@@ -24,6 +24,7 @@ struct input_row {
     struct number_cell recorder_cpu_ns;
     const char *converted_from;
     struct number_cell offset_ns;
+    struct real_cell cost_pct;
 };
 
 /* clang-format off */
@@ -48,7 +49,8 @@ struct input_row {
     PART_COLUMN(row, path, recorder, "Recorder", COLUMN_TEXT), \
     PART_COLUMN(row, path, recorder_cpu_ns, "Recorder's CPU", COLUMN_DURATION), \
     PART_COLUMN(row, path, converted_from, "Converted from", COLUMN_TEXT), \
-    PART_COLUMN(row, path, offset_ns, NULL, COLUMN_DURATION)
+    PART_COLUMN(row, path, offset_ns, NULL, COLUMN_DURATION), \
+    PART_COLUMN(row, path, cost_pct, "Estimated cost", COLUMN_PERCENT)
 /* clang-format on */
 
 static const struct column input_columns[] = {INPUT_COLUMNS(input_row, )};
@@ -134,6 +136,13 @@ static const char *unless_empty(const char *text)
     return text && *text ? text : NULL;
 }
 
+static double estimated_pct(const struct status_record *status)
+{
+    if (!status->cost_ns || !status->cpu_time_ns || status->cpu_time_ns == NOT_MEASURED)
+        return NAN;
+    return fmin(100, 100 * (double)status->cost_ns / (double)status->cpu_time_ns);
+}
+
 static void add_input(struct table *inputs, const struct input *input)
 {
     const struct header_record *header = input->header;
@@ -153,7 +162,8 @@ static void add_input(struct table *inputs, const struct input *input)
         .embed = WORD(embeds, header->embed), .recorder = unless_empty(header->recorder),
         .recorder_cpu_ns = number_cell(input->status->recorder_cpu_ns),
         .converted_from = unless_empty(header->converted_from),
-        .offset_ns = number_cell(input->offset_ns));
+        .offset_ns = number_cell(input->offset_ns),
+        .cost_pct = real_cell(estimated_pct(input->status)));
     if (!input_tells_method(input))
         row->ended = row->scope = row->call_graph = row->embed = NULL;
 }

@@ -159,7 +159,7 @@ check_all_kinds() {
 @test "events that the kernel drops are reported" {
     need_lock_tracing
     # shellcheck disable=SC2016
-    krecord --locks -- sh -c 'kill -STOP $PPID; "$0" chatter 200000; kill -CONT $PPID' "$PROGRAMS/futex_lock"
+    krecord --locks -- sh -c 'kill -STOP $PPID; "$0" scatter 100000; kill -CONT $PPID' "$PROGRAMS/futex_lock"
     assert_contains "$(query '.warnings[].code' locks)" lock-events-lost
 }
 

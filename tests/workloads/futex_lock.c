@@ -5,6 +5,7 @@
  *   stuck     prints "stuck" once a thread waits for a mutex that a sleeping thread keeps
  *   tangle    prints "tangled" once three threads wait for a mutex, a rwlock and a join in a cycle
  *   chatter   two threads make COUNT futex calls each, none of which sleeps
+ *   scatter   the same, but each wait is at another word than the last
  */
 #include "tests/workloads/burn.h"
 
@@ -53,6 +54,13 @@ NOINLINE static void *chatter(void *unused)
 {
     for (long i = 0; i < call_count; i++)
         futex(&gate, i % 2 ? FUTEX_WAKE : FUTEX_WAIT, 1);
+    return unused;
+}
+
+NOINLINE static void *scatter(void *unused)
+{
+    for (long i = 0; i < call_count; i++)
+        futex(i % 2 ? &gate : &idle_word, FUTEX_WAIT, 1);
     return unused;
 }
 
@@ -128,6 +136,8 @@ int main(int argc, char **argv)
     }
     if (strcmp(scene, "chatter") == 0)
         return run_two(chatter);
+    if (strcmp(scene, "scatter") == 0)
+        return run_two(scatter);
     if (strcmp(scene, "pipe") == 0)
         return read_slowly();
     if (strcmp(scene, "stuck") == 0 || strcmp(scene, "tangle") == 0)

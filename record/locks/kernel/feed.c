@@ -202,6 +202,7 @@ static void feed_races(struct feed *feed, struct task task, const struct kernel_
     const struct kernel_stay stay = {races->path};
     const struct path_facts *facts = paths_find(&feed->paths, races->path);
     if (races->count) {
+        session_count_futex_calls(feed->session, 2 * (uint64_t)races->count);
         const struct wait_site site =
             facts ? site_of(feed, task.pid, &stay, facts, &call) : (struct wait_site){0};
         machine_add_races(feed->machine, task, time_of(feed, races->first_ns),
