@@ -7,6 +7,7 @@ from pathlib import Path
 
 from day import day
 from guards import guards
+from cost import cost
 from harness import Bench, run
 from heap import heap
 from java import java
@@ -16,7 +17,7 @@ from server import server
 from walk import walk
 
 PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk,
-                                          day, heap, guards, java)}
+                                          day, heap, guards, java, cost)}
 
 
 def main() -> int:

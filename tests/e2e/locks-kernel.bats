@@ -132,6 +132,14 @@ none_is_loaded() {
     diff manners manners1
 }
 
+@test "a hot lock's lost races are gathered: a stopped recorder misses none" {
+    need_bpf
+    compile futex_lock futex_lock.c
+    # shellcheck disable=SC2016
+    krecord --locks -- sh -c 'kill -STOP $PPID; ./futex_lock chatter 200000; kill -CONT $PPID'
+    assert_equal "$(query '"\(.lost_events) \(.rows[] | select(.lock == "gate").contended)"' locks)" "0 200000"
+}
+
 @test "nothing stays in the kernel when krecord is killed, though its command lives on" {
     need_bpf
     PATH=$PATH:/usr/sbin

@@ -2,6 +2,7 @@
 # shellcheck disable=SC2154 # background sets $pid
 load lib/common
 load lib/locks-trace
+load lib/tracing
 
 setup_file() {
     export PROGRAMS=$BATS_FILE_TMPDIR
@@ -10,12 +11,6 @@ setup_file() {
     compile "$PROGRAMS/std" locks_std.cc
     compile "$PROGRAMS/omp" locks_omp.c -fopenmp
     compile "$PROGRAMS/user_locks" user_locks.cc
-}
-
-# trace [OPTION...] -- COMMAND...
-trace() {
-    need_lock_tracing
-    timeout 60 krecord --locks=trace "$@" >truth.json
 }
 
 # As on a server, where the C library has only its exported symbols.
@@ -34,22 +29,8 @@ start_and_await() {
     wait_until grep -q "$1" printed
 }
 
-count_probes_of() {
-    unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing; cat /sys/kernel/tracing/uprobe_events' |
-        grep -c "^p:krecord_$1_" || true
-}
-
 has_deadlock() {
     [[ $(query '.deadlocks | length' locks 2>/dev/null) == 1 ]]
-}
-
-# record_until CONDITION ARGUMENT...: the arguments are a command that records.
-record_until() {
-    background "${@:2}" 2>log
-    local recorder=$pid
-    wait_until "$1" || fail "$(cat log)"
-    kill "$recorder"
-    wait "$recorder"
 }
 
 @test "a counter's mutex comes first, by name, with both call sites" {
@@ -119,15 +100,8 @@ check_all_kinds() {
     assert_equal "$(query '[.rows[] | select(.reason == "join").function] | unique[]' waits)" play
 }
 
-@test "a semaphore that is never posted is idle, in both modes" {
-    local mode
-    for mode in trace exact; do
-        trace --locks=$mode -- "$PROGRAMS/scenes" idler
-        assert_equal "$(query '[.rows[] | "\(.lock) \(.idle) \(.open_waits)"] | join(", ")' locks)" \
-            "shared_lock false 0, tickets true 1"
-        assert_equal "$(query '.wait_ns == .rows[0].wait_ns' locks)" true
-        assert_lacks "$(kreport folded --weight lock)" await_nothing
-    done
+@test "a semaphore that is never posted is idle" {
+    check_idler trace
 }
 
 @test "a static program's locks are known by the functions that it has" {
@@ -186,47 +160,6 @@ check_all_kinds() {
         "left_fork right_fork"
 }
 
-@test "exact mode finds a deadlock, and accounts for other time off the CPU" {
-    need_sampling
-    krecord --locks=exact -d 0.7 -- "$PROGRAMS/scenes" deadlock
-    check_deadlock
-    krecord --locks=exact -- "$PROGRAMS/futex_lock" pipe
-    assert_between "$(query '[.rows[] | select(.reason == "io" or .reason == "other").wait_ns] | add' waits)" \
-        300000000 "$(query .recording.duration_ns waits)"
-}
-
-@test "an ordinary user's attach gives time off the CPU, and says what is missing" {
-    enter_user_directory
-    (($(</proc/sys/kernel/perf_event_paranoid) > 1)) ||
-        as_user test ! -r /sys/kernel/tracing/events/sched/sched_waking/id || skip "every user may trace here"
-    (($(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0) == 0)) || skip "Yama hides other processes"
-    cp "$PROGRAMS/futex_lock" .
-    # shellcheck disable=SC2016
-    as_user timeout 60 sh -c 'futex_lock tangle >printed & trap "kill $!" EXIT
-        until [ -s printed ]; do sleep 0.05; done; krecord --locks -d 0.5 -p $!'
-    check_tangle
-    assert_contains "$(query '.warnings[].code' waits)" locks-switches-only
-    assert_equal "$(query '[.rows[].reason | select(. == "lock" or . == "join")] | unique | join(" ")' waits)" "join lock"
-
-    run -125 as_user krecord --locks=trace -- true
-    assert_contains "$output" "--locks=exact"
-    run -0 as_user krecord --locks -- true
-    assert_contains "$output" "in exact mode, as tracing is not possible"
-}
-
-@test "options that cannot work are refused" {
-    need_sampling
-    run -125 krecord --lock-functions 'a,*' -- true
-    assert_contains "$output" "would probe every function"
-    run -125 krecord --locks=exakt -- true
-    assert_contains "$output" "exact"
-    run -125 krecord --locks=trace --lock-holds all -- true
-    assert_contains "$output" "needs --locks=exact"
-    background sleep 60
-    run -125 krecord --locks=exact -p "$pid"
-    assert_contains "$output" "needs a command"
-}
-
 @test "--lock-functions narrows the standard set" {
     trace --lock-functions 'pthread_cond_*' -- "$PROGRAMS/std"
     assert_equal "$(query '[.rows[].kind | select(. == "cond")] | length' locks)" 1
@@ -243,73 +176,6 @@ check_all_kinds() {
     assert_contains "$(query "$JQ_SITE .rows[] | site" locks --by site)" "$(marked user_locks.cc call_locks)"
 }
 
-has_calls() {
-    (($(probed slow_lock calls 2>/dev/null) > 0)) 2>/dev/null
-}
-
-@test "a program that a script starts is probed as it runs" {
-    need_uprobes
-    # shellcheck disable=SC2016
-    record_until has_calls krecord --lock-functions slow_lock -- \
-        sh -c 'echo $$ >child; exec timeout 60 "$0" forever' "$PROGRAMS/user_locks"
-    kill "$(cat child)"
-    assert_contains "$(query '.warnings[].code' locks)" lock-functions-late
-}
-
-@test "exceptions, cancellation and fork pass through probed functions" {
-    need_uprobes
-    trace --lock-functions 'store::*' -- "$PROGRAMS/user_locks" unwind
-    assert_equal "$(cat truth.json)" unharmed
-    assert_equal "$(probed 'store::throwing_lock(int)' calls)" 10
-    assert_contains "$(query '.warnings[].message' locks)" "store::throwing_lock(int) (5)"
-}
-
-has_backed_off() {
-    grep -q 'stopped probing quick_lock' log
-}
-
-@test "a probe that fires too often is taken out" {
-    need_uprobes
-    background "$PROGRAMS/user_locks" flood
-    record_until has_backed_off krecord --lock-functions quick_lock -p "$pid"
-    assert_contains "$(query '.warnings[].code' locks)" lock-functions-backed-off
-}
-
-@test "the next run clears a killed recorder's probes, but not a live one's" {
-    need_root
-    need_uprobes
-    background "$PROGRAMS/user_locks" forever
-    local target=$pid recorder mounts
-    mounts=$(grep -c tracefs /proc/mounts || true)
-    wait_until grep -q user_locks "/proc/$target/comm"
-    background krecord --lock-functions slow_lock -p "$target" -o killed.data 2>log
-    recorder=$pid
-    wait_until grep -q 'recording pid' log
-    trace -- true
-    assert_equal "$(count_probes_of "$recorder")" 2
-    kill -KILL "$recorder"
-    wait "$recorder" || true
-    background krecord --lock-functions slow_lock -d 0.1 -p "$target"
-    wait "$pid"
-    assert_equal "$(count_probes_of "$recorder") $(count_probes_of "$pid")" "0 0"
-    assert_equal "$(grep -c tracefs /proc/mounts || true)" "$mounts"
-    kill -0 "$target"
-}
-
-@test "the decoder that places probes agrees with objdump on the whole C library" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs an x86-64 C library"
-    objdump -d --insn-width=15 "$(gcc -print-file-name=libc.so.6)" | check_instructions >counts
-    read -r known unknown <counts
-    ((known > 100000 && unknown < known / 100))
-}
-
-@test "--check says yes to tracepoints and uprobes where the system offers them" {
-    need_uprobes
-    run -0 krecord --check
-    grep -Eq '^tracepoints +yes' <<<"$output"
-    grep -Eq '^uprobes +yes' <<<"$output"
-}
-
 @test "a 32-bit program's locks are said to be unmeasured" {
     need_32_bit_x86
     compile narrow bare.c -m32 -nostdlib -static
@@ -318,28 +184,6 @@ has_backed_off() {
     assert_contains "$(kreport locks 2>&1)" "does not trace the futex calls of 32-bit programs"
 }
 
-@test "--paused counts only the waits between two signals, in both modes" {
-    need_lock_tracing
-    for mode in trace exact; do
-        rm -f log
-        background krecord "--locks=$mode" --paused -- "$PROGRAMS/scenes" holders 100000 2>log
-        local recorder=$pid
-        wait_until pgrep -P "$recorder" -x scenes >child
-        background_pids+=("$(cat child)")
-        sleep 0.3
-        kill -USR2 "$recorder"
-        wait_until grep -q resumed log
-        sleep 0.4
-        kill -USR2 "$recorder"
-        wait_until grep -q paused log
-        sleep 0.3
-        kill "$recorder"
-        wait "$recorder"
-        kill "$(cat child)"
-        # The main thread waits in a join all the while, so that is as long as was recorded.
-        local recorded_ns
-        recorded_ns=$(query '.recording.duration_ns - .paused_ns')
-        assert_between "$(query ".rows[] | select(.reason == \"join\").wait_ns / $recorded_ns" waits --by reason)" 0.9 1.1
-        assert_between "$(lock_fact shared_lock ".wait_ns / $recorded_ns")" 0.1 4
-    done
+@test "--paused counts only the waits between two signals" {
+    check_pauses trace
 }

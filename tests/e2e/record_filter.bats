@@ -36,9 +36,9 @@ assert_no_stranger() {
     for each in '' 1; do
         KPROF_NO_BPF=$each krecord --embed names taskset -c "$(first_cpu)" sh -c '(./child 100); exec ./split 100'
         assert_equal "$(processes)" 'child split'
-        assert_between "$(hot_share)" 62 88
+        assert_between "$(hot_share --comm split)" 62 88
         assert_samples_cover_cpu_time
-        assert_equal "$(info 'events[0].counted' | awk '{ print ($1 > 1.9e8 && $1 < 4e8) }')" 1
+        assert_near "$(info 'events[0].counted')" "$(query .cpu_time_ns)" 5
         assert_no_stranger
     done
 }
@@ -63,7 +63,7 @@ assert_no_stranger() {
 @test "threads that are shorter than the interval are sampled" {
     need_bpf
     krecord --embed names ./tasks short-threads 1500 0.1 >used 2>log
-    assert_between "$(of_function hot total_samples)" 90 230
+    assert_samples_cover_cpu_time
     assert_lacks "$(cat log)" 'has no samples'
 }
 
@@ -81,6 +81,7 @@ assert_no_stranger() {
 @test "simulated PMU: a CPU's counter is summed only while a target runs there" {
     need_bpf
     start_stranger
+    mock_core_pmu
     KPROF_SIMULATED_KERNEL=clock-as-pmu krecord-simulated --embed names -e cycles taskset -c "$(first_cpu)" ./split 200
     assert_between "$(query '.cycles / .cpu_time_ns')" 0.95 1.05
     assert_no_stranger
@@ -89,10 +90,10 @@ assert_no_stranger() {
 @test "the cost is estimated and stored, and warned of only when it is high" {
     need_root
     (($(</proc/sys/kernel/perf_event_max_sample_rate) >= 30000)) || skip "perf_event_max_sample_rate is low"
-    touch go
     krecord --embed names -F 99 ./split 300 2>log
     assert_between "$(info cost_pct)" 0.01 5
     assert_lacks "$(cat log)" costs
+    touch go
     krecord --embed names -F 30000 ./tasks pool 2 1050 >used 2>log
     assert_between "$(info cost_pct)" 10 100
     grep -Eq 'costs the target about [0-9]+% .* -F [0-9]+ would' log

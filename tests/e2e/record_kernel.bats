@@ -9,12 +9,6 @@ on_kernel() {
     KPROF_SIMULATED_KERNEL=$1 krecord-simulated "${@:2}"
 }
 
-mock_core_pmu() {
-    mkdir -p machine/sys/bus/event_source/devices/cpu
-    echo 4 >machine/sys/bus/event_source/devices/cpu/type
-    export KPROF_MACHINE_ROOT=$PWD/machine
-}
-
 @test "simulated Linux 4.19: launching and attaching ask for nothing newer" {
     on_kernel 4.19 ./split 200
     assert_between "$(of_function main total_pct)" 95 100

@@ -1,7 +1,8 @@
-#include "record/cost/estimate.h"
+/* The estimate of a recording's cost, on made-up prices. */
+#include "tests/unit/support/unit.h"
 
 #include "common/base/clock.h"
-#include "tests/unit/test.h"
+#include "record/cost/estimate.h"
 
 static const struct prices prices = {.interrupt_ns = 6500, .restart_ns = 4500};
 static const struct cost_method filtered = {true, false, true, 999};

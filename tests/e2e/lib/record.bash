@@ -74,3 +74,9 @@ has_samples() {
 has_state() {
     grep -q "^State:.$2" "/proc/$1/status"
 }
+
+mock_core_pmu() {
+    mkdir -p machine/sys/bus/event_source/devices/cpu
+    echo 4 >machine/sys/bus/event_source/devices/cpu/type
+    export KPROF_MACHINE_ROOT=$PWD/machine
+}
