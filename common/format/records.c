@@ -25,7 +25,7 @@ const struct schema status_schema = SCHEMA(RECORD_STATUS, R,
     TIME_FIELD(R, time_ns), MEASURE_FIELD(R, cpu_time_ns), MEASURE_FIELD(R, user_time_ns),
     FIELD(R, lost_samples), FIELD(R, shed_samples), FIELD(R, throttled_ns), FIELD(R, paused_ns),
     MEASURE_FIELD(R, recorder_cpu_ns), LIST_FIELD(R, totals, event_total_schema),
-    FIELD(R, cost_ns));
+    FIELD(R, cost_ns), FIELD(R, call_cost_ns));
 #undef R
 
 #define R struct note_record

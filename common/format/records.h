@@ -105,6 +105,7 @@ struct status_record {
     uint64_t recorder_cpu_ns; /* may be NOT_MEASURED */
     LIST(struct event_total) totals;
     uint64_t cost_ns; /* the CPU time that recording took from the targets, as estimated; or 0 */
+    uint64_t call_cost_ns; /* the part of it in their system calls and switches */
 };
 
 /* Something that the recorder could not do. Readers repeat it as a warning. */

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 
 /* These are plain work for the CPU. They were measured on the machine of docs/benchmarks.md. */
-#define SMALL_RECORD_NS 1100
+#define SMALL_RECORD_NS 1000
 #define STACK_RECORD_NS 3500
 #define COPIED_BYTES_PER_NS 8
 #define SWITCH_NS 500
-#define GATHERED_CALL_NS 200
+#define SYSCALL_NS 250
 
 #define AIMED_COST_PCT 3
 
@@ -28,7 +28,7 @@ struct cost_estimate estimate_cost(const struct cost_usage *usage, struct cost_m
             [COST_SWITCHES] = usage->switches * (SWITCH_NS + (restarts ? prices.restart_ns : 0)),
             [COST_EVENTS] = traffic_ns(usage->traffic[RING_TRACE], SMALL_RECORD_NS) +
                             traffic_ns(usage->traffic[RING_STACKS], STACK_RECORD_NS) +
-                            usage->futex_calls * GATHERED_CALL_NS,
+                            usage->syscalls * SYSCALL_NS,
         },
         usage->recorder_ns};
     for (size_t part = 0; part < COST_PART_COUNT; part++)

@@ -21,9 +21,9 @@ void session_count_switches(struct session *session, uint64_t of_targets, uint64
     session->cost.knows_switches = true;
 }
 
-void session_count_futex_calls(struct session *session, uint64_t count)
+void session_count_syscalls(struct session *session, uint64_t count)
 {
-    session->cost.usage.futex_calls += count;
+    session->cost.usage.syscalls += count;
 }
 
 static struct cost_method method_of(const struct session *session)
@@ -66,22 +66,24 @@ static void warn_if_high(struct session *session, const struct cost_estimate *es
                  buffer_string(&remedy));
 }
 
-uint64_t session_estimate_cost(struct session *session, const struct status_record *now)
+void session_estimate_cost(struct session *session, struct status_record *now)
 {
     struct cost_meter *meter = &session->cost;
+    now->cost_ns = now->call_cost_ns = 0;
     if (now->cpu_time_ns == NOT_MEASURED)
-        return 0;
+        return;
     charge_recorder(session, now);
     const struct cost_method method = method_of(session);
     if (now->cpu_time_ns < LEAST_ESTIMATED_NS ||
         (method.samples_on_threads && !meter->knows_switches))
-        return 0;
+        return;
     if (!meter->prices.interrupt_ns &&
         (meter->attempt_count++ >= PRICE_ATTEMPTS ||
          !prices_measure(session->sampling.scope != SCOPE_USER, &meter->prices)))
-        return 0;
+        return;
     hub_read_traffic(session->hub, meter->usage.traffic);
     const struct cost_estimate estimate = estimate_cost(&meter->usage, method, meter->prices);
     warn_if_high(session, &estimate, now);
-    return estimate.total_ns;
+    now->cost_ns = estimate.total_ns;
+    now->call_cost_ns = estimate.parts_ns[COST_SWITCHES] + estimate.parts_ns[COST_EVENTS];
 }

@@ -141,8 +141,8 @@ void session_write_status(struct session *session, uint64_t time_ns);
 void session_read_status(struct session *session);
 void session_end_status(struct session *session, uint64_t time_ns);
 
-/* cost.c: the running total, for each status; or 0 if it cannot be told. */
-uint64_t session_estimate_cost(struct session *session, const struct status_record *now);
+/* cost.c: completes each status with the running totals of the cost, or zeros. */
+void session_estimate_cost(struct session *session, struct status_record *now);
 
 /* progress.c */
 /* It replaces the last, unless that has been written out: then false. */

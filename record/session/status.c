@@ -39,7 +39,7 @@ static void add_status(struct session *session, uint64_t time_ns)
     now->throttled_ns = session->sampling.throttled_ns;
     now->paused_ns = paused_ns_at(session, time_ns);
     now->recorder_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
-    now->cost_ns = session_estimate_cost(session, now);
+    session_estimate_cost(session, now);
 
     const struct status_record *before = &session->status_before_segment.record;
     struct status_record own = *now;
@@ -54,6 +54,7 @@ static void add_status(struct session *session, uint64_t time_ns)
     own.throttled_ns -= before->throttled_ns;
     own.paused_ns = growth(before->paused_ns, now->paused_ns);
     own.recorder_cpu_ns -= before->recorder_cpu_ns;
+    own.call_cost_ns = growth(before->call_cost_ns, now->call_cost_ns);
     own.cost_ns = growth(before->cost_ns, now->cost_ns);
     AUTO_VECTOR event_total_vector totals = {0};
     for (size_t i = 0; i < now->totals.count; i++) {

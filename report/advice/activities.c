@@ -118,6 +118,58 @@ static bool supersedes(enum activity inner, enum activity outer)
            inner == ACTIVITY_PAGE_FAULT || (outer == ACTIVITY_SYSCALL && inner == ACTIVITY_WAKING);
 }
 
+/* By the recorder's estimate. */
+static double share_of_own_calls(const struct profile *profile)
+{
+    double own_ns = 0, all_ns = 0;
+    VECTOR_EACH (input, &profile->inputs) {
+        if (input->status->cpu_time_ns == NOT_MEASURED)
+            continue;
+        own_ns += (double)MIN(input->status->call_cost_ns, input->status->cpu_time_ns);
+        all_ns += (double)input->status->cpu_time_ns;
+    }
+    return all_ns > 0 ? own_ns / all_ns : 0;
+}
+
+static struct cost take_part(struct cost *whole, struct cost of, double share)
+{
+    const struct cost part = {.samples = (uint64_t)((double)of.samples * share),
+                              .weight = (uint64_t)((double)of.weight * share)};
+    whole->samples -= MIN(whole->samples, part.samples);
+    whole->weight -= MIN(whole->weight, part.weight);
+    return part;
+}
+
+/*
+ * What the profiler does at a switch or a waking runs with interrupts off, so a clock's samples
+ * show it as the scheduler's. What they lack of the estimate is taken from the calls that sleep.
+ */
+static void claim_hidden_cost(struct activities *activities, const struct profile *profile,
+                              const struct cost in_kernel[ACTIVITY_COUNT])
+{
+    static const enum activity hosts[] = {ACTIVITY_LOCKING, ACTIVITY_WAKING, ACTIVITY_YIELDING,
+                                          ACTIVITY_SYSCALL};
+    struct cost *costs = activities->costs;
+    double all = 0, hosted = 0;
+    for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+        all += (double)costs[i].weight;
+    for (size_t i = 0; i < ARRAY_COUNT(hosts); i++)
+        hosted += (double)in_kernel[hosts[i]].weight;
+    const double hidden =
+        all * share_of_own_calls(profile) - (double)costs[ACTIVITY_PROFILING].weight;
+    if (hidden <= 0 || hosted <= 0)
+        return;
+    const double share = MIN(hidden / hosted, 1);
+    for (size_t i = 0; i < ARRAY_COUNT(hosts); i++)
+        cost_add(&costs[ACTIVITY_PROFILING],
+                 take_part(&costs[hosts[i]], in_kernel[hosts[i]], share));
+}
+
+static bool ends_in_kernel(const struct profile *profile, uint32_t stack)
+{
+    return profile->modules.items[stack_frame(profile, stack)->module].kind == MODULE_KERNEL;
+}
+
 void activities_init(struct activities *activities, const struct profile *profile,
                      const struct stack_costs *costs)
 {
@@ -130,12 +182,16 @@ void activities_init(struct activities *activities, const struct profile *profil
         const enum activity outer = by_stack[profile->stacks.items[stack].parent];
         by_stack[stack] = supersedes(marked, outer) ? marked : outer;
     }
+    struct cost in_kernel[ACTIVITY_COUNT] = {0};
     VECTOR_EACH (entry, &costs->stacks) {
+        if (by_stack[entry->stack] != ACTIVITY_WORK && ends_in_kernel(profile, entry->stack))
+            cost_add(&in_kernel[by_stack[entry->stack]], entry->cost);
         cost_add(&activities->costs[by_stack[entry->stack]], entry->cost);
         if (by_stack[entry->stack] == ACTIVITY_SYSCALL &&
             activity_marked(&classifier, entry->stack) == ACTIVITY_SYSCALL)
             cost_add(&activities->crossing, entry->cost);
     }
+    claim_hidden_cost(activities, profile, in_kernel);
 }
 
 uint32_t activity_entry(const struct activities *activities, const struct profile *profile,

@@ -13,7 +13,7 @@ enum activity {
     ACTIVITY_ALLOCATING,
     ACTIVITY_SYSCALL,
     ACTIVITY_PAGE_FAULT,
-    ACTIVITY_PROFILING, /* in the tracepoints that krecord --locks turned on */
+    ACTIVITY_PROFILING, /* in the tracepoints of krecord --locks, and its events at switches */
     ACTIVITY_COUNT
 };
 

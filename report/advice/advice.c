@@ -127,11 +127,10 @@ static void note_own_cost(struct evidence *evidence, struct document *document)
     const double pct =
         evidence_pct(evidence, evidence_activities(evidence)->costs[ACTIVITY_PROFILING]);
     if (pct >= NOTABLE_OWN_PCT)
-        document_footnote(
-            document,
-            "%.0f%% of the CPU time is the profiler's, in the tracepoints of --locks. "
-            "No finding counts it.",
-            pct);
+        document_footnote(document,
+                          "%.0f%% of the CPU time is the profiler's, in system calls and switches. "
+                          "No finding counts it.",
+                          pct);
 }
 
 /* Silence about something that was not recorded is no clean bill of health. */

@@ -5,9 +5,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from cost import cost
 from day import day
 from guards import guards
-from cost import cost
 from harness import Bench, run
 from heap import heap
 from java import java

@@ -202,7 +202,6 @@ static void feed_races(struct feed *feed, struct task task, const struct kernel_
     const struct kernel_stay stay = {races->path};
     const struct path_facts *facts = paths_find(&feed->paths, races->path);
     if (races->count) {
-        session_count_futex_calls(feed->session, 2 * (uint64_t)races->count);
         const struct wait_site site =
             facts ? site_of(feed, task.pid, &stay, facts, &call) : (struct wait_site){0};
         machine_add_races(feed->machine, task, time_of(feed, races->first_ns),
@@ -250,6 +249,7 @@ void feed_event(struct feed *feed, const struct kernel_event *event, uint64_t ti
     struct task task;
     if (!capture_task(feed->capture, event->pid, event->tid, &task))
         return;
+    session_count_syscalls(feed->session, event->syscall_count);
     if (stack)
         learn_stack(feed, event, stack);
     if (has_races(event))

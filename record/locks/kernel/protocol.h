@@ -106,7 +106,8 @@ struct kernel_event {
     __u32 pid, tid;
     __s32 number;
     struct kernel_stay stay;
-    __u32 ends_call; /* a wake is the only one that its futex call may make */
+    __u32 ends_call;     /* a wake is the only one that its futex call may make */
+    __u32 syscall_count; /* since its last event */
     struct kernel_futex_call call;
     /* It ends after the last of the following that it has. */
     struct kernel_return returned;

@@ -57,7 +57,7 @@ static __always_inline bool tell(void *context, struct recorded_thread *state,
                                                            BPF_F_CURRENT_CPU, event, size);
     if (stack_told)
         remember_path(event->stay.path);
-    event->call.clock_ns = 0;
+    event->call.clock_ns = event->syscall_count = 0;
     forget_races(state);
     event->returned.sampled = false;
     if (told || !state->leaving_told)

@@ -160,6 +160,7 @@ TRACEPOINT(sys_exit)
     struct recorded_thread *state = running(task, state_of(task));
     if (!state)
         return 0;
+    state->event.syscall_count++;
     if (state->in_futex && !state->call_matters && state->event.call.clock_ns) {
         state->event.call.clock_ns = 0;
         state->in_futex = false;
