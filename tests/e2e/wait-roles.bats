@@ -193,6 +193,10 @@ assert_all_clear() {
     run -0 kreport advice
     assert_lacks "$output" "syscall-heavy"
     assert_contains "$output" "44% of the CPU time is the profiler's"
+    scene traced_calls entry_SYSCALL_64@kernel 500
+    run -0 kreport advice
+    assert_lacks "$output" "syscall-heavy"
+    assert_contains "$output" "50% of the CPU time is the profiler's"
 }
 
 @test "a terminal 80 columns wide keeps the lock's name" {

@@ -19,6 +19,7 @@ LOCKS, BLAME, RUNQUEUE, OFF_CPU = 1, 8, 32, 64
 CREW = (2, 3, 4, 5)
 
 records = []
+estimated_cost_ns = [0, 0]
 stacks = {(): 0, ("[truncated]",): 1}
 frames = {}
 locks = {}
@@ -192,7 +193,8 @@ def cut_stacks():
     sleep(CREW, "client", 10)
 
 
-def traced_calls(where):
+def traced_calls(where, call_cost_ms=0):
+    estimated_cost_ns[:] = [int(call_cost_ms) * MS] * 2
     work([1], "main compute", 300)
     work([1], "main write do_syscall_64@kernel", 200)
     work([1], "main write do_syscall_64@kernel " + where, 400)
@@ -242,7 +244,8 @@ def recording(scene, *arguments):
         record(MODULE, 2, 2, b"[kernel]", b""),
         record(CAPTURE, 0, LOCKS | BLAME | RUNQUEUE | OFF_CPU, MS, 0)])
     SCENES[scene](*arguments)
-    records.extend([record(STATUS, 1000 * MS, 1000 * MS + 1), record(END, 0, 1)])
+    records.extend([record(STATUS, 1000 * MS, 1000 * MS + 1, *[0] * 7, *estimated_cost_ns),
+                    record(END, 0, 1)])
     return PREAMBLE + chunk(b"".join(records))
 
 

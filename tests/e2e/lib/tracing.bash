@@ -19,7 +19,7 @@ record_until() {
 # check_idler MODE
 check_idler() {
     local mode=$1
-    trace --locks=$mode -- "$PROGRAMS/scenes" idler
+    trace --locks="$mode" -- "$PROGRAMS/scenes" idler
     assert_equal "$(query '[.rows[] | "\(.lock) \(.idle) \(.open_waits)"] | join(", ")' locks)" \
         "shared_lock false 0, tickets true 1"
     assert_equal "$(query '.wait_ns == .rows[0].wait_ns' locks)" true
@@ -31,7 +31,7 @@ check_pauses() {
     local mode=$1
     need_lock_tracing
     rm -f log
-    background krecord "--locks=$mode" --paused -- "$PROGRAMS/scenes" holders 100000 2>log
+    background krecord "--locks="$mode"" --paused -- "$PROGRAMS/scenes" holders 100000 2>log
     local recorder=$pid
     wait_until pgrep -P "$recorder" -x scenes >child
     background_pids+=("$(cat child)")
