@@ -2,12 +2,15 @@
 
 #include <inttypes.h>
 
-/* These are plain work for the CPU. They were measured on the machine of docs/benchmarks.md. */
-#define SMALL_RECORD_NS 1000
+/*
+ * These are plain work for the CPU. They are about twice what a tight loop pays on the machine of
+ * docs/benchmarks.md, as a real server there finds its caches cold.
+ */
+#define SMALL_RECORD_NS 2000
 #define STACK_RECORD_NS 3500
 #define COPIED_BYTES_PER_NS 8
-#define SWITCH_NS 500
-#define SYSCALL_NS 250
+#define SWITCH_NS 3500
+#define SYSCALL_NS 400
 
 #define AIMED_COST_PCT 3
 

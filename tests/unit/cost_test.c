@@ -20,8 +20,8 @@ static void assert_remedy(const struct cost_usage *usage, struct cost_method met
 static void a_switch_is_dear_only_with_timers_on_threads(UNUSED void **state)
 {
     const struct cost_usage usage = {{[RING_SAMPLES] = {1000, 8000000}}, .switches = 40000};
-    assert_int_equal(estimate_cost(&usage, filtered, prices).total_ns, 31 * NS_PER_MS);
-    assert_int_equal(estimate_cost(&usage, on_threads, prices).total_ns, 211 * NS_PER_MS);
+    assert_int_equal(estimate_cost(&usage, filtered, prices).total_ns, 151 * NS_PER_MS);
+    assert_int_equal(estimate_cost(&usage, on_threads, prices).total_ns, 331 * NS_PER_MS);
     assert_remedy(&usage, on_threads, "With BPF");
 }
 
