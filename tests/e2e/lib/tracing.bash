@@ -31,7 +31,7 @@ check_pauses() {
     local mode=$1
     need_lock_tracing
     rm -f log
-    background krecord "--locks="$mode"" --paused -- "$PROGRAMS/scenes" holders 100000 2>log
+    background krecord "--locks=$mode" --paused -- "$PROGRAMS/scenes" holders 100000 2>log
     local recorder=$pid
     wait_until pgrep -P "$recorder" -x scenes >child
     background_pids+=("$(cat child)")
