@@ -5,7 +5,7 @@
 
 /* Less is usually a table or a name that is set up once, and harms nobody. */
 #define LEAST_LOST_BYTES (64.0 * KIB)
-#define LEAST_LOST_COUNT 100
+#define LEAST_LOST_COUNT 1000
 #define LEAST_GROWN_BYTES (1.0 * MIB)
 #define MOST_LEAK_FINDINGS 3
 #define GRAVE_BYTES (100.0 * MIB)

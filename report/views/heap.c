@@ -239,9 +239,9 @@ static struct heap_row row_of(struct heap_listing *listing, const struct heap_gr
         .alloc_error_bytes = error_figure(usage, HEAP_ALLOC, group),
         .live_error_bytes = error_figure(usage, HEAP_LIVE, group),
         .peak_error_bytes = error_figure(usage, HEAP_PEAK, group),
-        .alloc_error = error_text(arena, amounts[HEAP_ALLOC]),
-        .live_error = error_text(arena, amounts[HEAP_LIVE]),
-        .peak_error = error_text(arena, amounts[HEAP_PEAK]),
+        .alloc_error = error_text(arena, usage, amounts[HEAP_ALLOC]),
+        .live_error = error_text(arena, usage, amounts[HEAP_LIVE]),
+        .peak_error = error_text(arena, usage, amounts[HEAP_PEAK]),
         .source = heap_source_name(
             group->heaviest ? usage->heaps.items[group->heaviest->heap].source : usage->source),
     };
@@ -314,7 +314,8 @@ static void append_figure(struct buffer *title, struct number_cell bytes, const 
 {
     if (cell_known(bytes))
         buffer_printf(title, "%s%s%s%s %s", title->size ? ", " : "",
-                      format_size(cell_number(bytes)).text, error ? " " : "", error ?: "", meaning);
+                      format_size(cell_number(bytes)).text, error && *error ? " " : "", error ?: "",
+                      meaning);
 }
 
 static void add_totals(struct heap_listing *listing)

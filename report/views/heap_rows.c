@@ -21,10 +21,13 @@ const struct table *allocation_stack(struct document *document, struct allocatio
     return list;
 }
 
-const char *error_text(struct arena *arena, struct heap_amount amount)
+const char *error_text(struct arena *arena, const struct heap_usage *usage,
+                       struct heap_amount amount)
 {
     const double pct = 100 * heap_amount_error(amount) / amount.bytes;
-    return pct >= LEAST_SHOWN_ERROR_PCT ? arena_format(arena, "±%.0f%%", pct) : NULL;
+    if (!heap_is_sampled(usage))
+        return NULL;
+    return pct >= LEAST_SHOWN_ERROR_PCT ? arena_format(arena, "±%.0f%%", pct) : "";
 }
 
 uint64_t unseen_bytes(const struct heap_usage *usage)

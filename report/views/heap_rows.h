@@ -38,8 +38,9 @@ struct leak_row {
 /* The names of the stack's functions, root first, as far as its allocation_site(). */
 const struct table *allocation_stack(struct document *document, struct allocation_finder *finder,
                                      uint32_t stack);
-/* Like "±12%"; NULL if it is exact, or next to it. */
-const char *error_text(struct arena *arena, struct heap_amount amount);
+/* Like "±12%"; empty if it is next to exact; NULL if nothing is sampled. */
+const char *error_text(struct arena *arena, const struct heap_usage *usage,
+                       struct heap_amount amount);
 /* Warns of what would make the figures mislead, and says how they were taken. */
 void explain_heap(struct document *document, const struct heap_usage *usage);
 /* How far the largest heap falls short of the largest resident size; or NOT_MEASURED. */

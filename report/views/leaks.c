@@ -66,7 +66,7 @@ static void add_row(struct document *document, struct leaks *leaks, const struct
         .growth_bytes_per_s =
             number_cell(isnan(leak->bytes_per_s) ? NOT_MEASURED : heap_whole(leak->bytes_per_s)),
         .error_bytes = number_cell(heap_whole(heap_amount_error(leak->amount))),
-        .error = error_text(&document->arena, leak->amount),
+        .error = error_text(&document->arena, &leaks->usage, leak->amount),
         .indirect_bytes = number_cell(is_lost ? heap_whole(leak->indirect_bytes) : NOT_MEASURED),
         .stack = stack, .callers = nearest_callers(&document->arena, stack));
 }

@@ -73,11 +73,12 @@ INLINE bool insert(struct table_entry entry)
     return inserted;
 }
 
-void block_count(void *block, size_t size)
+void *block_count(void *block, size_t size)
 {
     if (!block || !heap_enter())
-        return;
+        return block;
     shard_prefetch(table_shard_of(&heap_process.blocks, (uintptr_t)block), (uintptr_t)block);
+    heap_self.start = frame_here();
     const uint32_t site = ledger_find_site(size, 0);
     const struct table_entry entry = {(uintptr_t)block,
                                       MIN(size, LARGEST_SIZE) << SITE_BITS | site};
@@ -86,6 +87,7 @@ void block_count(void *block, size_t size)
     heap_self.last_block = ~entry.key;
     heap_self.bytes_left_after_last = heap_self.bytes_left;
     heap_leave();
+    return block;
 }
 
 struct table_entry block_take(void *block)

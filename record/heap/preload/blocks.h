@@ -43,8 +43,8 @@ INLINE bool request_passes(size_t size)
 
 /* For a request that did not pass, once heap_settle() has succeeded. */
 bool request_is_counted(size_t size);
-/* NULL is allowed. */
-void block_count(void *block, size_t size);
+/* NULL is allowed. Returns the block, so that a tail call leaves one frame less to unwind. */
+void *block_count(void *block, size_t size);
 /* Before it is freed, as another thread may then get its address. Returns its entry, or zeros. */
 struct table_entry block_take(void *block);
 /* What then became of it: it was freed, or realloc() failed. */

@@ -142,20 +142,14 @@ static void finish_walk(void *argument)
     _Unwind_Backtrace(visit_frame, walk);
 }
 
-OUT_OF_LINE struct callers callers_capture(void)
+struct callers callers_from(const struct frame_start *start)
 {
-    struct callers_walk walk = {.slot = (struct heap_slot *)heap_self.runtime.slot,
+    struct callers_walk walk = {start->address, start->sp, start->fp,
+                                .slot = (struct heap_slot *)heap_self.runtime.slot,
                                 .callers.hash = LOAD(code_generation)};
     for (size_t i = 0; UNLIKELY(!heap_self.knows_recent) && i < RECENT_STEP_LIMIT; i++)
         walk.slot->recent[i].key = 0;
     heap_self.knows_recent = true;
-    /* Asking for the frame's address gives it a frame record, which holds the caller's state. */
-    walk.fp = __builtin_frame_address(0);
-#ifdef __x86_64__
-    __asm__ volatile("lea 0(%%rip), %0\n\tmov %%rsp, %1" : "=r"(walk.address), "=r"(walk.sp));
-#else
-    __asm__ volatile("adr %0, . + 4\n\tmov %1, sp" : "=r"(walk.address), "=r"(walk.sp));
-#endif
     const enum step_kind end = advance(&walk, false);
     if (UNLIKELY(end == STEP_UNKNOWN || end == STEP_INTRICATE))
         side_stack_run(heap_self.runtime.side_stack, finish_walk, &walk);

@@ -13,8 +13,28 @@ struct callers {
     bool whole;
 };
 
+INLINE struct frame_start frame_here(void)
+{
+    struct frame_start start;
+    /* Asking for the frame's address makes the function keep a frame pointer. */
+    start.fp = __builtin_frame_address(0);
+#ifdef __x86_64__
+    __asm__ volatile("lea 0(%%rip), %0\n\tmov %%rsp, %1" : "=r"(start.address), "=r"(start.sp));
+#else
+    __asm__ volatile("adr %0, . + 4\n\tmov %1, sp" : "=r"(start.address), "=r"(start.sp));
+#endif
+    return start;
+}
+
 /* After heap_enter(), in a thread with a slot. Fills its `returns`, without the library's own. */
-struct callers callers_capture(void);
+struct callers callers_from(const struct frame_start *start);
+
+INLINE struct callers callers_capture(void)
+{
+    const struct frame_start start = frame_here();
+    return callers_from(&start);
+}
+
 /* A library is gone, so its addresses may come to mean something else. */
 void callers_forget_code(void);
 

@@ -1,7 +1,6 @@
 #include "record/heap/preload/ledger.h"
 
 #include "common/format/size_class.h"
-#include "record/heap/preload/callers.h"
 #include "record/heap/preload/table.h"
 #include "record/runtime/preload/mapping.h"
 
@@ -136,7 +135,7 @@ uint32_t ledger_find_site(uint64_t size, enum ledger_site_flag flags)
             STORE(heap_process.has_unseen_blocks, true);
         return NO_SITE;
     }
-    const struct callers callers = callers_capture();
+    const struct callers callers = callers_from(&heap_self.start);
     const uint8_t size_class = (uint8_t)size_class_of(size);
     const uint64_t rest = (uint64_t)heap_self.shown_tid << 16 | (uint64_t)size_class << 8 | flags;
     const uint64_t mixed = (callers.hash ^ callers.hash >> 32 ^ rest) * 0xbf58476d1ce4e5b9U;

@@ -1,6 +1,7 @@
 /* The process's ledger: see shared.h. All of this comes after heap_enter(). */
 #pragma once
 
+#include "record/heap/preload/callers.h"
 #include "record/heap/preload/sampling.h"
 #include "record/heap/preload/state.h"
 
@@ -14,7 +15,7 @@ _Static_assert(LEDGER_CHUNK_LIMIT == 1 << (SITE_BITS - SITE_WORD_BITS) &&
 
 /* In a thread with a slot. False if there is no room for one. */
 bool ledger_open(void);
-/* The site of the calling thread's stack; NO_SITE if nothing is to be counted now. */
+/* The site of the stack from heap_self.start on; NO_SITE if nothing is to be counted now. */
 uint32_t ledger_find_site(uint64_t size, enum ledger_site_flag flags);
 
 INLINE struct ledger_site *ledger_site(uint32_t site)

@@ -53,9 +53,7 @@ OUT_OF_LINE void *allocate_slowly(size_t size, size_t alignment, enum request_ki
     if (UNLIKELY(!LOAD(real.known)))
         return kind <= REQUEST_CALLOC ? allocate_early(size) : NULL;
     void *block = allocate_really(size, alignment, kind);
-    if (counted)
-        block_count(block, size);
-    return block;
+    return counted ? block_count(block, size) : block;
 }
 
 INLINE void *allocate_unguarded(size_t size, size_t alignment, enum request_kind kind)

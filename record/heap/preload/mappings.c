@@ -113,6 +113,7 @@ static void count(const void *address, size_t size)
 {
     if (!heap_settle() || !heap_settings.counts_blocks || !heap_enter())
         return;
+    heap_self.start = frame_here();
     size = whole_pages(size);
     const struct mapped_range range = {(uintptr_t)address, (uintptr_t)address + size,
                                        ledger_find_site(size, SITE_IS_MAPPING)};

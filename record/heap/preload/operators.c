@@ -126,9 +126,7 @@ static OUT_OF_LINE void *new_slowly(size_t size, uintptr_t second, uintptr_t thi
         return guarded;
     const bool counted = !request_passes(size) && heap_settle() && request_is_counted(size);
     void *block = next(size, second, third);
-    if (counted)
-        block_count(block, size);
-    return block;
+    return counted ? block_count(block, size) : block;
 }
 
 static OUT_OF_LINE void delete_slowly(void *block, uintptr_t second, uintptr_t third,

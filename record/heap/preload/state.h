@@ -4,6 +4,12 @@
 #include "record/heap/preload/shared.h"
 #include "record/runtime/preload/runtime.h"
 
+/* A point in a function that has yet to return. The further out, the fewer frames to pass. */
+struct frame_start {
+    uintptr_t address;
+    const uint64_t *sp, *fp;
+};
+
 struct heap_thread {
     /* A smaller request needs no attention, and is taken off this. 0 while every block counts. */
     uint64_t bytes_left;
@@ -13,6 +19,7 @@ struct heap_thread {
     uintptr_t last_block;
     uint64_t bytes_left_after_last;
 
+    struct frame_start start; /* for ledger_find_site(); here, as the stack may be short */
     uint32_t shown_tid;
     uint32_t last_site; /* the number of the last one that it defined */
     uint32_t last_depth;
