@@ -54,6 +54,7 @@ static void form_groups(struct growth_search *search, struct allocation_finder *
         heap_amount_add(&by_stack.items[at], heap_site_held(usage, site));
     }
     CLEANUP(interner_deinit) struct interner keys = {0};
+    vector_reserve(&search->groups, 1);
     for (size_t i = 0; i < usage->sites.count; i++) {
         const struct heap_site *site = &usage->sites.items[i];
         const struct heap_amount whole = by_stack.items[id_map_get(&stack_numbers, site->stack)];

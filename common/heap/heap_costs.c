@@ -119,7 +119,7 @@ static void survey_capture(void *context, UNUSED const struct input *input, cons
 static struct capture_survey survey_captures(const struct profile *profile)
 {
     static const struct record_handler handler = {&heap_capture_schema, survey_capture};
-    struct capture_survey survey = {.measured = heap_imports(profile)};
+    struct capture_survey survey = {0};
     if (profile_has_records(profile, RECORD_HEAP_CAPTURE))
         profile_each_record(profile, &handler, 1, &survey);
     return survey;

@@ -89,6 +89,8 @@ struct error *leaks_init(struct leaks *leaks, const struct query *query)
         leaks->unscanned_count += !heap->is_scanned && heap->is_current;
     }
     struct leak_gathering gathering = {leaks};
+    vector_reserve(&leaks->all, 1);
+    vector_reserve(&gathering.heaviest_bytes, 1);
     for (size_t i = 0; i < usage->sites.count; i++)
         judge_site(&gathering, &usage->sites.items[i], bytes_per_s[i]);
     interner_deinit(&gathering.keys);

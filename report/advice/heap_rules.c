@@ -142,6 +142,7 @@ static struct churn find_churn(struct leaks *leaks)
     CLEANUP(interner_deinit) struct interner keys = {0};
     AUTO_VECTOR VECTOR(struct churn) all = {0};
     struct churn worst = {0};
+    vector_reserve(&all, 1);
     VECTOR_EACH (site, &leaks->usage.sites) {
         if (site->selection != SELECTION_SHOWN || site->temporary_count < 1)
             continue;

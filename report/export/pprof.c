@@ -283,11 +283,13 @@ static void choose_columns(struct encoder *encoder, const struct query *query,
 {
     const struct measure *pair = query->measure->pprof_pair;
     const struct measure *partner = pair ? &pair[query->measure == pair] : NULL;
-    const bool is_paired = partner && partner->is_held(query->profile);
+    bool is_paired = partner && partner->is_held(query->profile);
+    if (partner)
+        labelled_costs_add_partner(costs, query, partner);
+    VECTOR_EACH (entry, &costs->entries)
+        is_paired |= entry->partner_cost.weight != 0;
     encoder->columns = is_paired ? pair : query->measure;
     encoder->column_count = 1 + is_paired;
-    if (is_paired)
-        labelled_costs_add_partner(costs, query, partner);
 }
 
 static struct error *write_pprof(const struct view_request *request, struct document *document,

@@ -179,6 +179,7 @@ static struct error *form_groups(struct heap_listing *listing, const struct heap
 {
     CLEANUP(interner_deinit) struct interner keys = {0};
     bool applies = !grouping->applies;
+    vector_reserve(&listing->groups, 1);
     VECTOR_EACH (site, &listing->usage.sites) {
         if (!has_figures(site))
             continue;
@@ -271,10 +272,10 @@ static void add_rows(struct heap_listing *listing, const struct heap_grouping *g
     double most_count = 0;
     VECTOR_EACH (group, &listing->groups)
         most_count = fmax(most_count, group->amounts[HEAP_ALLOC].count);
-    const size_t count = MIN(listing->groups.count, row_limit);
-    listing->document->omitted_rows = listing->groups.count - count;
-    for (size_t i = 0; i < count; i++) {
-        const struct heap_group *group = &listing->groups.items[i];
+    listing->document->omitted_rows = listing->groups.count - MIN(listing->groups.count, row_limit);
+    VECTOR_EACH (group, &listing->groups) {
+        if (rows->row_count == row_limit)
+            break;
         struct heap_row *row = TABLE_ADD(rows, heap_row, .source = NULL);
         *row = row_of(listing, group);
         row->count_pct = real_cell(100 * group->amounts[HEAP_ALLOC].count / most_count);

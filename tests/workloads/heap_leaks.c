@@ -29,8 +29,9 @@ static inline void *used(void *block)
 
 static APART void lose_plainly(void)
 {
+    static const char secret[] = "a secret that must not be recorded";
     for (int i = 0; i < 1000; i++)
-        used(strcpy(used(malloc(100)), "a secret that must not be recorded"));
+        used(memcpy(used(malloc(100)), secret, sizeof(secret)));
 }
 
 static APART struct node *lose_chain(int length)
@@ -82,7 +83,7 @@ static APART void keep_everywhere(void)
     void **large = global = calloc(1, 1 << 20);
     large[100000] = malloc(11);
     large[7] = malloc(0);
-    inner = (char *)calloc(1, 24) + 16;
+    inner = (char *)used(calloc(1, 24)) + 16;
     of_thread = malloc(12);
     pthread_key_create(&key, NULL);
     pthread_setspecific(key, calloc(1, 13));

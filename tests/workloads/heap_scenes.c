@@ -109,7 +109,7 @@ static void relatives(void)
     with_malloc(), with_calloc(), with_realloc(), with_reallocarray(), with_memalign();
     with_aligned_alloc(), with_posix_memalign(), with_valloc(), with_strdup();
     with_failures(), with_mmap(), with_mremap(), with_alloca();
-    signal(SIGUSR1, in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler}, NULL);
     raise(SIGUSR1);
 }
 

@@ -49,7 +49,7 @@ static bool read_areas(struct memory_map *map)
 {
     const long fd = open_own("/proc/thread-self/maps");
     const char *text = (const char *)map->buffer;
-    char line[LINE_BYTES + 2];
+    char line[LINE_BYTES + 2] = {0};
     size_t length = 0;
     long size = -1;
     while (fd >= 0 && (size = SYSTEM_CALL(read, fd, (long)text, BUFFER_BYTES)) > 0) {
