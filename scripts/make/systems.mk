@@ -8,7 +8,7 @@ export RECORDING_TESTS
 
 ARM64_USERLAND = kernel busybox-static base-files bash dash coreutils diffutils findutils grep sed gawk \
 	tar gzip util-linux bsdutils mount procps libc-bin ncurses-bin bats gojq jq lz4 python3 binutils \
-	libcap2-bin time faketime libstdc++6 libgomp1 libasan8 bpftool xz-utils libcmocka-dev \
+	libcap2-bin time faketime libstdc++6 libgomp1 libasan8 bpftool xz-utils make libcmocka-dev \
 	libprotobuf-c-dev $(ARM64_LIBRARIES)
 
 .PHONY: test-systems test-systems-all test-installed-systems test-arm64-booted
@@ -17,7 +17,7 @@ test-systems: ## record under the kernels and C libraries of Debian 11 and 13, a
 	@$(MAKE) all guest-programs
 	@scripts/run-tests $(BUILD) $(wildcard tests/systems/*.bats)
 
-test-systems-all: ## the same and the two below, which take root and about an hour
+test-systems-all: ## the same and the two below, which need root and are slow
 	@$(MAKE) test-systems
 	@$(MAKE) test-installed-systems
 	@$(MAKE) test-arm64-booted
