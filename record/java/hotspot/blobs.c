@@ -15,7 +15,7 @@ uint64_t blob_find_block(const struct hotspot *vm, uint64_t address)
     const struct code_heap *heap = vm_code_heap(vm, address);
     if (!heap)
         return 0;
-    uint8_t window[MAP_WINDOW_BYTES];
+    uint8_t window[MAP_WINDOW_BYTES] = {0};
     uint64_t segment = (address - heap->start) >> heap->segment_bits, first = UINT64_MAX;
     for (uint32_t hop = 0; hop < HOP_LIMIT; hop++) {
         if (segment < first) {

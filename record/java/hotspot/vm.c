@@ -204,12 +204,20 @@ static void find_returns(struct hotspot *vm)
     }
 }
 
+/* From JDK 11 on, the interpreter's room is cut to size once it has been generated. */
+static bool has_interpreter(const struct hotspot *vm, uint64_t queue)
+{
+    const uint64_t thread_count = vm_read_named(vm, 0, "Threads::_number_of_threads");
+    const uint64_t used_bytes = vm_read_named(vm, queue, "StubQueue::_queue_end");
+    return thread_count > (vm->jdk == 8 ? 0 : 1) ||
+           (used_bytes && used_bytes == vm_read_named(vm, queue, "StubQueue::_buffer_limit"));
+}
+
 static struct error *find_code(struct hotspot *vm)
 {
-    /* Until Java code has run and started a second thread, the interpreter may still shrink. */
-    if (vm_read_named(vm, 0, "Threads::_number_of_threads") < 2)
-        return not_started();
     const uint64_t queue = vm_read_named(vm, 0, "AbstractInterpreter::_code");
+    if (!has_interpreter(vm, queue))
+        return not_started();
     vm->interpreter_start = vm_read_named(vm, queue, "StubQueue::_stub_buffer");
     vm->interpreter_end =
         vm->interpreter_start + vm_read_named(vm, queue, "StubQueue::_buffer_limit");
