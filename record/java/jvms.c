@@ -71,7 +71,8 @@ static void examine_modules(struct jvms *jvms)
 
 void jvm_try_reading(struct jvm *jvm)
 {
-    if (jvm->state != JVM_STARTING || monotonic_ns() < jvm->next_try_ns)
+    if (jvm->state != JVM_STARTING ||
+        (monotonic_ns() < jvm->next_try_ns && !hotspot_has_interpreter(&jvm->vm)))
         return;
     error_destroy(jvm->problem);
     hotspot_deinit(&jvm->vm);

@@ -205,8 +205,9 @@ static void find_returns(struct hotspot *vm)
 }
 
 /* From JDK 11 on, the interpreter's room is cut to size once it has been generated. */
-static bool has_interpreter(const struct hotspot *vm, uint64_t queue)
+bool hotspot_has_interpreter(const struct hotspot *vm)
 {
+    const uint64_t queue = vm_read_named(vm, 0, "AbstractInterpreter::_code");
     const uint64_t thread_count = vm_read_named(vm, 0, "Threads::_number_of_threads");
     const uint64_t used_bytes = vm_read_named(vm, queue, "StubQueue::_queue_end");
     return thread_count > (vm->jdk == 8 ? 0 : 1) ||
@@ -216,7 +217,7 @@ static bool has_interpreter(const struct hotspot *vm, uint64_t queue)
 static struct error *find_code(struct hotspot *vm)
 {
     const uint64_t queue = vm_read_named(vm, 0, "AbstractInterpreter::_code");
-    if (!has_interpreter(vm, queue))
+    if (!hotspot_has_interpreter(vm))
         return not_started();
     vm->interpreter_start = vm_read_named(vm, queue, "StubQueue::_stub_buffer");
     vm->interpreter_end =

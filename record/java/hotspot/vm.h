@@ -57,6 +57,8 @@ MUST_CHECK struct error *hotspot_init(struct hotspot *vm, const struct target_me
                                       const struct arch *arch,
                                       const uint64_t exports[VM_EXPORT_COUNT]);
 void hotspot_deinit(struct hotspot *vm);
+/* After EAGAIN, a cheap sign that it is time to try again. */
+bool hotspot_has_interpreter(const struct hotspot *vm);
 
 /* A member of the structure at an address; 0 if it cannot be read or this JVM lacks it. */
 uint64_t vm_read(const struct hotspot *vm, uint64_t address, struct vm_field field);
