@@ -142,7 +142,7 @@ struct code_site *sites_get_with_rule(struct site_cache *sites, uint32_t module,
     if (site->rule || (site->rule = look_up_rule(sites, site)))
         return site;
     struct code_site *stand_in = ARENA_NEW(&sites->provisional, struct code_site, 1);
-    *stand_in =
-        (struct code_site){rule_of_kind(RULE_UNDESCRIBED), site->address, module, site->frame};
+    *stand_in = (struct code_site){rule_of_kind(RULE_UNDESCRIBED), site->address, module,
+                                   .frame = site->frame};
     return stand_in;
 }

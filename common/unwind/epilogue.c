@@ -33,6 +33,7 @@ static const struct unwind_rule *rule_of_path(const struct arch *arch, const str
 {
     AUTO_FREE struct unwind_rule *rule =
         allocate(1, sizeof(*rule) + REGISTER_LIMIT * sizeof(*rule->saved));
+    rule->is_read_from_code = true;
     rule->return_register = arch->return_address;
     rule->base_register = arch->stack_pointer;
     rule->base_offset = path->depth + (arch->has_link_register ? 0 : WORD_BYTES);

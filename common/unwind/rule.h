@@ -34,7 +34,8 @@ struct unwind_rule {
     uint8_t base_register; /* plus base_offset, it gives the frame address; or FRAME_ADDRESS */
     int32_t base_offset;
     uint32_t saved_count;
-    uint32_t computed_count;
+    uint32_t computed_count : 31;
+    uint32_t is_read_from_code : 1;           /* and so wrong at some calls that never return */
     const struct computed_register *computed; /* a computed frame address comes first */
     struct saved_register saved[];
 };

@@ -1,5 +1,7 @@
 #include "common/unwind/walk.h"
 
+#include "common/unwind/reach.h"
+
 /* How far into a function without frame information a guess at its caller is believed. */
 #define FRAMELESS_REACH_BYTES (4 * KIB)
 /* Unoptimised code keeps its arguments there. */
@@ -69,6 +71,28 @@ static bool ends_frame_chain(const struct frame_walk *walk, const struct code_si
            walk->registers.values[walk->arch->frame_pointer] == 0;
 }
 
+/*
+ * What follows a call that never returns may be a piece of another function, whose frame is then
+ * taken for this one's. The word that this leads to is seldom from a call that could have come
+ * here.
+ */
+static bool bears_out_rule(const struct frame_walk *walk, const struct walked_frame *callee,
+                           const struct code_site *caller)
+{
+    struct code_site *site = callee->site;
+    const uint64_t pc = walk->registers.pc;
+    uint8_t code[CALL_WINDOW_BYTES];
+    if (!site->rule->is_read_from_code || site->is_borne_out ||
+        caller->rule->kind == RULE_SIGNAL_RETURN || caller->rule->interrupts ||
+        !walk->code->read(walk->code->context, pc - sizeof(code), code, sizeof(code)))
+        return true;
+    const struct call_instruction call = walk->arch->decode_call(code);
+    const uint64_t target = pc + (uint64_t)call.displacement;
+    site->is_borne_out =
+        call.direct ? code_may_reach(walk->arch, walk->code, target, callee->pc) : call.found;
+    return site->is_borne_out;
+}
+
 /* Goes on from the last frame. `step` says how that one was reached. */
 static enum walk_end walk_on(struct frame_walk *walk, enum step step)
 {
@@ -82,7 +106,7 @@ static enum walk_end walk_on(struct frame_walk *walk, enum step step)
             return WALK_OFF_COPY;
         step = rule_apply(last.site->rule, walk->arch, &walk->stack, &walk->registers);
         if (step == STEP_ROOT)
-            return WALK_ROOT;
+            return last.site->rule->is_read_from_code ? WALK_STUCK : WALK_ROOT;
         if (step == STEP_OFF_COPY)
             return WALK_OFF_COPY;
         /* Only a running function can be without a frame. */
@@ -93,7 +117,7 @@ static enum walk_end walk_on(struct frame_walk *walk, enum step step)
 
         const uint64_t pc = walk->registers.pc &= walk->address_mask;
         struct code_site *site = step == STEP_CALLER ? find_caller(walk, pc) : find(walk, pc);
-        if (site->rule->kind == RULE_UNMAPPED)
+        if (site->rule->kind == RULE_UNMAPPED || !bears_out_rule(walk, &last, site))
             return WALK_STUCK;
         add_frame(walk, site);
     }

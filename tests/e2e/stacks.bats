@@ -76,6 +76,15 @@ setup() {
     assert_stacks '_start;.*;main;in_recursion;ping;pong;ping;hot' 95
 }
 
+@test "a call that never returns, in such code, gives neither a false root nor a skipped caller" {
+    local bytes
+    for bytes in 64 224; do # on x86-64, the wrong frame ends at a zero, and at main's call
+        compile bare no_return.c -g0 -fno-{asynchronous-,}unwind-tables -DLARGE_BYTES=$bytes
+        krecord --scope user --embed names -- ./bare
+        assert_stacks '^(\[truncated\]|_start;.*;main;middle);small;exit;.*;hot' 80
+    done
+}
+
 @test "a frame that is read from the code is the one that the compiler describes" {
     local library compared answered different
     for library in $(gcc -print-file-name=libc.so.6) /usr/aarch64-linux-gnu/lib/libc.so.6; do

@@ -146,6 +146,25 @@ TEST(a_word_on_the_stack_is_a_caller_only_after_a_call)
     assert_walk(&scene, "124", WALK_ROOT);
 }
 
+TEST(a_frame_read_from_the_code_needs_a_caller_that_could_have_come_there)
+{
+    const uint32_t ret = 0xd65f03c0, jump = 0x14000000, call = 0x94000000;
+    struct scene scene = scene_on(&arch_aarch64);
+    AUTO_FREE struct unwind_rule *read = frame_rule(scene.arch, 16, -16);
+    read->is_read_from_code = true;
+    scene.sites[LEAF].rule = read;
+    assert_walk(&scene, "1", WALK_STUCK); /* a zero is no root */
+    scene.stack[1] = IN(START);
+    assert_walk(&scene, "1", WALK_STUCK); /* no call comes before that */
+    const uint32_t back = -(FUNCTION_BYTES / 4) & 0x3ffffff;
+    memcpy(&scene.code[IN(START) - 4], &(uint32_t){call | (back + 1)}, 4);
+    memcpy(&scene.code[IN(OUTER)], &ret, 4);
+    assert_walk(&scene, "1", WALK_STUCK); /* it calls a function that never gets here */
+    memcpy(&scene.code[IN(OUTER)], &(uint32_t){jump | (2 * back & 0x3ffffff)}, 4);
+    memcpy(&scene.code[IN(LEAF)], &ret, 4);
+    assert_walk(&scene, "14", WALK_ROOT); /* by a tail call */
+}
+
 TEST(a_signal_frame_leads_to_the_interrupted_code)
 {
     const struct {
@@ -257,6 +276,7 @@ int main(void)
         cmocka_unit_test(described_code_is_found_again_above_a_frame_record_in_mid_frame),
         cmocka_unit_test(an_aarch64_plt_entry_keeps_its_caller),
         cmocka_unit_test(a_word_on_the_stack_is_a_caller_only_after_a_call),
+        cmocka_unit_test(a_frame_read_from_the_code_needs_a_caller_that_could_have_come_there),
         cmocka_unit_test(a_signal_frame_leads_to_the_interrupted_code),
         cmocka_unit_test(a_register_that_an_epilogue_popped_keeps_its_value),
         cmocka_unit_test(a_walk_says_why_it_ended),
