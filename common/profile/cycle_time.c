@@ -2,6 +2,7 @@
 
 /* The scheduler's accounts move in ticks, and cannot divide less than a few of those. */
 #define SHORTEST_DIVISIBLE_NS (100 * NS_PER_MS)
+#define LEAST_WARNED_IDLE_PCT 5
 
 /* Whoever may not sample the kernel would otherwise get no times at all. */
 static bool borrows_kernel_time(const struct input *input, const struct input_event *event)
@@ -41,6 +42,17 @@ static double lost_periods(const struct input *input, const struct input_event *
     return (double)event->period_sum * lost / kept;
 }
 
+static void warn_of_idle_cycles(struct profile *profile, const struct input_event *event)
+{
+    const double idle_pct = 100 * (double)event->idle_period_sum / (double)event->period_sum;
+    if (idle_pct >= LEAST_WARNED_IDLE_PCT && !profile_note(profile, "idle-cycles"))
+        profile_warn(profile, "idle-cycles",
+                     "idle CPUs took %.0f%% of the sampled cycles. They show as swapper, and count "
+                     "in the total and the percentages; the other threads' times are right. "
+                     "'-e cpu-clock' leaves them out",
+                     idle_pct);
+}
+
 bool scale_to_time(struct profile *profile, const struct input *input, struct input_event *event)
 {
     const uint64_t time_ns = sampled_time_ns(input, event);
@@ -52,6 +64,7 @@ bool scale_to_time(struct profile *profile, const struct input *input, struct in
     const uint64_t busy = event->period_sum - event->idle_period_sum ?: event->period_sum;
     const double kept_share = 1 / (1 + lost_periods(input, event) / (double)event->period_sum);
     event->weight_per_period = (double)time_ns / (double)busy * kept_share;
+    warn_of_idle_cycles(profile, event);
     if (borrows_kernel_time(input, event) && time_ns >= SHORTEST_DIVISIBLE_NS)
         profile_warn(profile, "user-time-unmeasured",
                      "only user code was sampled, but its time could not be told from the "

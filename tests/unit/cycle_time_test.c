@@ -59,6 +59,7 @@ static uint64_t busy_ms(struct scene scene)
     CLEANUP(profile_destroyp) struct profile *profile = NULL;
     assert_ok(profile_open(&(string_vector){(const char *[]){path}, 1}, &places, &profile));
     assert_int_equal(profile_note(profile, "user-time-unmeasured") != NULL, scene.warning != NULL);
+    assert_int_equal(profile_note(profile, "idle-cycles") != NULL, scene.idle_samples > 0);
     uint64_t sum_ns = NS_PER_MS / 2;
     profile_each_sample(profile, &(struct sample_filter){0}, 1, add_if_busy, &sum_ns);
     return profile->events.items[1].is_cpu_time ? sum_ns / NS_PER_MS : NOT_MEASURED;
