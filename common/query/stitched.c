@@ -26,10 +26,11 @@ void query_warn_of_stitching(struct query *query)
 {
     const double pct = stitched_pct(query, query->measure);
     if (pct >= LEAST_WARNED_PCT)
-        query_warn(query, WARNING_STITCHED,
-                   "%.1f%% of the profile has stitched stacks: their outer callers lay beyond what "
-                   "a sample copies, and are inferred. Self costs do not depend on them",
-                   pct);
+        query_warn(
+            query, WARNING_STITCHED,
+            "%.1f%% of %s has stitched stacks: their outer callers lay beyond what a sample "
+            "copies, and are inferred. Self costs do not depend on them",
+            pct, query->profile->inputs.count == 1 ? profile_name(query->profile) : "the profile");
 }
 
 struct stitched_sums {

@@ -42,8 +42,10 @@ setup() {
     done
     assert_contains "$(kannotate callgraph)" "$words"
     assert_contains "$(kreport pprof | gunzip | tr -d '\0')" "$words"
-    assert_contains "$(kreport folded 2>&1 >/dev/null)" "${words%% *} of the profile has stitched"
-    assert_contains "$(kreport html -o page.html 2>&1)" "${words%% *} of the profile has stitched"
+    assert_contains "$(kreport folded 2>&1 >/dev/null)" "${words%% *} of krecord.data has stitched"
+    assert_contains "$(kreport html -o page.html 2>&1)" "${words%% *} of krecord.data has stitched"
+    cp krecord.data old.data
+    assert_contains "$(kreport diff old.data krecord.data 2>&1)" "${words%% *} of old.data has stitched"
     assert_equal "$(warning stitched-stacks --focus truncated)" ""
 }
 
