@@ -1,4 +1,4 @@
-/* The op records of AMD's Instruction-Based Sampling, as its programming references define them. */
+/* The op records of AMD's Instruction-Based Sampling, laid out as Linux takes them. */
 #pragma once
 
 #include "common/base/bytes.h"

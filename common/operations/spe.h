@@ -1,6 +1,6 @@
 /*
- * The byte stream of Arm's Statistical Profiling Extension, as the Architecture Reference Manual
- * defines it: packets, of which a run up to an end or a timestamp describes one operation.
+ * The byte stream of Arm's Statistical Profiling Extension, laid out as Linux and perf
+ * take it: packets, of which a run up to an end or a timestamp describes one operation.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 """operations_craft.py SCENE [ARGUMENT...] >FILE: perf.data files of Arm SPE and AMD IBS.
 
-No CPU wrote them. They follow the vendors' manuals, and operations.bats has perf decode them too.
+No CPU wrote them. They follow Linux's layouts, and operations.bats has perf decode them too.
 """
 import struct
 import sys
