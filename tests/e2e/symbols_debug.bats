@@ -122,7 +122,6 @@ build() {
         done
         grep -q inner lines-gsplit-dwarf
         cmp lines-g{no-,}split-dwarf
-        [[ $variant != "gcc -gdwarf-5" ]] || continue # older packers cannot take it
         llvm-dwp first.dwo second.dwo -o program.dwp
         rm ./*.dwo
         symbolize program 1 | cmp - lines-gno-split-dwarf

@@ -200,7 +200,7 @@ TEST(stacks_agree_with_backtrace_and_short_copies_are_stitched)
             assert_int_equal(stitched.stack, expected);
         stitched_count += stitched.stitched;
     }
-    assert_in_range(stitched_count, 20, 200);
+    assert_in_range(stitched_count, 60, 200);
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
 }
 
