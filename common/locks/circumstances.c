@@ -34,12 +34,20 @@ static bool awaits_input(const struct habit *habit)
            !habit_awaits_disk(habit);
 }
 
+static bool is_cut(const struct profile *profile, uint32_t stack)
+{
+    while (stack > STACK_DAMAGED)
+        stack = profile->stacks.items[stack].parent;
+    return stack == STACK_TRUNCATED;
+}
+
 static void read_stacks(struct circumstances *circumstances, struct lock_catalog *catalog,
                         struct runtime_signs *signs)
 {
     VECTOR_EACH (habit, &circumstances->habits->habits) {
         const struct habit_key key = habit->key;
         habit->path = call_paths_add(&circumstances->paths, key.stack);
+        habit->is_cut = is_cut(catalog->sites.profile, key.stack);
         habit->site = site_of_stack(&catalog->sites, key.stack);
         habit->sign = runtime_sign_of_wait(
             signs, key.stack, key.global ? catalog->locks.items[key.global].name : NULL);
@@ -145,7 +153,7 @@ static void study_threads(struct circumstances *circumstances, const struct even
 enum standing habit_standing(const struct habit *habit)
 {
     if (!habit->rounds)
-        return STANDS_BESIDE_WORK;
+        return habit->is_cut ? STANDS_UNCLEAR : STANDS_BESIDE_WORK;
     return habit->count / MOST_WAITS_A_ROUND <= habit->rounds ? STANDS_AMID_WORK : STANDS_UNCLEAR;
 }
 

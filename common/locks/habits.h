@@ -10,6 +10,7 @@
 struct habit {
     struct habit_key key;
     uint32_t path; /* among the call_paths */
+    bool is_cut;   /* its stack lacks the outer frames, and so any loop that it may stand in */
     /* If its threads rest elsewhere in a loop: how often, and the path of that loop's work. */
     uint64_t rounds;
     uint32_t work;

@@ -3,6 +3,9 @@
 #include "record/locks/kernel/feed.h"
 #include "record/target/own_process.h"
 
+/* Stacks are rationed here, so each may be long. A row lock of MariaDB lies over 8 KiB deep. */
+#define RATIONED_COPY_BYTES (24 * 1024)
+
 struct kernel_capture {
     struct loaded *programs;
     struct kernel_control *control; /* shared with the kernel */
@@ -65,7 +68,7 @@ static struct error *open_output(struct kernel_capture *kernel, bool stacks)
                                           .attrs = &attr,
                                           .attr_count = 1,
                                           .ring = stacks ? RING_STACKS : RING_TRACE,
-                                          .stack_bytes = stacks ? STACK_COPY_BYTES : 0,
+                                          .stack_bytes = stacks ? RATIONED_COPY_BYTES : 0,
                                           .filtered_in_kernel = true,
                                           .context = kernel,
                                           .on_sample = on_event,
