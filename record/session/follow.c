@@ -2,6 +2,7 @@
 #include "record/session/session_private.h"
 
 #include "common/base/clock.h"
+#include "common/cli/message.h"
 #include "record/live/process.h"
 
 #include <inttypes.h>
@@ -10,6 +11,7 @@
 #define TIME_PER_COST 500
 #define TIME_PER_COST_WHILE_AWAITED 25
 #define SEARCH_INTERVAL_NS NS_PER_S
+#define SHORTEST_WAIT_NS (100 * NS_PER_MS)
 #define AWAITED_FOR_NS (30 * NS_PER_S)
 
 bool session_follows(const struct session *session)
@@ -17,6 +19,33 @@ bool session_follows(const struct session *session)
     const struct record_options *options = session->options;
     return is_continuous(&options->continuous) &&
            (options->target.cgroup || options->target.name_patterns.count);
+}
+
+static bool is_told_to_end(struct session *session, uint64_t patience_ns)
+{
+    poll(&(struct pollfd){.fd = session->own.signal_fd, .events = POLLIN}, 1,
+         (int)(patience_ns / NS_PER_MS));
+    return signal_asks_to_end(own_process_next_signal(&session->own).number);
+}
+
+void session_await_target(struct session *session)
+{
+    const struct record_options *options = session->options;
+    const char *cgroup = options->target.cgroup;
+    session->target.is_followed = true;
+    if (!target_is_down(&options->target))
+        return;
+    message("there is no %s '%s' yet. Waiting for one", cgroup ? "cgroup" : "process named",
+            cgroup ?: options->target.name_patterns.items[0]);
+    const uint64_t start_ns = monotonic_ns();
+    for (uint64_t cost_ns = 0;
+         !is_told_to_end(session, MAX(cost_ns * TIME_PER_COST_WHILE_AWAITED, SHORTEST_WAIT_NS));) {
+        const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+        if (!target_is_down(&options->target) ||
+            (options->duration_ns && monotonic_ns() - start_ns > options->duration_ns))
+            return;
+        cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    }
 }
 
 static void announce_target(struct session *session)

@@ -34,6 +34,8 @@ static struct error *plan(struct session *session)
     TRY(own_process_prepare(&session->own));
     if (options->target.command.count)
         witness_start(&session->own.witness);
+    if (session_follows(session))
+        session_await_target(session);
     TRY(target_resolve(&session->target, &options->target));
     if (session->target.denied_count)
         session_note(session, "processes-denied",

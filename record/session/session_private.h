@@ -125,6 +125,8 @@ void watchers_observe_status(struct session *session, const struct status_record
 
 /* follow.c */
 bool session_follows(const struct session *session);
+/* Before it is resolved. Gives up at a signal, or after the recording's duration. */
+void session_await_target(struct session *session);
 void session_follow(struct session *session, uint64_t clock_ns);
 
 /* loop.c: delivers records until the session is ending. */
@@ -132,6 +134,7 @@ void session_run_loop(struct session *session);
 
 /* signals.c: acts on all that have come, while recording. */
 void session_handle_signals(struct session *session);
+bool signal_asks_to_end(int number);
 /* Takes the next one, once the recording is over. */
 bool session_signal_ends_waiting(struct session *session);
 

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-static bool asks_to_end(int number)
+bool signal_asks_to_end(int number)
 {
     return number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGHUP ||
            number == SIGXCPU;
@@ -42,7 +42,7 @@ void session_handle_signals(struct session *session)
             session_inform(session, session->paused ? "paused" : "resumed");
         } else if (signal.number == SIGUSR1) {
             triggers_request(&session->segments.triggers, "SIGUSR1");
-        } else if (asks_to_end(signal.number)) {
+        } else if (signal_asks_to_end(signal.number)) {
             session->interrupted_by_terminal |= signal.from_terminal;
             session_end(session, END_SIGNAL);
         } else if (session->launch.pid && !launch_is_running(&session->launch)) {
@@ -56,6 +56,6 @@ bool session_signal_ends_waiting(struct session *session)
 {
     const struct received_signal signal = next_signal(session);
     session->interrupted_by_terminal |= signal.from_terminal;
-    return asks_to_end(signal.number) && !signal.from_terminal &&
+    return signal_asks_to_end(signal.number) && !signal.from_terminal &&
            !(signal.to_group && getpgid((pid_t)signal.sender_pid) == getpgrp());
 }

@@ -105,6 +105,13 @@ static struct error *find_by_name(const char *text, u32_vector *matches)
     return NULL;
 }
 
+static struct error *error_of_unmatched(const char *pattern)
+{
+    return error_failed("no process has a name that matches '%s'. Names are as ps -e shows them, "
+                        "without arguments",
+                        pattern);
+}
+
 /* Other users' processes may well match too. That is an error only if no others do. */
 static struct error *add_by_name(struct target *target, const char *pattern)
 {
@@ -120,12 +127,9 @@ static struct error *add_by_name(struct target *target, const char *pattern)
             denial = denial ? denial : TAKE(error);
         }
     }
-    if (found)
+    if (found || (!denial && target->is_followed))
         return NULL;
-    return denial ? TAKE(denial)
-                  : error_failed("no process has a name that matches '%s'. Names are as ps -e "
-                                 "shows them, without arguments",
-                                 pattern);
+    return denial ? TAKE(denial) : error_of_unmatched(pattern);
 }
 
 static char *describe_processes(const u32_vector *pids)
@@ -188,6 +192,8 @@ static struct error *resolve_processes(struct target *target, const struct targe
         TRY(add_by_pid(target, *pid));
     VECTOR_EACH (pattern, &options->name_patterns)
         TRY(add_by_name(target, *pattern));
+    if (!target->pids.count)
+        return error_of_unmatched(options->name_patterns.items[0]);
     target->description = describe_processes(&target->pids);
     list_processes(&target->seen_pids);
     AUTO_VECTOR u32_vector descendants = {0};
@@ -294,6 +300,28 @@ void target_find_named(const struct target_options *options, u32_vector *pids)
 {
     VECTOR_EACH (pattern, &options->name_patterns)
         error_destroy(find_by_name(*pattern, pids));
+}
+
+bool target_is_down(const struct target_options *options)
+{
+    if (options->cgroup) {
+        struct event_site site = {.cgroup_fd = -1};
+        AUTO_ERROR struct error *missing = open_cgroup(&site, options->cgroup);
+        close_variable(&site.cgroup_fd);
+        return missing != NULL;
+    }
+    AUTO_VECTOR u32_vector matches = {0};
+    VECTOR_EACH (pattern, &options->name_patterns) {
+        AUTO_ERROR struct error *malformed = find_by_name(*pattern, &matches);
+        if (malformed)
+            return false;
+    }
+    VECTOR_EACH (pid, &matches) {
+        AUTO_ERROR struct error *error = try_process(*pid);
+        if (!error || error->system_code != ESRCH)
+            return false;
+    }
+    return !options->pids.count;
 }
 
 bool target_may_record(uint32_t pid)

@@ -17,6 +17,7 @@ struct target_options {
 struct target {
     enum target_kind kind;
     char *description; /* NULL for a command */
+    bool is_followed;  /* set before it is resolved: then a name need not match yet */
     u32_vector pids;   /* to attach to */
     u32_vector online_cpus;
     const u32_vector *chosen_cpus; /* NULL for all */
@@ -26,7 +27,7 @@ struct target {
     u32_vector seen_pids;          /* every process that there was when they were looked for */
 };
 
-/* The target must be zeroed, and the options must outlive it. */
+/* The target must be zeroed but for is_followed, and the options must outlive it. */
 MUST_CHECK struct error *target_resolve(struct target *target,
                                         const struct target_options *options);
 void target_deinit(struct target *target);
@@ -38,6 +39,8 @@ char *target_label(const struct target *target, const struct target_options *opt
 void target_describe_by_name(struct target *target, const struct target_options *options);
 /* Appends the processes that match now, some perhaps twice. */
 void target_find_named(const struct target_options *options, u32_vector *pids);
+/* Whether all that is wrong is that no such cgroup or process exists. It need not be resolved. */
+bool target_is_down(const struct target_options *options);
 bool target_may_record(uint32_t pid);
 /* True if the name now leads to another cgroup, which has then become the target's. */
 bool target_reopen_cgroup(struct target *target, const char *name);
