@@ -2,12 +2,19 @@
 #include "tests/unit/support/unit.h"
 
 #include "common/base/memory.h"
+#include "common/base/text.h"
+#include "common/format/container.h"
 #include "common/format/series_name.h"
+#include "record/continuous/flight.h"
 #include "record/continuous/hook.h"
 #include "record/continuous/triggers.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define TICK_NS (100 * NS_PER_MS)
 #define DAY_NS (86400 * NS_PER_S)
@@ -114,6 +121,35 @@ TEST(a_hook_that_hangs_is_killed_and_its_queue_is_bounded)
     hook_finish(&hook);
 }
 
+static char *write_flight_file(struct flight *flight, uint64_t second)
+{
+    const int fd = memfd_create("segment", MFD_CLOEXEC);
+    assert_int_equal(write(fd, PREAMBLE_SIGNATURE, PREAMBLE_SIGNATURE_BYTES),
+                     PREAMBLE_SIGNATURE_BYTES);
+    assert_int_equal(ftruncate(fd, KIB), 0);
+    flight_hold(flight, (struct held_segment){fd, second * NS_PER_S, NS_PER_S, KIB});
+    struct flight_file file;
+    assert_null(flight_write(flight, false, &file));
+    return string_copy(file.path);
+}
+
+TEST(triggers_beyond_the_limit_delete_the_oldest_files_but_none_that_was_replaced)
+{
+    char directory[] = "/tmp/kprof-flight-XXXXXX";
+    struct flight flight;
+    assert_null(flight_init(&flight, (struct series){mkdtemp(directory), series_name_of("h", "x")},
+                            (struct keep_limit){NS_PER_S}, 2 * KIB));
+    AUTO_FREE char *replaced = write_flight_file(&flight, 1),
+                   *oldest = write_flight_file(&flight, 2);
+    AUTO_FREE char *other = string_format("%s/other", directory);
+    close(creat(other, 0600));
+    assert_int_equal(rename(other, replaced), 0);
+    AUTO_FREE char *older = write_flight_file(&flight, 3), *newest = write_flight_file(&flight, 4);
+    flight_deinit(&flight);
+    assert_int_equal(unlink(oldest), -1);
+    assert_int_equal(unlink(replaced) | unlink(older) | unlink(newest) | rmdir(directory), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -123,6 +159,8 @@ int main(void)
         cmocka_unit_test(
             signals_are_spaced_but_never_lost_and_one_trigger_resting_silences_no_other),
         cmocka_unit_test(a_hook_that_hangs_is_killed_and_its_queue_is_bounded),
+        cmocka_unit_test(
+            triggers_beyond_the_limit_delete_the_oldest_files_but_none_that_was_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
