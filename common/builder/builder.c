@@ -395,6 +395,11 @@ void builder_keep_history(struct builder *builder)
     builder->tree.history = &builder->history;
 }
 
+const struct segment_history *builder_history(const struct builder *builder)
+{
+    return &builder->history;
+}
+
 size_t builder_history_count(const struct builder *builder)
 {
     const struct segment_history *history = &builder->history;

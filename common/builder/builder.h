@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "common/builder/frames.h"
+#include "common/builder/history.h"
 #include "common/naming/namer.h"
 
 struct builder;
@@ -80,7 +80,9 @@ void open_segment_destroy(struct open_segment *segment);
 
 /* Before any id is given: the ids of each segment are remembered until builder_forget_past(). */
 void builder_keep_history(struct builder *builder);
-/* How many that is, of the present segment. */
+/* Those of the present segment. */
+const struct segment_history *builder_history(const struct builder *builder);
+/* How many that is. */
 size_t builder_history_count(const struct builder *builder);
 /* The id, in this segment, of a stack of the one before. */
 uint32_t builder_carry_stack(struct builder *builder, uint32_t stack);

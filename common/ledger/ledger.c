@@ -24,7 +24,7 @@ struct ledger {
     bool capture_changed;
     struct interner functions;
     VECTOR(struct lock_function_record) function_records;
-    uint64_t held_up_ns;
+    struct wait_observer observer;
     struct lock_table locks;
     struct row_table rows;
     VECTOR(struct long_wait) long_waits;
@@ -173,17 +173,18 @@ static bool goes_singly(struct ledger *ledger, const struct ledger_wait *wait)
     return true;
 }
 
-static void note_length(struct ledger *ledger, const struct ledger_wait *wait, uint64_t length_ns)
+static void show_waits(const struct ledger *ledger, const struct ledger_wait *wait, uint64_t count,
+                       uint64_t longest_ns)
 {
-    if (!wait->open && wait_holds_up(wait->reason, wait->lock, wait->waker.kind == WAKER_DISK))
-        ledger->held_up_ns = MAX(ledger->held_up_ns, length_ns);
+    if (!wait->open && ledger->observer.observe)
+        ledger->observer.observe(ledger->observer.context, wait, count, longest_ns);
 }
 
 void ledger_add_wait(struct ledger *ledger, const struct ledger_wait *wait)
 {
     const struct wait_key key = key_of(ledger, wait);
     size_t summed_wakes = wait->wake_count;
-    note_length(ledger, wait, wait->times.wait_ns);
+    show_waits(ledger, wait, 1, wait->times.wait_ns);
     if (goes_singly(ledger, wait)) {
         const size_t kept = MIN(wait->wake_count, WAKE_LIMIT);
         summed_wakes -= kept;
@@ -211,7 +212,7 @@ void ledger_add_waits(struct ledger *ledger, const struct ledger_wait *sum, uint
 {
     struct row *row = add_to_tally(ledger, key_of(ledger, sum), sum, count);
     row->longest_ns = MAX(row->longest_ns, longest_ns);
-    note_length(ledger, sum, longest_ns);
+    show_waits(ledger, sum, count, longest_ns);
     for (uint32_t bucket = 0; buckets && bucket < WAIT_BUCKET_COUNT; bucket++)
         if (buckets[bucket])
             row_add_to_bucket(&ledger->rows, row, bucket, buckets[bucket]);
@@ -343,9 +344,7 @@ void ledger_begin_segment(struct ledger *ledger)
         writer_add(ledger->writer, &lock_function_schema, function);
 }
 
-uint64_t ledger_take_held_up_ns(struct ledger *ledger)
+void ledger_observe(struct ledger *ledger, struct wait_observer observer)
 {
-    const uint64_t held_up_ns = ledger->held_up_ns;
-    ledger->held_up_ns = 0;
-    return held_up_ns;
+    ledger->observer = observer;
 }

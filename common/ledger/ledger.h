@@ -50,16 +50,12 @@ struct ledger_deadlocked {
     struct lock_ref waits_for; /* held by the next in the cycle */
 };
 
-/*
- * Whether a wait keeps its thread from work, whatever the program. An idle thread waits too, on a
- * condition, a semaphore or a socket, and only the readers can tell those apart.
- */
-static inline bool wait_holds_up(enum wait_reason reason, struct lock_ref lock, bool for_disk)
-{
-    const bool is_held =
-        lock.kind == LOCK_MUTEX || lock.kind == LOCK_RWLOCK || lock.kind == LOCK_SPINLOCK;
-    return (reason == WAIT_LOCK && is_held) || reason == WAIT_RUNQUEUE || for_disk;
-}
+/* Hears of `count` waits that have ended, as ledger_add_waits() does; of none, if one goes on. */
+struct wait_observer {
+    void *context;
+    void (*observe)(void *context, const struct ledger_wait *wait, uint64_t count,
+                    uint64_t longest_ns);
+};
 
 struct ledger *ledger_create(struct writer *writer, struct tracker *tracker);
 /* Writes nothing. */
@@ -100,5 +96,4 @@ void ledger_tick(struct ledger *ledger, uint64_t time_ns);
 void ledger_flush(struct ledger *ledger, uint64_t time_ns);
 /* After a flush, in the next segment. The ids of functions stay what they were. */
 void ledger_begin_segment(struct ledger *ledger);
-/* The longest wait that held a thread up, of those that ended since the last call. */
-uint64_t ledger_take_held_up_ns(struct ledger *ledger);
+void ledger_observe(struct ledger *ledger, struct wait_observer observer);

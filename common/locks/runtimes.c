@@ -129,6 +129,16 @@ bool runtime_ends_thread(struct runtime_signs *signs, uint32_t stack)
     return row_of_stack(signs, stack, ROW_OF_ENDINGS) == ROW_OF_ENDINGS;
 }
 
+enum runtime_lock runtime_lock_of_function(const char *name)
+{
+    AUTO_BUFFER struct buffer bare = {0};
+    bare_name_append(&bare, name);
+    for (const struct runtime_row *row = rows; row < rows + NO_ROW; row++)
+        if (!row->in_c_library && name_is_listed(row->names, buffer_string(&bare)))
+            return row->sign.lock;
+    return RUNTIME_LOCK_NONE;
+}
+
 const char *runtime_lock_name(enum runtime_lock lock)
 {
     static const char *const names[RUNTIME_LOCK_COUNT] = {

@@ -32,5 +32,7 @@ struct runtime_sign runtime_sign_of_wait(struct runtime_signs *signs, uint32_t s
 /* Whether a waker with this stack is a thread that tells its joiners of its end. */
 bool runtime_ends_thread(struct runtime_signs *signs, uint32_t stack);
 
+/* The lock that a language's runtime waits for in the function of that demangled name. */
+enum runtime_lock runtime_lock_of_function(const char *name);
 /* Like "Python's GIL"; NULL for RUNTIME_LOCK_NONE. */
 const char *runtime_lock_name(enum runtime_lock lock);

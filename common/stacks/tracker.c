@@ -261,6 +261,11 @@ uint32_t tracker_carry_stack(struct tracker *tracker, uint32_t stack)
     return builder_carry_stack(tracker->builder, stack);
 }
 
+const struct segment_history *tracker_history(const struct tracker *tracker)
+{
+    return builder_history(tracker->builder);
+}
+
 void tracker_each_thread(struct tracker *tracker, thread_visitor *visit, void *context)
 {
     /* The visitor may ask about threads, which can add some. */

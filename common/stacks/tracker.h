@@ -63,6 +63,7 @@ uint32_t tracker_thread(struct tracker *tracker, uint32_t pid, uint32_t tid);
 /* As a segment begins: the new ids for those of the one before. See builder_keep_history(). */
 uint32_t tracker_carry_thread(struct tracker *tracker, uint32_t thread);
 uint32_t tracker_carry_stack(struct tracker *tracker, uint32_t stack);
+const struct segment_history *tracker_history(const struct tracker *tracker);
 typedef void thread_visitor(void *context, uint32_t pid, uint32_t tid);
 /* Those alive now. */
 void tracker_each_thread(struct tracker *tracker, thread_visitor *visit, void *context);

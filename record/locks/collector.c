@@ -3,6 +3,7 @@
 
 #include "common/base/text.h"
 #include "common/cli/message.h"
+#include "record/locks/holdups.h"
 #include "record/locks/kernel/kernel.h"
 #include "record/locks/probes/probes.h"
 #include "record/locks/probes/uprobes.h"
@@ -41,6 +42,7 @@ struct locks {
     const char *command;
 
     struct ledger *ledger;
+    struct holdups *holdups; /* if a trigger watches waits */
     struct exact *exact;
     struct kernel_capture *kernel;
     struct capture *capture;
@@ -55,7 +57,8 @@ static void locks_destroy(void *state)
     capture_destroy(locks->capture);
     exact_destroy(locks->exact);
     if (locks->ledger)
-        ledger_destroy(locks->ledger);
+        holdups_destroy(locks->holdups);
+    ledger_destroy(locks->ledger);
     if (locks->why_not_trace)
         error_destroy(locks->why_not_trace);
     lock_tracepoints_deinit(&locks->tracepoints);
@@ -159,6 +162,35 @@ static void explain_mode(const struct locks *locks)
                      "threads may appear to be contending for a futex");
 }
 
+static void on_waits(void *context, const struct ledger_wait *wait, uint64_t count,
+                     uint64_t longest_ns)
+{
+    holdups_add_waits(context, wait, count, longest_ns);
+}
+
+static void on_cpu_sample(void *context, const struct perf_sample *sample, uint32_t stack)
+{
+    if (!sample->stack.in_kernel)
+        holdups_add_work(context, stack);
+}
+
+static void watch_holdups(struct locks *locks)
+{
+    locks->holdups = holdups_create(session_tracker(locks->session));
+    ledger_observe(locks->ledger, (struct wait_observer){locks->holdups, on_waits});
+    session_observe_samples(locks->session, on_cpu_sample, locks->holdups);
+}
+
+/* A wait that never ends has had its file, and must not keep the trigger from firing for others. */
+static void tell_holdups(const struct locks *locks, uint64_t time_ns)
+{
+    const uint64_t fired_ns = session_wait_trigger_ns(locks->session);
+    holdups_ignore_beyond(locks->holdups, time_ns - MIN(time_ns, fired_ns));
+    machine_show_sleeps(capture_machine(locks->capture), time_ns,
+                        (struct wait_observer){locks->holdups, on_waits});
+    session_tell_wait(locks->session, holdups_take_longest_ns(locks->holdups));
+}
+
 static struct error *locks_start(void *state)
 {
     static const uint32_t traced =
@@ -166,6 +198,8 @@ static struct error *locks_start(void *state)
     struct locks *locks = state;
     const bool tracing = locks->mode == LOCK_MODE_TRACE;
     locks->ledger = ledger_create(session_writer(locks->session), session_tracker(locks->session));
+    if (session_target(locks->session)->watches_waits)
+        watch_holdups(locks);
     locks->capture = capture_create(
         &(struct capture_setup){locks->session, locks->ledger, &locks->selection,
                                 tracing && !locks->kernel ? &locks->tracepoints : NULL,
@@ -195,11 +229,8 @@ static void locks_tick(void *state, uint64_t time_ns)
         kernel_capture_tick(locks->kernel);
     capture_tick(locks->capture, time_ns);
     ledger_tick(locks->ledger, time_ns);
-    if (session_target(locks->session)->watches_waits) {
-        session_tell_wait(locks->session, ledger_take_held_up_ns(locks->ledger));
-        session_tell_wait(locks->session,
-                          machine_held_up_ns(capture_machine(locks->capture), time_ns));
-    }
+    if (locks->holdups)
+        tell_holdups(locks, time_ns);
 }
 
 static void locks_pause(void *state, bool paused, uint64_t time_ns)
@@ -229,6 +260,8 @@ static void locks_begin_segment(void *state, uint64_t time_ns)
 {
     struct locks *locks = state;
     ledger_begin_segment(locks->ledger);
+    if (locks->holdups)
+        holdups_begin_segment(locks->holdups);
     if (locks->exact)
         exact_begin_segment(locks->exact);
     if (locks->kernel)

@@ -205,6 +205,12 @@ void session_tell_wait(struct session *session, uint64_t wait_ns)
     session->watchers.longest_wait_ns = MAX(session->watchers.longest_wait_ns, wait_ns);
 }
 
+uint64_t session_wait_trigger_ns(const struct session *session)
+{
+    const struct trigger_state *state = &session->segments.triggers.states[TRIGGER_WAIT];
+    return state->rest_end_ns - state->rest_ns;
+}
+
 void session_watch(struct session *session, int fd, void (*readable)(void *context), void *context)
 {
     vector_push(&session->watches, (struct watch){fd, readable, context});

@@ -99,6 +99,8 @@ void session_count_syscalls(struct session *session, uint64_t count);
 
 /* For --trigger wait: a thread was held up for this long, or has been so far. */
 void session_tell_wait(struct session *session, uint64_t wait_ns);
+/* When that last fired; or 0. */
+uint64_t session_wait_trigger_ns(const struct session *session);
 
 /* Calls back from the loop whenever the descriptor, which stays the caller's, is readable. */
 void session_watch(struct session *session, int fd, void (*readable)(void *context), void *context);

@@ -1,5 +1,5 @@
 # Long recordings through what befalls them: triggers, restarts, kills, full disks and bad hooks.
-# shellcheck disable=SC2154,SC2016
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031
 
 load ../e2e/lib/continuous
 
@@ -35,6 +35,56 @@ load ../e2e/lib/continuous
     assert_contains "$(note triggered -i e)" 'rss>32M'
     assert_contains "$(note triggered -i f)" 'cpu>5%'
     kill -0 "$watching_memory" "$recorder"
+}
+
+# assert_row_triggers KRECORD_ARGUMENT...
+assert_row_triggers() {
+    run -0 krecord --keep 100ms -o d/ --trigger 'wait>400ms' "$@" "${QUICK[@]}" ./service pool 600
+    assert_equal "$(grep -E 'locked|triggered' <<<"$output")" $'row is locked\nkrecord: triggered by wait>400ms'
+}
+
+@test "a wait on a condition triggers amid work, and not for lack of it: BPF" {
+    need_bpf
+    assert_row_triggers --locks=trace
+}
+
+@test "a wait on a condition triggers amid work, and not for lack of it: exact" {
+    assert_row_triggers --locks=exact
+}
+
+@test "a wait deep in a stack is never taken for idleness, even if that stack is cut" {
+    need_lock_tracing
+    local each row='.rows[] | select(.reason == "cond" and any(.stack[]; . == "handle_request"))'
+    for each in '' 1; do
+        KPROF_NO_BPF=$each krecord -q --locks=trace "${QUICK[@]}" ./service pool 30 2>/dev/null
+        assert_equal "$(query "[$row | .role != \"idle\"] | unique | join(\",\")" waits)" true
+    done
+}
+
+@test "a wait that never ends triggers once, and does not hide the next" {
+    need_lock_tracing
+    background ./service stuck
+    wait_until test -e ready
+    start_attached krecord -p "$pid" --keep 1s -o d/ --trigger 'wait>200ms' "${QUICK[@]}"
+    wait_until has_files 1 d
+    sleep 10
+    touch stall
+    wait_until has_files 2 d
+    stop_recorder
+}
+
+@test "--name waits for a service that is not up yet" {
+    cp service "s$$"
+    background krecord --name "^s$$\$" --name '^never$' --rotate 1h -o d "${QUICK[@]}" 2>log
+    recorder=$pid
+    wait_until grep -q 'Waiting for one' log
+    start_service "s$$"
+    wait_until grep -q '^krecord: recording' log
+    touch burn
+    wait_until has_served 100 -i d
+    stop_recorder
+    run -125 krecord --name '^never$' --rotate 1h -d 100ms -o e
+    assert_contains "$output" "no process has a name that matches"
 }
 
 @test "--name follows a service across a restart, which --trigger exit marks" {
@@ -174,12 +224,13 @@ teardown() {
     choose_cgroup
     sed "s|/usr/bin/krecord|$KPROF_BUILD/krecord|" "$ROOT/scripts/service/krecord@.service" >krecord@db.service
     assert_equal "$(systemd-analyze verify --man=no ./krecord@db.service 2>&1 | grep krecord)" ""
-    enter_cgroup
     mkdir krecord
     sed -n "s|system.slice/%i.service|$cgroup|; s|%S|.|; s|%i|db|
         s/^Environment=/export /p; s/^ExecStart=/exec /p" krecord@db.service >start
-    background bash start
+    background bash start 2>log
     recorder=$pid
+    wait_until grep -q 'Waiting for one' log
+    enter_cgroup
     wait_until compgen -G 'krecord/db/*.part'
     sleep 0.5
     touch burn

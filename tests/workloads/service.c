@@ -3,7 +3,10 @@
  *
  *     idle        sleeps, but acts on each of the files `burn`, `grow` and `stall` as it appears
  *     blocked MS  one thread waits that long for a mutex, and prints the nanoseconds that it took
- *     churn MS    starts a thread and a process this often, for ever
+ *     pool MS     a worker serves requests and idles that long, twice; then, after a line on
+ * standard error, it waits as long for a row. Both waits are on conditions stuck       a thread
+ * waits for a mutex for ever; at the file `stall`, another does for 400 ms churn MS    starts a
+ * thread and a process this often, for ever
  */
 #include "tests/workloads/burn.h"
 
@@ -16,6 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define DEEP_BYTES (12 << 10) /* as deep as a database waits for a row */
 #define GROWTH_BYTES (64 << 20)
 
 static pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -69,6 +73,93 @@ static void idle(void)
     }
 }
 
+struct gate {
+    pthread_mutex_t lock;
+    pthread_cond_t opened;
+    int passes;
+};
+static struct gate requests = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER},
+                   rows = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER},
+                   replies = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+
+static NOINLINE void pass(struct gate *gate)
+{
+    pthread_mutex_lock(&gate->lock);
+    while (!gate->passes)
+        pthread_cond_wait(&gate->opened, &gate->lock);
+    gate->passes--;
+    pthread_mutex_unlock(&gate->lock);
+}
+
+static void admit(struct gate *gate)
+{
+    pthread_mutex_lock(&gate->lock);
+    gate->passes++;
+    pthread_mutex_unlock(&gate->lock);
+    pthread_cond_signal(&gate->opened);
+}
+
+static NOINLINE void handle_request(void)
+{
+    volatile char buffer[DEEP_BYTES];
+    for (size_t i = 0; i < sizeof(buffer); i += 512)
+        buffer[i] = 0;
+    serve(5);
+    pass(&rows);
+    admit(&replies);
+}
+
+static void *work(void *unused)
+{
+    for (;;) {
+        pass(&requests);
+        handle_request();
+    }
+    return unused;
+}
+
+static void request(long idle_ms, long row_ms)
+{
+    usleep((useconds_t)idle_ms * 1000);
+    if (!row_ms)
+        admit(&rows);
+    admit(&requests);
+    if (row_ms) {
+        usleep((useconds_t)row_ms * 1000);
+        admit(&rows);
+    }
+    pass(&replies);
+}
+
+static int pool(long milliseconds)
+{
+    pthread_t worker;
+    pthread_create(&worker, NULL, work, NULL);
+    for (int i = 1; i <= 16; i++)
+        request(i % 8 ? 5 : milliseconds, 0);
+    fputs("row is locked\n", stderr);
+    request(5, milliseconds);
+    for (int i = 0; i < 4; i++)
+        request(5, 10);
+    usleep(300000);
+    return 0;
+}
+
+static void *await_for_ever(void *lock)
+{
+    pthread_mutex_lock(lock);
+    return NULL;
+}
+
+static void get_stuck(void)
+{
+    static pthread_mutex_t lost_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_t waiter;
+    pthread_mutex_lock(&lost_lock);
+    pthread_create(&waiter, NULL, await_for_ever, &lost_lock);
+    idle();
+}
+
 /* Each child has memory for generated code, as an interpreter would. Every other one execs. */
 static void churn(long interval_ms)
 {
@@ -93,6 +184,10 @@ int main(int argc, char **argv)
     close(creat("ready", 0600));
     if (strcmp(mode, "idle") == 0)
         idle();
+    if (strcmp(mode, "stuck") == 0)
+        get_stuck();
+    if (strcmp(mode, "pool") == 0)
+        return pool(number);
     if (strcmp(mode, "churn") == 0)
         churn(number);
     if (strcmp(mode, "blocked") != 0)

@@ -36,10 +36,18 @@ void wait_restart(struct pending_wait *wait, uint64_t time_ns)
     wait->site.timeout_ns = 0; /* what is left of it is not known */
 }
 
-uint64_t thread_held_up_ns(const struct traced_thread *thread, uint64_t time_ns)
+void thread_show_sleep(const struct traced_thread *thread, uint64_t time_ns,
+                       struct wait_observer observer)
 {
     const struct pending_wait *wait = &thread->wait;
-    const bool counts = thread->state == THREAD_ASLEEP && !wait->doubted && !thread->exited &&
-                        wait_holds_up(wait->site.reason, wait->site.lock, wait->site.awaits_disk);
-    return counts ? wait->earlier_ns + elapsed_ns(wait->start_ns, time_ns) : 0;
+    const uint64_t length_ns = wait->earlier_ns + elapsed_ns(wait->start_ns, time_ns);
+    if (thread->state != THREAD_ASLEEP || wait->doubted || thread->exited)
+        return;
+    const struct ledger_wait sleep = {.reason = wait->site.reason,
+                                      .lock = wait->site.lock,
+                                      .thread = thread->task.thread,
+                                      .stack = wait->site.stack,
+                                      .waker.kind =
+                                          wait->site.awaits_disk ? WAKER_DISK : WAKER_UNKNOWN};
+    observer.observe(observer.context, &sleep, 0, length_ns);
 }

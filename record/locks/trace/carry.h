@@ -7,5 +7,6 @@
 void thread_carry_ids(struct traced_thread *thread, struct tracker *tracker);
 /* The part before this time has been booked. */
 void wait_restart(struct pending_wait *wait, uint64_t time_ns);
-/* For how long it has been in a wait that holds it up, through however many segments; or 0. */
-uint64_t thread_held_up_ns(const struct traced_thread *thread, uint64_t time_ns);
+/* Shows the wait that it sleeps in, through however many segments. */
+void thread_show_sleep(const struct traced_thread *thread, uint64_t time_ns,
+                       struct wait_observer observer);

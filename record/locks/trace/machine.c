@@ -681,10 +681,9 @@ void machine_begin_segment(struct wait_machine *machine, struct tracker *tracker
         thread_carry_ids(*each, tracker);
 }
 
-uint64_t machine_held_up_ns(const struct wait_machine *machine, uint64_t time_ns)
+void machine_show_sleeps(const struct wait_machine *machine, uint64_t time_ns,
+                         struct wait_observer observer)
 {
-    uint64_t longest_ns = 0;
     VECTOR_EACH (each, &machine->tables.threads)
-        longest_ns = MAX(longest_ns, thread_held_up_ns(*each, time_ns));
-    return longest_ns;
+        thread_show_sleep(*each, time_ns, observer);
 }

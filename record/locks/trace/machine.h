@@ -127,5 +127,6 @@ void machine_close_all(struct wait_machine *machine, uint64_t time_ns);
 /* Gives up every wait so far, those under way as open ones. They then go on as new ones. */
 void machine_end_segment(struct wait_machine *machine, uint64_t time_ns);
 void machine_begin_segment(struct wait_machine *machine, struct tracker *tracker);
-/* The longest wait under way of which wait_holds_up() is true. */
-uint64_t machine_held_up_ns(const struct wait_machine *machine, uint64_t time_ns);
+/* The waits under way. */
+void machine_show_sleeps(const struct wait_machine *machine, uint64_t time_ns,
+                         struct wait_observer observer);
