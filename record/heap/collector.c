@@ -161,9 +161,21 @@ static void heap_pause(void *state, bool paused, UNUSED uint64_t time_ns)
         injection_pause(heap->injection, paused);
 }
 
+static void note_deep_binding(const struct heap_recording *heap)
+{
+    const struct heap_header *header =
+        heap->injection ? (struct heap_header *)injection_header(heap->injection) : NULL;
+    if (header && LOAD(header->processes_deeply_bound))
+        session_note(heap->session, "heap-deep-binding",
+                     "a process opened a library with RTLD_DEEPBIND, whose malloc() and free() "
+                     "cannot be seen. There, what it frees may count as live, nothing is found "
+                     "unreachable, and no more blocks are guarded. Open it without that flag");
+}
+
 static void heap_end_segment(void *state, uint64_t time_ns)
 {
     struct heap_recording *heap = state;
+    note_deep_binding(heap);
     guards_flush(&heap->guards, time_ns);
     if (heap->injection)
         injection_end_segment(heap->injection, time_ns);
@@ -186,6 +198,7 @@ static void heap_begin_segment(void *state, uint64_t time_ns)
 static void heap_finish(void *state, uint64_t time_ns)
 {
     struct heap_recording *heap = state;
+    note_deep_binding(heap);
     guards_finish(&heap->guards, time_ns);
     if (heap->injection)
         injection_finish(heap->injection, time_ns);

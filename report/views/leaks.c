@@ -128,7 +128,7 @@ static void explain_limits(struct document *document, const struct leaks *leaks)
     else if (leaks->unscanned_count)
         document_footnote(document,
                           "Unreachable blocks were not looked for in %zu of %zu processes, which "
-                          "were killed, execed, ran on, or could not read /proc/self.",
+                          "were killed, execed, ran on, or could not be scanned.",
                           leaks->unscanned_count, leaks->unscanned_count + leaks->scanned_count);
     if (usage->unscanned_threads && leaks->all.count)
         document_footnote(document,

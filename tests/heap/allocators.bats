@@ -42,6 +42,39 @@ check_allocator() {
     check_allocator "$TCMALLOC"
 }
 
+# check_extensions LIBRARY COMPILER_ARGUMENT...
+check_extensions() {
+    need_library "$1"
+    compile mixed heap_extensions.c "-l:$1" "${@:2}"
+    exact ./mixed
+    assert_equal "$(heap_rows mix_ 'alloc_count alloc_bytes live_count')" \
+        "mix_freed_by_own 100 100000 0, mix_freed_plainly 200 320000 0, mix_held_by_own 2 564 2, mix_lost 100 700000 100"
+    assert_equal "$(query '[.rows[].function | select(startswith("mix_"))] | join(" ")' leaks)" mix_lost
+    krecord -q --heap-interval 1 --embed names ./mixed
+    assert_equal "$(heap_rows mix_freed 'alloc_count live_count')" "mix_freed_by_own 100 0, mix_freed_plainly 200 0"
+}
+
+@test "mallocx() and its kin count, and mix with malloc() and free()" {
+    check_extensions "$JEMALLOC"
+    check_extensions "$JEMALLOC" -fno-plt -Wl,-z,relro,-z,now
+}
+
+@test "so do tc_malloc() and its kin" {
+    check_extensions "$TCMALLOC" -DTCMALLOC
+}
+
+@test "a library that is opened with RTLD_DEEPBIND frees others' blocks unharmed, and is no leak" {
+    mkdir near
+    compile near/deep.so heap_deep_binding.c -shared -fPIC -DPLUGIN
+    compile host heap_deep_binding.c -ldl -Wl,--enable-new-dtags,-rpath,"$PWD/near"
+    run -0 krecord --heap-guard=all ./host near/deep.so give
+    assert_contains "$output" copied
+    assert_contains "$output" RTLD_DEEPBIND
+    run -0 krecord --heap-guard=all ./host deep.so # by the caller's own search path
+    exact ./host deep.so give
+    assert_equal "$(query .unreachable_bytes leaks)" null
+}
+
 @test "C++ plug-ins of a C program are counted and can throw, each under its own name" {
     compile one.so heap_operators.cc -shared -fPIC -DPLUGIN=in_one
     compile two.so heap_operators.cc -shared -fPIC -DPLUGIN=in_two

@@ -54,7 +54,8 @@ static uint64_t next_interval(void)
 /* Says when the thread is next due. */
 static OUT_OF_LINE bool wants_this_one(void)
 {
-    const enum guard_phase phase = LOAD_ACQUIRE(guard_phase);
+    const enum guard_phase phase =
+        LOAD(heap_settings.is_bypassed) ? GUARDS_UNWANTED : LOAD_ACQUIRE(guard_phase);
     const uint64_t passed_over = guard_self.interval;
     guard_self.interval = 0;
     guard_self.until_due = phase == GUARDS_UNWANTED ? INT64_MAX : 0;

@@ -22,7 +22,7 @@
 
 #define OTHER_CALLS(X) \
     X(sigaction, ) X(signal, ) X(sysv_signal, ) X(__sysv_signal, ) X(sigprocmask, ) \
-    X(pthread_sigmask, ) X(mlockall, ) X(fread, ) X(fread_unlocked, )
+    X(pthread_sigmask, ) X(mlockall, ) X(fread, ) X(fread_unlocked, ) X(dlopen, )
 /* clang-format on */
 
 enum next_function {

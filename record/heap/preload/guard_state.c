@@ -5,48 +5,32 @@
 #include "record/heap/preload/guard_next.h"
 #include "record/heap/preload/guard_padding.h"
 #include "record/heap/preload/guard_signals.h"
-
-#include <link.h>
-#include <string.h>
+#include "record/heap/preload/imports.h"
 
 enum guard_phase guard_phase;
 THREAD_LOCAL struct guard_thread guard_self;
 
 /* These take a block from malloc() straight to the allocator, which would choke on one of ours. */
-static const char *const bypassing_functions[] = {
-    "dallocx", "sdallocx",      "rallocx",    "xallocx",        "sallocx",
-    "tc_free", "tc_free_sized", "tc_realloc", "tc_malloc_size", "MallocExtension_GetAllocatedSize"};
+static const char *const bypassing_functions[] = {"tc_cfree",
+                                                  "tc_delete",
+                                                  "tc_delete_sized",
+                                                  "tc_deletearray",
+                                                  "tc_deletearray_sized",
+                                                  "dallocx",
+                                                  "sdallocx",
+                                                  "rallocx",
+                                                  "xallocx",
+                                                  "sallocx",
+                                                  "tc_free",
+                                                  "tc_free_sized",
+                                                  "tc_realloc",
+                                                  "tc_malloc_size",
+                                                  "MallocExtension_GetAllocatedSize"};
 static bool is_bypassed;
 
-/* The loader has made most of these absolute, but not the vDSO's. */
-static const void *dynamic_table(const struct dl_phdr_info *module, const ElfW(Dyn) * entry,
-                                 long tag)
-{
-    for (; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return (const void *)(entry->d_un.d_ptr < module->dlpi_addr
-                                      ? module->dlpi_addr + entry->d_un.d_ptr
-                                      : entry->d_un.d_ptr);
-    return NULL;
-}
-
-/* The second word of either kind of hash table is a count of symbols that takes in the imports. */
 static int imports_function(struct dl_phdr_info *module, UNUSED size_t size, void *name)
 {
-    const ElfW(Dyn) *entries = NULL;
-    for (size_t i = 0; i < module->dlpi_phnum; i++)
-        if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
-            entries = (const ElfW(Dyn) *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
-    if (!entries)
-        return false;
-    const uint32_t *hash =
-        dynamic_table(module, entries, DT_HASH) ?: dynamic_table(module, entries, DT_GNU_HASH);
-    const ElfW(Sym) *symbols = dynamic_table(module, entries, DT_SYMTAB);
-    const char *names = dynamic_table(module, entries, DT_STRTAB);
-    for (size_t i = 1; hash && symbols && names && i < hash[1]; i++)
-        if (symbols[i].st_shndx == SHN_UNDEF && strcmp(names + symbols[i].st_name, name) == 0)
-            return true;
-    return false;
+    return module_imports(module, name);
 }
 
 static void look_for_bypass(void)

@@ -1,5 +1,6 @@
 /* The start and the end of a process, and libraries that leave it. */
 #include "record/heap/preload/callers.h"
+#include "record/heap/preload/extensions.h"
 #include "record/heap/preload/malloc.h"
 #include "record/heap/preload/real.h"
 #include "record/heap/preload/scan.h"
@@ -55,6 +56,8 @@ __attribute__((constructor)) static void start_process(void)
     heap_leave();
     if (has_own_malloc())
         heap_flag(LEDGER_OWN_MALLOC);
+    else
+        extensions_wrap();
 }
 
 EXPORTED void _exit(int status)

@@ -217,6 +217,7 @@ void scan_for_leaks(uintptr_t exit_function)
 {
     const struct ledger_head *head = LOAD_ACQUIRE(heap_process.head);
     if (!heap_settings.is_exact || !head || LOAD(heap_header()->finished) ||
+        LOAD(heap_settings.is_bypassed) ||
         LOAD(head->flags) & (LEDGER_MISSED | LEDGER_FULL | LEDGER_OWN_MALLOC) ||
         SYSTEM_CALL(getpid, 0) != LOAD(runtime_process.pid) || /* a child of vfork() */
         !runtime_slot(&heap_self.runtime) || !heap_enter())

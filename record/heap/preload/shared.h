@@ -30,6 +30,7 @@ struct heap_header {
 
     /* Written by the target. */
     _Alignas(128) uint32_t processes_without_ledger;
+    uint32_t processes_deeply_bound;    /* see deep_binding.c */
     uint32_t chunks_reached;            /* none from here on has ever been taken */
     uint32_t chunk_owners[CHUNK_LIMIT]; /* 0, CHUNK_TAKEN or a pid; only krecord frees one */
 

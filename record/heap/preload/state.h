@@ -34,6 +34,7 @@ struct heap_settings {
     bool known;
     bool counts_blocks;
     bool is_exact;
+    bool is_bypassed; /* a library frees past the wrappers: see deep_binding.c */
     uint64_t interval_bytes;
     uint32_t first_pid; /* of the process that loaded the library */
 };
