@@ -43,7 +43,8 @@ rows() {
     kreport convert --symbols program -o whole.data
     rm program
     assert_between "$(of_function hot line -i whole.data)" 1 100
-    assert_equal "$(of_function hot self_samples -i whole.data)" "$(of_function hot self_samples)"
+    # With lines come the functions that were inlined into it.
+    assert_equal "$(of_function hot self_samples --no-inline -i whole.data)" "$(of_function hot self_samples)"
     assert_equal "$(query .recording.complete info -i whole.data)" true
 }
 
