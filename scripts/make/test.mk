@@ -7,8 +7,9 @@ TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 END_TO_END_TESTS := $(wildcard tests/e2e/*.bats)
 # Left out of `make test`, which must take under five minutes on a fresh machine.
 LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice symbols_debug \
-	topdown perf_files stress tutorials wait-evidence-tracepoints faults simulated_cpus)
-TESTS ?= $(UNIT_TESTS) $(END_TO_END_TESTS)
+	topdown perf_files stress tutorials wait-evidence-tracepoints faults simulated_cpus \
+	locks-modes limits perf_crafted symbols_names regions wait-evidence wait-roles self_test)
+TESTS ?= $(filter-out $(LONG_TESTS),$(UNIT_TESTS) $(END_TO_END_TESTS))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 $(BUILD)/libtools.a: $(filter-out %/main.o,$(RECORD_OBJECTS) $(REPORT_OBJECTS) $(ANNOTATE_OBJECTS))
@@ -18,7 +19,7 @@ $(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/obj/%.o $(UNIT_SUPPORT) $(BUIL
 	@mkdir -p $(@D)
 	$(call quiet,LINK)$(LINK) -o $@ $^ -lcmocka $(LIBS) $(LDLIBS)
 
-.PHONY: test test-long test-sanitize test-programs run-tests test-the-tests
+.PHONY: test test-long test-sanitize test-sanitize-long test-programs run-tests test-the-tests
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 run-tests: test-programs
@@ -26,15 +27,18 @@ run-tests: test-programs
 
 test: ## install what the tests need, build, and run them
 	@scripts/packages install build run test
-	@$(MAKE) run-tests TESTS='$(filter-out $(LONG_TESTS),$(TESTS))'
+	@$(MAKE) run-tests
 
 test-long: ## the end-to-end tests that take longest
 	@scripts/packages install build run test
 	@$(MAKE) run-tests TESTS='$(LONG_TESTS)'
 
-test-sanitize: ## both under AddressSanitizer and UndefinedBehaviorSanitizer
+test-sanitize: ## make test under AddressSanitizer and UndefinedBehaviorSanitizer
 	@scripts/packages install build run test
 	@KPROF_SANITIZED=1 $(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' run-tests
+
+test-sanitize-long: ## make test-long under them
+	@$(MAKE) test-sanitize TESTS='$(LONG_TESTS)'
 
 test-the-tests: test-programs ## check that no end-to-end test passes with tools that only abort
 	@scripts/test-the-tests $(BUILD) $(END_TO_END_TESTS)
