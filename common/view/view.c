@@ -143,9 +143,9 @@ static bool note_concerns(const char *code, const char *view)
 /* These show no sample's callers; the summary has the share among its own figures. */
 static bool rests_on_stitching(const char *view)
 {
-    static const char *const others[] = {"summary",   "info",     "locks",        "waits",
-                                         "waitgraph", "threads",  "timeline",     "system",
-                                         "topdown",   "branches", "memory-errors"};
+    static const char *const others[] = {
+        "summary", "info",    "locks",    "waits",         "waitgraph", "threads", "timeline",
+        "system",  "topdown", "branches", "memory-errors", "heap",      "leaks"};
     for (size_t i = 0; i < ARRAY_COUNT(others); i++)
         if (string_equal(view, others[i]))
             return false;

@@ -114,7 +114,9 @@ static void check_resident(struct advice *advice, const struct rule *rule)
         .finding = say(advice, "The program's memory keeps growing, by %s a second.%s",
                        say_size(advice, growth.rise.bytes_per_s),
                        has_heap ? "" : " 'krecord --heap' shows where."),
-        .evidence = say(advice, "Its resident size rose steadily from %s to %s in %s. That is %s.",
+        .evidence = say(advice,
+                        "Its resident size went from %s to %s in %s. After the first quarter of "
+                        "that, it rose steadily by %s.",
                         say_size(advice, growth.first_bytes), say_size(advice, growth.last_bytes),
                         say_time(advice, (double)growth.duration_ns),
                         say_rate(advice, growth.rise.bytes_per_s)),

@@ -96,14 +96,27 @@ static uint32_t group_of_sample(struct collecting *collecting, const struct prof
                           .thread = sample->thread, .input = sample->input, .cpu = sample->cpu});
 }
 
+static uint32_t group_of_thread(struct collecting *collecting, uint32_t thread)
+{
+    return group_of_sample(
+        collecting,
+        &(struct profile_sample){.thread = thread,
+                                 .input = collecting->profile->threads.items[thread].input});
+}
+
+static void add_thread_cost(void *context, UNUSED uint32_t stack, uint32_t thread, struct cost cost)
+{
+    struct collecting *collecting = context;
+    const uint32_t group = group_of_thread(collecting, thread);
+    cost_add(&collecting->groups->list.items[group].tally.self, cost);
+}
+
 static void group_threads(struct collecting *collecting)
 {
     const struct profile *profile = collecting->profile;
     const struct event_sums *sums = &collecting->query->sums->items[collecting->query->event];
     for (uint32_t i = 0; i < profile->threads.count; i++) {
-        const uint32_t group = group_of_sample(
-            collecting,
-            &(struct profile_sample){.thread = i, .input = profile->threads.items[i].input});
+        const uint32_t group = group_of_thread(collecting, i);
         cost_add(&collecting->groups->list.items[group].tally.self, sums->by_thread.items[i]);
         add_counts(collecting, group, true, i);
     }
@@ -125,9 +138,9 @@ static void add_sample(void *context, const struct profile_sample *sample)
 
 static struct error *check_grouping(const struct query *query, const struct grouping *grouping)
 {
-    if (query->measure != query->sampled && !grouping->key_of_location)
-        return error_usage("--weight works by function, line, file and module. For threads, use "
-                           "--by thread of 'kreport locks', 'waits' or 'heap'");
+    if (query->measure != query->sampled && !grouping->key_of_location && !grouping->follows_thread)
+        return error_usage("--weight %s works by function, line, file, module, thread and process",
+                           query->measure->name);
     if (!(profile_lacks(query->profile) & grouping->needs) ||
         (grouping->follows_thread && profile_tells_threads_apart(query->profile)))
         return NULL;
@@ -147,6 +160,8 @@ struct error *groups_collect(struct groups *groups, const struct query *query,
             query->measure == query->sampled && sums->periods_by_frame.count;
     if (grouping->key_of_location)
         group_locations(&collecting);
+    else if (query->measure != query->sampled)
+        query->measure->each(query->measure, query, add_thread_cost, &collecting);
     else if (grouping->follows_thread)
         group_threads(&collecting);
     else

@@ -173,7 +173,8 @@ static void add_event_columns(const struct query *query, const struct groups *gr
 static void show_values(struct table *rows, const struct query *query)
 {
     const struct quantity *quantity = query->measure->quantity;
-    if (quantity->is_time || !*query->profile->events.items[query->event].unit)
+    if (quantity->is_time ||
+        (query->measure == query->sampled && !*query->profile->events.items[query->event].unit))
         return;
     struct column column =
         SCREEN_COLUMN(hotspot_row, values.self_value, quantity->heading, COLUMN_COUNT);

@@ -30,6 +30,10 @@ with_strdup 100 1000 0, with_valloc 100 101000 0"
     assert_equal "$(heap_of before_fork live_bytes -i "$FAMILY") $(heap_of in_child alloc_bytes -i "$FAMILY")" "3000 14000"
     assert_equal "$(query '[.rows[] | select(.thread == "producer") | .alloc_count] | join(" ")' heap --by thread -i "$FAMILY")" \
         "20000 20000 20000 20000"
+    assert_equal "$(query '[.rows[] | select(.thread == "producer") | .self_value] | join(" ")' \
+        hotspots --by thread --weight alloc -i "$FAMILY")" "960000 960000 960000 960000"
+    assert_equal "$(query '[.rows[].self_value] | add' hotspots --by process --weight live -i "$FAMILY")" \
+        "$(query .live_bytes heap -i "$FAMILY")"
     assert_equal "$(query .alloc_bytes heap --comm producer -i "$FAMILY")" 3840000
     assert_equal "$(query '.rows[] | select(.max_size_bytes == 64) | "\(.min_size_bytes) \(.alloc_count)"' \
         heap --by size -i "$FAMILY")" "33 80000"
@@ -46,6 +50,7 @@ with_strdup 100 1000 0, with_valloc 100 101000 0"
     assert_equal "$(heap_rows hold_ 'peak_bytes live_bytes' -i "$PEAK")" \
         "hold_at_peak 8000000 0, hold_early 3000000 1500000, hold_late 0 5000000"
     assert_equal "$(query '.rows[0].function' heap --weight live -i "$PEAK")" hold_late
+    assert_contains "$(kreport hotspots --weight peak -i "$PEAK" | grep hold_early)" "2.86 MiB"
     assert_equal "$(of_function hold_early self_value --weight peak -i "$PEAK")" 3000000
     assert_equal "$(query '.rows[] | select(.function == "main") | .total_value' tree --weight live -i "$PEAK")" 6500000
     assert_equal "$(query '[.rows[].heap_bytes] | max' timeline -i "$PEAK")" 11000000
