@@ -45,3 +45,10 @@ load browser
     browse choicesSay report.html 'Memory errors=A write at offset 32 of a block of 32 bytes' \
         'Memory errors=memory_errors.c:54'
 }
+
+@test "the heap and its leaks are shown, by every choice" {
+    kreport html -i "$ROOT/tests/golden/1.1.0/x86_64-heap.data" -o report.html
+    browse choicesSay report.html 'Heap=Where it was allocated' 'Heap=Functions that allocate' \
+        'Heap=Sizes of blocks' 'Heap=Threads that allocate' 'Heap=Resident memory' 'Heap=fill_cache' \
+        'Leaks=growing' 'Leaks=remember_request'
+}

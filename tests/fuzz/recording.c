@@ -95,6 +95,14 @@ static const struct command {
     {&threads_view, "-i @ --by job --time 1ms..1s --format json"},
     {&waitgraph_view, "-i @ --draw-idle"},
     {&waitgraph_view, "-i @ -i @ --format json"},
+    {&heap_view, "-i @"},
+    {&heap_view, "-i @@ --by size --time 0.3s..1s --format json"},
+    {&heap_view, "-i @ -i @ --by thread"},
+    {&leaks_view, "-i @"},
+    {&leaks_view, "-i @@ --format json"},
+    {&hotspots_view, "-i @ --by process --weight leak"},
+    {&pprof_view, "-i @ --weight live"},
+    {&diff_view, "@ @ --by heap-peak"},
 };
 
 static void write_recording(int fd, struct bytes records)
