@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Sampling with one event a CPU, filtered in the kernel; and the estimate of a recording's cost.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2154,SC2030,SC2031
 
 load lib/record
 
@@ -65,6 +65,18 @@ assert_no_stranger() {
     krecord --embed names ./tasks short-threads 1500 0.1 >used 2>log
     assert_samples_cover_cpu_time
     assert_lacks "$(cat log)" 'has no samples'
+}
+
+@test "threads and children born while attaching join the filter (simulated slow kernel)" {
+    need_bpf
+    start_tasks births 16 12
+    KPROF_SIMULATED_KERNEL=slow start_attached krecord-simulated -e cpu-clock -F 2000 \
+        --call-graph none -p "$target"
+    sleep 0.5
+    touch go
+    assert_exits "$recorder" 0
+    assert_equal "$(query '[.rows[] | select(.thread == "worker")] | length' hotspots --by thread)" 80
+    assert_near "$(query '.recording.samples * 0.5e6')" "$(<used)" 20
 }
 
 @test "a program that gains privileges is sampled no further" {
