@@ -16,6 +16,11 @@ static struct error *parse_rotation(const char *text, void *member)
                                                       : NULL;
 }
 
+static bool lacks_unit(const char *text)
+{
+    return !text[strspn(text, "0123456789. ")];
+}
+
 /* Units are otherwise read in either case. Here 5m is minutes, and 5M megabytes. */
 static struct error *parse_keep(const char *text, void *member)
 {
@@ -26,6 +31,9 @@ static struct error *parse_keep(const char *text, void *member)
     if (no_time && no_size)
         return error_usage("'%s' is neither a time nor a size. Write it like 30s, 5m, 7d or 500M",
                            text);
+    if (lacks_unit(text) && time_ns) /* to logrotate's users, it is a number of files */
+        return error_usage(
+            "'%s' needs a unit, and is no number of files. Write it like 30s, 7d or 500M", text);
     const bool is_size = no_time || string_ends_with(text, "M");
     if (!(is_size ? size_bytes : time_ns))
         return error_usage("it must be more than 0");
@@ -39,6 +47,8 @@ static struct error *parse_threshold(enum trigger_kind kind, const char *text, d
         return parse_percent(text, threshold);
     uint64_t number = 0;
     TRY((kind == TRIGGER_WAIT ? parse_duration : parse_size)(text, &number));
+    if (lacks_unit(text) && number)
+        return error_usage("'%s' needs a unit. Write it like 'wait>100ms' or 'rss>2G'", text);
     *threshold = (double)number;
     return NULL;
 }

@@ -100,3 +100,10 @@ load lib/continuous
     assert_contains "$output" "no shell"
     [[ ! -e ran ]]
 }
+
+@test "a number without a unit neither deletes files nor sets a trigger" {
+    run -125 krecord --rotate 1h --keep 24 -o d true
+    assert_contains "$output" "'24' needs a unit, and is no number of files"
+    run -125 krecord --keep 1m --trigger 'wait>100' true
+    assert_contains "$output" "'100' needs a unit"
+}
