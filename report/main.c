@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 static const struct view *const views[] = {
-    &summary_view,    &hotspots_view, &tree_view,  &locks_view, &waits_view,         &threads_view,
-    &topdown_view,    &branches_view, &heap_view,  &leaks_view, &memory_errors_view, &timeline_view,
-    &system_view,     &advice_view,   &diff_view,  &info_view,  &samples_view,       &folded_view,
-    &flamegraph_view, &pprof_view,    &trace_view, &html_view,  &convert_view,
+    &summary_view,  &hotspots_view,   &tree_view,   &locks_view, &waits_view,         &threads_view,
+    &topdown_view,  &branches_view,   &heap_view,   &leaks_view, &memory_errors_view, &gc_view,
+    &timeline_view, &system_view,     &advice_view, &diff_view,  &info_view,          &samples_view,
+    &folded_view,   &flamegraph_view, &pprof_view,  &trace_view, &html_view,          &convert_view,
 };
 
 /*

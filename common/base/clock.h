@@ -17,3 +17,9 @@ static inline uint64_t monotonic_ns(void)
 {
     return clock_read_ns(CLOCK_MONOTONIC);
 }
+
+/* Records of different CPUs can be slightly out of order. */
+static inline uint64_t elapsed_ns(uint64_t from_ns, uint64_t to_ns)
+{
+    return to_ns > from_ns ? to_ns - from_ns : 0;
+}

@@ -43,6 +43,6 @@ enum record_type {
     RECORD_FAMILY_COUNTERS = 48,
     RECORD_FAMILY_SYSTEM = 64,
     RECORD_FAMILY_HEAP = 80,
-    RECORD_FAMILY_GC = 96, /* reserved */
+    RECORD_FAMILY_GC = 96,
     RECORD_TYPE_LIMIT = 128,
 };

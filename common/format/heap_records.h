@@ -37,6 +37,7 @@ struct heap_capture_record {
 
 enum heap_site_flag {
     HEAP_SITE_IS_MAPPING = 1, /* its blocks are mappings, all of which are counted */
+    HEAP_SITE_IS_CENSUS = 2,  /* it is no place, but all the live objects of a class */
 };
 
 struct heap_site_entry {

@@ -62,6 +62,7 @@ enum lock_kind {
     LOCK_SEMAPHORE,
     LOCK_SPINLOCK,
     LOCK_BARRIER,
+    LOCK_MONITOR, /* Java's */
     LOCK_KIND_COUNT
 };
 
@@ -71,7 +72,7 @@ struct lock_record {
     enum lock_kind kind;
     uint32_t pid;
     uint64_t address;     /* at run time; 0 for all the rare locks of this kind together */
-    const char *name;     /* "symbol" or "symbol+0x8"; empty unless it lies in a global */
+    const char *name;     /* "symbol" or "symbol+0x8" in a global; a Java class; or empty */
     uint32_t first_stack; /* of its first known user */
     uint32_t life;        /* tells apart the locks that had this address in turn */
 };

@@ -58,7 +58,7 @@ static void form_groups(struct growth_search *search, struct allocation_finder *
     for (size_t i = 0; i < usage->sites.count; i++) {
         const struct heap_site *site = &usage->sites.items[i];
         const struct heap_amount whole = by_stack.items[id_map_get(&stack_numbers, site->stack)];
-        if (site->selection == SELECTION_OUT)
+        if (site->selection == SELECTION_OUT || site->is_census)
             continue;
         const struct site key = could_be_told(whole, whole.bytes / 2)
                                     ? (struct site){UINT32_MAX, site->stack}

@@ -78,6 +78,9 @@ struct error *leaks_init(struct leaks *leaks, const struct query *query)
     struct heap_usage *usage = &leaks->usage;
     allocation_finder_init(&leaks->finder, query->profile);
     TRY(heap_usage_init(usage, query));
+    if (usage->source == HEAP_JAVA && !heap_measures(usage, HEAP_PEAK))
+        return error_no_data("a JVM does not tell what each site keeps. Record with --java-heap, "
+                             "and see what grows in 'kreport heap --by class'");
     if (usage->source == HEAP_IMPORTED)
         return error_no_data("a heap dump shows one moment, so it cannot tell a leak from a cache. "
                              "Compare two with 'kreport diff --by heap --weight live OLD NEW', or "

@@ -127,6 +127,7 @@ static void read_sites(void *context, const struct input *input, const void *dec
                 .class_name =
                     *entry->class_name ? arena_string(&usage->arena, entry->class_name) : NULL,
                 .is_mapping = entry->flags & HEAP_SITE_IS_MAPPING,
+                .is_census = entry->flags & HEAP_SITE_IS_CENSUS,
             });
         id_map_set(&usage->site_numbers, key_pair(input->index, record->first_site + i),
                    (uint32_t)usage->sites.count);
@@ -150,6 +151,10 @@ static void add_changes(struct heap_replay *replay, struct change_walk walk,
         heap_amount_add(&site->amounts[HEAP_LIVE],
                         (struct heap_amount){kept_bytes, before * (double)change->kept_count});
         site->temporary_count += inside * (double)change->temporary_count;
+        if (site->is_census) {
+            site->growth_bytes += record->flags & HEAP_OPENS ? 0 : kept_bytes;
+            continue;
+        }
         progress->live_bytes += kept_bytes;
         replay->live_bytes += kept_bytes;
         replay->alloc_bytes += (double)change->alloc_bytes;

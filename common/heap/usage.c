@@ -38,7 +38,7 @@ double heap_site_granule(const struct heap_usage *usage, const struct heap_site 
 {
     const double interval = (double)usage->interval_bytes[usage->heaps.items[site->heap].source];
     const double size = site->size_class ? (double)size_class_smallest(site->size_class) : 0;
-    if (site->is_mapping || interval == 0)
+    if (site->is_mapping || site->is_census || interval == 0)
         return 0;
     return size > 0 ? size / expm1(size / interval) : interval;
 }
@@ -62,7 +62,7 @@ static void settle_amounts(struct heap_usage *usage)
         const double granule = heap_site_granule(usage, site);
         for (enum heap_weight weight = 0; weight < HEAP_WEIGHT_COUNT; weight++) {
             struct heap_amount *amount = &site->amounts[weight];
-            if (!heap_measures(usage, weight) || amount->bytes < 0 || amount->count < 0)
+            if (!heap_site_measures(usage, site, weight) || amount->bytes < 0 || amount->count < 0)
                 *amount = (struct heap_amount){0};
             amount->variance = amount->bytes * granule;
         }
@@ -107,6 +107,14 @@ bool heap_measures(const struct heap_usage *usage, enum heap_weight weight)
         [HEAP_LEAK] = UINT32_MAX,
     };
     return usage->measured & needs[weight];
+}
+
+bool heap_site_measures(const struct heap_usage *usage, const struct heap_site *site,
+                        enum heap_weight weight)
+{
+    if (usage->heaps.items[site->heap].source != HEAP_JAVA)
+        return heap_measures(usage, weight);
+    return weight == (site->is_census ? HEAP_LIVE : HEAP_ALLOC);
 }
 
 bool heap_is_sampled(const struct heap_usage *usage)

@@ -27,12 +27,14 @@ struct heap_site {
     uint32_t size_class;
     const char *class_name; /* or NULL */
     bool is_mapping;
+    bool is_census; /* all live objects of a class, counted exactly */
     enum selection selection;
     uint32_t heap;         /* an index into `heaps` */
     uint32_t next_of_heap; /* the index plus one of another of its sites; or 0 */
 
     struct heap_amount amounts[HEAP_WEIGHT_COUNT];
     double temporary_count;
+    double growth_bytes;   /* of a census, since the first */
     double indirect_bytes; /* of the unreachable ones */
 };
 
@@ -83,6 +85,9 @@ void heap_usage_deinit(struct heap_usage *usage);
 const char *heap_source_name(enum heap_source source);
 bool heap_measures(const struct heap_usage *usage, enum heap_weight weight);
 bool heap_is_sampled(const struct heap_usage *usage);
+/* The same for one site, as a JVM tells less than its C library does. */
+bool heap_site_measures(const struct heap_usage *usage, const struct heap_site *site,
+                        enum heap_weight weight);
 /* Of the sites that are shown. */
 struct heap_amount heap_total(const struct heap_usage *usage, enum heap_weight weight);
 /* The bytes that one sample of the site stands for, less its own; 0 if it is not sampled. */

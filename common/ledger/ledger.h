@@ -16,6 +16,7 @@ struct lock_ref {
     enum lock_kind kind; /* a LOCK_FUTEX takes the kind that any other use of the address gives */
     uint64_t address;    /* of the object, not of a futex word inside it */
     uint32_t life;       /* any number that differs for each lock that has the address in turn */
+    const char *name;    /* if a runtime tells it; it must last as long as the ledger writes */
 };
 
 /* Stands for the locks that a mode could not tell apart. */
@@ -35,6 +36,7 @@ struct ledger_wait {
     size_t wake_count;
     struct wait_manner manner; /* its string and the waker's are copied, and may be NULL */
     struct waker waker;
+    uint32_t pid, tid; /* of the thread, for those who amend the wait; or 0 */
 };
 
 struct ledger_blame {

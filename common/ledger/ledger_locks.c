@@ -55,11 +55,14 @@ static uint32_t add_candidate(struct lock_table *table, struct lock_ref lock, ui
                               uint64_t key)
 {
     struct known_lock *known = vector_add(&table->locks);
-    known->record = (struct lock_record){
-        .kind = lock.kind, .pid = lock.pid, .address = lock.address, .life = lock.life};
+    known->record = (struct lock_record){.kind = lock.kind,
+                                         .pid = lock.pid,
+                                         .address = lock.address,
+                                         .name = lock.name,
+                                         .life = lock.life};
     known->key = key;
     known->address_space = space;
-    if (!tracker_locate(table->tracker, lock.pid, lock.address, &known->place))
+    if (lock.name || !tracker_locate(table->tracker, lock.pid, lock.address, &known->place))
         known->place.module = 0;
     const uint32_t index = (uint32_t)table->locks.count - 1;
     id_map_set(&table->by_key, key, index);
@@ -126,7 +129,7 @@ uint32_t lock_table_id(struct lock_table *table, uint32_t index)
     known->changed = false;
     AUTO_FREE char *name = global_name(table, known->place);
     struct lock_record record = known->record;
-    record.name = name;
+    record.name = name ?: record.name;
     writer_add(table->writer, &lock_schema, &record);
     return record.id;
 }

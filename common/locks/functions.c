@@ -19,9 +19,9 @@ const struct standard_function *standard_function_find(const char *name)
 const char *lock_kind_name(enum lock_kind kind)
 {
     static const char *const names[LOCK_KIND_COUNT] = {
-        [LOCK_FUTEX] = "futex",     [LOCK_MUTEX] = "mutex",         [LOCK_RWLOCK] = "rwlock",
-        [LOCK_COND] = "cond",       [LOCK_SEMAPHORE] = "semaphore", [LOCK_SPINLOCK] = "spinlock",
-        [LOCK_BARRIER] = "barrier",
+        [LOCK_FUTEX] = "futex",       [LOCK_MUTEX] = "mutex",     [LOCK_RWLOCK] = "rwlock",
+        [LOCK_MONITOR] = "monitor",   [LOCK_COND] = "cond",       [LOCK_SEMAPHORE] = "semaphore",
+        [LOCK_SPINLOCK] = "spinlock", [LOCK_BARRIER] = "barrier",
     };
     return names[kind < LOCK_KIND_COUNT ? kind : LOCK_FUTEX];
 }

@@ -67,7 +67,8 @@ const char *wait_reason_name(enum wait_reason reason);
 /* Whether only a holder can make a thread wait for it. */
 static inline bool lock_kind_excludes(enum lock_kind kind)
 {
-    return kind == LOCK_MUTEX || kind == LOCK_RWLOCK || kind == LOCK_SPINLOCK;
+    return kind == LOCK_MUTEX || kind == LOCK_RWLOCK || kind == LOCK_SPINLOCK ||
+           kind == LOCK_MONITOR;
 }
 
 /* Without the prefixes of a C library's inner names. */

@@ -42,12 +42,13 @@ static void sow(struct lock_grouping *grouping, uint32_t index)
     struct habit *all = grouping->habits->habits.items, *habit = &all[index];
     const bool is_gil = habit->sign.lock == RUNTIME_LOCK_GIL;
     const uint32_t function = site_at(grouping->catalog->profile, habit->site).function;
-    const uint32_t key[] = {evidence_role(habit->evidence), habit->sign.lock,
-                            is_gil                  ? 0
-                            : habit_has_lock(habit) ? habit->key.kind
-                                                    : LOCK_KIND_COUNT,
-                            is_gil ? 0 : habit->key.global,
-                            is_gil || habit->key.global ? 0 : function};
+    const uint32_t key[] = {
+        evidence_role(habit->evidence),
+        habit->key.kind == LOCK_MONITOR ? RUNTIME_LOCK_MONITOR : habit->sign.lock,
+        is_gil                  ? 0
+        : habit_has_lock(habit) ? habit->key.kind
+                                : LOCK_KIND_COUNT,
+        is_gil ? 0 : habit->key.global, is_gil || habit->key.global ? 0 : function};
     habit->group = interner_add(&grouping->keys, key, sizeof(key)) - 1;
     if (habit->group == grouping->seeds.count)
         vector_push(&grouping->seeds, (struct seed){habit->group, index});
@@ -158,10 +159,11 @@ static void make_groups(struct lock_grouping *grouping)
     vector_sort(&leaders, compare_seeds);
     VECTOR_EACH (seed, &leaders) {
         const struct habit *habit = &grouping->habits->habits.items[seed->habit];
+        const bool has_class = habit->key.kind == LOCK_MONITOR && habit->key.global;
         const struct lock_group group = {
             .kind = habit_has_lock(habit) ? lock_kind_name(habit->key.kind) : "event",
             .evidence = habit->evidence,
-            .runtime_lock = habit->sign.lock,
+            .runtime_lock = has_class ? 0 : habit->sign.lock,
         };
         grouping->seeds.items[seed->leader].group =
             add_group(grouping, group, habit->key.global, habit->key.stack);

@@ -45,7 +45,10 @@ static const struct runtime_row {
      "gomp_simple_barrier_wait,kmp_fork_barrier,runtime.sysmon,runtime.stopm,runtime.stoplockedm,"
      "runtime.findRunnable,runtime.findrunnable,runtime.templateThread,runtime.notetsleepg,"
      "GangWorker::loop,WorkerTaskDispatcher::worker_run_task,Monitor::wait*,os::signal_wait,"
-     "ConcurrentGCThread::run,"},
+     "ConcurrentGCThread::run,java.util.concurrent.ThreadPoolExecutor.getTask,"
+     "java.util.concurrent.ForkJoinPool.awaitWork,java.util.TimerThread.mainLoop,"
+     "java.lang.ref.ReferenceQueue.remove*,java.lang.ref.Reference.waitForReferencePendingList,"
+     "java.lang.ref.Reference.tryHandlePending,"},
 };
 
 /* The first row is of wakers, and the others of waiters. */

@@ -18,6 +18,7 @@ static const char *const c_library_modules[] = {
 
 static const char *const runtime_modules[] = {
     "libstdc++", "libc++", "libgcc_s", "libgomp", "libomp", "libiomp", "libstd-",
+    "libjvm.so",
 };
 
 static const char *const library_functions[] = {
@@ -30,6 +31,8 @@ static const char *const library_functions[] = {
     "os::Platform", "PlatformEvent::", "PlatformMonitor::", "Parker::", "PosixSemaphore::",
     "Monitor::wait", "ObjectMonitor::", "ObjectSynchronizer::", "InterpreterRuntime::monitor",
     "SharedRuntime::complete_monitor", "SharedRuntime::monitor_", "Runtime1::monitor",
+    "sun.misc.Unsafe.", "jdk.internal.misc.Unsafe.", "java.util.concurrent.locks.",
+    "java.util.concurrent.Semaphore", "java.lang.Object.wait", "java.lang.Object.notify",
     /* statically linked C libraries */
     "__lll_", "lll_", "__futex_", "futex_abstimed_wait", "do_futex_wait", "__pthread_", "___pthread_", "__GI_", "__libc_",
     "__condvar_", "__new_sem_", "___sem_", "__clock_nanosleep", "__nanosleep", "__sleep",
@@ -66,7 +69,8 @@ static bool is_runtime(const struct module *module)
 static bool is_library(const struct profile *profile, const struct function *function)
 {
     const struct module *module = &profile->modules.items[function->module];
-    if (module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO || is_runtime(module) ||
+    if (module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO ||
+        string_equal(module->name, "[jvm stubs]") || is_runtime(module) ||
         starts_with_any(module->name, c_library_modules, ARRAY_COUNT(c_library_modules)))
         return true;
     const char *path = profile->files.items[function->file].path;
@@ -99,6 +103,14 @@ bool site_is_own(struct site_finder *finder, uint32_t location)
     return finder->verdicts[function] == OWN;
 }
 
+static bool is_lock_of_jvm(const struct profile *profile, const struct module *module,
+                           uint32_t location)
+{
+    const uint32_t function = profile->locations.items[location].function;
+    return string_equal(module->name, "libjvm.so") &&
+           name_is_lock_library(profile->functions.items[function].name);
+}
+
 /* A runtime's own thread has none of the program's code. The runtime then says more than libc. */
 static uint32_t find_site(struct site_finder *finder, uint32_t stack)
 {
@@ -113,7 +125,7 @@ static uint32_t find_site(struct site_finder *finder, uint32_t stack)
         const uint32_t outermost = frame->first_location + frame->location_count - 1;
         if (!in_user_code && module->kind != MODULE_KERNEL)
             in_user_code = outermost;
-        if (!in_runtime && is_runtime(module))
+        if (!in_runtime && is_runtime(module) && !is_lock_of_jvm(profile, module, outermost))
             in_runtime = outermost;
     }
     return in_runtime ? in_runtime : in_user_code;

@@ -113,12 +113,20 @@ static struct climb begin_climb(const struct parting *parting, struct habit *hab
     return climb;
 }
 
+/* The JDK's own code is all the wrapping that those have. */
+static bool takes_java_lock(const struct profile *profile, const struct habit *habit)
+{
+    const uint32_t function = site_at(profile, habit->site).function;
+    return (habit->key.global || habit->sign.lock == RUNTIME_LOCK_MONITOR) &&
+           profile->functions.items[function].language == LANGUAGE_JAVA;
+}
+
 void step_over_wrappers(struct habits *habits, struct site_finder *sites)
 {
     struct parting parting = {sites};
     AUTO_VECTOR VECTOR(struct climb) climbs = {0};
     VECTOR_EACH (habit, &habits->habits) {
-        if (!site_is_own(sites, habit->site))
+        if (!site_is_own(sites, habit->site) || takes_java_lock(sites->profile, habit))
             continue;
         parting.reason_ns[habit->key.reason] += habit->wait_ns;
         vector_push(&climbs, begin_climb(&parting, habit));

@@ -83,6 +83,9 @@ uint32_t tracker_stack_of_returns(struct tracker *tracker, uint32_t pid, const u
 /* Of the kernel's frames alone, from return addresses, innermost first. It is no sample. */
 uint32_t tracker_kernel_stack(struct tracker *tracker, struct bytes addresses);
 
+/* Of frames that all have symbols, which a runtime has told. It is no sample. */
+uint32_t tracker_symbolic_stack(struct tracker *tracker, const struct captured_stack *stack);
+
 #define TRACKER_PLACE_LIMIT 16
 /* The innermost frames of the last stack, innermost first. */
 size_t tracker_last_places(struct tracker *tracker, const struct code_place **places);

@@ -188,6 +188,11 @@ uint32_t tracker_kernel_stack(struct tracker *tracker, struct bytes addresses)
     return builder_stack(tracker->builder, &draft->stack, 0);
 }
 
+uint32_t tracker_symbolic_stack(struct tracker *tracker, const struct captured_stack *stack)
+{
+    return builder_stack(tracker->builder, stack, 0);
+}
+
 /* Until the kernel has loaded a new program, samples carry the registers of the old one. */
 static bool has_left_old_program(struct process *process, const struct raw_stack *raw, uint64_t pc)
 {

@@ -5,6 +5,7 @@
 #include "common/cli/units.h"
 #include "record/heap/faults.h"
 #include "record/heap/guards.h"
+#include "record/heap/java/heaps.h"
 #include "record/heap/ledgers.h"
 #include "record/heap/preload/shared.h"
 #include "record/runtime/library.h"
@@ -17,6 +18,7 @@ struct heap_options {
     uint64_t interval_bytes; /* NOT_MEASURED unless it was given */
     const char *guard_mode;
     const char *guard_side;
+    bool counts_objects;
 };
 
 static const struct option_spec option_specs[] = {
@@ -26,6 +28,8 @@ static const struct option_spec option_specs[] = {
      .implied = "sample"},
     {"heap-interval", 0, OPTION_SIZE, offsetof(struct heap_options, interval_bytes), "SIZE",
      "sample one allocation in this many bytes (default: 512K)"},
+    {"java-heap", 0, OPTION_FLAG, offsetof(struct heap_options, counts_objects), NULL,
+     "count a JVM's live objects by class, at the start and at the end; this pauses it"},
     {"heap-guard", 0, OPTION_STRING, offsetof(struct heap_options, guard_mode), "sample|all",
      "catch overruns, uses after free and bad frees, in some blocks or in all (default: sample)",
      .implied = "sample"},
@@ -58,6 +62,8 @@ struct heap_recording {
     struct heap_book book;
     struct guards guards;
     bool counts_blocks; /* or else only guards were asked for */
+    bool uses_library;  /* or else only --java-heap was */
+    bool counts_objects;
     bool is_exact;
     uint64_t interval_bytes;
     char *why_not_injected; /* or NULL */
@@ -65,6 +71,7 @@ struct heap_recording {
     struct injection *injection;
     struct ledgers *ledgers;
     struct page_faults *faults;
+    struct java_heaps *java;
 };
 
 static struct error *read_options(const struct heap_options *options, struct heap_recording *heap)
@@ -91,14 +98,19 @@ static struct error *heap_create(struct session *session, const void *values, vo
 {
     const struct heap_options *options = values;
     const bool counts_blocks = options->mode || options->interval_bytes != NOT_MEASURED;
-    if (!counts_blocks && !options->guard_mode && !options->guard_side)
+    const bool uses_library = counts_blocks || options->guard_mode || options->guard_side;
+    if (!uses_library && !options->counts_objects)
         return NULL;
+    if (options->counts_objects && !session_target(session)->reads_runtimes)
+        return error_usage("--java-heap must read the JVM, so it does not go with --runtimes none");
     if (session_target(session)->forgoes_samples)
         return error_usage("--heap would see the simulator, not the command. Record the heap in a "
                            "run of its own");
     struct heap_recording *heap = *state = NEW(struct heap_recording);
     heap->session = heap->book.session = session;
     heap->counts_blocks = counts_blocks;
+    heap->uses_library = uses_library;
+    heap->counts_objects = options->counts_objects;
     TRY(guards_init(&heap->guards, session, options->guard_mode, options->guard_side));
     if (session_target(session)->kind != TARGET_LAUNCHED)
         heap->why_not_injected = string_copy("the target is already running");
@@ -108,6 +120,8 @@ static struct error *heap_create(struct session *session, const void *values, vo
 static struct error *heap_prepare_launch(void *state, struct launch_plan *plan)
 {
     struct heap_recording *heap = state;
+    if (!heap->uses_library)
+        return NULL;
     const char *command = plan->arguments.items[0], *obstacle = injection_obstacle(command);
     if (obstacle) {
         heap->why_not_injected = string_format("%s %s", command, obstacle);
@@ -128,7 +142,10 @@ static struct error *heap_start(void *state)
                  heap->why_not_injected);
     if (heap->injection)
         injection_start(heap->injection);
-    if (!heap->counts_blocks)
+    if (heap->counts_blocks || heap->counts_objects)
+        heap->java = java_heaps_create(
+            &heap->book, (struct java_wishes){heap->counts_blocks, heap->counts_objects});
+    if (!heap->counts_blocks || (heap->java && java_heaps_are_all(heap->java)))
         return NULL;
     if (heap->injection) {
         heap->ledgers =
@@ -146,6 +163,8 @@ static void heap_tick(void *state, uint64_t time_ns)
 {
     struct heap_recording *heap = state;
     guards_tick(&heap->guards, time_ns);
+    if (heap->java)
+        java_heaps_tick(heap->java);
     if (heap->injection)
         injection_tick(heap->injection, time_ns);
     if (heap->ledgers)
@@ -154,9 +173,11 @@ static void heap_tick(void *state, uint64_t time_ns)
         page_faults_flush(heap->faults, time_ns);
 }
 
-static void heap_pause(void *state, bool paused, UNUSED uint64_t time_ns)
+static void heap_pause(void *state, bool paused, uint64_t time_ns)
 {
     struct heap_recording *heap = state;
+    if (heap->java)
+        java_heaps_pause(heap->java, paused, time_ns);
     if (heap->injection)
         injection_pause(heap->injection, paused);
 }
@@ -189,6 +210,8 @@ static void heap_begin_segment(void *state, uint64_t time_ns)
 {
     struct heap_recording *heap = state;
     heap_book_begin_segment(&heap->book);
+    if (heap->java)
+        java_heaps_begin_segment(heap->java, time_ns);
     if (heap->ledgers)
         ledgers_begin_segment(heap->ledgers, time_ns);
     if (heap->faults)
@@ -206,11 +229,14 @@ static void heap_finish(void *state, uint64_t time_ns)
         ledgers_finish(heap->ledgers, time_ns);
     if (heap->faults)
         page_faults_flush(heap->faults, time_ns);
+    if (heap->java)
+        java_heaps_finish(heap->java, time_ns);
 }
 
 static void heap_destroy(void *state)
 {
     struct heap_recording *heap = state;
+    java_heaps_destroy(heap->java);
     page_faults_destroy(heap->faults);
     ledgers_destroy(heap->ledgers);
     injection_destroy(heap->injection);

@@ -19,6 +19,9 @@ struct jvm_library {
 
 static void jvm_destroy(struct jvm *jvm)
 {
+    gc_watch_deinit(&jvm->gc);
+    lock_watch_deinit(&jvm->locks);
+    outer_tids_deinit(&jvm->tids);
     id_map_deinit(&jvm->name_due_ms);
     java_threads_deinit(&jvm->threads);
     code_cache_deinit(&jvm->cache);
@@ -35,6 +38,7 @@ void jvms_deinit(struct jvms *jvms)
     vector_deinit(&jvms->list);
     id_map_deinit(&jvms->by_address_space);
     vector_deinit(&jvms->libraries);
+    interner_deinit(&jvms->lock_names);
 }
 
 bool jvm_library_exports(const struct elf_file *file, uint64_t exports[VM_EXPORT_COUNT])
@@ -93,7 +97,8 @@ static struct jvm *add_jvm(struct jvms *jvms, uint32_t pid, const struct jvm_lib
                            uint64_t bias)
 {
     struct jvm *jvm = NEW(struct jvm);
-    jvm->pid = pid;
+    jvm->pid = jvm->tids.pid = pid;
+    jvm->locks = (struct lock_watch){{&jvm->threads, &jvms->lock_names}, &jvm->tids};
     jvm->address_space = tracker_address_space(jvms->tracker, pid);
     for (size_t i = 0; i < VM_EXPORT_COUNT; i++)
         jvm->exports[i] = library->exports[i] + bias;
@@ -121,6 +126,14 @@ struct jvm *jvms_find(struct jvms *jvms, uint32_t pid)
         if (tracker_load_bias(jvms->tracker, pid, jvms->libraries.items[i].module, &bias))
             jvm = add_jvm(jvms, pid, &jvms->libraries.items[i], bias);
     return jvm;
+}
+
+struct jvm *jvms_recall(const struct jvms *jvms, uint32_t pid)
+{
+    for (size_t i = jvms->list.count; i-- > 0;)
+        if (jvms->list.items[i]->pid == pid)
+            return jvms->list.items[i];
+    return NULL;
 }
 
 static void mark_alive(void *context, uint32_t pid, uint32_t tid)

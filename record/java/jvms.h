@@ -2,8 +2,10 @@
 #pragma once
 
 #include "common/stacks/tracker.h"
+#include "record/java/gc_watch.h"
 #include "record/java/hotspot/code_cache.h"
 #include "record/java/hotspot/threads.h"
+#include "record/java/lock_watch.h"
 
 enum jvm_state {
     JVM_STARTING,
@@ -21,6 +23,12 @@ struct jvm {
     struct hotspot vm;
     struct code_cache cache;
     struct java_threads threads;
+
+    /* For the collector. */
+    bool has_started;
+    struct gc_watch gc;
+    struct outer_tids tids;
+    struct lock_watch locks;
 
     /* For the rewriter. */
     uint32_t segment;
@@ -41,6 +49,8 @@ struct jvms {
     struct id_map by_address_space;
     VECTOR(struct jvm_library) libraries;
     uint32_t examined_modules;
+    bool watches_locks;         /* for the collector of locks to set */
+    struct interner lock_names; /* they outlive their JVMs */
 };
 
 void jvms_deinit(struct jvms *jvms);
@@ -50,6 +60,8 @@ void jvms_deinit(struct jvms *jvms);
  * It costs nothing until some process has. The JVM is good until the next sweep.
  */
 struct jvm *jvms_find(struct jvms *jvms, uint32_t pid);
+/* Only among those that were found, but also for a while after it has exited. */
+struct jvm *jvms_recall(const struct jvms *jvms, uint32_t pid);
 /* Of one that was starting, looks whether it has. Each sweep does that too. */
 void jvm_try_reading(struct jvm *jvm);
 /* For each tick. Brings the list up to date, but keeps a JVM while its last samples may come. */

@@ -184,7 +184,8 @@ static bool enters_monitor(struct holdups *holdups, uint32_t index)
 static bool holds_up_anyone(const struct ledger_wait *wait)
 {
     const enum lock_kind kind = wait->lock.kind;
-    const bool is_held = kind == LOCK_MUTEX || kind == LOCK_RWLOCK || kind == LOCK_SPINLOCK;
+    const bool is_held =
+        kind == LOCK_MUTEX || kind == LOCK_RWLOCK || kind == LOCK_SPINLOCK || kind == LOCK_MONITOR;
     return (wait->reason == WAIT_LOCK && is_held) || wait->reason == WAIT_RUNQUEUE ||
            wait->waker.kind == WAKER_DISK;
 }

@@ -15,6 +15,14 @@ struct writer *session_writer(struct session *session)
     return session->writer;
 }
 
+void *session_collector_state(struct session *session, const struct collector *collector)
+{
+    VECTOR_EACH (slot, session->collectors)
+        if (slot->collector == collector)
+            return slot->state;
+    return NULL;
+}
+
 struct tracker *session_tracker(struct session *session)
 {
     return session->tracker;

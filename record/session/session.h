@@ -7,6 +7,7 @@
 #include "record/bpf/roster.h"
 #include "record/perf/events.h"
 
+struct collector;
 struct session;
 
 /* What is being recorded. Known from the collectors' `create` on, but for a launched pid. */
@@ -28,6 +29,8 @@ struct session_target {
 const struct session_target *session_target(const struct session *session);
 struct writer *session_writer(struct session *session);
 struct tracker *session_tracker(struct session *session);
+/* What another collector's `create` has made; or NULL. */
+void *session_collector_state(struct session *session, const struct collector *collector);
 
 /*
  * For `create`: the kernel's list of the targets, for BPF programs. The session owns it, and keeps

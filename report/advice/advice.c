@@ -18,7 +18,7 @@
 
 static const struct rule *const families[] = {lock_rules,      thread_rules,   pipeline_rules,
                                               code_rules,      resource_rules, heap_rules,
-                                              recording_rules, guard_rules};
+                                              recording_rules, guard_rules,    gc_rules};
 
 static const char *const severity_names[] = {"note", "low", "medium", "high", "critical"};
 

@@ -3,6 +3,7 @@
  * for. Waits are exact. Running is drawn from the samples, each standing for the time before it.
  */
 #include "common/cli/units.h"
+#include "common/gc/pauses.h"
 #include "common/locks/functions.h"
 #include "common/locks/wait_pass.h"
 #include "common/profile/passes.h"
@@ -24,6 +25,7 @@ struct trace_slice {
     uint32_t waker_stack;
     enum wait_reason reason;
     bool is_wait;
+    bool is_pause; /* of the whole process, so it has a track of its own */
 };
 
 struct trace {
@@ -108,15 +110,17 @@ static void remove_overlaps(struct trace *trace)
 }
 
 /* Leaves the object open. */
-static void begin_event(struct trace *trace, char phase, uint32_t thread_index, const char *name)
+static void begin_event(struct trace *trace, char phase, const struct trace_slice *on,
+                        const char *name)
 {
-    const struct thread *thread = &trace->profile->threads.items[thread_index];
+    const struct thread *thread = &trace->profile->threads.items[on->thread];
+    const uint64_t tid = on->is_pause ? PIDS_PER_INPUT - 1 : thread->tid;
     const uint64_t base =
         trace->profile->threads.items[thread->first_of_process].input * PIDS_PER_INPUT;
     struct buffer *json = &trace->output->buffer;
     output_drain(trace->output);
     buffer_printf(json, "%s\n{\"ph\":\"%c\",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 ",\"name\":",
-                  trace->has_events ? "," : "", phase, base + thread->pid, base + thread->tid);
+                  trace->has_events ? "," : "", phase, base + thread->pid, base + tid);
     escape_json(json, name);
     trace->has_events = true;
 }
@@ -125,7 +129,7 @@ static void begin_slice(struct trace *trace, const struct trace_slice *first,
                         const struct trace_slice *last, const char *category, const char *name)
 {
     const uint64_t length_ns = last->end_ns - first->start_ns;
-    begin_event(trace, 'X', first->thread, name);
+    begin_event(trace, 'X', first, name);
     buffer_printf(&trace->output->buffer,
                   ",\"cat\":\"%s\",\"ts\":%" PRIu64 ".%03" PRIu64 ",\"dur\":%" PRIu64 ".%03" PRIu64,
                   category, first->start_ns / NS_PER_US, first->start_ns % NS_PER_US,
@@ -146,14 +150,15 @@ struct name_arguments {
     const char *name;
 };
 
-static void write_name(struct trace *trace, uint32_t thread, const char *of, const char *name)
+static void write_name(struct trace *trace, const struct trace_slice *on, const char *of,
+                       const char *name)
 {
     static const struct column columns[] = {
         DATA_COLUMN(name_arguments, name, COLUMN_TEXT),
     };
     struct table *arguments = TABLE_CREATE(&trace->scratch, columns);
     TABLE_ADD(arguments, name_arguments, .name = name);
-    begin_event(trace, 'M', thread, of);
+    begin_event(trace, 'M', on, of);
     end_event(trace, arguments);
 }
 
@@ -222,7 +227,40 @@ static const struct trace_slice *write_run(struct trace *trace, const struct tra
     return end;
 }
 
-static void write_events(struct trace *trace, double stitched_share_pct)
+struct pause_arguments {
+    const char *cause;
+    struct number_cell count, before_bytes, after_bytes;
+};
+
+static void write_pauses(struct trace *trace, const struct query *query)
+{
+    static const struct column columns[] = {
+        DATA_COLUMN(pause_arguments, cause, COLUMN_TEXT),
+        DATA_COLUMN(pause_arguments, count, COLUMN_COUNT),
+        DATA_COLUMN(pause_arguments, before_bytes, COLUMN_SIZE),
+        DATA_COLUMN(pause_arguments, after_bytes, COLUMN_SIZE),
+    };
+    AUTO_GC_PAUSES struct gc_pauses pauses;
+    error_destroy(gc_pauses_init(&pauses, query));
+    AUTO_FREE uint64_t *ends_ns = NEW_ARRAY(uint64_t, pauses.processes.count);
+    VECTOR_EACH (seen, &pauses.list) {
+        const struct gc_pause *pause = &seen->pause;
+        const uint64_t start_ns = MAX(pause->time_ns, ends_ns[seen->process]);
+        const struct trace_slice slice = {start_ns, start_ns + pause->pause_ns, seen->thread,
+                                          .is_pause = true};
+        if (!ends_ns[seen->process])
+            write_name(trace, &slice, "thread_name", "GC pauses");
+        ends_ns[seen->process] = slice.end_ns;
+        struct table *arguments = TABLE_CREATE(&trace->scratch, columns);
+        TABLE_ADD(arguments, pause_arguments, *pause->cause ? pause->cause : NULL,
+                  number_cell(pause->count), number_cell(pause->before_bytes),
+                  number_cell(pause->after_bytes));
+        begin_slice(trace, &slice, &slice, "gc", pause->collector);
+        end_event(trace, arguments);
+    }
+}
+
+static void write_events(struct trace *trace, const struct query *query, double stitched_share_pct)
 {
     const struct trace_slice *const limit = trace->slices.items + trace->slices.count;
     uint32_t named = UINT32_MAX;
@@ -230,14 +268,15 @@ static void write_events(struct trace *trace, double stitched_share_pct)
     for (const struct trace_slice *slice = trace->slices.items; slice < limit;) {
         if (slice->thread != named) {
             named = slice->thread;
-            write_name(trace, named, "process_name", trace->profile->threads.items[named].process);
-            write_name(trace, named, "thread_name", trace->profile->threads.items[named].name);
+            write_name(trace, slice, "process_name", trace->profile->threads.items[named].process);
+            write_name(trace, slice, "thread_name", trace->profile->threads.items[named].name);
         }
         if (slice->is_wait)
             write_wait(trace, slice++);
         else
             slice = write_run(trace, slice);
     }
+    write_pauses(trace, query);
     buffer_printf(&trace->output->buffer, "\n],\"otherData\":{\"stitched_pct\":%.2f}}\n",
                   stitched_share_pct);
 }
@@ -273,7 +312,7 @@ static struct error *write_trace(const struct view_request *request, struct docu
                       "'kreport waits' has them",
                       format_duration(trace.unplaced_ns).text);
     remove_overlaps(&trace);
-    write_events(&trace, stitched_pct(query, query->sampled));
+    write_events(&trace, query, stitched_pct(query, query->sampled));
     return NULL;
 }
 

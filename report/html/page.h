@@ -17,7 +17,7 @@ struct page_members {
         *lock_sites, *lock_functions, *lock_threads, *waits, *wait_threads, *topdown,
         *topdown_functions, *topdown_threads, *branches, *branch_functions, *branch_kinds, *system,
         *cpus, *nodes, *info, *single_locks, *wait_events, *lives, *job_lives;
-    const struct table *memory_errors;
+    const struct table *memory_errors, *gc;
     const struct table *heap, *heap_functions, *heap_sizes, *heap_threads, *heap_classes, *leaks;
 
     const struct table *calls;

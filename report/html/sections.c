@@ -40,6 +40,7 @@ static const struct section {
     {SECTION(branch_functions), &branches_view, "function", 200},
     {SECTION(branch_kinds), &branches_view, "kind", SIZE_MAX},
     {SECTION(memory_errors), &memory_errors_view, NULL, 100},
+    {SECTION(gc), &gc_view, NULL, 2000},
     {SECTION(system), &system_view, "metric", SIZE_MAX},
     {SECTION(cpus), &system_view, "cpu", SIZE_MAX},
     {SECTION(nodes), &system_view, "node", SIZE_MAX},

@@ -9,6 +9,9 @@ struct heap_group {
     const struct heap_site *heaviest;
     struct heap_amount amounts[HEAP_WEIGHT_COUNT];
     double temporary_count;
+    double growth_bytes;
+    uint32_t unmeasured; /* a bit for each weight that none of its sites has */
+    bool has_census;
     double rank; /* the highest comes first */
 };
 
@@ -60,7 +63,9 @@ static const struct column thread_columns[] = {
     COLUMN(heap_row, thread, "Thread", COLUMN_TEXT),
 };
 static const struct column class_columns[] = {
+    SCREEN_COLUMN(heap_row, growth, "Growth", COLUMN_TEXT),
     KEYED_COLUMN(heap_row, class_name, "class", "Class", COLUMN_FUNCTION),
+    DATA_COLUMN(heap_row, growth_bytes, COLUMN_REAL),
 };
 
 static struct site key_of_site(struct heap_listing *listing, const struct heap_site *site)
@@ -181,15 +186,21 @@ static struct error *form_groups(struct heap_listing *listing, const struct heap
     bool applies = !grouping->applies;
     vector_reserve(&listing->groups, 1);
     VECTOR_EACH (site, &listing->usage.sites) {
-        if (!has_figures(site))
+        if (!has_figures(site) || (site->is_census && grouping->key != key_of_class &&
+                                   heap_measures(&listing->usage, HEAP_ALLOC)))
             continue;
         const struct site key = grouping->key(listing, site);
         const uint32_t number = interner_add(&keys, &key, sizeof(key));
         if (number > listing->groups.count)
-            vector_push(&listing->groups, (struct heap_group){site});
+            vector_push(&listing->groups, (struct heap_group){site, .unmeasured = UINT32_MAX});
         struct heap_group *group = &listing->groups.items[number - 1];
-        for (size_t i = 0; i < HEAP_WEIGHT_COUNT; i++)
-            heap_amount_add(&group->amounts[i], site->amounts[i]);
+        for (enum heap_weight weight = 0; weight < HEAP_WEIGHT_COUNT; weight++) {
+            heap_amount_add(&group->amounts[weight], site->amounts[weight]);
+            group->unmeasured &=
+                ~((uint32_t)heap_site_measures(&listing->usage, site, weight) << weight);
+        }
+        group->growth_bytes += site->growth_bytes;
+        group->has_census |= site->is_census;
         group->temporary_count += site->temporary_count;
         group->rank = grouping->is_histogram ? -(double)site->size_class
                                              : group->amounts[listing->order].bytes;
@@ -205,10 +216,11 @@ static struct error *form_groups(struct heap_listing *listing, const struct heap
     return applies || !listing->groups.count ? NULL : error_no_data("%s", grouping->lack);
 }
 
-static struct number_cell figure(const struct heap_usage *usage, enum heap_weight weight,
-                                 double amount)
+static struct number_cell figure(const struct heap_usage *usage, const struct heap_group *group,
+                                 enum heap_weight weight, double amount)
 {
-    return number_cell(heap_measures(usage, weight) ? heap_whole(amount) : NOT_MEASURED);
+    const bool is_known = heap_measures(usage, weight) && !(group->unmeasured >> weight & 1);
+    return number_cell(is_known ? heap_whole(amount) : NOT_MEASURED);
 }
 
 /* Where nothing was sampled there may still have been some. */
@@ -220,7 +232,13 @@ static struct number_cell error_figure(const struct heap_usage *usage, enum heap
     const struct heap_amount amount = group->amounts[weight];
     if (usage->error_is_unknown)
         return number_cell(NOT_MEASURED);
-    return figure(usage, weight, amount.bytes > 0 ? heap_amount_error(amount) : 5 * granule);
+    return figure(usage, group, weight, amount.bytes > 0 ? heap_amount_error(amount) : 5 * granule);
+}
+
+static const char *signed_size(struct arena *arena, double bytes)
+{
+    const char *sign = bytes < 0 ? "-" : bytes > 0 ? "+" : "";
+    return arena_format(arena, "%s%s", sign, format_size(heap_whole(fabs(bytes))).text);
 }
 
 static struct heap_row row_of(struct heap_listing *listing, const struct heap_group *group)
@@ -229,12 +247,13 @@ static struct heap_row row_of(struct heap_listing *listing, const struct heap_gr
     const struct heap_amount *amounts = group->amounts;
     struct arena *arena = &listing->document->arena;
     return (struct heap_row){
-        .alloc_bytes = figure(usage, HEAP_ALLOC, amounts[HEAP_ALLOC].bytes),
-        .alloc_count = figure(usage, HEAP_ALLOC, amounts[HEAP_ALLOC].count),
-        .live_bytes = figure(usage, HEAP_LIVE, amounts[HEAP_LIVE].bytes),
-        .live_count = figure(usage, HEAP_LIVE, amounts[HEAP_LIVE].count),
-        .peak_bytes = figure(usage, HEAP_PEAK, amounts[HEAP_PEAK].bytes),
-        .temporary_count = number_cell(usage->measured & HEAP_MEASURES_TEMPORARY
+        .alloc_bytes = figure(usage, group, HEAP_ALLOC, amounts[HEAP_ALLOC].bytes),
+        .alloc_count = figure(usage, group, HEAP_ALLOC, amounts[HEAP_ALLOC].count),
+        .live_bytes = figure(usage, group, HEAP_LIVE, amounts[HEAP_LIVE].bytes),
+        .live_count = figure(usage, group, HEAP_LIVE, amounts[HEAP_LIVE].count),
+        .peak_bytes = figure(usage, group, HEAP_PEAK, amounts[HEAP_PEAK].bytes),
+        .temporary_count = number_cell(usage->measured & HEAP_MEASURES_TEMPORARY &&
+                                               !(group->unmeasured >> HEAP_PEAK & 1)
                                            ? heap_whole(group->temporary_count)
                                            : NOT_MEASURED),
         .alloc_error_bytes = error_figure(usage, HEAP_ALLOC, group),
@@ -243,6 +262,8 @@ static struct heap_row row_of(struct heap_listing *listing, const struct heap_gr
         .alloc_error = error_text(arena, usage, amounts[HEAP_ALLOC]),
         .live_error = error_text(arena, usage, amounts[HEAP_LIVE]),
         .peak_error = error_text(arena, usage, amounts[HEAP_PEAK]),
+        .growth_bytes = real_cell(group->has_census ? group->growth_bytes : NAN),
+        .growth = group->has_census ? signed_size(arena, group->growth_bytes) : NULL,
         .source = heap_source_name(
             group->heaviest ? usage->heaps.items[group->heaviest->heap].source : usage->source),
     };
@@ -360,7 +381,9 @@ static struct error *build(const struct view_request *request, struct document *
     allocation_finder_init(&listing.finder, request->profile);
     TRY(heap_usage_init(&listing.usage, request->query));
     if (!heap_weight_of(request->query->measure, &listing.order))
-        listing.order = heap_default_weight(request->profile);
+        listing.order = heap_measures(&listing.usage, HEAP_ALLOC)
+                            ? heap_default_weight(request->profile)
+                            : HEAP_LIVE;
     if (listing.order == HEAP_LEAK)
         listing.order = HEAP_LIVE;
     TRY(form_groups(&listing, grouping));

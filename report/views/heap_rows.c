@@ -65,6 +65,9 @@ void explain_heap(struct document *document, const struct heap_usage *usage)
     warn_of_unseen(document, usage);
     if (usage->query->options->cpus.count)
         document_warn(document, "filter-ignored", "--cpu does not apply: memory is on no CPU");
+    if (usage->source == HEAP_JAVA)
+        document_footnote(document, "What is live in a Java heap is known only by class, and only "
+                                    "with krecord --java-heap: see --by class.");
     if (heap_is_sampled(usage))
         document_footnote(document,
                           "Estimated from a sample in every %s; ± is 99%% sure. A site with less "

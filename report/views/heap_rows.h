@@ -21,6 +21,8 @@ struct heap_row {
     struct number_cell pid, tid;
     const char *thread;
     const char *class_name;
+    struct real_cell growth_bytes;
+    const char *growth;
 };
 
 struct leak_row {

@@ -43,6 +43,7 @@ struct summary_members {
     const struct table *topdown;
     const struct table *branches;
     const struct table *memory_errors;
+    const struct table *gc;
     const struct table *trust;
     const struct table *advice;
     const struct table *jvm;
@@ -127,6 +128,7 @@ static const struct summary_section {
     {BESIDE_ROWS(branches), "Branches", &branches_view, NULL, BRIEF_ROWS, BRIEF(branch_columns)},
     {BESIDE_ROWS(memory_errors), "Memory errors", &memory_errors_view, NULL, BRIEF_ROWS,
      BRIEF(error_columns)},
+    {BESIDE_ROWS(gc), "GC", &gc_view, NULL, BRIEF_ROWS, .brief = true},
 };
 
 static uint64_t counted(const struct profile *profile, enum event_role role)

@@ -1,6 +1,7 @@
 /* Load over time, to find the part worth giving to --time. */
 #include "common/base/id_map.h"
 #include "common/cli/units.h"
+#include "common/gc/pauses.h"
 #include "common/heap/curve.h"
 #include "common/locks/wait_pass.h"
 #include "common/profile/passes.h"
@@ -37,6 +38,7 @@ struct timeline_row {
     struct number_cell value;
     struct number_cell heap_bytes;
     struct number_cell alloc_bytes;
+    struct number_cell gc_pause_ns, gc_after_bytes;
     union metric_cell {
         struct number_cell number;
         struct real_cell real;
@@ -72,6 +74,8 @@ static const struct {
     {CELL(lock_wait_ns), "Lock wait"},
     {CELL(metrics[SYSTEM_TARGET_RUNQUEUE_US]), "Waiting for a CPU"},
     {CELL(metrics[SYSTEM_THROTTLED_US]), "Held by quota"},
+    {CELL(gc_pause_ns), "GC pauses"},
+    {CELL(gc_after_bytes), "Heap after GC"},
     {CELL(heap_bytes), "Heap"},
     {CELL(metrics[SYSTEM_TARGET_RSS_KIB]), "Resident memory"},
     {CELL(metrics[SYSTEM_TARGET_MINOR_FAULTS]), "Faults/s"},
@@ -335,6 +339,37 @@ static void add_heap_columns(const struct timeline *timeline, struct table *rows
     }
 }
 
+/* A pause is spread over the steps that it spans. What it left stands until the next one. */
+static void add_gc_columns(const struct timeline *timeline, struct table *rows)
+{
+    static const struct column gc_columns[] = {
+        DATA_COLUMN(timeline_row, gc_pause_ns, COLUMN_DURATION),
+        DATA_COLUMN(timeline_row, gc_after_bytes, COLUMN_SIZE),
+    };
+    const struct steps *steps = &timeline->steps;
+    AUTO_GC_PAUSES struct gc_pauses pauses;
+    AUTO_ERROR struct error *error = gc_pauses_init(&pauses, timeline->query);
+    TABLE_ADD_COLUMNS(rows, gc_columns);
+    AUTO_FREE uint64_t *paused_ns = NEW_ARRAY(uint64_t, steps->count);
+    VECTOR_EACH (seen, &pauses.list) {
+        const uint64_t start_ns = seen->pause.time_ns, end_ns = start_ns + seen->pause.pause_ns;
+        size_t i = steps_index(steps, start_ns);
+        if (i < steps->count && pauses.processes.count == 1 &&
+            seen->pause.after_bytes != NOT_MEASURED)
+            TABLE_AT(rows, timeline_row, i)->gc_after_bytes = number_cell(seen->pause.after_bytes);
+        for (; i < steps->count && steps_start_ns(steps, i) < end_ns; i++)
+            paused_ns[i] += steps_overlap_ns(steps, i, start_ns, end_ns);
+    }
+    for (size_t i = 0; !error && i < steps->count; i++) {
+        struct timeline_row *row = TABLE_AT(rows, timeline_row, i);
+        if (!timeline->list[i].recorded_ns)
+            continue;
+        row->gc_pause_ns = number_cell(paused_ns[i]);
+        if (i && !cell_known(row->gc_after_bytes))
+            row->gc_after_bytes = TABLE_AT(rows, timeline_row, i - 1)->gc_after_bytes;
+    }
+}
+
 static struct error *build(const struct view_request *request, struct document *document)
 {
     const struct query *query = request->query;
@@ -364,6 +399,7 @@ static struct error *build(const struct view_request *request, struct document *
     table_add_columns(document->rows, &last_column, 1);
     add_value_column(query->sampled, document->rows);
     add_heap_columns(&timeline, document->rows);
+    add_gc_columns(&timeline, document->rows);
     document->title =
         arena_format(&document->arena, "%s in steps of %s",
                      format_duration(timeline.steps.to_ns - timeline.steps.from_ns).text,

@@ -4,6 +4,6 @@
 #include "common/view/view.h"
 
 extern const struct view summary_view, info_view, hotspots_view, tree_view, folded_view, locks_view,
-    waits_view, threads_view, topdown_view, branches_view, memory_errors_view, timeline_view,
-    system_view, advice_view, diff_view, samples_view, flamegraph_view, pprof_view, trace_view,
-    html_view, convert_view, heap_view, leaks_view;
+    waits_view, threads_view, topdown_view, branches_view, memory_errors_view, gc_view,
+    timeline_view, system_view, advice_view, diff_view, samples_view, flamegraph_view, pprof_view,
+    trace_view, html_view, convert_view, heap_view, leaks_view;

@@ -52,3 +52,8 @@ load browser
         'Heap=Sizes of blocks' 'Heap=Threads that allocate' 'Heap=Resident memory' 'Heap=fill_cache' \
         'Leaks=growing' 'Leaks=remember_request'
 }
+
+@test "a JVM's pauses and classes are shown" {
+    kreport html -i "$ROOT/tests/golden/1.1.0/x86_64-java.data" -o report.html
+    browse choicesSay report.html 'GC=Serial young' 'GC=Heap after GC' 'Heap=By class'
+}

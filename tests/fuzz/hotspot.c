@@ -1,5 +1,7 @@
 /* Input: a JVM's memory and moments of a thread, as tests/unit/support/jvm_snapshot.h has them. */
-#include "record/java/hotspot/threads.h"
+#include "record/java/hotspot/counters.h"
+#include "record/java/lock_watch.h"
+#include "record/java/pauses.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/jvm_snapshot.h"
 
@@ -46,6 +48,34 @@ static void name_threads(const struct hotspot *vm)
     REQUIRE(strlen(buffer_string(&name)) == name.size);
 }
 
+static void find_blockers(const struct hotspot *vm)
+{
+    CLEANUP(java_threads_deinit) struct java_threads threads = {vm};
+    CLEANUP(interner_deinit) struct interner names = {0};
+    CLEANUP(java_blockers_deinit) struct java_blockers blockers = {&threads, &names};
+    AUTO_VECTOR u64_vector all = {0};
+    java_threads_list(vm, &all);
+    for (size_t i = 0; i < MIN(all.count, 64); i++) {
+        struct java_blocker blocker;
+        if (!java_blocker_of(&blockers, all.items[i], &blocker))
+            continue;
+        fuzz_touch_string(blocker.name);
+        java_blocker_is_held_by(&blockers, &blocker, all.items[0]);
+    }
+}
+
+static void find_pauses(const struct hotspot *vm)
+{
+    struct gc_counters counters;
+    struct gc_look look;
+    CLEANUP(pause_finder_deinit) struct pause_finder finder = {counters.kinds};
+    if (vm_has_started(vm) && fuzz_succeeded(gc_counters_init(&counters, vm)) &&
+        gc_counters_look(&counters, &look))
+        pause_finder_add(&finder, &look, NS_PER_S);
+    VECTOR_EACH (pause, &finder.pauses)
+        fuzz_touch_string(pause->cause);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     CLEANUP(jvm_snapshot_deinit) struct jvm_snapshot snapshot;
@@ -55,5 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     walk_moments(&snapshot, &vm);
     name_threads(&vm);
+    find_blockers(&vm);
+    find_pauses(&vm);
     return 0;
 }

@@ -34,6 +34,7 @@ COMMANDS = [
     "kreport topdown -n 12 --by function",
     "kreport branches -n 8",
     "kreport memory-errors",
+    "kreport gc",
     "kannotate source hot@bare.c",
     "kannotate asm hot@bare.c",
 ]

@@ -89,6 +89,24 @@ END
     keep x86_64-guards.data
 }
 
+@test "a JVM, on this machine" {
+    need_root
+    mkdir stage
+    javac -d stage "$ROOT/docs/examples/Shop.java"
+    cp "$(type -P krecord)" stage
+    unshare --uts --mount env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+mount --bind stage /srv
+cd /srv
+java -XX:+UseSerialGC -Xmn4m Shop &
+trap "kill $!" EXIT
+sleep 2
+krecord -o x86_64-java.data --heap --java-heap -F 1 --embed names --scope user --no-system -p $! -d 5
+END
+    cd stage
+    keep x86_64-java.data
+}
+
 @test "aarch64, in QEMU" {
     WORKLOAD_CC=aarch64-linux-gnu-gcc stage_programs "$GUEST_ROOT/srv"
     guest_job record <<'END'

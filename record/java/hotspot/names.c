@@ -92,3 +92,18 @@ void java_append_class_name(struct buffer *text, const char *internal_name)
     for (size_t i = 0; i < length; i++)
         buffer_append_byte(text, name[i] == '/' ? '.' : (uint8_t)name[i]);
 }
+
+void java_append_type_name(struct buffer *text, const char *internal_name)
+{
+    static const char *const primitives[] = {"Zboolean", "Bbyte", "Cchar",  "Sshort",
+                                             "Iint",     "Jlong", "Ffloat", "Ddouble"};
+    const size_t depth = strspn(internal_name, "[");
+    const char *element = internal_name + depth;
+    for (size_t i = 0; depth && i < ARRAY_COUNT(primitives); i++)
+        if (internal_name[depth] == primitives[i][0])
+            element = primitives[i] + 1;
+    element += depth && *element == 'L';
+    AUTO_FREE char *name = string_copy_bytes(element, strcspn(element, ";"));
+    java_append_class_name(text, name);
+    buffer_append_repeated(text, "[]", depth);
+}

@@ -17,3 +17,5 @@ bool java_append_symbol(struct buffer *text, const struct hotspot *vm, uint64_t 
  * address and the serial number in its name, which differ from run to run.
  */
 void java_append_class_name(struct buffer *text, const char *internal_name);
+/* The same for any type: an array's "[[I" becomes "int[][]". */
+void java_append_type_name(struct buffer *text, const char *internal_name);

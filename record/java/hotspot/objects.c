@@ -5,7 +5,6 @@
 #include "record/java/hotspot/streams.h"
 
 #define FIELDS_LIMIT_BYTES 4096
-#define SUPERCLASS_LIMIT 64
 #define STRING_LIMIT_UNITS 256
 #define MARK_BYTES 8
 #define COMPACT_CLASS_SHIFT 42
@@ -70,8 +69,7 @@ static uint32_t offset_in_rows(const struct hotspot *vm, uint64_t class, struct 
     return 0;
 }
 
-/* 0 if the class has no such field. */
-static uint32_t field_offset(const struct hotspot *vm, uint64_t class, const char *name)
+uint32_t java_field_offset(const struct hotspot *vm, uint64_t class, const char *name)
 {
     const uint64_t stream = vm_read_named(vm, class, "InstanceKlass::_fieldinfo_stream");
     const uint64_t array = stream ?: vm_read_named(vm, class, "InstanceKlass::_fields");
@@ -92,11 +90,11 @@ bool java_heap_init(struct java_heap *heap, const struct hotspot *vm)
 {
     *heap = (struct java_heap){vm, .string_class = vm_read_named(vm, 0, KNOWN_CLASS("String")),
                                .thread_class = vm_read_named(vm, 0, KNOWN_CLASS("Thread"))};
-    heap->string_value = field_offset(vm, heap->string_class, "value");
-    heap->thread_name = field_offset(vm, heap->thread_class, "name");
+    heap->string_value = java_field_offset(vm, heap->string_class, "value");
+    heap->thread_name = java_field_offset(vm, heap->thread_class, "name");
     if (!heap->string_value || !heap->thread_name)
         return false;
-    heap->string_coder = field_offset(vm, heap->string_class, "coder");
+    heap->string_coder = java_field_offset(vm, heap->string_class, "coder");
     heap->narrow_references = vm_flag(vm, "UseCompressedOops");
     heap->narrow_classes = vm_flag(vm, "UseCompressedClassPointers");
     heap->compact_headers = vm->jdk > 21 && vm_flag(vm, "UseCompactObjectHeaders");
@@ -111,7 +109,7 @@ bool java_heap_init(struct java_heap *heap, const struct hotspot *vm)
     return true;
 }
 
-static uint64_t class_of(const struct java_heap *heap, uint64_t object)
+uint64_t java_heap_class_of(const struct java_heap *heap, uint64_t object)
 {
     const struct target_memory *memory = heap->vm->memory;
     if (!heap->narrow_classes)
@@ -122,9 +120,9 @@ static uint64_t class_of(const struct java_heap *heap, uint64_t object)
     return narrow ? heap->class_base + (narrow << heap->class_shift) : 0;
 }
 
-static bool is_instance(const struct java_heap *heap, uint64_t object, uint64_t wanted)
+bool java_heap_is_instance(const struct java_heap *heap, uint64_t object, uint64_t wanted)
 {
-    uint64_t class = class_of(heap, object);
+    uint64_t class = java_heap_class_of(heap, object);
     for (uint32_t i = 0; class && class != wanted && i < SUPERCLASS_LIMIT; i++)
         class = vm_read_named(heap->vm, class, "Klass::_super");
     return class == wanted;
@@ -134,15 +132,13 @@ static bool is_array_of_text(const struct java_heap *heap, uint64_t object, UNUS
 {
     const struct hotspot *vm = heap->vm;
     AUTO_BUFFER struct buffer name = {0};
-    java_append_symbol(&name, vm, vm_read(vm, class_of(heap, object), vm->layout.class_name));
+    java_append_symbol(&name, vm,
+                       vm_read(vm, java_heap_class_of(heap, object), vm->layout.class_name));
     return string_equal(buffer_string(&name), heap->string_coder ? "[B" : "[C");
 }
 
-typedef bool object_test(const struct java_heap *heap, uint64_t object, uint64_t class);
-
-/* The address that a full-size reference stands for, if the object there passes; or 0. */
-static uint64_t resolve(const struct java_heap *heap, uint64_t reference, object_test *passes,
-                        uint64_t class)
+uint64_t java_heap_resolve(const struct java_heap *heap, uint64_t reference, object_test *passes,
+                           uint64_t class)
 {
     if (passes(heap, reference, class))
         return reference;
@@ -153,7 +149,7 @@ static uint64_t resolve(const struct java_heap *heap, uint64_t reference, object
     return 0;
 }
 
-static uint64_t read_reference(const struct java_heap *heap, uint64_t address)
+uint64_t java_heap_reference_at(const struct java_heap *heap, uint64_t address)
 {
     if (!heap->narrow_references)
         return target_word(heap->vm->memory, address);
@@ -164,8 +160,8 @@ static uint64_t read_reference(const struct java_heap *heap, uint64_t address)
 static bool append_string(const struct java_heap *heap, uint64_t string, struct buffer *text)
 {
     const struct target_memory *memory = heap->vm->memory;
-    const uint64_t array =
-        resolve(heap, read_reference(heap, string + heap->string_value), is_array_of_text, 0);
+    const uint64_t array = java_heap_resolve(
+        heap, java_heap_reference_at(heap, string + heap->string_value), is_array_of_text, 0);
     const uint64_t length_at = array + MARK_BYTES +
                                (heap->compact_headers  ? 0
                                 : heap->narrow_classes ? 4
@@ -189,12 +185,14 @@ static bool append_string(const struct java_heap *heap, uint64_t string, struct 
 bool java_heap_append_thread_name(const struct java_heap *heap, uint64_t reference,
                                   struct buffer *name)
 {
-    const uint64_t thread = resolve(heap, reference, is_instance, heap->thread_class);
-    const uint64_t stored = thread ? read_reference(heap, thread + heap->thread_name) : 0;
-    const uint64_t string = resolve(heap, stored, is_instance, heap->string_class);
+    const uint64_t thread =
+        java_heap_resolve(heap, reference, java_heap_is_instance, heap->thread_class);
+    const uint64_t stored = thread ? java_heap_reference_at(heap, thread + heap->thread_name) : 0;
+    const uint64_t string =
+        java_heap_resolve(heap, stored, java_heap_is_instance, heap->string_class);
     if (!string || !append_string(heap, string, name))
         return false;
     /* Had it moved meanwhile, its room might hold another by now. */
     target_reread(heap->vm->memory, thread + heap->thread_name);
-    return read_reference(heap, thread + heap->thread_name) == stored;
+    return java_heap_reference_at(heap, thread + heap->thread_name) == stored;
 }

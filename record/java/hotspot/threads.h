@@ -14,5 +14,13 @@ struct java_threads {
 
 void java_threads_deinit(struct java_threads *threads);
 
+/* Leaves in the vector the addresses of all JavaThreads. */
+void java_threads_list(const struct hotspot *vm, u64_vector *threads);
+uint32_t java_thread_tid(const struct hotspot *vm, uint64_t thread);
+/* False while `heap` cannot be filled in. */
+bool java_threads_know_heap(struct java_threads *threads);
+/* The address of a JavaThread's Thread; or 0. */
+uint64_t java_thread_object(struct java_threads *threads, uint64_t thread);
+
 /* The tid is as the JVM knows it, in its pid namespace. False if that is no Java thread now. */
 bool java_threads_append_name(struct java_threads *threads, uint32_t tid, struct buffer *name);

@@ -1,30 +1,12 @@
 #include "record/java/hotspot/unloading.h"
 
-#include "common/base/text.h"
+#include "record/java/hotspot/counters.h"
 
-#define COUNTER_LIMIT 4096
 #define RECENT_NS NS_PER_S
-
-/* The address of one of the counters that jstat shows; 0 without it, as under -XX:-UsePerfData. */
-static uint64_t find_counter(const struct hotspot *vm, const char *wanted)
-{
-    const uint64_t start = vm_read_named(vm, 0, "PerfMemory::_start");
-    const uint64_t count = start ? vm_read_named(vm, start, "PerfDataPrologue::num_entries") : 0;
-    uint64_t entry = start + vm_read_named(vm, start, "PerfDataPrologue::entry_offset");
-    for (uint64_t i = 0; i < MIN(count, COUNTER_LIMIT); i++) {
-        char name[64];
-        target_string(vm->memory, entry + vm_read_named(vm, entry, "PerfDataEntry::name_offset"),
-                      name, sizeof(name));
-        if (string_equal(name, wanted))
-            return entry + vm_read_named(vm, entry, "PerfDataEntry::data_offset");
-        entry += vm_read_named(vm, entry, "PerfDataEntry::entry_length");
-    }
-    return 0;
-}
 
 static void choose_counter(struct class_unloading *unloading, const struct hotspot *vm)
 {
-    const uint64_t classes = find_counter(vm, "java.cls.unloadedClasses");
+    const uint64_t classes = vm_counter_address(vm, "java.cls.unloadedClasses");
     const uint64_t collections =
         vm_read_named(vm, 0, "Universe::_collectedHeap") +
         vm_tables_find(&vm->tables, "CollectedHeap::_total_collections").place;

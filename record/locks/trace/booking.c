@@ -4,6 +4,7 @@
 
 void booking_deinit(struct booking *booking)
 {
+    java_waits_deinit(&booking->java);
     vector_deinit(&booking->unexplained);
     id_map_deinit(&booking->unexplained_by_thread);
 }
@@ -26,15 +27,15 @@ static void book_wait(void *context, const struct ledger_wait *wait)
         struct ledger_wait without_lock = *wait;
         without_lock.lock = (struct lock_ref){0};
         ledger_add_wait(booking->ledger, &without_lock);
-    } else {
+    } else if (!java_waits_book(&booking->java, wait)) {
         ledger_add_wait(booking->ledger, wait);
     }
 }
 
 static void book_blame(void *context, const struct ledger_blame *blame)
 {
-    const struct booking *booking = context;
-    if (blame->lock.address)
+    struct booking *booking = context;
+    if (blame->lock.address && !java_waits_cover(&booking->java, blame))
         ledger_add_blame(booking->ledger, blame);
 }
 
@@ -56,6 +57,7 @@ struct machine_sink booking_sink(struct booking *booking)
 
 void booking_settle(struct booking *booking, bool goes_on)
 {
+    java_waits_settle(&booking->java, UINT64_MAX);
     VECTOR_EACH (each, &booking->unexplained) {
         const uint64_t explained_ns = exact_waited_ns(booking->exact, each->thread);
         const uint64_t rest_ns = each->waited_ns - MIN(each->waited_ns, explained_ns);
@@ -70,6 +72,7 @@ void booking_settle(struct booking *booking, bool goes_on)
 
 void booking_begin_segment(struct booking *booking, struct tracker *tracker)
 {
+    java_waits_begin_segment(&booking->java);
     const size_t count = booking->unexplained.count;
     booking->unexplained.count = 0;
     id_map_clear(&booking->unexplained_by_thread);

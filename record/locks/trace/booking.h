@@ -2,15 +2,16 @@
 #pragma once
 
 #include "record/locks/exact/exact.h"
-#include "record/locks/trace/machine.h"
+#include "record/locks/trace/java_waits.h"
 
-/* Fill in the first three, and zero the rest. */
+/* Fill in the first four, and zero the rest. */
 struct booking {
     struct ledger *ledger;
     /* If not NULL, it books the waits in the standard functions, and only the rest is booked here.
      */
     const struct exact *exact;
     bool narrowed; /* by --lock-functions, so a lock counts only once its function is known */
+    struct java_waits java;
 
     VECTOR(struct unexplained {
         uint32_t thread;

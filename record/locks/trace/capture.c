@@ -1,7 +1,9 @@
 #include "record/locks/trace/capture.h"
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/cli/units.h"
+#include "record/java/collector.h"
 #include "record/locks/trace/booking.h"
 #include "record/locks/trace/census.h"
 #include "record/locks/trace/inspector.h"
@@ -10,6 +12,8 @@
 
 /* A sleep this long is looked at through /proc. */
 #define LONG_SLEEP_NS (100 * NS_PER_MS)
+/* A thread that waits for a Java monitor on a timer wakes at least this often. */
+#define LONGEST_RETRY_NS (1500 * NS_PER_MS)
 #define CENSUS_INTERVAL_NS NS_PER_S
 /* In sched_switch's prev_state. */
 #define STATE_SLEEPING 0xff
@@ -39,6 +43,11 @@ struct capture *capture_create(const struct capture_setup *setup)
     capture->tracker = session_tracker(setup->session);
     capture->booking =
         (struct booking){setup->ledger, setup->exact, setup->selection->patterns.count > 0};
+    struct jvms *jvms =
+        setup->exact || capture->booking.narrowed ? NULL : session_jvms(setup->session);
+    capture->booking.java = (struct java_waits){setup->session, setup->ledger, jvms};
+    if (jvms)
+        jvms->watches_locks = true;
     capture->machine = machine_create(booking_sink(&capture->booking));
     capture->sites = sites_create(capture->tracker, setup->ledger, setup->selection);
     capture->inspector =
@@ -430,6 +439,9 @@ struct error *capture_start(struct capture *capture)
 void capture_tick(struct capture *capture, uint64_t time_ns)
 {
     machine_tick(capture->machine, time_ns);
+    java_waits_settle(&capture->booking.java, elapsed_ns(LONGEST_RETRY_NS, time_ns));
+    if (!capture->paused)
+        java_waits_find_deadlocks(&capture->booking.java, &capture->inspector);
     inspector_read_all_queuing(&capture->inspector);
     if (time_ns >= capture->census_ns + CENSUS_INTERVAL_NS) {
         capture->census_ns = time_ns;

@@ -137,7 +137,7 @@ static uint32_t deadlocked_stack(struct inspector *inspector, struct task task)
     return stack;
 }
 
-static void report_deadlock(struct inspector *inspector, const deadlock_cycle *cycle)
+void inspector_report_deadlock(struct inspector *inspector, const deadlock_cycle *cycle)
 {
     struct tracker *tracker = session_tracker(inspector->session);
     const struct task first = cycle->items[0].task;
@@ -190,6 +190,6 @@ void inspector_inspect(struct inspector *inspector, uint64_t until_ns)
     VECTOR_EACH (suspect, &suspects) {
         deadlock_find(inspector->machine, suspect->task, &cycle);
         if (cycle.count)
-            report_deadlock(inspector, &cycle);
+            inspector_report_deadlock(inspector, &cycle);
     }
 }

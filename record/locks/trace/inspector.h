@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "record/locks/trace/deadlock.h"
 #include "record/locks/trace/sites.h"
 #include "record/session/session.h"
 
@@ -27,5 +28,7 @@ void inspector_begin(struct inspector *inspector, uint64_t time_ns);
 /* Tells the machine how long a thread has waited for a CPU; or each that has run since. */
 void inspector_read_queuing(struct inspector *inspector, struct task task);
 void inspector_read_all_queuing(struct inspector *inspector);
+/* Records it with its stacks, once in a segment. */
+void inspector_report_deadlock(struct inspector *inspector, const deadlock_cycle *cycle);
 /* Looks once at each sleep that began before until_ns and still lasts. */
 void inspector_inspect(struct inspector *inspector, uint64_t until_ns);

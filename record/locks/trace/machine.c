@@ -91,6 +91,8 @@ static void end_wait(struct wait_machine *machine, struct traced_thread *thread,
         .open = open,
         .wakes = &wake,
         .wake_count = wake.thread != 0,
+        .pid = thread->task.pid,
+        .tid = thread->task.tid,
     };
     ending_conclude(wait, &site, &result);
     queuing_pass(&thread->queuing, &machine->sink, &result, wait->unseen_ns);

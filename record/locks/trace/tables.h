@@ -1,6 +1,7 @@
 /* The state machine's memory: the threads, and the futex words that they have slept on. */
 #pragma once
 
+#include "common/base/clock.h"
 #include "record/locks/trace/machine.h"
 #include "record/locks/trace/queuing.h"
 
@@ -108,12 +109,6 @@ struct machine_tables {
     struct id_map word_by_key;
     size_t kept_words; /* when words were last forgotten */
 };
-
-/* Records of different CPUs can be slightly out of order. */
-static inline uint64_t elapsed_ns(uint64_t from_ns, uint64_t to_ns)
-{
-    return to_ns > from_ns ? to_ns - from_ns : 0;
-}
 
 void tables_deinit(struct machine_tables *tables);
 

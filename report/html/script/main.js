@@ -1,7 +1,7 @@
 /* The header and the tabs. The address's fragment says what is shown, so Back and links work. */
 /* global report, make, fill, routeTo, roveWithArrows, counted, overviewPanel, functionsPanel,
    flamePanel, codePanel, callGraphPanel, locksPanel, waitsPanel, threadsPanel, topdownPanel, branchesPanel,
-   memoryErrorsPanel, heapPanel, leaksPanel, systemPanel, recordingPanel */
+   memoryErrorsPanel, heapPanel, gcPanel, leaksPanel, systemPanel, recordingPanel */
 "use strict";
 
 /* A tab without data is dimmed, and says how to record it. */
@@ -16,6 +16,7 @@ const TABS = [
     { id: "threads", label: "Threads", build: threadsPanel, empty: report.lives.missing },
     { id: "topdown", label: "Top-down", build: topdownPanel, empty: report.topdown.missing },
     { id: "branches", label: "Branches", build: branchesPanel, empty: report.branches.missing },
+    ...(report.gc.missing ? [] : [{ id: "gc", label: "GC", build: gcPanel }]),
     ...(report.heap.missing ? [] : [{ id: "heap", label: "Heap", build: heapPanel }]),
     ...(report.leaks.missing ? [] : [{ id: "leaks", label: "Leaks", build: leaksPanel }]),
     ...(report.memory_errors.missing ? [] : [{ id: "errors", label: "Memory errors", build: memoryErrorsPanel }]),

@@ -9,6 +9,8 @@ const CURVES = [
     ["lock_wait_ns", "Lock wait", "wait"],
     ["target_waiting_threads", "Waiting for a CPU", "wait"],
     ["throttled_cpus", "Held by quota", "wait"],
+    ["gc_pause_ns", "GC pauses", "wait"],
+    ["gc_after_bytes", "Heap after GC", "other"],
     ["heap_bytes", "Heap", "other"],
     ["target_rss_bytes", "Resident memory", "other"],
     ["machine_busy_pct", "Machine busy", "other"],
