@@ -50,6 +50,8 @@ FAMILY_LAYOUTS = {
     92: "mode allocations guarded without_room too_large lost_errors",
     93: "time_ns thread kind access moment count size_bytes? offset_bytes"
         " access_stack alloc_stack free_stack",
+    96: "thread from_ns to_ns [{time_ns pause_ns count flags collector$ cause$ before_bytes?"
+        " after_bytes?}]",
 }
 
 
