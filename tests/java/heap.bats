@@ -100,6 +100,7 @@ has_no_recording() {
     sleep 4 # so that the second round begins amid the work
     churn_and_stop
     assert_allocated -i series
+    pid=$jvm
     record_until_started --heap -p "$jvm"
     ours=$(files_held_by "$recorder")
     kill -KILL "$recorder"

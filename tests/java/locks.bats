@@ -59,7 +59,7 @@ assert_first_lock() {
 }
 
 @test "the tutorial shows what it says" {
-    [[ ${KPROF_JDK:-system} != system ]] || skip "needs 20 s, so only make test-java-all runs it"
+    [[ ${KPROF_JDK:-system} != system ]] || skip "needs 25 s, so only make test-java-all runs it"
     need_lock_tracing
     follow_tutorial java-service
     assert_equal "$(query '.rows[0] | "\(.lock) \(.holders[0].function)"' locks -i locks.data)" 'Shop$Ledger Shop.sell'
