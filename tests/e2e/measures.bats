@@ -136,10 +136,12 @@ heap() {
         samples: [{stack: "a", period: 70}, {stack: "b", event: 2, period: 300}, {stack: "c", event: 2, period: 100}]'
     local row='.rows[0] | [.function, .self_value, .self_ns]'
     compose counted.data "{$plan}"
-    compose timed.data "{$plan, cpu_ns: 8000}"
+    compose undivided.data "{$plan, cpu_ns: 20000}"
+    compose timed.data "{$plan, cpu_ns: 20000, user_ns: 8000}"
     assert_json '["a",70,null]' "$row" kreport hotspots -i counted.data
     assert_json '["b",300,null]' "$row" kreport hotspots -i counted.data -e cycles
     assert_says 3 'it has misses:pp, cycles:u' kreport hotspots -i counted.data --weight cpu
+    assert_says 3 'it has misses:pp, cycles:u' kreport hotspots -i undivided.data --weight cpu
     assert_json '["b",null,6000]' "$row" kreport hotspots -i timed.data --weight cpu
     assert_json '["b",300,null]' "$row" kreport hotspots -i timed.data --weight cycles
     assert_json '[null,70]' '.rows[0] | [.cpu_ns, .value]' kreport timeline -i counted.data

@@ -2,7 +2,7 @@
 
 Like craft.py, it follows docs/format.md and shares no code with the tools. The keys, all optional:
   start, seconds   when it began, in seconds since 1970, and how long it lasted
-  host, from, lacks, cpu_ns, symbolic
+  host, from, lacks, cpu_ns, user_ns, symbolic
   events           [[name, role, unit, flags], ...]; by default a clock
   samples          [{stack: "main;f", at: seconds, period, count, event, tid, data}, ...]
 Ids are given out in order of appearance, so two segments use the same ids for other things.
@@ -61,7 +61,8 @@ def compose(plan):
         ]
     records += [encode(craft.STACKS, encode(index, parent) + b"\1" + encode(frame))
                 for (parent, frame), index in stacks.items()]
-    status = record(craft.STATUS, plan.get("seconds", 0) * NS, plan.get("cpu_ns", -1) + 1)
+    status = record(craft.STATUS, plan.get("seconds", 0) * NS, plan.get("cpu_ns", -1) + 1,
+                    plan.get("user_ns", -1) + 1)
     return (craft.PREAMBLE[:-4] + b"\2\0\0\0" + craft.chunk(b"".join(records))
             + craft.chunk(b"".join(batches) + status + record(craft.END, 0, 1)))
 

@@ -42,6 +42,8 @@ def module_of(path):
         return "[" + name.split(".")[0].replace("-", "_") + "]"
     if re.fullmatch(r"perf-\d+\.map", name):
         return "[jit]"
+    if name.startswith("bpf_prog_"):
+        return "[kernel]"
     return {"[kernel.kallsyms]": "[kernel]", "[vdso32]": "[vdso]"}.get(name, name)
 
 
