@@ -7,6 +7,9 @@
 #include "common/format/container.h"
 #include "common/format/schema.h"
 
+/* The note that a JVM described only calls and safepoints in its compiled code. */
+#define NOTE_JAVA_INLINING_COARSE "java-inlining-coarse"
+
 enum function_flag {
     FUNCTION_UNNAMED = 1,     /* no symbol: the name is "module+0xSTART" */
     FUNCTION_PLT = 2,         /* "name@plt" */

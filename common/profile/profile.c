@@ -29,6 +29,19 @@ const char *profile_note(const struct profile *profile, const char *code)
     return NULL;
 }
 
+bool module_is_jvm(const struct module *module)
+{
+    return string_equal(module->name, "libjvm.so");
+}
+
+bool profile_has_jvm(const struct profile *profile)
+{
+    VECTOR_EACH (module, &profile->modules)
+        if (module_is_jvm(module))
+            return true;
+    return false;
+}
+
 const char *profile_name(const struct profile *profile)
 {
     const struct input *first = profile->inputs.items;

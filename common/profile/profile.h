@@ -214,6 +214,9 @@ uint32_t profile_lacks(const struct profile *profile);
 bool profile_tells_threads_apart(const struct profile *profile);
 /* Whether its inputs are one recording, or parts of one: of one host, on one axis. */
 bool profile_is_one_series(const struct profile *profile);
+bool module_is_jvm(const struct module *module);
+/* Whether any of its code is a JVM's own. */
+bool profile_has_jvm(const struct profile *profile);
 /* The message of the warning with this code, or NULL. It gives a view its reason for exit 3. */
 const char *profile_note(const struct profile *profile, const char *code);
 

@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/cli/units.h"
 #include "common/format/counter_records.h"
+#include "common/format/symbol_records.h"
 #include "common/profile/trust.h"
 #include "common/query/stitched.h"
 
@@ -115,7 +116,7 @@ struct table *view_recording_table(const struct query *query, struct arena *aren
 /* Notes on what a few views lack. The others need not repeat them; info shows every note. */
 static const struct {
     const char *code;
-    const char *views[4];
+    const char *views[12];
 } narrow_notes[] = {
     {NOTE_NO_TOPDOWN, {"summary", "html", "advice", "topdown"}},
     {NOTE_TOPDOWN_LIMITED, {"topdown"}},
@@ -125,6 +126,9 @@ static const struct {
     {NOTE_NO_TOPDOWN_FUNCTIONS},
     {NOTE_NO_BRANCHES, {"summary", "html", "advice", "branches"}},
     {NOTE_NO_BRANCH_SITES, {"summary", "html", "advice", "branches"}},
+    {NOTE_JAVA_INLINING_COARSE,
+     {"summary", "html", "hotspots", "tree", "diff", "flamegraph", "folded", "pprof", "callgraph",
+      "source", "listing"}},
 };
 
 static bool note_concerns(const char *code, const char *view)

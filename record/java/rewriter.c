@@ -48,7 +48,7 @@ static size_t next_generated(const struct stack_draft *draft, size_t index)
 
 static void note_coarse_inlining(struct java_rewriter *java)
 {
-    session_note(java->session, "java-inlining-coarse",
+    session_note(java->session, NOTE_JAVA_INLINING_COARSE,
                  "within a compiled Java method, the shares of lines and of inlined methods are "
                  "coarse. For exact ones, run java with -XX:+UnlockDiagnosticVMOptions "
                  "-XX:+DebugNonSafepoints");

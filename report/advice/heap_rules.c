@@ -12,6 +12,8 @@
 #define NOTABLE_BYTES (10.0 * MIB)
 #define LEAST_RESIDENT_RISE_BYTES (16.0 * MIB)
 #define LEAST_RESIDENT_RISE_SHARE 0.05
+/* A healthy JVM grows until it has used all of its heap once, however little it keeps. */
+#define LEAST_JVM_RISE_NS (60 * NS_PER_S)
 /* A malloc and its free take about this long at best, with the work on a fresh block. */
 #define PAIR_NS 20
 #define LEAST_CHURN_COUNT 100000
@@ -99,6 +101,17 @@ static void check_leaks(struct advice *advice, const struct rule *rule)
     }
 }
 
+static const char *resident_remedy(bool is_jvm, bool has_heap)
+{
+    if (is_jvm)
+        return "A JVM grows until it has used all of its heap once. If it is past -Xmx, native "
+               "memory grows: launch it under krecord --heap and read 'kreport leaks'.";
+    return has_heap ? "No one site of the heap explains it. The program may be filling memory "
+                      "that it took earlier, reading mapped files, or fragmenting its heap."
+                    : "If it should have levelled off by now, record it with --heap and read "
+                      "'kreport leaks'. A program that is still loading its data looks the same.";
+}
+
 static void check_resident(struct advice *advice, const struct rule *rule)
 {
     struct evidence *evidence = &advice->evidence;
@@ -108,23 +121,22 @@ static void check_resident(struct advice *advice, const struct rule *rule)
     if (!growth.rise.is_steady || growth.rise.bytes < LEAST_RESIDENT_RISE_BYTES ||
         growth.rise.bytes < LEAST_RESIDENT_RISE_SHARE * growth.last_bytes)
         return;
+    const bool is_jvm = profile_has_jvm(evidence->profile);
+    if (is_jvm && growth.duration_ns < LEAST_JVM_RISE_NS)
+        return;
     const bool has_heap = evidence_leaks(evidence);
     const struct finding finding = {
         .rule = rule,
         .finding = say(advice, "The program's memory keeps growing, by %s a second.%s",
                        say_size(advice, growth.rise.bytes_per_s),
-                       has_heap ? "" : " 'krecord --heap' shows where."),
+                       has_heap || is_jvm ? "" : " 'krecord --heap' shows where."),
         .evidence = say(advice,
                         "Its resident size went from %s to %s in %s. After the first quarter of "
                         "that, it rose steadily by %s.",
                         say_size(advice, growth.first_bytes), say_size(advice, growth.last_bytes),
                         say_time(advice, (double)growth.duration_ns),
                         say_rate(advice, growth.rise.bytes_per_s)),
-        .suggestion =
-            has_heap ? "No one site of the heap explains it. The program may be filling memory "
-                       "that it took earlier, reading mapped files, or fragmenting its heap."
-                     : "If it should have levelled off by now, record it with --heap and read "
-                       "'kreport leaks'. A program that is still loading its data looks the same.",
+        .suggestion = resident_remedy(is_jvm, has_heap),
         .more = point_to_view(advice, "timeline", NULL, NULL),
         .share_pct = share_for_size(growth.rise.bytes) / 2,
         .is_of_memory = true,

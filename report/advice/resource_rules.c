@@ -27,6 +27,11 @@ static const char fault_remedy[] =
     "and allocating them again. Memory that is needed anyway comes cheaper in huge pages "
     "(madvise with MADV_HUGEPAGE) or all at once (mmap with MAP_POPULATE).";
 
+static const char jvm_fault_remedy[] =
+    "A JVM takes a fault for each page of its heap that it uses for the first time. If that goes "
+    "on after warming up, set -Xms as high as -Xmx. -XX:+AlwaysPreTouch moves the faults to the "
+    "start, and -XX:+UseTransparentHugePages makes them fewer.";
+
 static const char syscall_remedy[] =
     "Make fewer, larger calls: buffer small reads and writes (64 KiB is plenty), gather them with "
     "writev or sendmmsg, pipeline requests, and keep answers that do not change.";
@@ -67,7 +72,7 @@ static const char *say_fault_remedy(struct advice *advice, double faults)
         processes +=
             profile->threads.items[i].pid && profile->threads.items[i].first_of_process == i;
     if (processes < LEAST_SHORT_PROCESSES || !(faults <= (double)processes * MOST_STARTING_FAULTS))
-        return fault_remedy;
+        return profile_has_jvm(profile) ? jvm_fault_remedy : fault_remedy;
     return say(
         advice,
         "It ran at least %s processes, and each takes faults just to start. Start fewer, "

@@ -1,6 +1,5 @@
 #include "report/views/summary_jvm.h"
 
-#include "common/base/text.h"
 #include "common/locks/functions.h"
 #include "common/query/filter.h"
 #include "common/render/short_name.h"
@@ -64,17 +63,12 @@ struct jvm_split {
     } * processes; /* by their first threads */
 };
 
-static bool is_libjvm(const struct module *module)
-{
-    return string_equal(module->name, "libjvm.so");
-}
-
 static enum jvm_part part_of_function(const struct profile *profile,
                                       const struct function *function)
 {
     if (function->language == LANGUAGE_JAVA)
         return PART_APPLICATION;
-    if (!is_libjvm(&profile->modules.items[function->module]))
+    if (!module_is_jvm(&profile->modules.items[function->module]))
         return PART_NONE;
     AUTO_BUFFER struct buffer bare = {0};
     bare_name_append(&bare, function->name);
@@ -110,7 +104,7 @@ static void judge_threads(struct jvm_split *split)
 static bool is_in_jvm(const struct profile *profile, uint32_t stack)
 {
     for (; stack > STACK_DAMAGED; stack = profile->stacks.items[stack].parent)
-        if (is_libjvm(&profile->modules.items[stack_frame(profile, stack)->module]))
+        if (module_is_jvm(&profile->modules.items[stack_frame(profile, stack)->module]))
             return true;
     return false;
 }
@@ -130,12 +124,11 @@ static void add_sample(void *context, const struct profile_sample *sample)
 static bool can_split(const struct query *query)
 {
     const struct profile *profile = query->profile;
-    bool has_jvm = false, has_callers = true;
-    VECTOR_EACH (module, &profile->modules)
-        has_jvm |= is_libjvm(module);
+    bool has_callers = true;
     VECTOR_EACH (input, &profile->inputs)
         has_callers &= input->header->call_graph != CALL_GRAPH_NONE;
-    return has_jvm && has_callers && profile->events.items[query->event].is_cpu_time;
+    return profile_has_jvm(profile) && has_callers &&
+           profile->events.items[query->event].is_cpu_time;
 }
 
 /* Returns their sum. */

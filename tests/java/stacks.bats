@@ -1,12 +1,13 @@
 #!/usr/bin/env bats
 # Java's frames and threads, in JVMs that were started with no flags for us.
+# shellcheck disable=SC2154 # start_java sets pid
 load jdk
 
 WORKER='java.lang.Thread.run;.*Phases.work;Phases.turn'
 
 setup_file() {
     need_sampling
-    compile_java Phases.java Reload.java Garbage.java Inlined.java
+    compile_java Phases.java Reload.java Garbage.java Inlined.java Filling.java
     cd "$BATS_FILE_TMPDIR" || return
     krecord -o phases.data -- java Phases 1500 >phases.truth
 }
@@ -50,6 +51,15 @@ use_phases() {
     use_phases
     assert_between "$(query '[.rows[] | select(.function == "java.lang.Long.valueOf").self_pct] | add // 0' hotspots)" 0 2
     assert_contains "$(warning java-inlining-coarse)" -XX:+DebugNonSafepoints
+    assert_contains "$(kannotate source Phases.arithmetic --source "$BATS_TEST_DIRNAME" 2>&1)" DebugNonSafepoints
+    assert_lacks "$(kreport timeline 2>&1)" DebugNonSafepoints
+}
+
+@test "a JVM that is only using its heap for the first time is not said to grow" {
+    start_java -XX:+UseSerialGC -Xmn1g -Xms1100m Filling
+    krecord -p "$pid" -d 2
+    assert_between "$(query '[.rows[].target_rss_bytes | values] | max - min' timeline)" 32e6 1e9
+    assert_lacks "$(kreport advice)" memory-growth
 }
 
 @test "with DebugNonSafepoints, an inlined leaf has its share" {
