@@ -7,7 +7,7 @@ public class Till {
     static long addUp(int depth, long sum) {
         if (depth > 0)
             return addUp(depth - 1, sum) + 1;
-        for (int i = 0; i < 10000; i++)
+        for (int i = 0; i < 100000; i++)
             sum = sum * 31 + (sum >>> 9); // the hot line
         return sum;
     }
