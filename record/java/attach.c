@@ -4,6 +4,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "record/java/hotspot/counters.h"
+#include "record/java/hotspot/threads.h"
 #include "record/live/proc_text.h"
 #include "record/live/process.h"
 
@@ -24,6 +25,7 @@
 #define SOCKET_PATIENCE_NS (10 * NS_PER_S)
 #define REPLY_PATIENCE_NS (60 * NS_PER_S)
 #define REPLY_LIMIT_BYTES (64 * MIB)
+#define LISTENER "Attach Listener"
 
 static struct error *create_file(const struct jvm_attach *attach, struct attachment_file *file)
 {
@@ -61,13 +63,28 @@ static bool has_socket(const struct jvm_attach *attach)
            S_ISSOCK(status.st_mode);
 }
 
+/* JDK 8 does not tell the kernel its threads' names. */
+static bool has_java_thread(const struct hotspot *vm, const char *wanted)
+{
+    CLEANUP(java_threads_deinit) struct java_threads threads = {vm};
+    AUTO_VECTOR u64_vector all = {0};
+    java_threads_list(vm, &all);
+    VECTOR_EACH (thread, &all) {
+        AUTO_BUFFER struct buffer name = {0};
+        if (java_threads_append_name(&threads, java_thread_tid(vm, *thread), &name) &&
+            string_equal(buffer_string(&name), wanted))
+            return true;
+    }
+    return false;
+}
+
 static bool is_listening(uint32_t pid)
 {
     AUTO_VECTOR u32_vector tids = {0};
     list_threads(pid, &tids);
     VECTOR_EACH (tid, &tids) {
         AUTO_FREE char *name = proc_thread_name(pid, *tid);
-        if (name && string_equal(name, "Attach Listener"))
+        if (name && string_equal(name, LISTENER))
             return true;
     }
     return false;
@@ -88,7 +105,7 @@ static uint64_t status_number(const char *status, const char *label, uint32_t in
 static struct error *ask_for_socket(struct jvm_attach *attach, const struct hotspot *vm,
                                     const char *status)
 {
-    if (is_listening(attach->pid))
+    if (is_listening(attach->pid) || (vm->jdk == OLDEST_JDK && has_java_thread(vm, LISTENER)))
         return error_failed("its socket has been removed from /tmp. Restart it");
     if (vm_flag(vm, "ReduceSignalUsage") ||
         !(status_number(status, "\nSigCgt:", 0, 16) >> (SIGQUIT - 1) & 1))
@@ -195,9 +212,8 @@ static struct error *send_command(struct jvm_attach *attach)
         return error_system(errno, "cannot write to its socket");
     free(attach->command);
     attach->command = NULL;
-    attach->socket_fd = fd;
-    fd = -1;
-    return NULL;
+    attach->socket_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return attach->socket_fd < 0 ? error_system(errno, "cannot keep its socket") : NULL;
 }
 
 struct error *jvm_attach_poll(struct jvm_attach *attach, const char **reply)

@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 
-#define BUSY_INTERVAL_NS (2 * NS_PER_MS)
+#define BUSY_INTERVAL_NS (4 * NS_PER_MS)
 #define IDLE_INTERVAL_NS (20 * NS_PER_MS)
 /* A JVM whose heap has not changed for this long is idle. */
 #define IDLE_AFTER_NS (500 * NS_PER_MS)

@@ -9,6 +9,9 @@ setup_file() {
     chmod a+x "$BATS_RUN_TMPDIR" "$BATS_FILE_TMPDIR"
 }
 
+# JDK 8 reports all allocation only with the second. The JVMs' own files go with the test's.
+FLAGS=(-XX:+IgnoreUnrecognizedVMOptions -XX:-FastTLABRefill -Djava.io.tmpdir=. -Xmn32m)
+
 # record_until_started OPTION...: sets $recorder, and waits for Flight Recorder.
 record_until_started() {
     jvm=$pid
@@ -35,7 +38,7 @@ files_held_by() {
 }
 
 @test "allocation is counted by site and class, live objects grow, and the user's recording goes on" {
-    KPROF_SECRET=hunter2-swordfish start_java -Xmn32m -XX:StartFlightRecording=name=theirs Churn 150 1000
+    KPROF_SECRET=hunter2-swordfish start_java "${FLAGS[@]}" -XX:StartFlightRecording=name=theirs Churn 150 1000
     cp out before
     record_until_started --heap --java-heap -p "$pid"
     ours=$(files_held_by "$recorder")
@@ -55,7 +58,7 @@ files_held_by() {
 }
 
 @test "a launched JVM gives its allocations as it exits" {
-    background krecord -F 99 --heap -- java -Xmn32m -Dleave=true Churn 150 >out 2>said
+    background krecord -F 99 --heap -- java "${FLAGS[@]}" -Dleave=true Churn 150 >out 2>said
     wait_until grep -q 'Flight Recorder had started' said
     touch go
     wait "$pid"
@@ -71,7 +74,7 @@ files_held_by() {
     cp "$CLASSPATH"/*.class .
     background unshare --pid --fork --kill-child --mount --mount-proc sh -c 'mount -t tmpfs none /tmp &&
         mkdir /tmp/here && mount --no-canonicalize --bind . /tmp/here && cd /tmp/here &&
-        exec setpriv --reuid 65534 --regid 65534 --clear-groups --pdeathsig KILL java -Xmn32m -cp . Churn 150' >out
+        exec setpriv --reuid 65534 --regid 65534 --clear-groups --pdeathsig KILL java -XX:+UseG1GC -Xmn32m -cp . Churn 150' >out
     wait_until grep -q ready out
     pid=$(xargs <"/proc/$pid/task/$pid/children")
     record_until_started --heap -p "$pid"
@@ -89,13 +92,22 @@ files_held_by() {
     assert_equal "$(query .source heap)" page-faults
 }
 
+@test "nor is one whose socket was removed, which would print its threads" {
+    start_java Churn 1
+    jcmd "$pid" VM.version
+    rm "/tmp/.java_pid$pid"
+    krecord -F 99 --java-heap -p "$pid" -d 0.3 2>said
+    assert_contains "$(cat said)" 'its socket has been removed'
+    assert_equal "$(cat out)" ready
+}
+
 has_no_recording() {
     ! jcmd "$1" JFR.check | grep -q 'krecord.*running'
 }
 
 @test "rounds follow each other without loss, and the last ends by itself when krecord is killed" {
     [[ ${KPROF_JDK:-system} != system ]] || skip "needs half a minute, so only make test-java-all runs it"
-    start_java -Xmn32m Churn 400
+    start_java "${FLAGS[@]}" Churn 400
     record_until_started --heap -o series --rotate 2s -p "$pid"
     sleep 4 # so that the second round begins amid the work
     churn_and_stop

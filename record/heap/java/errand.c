@@ -63,6 +63,11 @@ struct errand *errand_create(struct java_books *books, struct java_wishes wishes
         (struct errand){books->book->session, wishes, .settings.fd = -1, .files = {{-1}, {-1}}};
     java_accounts_init(&errand->accounts, books, pid, now_ns(errand));
     AUTO_ERROR struct error *error = jvm_attach_init(&errand->attach, vm, pid);
+    if (!error && wishes.allocations && vm->jdk == OLDEST_JDK && vm_flag(vm, "FastTLABRefill") &&
+        !vm_flag(vm, "UseG1GC"))
+        session_note(errand->session, "java-heap-partial",
+                     "JDK 8 does not report all that code from its first compiler allocates, so "
+                     "the figures are too low. Run java with -XX:-FastTLABRefill");
     if (!error)
         return errand;
     note_failure(errand->session, pid, error);
