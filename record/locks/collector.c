@@ -1,6 +1,7 @@
 /* --locks: chooses how locks and waits are captured, and drives the parts that do it. */
 #include "record/session/collector.h"
 
+#include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/cli/message.h"
 #include "record/locks/holdups.h"
@@ -139,6 +140,12 @@ static struct error *locks_prepare_launch(void *state, struct launch_plan *plan)
 {
     struct locks *locks = state;
     locks->command = plan->arguments.items[0];
+    /* The library would see none of Java's locks, whereas switches and the JVM's memory do. */
+    if (locks->why_not_trace && !locks->probes && session_target(locks->session)->reads_runtimes &&
+        string_equal(path_basename(locks->command), "java")) {
+        exact_destroy(TAKE(locks->exact));
+        locks->mode = LOCK_MODE_SWITCHES;
+    }
     if (locks->exact)
         exact_prepare_launch(locks->exact, plan);
     return NULL;

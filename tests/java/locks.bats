@@ -26,7 +26,17 @@ assert_first_lock() {
     assert_between "$(query '[.rows[] | select(.role == "idle").wait_ns] | add / 8e9' waits --by site --focus ThreadPoolExecutor.getTask)" 2.3 1000
 }
 
-@test "so has a ReentrantLock" {
+@test "without privilege it still has its class, and the waits that a reading fell within" {
+    need_root
+    [[ ${KPROF_JDK:-system} == system ]] || skip "needs a JDK that other users can run"
+    chmod a+x "$BATS_RUN_TMPDIR" "$BATS_FILE_TMPDIR"
+    enter_user_directory
+    as_user krecord --locks -- java -cp "$CLASSPATH" Monitors >out
+    assert_equal "$(query '.rows[0] | "\(.lock) \(.kind)"' locks)" 'Monitors$Ledger monitor'
+    assert_between "$(query ".rows[0].wait_ns / $(cat out)" locks)" 0.7 1.1
+}
+
+@test "a ReentrantLock has its class, its waiters and holders, and its time" {
     need_lock_tracing
     krecord --locks -- java Locks contend >out
     assert_first_lock java.util.concurrent.locks.ReentrantLock mutex Locks.post
