@@ -46,8 +46,8 @@ assert_first_lock() {
     need_lock_tracing
     background krecord --locks -- java Monitors deadlock 2>said
     wait_until grep -q deadlocked said
-    kill "$pid"
-    wait "$pid"
+    kill "$(sed -nE 's/.*pid ([0-9]+) is deadlocked.*/\1/p' said)"
+    wait "$pid" || (($? == 143))
     assert_equal "$(query '[.deadlocks[].threads[] | "\(.stack[-1]) \(.waits_for)"] | sort | join(", ")' locks)" \
         'Monitors.cross Monitors$Journal, Monitors.cross Monitors$Ledger'
 }
