@@ -22,7 +22,8 @@
 #define LOCK_KEY(lock, kind) ((uint64_t)(uintptr_t)(lock) << KIND_BITS | (kind))
 
 /* An OpenMP critical section is reported as a mutex, but has not the layout of one. */
-#define KIND_CRITICAL LOCK_KIND_COUNT
+#define KIND_CRITICAL ((1 << KIND_BITS) - 1)
+_Static_assert(LOCK_BARRIER < KIND_CRITICAL, "a key holds each kind that the C library has");
 #define CALL_OMP_CRITICAL STANDARD_FUNCTION_COUNT
 #define COUNTED_FUNCTION_COUNT (CALL_OMP_CRITICAL + 1)
 
