@@ -73,7 +73,7 @@ assert_logged() {
     wait_until compgen -G 'series/*.data'
     wait_until kreport gc -i series 2>/dev/null
     touch go
-    wait
+    wait "$pid"
     assert_equal "$(query .pauses gc -i series)" "$(logged_pauses | wc -l)"
 }
 
