@@ -65,6 +65,13 @@ files_held_by() {
     assert_allocated
 }
 
+@test "a recording that ends before Flight Recorder has started has no heap, not an empty one" {
+    start_java -Xint Churn 1
+    krecord -F 99 --heap -p "$pid" -d 0.4 2>said
+    assert_contains "$(cat said)" "still starting at the end"
+    run -3 kreport heap
+}
+
 @test "another user's JVM, with pids and a /tmp of its own" {
     need_root
     unshare --pid --fork --mount true || skip "needs namespaces"

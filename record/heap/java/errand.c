@@ -32,6 +32,7 @@ struct errand {
     struct class_histogram first_census;
     uint64_t started_ns; /* the latest recording */
     uint64_t end_ns;     /* 0 until it is concluded */
+    bool started_too_late;
     struct error *failure;
     uint64_t failed_ns;
 };
@@ -133,6 +134,8 @@ static struct error *collect(struct errand *errand)
     AUTO_BUFFER struct buffer contents = {0};
     struct error *error = fd_read_all(file.fd, file.name, FILE_LIMIT_BYTES, &contents);
     jvm_attach_remove_file(&errand->attach, &file);
+    if (!error && errand->started_too_late)
+        error = error_failed("Flight Recorder was still starting at the end. Record for longer");
     if (!error && !contents.size)
         error = error_failed("it ended without writing its last allocations");
     return error ?: java_accounts_add_allocations(&errand->accounts, buffer_bytes(&contents));
@@ -144,7 +147,9 @@ static struct error *on_started(struct errand *errand, const char *reply)
     if (!strstr(reply, "Started recording"))
         return error_failed("Flight Recorder did not start: %.*s",
                             (int)MIN(strcspn(reply, "\n"), 200), reply);
-    if (!errand->started_ns)
+    if (!errand->started_ns && errand->end_ns)
+        errand->started_too_late = true;
+    else if (!errand->started_ns)
         session_note(errand->session, "java-heap-late",
                      "Java's allocations count from about %s on, when Flight Recorder had started",
                      format_duration(now_ns(errand)).text);
