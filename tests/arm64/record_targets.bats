@@ -63,7 +63,7 @@ EOF
     # On the host's clock, a guest is busy for as long as the host keeps it from finishing its work.
     guest_job idle <<'EOF'
 during 'sleep 2' -a -o idle
-during 'sleep 0.3' -a -e cpu-clock --scope all --call-graph none -o clock
+during 'sleep 0.3; split 30' -a -e cpu-clock --scope all --call-graph none -o clock
 EOF
     guest_boot --cpus 2 --icount
 }

@@ -1,10 +1,10 @@
 # The locks of other languages' runtimes lead, and their idle threads and joins do not.
 load ../e2e/lib/common
 
-@test "a Java monitor leads, with the wait that the program measured" {
+@test "in a JVM that is left unread, a monitor leads, with the wait that the program measured" {
     need_lock_tracing
     javac -d . "$BATS_TEST_DIRNAME/Monitors.java"
-    krecord --locks -- java Monitors >truth
+    krecord --locks --runtimes none -- java Monitors >truth
     first=$(query '.rows[0]' locks --by group)
     assert_equal "$(jq -r '"\(.group): \(.role)"' <<<"$first")" "a Java monitor: contention"
     assert_between "$(jq .wait_ns <<<"$first")" "$(<truth) * 0.9" "$(<truth) * 1.05"

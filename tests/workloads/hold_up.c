@@ -24,9 +24,16 @@ NOINLINE static void shallow(double milliseconds)
     BURN_MS(milliseconds);
 }
 
+/* The kernel copies no page that was never touched, so samples in here may have cut stacks. */
+NOINLINE static void touch_stack(void)
+{
+    char locals[DEEP_BYTES + 4096] = {0};
+    __asm__ volatile("" : : "r"(locals) : "memory");
+}
+
 NOINLINE static void deep(double milliseconds)
 {
-    char locals[DEEP_BYTES] = {0}; /* the kernel copies no page that was never touched */
+    char locals[DEEP_BYTES];
     __asm__ volatile("" : : "r"(locals) : "memory");
     BURN_MS(milliseconds);
 }
@@ -80,7 +87,7 @@ NOINLINE int main(int count, char **arguments)
         if (strncmp(step, "shallow=", strlen("shallow=")) == 0)
             shallow(strtod(strchr(step, '=') + 1, NULL));
         else if (strncmp(step, "deep=", strlen("deep=")) == 0)
-            deep(strtod(strchr(step, '=') + 1, NULL));
+            touch_stack(), deep(strtod(strchr(step, '=') + 1, NULL));
         else if (strcmp(step, "sync") == 0)
             await_reading();
         else if (strcmp(step, "stop") == 0)
