@@ -23,6 +23,7 @@ replay() {
 @test "IBS op records" { replay ibs; }
 @test "SPE traces" { replay spe; }
 @test "a JVM's memory" { replay hotspot; }
+@test "Flight Recorder's files" { replay jfr; }
 @test "JIT maps" { replay jit_map; }
 @test "objdump's output" { replay objdump; }
 @test "perf's files" { replay perf_data; }
