@@ -10,6 +10,7 @@
 
 #include <inttypes.h>
 
+#define ROUND_RATE_HZ 50          /* divides every CONFIG_HZ */
 #define LARGEST_STACK_BYTES 65528 /* a record's size has 16 bits */
 #define SMALLEST_STACK_BYTES 4096
 #define RING_SPAN_MS 16
@@ -218,10 +219,26 @@ static void open_guest_twin(struct sampled_event *event, struct event_request re
         vector_push(&event->sets, set);
 }
 
+/*
+ * A CPU's clock at a round rate stays in step with the kernel's tick, and may then land in the
+ * tick's own work every time. A period that is longer by a thousandth drifts through all phases.
+ */
+static void avoid_tick(struct perf_event_attr *attr)
+{
+    if (!attr->freq || attr->sample_freq % ROUND_RATE_HZ)
+        return;
+    const uint64_t period_ns = NS_PER_S / attr->sample_freq;
+    attr->freq = false;
+    attr->sample_period = period_ns + period_ns / 1000;
+    attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
 static struct error *open_variant(struct sampled_event *event, const struct event_variant *variant)
 {
     struct sampling *sampling = event->sampling;
-    const struct perf_event_attr attr = attr_of(event, variant);
+    struct perf_event_attr attr = attr_of(event, variant);
+    if (event->filtered && event->spec->role == EVENT_CLOCK)
+        avoid_tick(&attr);
     const bool first_event = event == sampling->events.items;
     const struct event_request request = {
         .name = event->spec->name,

@@ -111,3 +111,10 @@ assert_no_stranger() {
     grep -Eq 'costs the target about [0-9]+% .* -F [0-9]+ would' log
     assert_contains "$(warning recording-costly)" 'costs the target'
 }
+
+@test "a CPU's clock at a round rate is not in step with the kernel's tick" {
+    need_bpf
+    compile program split.c
+    krecord --embed names -F 1000 ./program 30
+    assert_equal "$(query '[.rows[] | .self_ns / .self_samples] | unique | tostring' hotspots --by process)" '[1001000]'
+}
