@@ -1,4 +1,4 @@
 /* The product's version. The build and the packages read it from here. */
 #pragma once
 
-#define KPROF_VERSION "1.0.0"
+#define KPROF_VERSION "1.1.0"
