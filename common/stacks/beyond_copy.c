@@ -79,16 +79,17 @@ static bool is_as_walked(const struct tracker *tracker)
     return draft->stack.frames.count == draft->kernel_count + tracker->walked.count;
 }
 
-void look_beyond_copy(struct tracker *tracker, struct sighting sample)
+bool look_beyond_copy(struct tracker *tracker, struct sighting sample)
 {
     const struct stack_draft *draft = &tracker->draft;
     if (!tracker->options.finder.read_memory || !sample.clock_ns || !draft->raw->memory.size ||
         !is_as_walked(tracker) ||
         !stitcher_wants_look(&tracker->stitcher, sample, vector_last(&draft->stack.frames)))
-        return;
+        return true;
     const uint64_t start_ns = monotonic_ns();
     if (tracker->looks_paid_ns > start_ns + LOOK_BURST_NS * LOOK_TIME_PARTS)
-        return;
+        return false;
+    const uint64_t start_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     if (walk_live_stack(tracker)) {
         CLEANUP(captured_stack_deinit) struct captured_stack outer = {0};
         for (size_t i = tracker->walked.count - 1; i < tracker->looked.count; i++)
@@ -97,8 +98,9 @@ void look_beyond_copy(struct tracker *tracker, struct sighting sample)
         stitcher_remember(&tracker->stitcher, (struct sighting){sample.thread, start_ns, true},
                           &outer, 0, tracker->builder);
     }
-    tracker->looks_paid_ns =
-        MAX(tracker->looks_paid_ns, start_ns) + (monotonic_ns() - start_ns) * LOOK_TIME_PARTS;
+    const uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
+    tracker->looks_paid_ns = MAX(tracker->looks_paid_ns, start_ns) + cost_ns * LOOK_TIME_PARTS;
+    return true;
 }
 
 void note_cut_stack(struct tracker *tracker)

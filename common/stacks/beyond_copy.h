@@ -18,9 +18,10 @@ void live_stack_init(struct live_stack *stack, const struct code_finder *finder,
 
 /*
  * Walks on from the outermost frame of the tracker's draft in the memory of the running thread, and
- * gives what it finds to the stitcher as evidence. Looks take a bounded share of the time.
+ * gives what it finds to the stitcher as evidence. Looks take a bounded share of a CPU: false if
+ * one was due and there was no time for it, so that older evidence may be out of date.
  */
-void look_beyond_copy(struct tracker *tracker, struct sighting sample);
+bool look_beyond_copy(struct tracker *tracker, struct sighting sample);
 
 /* Counts the draft, which was cut. Where one large frame keeps cutting stacks, a note says so. */
 void note_cut_stack(struct tracker *tracker);

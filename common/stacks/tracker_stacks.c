@@ -87,10 +87,9 @@ static struct stack_result finish_draft(struct tracker *tracker, uint32_t thread
     stack->root = draft->end == WALK_ROOT ? STACK_EMPTY : STACK_TRUNCATED;
     const struct sighting sample = {thread, draft->raw->clock_ns};
     const bool may_stitch = thread && draft->unwound && draft->end == WALK_OFF_COPY;
-    if (may_stitch)
-        look_beyond_copy(tracker, sample);
     struct stack_result result = {
-        .stitched = may_stitch && stitcher_finish(&tracker->stitcher, sample, stack, &root_depth),
+        .stitched = may_stitch && look_beyond_copy(tracker, sample) &&
+                    stitcher_finish(&tracker->stitcher, sample, stack, &root_depth),
     };
     result.truncated = stack->root == STACK_TRUNCATED;
     result.stitched |= draft->is_inferred && !result.truncated;

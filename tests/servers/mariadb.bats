@@ -38,10 +38,13 @@ bench() {
     wait "$pid"
     counted_ms=$(sql "show status like 'Innodb_row_lock_time'" | cut -f2)
     assert_between "$counted_ms" 2000 1e9
+    # The server rounds each wait down to whole milliseconds, and on a fast machine they last two.
+    dropped_ms=$(($(sql "show status like 'Innodb_row_lock_waits'" | cut -f2) / 2))
 
     first=$(query '.rows[0]' locks --by group)
     assert_equal "$(jq -r '"\(.kind) \(.role)"' <<<"$first")" "cond contention"
-    assert_between "$(jq '.wait_ns / 1e6' <<<"$first")" "$counted_ms * 0.85" "$counted_ms * 1.15"
+    assert_between "$(jq '.wait_ns / 1e6' <<<"$first")" \
+        "($counted_ms + $dropped_ms) * 0.85" "($counted_ms + $dropped_ms) * 1.15"
     named=$(query '.rows[] | select(.rule == "long-critical-section").lock' advice)
     assert_equal "${named%%$'\n'*}" "$(jq -r .group <<<"$first")"
 }

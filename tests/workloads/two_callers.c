@@ -1,19 +1,21 @@
 /*
  * two_callers HOW: two callers of one recursion that is deeper than a sample's copy of the stack.
  *   differ     parse() works on the way down, for a fifth of the time; evaluate() at the bottom
- *   alike      the same, but nothing on the stack tells the two apart
+ *   alike      the same, but nothing on the stack tells the two apart; it ends its parent, krecord
  *   alternate  they take turns, far more often than samples are read
  *   large      there is no recursion, but a frame that is larger than the copy
  * Their work is in parsing() and evaluating(), so a stack shows whether it is right.
  */
 #include "tests/workloads/burn.h"
 
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DEPTH 200
 
 static volatile unsigned long sink;
-static volatile int is_parsing;
+static volatile int is_parsing, outlasts_recorder;
 static volatile double level_ms, bottom_ms;
 
 NOINLINE static void parsing(double milliseconds)
@@ -26,10 +28,21 @@ NOINLINE static void evaluating(double milliseconds)
     BURN_MS(milliseconds);
 }
 
+/* However far the recorder has fallen behind, it finds the thread where the samples show it. */
+static void end_recording(void)
+{
+    const pid_t recorder = getppid();
+    kill(recorder, SIGTERM);
+    while (getppid() == recorder)
+        usleep(1000);
+}
+
 NOINLINE static void work(int at_bottom)
 {
     if (at_bottom || level_ms > 0)
         (is_parsing ? parsing : evaluating)(at_bottom ? bottom_ms : level_ms);
+    if (at_bottom && outlasts_recorder)
+        end_recording();
     sink++;
 }
 
@@ -83,6 +96,7 @@ int main(int count, char **arguments)
         parse(0);
         level_ms = 0;
         bottom_ms = 400;
+        outlasts_recorder = strcmp(how, "alike") == 0;
         evaluate(strcmp(how, "differ") == 0);
     }
     return 0;
