@@ -5,6 +5,7 @@
 #include "common/query/filter.h"
 #include "common/view/caption.h"
 #include "report/advice/phrases.h"
+#include "report/advice/unchecked.h"
 #include "report/views/advice_rows.h"
 #include "report/views/views.h"
 
@@ -87,11 +88,13 @@ static void add_row(struct table *rows, const struct profile *profile,
 struct advice_members {
     const struct table *not_recorded;
     const char *doubt;
+    const struct table *not_checked;
 };
 
 static const struct column member_columns[] = {
     DATA_COLUMN(advice_members, not_recorded, COLUMN_LIST),
     DATA_COLUMN(advice_members, doubt, COLUMN_TEXT),
+    DATA_COLUMN(advice_members, not_checked, COLUMN_TABLE),
 };
 
 /* Why finding nothing would be no all-clear; or NULL. */
@@ -133,31 +136,9 @@ static void note_own_cost(struct evidence *evidence, struct document *document)
                           pct);
 }
 
-/* Silence about something that was not recorded is no clean bill of health. */
 static void note_unchecked(struct advice *advice, struct document *document)
 {
     struct evidence *evidence = &advice->evidence;
-    const struct off_cpu *off_cpu = evidence_off_cpu(evidence);
-    /* perf's context switches tell how long threads waited, but not for what. */
-    const bool has_locks = off_cpu && !input_is_converted(evidence->profile->inputs.items);
-    const struct {
-        bool recorded;
-        const char *option;
-        const char *topic;
-    } topics[] = {
-        {has_locks, "--locks", "lock holders, deadlocks and sleeps"},
-        {evidence->charges.branch_source, "--branches", "mispredicted branches"},
-        {evidence_topdown(evidence), "--topdown", "stalls of the CPU"},
-    };
-    struct table *options = LIST_CREATE(&document->arena, text_item, text, COLUMN_TEXT);
-    AUTO_BUFFER struct buffer text = {0};
-    for (size_t i = 0; i < ARRAY_COUNT(topics); i++) {
-        if (topics[i].recorded)
-            continue;
-        TABLE_ADD(options, text_item, .text = topics[i].option);
-        buffer_printf(&text, "%s%s (krecord %s)", text.size ? "; " : "", topics[i].topic,
-                      topics[i].option);
-    }
     const struct stack_costs *cpu = &evidence->charges.sampled;
     if (cpu->base.samples && !cpu->measure->is_cpu_time)
         document_footnote(document,
@@ -168,12 +149,13 @@ static void note_unchecked(struct advice *advice, struct document *document)
                               ? "A recording by krecord has what they need."
                               : "Record without -e for those.");
     struct advice_members *members = DOCUMENT_MEMBERS(document, advice_members, member_columns);
-    members->not_recorded = options;
     members->doubt = doubt_of(advice);
     if (members->doubt && advice->findings.count)
         document_footnote(document, "%s", members->doubt);
-    if (text.size)
-        document_footnote(document, "Not recorded, so not checked: %s.", buffer_string(&text));
+    const struct unchecked unchecked =
+        unchecked_list(advice, families, ARRAY_COUNT(families), document);
+    members->not_recorded = unchecked.options;
+    members->not_checked = unchecked.rules;
 }
 
 /* A slow run need not be the program's fault, nor show among the CPU samples. */
@@ -281,7 +263,7 @@ static void print(const struct document *document, struct output *output)
     else if (!document->rows->row_count)
         screen_paragraph(
             output, STYLE_GOOD, 0,
-            "No advice: the recording shows none of the common faults. To use less "
+            "No advice: the rules that could be checked found nothing. To use less "
             "CPU time, do less work in the functions at the top of 'kreport hotspots'.");
 }
 

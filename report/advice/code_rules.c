@@ -174,8 +174,9 @@ static void check_atomics(struct advice *advice, const struct rule *rule)
 }
 
 const struct rule code_rules[] = {
-    {"unoptimized-build", check_optimization, 20, SEVERITY_BY_SHARE},
-    {"scalar-loop", check_scalar_loops, 20, SEVERITY_BY_SHARE},
-    {"no-lse-atomics", check_atomics, 10, SEVERITY_BY_SHARE},
+    {"unoptimized-build", check_optimization, 20, SEVERITY_BY_SHARE, NEEDS(&need_samples)},
+    {"scalar-loop", check_scalar_loops, 20, SEVERITY_BY_SHARE, NEEDS(&need_samples, &need_code)},
+    {"no-lse-atomics", check_atomics, 10, SEVERITY_BY_SHARE,
+     NEEDS(&need_samples, &need_code, &need_load)},
     {0},
 };

@@ -1,6 +1,7 @@
 /* What a JVM's collector costs, and whether it keeps up. */
 #include "common/cli/units.h"
 #include "common/gc/pauses.h"
+#include "common/profile/passes.h"
 #include "report/advice/phrases.h"
 
 #define FEWEST_PAUSES 5
@@ -65,8 +66,17 @@ static void check_growth(struct advice *advice, const struct rule *rule)
     }
 }
 
+/* Without a JVM there is nothing to check. */
+static bool has_pauses(struct evidence *evidence)
+{
+    return !profile_has_jvm(evidence->profile) ||
+           profile_has_records(evidence->profile, RECORD_GC_PAUSES);
+}
+
+static const struct need need_pauses = {"the JVM's pauses", NULL, has_pauses};
+
 const struct rule gc_rules[] = {
-    {"gc-pauses", check_pauses, 10, SEVERITY_BY_SHARE},
-    {"gc-heap-growth", check_growth, 0, SEVERITY_MEDIUM},
+    {"gc-pauses", check_pauses, 10, SEVERITY_BY_SHARE, NEEDS(&need_pauses)},
+    {"gc-heap-growth", check_growth, 0, SEVERITY_MEDIUM, NEEDS(&need_pauses)},
     {0},
 };

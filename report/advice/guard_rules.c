@@ -1,5 +1,6 @@
 /* What --heap-guard caught. */
 #include "common/guards/memory_errors.h"
+#include "common/profile/passes.h"
 #include "report/advice/phrases.h"
 
 #define FINDING_LIMIT 5
@@ -54,7 +55,14 @@ static void check_memory_errors(struct advice *advice, const struct rule *rule)
     }
 }
 
+static bool has_guards(struct evidence *evidence)
+{
+    return profile_has_records(evidence->profile, RECORD_GUARD_COVERAGE);
+}
+
+static const struct need need_guards = {"krecord --heap-guard", "--heap-guard", has_guards};
+
 const struct rule guard_rules[] = {
-    {"memory-error", check_memory_errors, 0, SEVERITY_CRITICAL},
+    {"memory-error", check_memory_errors, 0, SEVERITY_CRITICAL, NEEDS(&need_guards)},
     {0},
 };

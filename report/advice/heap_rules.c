@@ -220,8 +220,8 @@ static void check_churn(struct advice *advice, const struct rule *rule)
 }
 
 const struct rule heap_rules[] = {
-    {"memory-leak", check_leaks, 0, SEVERITY_BY_SHARE},
-    {"memory-growth", check_resident, 0, SEVERITY_BY_SHARE},
-    {"allocation-churn", check_churn, 10, SEVERITY_BY_SHARE},
+    {"memory-leak", check_leaks, 0, SEVERITY_BY_SHARE, NEEDS(&need_heap)},
+    {"memory-growth", check_resident, 0, SEVERITY_BY_SHARE, NEEDS(&need_load)},
+    {"allocation-churn", check_churn, 10, SEVERITY_BY_SHARE, NEEDS(&need_heap)},
     {0},
 };

@@ -395,10 +395,10 @@ static void check_runtime_locks(struct advice *advice, const struct rule *rule)
 }
 
 const struct rule lock_rules[] = {
-    {"deadlock", check_deadlock, 0, SEVERITY_CRITICAL},
-    {"spinning", check_spinning, 20, SEVERITY_BY_SHARE},
-    {"short-critical-section", check_short_sections, 30, SEVERITY_BY_SHARE},
-    {"runtime-lock", check_runtime_locks, 15, SEVERITY_BY_SHARE},
-    {"long-critical-section", check_long_sections, 15, SEVERITY_BY_SHARE},
+    {"deadlock", check_deadlock, 0, SEVERITY_CRITICAL, NEEDS(&need_locks)},
+    {"spinning", check_spinning, 20, SEVERITY_BY_SHARE, NEEDS(&need_samples)},
+    {"short-critical-section", check_short_sections, 30, SEVERITY_BY_SHARE, NEEDS(&need_samples)},
+    {"runtime-lock", check_runtime_locks, 15, SEVERITY_BY_SHARE, NEEDS(&need_locks)},
+    {"long-critical-section", check_long_sections, 15, SEVERITY_BY_SHARE, NEEDS(&need_locks)},
     {0},
 };

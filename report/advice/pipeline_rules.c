@@ -209,8 +209,9 @@ static void check_frontend(struct advice *advice, const struct rule *rule)
 }
 
 const struct rule pipeline_rules[] = {
-    {"branch-mispredicts", check_branches, 15, SEVERITY_BY_SHARE},
-    {"memory-bound", check_memory, 30, SEVERITY_BY_SHARE},
-    {"frontend-bound", check_frontend, 30, SEVERITY_BY_SHARE},
+    {"branch-mispredicts", check_branches, 15, SEVERITY_BY_SHARE, NEEDS(&need_branches),
+     &need_topdown},
+    {"memory-bound", check_memory, 30, SEVERITY_BY_SHARE, NEEDS(&need_topdown)},
+    {"frontend-bound", check_frontend, 30, SEVERITY_BY_SHARE, NEEDS(&need_topdown)},
     {0},
 };

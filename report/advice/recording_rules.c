@@ -105,7 +105,7 @@ static void check_sample_count(struct advice *advice, const struct rule *rule)
 }
 
 const struct rule recording_rules[] = {
-    {"missing-symbols", check_symbols, 20, SEVERITY_NOTE},
+    {"missing-symbols", check_symbols, 20, SEVERITY_NOTE, NEEDS(&need_samples)},
     {"too-few-samples", check_sample_count, 0, SEVERITY_NOTE},
     {0},
 };

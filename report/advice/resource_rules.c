@@ -333,9 +333,9 @@ static void check_io(struct advice *advice, const struct rule *rule)
 }
 
 const struct rule resource_rules[] = {
-    {"page-faults", check_page_faults, 20, SEVERITY_BY_SHARE},
-    {"syscall-heavy", check_syscalls, 30, SEVERITY_BY_SHARE},
-    {"allocator-heavy", check_allocator, 20, SEVERITY_BY_SHARE},
-    {"io-bound", check_io, 50, SEVERITY_BY_SHARE},
+    {"page-faults", check_page_faults, 20, SEVERITY_BY_SHARE, NEEDS(&need_samples)},
+    {"syscall-heavy", check_syscalls, 30, SEVERITY_BY_SHARE, NEEDS(&need_samples)},
+    {"allocator-heavy", check_allocator, 20, SEVERITY_BY_SHARE, NEEDS(&need_samples)},
+    {"io-bound", check_io, 50, SEVERITY_BY_SHARE, NEEDS(&need_load), &need_locks},
     {0},
 };

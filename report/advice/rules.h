@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "report/advice/evidence.h"
+#include "report/advice/needs.h"
 
 /* From the least grave. */
 enum severity {
@@ -24,6 +24,8 @@ struct rule {
     void (*check)(struct advice *advice, const struct rule *rule);
     double least_pct; /* the share from which it speaks; further conditions stand beside `check` */
     enum severity severity;
+    const struct need *needs[MOST_NEEDS]; /* all of them */
+    const struct need *or_else;           /* will do in their place; or NULL */
 };
 
 /* Each ends with a zeroed row. They are checked in order, and may defer to earlier findings. */

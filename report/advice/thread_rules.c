@@ -277,9 +277,10 @@ static void check_imbalance(struct advice *advice, const struct rule *rule)
 }
 
 const struct rule thread_rules[] = {
-    {"sleep-polling", check_sleep_polling, 20, SEVERITY_BY_SHARE},
-    {"cpu-throttled", check_throttling, 10, SEVERITY_BY_SHARE},
-    {"oversubscribed", check_oversubscription, 60, SEVERITY_MEDIUM},
-    {"thread-imbalance", check_imbalance, 30, SEVERITY_BY_SHARE},
+    {"sleep-polling", check_sleep_polling, 20, SEVERITY_BY_SHARE, NEEDS(&need_locks)},
+    {"cpu-throttled", check_throttling, 10, SEVERITY_BY_SHARE, NEEDS(&need_load)},
+    {"oversubscribed", check_oversubscription, 60, SEVERITY_MEDIUM,
+     NEEDS(&need_samples, &need_load)},
+    {"thread-imbalance", check_imbalance, 30, SEVERITY_BY_SHARE, NEEDS(&need_samples, &need_load)},
     {0},
 };

@@ -23,10 +23,19 @@ assert_mended() {
     assert_no_advice -i mended.data
 }
 
+# unchecked OPTION [KREPORT_ARGUMENT...]: the rules that were not checked for want of it.
+unchecked() {
+    OPTION=$1 query '[.not_checked[] | select("\(.option)" == env.OPTION).rule] | join(" ")' advice "${@:2}"
+}
+
 @test "a healthy program gets no advice, and is told what was not checked" {
     record recur
     assert_equal "$(query '.rows | length' advice)" 0
-    assert_equal "$(query '.not_recorded | join(" ")' advice)" "--locks --branches --topdown"
+    assert_equal "$(query '["--locks", "--branches", "--topdown", "--heap", "--heap-guard"] - .not_recorded' advice)" "[]"
+    assert_equal "$(unchecked --locks)" "deadlock runtime-lock long-critical-section sleep-polling"
+    assert_contains "$(kreport advice)" "Not checked without krecord --heap: memory-leak, allocation-churn."
+    assert_equal "$(unchecked null)" ""
+    assert_contains "$(unchecked null --comm 'sce*')" "cpu-throttled oversubscribed"
     assert_contains "$(kreport advice)" "No advice"
     assert_lacks "$(kreport)" Advice
 }
@@ -228,8 +237,9 @@ assert_mended() {
     record spin
     PATH=/nowhere "$KPROF_BUILD/kreport" advice >said 2>&1
     assert_contains "$(<said)" "No advice"
-    assert_lacks "$(<said)" objdump
+    assert_contains "$(<said)" "and objdump: scalar-loop"
     record spin --embed lines
+    assert_contains "$(unchecked null)" scalar-loop
     assert_no_advice
 }
 
