@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 #include "common/base/version.h"
 #include "common/cli/message.h"
+#include "record/io/collector.h"
 #include "record/self_test/self_test.h"
 #include "record/self_test/workloads.h"
 #include "record/session/check.h"
@@ -17,7 +18,7 @@ extern const struct collector counters_collector, locks_collector, system_collec
 static const struct collector *const all_collectors[] = {
     &counters_collector, /* first, as it may forgo samples */
     &java_collector,     /* before those that take stacks as they start */
-    &locks_collector,    &heap_collector, &system_collector, &regions_collector,
+    &locks_collector,    &heap_collector, &io_collector, &system_collector, &regions_collector,
 };
 
 typedef VECTOR(struct option_group) group_vector;

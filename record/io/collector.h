@@ -1,0 +1,12 @@
+/* --io: reads, writes and syncs by file and socket, and the disks' latency. */
+#pragma once
+
+#include "record/session/collector.h"
+
+extern const struct collector io_collector;
+
+/* For the collectors that are listed after it, from their `create` on. */
+static inline bool io_is_recorded(struct session *session)
+{
+    return session_collector_state(session, &io_collector) != NULL;
+}
