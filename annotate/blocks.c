@@ -1,6 +1,6 @@
 /* The blocks view. */
-#include "annotate/page.h"
 #include "annotate/views.h"
+#include "common/annotation/page.h"
 #include "common/code/listing_rows.h"
 
 #include <inttypes.h>

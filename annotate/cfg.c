@@ -1,6 +1,6 @@
 /* The cfg view. */
-#include "annotate/subject.h"
 #include "annotate/views.h"
+#include "common/annotation/subject.h"
 #include "common/graph/block_graph.h"
 #include "common/graph/graphviz.h"
 

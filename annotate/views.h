@@ -1,7 +1,6 @@
 /* The views of kannotate. */
 #pragma once
 
-#include "common/view/view.h"
+#include "common/annotation/views.h"
 
-extern const struct view listing_view, source_view, asm_view, blocks_view, cfg_view, callgraph_view,
-    waitgraph_view;
+extern const struct view blocks_view, cfg_view, callgraph_view, waitgraph_view;

@@ -98,7 +98,7 @@ static void flush(struct output *output)
 
 void output_drain(struct output *output)
 {
-    if (output->buffer.size >= DRAIN_BYTES)
+    if (output->buffer.size >= DRAIN_BYTES && !output->observer)
         flush(output);
 }
 

@@ -6,6 +6,8 @@
 
 #include <sys/types.h>
 
+struct screen_observer;
+
 struct output {
     struct buffer buffer; /* append here */
     const char *path;     /* NULL for standard output */
@@ -13,6 +15,8 @@ struct output {
     uint32_t width; /* of the terminal; 0 elsewhere */
     bool colour;
     bool is_private; /* set it to have a new file made for its owner alone */
+    /* If set, all stays in the buffer, and it learns what the lines stand for: see screen.h. */
+    const struct screen_observer *observer;
 
     /* Private. */
     int fd;

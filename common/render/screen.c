@@ -6,9 +6,28 @@
 #define PARAGRAPH_WIDTH 100
 
 static const char *const style_codes[] = {
-    [STYLE_BOLD] = "\033[1m",  [STYLE_DIM] = "\033[2m",   [STYLE_HOT] = "\033[1;31m",
-    [STYLE_WARM] = "\033[33m", [STYLE_GOOD] = "\033[32m", [STYLE_ACCENT] = "\033[36m",
+    [STYLE_PLAIN] = "\033[0m",   [STYLE_BOLD] = "\033[1m",  [STYLE_DIM] = "\033[2m",
+    [STYLE_HOT] = "\033[1;31m",  [STYLE_WARM] = "\033[33m", [STYLE_GOOD] = "\033[32m",
+    [STYLE_ACCENT] = "\033[36m",
 };
+
+void screen_note_function(struct output *output, struct named_function function)
+{
+    if (output->observer && function.name)
+        output->observer->function(output->observer->context, function);
+}
+
+bool screen_read_style(const char **text, enum style *style)
+{
+    for (size_t i = 0; **text == '\033' && i < ARRAY_COUNT(style_codes); i++) {
+        if (string_starts_with(*text, style_codes[i])) {
+            *text += strlen(style_codes[i]);
+            *style = (enum style)i;
+            return true;
+        }
+    }
+    return false;
+}
 
 enum style style_for_heat(double pct)
 {
@@ -29,7 +48,7 @@ static void begin_style(struct output *output, enum style style)
 static void end_style(struct output *output, enum style style)
 {
     if (output->colour && style != STYLE_PLAIN)
-        buffer_append_string(&output->buffer, "\033[0m");
+        buffer_append_string(&output->buffer, style_codes[STYLE_PLAIN]);
 }
 
 void screen_text(struct output *output, enum style style, const char *text)

@@ -14,6 +14,26 @@ enum style {
     STYLE_ACCENT
 };
 
+/* A function that a line is about. */
+struct named_function {
+    const char *name;
+    const char *module; /* or NULL */
+    uint32_t depth;     /* in a tree, from 1; else 0 */
+};
+
+/* For the terminal browser. Each call tells of the line that is being written. */
+struct screen_observer {
+    /* `row` is NULL for the headings. */
+    void (*row)(void *context, const struct table *table, const void *row);
+    void (*function)(void *context, struct named_function function);
+    void *context;
+};
+
+/* For a view that lays out its own lines; tables need no such call. */
+void screen_note_function(struct output *output, struct named_function function);
+/* If the text begins with the escape of a style, takes that and steps over it. */
+bool screen_read_style(const char **text, enum style *style);
+
 /* The style of a share of this size. */
 enum style style_for_heat(double pct);
 

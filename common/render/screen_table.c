@@ -205,6 +205,8 @@ static void print_cell(struct output *output, enum column_type type, struct valu
 static void print_line(struct output *output, const struct table *table, const void *row,
                        const size_t *widths, size_t indent)
 {
+    if (output->observer)
+        output->observer->row(output->observer->context, table, row);
     bool seen_percent = false;
     size_t gap = indent;
     for (size_t i = 0; i < table->column_count; i++) {

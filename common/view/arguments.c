@@ -151,8 +151,8 @@ static struct error *check_against_view(const struct arguments *parsed)
 
 struct error *arguments_parse(struct arguments *parsed, const struct tool *tool, char *const *words)
 {
-    *parsed =
-        (struct arguments){.view = tool->views[0], .format = NOT_CHOSEN, .rows = NOT_MEASURED};
+    *parsed = (struct arguments){
+        .tool = tool, .view = tool->views[0], .format = NOT_CHOSEN, .rows = NOT_MEASURED};
     TRY(choose_view(parsed, tool, words));
     if (parsed->help || parsed->version)
         return NULL;

@@ -7,6 +7,7 @@
 #define NOT_CHOSEN UINT32_MAX
 
 struct arguments {
+    const struct tool *tool;
     const struct view *view;
     bool view_named;
     bool help;

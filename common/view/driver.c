@@ -90,24 +90,44 @@ static void write_document(const struct view *view, const struct document *docum
         data_write_document(output, document, format);
 }
 
-static struct error *produce(const struct arguments *arguments, const struct view_request *request,
-                             struct document *document)
+struct error *driver_produce(const struct arguments *arguments, const struct query *query,
+                             struct document *document, struct output *output)
 {
     const struct view *view = arguments->view;
+    const enum format format = choose_format(arguments);
+    const char *by = arguments->by ?: format == FORMAT_TEXT ? view->text_by : NULL;
+    const struct view_request request = {
+        .query = query,
+        .profile = query ? query->profile : NULL,
+        .profile_options = &arguments->profile,
+        .query_options = &arguments->query,
+        .inputs = arguments->inputs,
+        .options = arguments->view_options,
+        .operands = arguments->operands,
+        .by = by ?: view_default_by(view, &document->arena),
+        .format = format,
+        .row_limit = choose_row_limit(arguments, format),
+        .all_rows = arguments->rows == 0,
+        .tool = arguments->tool,
+    };
+    if (view->write && (!view->build || format == FORMAT_TEXT))
+        return view->write(&request, document, output);
+    struct error *error = view_fill(view, &request, document);
+    if (!error || error->kind == ERROR_THRESHOLD)
+        write_document(view, document, format, output);
+    return error;
+}
+
+static struct error *produce(const struct arguments *arguments, const struct query *query,
+                             struct document *document)
+{
     struct output output;
     output_init(&output, arguments->output, !arguments->no_pager);
-    struct error *error = NULL;
-    const bool own_bytes = view->write && (!view->build || request->format == FORMAT_TEXT);
-    if (own_bytes)
-        error = view->write(request, document, &output);
-    else
-        error = view_fill(view, request, document);
+    struct error *error = driver_produce(arguments, query, document, &output);
     if (error && error->kind != ERROR_THRESHOLD) {
         output_deinit(&output);
         return error;
     }
-    if (!own_bytes)
-        write_document(view, document, request->format, &output);
     struct error *write_error = output_finish(&output);
     if (write_error)
         error_destroy(error);
@@ -147,22 +167,7 @@ static struct error *run_view(struct arguments *arguments)
         view_describe_recording(query, &document);
     }
 
-    const enum format format = choose_format(arguments);
-    const char *by = arguments->by ?: format == FORMAT_TEXT ? view->text_by : NULL;
-    const struct view_request request = {
-        .query = query,
-        .profile = query ? query->profile : NULL,
-        .profile_options = &arguments->profile,
-        .query_options = &arguments->query,
-        .inputs = arguments->inputs,
-        .options = arguments->view_options,
-        .operands = arguments->operands,
-        .by = by ?: view_default_by(view, &document.arena),
-        .format = format,
-        .row_limit = choose_row_limit(arguments, format),
-        .all_rows = arguments->rows == 0,
-    };
-    struct error *error = produce(arguments, &request, &document);
+    struct error *error = produce(arguments, query, &document);
     print_warnings(&document, error);
     return error;
 }

@@ -12,5 +12,14 @@ struct tool {
     size_t view_count;
 };
 
+struct arguments;
+
+/*
+ * Puts what the command line asks for into an output, over a query that was made for the same
+ * filters. The document must be initialised, and gets the warnings.
+ */
+MUST_CHECK struct error *driver_produce(const struct arguments *arguments,
+                                        const struct query *query, struct document *document,
+                                        struct output *output);
 /* `words` leaves out the program's name. Returns the exit status. */
 int driver_run(const struct tool *tool, char *const *words);

@@ -10,6 +10,8 @@
 #include "common/render/screen.h"
 #include "common/view/recording_facts.h"
 
+struct tool;
+
 struct view_request {
     /* These two are NULL for a view that opens its own inputs. */
     const struct query *query;
@@ -23,6 +25,7 @@ struct view_request {
     enum format format;
     size_t row_limit; /* SIZE_MAX if none. The driver cuts the rows; a view may save the work */
     bool all_rows;    /* -n 0 was given */
+    const struct tool *tool; /* whose command line this is; else NULL */
 };
 
 /* Which measures it takes with --weight. */

@@ -152,6 +152,7 @@ static void print_site(const struct lock_party_row *party, struct output *output
 {
     const double pct = cell_known(party->share_pct) ? cell_real(party->share_pct) : 0;
     AUTO_BUFFER struct buffer name = {0};
+    screen_note_function(output, (struct named_function){party->site.function});
     short_name_append(&name, party->site.function, MIN(screen_width(output) / 2, SITE_CELLS));
     screen_print(output, STYLE_PLAIN, "%*s%8s ", INDENT, "",
                  format_duration(cell_number(party->time_ns)).text);

@@ -196,6 +196,8 @@ static void print_row(struct output *output, const struct tree_row *row, const c
     text_append_end(&cut_lines, lines, room - NARROWEST_NAME);
     short_name_append(&name, row->function,
                       room - text_width(buffer_string(&cut_lines)) - strlen(mark));
+    screen_note_function(output, (struct named_function){row->function, row->module,
+                                                         (uint32_t)cell_number(row->depth) + 1});
     print_share(output, cell_real(row->total_pct), false);
     print_share(output, cell_real(row->self_pct), true);
     screen_print(output, STYLE_DIM, "%s", buffer_string(&cut_lines));

@@ -1,7 +1,7 @@
 /* The asm view. */
-#include "annotate/code_page.h"
-#include "annotate/hot_lines.h"
-#include "annotate/views.h"
+#include "common/annotation/code_page.h"
+#include "common/annotation/hot_lines.h"
+#include "common/annotation/views.h"
 #include "common/code/listing_rows.h"
 
 static struct error *build(const struct view_request *request, struct document *document)

@@ -1,4 +1,4 @@
-#include "annotate/source_page.h"
+#include "common/annotation/source_page.h"
 
 #include "common/code/source_sections.h"
 #include "common/render/short_name.h"
@@ -28,6 +28,7 @@ static void print_heading(const struct page *page, const struct source_section *
     if (path && status < SOURCE_VERIFIED)
         buffer_printf(&text, " (%s)", source_status_name(status));
     screen_end_line(page->output);
+    screen_note_function(page->output, (struct named_function){section->function});
     if (!text.size)
         buffer_append_string(&text, "Code without a line");
     if (section->function == listing->name)

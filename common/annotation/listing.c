@@ -1,8 +1,8 @@
 /* The default view: source and assembly together, or as much of them as there is. */
-#include "annotate/code_page.h"
-#include "annotate/hot_lines.h"
-#include "annotate/source_page.h"
-#include "annotate/views.h"
+#include "common/annotation/code_page.h"
+#include "common/annotation/hot_lines.h"
+#include "common/annotation/source_page.h"
+#include "common/annotation/views.h"
 #include "common/code/listing_rows.h"
 
 static struct error *build(const struct view_request *request, struct document *document)

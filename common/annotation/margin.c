@@ -1,4 +1,4 @@
-#include "annotate/margin.h"
+#include "common/annotation/margin.h"
 
 #include "common/render/screen.h"
 

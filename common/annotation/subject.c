@@ -1,6 +1,6 @@
-#include "annotate/subject.h"
+#include "common/annotation/subject.h"
 
-#include "annotate/views.h"
+#include "common/annotation/views.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/cli/message.h"
@@ -66,10 +66,9 @@ static void list_candidate(const struct charges *charges, const char *query,
 static struct error *blame_view_name(struct error *error, const char *query)
 {
     struct suggestion suggestion = {.word = query};
-    const struct view *views[] = {&source_view, &asm_view, &blocks_view, &cfg_view,
-                                  &callgraph_view};
+    static const char *const views[] = {"source", "asm", "blocks", "cfg", "callgraph"};
     for (size_t i = 0; i < ARRAY_COUNT(views); i++)
-        suggestion_offer(&suggestion, views[i]->name);
+        suggestion_offer(&suggestion, views[i]);
     if (!suggestion.best)
         return error;
     error_destroy(error);

@@ -1,4 +1,4 @@
-#include "annotate/page.h"
+#include "common/annotation/page.h"
 
 #include "common/base/file.h"
 #include "common/base/text.h"

@@ -1,7 +1,7 @@
 /* A listing's instructions on a terminal. */
 #pragma once
 
-#include "annotate/page.h"
+#include "common/annotation/page.h"
 
 /* Source text, if it was read, stands beside the instructions on a wide terminal, else between
  * them. */

@@ -1,6 +1,6 @@
 /* A listing's source lines on a terminal. */
 #pragma once
 
-#include "annotate/page.h"
+#include "common/annotation/page.h"
 
 void source_page_print(struct page page);

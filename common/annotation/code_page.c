@@ -1,6 +1,6 @@
-#include "annotate/code_page.h"
+#include "common/annotation/code_page.h"
 
-#include "annotate/margin.h"
+#include "common/annotation/margin.h"
 #include "common/base/text.h"
 #include "common/code/listing_rows.h"
 #include "common/render/short_name.h"
@@ -119,6 +119,8 @@ static void print_instruction(struct code_page *code, uint32_t index)
         print_origin(code, origin, code->indent);
     }
 
+    if (!instruction->target_is_own)
+        screen_note_function(page->output, (struct named_function){instruction->target_name});
     page_costs(page, cost);
     if (listing_address(page->listing, index) == NOT_MEASURED)
         screen_print(page->output, STYLE_DIM, "%*s  ", code->address_width, "-");

@@ -1,7 +1,7 @@
 /* A listing on a terminal: its title, the columns of costs, source lines, and folded stretches. */
 #pragma once
 
-#include "annotate/subject.h"
+#include "common/annotation/subject.h"
 
 struct page {
     struct output *output;

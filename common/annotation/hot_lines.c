@@ -1,4 +1,4 @@
-#include "annotate/hot_lines.h"
+#include "common/annotation/hot_lines.h"
 
 #include "common/base/text.h"
 #include "common/render/short_name.h"
