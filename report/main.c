@@ -5,13 +5,6 @@
 
 #include <unistd.h>
 
-static const struct view *const views[] = {
-    &summary_view,  &hotspots_view,   &tree_view,   &locks_view, &waits_view,         &threads_view,
-    &topdown_view,  &branches_view,   &heap_view,   &leaks_view, &memory_errors_view, &gc_view,
-    &timeline_view, &system_view,     &advice_view, &diff_view,  &info_view,          &samples_view,
-    &folded_view,   &flamegraph_view, &pprof_view,  &trace_view, &html_view,          &convert_view,
-};
-
 /*
  * Two things act on the whole process: malloc() is wrapped, so that a library's failed allocation
  * ends here too (common/base/library_memory.c); and SIGBUS is handled once a large debug section is
@@ -37,8 +30,8 @@ int main(int argc, char **argv)
                     "  kreport hotspots --format json | jq   for scripts\n"
                     "  kreport diff old.data new.data        what got slower\n"
                     "  kreport html -o report.html           everything, in one file\n",
-        .views = views,
-        .view_count = ARRAY_COUNT(views),
+        .views = report_views,
+        .view_count = report_view_count,
     };
     return driver_run(&tool, argv + (argc > 0));
 }
