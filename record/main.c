@@ -13,12 +13,13 @@
 #include <unistd.h>
 
 extern const struct collector counters_collector, locks_collector, system_collector,
-    regions_collector, java_collector, heap_collector;
+    regions_collector, java_collector, heap_collector, drops_collector;
 
 static const struct collector *const all_collectors[] = {
     &counters_collector, /* first, as it may forgo samples */
     &java_collector,     /* before those that take stacks as they start */
-    &locks_collector,    &heap_collector, &io_collector, &system_collector, &regions_collector,
+    &locks_collector,    &heap_collector,   &io_collector,
+    &drops_collector,    &system_collector, &regions_collector,
 };
 
 typedef VECTOR(struct option_group) group_vector;

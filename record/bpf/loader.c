@@ -5,6 +5,7 @@
 #include "common/base/vector.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/mman.h>
@@ -20,12 +21,14 @@
 
 EMBED(roster_bytes, "record/bpf/roster.bpf.o");
 EMBED(waits_bytes, "record/locks/kernel/waits.bpf.o");
+EMBED(drops_bytes, "record/drops/drops.bpf.o");
 
 static const struct {
     const char *start, *end;
 } objects[] = {
     [OBJECT_ROSTER] = {roster_bytes, roster_bytes_end},
     [OBJECT_WAITS] = {waits_bytes, waits_bytes_end},
+    [OBJECT_DROPS] = {drops_bytes, drops_bytes_end},
 };
 
 struct shared_value {
@@ -174,4 +177,39 @@ struct error *loaded_iterate(struct loaded *loaded, size_t item_bytes, item_visi
             visit(context, item);
     }
     return NULL;
+}
+
+void loaded_run(struct loaded *loaded, const char *name)
+{
+    LIBBPF_OPTS(bpf_test_run_opts, options);
+    bpf_prog_test_run_opts(loaded_program_fd(loaded, name), &options);
+}
+
+/* The keys are listed first, as the kernel would start over after one that is gone. */
+void loaded_take_entries(struct loaded *loaded, const char *map, key_chooser *is_wanted,
+                         entry_taker *take, void *context)
+{
+    const struct bpf_map *found = bpf_object__find_map_by_name(loaded->object, map);
+    const size_t key_bytes = bpf_map__key_size(found);
+    AUTO_BUFFER struct buffer keys = {0};
+    AUTO_FREE char *key = NEW_ARRAY(char, key_bytes);
+    AUTO_FREE char *value = NEW_ARRAY(char, bpf_map__value_size(found));
+    for (const char *last = NULL; bpf_map_get_next_key(bpf_map__fd(found), last, key) == 0;
+         last = key)
+        if (is_wanted(context, key))
+            buffer_append(&keys, key, key_bytes);
+    for (size_t offset = 0; offset < keys.size; offset += key_bytes)
+        if (bpf_map_lookup_and_delete_elem(bpf_map__fd(found), keys.data + offset, value) == 0)
+            take(context, keys.data + offset, value);
+}
+
+void kernel_each_enumerator(const char *name, enumerator_visitor *visit, void *context)
+{
+    struct btf *types = btf__load_vmlinux_btf();
+    const int32_t id = types ? btf__find_by_name_kind(types, name, BTF_KIND_ENUM) : -1;
+    const struct btf_type *type = id > 0 ? btf__type_by_id(types, (uint32_t)id) : NULL;
+    for (size_t i = 0; type && i < btf_vlen(type); i++)
+        visit(context, btf__name_by_offset(types, btf_enum(type)[i].name_off),
+              (uint32_t)btf_enum(type)[i].val);
+    btf__free(types);
 }

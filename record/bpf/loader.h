@@ -10,6 +10,7 @@
 enum embedded_object {
     OBJECT_ROSTER,
     OBJECT_WAITS,
+    OBJECT_DROPS,
 };
 
 struct loaded;
@@ -36,3 +37,16 @@ void loaded_remove(struct loaded *loaded, const char *map, uint32_t key);
 typedef void item_visitor(void *context, const void *item);
 MUST_CHECK struct error *loaded_iterate(struct loaded *loaded, size_t item_bytes,
                                         item_visitor *visit, void *context);
+
+/* Runs a program of the section "raw_tp" once, on this thread. */
+void loaded_run(struct loaded *loaded, const char *name);
+
+/* Removes the wanted entries from a hash map, and shows each to `take`. */
+typedef bool key_chooser(void *context, const void *key);
+typedef void entry_taker(void *context, const void *key, const void *value);
+void loaded_take_entries(struct loaded *loaded, const char *map, key_chooser *is_wanted,
+                         entry_taker *take, void *context);
+
+/* The members of an enum of the running kernel, if it has that. It reads all the kernel's types. */
+typedef void enumerator_visitor(void *context, const char *name, uint32_t value);
+void kernel_each_enumerator(const char *name, enumerator_visitor *visit, void *context);

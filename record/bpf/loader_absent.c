@@ -47,3 +47,20 @@ struct error *loaded_iterate(UNUSED struct loaded *loaded, UNUSED size_t item_by
 {
     abort();
 }
+
+void loaded_run(UNUSED struct loaded *loaded, UNUSED const char *name)
+{
+    abort();
+}
+
+void loaded_take_entries(UNUSED struct loaded *loaded, UNUSED const char *map,
+                         UNUSED key_chooser *is_wanted, UNUSED entry_taker *take,
+                         UNUSED void *context)
+{
+    abort();
+}
+
+void kernel_each_enumerator(UNUSED const char *name, UNUSED enumerator_visitor *visit,
+                            UNUSED void *context)
+{
+}

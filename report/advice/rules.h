@@ -31,6 +31,7 @@ struct rule {
 /* Each ends with a zeroed row. They are checked in order, and may defer to earlier findings. */
 extern const struct rule lock_rules[], thread_rules[], pipeline_rules[], code_rules[],
     resource_rules[], heap_rules[], recording_rules[], guard_rules[], gc_rules[];
+extern const struct rule drop_rules[];
 
 /* A command that shows more, and the view that it shows. */
 struct pointer {

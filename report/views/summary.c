@@ -44,6 +44,7 @@ struct summary_members {
     const struct table *branches;
     const struct table *memory_errors;
     const struct table *gc;
+    const struct table *drops;
     const struct table *trust;
     const struct table *advice;
     const struct table *jvm;
@@ -129,6 +130,7 @@ static const struct summary_section {
     {BESIDE_ROWS(memory_errors), "Memory errors", &memory_errors_view, NULL, BRIEF_ROWS,
      BRIEF(error_columns)},
     {BESIDE_ROWS(gc), "GC", &gc_view, NULL, BRIEF_ROWS, .brief = true},
+    {BESIDE_ROWS(drops), "Packets", &drops_view, NULL, BRIEF_ROWS, .brief = true},
 };
 
 static uint64_t counted(const struct profile *profile, enum event_role role)

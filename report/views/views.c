@@ -14,6 +14,7 @@ const struct view *const report_views[] = {
     &leaks_view,
     &memory_errors_view,
     &gc_view,
+    &drops_view,
     &timeline_view,
     &system_view,
     &advice_view,

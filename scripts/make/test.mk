@@ -9,6 +9,7 @@ END_TO_END_TESTS := $(wildcard tests/e2e/*.bats)
 LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice symbols_debug \
 	topdown perf_files stress tutorials wait-evidence-tracepoints faults simulated_cpus \
 	locks-modes limits perf_crafted symbols_names regions wait-evidence wait-roles self_test)
+LONG_TESTS += tests/e2e/drops.bats
 TESTS ?= $(filter-out $(LONG_TESTS),$(UNIT_TESTS) $(END_TO_END_TESTS))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
@@ -30,7 +31,7 @@ test: ## install what the tests need, build, and run them
 	@$(MAKE) run-tests
 
 test-long: ## the end-to-end tests that take longest
-	@scripts/packages install build run test
+	@scripts/packages install build run test network
 	@$(MAKE) run-tests TESTS='$(LONG_TESTS)'
 
 test-sanitize: ## make test under AddressSanitizer and UndefinedBehaviorSanitizer

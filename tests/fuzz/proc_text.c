@@ -3,6 +3,7 @@
 #include "common/pmu/cpus/cpu_identity.h"
 #include "common/pmu/terms.h"
 #include "common/symbols/kernel.h"
+#include "record/drops/proc_net.h"
 #include "record/live/process.h"
 #include "record/locks/trace/procfs.h"
 #include "record/session/cpu_time.h"
@@ -37,6 +38,9 @@ static void read_as_machine(const char *text)
     parse_diskstats(text, &disks, &reading);
     parse_net_dev(text, &reading);
     parse_cpu_stat(text, &reading);
+    parse_net_counter(text, "UdpNoPorts");
+    parse_udp_socket(text, &(struct udp_socket){0});
+    parse_device_counts(text, &(struct device_counts){0});
     vector_deinit(&reading.cpus);
 
     parse_system_split(text, NULL, 10 * NS_PER_MS);

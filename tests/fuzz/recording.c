@@ -64,6 +64,7 @@ static const struct command {
     {&branches_view, "-i @ --by kind"},
     {&memory_errors_view, "-i @"},
     {&gc_view, "-i @"},
+    {&drops_view, "-i @"},
     {&system_view, "-i @ --by cpu"},
     {&system_view, "-i @ --by node"},
     {&hotspots_view, "-i @ --by module --focus ^[a-m] --ignore x --cpu 0 --comm s*"},

@@ -35,6 +35,7 @@ COMMANDS = [
     "kreport branches -n 8",
     "kreport memory-errors",
     "kreport gc",
+    "kreport drops",
     "kannotate source hot@bare.c",
     "kannotate asm hot@bare.c",
 ]

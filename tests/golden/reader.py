@@ -52,6 +52,8 @@ FAMILY_LAYOUTS = {
         " access_stack alloc_stack free_stack",
     96: "thread from_ns to_ns [{time_ns pause_ns count flags collector$ cause$ before_bytes?"
         " after_bytes?}]",
+    124: "from_ns to_ns source uncounted sent_segments? packets?"
+         " [{reason$ count stack counter$ device$ protocol local$ peer$ thread limit}]",
 }
 
 

@@ -107,6 +107,22 @@ END
     keep x86_64-java.data
 }
 
+@test "x86-64: lost packets" {
+    need_root
+    mkdir stage
+    cp "$KPROF_BUILD/krecord" stage
+    compile stage/lose lose_packets.c "-ffile-prefix-map=$ROOT=/srv" "-ffile-prefix-map=$PWD=/srv"
+    unshare --uts --mount --net env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+ip link set lo up
+mount --bind stage /srv
+cd /srv
+krecord -o x86_64-drops.data --io --embed names sh -c 'lose burst 127.0.0.1 60; lose rush ::1 43'
+END
+    cd stage
+    keep x86_64-drops.data
+}
+
 @test "aarch64, in QEMU" {
     WORKLOAD_CC=aarch64-linux-gnu-gcc stage_programs "$GUEST_ROOT/srv"
     guest_job record <<'END'
