@@ -275,7 +275,7 @@ EOF
 
 @test "the manual's table has every rule, with its threshold" {
     rows=$(sed -n 's/^    {"\([a-z-]*\)", check_[a-z_]*, \([0-9]*\),.*/\1 \2/p' "$ROOT"/report/advice/*_rules.c)
-    assert_equal "$(wc -l <<<"$rows")" "$(grep -cE '^\| .[a-z-]+. \|.*\|.*\|$' "$ROOT/docs/advice.md")"
+    assert_equal "$(wc -l <<<"$rows")" "$(grep -cE '^\| [^ A-Z]+ \|.*\|.*\|$' "$ROOT/docs/advice.md")"
     while read -r rule pct; do
         line=$(grep "^| \`$rule\` |" "$ROOT/docs/advice.md")
         ((pct == 0)) || assert_contains "$line" "**$pct%**"
