@@ -34,7 +34,9 @@ const struct schema note_schema = SCHEMA(RECORD_NOTE, R, FIELD(R, code), FIELD(R
 
 #define R struct end_record
 const struct schema end_schema = SCHEMA(RECORD_END, R,
-    FIELD(R, reason), MEASURE_FIELD(R, exit_status));
+    FIELD(R, reason), MEASURE_FIELD(R, exit_status), FIELD(R, run), FIELD(R, usage.wall_ns),
+    FIELD(R, usage.minor_faults), FIELD(R, usage.major_faults), FIELD(R, usage.switches),
+    FIELD(R, usage.peak_resident_bytes));
 #undef R
 
 #define R struct thread_record

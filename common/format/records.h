@@ -124,10 +124,20 @@ enum end_reason {
     END_TRIGGERED,
 };
 
+/* What a launched command used, with the children that it waited for. */
+struct command_usage {
+    uint64_t wall_ns; /* 0 unless the segment holds its whole life; the rest is then 0 too */
+    uint64_t minor_faults, major_faults;
+    uint64_t switches;            /* voluntary or not */
+    uint64_t peak_resident_bytes; /* of its largest process; 0 if unknown */
+};
+
 /* The last record. Without it a recording is incomplete. */
 struct end_record {
     enum end_reason reason;
     uint64_t exit_status; /* of a launched command that ended; else NOT_MEASURED */
+    uint32_t run;         /* of --repeat, from 1; else 0 */
+    struct command_usage usage;
 };
 
 /* A second record with the same id renames the thread. An exec or a reused tid takes a new id. */

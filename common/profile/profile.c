@@ -194,6 +194,18 @@ static void warn_of_losses(struct profile *profile, const struct input *input)
                      input->name, format_duration(input->duration_ns).text);
 }
 
+/* After the inputs from that one on were loaded. */
+static struct error *settle_inputs(struct profile *profile, size_t first)
+{
+    TRY(check_stack_depth(profile));
+    TRY(take_census(profile, first));
+    place_inputs(profile);
+    count_repeated_notes(profile);
+    for (size_t i = first; i < profile->inputs.count; i++)
+        warn_of_losses(profile, &profile->inputs.items[i]);
+    return NULL;
+}
+
 struct error *profile_append(struct profile *profile, const string_vector *paths,
                              enum placing placing)
 {
@@ -204,12 +216,17 @@ struct error *profile_append(struct profile *profile, const string_vector *paths
     }
     if (!profile->inputs.count && profile->opened_for.to_ns)
         return error_no_data("the files that lay in --time have just been deleted");
-    TRY(check_stack_depth(profile));
-    TRY(take_census(profile, first));
-    place_inputs(profile);
-    count_repeated_notes(profile);
-    for (size_t i = first; i < profile->inputs.count; i++)
-        warn_of_losses(profile, &profile->inputs.items[i]);
+    return settle_inputs(profile, first);
+}
+
+struct error *profile_open_input(const struct profile *whole, const struct input *input,
+                                 struct profile **opened)
+{
+    CLEANUP(profile_destroyp) struct profile *profile = create_profile(whole->options);
+    profile->axis_count = 1;
+    TRY(load_again(profile, input));
+    TRY(settle_inputs(profile, 0));
+    *opened = TAKE(profile);
     return NULL;
 }
 

@@ -186,6 +186,9 @@ MUST_CHECK struct error *profile_open(const string_vector *paths,
 MUST_CHECK struct error *profile_open_within(const string_vector *paths,
                                              const struct profile_options *options,
                                              struct time_window window, struct profile **profile);
+/* One input of another profile, which must outlive it, as if it had been a file of its own. */
+MUST_CHECK struct error *profile_open_input(const struct profile *whole, const struct input *input,
+                                            struct profile **profile);
 void profile_destroy(struct profile *profile);
 DEFINE_CLEANUP(struct profile, profile_destroy)
 

@@ -98,6 +98,10 @@ static const struct option_spec time_specs[] = {
     {"paused", 0, OPTION_FLAG, AT(paused), NULL,
      "record only between the program's krecord_start() and krecord_stop(), or between one "
      "SIGUSR2 to krecord and the next"},
+    {"repeat", 0, OPTION_CUSTOM, AT(repeat_count), "N",
+     "run the command N times into one file, for kreport stat and diff; a run that fails is the "
+     "last",
+     .parse = parse_positive_count},
     {0},
 };
 
@@ -168,6 +172,17 @@ void record_options_init(struct record_options *options,
     groups[5] = (struct option_group){"General", general_specs, options};
 }
 
+static struct error *validate_repeat(const struct record_options *options)
+{
+    if (!options->target.command.count)
+        return error_usage("--repeat runs a command again. Give one, or leave it out");
+    if (is_continuous(&options->continuous))
+        return error_usage("--repeat puts all runs into one file. Leave out --rotate and --keep");
+    if (options->repeat_count > REPEAT_LIMIT)
+        return error_usage("--repeat takes at most %d runs", REPEAT_LIMIT);
+    return NULL;
+}
+
 struct error *record_options_validate(struct record_options *options)
 {
     const bool attaches = options->target.pids.count || options->target.name_patterns.count;
@@ -190,6 +205,8 @@ struct error *record_options_validate(struct record_options *options)
         return error_usage("-F and --interval both set the rate. Give one of them");
     if (options->delay_ns && options->start_unix_ns)
         return error_usage("--delay and --start-at both set the start. Give one of them");
+    if (options->repeat_count)
+        TRY(validate_repeat(options));
     options->naming.is_continuous = is_continuous(&options->continuous);
     return continuous_options_validate(&options->continuous, options->output);
 }

@@ -10,6 +10,7 @@
 
 #define DEFAULT_OUTPUT "krecord.data"
 #define DEFAULT_FREQUENCY_HZ 999
+#define REPEAT_LIMIT 1000
 #define SCOPE_PERMITTED ((enum scope)(SCOPE_KERNEL + 1))
 
 enum runtimes {
@@ -29,6 +30,7 @@ struct record_options {
     uint64_t delay_ns;
     uint64_t start_unix_ns;
     bool paused;
+    uint64_t repeat_count;
 
     string_vector events;
     uint64_t frequency_hz;

@@ -70,6 +70,9 @@ void session_show_status(struct session *session, uint64_t time_ns)
                   : session->paused ? "paused"
                                     : "recording",
                   seconds / 60, seconds % 60, format_count(session->sampling.sample_count).text);
+    if (session->options->repeat_count)
+        buffer_printf(&text, "run %" PRIu32 " of %" PRIu64 ", ", session->run.earlier_count + 1,
+                      session->options->repeat_count);
     if (lost_count)
         buffer_printf(&text, "%s lost, ", format_count(lost_count).text);
     buffer_printf(&text, "%s]", format_size(writer_written_bytes(session->writer)).text);
@@ -99,16 +102,16 @@ static void append_shell_word(struct buffer *text, const char *word)
 }
 
 static void append_samples(struct buffer *text, const struct sampling *sampling,
-                           uint64_t duration_ns)
+                           const struct run_totals *totals)
 {
     buffer_printf(
-        text, "%s sample%s of %s%s in %s, %s lost", format_count(sampling->sample_count).text,
-        sampling->sample_count == 1 ? "" : "s", sampling->specs.items[0].name,
-        sampling->scope == SCOPE_USER ? " (user code)" : "", format_duration(duration_ns).text,
-        sampling->lost_count ? format_count(sampling->lost_count).text : "none");
-    if (sampling->shed_count)
+        text, "%s sample%s of %s%s in %s, %s lost", format_count(totals->sample_count).text,
+        totals->sample_count == 1 ? "" : "s", sampling->specs.items[0].name,
+        sampling->scope == SCOPE_USER ? " (user code)" : "", format_duration(totals->recorded_ns).text,
+        totals->lost_count ? format_count(totals->lost_count).text : "none");
+    if (totals->shed_count)
         buffer_printf(text, ", %s with cut stacks to keep up",
-                      format_count(sampling->shed_count).text);
+                      format_count(totals->shed_count).text);
 }
 
 static void append_next_command(struct buffer *text, const char *view, const char *path)
@@ -129,15 +132,16 @@ void session_print_last_line(struct session *session, uint64_t time_ns)
     const bool has_segments = session->segments.archive;
     const bool simulated = session->shown_target.forgoes_samples;
     AUTO_BUFFER struct buffer text = {0};
+    const struct run_totals totals = run_add_up(session, time_ns);
+    if (session->run.earlier_count)
+        buffer_printf(&text, "%" PRIu32 " runs: ", session->run.earlier_count + 1);
     if (simulated)
-        buffer_printf(&text, "simulated for %s", format_duration(time_ns).text);
+        buffer_printf(&text, "simulated for %s", format_duration(totals.recorded_ns).text);
     else
-        append_samples(&text, &session->sampling, time_ns - session->status.record.paused_ns);
+        append_samples(&text, &session->sampling, &totals);
     buffer_printf(&text, "; wrote %s to %s",
-                  format_size(has_segments ? session->segments.written_bytes
-                                           : writer_written_bytes(session->writer))
-                      .text,
+                  format_size(totals.written_bytes).text,
                   has_segments ? session->options->output : session->output.description);
-    append_next_command(&text, simulated ? " branches" : "", session->options->output);
+    append_next_command(&text, simulated ? " branches" : session->run.earlier_count ? " stat" : "", session->options->output);
     message("%s", buffer_string(&text));
 }

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -31,8 +32,10 @@ static uint64_t delay_ns_of(const struct record_options *options)
 static struct error *plan(struct session *session)
 {
     const struct record_options *options = session->options;
-    TRY(own_process_prepare(&session->own));
-    if (options->target.command.count)
+    const bool is_first_run = !session->run.earlier_count;
+    if (is_first_run)
+        TRY(own_process_prepare(&session->own));
+    if (is_first_run && options->target.command.count)
         witness_start(&session->own.witness);
     if (session_follows(session))
         session_await_target(session);
@@ -95,6 +98,8 @@ static struct error *open_output(struct session *session, uint64_t start_unix_ns
 {
     if (is_continuous(&session->options->continuous))
         return segments_open(session, start_unix_ns);
+    if (session->run.earlier_count)
+        return NULL;
     sigset_t blocked;
     sigprocmask(SIG_SETMASK, &session->own.original_mask, &blocked);
     struct error *error = output_file_open(&session->output, session->options->output);
@@ -238,6 +243,8 @@ static struct error *start(struct session *session)
     TRY(writer_flush(session->writer));
     TRY(output_file_commit(&session->output));
 
+    if (session->launch.held)
+        run_begin(session);
     cpu_time_advance(&session->cpu_time, false);
     /* Time counts from when the events are on, however long it took to open them. */
     session->origin_clock_ns = monotonic_ns() + delay_ns_of(options);
@@ -304,11 +311,16 @@ static uint64_t stop_events(struct session *session)
     return time_ns;
 }
 
+static uint64_t file_bytes(const struct session *session)
+{
+    return session->run.earlier.written_bytes + writer_written_bytes(session->writer);
+}
+
 static void secure_output(struct session *session)
 {
     AUTO_FREE char *remark = NULL;
     struct error *error =
-        output_file_secure(&session->output, writer_written_bytes(session->writer), &remark);
+        output_file_secure(&session->output, file_bytes(session), &remark);
     session->output_is_lost = error != NULL;
     if (error)
         session_fail(session, error);
@@ -317,33 +329,38 @@ static void secure_output(struct session *session)
         message("%s", remark);
 }
 
-static struct end_record describe_end(struct session *session)
+static struct end_record describe_end(struct session *session, uint64_t time_ns)
 {
     if (session->end_reason == END_SIGNAL)
         await_command(session, SIGNAL_GRACE_NS);
     const struct launch *launch = &session->launch;
-    return (struct end_record){session->end_reason,
+    struct end_record end = {session->end_reason,
                                launch->ended ? (uint64_t)launch->exit_status : NOT_MEASURED};
+    run_describe(session, time_ns, &end);
+    return end;
 }
 
 static void complete_segments(struct session *session, uint64_t time_ns)
 {
-    struct error *error = segments_finish(session, time_ns, describe_end(session));
+    struct error *error = segments_finish(session, time_ns, describe_end(session, time_ns));
     session->output_is_lost = error != NULL;
     if (error)
         session_fail(session, error);
 }
 
-static void complete_file(struct session *session)
+static void complete_file(struct session *session, uint64_t time_ns)
 {
     builder_finish_names(session->builder);
-    const struct end_record end = describe_end(session);
+    const struct end_record end = describe_end(session, time_ns);
     session_write(session);
     struct error *error = builder_end_segment(session->builder, &end);
     if (error)
         session_fail(session, error);
+    run_decide_on_next(session);
+    if (session->run.has_successor)
+        return;
     if (session->failure)
-        output_file_trim(&session->output, writer_written_bytes(session->writer));
+        output_file_trim(&session->output, file_bytes(session));
     else
         secure_output(session);
     error = output_file_close(&session->output);
@@ -363,11 +380,11 @@ static void report_ending(struct session *session, uint64_t time_ns)
     else if (failure)
         message(
             "%s. The recording stopped there, and its first %s can be read%s%s", failure->message,
-            format_size(writer_written_bytes(session->writer)).text, command_fate,
+            format_size(file_bytes(session)).text, command_fate,
             failure->system_code == EPIPE ? "" : ". Make room, or choose another place with -o");
     else if (session->end_reason == END_SIZE_LIMIT)
         message("stopped at the size limit of %s%s. --max-size raises it",
-                format_size(session->options->naming.size_limit_bytes).text, command_fate);
+                format_size(session->options->naming.size_limit_bytes + session->run.earlier.written_bytes).text, command_fate);
     if (!failure)
         session_print_last_line(session, time_ns);
 }
@@ -414,7 +431,12 @@ static void record(struct session *session)
     if (session->segments.archive)
         complete_segments(session, time_ns);
     else
-        complete_file(session);
+        complete_file(session, time_ns);
+    if (session->run.has_successor) {
+        session->run.earlier = run_add_up(session, time_ns);
+        status_line_clear(&session->status_line);
+        return;
+    }
     report_ending(session, time_ns);
     if (!session->segments.archive && !session->failure) {
         struct hook hook = {session->options->continuous.on_file, HOOK_PATIENCE_NS};
@@ -427,7 +449,10 @@ static int abandon(struct session *session, const struct error *error)
 {
     message("%s", error->message);
     launch_cancel(&session->launch);
-    output_file_withdraw(&session->output);
+    if (session->run.earlier_count)
+        output_file_trim(&session->output, session->run.earlier.written_bytes);
+    else
+        output_file_withdraw(&session->output);
     if (session->segments.archive)
         output_file_withdraw(&session->segments.file.output);
     if (session->hub)
@@ -435,7 +460,7 @@ static int abandon(struct session *session, const struct error *error)
     return session->launch.ended ? session->launch.exit_status : EXIT_RECORDER_FAILED;
 }
 
-/* All but what it takes to wait for the command. */
+/* All but what it takes to wait for the command, and what a next run takes over. */
 static void release_resources(struct session *session)
 {
     collectors_destroy(session->collectors);
@@ -445,7 +470,6 @@ static void release_resources(struct session *session)
     builder_destroy(session->builder);
     segments_deinit(&session->segments);
     live_code_destroy(session->live_code);
-    error_destroy(output_file_close(&session->output));
     cpu_time_deinit(&session->cpu_time);
     sampling_deinit(&session->sampling);
     attachment_deinit(&session->attachment);
@@ -457,24 +481,46 @@ static void release_resources(struct session *session)
     VECTOR_EACH (note, &session->notes)
         free((void *)note->message);
     vector_deinit(&session->notes);
-    interner_deinit(&session->note_codes);
     vector_deinit(&session->status.totals);
     vector_deinit(&session->status_before_segment.totals);
 }
 
-int recording_run(const struct record_options *options, collector_list *collectors)
+/* What the file may still grow by is the next run's limit. */
+static void prepare_next_run(struct session *session, struct record_options *options,
+                             uint64_t limit_bytes)
 {
-    struct session session = {.options = options,
+    const struct run_state run = {session->run.earlier_count + 1, session->run.earlier,
+                                  session->run.input_offset};
+    options->naming.size_limit_bytes = limit_bytes - MIN(run.earlier.written_bytes, limit_bytes - 1);
+    release_resources(session);
+    *session = (struct session){.options = options,
+                                .collectors = session->collectors,
+                                .own = session->own,
+                                .run = run,
+                                .output = session->output,
+                                .note_codes = session->note_codes,
+                                .origin_clock_ns = UINT64_MAX};
+    malloc_trim(0); /* the command starts as our copy, and should find each run alike */
+}
+
+int recording_run(const struct record_options *given, collector_list *collectors)
+{
+    struct record_options options = *given;
+    struct session session = {.options = &options,
                               .collectors = collectors,
                               .output = OUTPUT_FILE_CLOSED,
                               .origin_clock_ns = UINT64_MAX};
-    AUTO_ERROR struct error *error = start(&session);
-    int status = 0;
-    if (error)
-        status = abandon(&session, error);
-    else
+    AUTO_ERROR struct error *error = NULL;
+    while (!(error = start(&session))) {
         record(&session);
+        if (!session.run.has_successor)
+            break;
+        prepare_next_run(&session, &options, given->naming.size_limit_bytes);
+    }
+    int status = error ? abandon(&session, error) : 0;
     release_resources(&session);
+    error_destroy(output_file_close(&session.output));
+    interner_deinit(&session.note_codes);
     if (!error)
         status = settle_with_command(&session);
     error_destroy(session.failure);

@@ -7,4 +7,4 @@
 #define EXIT_RECORDER_FAILED 125
 
 /* Prints its own messages, and returns krecord's exit status. */
-int recording_run(const struct record_options *options, collector_list *collectors);
+int recording_run(const struct record_options *given, collector_list *collectors);

@@ -7,6 +7,7 @@
 #include "record/output/output_file.h"
 #include "record/session/collectors.h"
 #include "record/session/cpu_time.h"
+#include "record/session/runs.h"
 #include "record/session/sample_time.h"
 #include "record/session/sampling.h"
 #include "record/session/segments.h"
@@ -60,6 +61,7 @@ struct session {
     struct target target;
     struct session_target shown_target;
     struct launch launch;
+    struct run_state run;
     struct attachment attachment;
 
     struct output_file output; /* unless there are segments */
