@@ -141,8 +141,9 @@ struct error *load_path(struct profile *profile, const char *path, uint32_t axis
 struct error *load_again(struct profile *profile, const struct input *input)
 {
     const struct bytes segment = reader_segment(input->source->reader);
-    CLEANUP(opened_file_deinit) struct opened_file opened = {
-        .input = {.name = input->name, .argument = input->argument}, .imported.file = {segment}};
+    CLEANUP(opened_file_deinit)
+    struct opened_file opened = {.input = {.name = input->name, .argument = input->argument},
+                                 .imported.file = {segment}};
     TRY(reader_create(segment, input->name, &opened.reader));
     AUTO_ERROR struct error *loss = NULL;
     TRY(load_segments(profile, &opened, &loss));

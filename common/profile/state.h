@@ -82,7 +82,9 @@ void input_pass_deinit(struct input_pass *pass);
 
 /* Adds every segment of a file, or of the files of a directory, as inputs on this time axis. */
 MUST_CHECK struct error *load_path(struct profile *profile, const char *path, uint32_t axis);
-/* Its steps for each. The first adds nothing to the profile if the segment has no record. */
+/* Adds the segment of another profile's input, whose bytes it borrows. */
+MUST_CHECK struct error *load_again(struct profile *profile, const struct input *input);
+/* Their steps for each. The first adds nothing to the profile if the segment has no record. */
 MUST_CHECK struct error *load_facts(struct profile *profile, struct input *input);
 MUST_CHECK struct error *load_frames(struct profile *profile, struct input *input);
 void load_stacks(struct profile *profile, struct input *input);

@@ -5,6 +5,7 @@
 #include "common/query/filter.h"
 #include "common/query/stitched.h"
 #include "common/render/escape.h"
+#include "common/view/runs.h"
 
 #include <time.h>
 
@@ -40,10 +41,10 @@ const char *profile_caption(struct arena *arena, const struct profile *profile)
             return arena_format(arena, "%zu recordings", profile->inputs.count);
     const struct header_record *header = profile->inputs.items->header;
     const bool has_target = header->command.count || *header->target;
-    return arena_format(arena, "%s, in %zu recordings",
-                        has_target ? input_caption(arena, profile->inputs.items)
-                                   : profile_name(profile),
-                        profile->inputs.count);
+    return arena_format(
+        arena, "%s, in %zu %s",
+        has_target ? input_caption(arena, profile->inputs.items) : profile_name(profile),
+        profile->inputs.count, profile_repeat_count(profile) ? "runs" : "recordings");
 }
 
 const char *costs_caption(struct arena *arena, const struct query *query,

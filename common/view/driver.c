@@ -105,6 +105,7 @@ struct error *driver_produce(const struct arguments *arguments, const struct que
         .options = arguments->view_options,
         .operands = arguments->operands,
         .by = by ?: view_default_by(view, &document->arena),
+        .by_is_given = arguments->by != NULL,
         .format = format,
         .row_limit = choose_row_limit(arguments, format),
         .all_rows = arguments->rows == 0,

@@ -22,6 +22,7 @@ struct view_request {
     const void *options;    /* the view's own structure; see `options` below */
     string_vector operands; /* after the view's name */
     const char *by;         /* one of the view's choices; by default the first */
+    bool by_is_given;
     enum format format;
     size_t row_limit; /* SIZE_MAX if none. The driver cuts the rows; a view may save the work */
     bool all_rows;    /* -n 0 was given */

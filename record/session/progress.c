@@ -104,11 +104,12 @@ static void append_shell_word(struct buffer *text, const char *word)
 static void append_samples(struct buffer *text, const struct sampling *sampling,
                            const struct run_totals *totals)
 {
-    buffer_printf(
-        text, "%s sample%s of %s%s in %s, %s lost", format_count(totals->sample_count).text,
-        totals->sample_count == 1 ? "" : "s", sampling->specs.items[0].name,
-        sampling->scope == SCOPE_USER ? " (user code)" : "", format_duration(totals->recorded_ns).text,
-        totals->lost_count ? format_count(totals->lost_count).text : "none");
+    buffer_printf(text, "%s sample%s of %s%s in %s, %s lost",
+                  format_count(totals->sample_count).text, totals->sample_count == 1 ? "" : "s",
+                  sampling->specs.items[0].name,
+                  sampling->scope == SCOPE_USER ? " (user code)" : "",
+                  format_duration(totals->recorded_ns).text,
+                  totals->lost_count ? format_count(totals->lost_count).text : "none");
     if (totals->shed_count)
         buffer_printf(text, ", %s with cut stacks to keep up",
                       format_count(totals->shed_count).text);
@@ -139,9 +140,12 @@ void session_print_last_line(struct session *session, uint64_t time_ns)
         buffer_printf(&text, "simulated for %s", format_duration(totals.recorded_ns).text);
     else
         append_samples(&text, &session->sampling, &totals);
-    buffer_printf(&text, "; wrote %s to %s",
-                  format_size(totals.written_bytes).text,
+    buffer_printf(&text, "; wrote %s to %s", format_size(totals.written_bytes).text,
                   has_segments ? session->options->output : session->output.description);
-    append_next_command(&text, simulated ? " branches" : session->run.earlier_count ? " stat" : "", session->options->output);
+    append_next_command(&text,
+                        simulated                    ? " branches"
+                        : session->run.earlier_count ? " stat"
+                                                     : "",
+                        session->options->output);
     message("%s", buffer_string(&text));
 }

@@ -319,8 +319,7 @@ static uint64_t file_bytes(const struct session *session)
 static void secure_output(struct session *session)
 {
     AUTO_FREE char *remark = NULL;
-    struct error *error =
-        output_file_secure(&session->output, file_bytes(session), &remark);
+    struct error *error = output_file_secure(&session->output, file_bytes(session), &remark);
     session->output_is_lost = error != NULL;
     if (error)
         session_fail(session, error);
@@ -335,7 +334,7 @@ static struct end_record describe_end(struct session *session, uint64_t time_ns)
         await_command(session, SIGNAL_GRACE_NS);
     const struct launch *launch = &session->launch;
     struct end_record end = {session->end_reason,
-                               launch->ended ? (uint64_t)launch->exit_status : NOT_MEASURED};
+                             launch->ended ? (uint64_t)launch->exit_status : NOT_MEASURED};
     run_describe(session, time_ns, &end);
     return end;
 }
@@ -378,13 +377,16 @@ static void report_ending(struct session *session, uint64_t time_ns)
     if (session->output_is_lost)
         message("%s", failure->message);
     else if (failure)
-        message(
-            "%s. The recording stopped there, and its first %s can be read%s%s", failure->message,
-            format_size(file_bytes(session)).text, command_fate,
-            failure->system_code == EPIPE ? "" : ". Make room, or choose another place with -o");
+        message("%s. The recording stopped there, and its first %s can be read%s%s",
+                failure->message, format_size(file_bytes(session)).text, command_fate,
+                failure->system_code == EPIPE ? ""
+                                              : ". Make room, or choose another place with -o");
     else if (session->end_reason == END_SIZE_LIMIT)
         message("stopped at the size limit of %s%s. --max-size raises it",
-                format_size(session->options->naming.size_limit_bytes + session->run.earlier.written_bytes).text, command_fate);
+                format_size(session->options->naming.size_limit_bytes +
+                            session->run.earlier.written_bytes)
+                    .text,
+                command_fate);
     if (!failure)
         session_print_last_line(session, time_ns);
 }
@@ -491,7 +493,8 @@ static void prepare_next_run(struct session *session, struct record_options *opt
 {
     const struct run_state run = {session->run.earlier_count + 1, session->run.earlier,
                                   session->run.input_offset};
-    options->naming.size_limit_bytes = limit_bytes - MIN(run.earlier.written_bytes, limit_bytes - 1);
+    options->naming.size_limit_bytes =
+        limit_bytes - MIN(run.earlier.written_bytes, limit_bytes - 1);
     release_resources(session);
     *session = (struct session){.options = options,
                                 .collectors = session->collectors,

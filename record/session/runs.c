@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* Of our own code, which the command still runs between its release and its exec. */
-#define LATE_INHERITED_BYTES (512 * KIB)
+#define LATE_INHERITED_BYTES (2 * MIB)
 
 /* The kernel's stamp, as we may be busy for a while before we hear of it. */
 static void notice_exit(void *context, uint32_t pid, UNUSED uint32_t tid, uint64_t time_ns,
@@ -33,6 +33,8 @@ void run_begin(struct session *session)
     session_observe_task_ends(session, notice_exit, session);
     if (!run->earlier_count) {
         run->input_offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
+        if (session->options->repeat_count)
+            own_process_keep_heap_small();
         return;
     }
     if (run->input_offset >= 0)

@@ -5,7 +5,6 @@
 #include "common/cli/units.h"
 #include "common/symbols/elf_file.h"
 
-#include <malloc.h>
 #include <sys/utsname.h>
 
 /* A flight recorder drops whole segments, so it holds up to this part more than was asked. */
@@ -18,7 +17,6 @@
 #define HISTORY_LIMIT (4 * 1024 * 1024) /* ids: about 60 MB */
 #define MODULES_A_CUT 512
 #define CLOCK_STEP_NS NS_PER_S
-#define MAPPED_BLOCK_BYTES (256 * 1024)
 
 static void choose_lengths(struct segments *segments, const struct record_options *options)
 {
@@ -39,8 +37,7 @@ struct error *segments_open(struct session *session, uint64_t start_unix_ns)
 {
     const struct record_options *options = session->options;
     struct segments *segments = &session->segments;
-    /* Left to itself the threshold rises, and each file's large tables then fragment the heap. */
-    mallopt(M_MMAP_THRESHOLD, MAPPED_BLOCK_BYTES);
+    own_process_keep_heap_small();
     *segments = (struct segments){.triggers = {options->continuous.triggers},
                                   .file = {OUTPUT_FILE_CLOSED},
                                   .origin_unix_ns = start_unix_ns};

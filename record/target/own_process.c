@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -14,6 +15,7 @@
 /* glibc takes this signal over with the first thread, and its sigaction() refuses to touch it. */
 #define LIBC_THREAD_SIGNAL 33
 #define KERNEL_SIGSET_BYTES 8
+#define MAPPED_BLOCK_BYTES (256 * 1024)
 
 /* Were one of them closed, the recording might take its number, and get our messages. */
 static void occupy_standard_descriptors(void)
@@ -89,6 +91,12 @@ void own_process_reserve_descriptors(const struct own_process *process, size_t c
     const rlim_t highest = MIN(count, process->original_descriptor_limit.rlim_max - 1);
     int fd = fcntl(process->signal_fd, F_DUPFD_CLOEXEC, (int)MIN(highest, INT32_MAX));
     close_variable(&fd);
+}
+
+/* Left to itself the threshold rises, and each file's large tables then fragment the heap. */
+void own_process_keep_heap_small(void)
+{
+    mallopt(M_MMAP_THRESHOLD, MAPPED_BLOCK_BYTES);
 }
 
 uint64_t own_process_clock_offset_ns(void)

@@ -38,6 +38,9 @@ void raise_limit(int resource, struct rlimit *original);
 /* Once there are threads, the kernel takes milliseconds each time it enlarges the table. */
 void own_process_reserve_descriptors(const struct own_process *process, size_t count);
 
+/* For a long life: large blocks then go back to the system as they are freed. */
+void own_process_keep_heap_small(void);
+
 /* Lets the calling thread run ahead of a busy target, where that is allowed. */
 void own_thread_set_urgent(bool urgent);
 

@@ -209,20 +209,20 @@ static bool is_peer(const struct worker *worker, const struct worker *busiest)
            worker->last_ns + margin_ns >= busiest->first_ns;
 }
 
-struct spread {
+struct work_spread {
     uint32_t busiest; /* thread */
     uint32_t count;
     double most_ns, least_ns, total_ns;
 };
 
-static struct spread measure_spread(struct evidence *evidence, uint32_t function)
+static struct work_spread measure_spread(struct evidence *evidence, uint32_t function)
 {
     const struct profile *profile = evidence->profile;
     const struct thread *threads = profile->threads.items;
     AUTO_FREE struct worker *workers = NEW_ARRAY(struct worker, profile->threads.count);
     query_each_sample(evidence->query, evidence->query->event, add_sample,
                       &(struct crew){evidence, function, workers});
-    struct spread spread = {.least_ns = INFINITY};
+    struct work_spread spread = {.least_ns = INFINITY};
     for (uint32_t i = 0; i < profile->threads.count; i++)
         if (workers[i].shared_ns > workers[spread.busiest].shared_ns)
             spread.busiest = i;
@@ -246,7 +246,7 @@ static void check_imbalance(struct advice *advice, const struct rule *rule)
     if (!load || !evidence->hot.count || evidence->profile->threads.count <= 2 ||
         evidence_pct(evidence, hottest->self) < LEAST_SHARED_WORK_PCT)
         return;
-    const struct spread spread = measure_spread(evidence, hottest->function);
+    const struct work_spread spread = measure_spread(evidence, hottest->function);
     const double mean_ns = spread.total_ns / spread.count;
     const double ideal_ns = fmax(mean_ns, spread.total_ns / (double)load->layout->allowed_cpus);
     const double stretch = 1 + evidence_runqueue_ns(evidence) / evidence->cpu_ns;

@@ -1,11 +1,13 @@
 /* The aspects that two recordings can be compared by. */
 #include "common/base/file.h"
+#include "common/base/text.h"
 #include "common/heap/heap_costs.h"
 #include "common/locks/contention.h"
 #include "common/locks/functions.h"
 #include "common/pmu/branch_sites.h"
 #include "common/pmu/topdown.h"
 #include "report/diff/heap_aspects.h"
+#include "report/diff/time_aspects.h"
 
 /* Fewer intervals than this say nothing of how a share varies. */
 #define LEAST_INTERVALS 5
@@ -177,7 +179,7 @@ static struct error *load_topdown(const struct query *query, UNUSED const struct
     KEYED_COLUMN(diff_row, new_amount, "new_" unit, "New", type)
 const struct aspect diff_aspects[] = {
     {"function", "CPU time", FUNCTION_COLUMNS, VALUE_COLUMNS("ns", COLUMN_DURATION),
-     .noise_factor = 1, .load = load_functions, .follows_weight = true},
+     .noise_factor = 1, .load = load_functions, .follows_weight = true, .absence_is_zero = true},
     {"instructions", "Instructions", FUNCTION_COLUMNS, VALUE_COLUMNS("count", COLUMN_MAGNITUDE),
      .noise_factor = 0.5, .load = load_instructions},
     {"lock", "Lock waits", LABEL_COLUMNS("lock", "Lock", COLUMN_FUNCTION, "kind", "Kind"),
@@ -193,9 +195,21 @@ const struct aspect diff_aspects[] = {
      .noise_factor = 1, .load = load_heap_peak},
     {"heap-live", "Memory still live", FUNCTION_COLUMNS, VALUE_COLUMNS("bytes", COLUMN_SIZE),
      .noise_factor = 1, .load = load_heap_live},
+    {"wall", "Wall time", LABEL_COLUMNS("measure", "Measure", COLUMN_TEXT, NULL, NULL),
+     VALUE_COLUMNS("ns", COLUMN_DURATION), .noise_factor = 3, .load = load_wall, .is_one_figure = true},
+    {"wait", "Time asleep", FUNCTION_COLUMNS, VALUE_COLUMNS("ns", COLUMN_DURATION),
+     .noise_factor = 10, .load = load_waits},
     {0},
 };
 /* clang-format on */
+
+const struct aspect *aspect_named(const char *by)
+{
+    const struct aspect *aspect = diff_aspects;
+    while (!string_equal(aspect->by, by))
+        aspect++;
+    return aspect;
+}
 
 struct aspect aspect_for_measure(const struct aspect *aspect, const struct measure *measure)
 {

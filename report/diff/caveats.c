@@ -77,10 +77,18 @@ static double other_work_pct(const struct query *query)
     return system_mean(load.whole, METRIC_BUSY) - 100 * (double)own_ns / capacity_ns;
 }
 
-static void warn_of_other_work(const struct query *old, const struct query *new,
+static double mean_other_work_pct(const struct runs *runs)
+{
+    double sum_pct = 0;
+    VECTOR_EACH (run, &runs->queries)
+        sum_pct += other_work_pct(*run);
+    return sum_pct / (double)runs->queries.count;
+}
+
+static void warn_of_other_work(const struct runs *old, const struct runs *new,
                                struct document *document)
 {
-    const double old_pct = other_work_pct(old), new_pct = other_work_pct(new);
+    const double old_pct = mean_other_work_pct(old), new_pct = mean_other_work_pct(new);
     if (!isnan(old_pct + new_pct) && fmax(old_pct, new_pct) > BUSY_MACHINE_PCT)
         document_warn(document, "busy-machine",
                       "other work took %.0f%% of the machine in the old recording and %.0f%% in "
@@ -89,12 +97,20 @@ static void warn_of_other_work(const struct query *old, const struct query *new,
                       fmax(old_pct, 0), fmax(new_pct, 0));
 }
 
-void warn_of_unlike_recordings(const struct query *old, const struct query *new,
+void warn_of_unlike_recordings(const struct runs *old, const struct runs *new,
                                struct document *document)
 {
-    warn_of_settings(old->profile->inputs.items, new->profile->inputs.items, document);
-    warn_of_length(old, new, document);
-    warn_of_losses(old, document);
-    warn_of_losses(new, document);
+    warn_of_settings(old->whole->profile->inputs.items, new->whole->profile->inputs.items,
+                     document);
+    warn_of_length(old->queries.items[0], new->queries.items[0], document);
+    warn_of_losses(old->whole, document);
+    warn_of_losses(new->whole, document);
     warn_of_other_work(old, new, document);
+    runs_warn(old, document);
+    runs_warn(new, document);
+    if ((old->queries.count > 1) != (new->queries.count > 1))
+        document_warn(document, "single-run",
+                      "%s has one run, so the noise is assumed and not measured. Record both with "
+                      "--repeat",
+                      profile_name((old->queries.count > 1 ? new : old)->whole->profile));
 }

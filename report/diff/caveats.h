@@ -1,8 +1,7 @@
 /* Differences between two recordings that no interval allows for. */
 #pragma once
 
-#include "common/query/query.h"
-#include "common/render/document.h"
+#include "common/view/runs.h"
 
-void warn_of_unlike_recordings(const struct query *old, const struct query *new,
+void warn_of_unlike_recordings(const struct runs *old, const struct runs *new,
                                struct document *document);

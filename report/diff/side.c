@@ -23,18 +23,19 @@ static uint32_t number_item(struct interner *keys, const struct item *item, uint
     return interner_add(keys, key.data, key.size);
 }
 
-void side_add(struct side *side, struct item item)
+struct item *side_add(struct side *side, struct item item)
 {
     const uint32_t number = number_item(&side->keys, &item, WITH_GROUP | WITH_FILE);
     if (number <= side->items.count) {
         side->items.items[number - 1].value += item.value;
         side->items.items[number - 1].events += item.events;
-        return;
+        return &side->items.items[number - 1];
     }
     item.name = interner_key(&side->keys, number);
     item.group = item.name + strlen(item.name) + 1;
     item.file = item.group + strlen(item.group) + 1;
     vector_push(&side->items, item);
+    return vector_last(&side->items);
 }
 
 enum {

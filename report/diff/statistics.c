@@ -14,7 +14,7 @@ struct confidence confidence_for(size_t comparisons, double noise_pct)
         const double middle = (low + high) / 2;
         *(erfc(middle / M_SQRT2) > chance ? &low : &high) = middle;
     }
-    return (struct confidence){high, noise_pct};
+    return (struct confidence){high, noise_pct, chance};
 }
 
 double typical_weight(const struct stack_costs *costs)

@@ -18,6 +18,7 @@ struct estimate {
 struct confidence {
     double z; /* standard errors to either side */
     double noise_pct;
+    double chance; /* that one interval misses */
 };
 
 /* Relative to the old value: INFINITY if that was zero. NAN if nothing can be said. */

@@ -44,8 +44,7 @@ static struct error *check_pair(const struct comparison *comparison, const struc
                      comparison->aspect->is_share ? " points" : "%", limit_pct);
 }
 
-struct error *threshold_check(const struct comparison *comparison, double limit_pct,
-                              struct document *document)
+static struct error *check_all(const struct comparison *comparison, double limit_pct)
 {
     if (comparison->old.is_uncounted || comparison->new.is_uncounted)
         return error_no_data(
@@ -55,11 +54,53 @@ struct error *threshold_check(const struct comparison *comparison, double limit_
     TRY(check_pair(comparison, &comparison->total, limit_pct));
     VECTOR_EACH (pair, &comparison->pairs)
         TRY(check_pair(comparison, pair, limit_pct));
+    return NULL;
+}
+
+static void warn_if_inconclusive(const struct comparison *comparison, double limit_pct,
+                                 struct document *document)
+{
     const struct change *total = &comparison->total.change;
-    if (!total->significant && total->high_pct > limit_pct)
-        document_warn(document, "inconclusive",
-                      "--fail-above %g passes, but these recordings cannot rule out that the total "
-                      "grew by %.0f%%. Record for longer, or with a higher -F",
-                      limit_pct, total->high_pct);
+    const bool is_wall = comparison->aspect->is_one_figure;
+    if (total->significant || !(total->high_pct > limit_pct))
+        return;
+    document_warn(
+        document, "inconclusive",
+        "--fail-above %g passes, but these recordings cannot rule out that the %s grew by %s. %s",
+        limit_pct, is_wall ? "wall time" : "total",
+        isinf(total->high_pct) ? "any amount"
+                               : arena_format(&document->arena, "%.0f%%", total->high_pct),
+        comparison->noise_is_measured || is_wall
+            ? "Record more runs with --repeat, or on a quieter machine"
+            : "Record for longer, or with a higher -F");
+}
+
+static struct error *check_wall(const struct contest *contest, double limit_pct,
+                                struct document *document)
+{
+    AUTO_COMPARISON struct comparison wall;
+    AUTO_ERROR struct error *untimed = comparison_init(&wall, aspect_named("wall"), contest);
+    if (untimed)
+        return NULL;
+    if (contest->old.are_repeated && contest->new.are_repeated) {
+        TRY(check_all(&wall, limit_pct));
+        warn_if_inconclusive(&wall, limit_pct, document);
+    } else if (wall.total.change.significant && wall.total.change.pct > limit_pct) {
+        document_warn(document, "wall-time-grew",
+                      "--fail-above %g passes, but the wall time grew from %s to %s. To gate on "
+                      "that, add --by wall, or record both with --repeat",
+                      limit_pct, format_duration((uint64_t)fmin(wall.old_total.value, 0x1p63)).text,
+                      format_duration((uint64_t)fmin(wall.new_total.value, 0x1p63)).text);
+    }
+    return NULL;
+}
+
+struct error *threshold_check(const struct comparison *comparison, const struct contest *wall_too,
+                              double limit_pct, struct document *document)
+{
+    TRY(check_all(comparison, limit_pct));
+    if (wall_too)
+        TRY(check_wall(wall_too, limit_pct, document));
+    warn_if_inconclusive(comparison, limit_pct, document);
     return NULL;
 }

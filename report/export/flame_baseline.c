@@ -1,7 +1,7 @@
 #include "report/export/flame_baseline.h"
 
 #include "common/base/interner.h"
-#include "common/view/measures.h"
+#include "common/view/runs.h"
 
 #include <math.h>
 
@@ -92,6 +92,18 @@ static void find_old_totals(struct baseline *baseline, struct call_tree *old, co
     }
 }
 
+/* To as many runs as the drawn profile has. Its samples stay, as they say how sure it is. */
+static void scale_to_runs(struct baseline *baseline, const struct profile *old,
+                          const struct profile *new)
+{
+    const double scale =
+        (double)MAX(profile_repeat_count(new), 1) / (double)MAX(profile_repeat_count(old), 1);
+    for (size_t path = 0; scale != 1 && path <= baseline->paths.count; path++)
+        baseline->totals[path].weight =
+            (uint64_t)fmin((double)baseline->totals[path].weight * scale, 0x1p63);
+    baseline->old_typical *= scale;
+}
+
 static size_t count_compared(const struct baseline *baseline, const path_samples_vector *calls)
 {
     size_t count = 0;
@@ -128,6 +140,7 @@ struct error *baseline_init(struct baseline *baseline, const struct flame_option
 
     baseline->old_typical = typical_weight(&old_costs);
     baseline->new_typical = typical_weight(costs);
+    scale_to_runs(baseline, old, query->profile);
     baseline->is_counted = costs->measure->is_counted && old_costs.measure->is_counted;
     baseline->confidence = confidence_for(count_compared(baseline, &calls), DEFAULT_NOISE_PCT);
     return NULL;

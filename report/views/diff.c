@@ -16,7 +16,8 @@ static const struct option_spec options[] = {
     {"fail-above", 0, OPTION_PERCENT, offsetof(struct diff_options, fail_above_pct), "PCT",
      "exit 4 if the total, or a row with 1% of it, is significantly worse by more than this"},
     {"noise", 0, OPTION_PERCENT, offsetof(struct diff_options, noise_pct), "PCT",
-     "how much two runs of one program differ on your machine (default 3)"},
+     "how much two runs of one program differ on your machine (default 3; measured where both were "
+     "made with --repeat)"},
     {0},
 };
 
@@ -28,6 +29,7 @@ struct overview_row {
 
 struct side_facts {
     const char *file;
+    struct number_cell runs;
     struct recording_facts recording;
 };
 
@@ -38,6 +40,7 @@ struct diff_members {
     const char *source;
     const struct table *measures;
     struct number_cell significant_rows;
+    const char *noise;
     bool is_uncounted;
 };
 
@@ -48,15 +51,8 @@ static const struct column member_columns[] = {
     DATA_COLUMN(diff_members, source, COLUMN_TEXT),
     DATA_COLUMN(diff_members, measures, COLUMN_TABLE),
     DATA_COLUMN(diff_members, significant_rows, COLUMN_COUNT),
+    DATA_COLUMN(diff_members, noise, COLUMN_TEXT),
 };
-
-static const struct aspect *aspect_named(const char *by)
-{
-    const struct aspect *aspect = diff_aspects;
-    while (!string_equal(aspect->by, by))
-        aspect++;
-    return aspect;
-}
 
 static struct table *create_table(struct arena *arena, const struct aspect *aspect)
 {
@@ -123,8 +119,7 @@ static void add_overview(struct table *overview, const struct comparison *compar
               .rows = rows);
 }
 
-static struct table *build_overview(const struct comparison *chosen,
-                                    const struct query *const sides[2], double noise_pct,
+static struct table *build_overview(const struct comparison *chosen, const struct contest *contest,
                                     struct arena *arena)
 {
     static const struct column columns[] = {
@@ -139,32 +134,58 @@ static struct table *build_overview(const struct comparison *chosen,
             continue;
         }
         AUTO_COMPARISON struct comparison other;
-        AUTO_ERROR struct error *error =
-            comparison_init(&other, aspect, sides[0], sides[1], noise_pct);
+        AUTO_ERROR struct error *error = comparison_init(&other, aspect, contest);
         if (!error)
             add_overview(overview, &other);
     }
     return overview;
 }
 
-static struct table *describe_side(const struct query *side, struct arena *arena)
+static struct table *describe_side(const struct runs *runs, struct arena *arena)
 {
     static const struct column columns[] = {DATA_COLUMN(side_facts, file, COLUMN_TEXT),
-                                            RECORDING_COLUMNS(side_facts, recording.)};
+                                            RECORDING_COLUMNS(side_facts, recording.),
+                                            DATA_COLUMN(side_facts, runs, COLUMN_COUNT)};
+    const struct query *side = runs->whole;
     struct table *facts = TABLE_CREATE(arena, columns);
     TABLE_ADD(facts, side_facts, .file = arena_string(arena, profile_name(side->profile)),
-              .recording = view_describe(side, arena));
+              .runs = number_cell(runs->queries.count), .recording = view_describe(side, arena));
     return facts;
 }
 
-static void describe_sides(const struct query *const sides[2], struct document *document)
+static const char *name_side(const struct runs *runs, struct arena *arena)
 {
-    view_describe_recording(sides[0], document);
-    view_describe_recording(sides[1], document);
-    warn_of_unlike_recordings(sides[0], sides[1], document);
-    document->title =
-        arena_format(&document->arena, "From %s to %s", profile_name(sides[0]->profile),
-                     profile_name(sides[1]->profile));
+    const char *name = profile_name(runs->whole->profile);
+    const size_t count = runs->queries.count;
+    return count > 1 ? arena_format(arena, "%s (mean of %zu runs)", name, count) : name;
+}
+
+static void describe_sides(const struct contest *contest, struct document *document)
+{
+    struct arena *arena = &document->arena;
+    view_describe_recording(contest->old.whole, document);
+    view_describe_recording(contest->new.whole, document);
+    warn_of_unlike_recordings(&contest->old, &contest->new, document);
+    document->title = arena_format(arena, "From %s to %s", name_side(&contest->old, arena),
+                                   name_side(&contest->new, arena));
+}
+
+static void explain_intervals(const struct comparison *comparison, struct document *document)
+{
+    const char *cost = comparison->aspect->follows_weight ? " Rows compare self cost." : "";
+    if (MEMBERS_OF(document, diff_members)->is_uncounted)
+        document_footnote(document, "Rows compare self cost.");
+    else if (comparison->noise_is_measured && comparison->allowed_noise_pct == 0)
+        document_footnote(document,
+                          "From and To bound the change: 99%% sure for all rows together, by how "
+                          "the runs vary.%s",
+                          cost);
+    else
+        document_footnote(document,
+                          "From and To bound the change: 99%% sure for all rows together, allowing "
+                          "%g%% between %s (--noise).%s",
+                          comparison->allowed_noise_pct,
+                          comparison->noise_is_measured ? "the recordings" : "runs", cost);
 }
 
 static void add_source(struct table *rows, const char *source)
@@ -175,14 +196,23 @@ static void add_source(struct table *rows, const char *source)
         TABLE_AT(rows, diff_row, row)->source = source;
 }
 
-static struct error *compare(const struct view_request *request, const struct query *const sides[2],
+/* A command that only waits has no CPU time to compare, and its gate must still work. */
+static const struct aspect *choose_aspect(const struct view_request *request,
+                                          const struct contest *contest)
+{
+    const struct query *old = contest->old.whole, *new = contest->new.whole;
+    const bool only_waits = !request->by_is_given && contest->old.are_repeated &&
+                            contest->new.are_repeated && old->measure == old->sampled &&
+                            !(old->census.samples && new->census.samples);
+    return aspect_named(only_waits ? "wall" : request->by);
+}
+
+static struct error *compare(const struct view_request *request, const struct contest *contest,
                              struct document *document)
 {
-    const struct diff_options *chosen = request->options;
-    describe_sides(sides, document);
+    describe_sides(contest, document);
     AUTO_COMPARISON struct comparison comparison;
-    TRY(comparison_init(&comparison, aspect_named(request->by), sides[0], sides[1],
-                        chosen->noise_pct));
+    TRY(comparison_init(&comparison, choose_aspect(request, contest), contest));
     const struct aspect *aspect = comparison.aspect;
 
     document->rows = create_table(&document->arena, aspect);
@@ -197,26 +227,21 @@ static struct error *compare(const struct view_request *request, const struct qu
     if (comparison.old.source)
         add_source(document->rows, comparison.old.source);
     *DOCUMENT_MEMBERS(document, diff_members, member_columns) = (struct diff_members){
-        .old = describe_side(sides[0], &document->arena),
-        .new = describe_side(sides[1], &document->arena),
+        .old = describe_side(&contest->old, &document->arena),
+        .new = describe_side(&contest->new, &document->arena),
         .total = total->row_count ? total : NULL,
         .source = comparison.old.source,
-        .measures = build_overview(&comparison, sides, chosen->noise_pct, &document->arena),
+        .measures = build_overview(&comparison, contest, &document->arena),
         .significant_rows = number_cell(significant),
+        .noise = comparison.noise_is_measured ? "measured" : "assumed",
         .is_uncounted = comparison.old.is_uncounted || comparison.new.is_uncounted,
     };
-    if (MEMBERS_OF(document, diff_members)->is_uncounted)
-        document_footnote(document, "Rows compare self cost.");
-    else
-        document_footnote(
-            document,
-            "From and To bound the change: 99%% sure for all rows together, allowing %g%% "
-            "between runs (--noise).%s",
-            chosen->noise_pct * aspect->noise_factor,
-            string_equal(aspect->name.key, "function") ? " Rows compare self cost." : "");
-    return chosen->fail_above_pct < 0
-               ? NULL
-               : threshold_check(&comparison, chosen->fail_above_pct, document);
+    explain_intervals(&comparison, document);
+    const double limit_pct = ((const struct diff_options *)request->options)->fail_above_pct;
+    const bool judges_wall_too = !request->by_is_given && !aspect->is_one_figure;
+    return limit_pct < 0 ? NULL
+                         : threshold_check(&comparison, judges_wall_too ? contest : NULL, limit_pct,
+                                           document);
 }
 
 static struct error *build(const struct view_request *request, struct document *document)
@@ -226,7 +251,12 @@ static struct error *build(const struct view_request *request, struct document *
                           request->query_options));
     TRY(queried_path_init(&new, request->operands.items[1], request->profile_options,
                           request->query_options));
-    return compare(request, (const struct query *const[]){old.query, new.query}, document);
+    CLEANUP(contest_deinit)
+    struct contest contest = {.noise_pct =
+                                  ((const struct diff_options *)request->options)->noise_pct};
+    TRY(runs_init(&contest.old, old.query, REPEATED_RUNS));
+    TRY(runs_init(&contest.new, new.query, REPEATED_RUNS));
+    return compare(request, &contest, document);
 }
 
 static void print_overview_row(const struct overview_row *overview, const struct diff_row *row,
@@ -284,7 +314,7 @@ const struct view diff_view = {
     .text_rows = 20,
     .options = options,
     .options_size = sizeof(struct diff_options),
-    .option_defaults = &(const struct diff_options){-1, DEFAULT_NOISE_PCT},
+    .option_defaults = &(const struct diff_options){-1, -1},
     .build = build,
     .print = print,
 };

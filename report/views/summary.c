@@ -4,6 +4,7 @@
 #include "common/profile/trust.h"
 #include "common/query/filter.h"
 #include "common/view/caption.h"
+#include "common/view/runs.h"
 #include "report/views/advice_rows.h"
 #include "report/views/branches.h"
 #include "report/views/heap_rows.h"
@@ -24,6 +25,7 @@ struct summary_members {
     const char *command;
     const char *recorded;
     struct number_cell duration_ns;
+    struct number_cell mean_run_ns;
     struct number_cell paused_ns;
     struct number_cell exit_status;
     struct number_cell cpu_time_ns;
@@ -54,6 +56,7 @@ static const struct column fact_columns[] = {
     COLUMN(summary_members, command, "Profile of", COLUMN_TEXT),
     SCREEN_COLUMN(summary_members, recorded, "Recorded", COLUMN_TEXT),
     COLUMN(summary_members, duration_ns, "Run time", COLUMN_DURATION),
+    COLUMN(summary_members, mean_run_ns, "Each run", COLUMN_DURATION),
     COLUMN(summary_members, paused_ns, "Paused", COLUMN_DURATION),
     SCREEN_COLUMN(summary_members, exit_status, "Exit status", COLUMN_ID),
     COLUMN(summary_members, cpu_time_ns, "CPU time", COLUMN_DURATION),
@@ -209,6 +212,7 @@ static void add_facts(const struct query *query, struct document *document)
         .command = profile_caption(arena, profile),
         .recorded = describe_machine(arena, profile),
         .duration_ns = nonzero_cell(profile->duration_ns),
+        .mean_run_ns = number_cell(profile_mean_run_ns(profile)),
         .paused_ns = nonzero_cell(only ? only->status->paused_ns : 0),
         .exit_status = nonzero_cell(only && only->end ? only->end->exit_status : 0),
         .cpu_time_ns = number_cell(cpu_time_ns),
@@ -219,6 +223,8 @@ static void add_facts(const struct query *query, struct document *document)
         .sampling = describe_sampling(arena, query),
         .total = describe_total(arena, query),
     };
+    if (profile_repeat_count(profile) > 1)
+        TABLE_COLUMN(document->members, summary_members, duration_ns)->heading = "First to last";
     if (profile_note(profile, "simulated"))
         TABLE_COLUMN(document->members, summary_members, duration_ns)->heading =
             "Run time, simulated";

@@ -19,6 +19,7 @@ const struct view *const report_views[] = {
     &system_view,
     &advice_view,
     &diff_view,
+    &stat_view,
     &info_view,
     &samples_view,
     &folded_view,

@@ -8,6 +8,7 @@ extern const struct view summary_view, info_view, hotspots_view, tree_view, fold
     timeline_view, system_view, advice_view, diff_view, samples_view, flamegraph_view, pprof_view,
     trace_view, html_view, convert_view, heap_view, leaks_view;
 extern const struct view drops_view;
+extern const struct view stat_view;
 
 /* In the order of --help. The first is the default. */
 extern const struct view *const report_views[];

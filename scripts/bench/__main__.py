@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cost import cost
 from day import day
+from gate import gate
 from guards import guards
 from harness import Bench, run
 from heap import heap
@@ -17,7 +18,7 @@ from server import server
 from walk import walk
 
 PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk,
-                                          day, heap, guards, java, cost)}
+                                          day, heap, guards, java, cost, gate)}
 
 
 def main() -> int:

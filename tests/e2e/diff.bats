@@ -79,3 +79,41 @@ setup() {
     assert_contains "$output" "too short to tell"
     assert_lacks "$output" "No row changed"
 }
+
+# From here on: five runs a side of a program that sleeps for 20 ms, and for 200.
+RUNS=$ROOT/tests/golden/1.1.0/x86_64-runs.data
+SLOW_RUNS=$ROOT/tests/golden/1.1.0/x86_64-slow-runs.data
+
+@test "repeated runs that are slower by waiting trip the gate, unless --by asks for CPU time" {
+    run -4 kreport diff "$RUNS" "$SLOW_RUNS" --fail-above 10
+    assert_contains "$output" 'Wall time grew by'
+    run -0 kreport diff "$SLOW_RUNS" "$RUNS" --fail-above 10
+    run -0 kreport diff "$RUNS" "$SLOW_RUNS" --fail-above 1000
+    run -0 kreport diff "$RUNS" "$SLOW_RUNS" --fail-above 10 --by function
+    assert_equal "$(query '"\(.noise) \(.old.runs) \(.new.runs)"' diff "$RUNS" "$SLOW_RUNS")" 'measured 5 5'
+}
+
+@test "wall time and waits are the means of a run, and the wait has its function" {
+    assert_between "$(query '.rows[0] | (.new_ns - .old_ns) / 1e6' diff "$RUNS" "$SLOW_RUNS" --by wall)" 170 190
+    assert_equal "$(query '.rows[0].old_ns' diff "$RUNS" "$RUNS" --by wall)" \
+        "$(query '.rows[] | select(.measure == "wall").mean | round' stat -i "$RUNS")"
+    assert_equal "$(query '.rows[0] | "\(.function) \(.old_ns / 1e7 | round) \(.new_ns / 1e7 | round) \(.significant)"' \
+        diff "$RUNS" "$SLOW_RUNS" --by wait)" 'main 2 20 true'
+    run -3 kreport diff "$RUNS" "$SLOW_RUNS" --by wall --focus first
+    run -3 kreport diff old.data again.data --by wait
+}
+
+@test "stat gives each mean within its interval, and applies a filter or leaves the figure out" {
+    assert_equal "$(query 'all(.rows[]; .low <= .mean and .mean <= .high and .min <= .mean and .mean <= .max and .runs == 5)' stat -i "$RUNS")" true
+    assert_between "$(query '.rows[] | select(.measure == "peak-memory").mean / 1048576' stat -i "$RUNS")" 8 11
+    assert_between "$(query '.rows[] | select(.measure == "faults").mean' stat -i "$RUNS")" 2048 2300
+    assert_between "$(query '.rows[] | select(.measure == "cpu").mean / 1e6' stat -i "$RUNS" --focus '^first$')" 27 33
+    assert_equal "$(query '[.rows[].measure | select(. == "wall" or . == "faults")] | length' stat -i "$RUNS" --focus first)" 0
+    assert_equal "$(query '.rows[0] | "\(.measure) \(.runs) \(.low)"' stat -i old.data)" 'wall 1 null'
+    run -3 kreport stat -i "$RUNS" --time 1h..
+    run -3 kreport stat -i "$RUNS" --comm nobody
+}
+
+@test "one run against several is judged by assumed noise, and says so" {
+    assert_equal "$(query '"\(.noise) \(any(.warnings[]; .code == "single-run"))"' diff old.data "$RUNS")" 'assumed true'
+}

@@ -105,6 +105,10 @@ static const struct command {
     {&hotspots_view, "-i @ --by process --weight leak"},
     {&pprof_view, "-i @ --weight live"},
     {&diff_view, "@ @ --by heap-peak"},
+    {&stat_view, "-i @@"},
+    {&stat_view, "-i @ --time 1ms..1s --format json"},
+    {&diff_view, "@@ @@ --fail-above 1"},
+    {&diff_view, "@@ @ --by wait"},
 };
 
 static void write_recording(int fd, struct bytes records)

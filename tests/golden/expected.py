@@ -36,6 +36,7 @@ COMMANDS = [
     "kreport memory-errors",
     "kreport gc",
     "kreport drops",
+    "kreport stat",
     "kannotate source hot@bare.c",
     "kannotate asm hot@bare.c",
 ]

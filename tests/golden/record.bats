@@ -89,6 +89,22 @@ END
     keep x86_64-guards.data
 }
 
+@test "x86-64: repeated runs, of which one set sleeps longer" {
+    need_root
+    mkdir stage
+    cp "$KPROF_BUILD/krecord" stage
+    compile stage/phases phases.c "-ffile-prefix-map=$ROOT=/srv" "-ffile-prefix-map=$PWD=/srv"
+    unshare --uts --mount env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+mount --bind stage /srv
+cd /srv
+krecord -o x86_64-runs.data --repeat 5 --locks=trace --embed names --scope user --no-system ./phases 30 20 10 8
+krecord -o x86_64-slow-runs.data --repeat 5 --locks=trace --embed names --scope user --no-system ./phases 30 200 10 8
+END
+    cd stage
+    keep x86_64-runs.data x86_64-slow-runs.data
+}
+
 @test "a JVM, on this machine" {
     need_root
     mkdir stage

@@ -91,7 +91,7 @@ static bool trips(double old, double new, bool in_kernel, double new_total)
     comparison.total = (struct pair){&comparison.old_total,
                                      &comparison.new_total,
                                      {new_total / 10 - 100, .significant = new_total > 1050}};
-    AUTO_ERROR struct error *error = threshold_check(&comparison, 10, NULL);
+    AUTO_ERROR struct error *error = threshold_check(&comparison, NULL, 10, NULL);
     return error != NULL;
 }
 
@@ -104,6 +104,60 @@ TEST(moved_cost_and_kernel_noise_are_no_slowdown)
     assert_true(trips(5, 85, true, 1080));
 }
 
+TEST(students_quantiles_are_those_of_the_tables)
+{
+    static const double known[][3] = {{0.05, 1, 12.706}, {0.05, 2, 4.303},  {0.05, 9, 2.262},
+                                      {0.01, 4, 4.604},  {0.01, 30, 2.750}, {0.001, 5, 6.869}};
+    for (size_t i = 0; i < ARRAY_COUNT(known); i++)
+        assert_true(fabs(student_quantile(known[i][0], known[i][1]) - known[i][2]) < 0.001);
+    struct spread spread = {0};
+    spread_add(&spread, 8);
+    assert_true(isnan(spread_margin(spread, 0.05)));
+    spread_add(&spread, 10);
+    spread_add(&spread, 12);
+    assert_true(spread.mean == 10 && spread_deviation(spread) == 2);
+    assert_true(fabs(spread_margin(spread, 0.05) - 4.968) < 0.001);
+}
+
+/* Runs that vary about the mean with this standard deviation, nearly normally. */
+static struct spread noisy_runs(uint64_t *seed, uint32_t count, double mean, double deviation)
+{
+    struct spread spread = {0};
+    for (uint32_t run = 0; run < count; run++) {
+        double sum = -6;
+        for (uint32_t i = 0; i < 12; i++)
+            sum += (double)(random_next(seed) % 10000) / 10000;
+        spread_add(&spread, mean + deviation * sum);
+    }
+    return spread;
+}
+
+TEST(runs_set_their_own_noise)
+{
+    uint64_t seed = 1;
+    uint32_t alarms = 0, caught = 0, covered = 0;
+    const struct confidence confidence = confidence_for(1, 0);
+    for (uint32_t pair = 0; pair < 500; pair++) {
+        const struct spread wild = noisy_runs(&seed, 3 + pair % 10, 100, 20);
+        alarms += compare_spreads(wild, noisy_runs(&seed, 5, 100, 10), 0, confidence).significant;
+        const struct spread steady = noisy_runs(&seed, 10, 100, 0.3);
+        const struct change change =
+            compare_spreads(steady, noisy_runs(&seed, 10, 102, 0.3), 0, confidence);
+        caught += change.significant;
+        covered += change.low_pct < 2 && change.high_pct > 2;
+    }
+    assert_true(alarms <= 5 && caught == 500 && covered >= 495);
+}
+
+TEST(runs_that_came_out_alike_still_vary_by_a_sample)
+{
+    const struct spread old = {5, 10}, new = {5, 11};
+    assert_false(compare_spreads(old, new, 1, confidence_for(1, 0)).significant);
+    assert_true(compare_spreads(old, new, 0.1, confidence_for(1, 0)).significant);
+    assert_false(compare_spreads(old, new, 0.1, confidence_for(1, 10)).significant);
+    assert_false(compare_spreads(old, old, 0, confidence_for(1, 0)).significant);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -112,6 +166,9 @@ int main(void)
         cmocka_unit_test(a_burst_of_light_samples_is_no_evidence),
         cmocka_unit_test(items_match_across_a_rename_but_not_across_libraries),
         cmocka_unit_test(moved_cost_and_kernel_noise_are_no_slowdown),
+        cmocka_unit_test(students_quantiles_are_those_of_the_tables),
+        cmocka_unit_test(runs_set_their_own_noise),
+        cmocka_unit_test(runs_that_came_out_alike_still_vary_by_a_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
