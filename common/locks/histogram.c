@@ -21,27 +21,31 @@ static void add_to_bucket(struct histogram *histogram, uint32_t bucket, double c
     histogram->buckets.items[index].total_ns += count * each_ns;
 }
 
-void histogram_add(struct histogram *histogram, const struct seen_waits *waits)
+void histogram_add_packed(struct histogram *histogram, const uint64_t *buckets, size_t bucket_count,
+                          uint64_t longest_ns, double share)
 {
-    if (waits->single) {
-        add_to_bucket(histogram, wait_bucket(waits->times.wait_ns), 1,
-                      (double)waits->times.wait_ns);
-        return;
-    }
-    const struct wait_tally *tally = waits->tally;
-    for (size_t i = 0; i < tally->histogram.count; i++) {
-        const uint32_t bucket = (uint8_t)tally->histogram.items[i];
-        const uint64_t count = tally->histogram.items[i] >> 8;
+    for (size_t i = 0; i < bucket_count; i++) {
+        const uint32_t bucket = (uint8_t)buckets[i];
+        const uint64_t count = buckets[i] >> 8;
         if (bucket >= WAIT_BUCKET_COUNT || !count)
             continue;
         const uint64_t low_ns = wait_bucket_start_ns(bucket);
         const uint64_t middle_ns = low_ns + (wait_bucket_start_ns(bucket + 1) - low_ns) / 2;
-        const bool holds_longest = bucket == wait_bucket(tally->longest_ns);
-        const uint64_t each_ns = holds_longest && (count == 1 || tally->longest_ns < middle_ns)
-                                     ? tally->longest_ns
-                                     : middle_ns;
-        add_to_bucket(histogram, bucket, (double)count * waits->share, (double)each_ns);
+        const bool holds_longest = bucket == wait_bucket(longest_ns);
+        const uint64_t each_ns =
+            holds_longest && (count == 1 || longest_ns < middle_ns) ? longest_ns : middle_ns;
+        add_to_bucket(histogram, bucket, (double)count * share, (double)each_ns);
     }
+}
+
+void histogram_add(struct histogram *histogram, const struct seen_waits *waits)
+{
+    if (waits->single)
+        add_to_bucket(histogram, wait_bucket(waits->times.wait_ns), 1,
+                      (double)waits->times.wait_ns);
+    else
+        histogram_add_packed(histogram, waits->tally->histogram.items,
+                             waits->tally->histogram.count, waits->tally->longest_ns, waits->share);
 }
 
 void histogram_merge(struct histogram *sum, const struct histogram *part)

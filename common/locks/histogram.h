@@ -15,6 +15,9 @@ struct histogram {
 
 void histogram_deinit(struct histogram *histogram);
 void histogram_add(struct histogram *histogram, const struct seen_waits *waits);
+/* This share of buckets as a record has them. */
+void histogram_add_packed(struct histogram *histogram, const uint64_t *buckets, size_t bucket_count,
+                          uint64_t longest_ns, double share);
 void histogram_merge(struct histogram *sum, const struct histogram *part);
 /* The mean of the bucket that holds this percentile; NOT_MEASURED if there are no waits. */
 uint64_t histogram_percentile_ns(const struct histogram *histogram, double pct);

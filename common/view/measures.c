@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/heap/heap_costs.h"
+#include "common/io/io_costs.h"
 #include "common/locks/wait_costs.h"
 #include "common/query/opening.h"
 
@@ -11,6 +12,8 @@ static const struct measure *const other_measures[] = {&wait_measure,
                                                        &heap_measure_table[HEAP_LIVE],
                                                        &heap_measure_table[HEAP_PEAK],
                                                        &heap_measure_table[HEAP_LEAK],
+                                                       &io_measure,
+                                                       &io_bytes_measure,
                                                        NULL};
 
 struct error *view_query(const struct profile *profile, const struct query_options *options,

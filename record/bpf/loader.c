@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define DISABLING_VARIABLE "KPROF_NO_BPF"
+#define DRAINED_AT_ONCE 256
 
 /* The assembler finds the objects through scripts/make/bpf.mk. */
 #define EMBED(name, path)                                                               \
@@ -22,6 +23,7 @@
 EMBED(roster_bytes, "record/bpf/roster.bpf.o");
 EMBED(waits_bytes, "record/locks/kernel/waits.bpf.o");
 EMBED(drops_bytes, "record/drops/drops.bpf.o");
+EMBED(io_bytes, "record/io/kernel/io.bpf.o");
 
 static const struct {
     const char *start, *end;
@@ -29,6 +31,7 @@ static const struct {
     [OBJECT_ROSTER] = {roster_bytes, roster_bytes_end},
     [OBJECT_WAITS] = {waits_bytes, waits_bytes_end},
     [OBJECT_DROPS] = {drops_bytes, drops_bytes_end},
+    [OBJECT_IO] = {io_bytes, io_bytes_end},
 };
 
 struct shared_value {
@@ -212,4 +215,32 @@ void kernel_each_enumerator(const char *name, enumerator_visitor *visit, void *c
         visit(context, btf__name_by_offset(types, btf_enum(type)[i].name_off),
               (uint32_t)btf_enum(type)[i].val);
     btf__free(types);
+}
+
+struct error *loaded_drain(struct loaded *loaded, const char *map, entry_taker *visit,
+                           void *context)
+{
+    const struct bpf_map *found = bpf_object__find_map_by_name(loaded->object, map);
+    const size_t key_bytes = bpf_map__key_size(found), value_bytes = bpf_map__value_size(found);
+    AUTO_FREE char *keys = NEW_ARRAY(char, DRAINED_AT_ONCE *key_bytes);
+    AUTO_FREE char *values = NEW_ARRAY(char, DRAINED_AT_ONCE *value_bytes);
+    uint32_t position = 0;
+    for (int result = 0; result != -ENOENT;) {
+        uint32_t count = DRAINED_AT_ONCE;
+        result = bpf_map_lookup_and_delete_batch(bpf_map__fd(found), &position, &position, keys,
+                                                 values, &count, NULL);
+        if (result != 0 && result != -ENOENT)
+            return error_system(-result, "cannot read the BPF map %s", map);
+        for (size_t i = 0; i < count; i++)
+            visit(context, keys + i * key_bytes, values + i * value_bytes);
+    }
+    return NULL;
+}
+
+uint64_t loaded_skipped_runs(const struct loaded *loaded, const char *name)
+{
+    struct bpf_prog_info info = {0};
+    uint32_t size = sizeof(info);
+    bpf_obj_get_info_by_fd(loaded_program_fd(loaded, name), &info, &size);
+    return info.recursion_misses;
 }

@@ -11,6 +11,7 @@ enum embedded_object {
     OBJECT_ROSTER,
     OBJECT_WAITS,
     OBJECT_DROPS,
+    OBJECT_IO,
 };
 
 struct loaded;
@@ -50,3 +51,9 @@ void loaded_take_entries(struct loaded *loaded, const char *map, key_chooser *is
 /* The members of an enum of the running kernel, if it has that. It reads all the kernel's types. */
 typedef void enumerator_visitor(void *context, const char *name, uint32_t value);
 void kernel_each_enumerator(const char *name, enumerator_visitor *visit, void *context);
+
+/* Empties a hash map in bulk, and shows each entry. No program may be using the map. */
+MUST_CHECK struct error *loaded_drain(struct loaded *loaded, const char *map, entry_taker *visit,
+                                      void *context);
+/* How often the kernel did not run the program, as it was running on that CPU already. */
+uint64_t loaded_skipped_runs(const struct loaded *loaded, const char *name);

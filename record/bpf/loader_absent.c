@@ -64,3 +64,14 @@ void kernel_each_enumerator(UNUSED const char *name, UNUSED enumerator_visitor *
                             UNUSED void *context)
 {
 }
+
+struct error *loaded_drain(UNUSED struct loaded *loaded, UNUSED const char *map,
+                           UNUSED entry_taker *visit, UNUSED void *context)
+{
+    abort();
+}
+
+uint64_t loaded_skipped_runs(UNUSED const struct loaded *loaded, UNUSED const char *name)
+{
+    abort();
+}

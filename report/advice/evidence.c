@@ -18,6 +18,7 @@ void evidence_init(struct evidence *evidence, const struct query *query)
         .duration_ns = recorded_ns(query, true),
     };
     site_finder_init(&evidence->sites, profile);
+    site_finder_init(&evidence->io_sites, profile);
     error_destroy(charges_collect(&evidence->charges, query));
     const struct stack_costs *cpu = &evidence->charges.sampled;
     evidence->has_samples = cpu->measure->is_cpu_time && cpu->base.samples >= LEAST_SAMPLES &&
@@ -54,6 +55,8 @@ void evidence_deinit(struct evidence *evidence)
     vector_deinit(&evidence->hot);
     charges_deinit(&evidence->charges);
     site_finder_deinit(&evidence->sites);
+    site_finder_deinit(&evidence->io_sites);
+    io_flows_deinit(&evidence->io);
 }
 
 const struct activities *evidence_activities(struct evidence *evidence)
@@ -93,6 +96,13 @@ const struct system_load *evidence_load(struct evidence *evidence)
         evidence->load_state = state_after(
             system_load_init(&evidence->load, evidence->query, steps_at_most(evidence->query, 1)));
     return evidence->load_state == EVIDENCE_PRESENT ? &evidence->load : NULL;
+}
+
+const struct io_flows *evidence_io(struct evidence *evidence)
+{
+    if (evidence->io_state == EVIDENCE_UNASKED)
+        evidence->io_state = state_after(io_flows_init(&evidence->io, evidence->query));
+    return evidence->io_state == EVIDENCE_PRESENT ? &evidence->io : NULL;
 }
 
 struct leaks *evidence_leaks(struct evidence *evidence)

@@ -7,6 +7,7 @@
 #include "common/code/function_search.h"
 #include "common/code/listing.h"
 #include "common/heap/leaks.h"
+#include "common/io/flows.h"
 #include "common/locks/contention.h"
 #include "common/locks/off_cpu.h"
 #include "common/pmu/topdown.h"
@@ -28,13 +29,16 @@ struct evidence {
     struct charges charges; /* CPU samples and branches */
     match_vector hot;       /* the sampled symbols, from the costliest */
     struct site_finder sites;
-    bool has_samples;   /* enough of them, and of CPU time */
-    bool is_whole;      /* no filter but --time, so figures of the whole target apply */
-    double duration_ns; /* within --time, and not paused */
-    double cpu_ns;      /* in that time; 0 if not measured */
+    struct site_finder io_sites; /* for io_site() */
+    bool has_samples;            /* enough of them, and of CPU time */
+    bool is_whole;               /* no filter but --time, so figures of the whole target apply */
+    double duration_ns;          /* within --time, and not paused */
+    double cpu_ns;               /* in that time; 0 if not measured */
 
     /* Private. */
     enum evidence_state contention_state, off_cpu_state, load_state, topdown_state, leaks_state;
+    enum evidence_state io_state;
+    struct io_flows io;
     struct activities activities;
     struct contention contention;
     struct off_cpu off_cpu;
@@ -54,6 +58,7 @@ const struct activities *evidence_activities(struct evidence *evidence);
 const struct contention *evidence_contention(struct evidence *evidence);
 const struct off_cpu *evidence_off_cpu(struct evidence *evidence);
 const struct system_load *evidence_load(struct evidence *evidence);
+const struct io_flows *evidence_io(struct evidence *evidence);
 struct leaks *evidence_leaks(struct evidence *evidence); /* with all of the heap's usage */
 const struct topdown *evidence_topdown(struct evidence *evidence); /* of the busiest kind of core */
 /* The disassembly of hot.items[rank]; NULL if it is huge, not in the recording, or objdump fails.

@@ -171,7 +171,8 @@ static void check_syscalls(struct advice *advice, const struct rule *rule)
     /* The way into a futex call looks like that of any other. */
     const bool from_futexes = activities->costs[ACTIVITY_WAKING].weight > cost.weight / 2;
     if (pct < rule->least_pct || from_futexes || !evidence->charges.sampled.measure->is_cpu_time ||
-        cost.samples < LEAST_CALL_SAMPLES)
+        cost.samples < LEAST_CALL_SAMPLES || advice_find(advice, "small-writes") ||
+        advice_find(advice, "synchronous-writes"))
         return;
     const char *smallness = say_small_transfers(advice, calls_ns) ?: say_crossings(advice, sampled);
     if (!smallness)
@@ -328,6 +329,8 @@ static void find_disk_stalls(struct advice *advice, const struct rule *rule)
 
 static void check_io(struct advice *advice, const struct rule *rule)
 {
+    if (advice_find(advice, "synchronous-writes") || advice_find(advice, "disk-saturated"))
+        return;
     if (!find_io_waits(advice, rule))
         find_disk_stalls(advice, rule);
 }

@@ -32,6 +32,7 @@ struct rule {
 extern const struct rule lock_rules[], thread_rules[], pipeline_rules[], code_rules[],
     resource_rules[], heap_rules[], recording_rules[], guard_rules[], gc_rules[];
 extern const struct rule drop_rules[];
+extern const struct rule io_rules[];
 
 /* A command that shows more, and the view that it shows. */
 struct pointer {

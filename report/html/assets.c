@@ -19,6 +19,7 @@ EMBED_TEXT(html_threads_script, "report/html/script/threads.js");
 EMBED_TEXT(html_heap_script, "report/html/script/heap.js");
 EMBED_TEXT(html_counters_script, "report/html/script/counters.js");
 EMBED_TEXT(html_gc_script, "report/html/script/gc.js");
+EMBED_TEXT(html_io_script, "report/html/script/io.js");
 EMBED_TEXT(html_errors_script, "report/html/script/errors.js");
 EMBED_TEXT(html_system_script, "report/html/script/system.js");
 EMBED_TEXT(html_main_script, "report/html/script/main.js");
@@ -29,7 +30,7 @@ static const char *const scripts[] = {
     html_table_script,     html_timeline_script, html_picture_script, html_overview_script,
     html_functions_script, html_code_script,     html_locks_script,   html_threads_script,
     html_heap_script,      html_counters_script, html_errors_script,  html_gc_script,
-    html_system_script,    html_main_script,
+    html_io_script,        html_system_script,   html_main_script,
 };
 
 struct slot {

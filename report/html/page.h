@@ -18,6 +18,7 @@ struct page_members {
         *topdown_functions, *topdown_threads, *branches, *branch_functions, *branch_kinds, *system,
         *cpus, *nodes, *info, *single_locks, *wait_events, *lives, *job_lives;
     const struct table *memory_errors, *gc;
+    const struct table *io, *io_sites, *io_threads, *io_devices;
     const struct table *heap, *heap_functions, *heap_sizes, *heap_threads, *heap_classes, *leaks;
 
     const struct table *calls;

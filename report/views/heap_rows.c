@@ -10,15 +10,8 @@
 const struct table *allocation_stack(struct document *document, struct allocation_finder *finder,
                                      uint32_t stack)
 {
-    const struct profile *profile = finder->sites.profile;
-    struct table *list = LIST_CREATE(&document->arena, text_item, text, COLUMN_FUNCTION);
-    AUTO_VECTOR u32_vector locations = {0};
     allocation_site(finder, stack);
-    locations_to_site(&finder->sites, stack, &locations);
-    VECTOR_EACH (location, &locations)
-        TABLE_ADD(list, text_item,
-                  .text = profile->functions.items[site_at(profile, *location).function].name);
-    return list;
+    return site_stack_list(document, &finder->sites, stack);
 }
 
 const char *error_text(struct arena *arena, const struct heap_usage *usage,

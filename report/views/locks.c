@@ -55,33 +55,6 @@ static bool is_wanted(const struct report *report, uint32_t lock)
            strchr("+", identity->name[strlen(wanted)]);
 }
 
-/* By powers of two, from the shortest wait to the longest. */
-static const struct table *histogram_table(const struct report *report,
-                                           const struct histogram *histogram)
-{
-    static const struct column columns[] = {
-        DATA_COLUMN(histogram_row, from_ns, COLUMN_DURATION),
-        DATA_COLUMN(histogram_row, to_ns, COLUMN_DURATION),
-        DATA_COLUMN(histogram_row, count, COLUMN_COUNT),
-        DATA_COLUMN(histogram_row, wait_ns, COLUMN_DURATION),
-    };
-    struct table *table = TABLE_CREATE(&report->document->arena, columns);
-    const struct histogram_bucket *next = histogram->buckets.items;
-    size_t left = histogram->buckets.count;
-    for (uint32_t first = left ? next->bucket / 4 * 4 : 0; left; first += 4) {
-        double count = 0, total_ns = 0;
-        for (; left && next->bucket < first + 4; left--, next++) {
-            count += next->count;
-            total_ns += next->total_ns;
-        }
-        TABLE_ADD(table, histogram_row, .from_ns = number_cell(wait_bucket_start_ns(first)),
-                  .to_ns = number_cell(wait_bucket_start_ns(first + 4)),
-                  .count = number_cell((uint64_t)MIN(count + 0.5, 0x1p63)),
-                  .wait_ns = number_cell((uint64_t)MIN(total_ns, 0x1p63)));
-    }
-    return table;
-}
-
 static const struct table *waiters_table(const struct report *report, const struct lock_cost *lock)
 {
     static const struct column columns[] = {
@@ -186,7 +159,8 @@ static void add_lock_row(const struct report *report, const struct lock_cost *lo
               .spin_ns = number_cell(lock->times.spin_ns),
               .runqueue_ns = number_cell(lock->times.runqueue_ns),
               .blame_ns = number_cell(lock->blame_ns), .open_waits = number_cell(lock->open_waits),
-              .idle = flag_cell(lock->idle), .histogram = histogram_table(report, &lock->histogram),
+              .idle = flag_cell(lock->idle),
+              .histogram = histogram_table(&report->document->arena, &lock->histogram),
               .waiters = waiters_table(report, lock), .holders = holders_table(report, lock));
 }
 

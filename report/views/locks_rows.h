@@ -1,14 +1,8 @@
 /* The rows of the locks view that its text, the summary and the HTML report read. */
 #pragma once
 
+#include "report/views/histogram_rows.h"
 #include "report/views/wait_rows.h"
-
-struct histogram_row {
-    struct number_cell from_ns;
-    struct number_cell to_ns;
-    struct number_cell count;
-    struct number_cell wait_ns;
-};
 
 /* A call site that waited for a lock, or that held it meanwhile. */
 struct lock_party_row {

@@ -47,6 +47,8 @@ struct summary_members {
     const struct table *memory_errors;
     const struct table *gc;
     const struct table *drops;
+    const struct table *io;
+    const struct table *disks;
     const struct table *trust;
     const struct table *advice;
     const struct table *jvm;
@@ -134,6 +136,8 @@ static const struct summary_section {
      BRIEF(error_columns)},
     {BESIDE_ROWS(gc), "GC", &gc_view, NULL, BRIEF_ROWS, .brief = true},
     {BESIDE_ROWS(drops), "Packets", &drops_view, NULL, BRIEF_ROWS, .brief = true},
+    {BESIDE_ROWS(io), "Input and output", &io_view, NULL, BRIEF_ROWS, .brief = true},
+    {BESIDE_ROWS(disks), "Disks", &io_view, "device", BRIEF_ROWS, .brief = true},
 };
 
 static uint64_t counted(const struct profile *profile, enum event_role role)

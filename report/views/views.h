@@ -9,6 +9,7 @@ extern const struct view summary_view, info_view, hotspots_view, tree_view, fold
     trace_view, html_view, convert_view, heap_view, leaks_view;
 extern const struct view drops_view;
 extern const struct view stat_view;
+extern const struct view io_view;
 
 /* In the order of --help. The first is the default. */
 extern const struct view *const report_views[];

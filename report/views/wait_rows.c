@@ -57,18 +57,26 @@ static void list_functions(struct table *list, const struct profile *profile,
                   .text = profile->functions.items[site_at(profile, *location).function].name);
 }
 
-const struct table *wait_stack_list(struct document *document, struct lock_catalog *catalog,
-                                    uint32_t stack, uint32_t kernel_stack)
+const struct table *site_stack_list(struct document *document, struct site_finder *sites,
+                                    uint32_t stack)
 {
     struct table *list = LIST_CREATE(&document->arena, text_item, text, COLUMN_FUNCTION);
     AUTO_VECTOR u32_vector locations = {0};
-    if (kernel_stack) {
-        stack_locations(catalog->profile, stack, &locations);
-        list_functions(list, catalog->profile, &locations);
-        stack_locations(catalog->profile, kernel_stack, &locations);
-    } else {
-        locations_to_site(&catalog->sites, stack, &locations);
-    }
+    locations_to_site(sites, stack, &locations);
+    list_functions(list, sites->profile, &locations);
+    return list;
+}
+
+const struct table *wait_stack_list(struct document *document, struct lock_catalog *catalog,
+                                    uint32_t stack, uint32_t kernel_stack)
+{
+    if (!kernel_stack)
+        return site_stack_list(document, &catalog->sites, stack);
+    struct table *list = LIST_CREATE(&document->arena, text_item, text, COLUMN_FUNCTION);
+    AUTO_VECTOR u32_vector locations = {0};
+    stack_locations(catalog->profile, stack, &locations);
+    list_functions(list, catalog->profile, &locations);
+    stack_locations(catalog->profile, kernel_stack, &locations);
     list_functions(list, catalog->profile, &locations);
     return list;
 }

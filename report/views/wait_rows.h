@@ -61,6 +61,8 @@ struct site_cells site_cells(struct document *document, const struct profile *pr
                              uint32_t location);
 
 /* The names of the stack's functions, root first, as far as its call site. */
+const struct table *site_stack_list(struct document *document, struct site_finder *sites,
+                                    uint32_t stack);
 const struct table *stack_list(struct document *document, struct lock_catalog *catalog,
                                uint32_t stack);
 

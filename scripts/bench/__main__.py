@@ -14,11 +14,12 @@ from heap import heap
 from java import java
 from locks import locks
 from programs import attach, overhead, python, stacks
+from redis_io import io
 from server import server
 from walk import walk
 
 PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk,
-                                          day, heap, guards, java, cost, gate)}
+                                          day, heap, guards, java, cost, gate, io)}
 
 
 def main() -> int:

@@ -9,6 +9,7 @@ END_TO_END_TESTS := $(wildcard tests/e2e/*.bats)
 LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice symbols_debug \
 	topdown perf_files stress tutorials wait-evidence-tracepoints faults simulated_cpus \
 	locks-modes limits perf_crafted symbols_names regions wait-evidence wait-roles self_test)
+LONG_TESTS += tests/e2e/io.bats
 LONG_TESTS += tests/e2e/drops.bats
 LONG_TESTS += tests/e2e/repeat.bats
 TESTS ?= $(filter-out $(LONG_TESTS),$(UNIT_TESTS) $(END_TO_END_TESTS))

@@ -4,6 +4,7 @@
 #include "common/pmu/terms.h"
 #include "common/symbols/kernel.h"
 #include "record/drops/proc_net.h"
+#include "record/io/disks.h"
 #include "record/live/process.h"
 #include "record/locks/trace/procfs.h"
 #include "record/session/cpu_time.h"
@@ -38,6 +39,8 @@ static void read_as_machine(const char *text)
     parse_diskstats(text, &disks, &reading);
     parse_net_dev(text, &reading);
     parse_cpu_stat(text, &reading);
+    AUTO_VECTOR disk_reading_vector loads = {0};
+    disks_parse(text, &loads);
     parse_net_counter(text, "UdpNoPorts");
     parse_udp_socket(text, &(struct udp_socket){0});
     parse_device_counts(text, &(struct device_counts){0});

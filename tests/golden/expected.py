@@ -35,6 +35,8 @@ COMMANDS = [
     "kreport branches -n 8",
     "kreport memory-errors",
     "kreport gc",
+    "kreport io -n 8",
+    "kreport io --by device",
     "kreport drops",
     "kreport stat",
     "kannotate source hot@bare.c",

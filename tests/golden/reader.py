@@ -52,6 +52,11 @@ FAMILY_LAYOUTS = {
         " access_stack alloc_stack free_stack",
     96: "thread from_ns to_ns [{time_ns pause_ns count flags collector$ cause$ before_bytes?"
         " after_bytes?}]",
+    120: "id kind name$ local$ device disk$",
+    121: "from_ns lost_calls [{thread stack target operation flags size_class calls bytes wait_ns"
+         " longest_ns first_us span_us [histogram]}]",
+    122: "bypass path$",
+    123: "from_ns to_ns [{name$ device busy_ns [{operation count bytes wait_ns}]}]",
     124: "from_ns to_ns source uncounted sent_segments? packets?"
          " [{reason$ count stack counter$ device$ protocol local$ peer$ thread limit}]",
 }

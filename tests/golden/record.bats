@@ -123,6 +123,21 @@ END
     keep x86_64-java.data
 }
 
+@test "x86-64: input and output" {
+    need_root
+    mkdir stage
+    cp "$KPROF_BUILD/krecord" stage
+    compile stage/scenes io_scenes.c "-ffile-prefix-map=$ROOT=/srv" "-ffile-prefix-map=$PWD=/srv"
+    unshare --uts --mount env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+mount --bind stage /srv
+cd /srv
+krecord -o x86_64-io.data --io --embed lines --scope user ./scenes kinds >ports
+END
+    cd stage
+    keep x86_64-io.data
+}
+
 @test "x86-64: lost packets" {
     need_root
     mkdir stage

@@ -48,3 +48,25 @@ bench() {
     named=$(query '.rows[] | select(.rule == "long-critical-section").lock' advice)
     assert_equal "${named%%$'\n'*}" "$(jq -r .group <<<"$first")"
 }
+
+@test "--io has the bytes that MariaDB counts itself, and finds no fault with its commits" {
+    need_bpf
+    start_server
+    bench prepare
+    background krecord --io -p "$server" 2>krecord.log
+    wait_until grep -qi recording krecord.log
+    sql 'flush status; select repeat("x", 100000); show session status like "Bytes_sent"' >answers
+    kill -INT "$pid"
+    wait "$pid"
+    # The greeting came before it began to count, and the last answer after it had counted.
+    sent=$(sed -n 's/^Bytes_sent\t//p' answers)
+    assert_between "$(query .write_bytes io --target socket)" "$sent" "$sent + 1000"
+
+    background krecord --io -p "$server" 2>loaded.log
+    wait_until grep -qi recording loaded.log
+    bench --time=0 --events=1000 run
+    kill -INT "$pid"
+    wait "$pid"
+    assert_between "$(query .sync_calls io --target ib_logfile0)" 100 1e9
+    assert_equal "$(query '[.rows[].rule | select(test("writes$"))] | length' advice)" 0
+}

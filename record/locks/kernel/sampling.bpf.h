@@ -5,11 +5,11 @@
  */
 #pragma once
 
+#include "record/bpf/call_path.bpf.h"
 #include "record/locks/kernel/threads.bpf.h"
 
 #define US 1000ULL
 #define MS (1000 * US)
-#define PATH_WORDS 48
 #define KNOWN_PATH_SLOTS 65536
 #define CERTAIN_WAIT_NS MS
 
@@ -42,38 +42,6 @@ struct {
     __type(key, __u32);
     __type(value, struct known_paths);
 } known_paths SEC(".maps");
-
-static __always_inline __u64 mix(__u64 hash, __u64 word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-    return hash ^ hash >> 32;
-}
-
-/*
- * Of the words near the top of the stack, only those that point into the program's code count.
- * It has no branches, which the verifier would follow in every combination. Being global, it is
- * verified only once.
- */
-__noinline __u32 hash_return_addresses(__u64 stack_pointer, __u64 code_start, __u64 code_end);
-__noinline __u32 hash_return_addresses(__u64 stack_pointer, __u64 code_start, __u64 code_end)
-{
-    enum {
-        BATCH = PATH_WORDS / 2, /* the stack of a program here is small */
-        SIGNATURE_BITS = 16     /* of pointer authentication */
-    };
-    __u64 words[BATCH], hash = 0;
-    for (int first = 0; first < PATH_WORDS; first += BATCH) {
-        bpf_probe_read_user(words, sizeof(words), (const __u64 *)stack_pointer + first);
-#pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            const __u64 word = words[i] << SIGNATURE_BITS >> SIGNATURE_BITS;
-            __s64 inside = (__s64)((word - code_end) & (code_start - word)) >> 63;
-            barrier_var(inside);
-            hash = hash * 31 + (word & inside);
-        }
-    }
-    return (__u32)mix(0, hash);
-}
 
 /* `use` keeps apart the things that a thread does from one place. */
 static __always_inline struct kernel_path path_of(const struct recorded_thread *state,

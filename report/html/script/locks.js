@@ -1,7 +1,7 @@
 /* The locks and waits tabs. */
 /* global report, make, fill, card, note, notices, tiles, chooser, absence, remarks, stackList,
    functionLink, placeLink, format, present, counted, DataTable, sectionTable */
-/* exported locksPanel, waitsPanel, sharesStrip, strip */
+/* exported locksPanel, waitsPanel, sharesStrip, strip, histogram, barChart */
 "use strict";
 
 /**
@@ -42,26 +42,38 @@ function roleNote(row) {
 }
 
 /**
- * @param {Table} buckets
- * @param {string} key - of what the bars' heights are
- * @param {string} type - of that column
+ * @param {Array<{value: number, label: string, title: string}>} bars
+ * @param {string} type - of their values
  * @returns {HTMLElement}
  */
-function histogram(buckets, key, type) {
-    const most = Math.max(...buckets.map((bucket) => bucket[key]));
-    const labelEvery = Math.ceil(buckets.length / 7);
-    const columns = buckets.map((bucket, index) => {
-        const [from, to, sum] = [bucket.from_ns, bucket.to_ns, bucket.wait_ns].map((ns) => format("duration", ns));
-        const title = `${from} to ${to}: ${counted(bucket.count, "wait")}, ${sum} in all`;
-        const figure = (bucket[key] === most || buckets.length <= 10) && make("em", null, format(type, bucket[key]));
+function barChart(bars, type) {
+    const most = Math.max(...bars.map(({ value }) => value));
+    const labelEvery = Math.ceil(bars.length / 7);
+    const columns = bars.map(({ value, label, title }, index) => {
+        const figure = (value === most || bars.length <= 10) && make("em", null, format(type, value));
         return make(
             "div",
             { title, role: "img", "aria-label": title },
-            bucket[key] > 0 && make("span", { style: `height:${(100 * bucket[key]) / most}%` }, figure),
-            index % labelEvery === 0 && make("small", null, from),
+            value > 0 && make("span", { style: `height:${(100 * value) / most}%` }, figure),
+            index % labelEvery === 0 && make("small", null, label),
         );
     });
     return make(`div.histogram.of-${type}`, null, columns);
+}
+
+/**
+ * @param {Table} buckets - of lengths of time
+ * @param {string} key - of what the bars' heights are
+ * @param {string} type - of that column
+ * @param {string} [noun] - what they count
+ * @returns {HTMLElement}
+ */
+function histogram(buckets, key, type, noun = "wait") {
+    const bars = buckets.map((bucket) => {
+        const [from, to, sum] = [bucket.from_ns, bucket.to_ns, bucket.wait_ns].map((ns) => format("duration", ns));
+        return { value: bucket[key], label: from, title: `${from} to ${to}: ${counted(bucket.count, noun)}, ${sum} in all` };
+    });
+    return barChart(bars, type);
 }
 
 /**

@@ -1,7 +1,7 @@
 /* The header and the tabs. The address's fragment says what is shown, so Back and links work. */
 /* global report, make, fill, routeTo, roveWithArrows, counted, overviewPanel, functionsPanel,
    flamePanel, codePanel, callGraphPanel, locksPanel, waitsPanel, threadsPanel, topdownPanel, branchesPanel,
-   memoryErrorsPanel, heapPanel, gcPanel, leaksPanel, systemPanel, recordingPanel */
+   memoryErrorsPanel, heapPanel, gcPanel, leaksPanel, ioPanel, systemPanel, recordingPanel */
 "use strict";
 
 /* A tab without data is dimmed, and says how to record it. */
@@ -20,6 +20,7 @@ const TABS = [
     ...(report.heap.missing ? [] : [{ id: "heap", label: "Heap", build: heapPanel }]),
     ...(report.leaks.missing ? [] : [{ id: "leaks", label: "Leaks", build: leaksPanel }]),
     ...(report.memory_errors.missing ? [] : [{ id: "errors", label: "Memory errors", build: memoryErrorsPanel }]),
+    ...(report.io.missing && report.io_devices.missing ? [] : [{ id: "io", label: "I/O", build: ioPanel }]),
     { id: "system", label: "System", build: systemPanel, empty: report.system.missing },
     { id: "recording", label: "Recording", build: recordingPanel },
 ];

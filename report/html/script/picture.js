@@ -12,6 +12,8 @@ const FLAMES = [
     ["flame-live", "Live"],
     ["flame-peak", "At the peak"],
     ["flame-leak", "Leaked"],
+    ["flame-io", "I/O time"],
+    ["flame-io-bytes", "I/O bytes"],
 ];
 const ZOOM_STEP = 1.3;
 const DRAG_SLACK_PX = 4;

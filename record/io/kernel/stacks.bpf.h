@@ -1,0 +1,87 @@
+/*
+ * Which calls get a stack. Every call is summed under a hash of its call path, which costs little.
+ * A call with a stack is summed by itself, and the recorder divides the rest of its path's calls
+ * among the stacks that came with that path.
+ */
+#pragma once
+
+#include "record/io/kernel/sums.bpf.h"
+
+#define TOLD_PATH_SLOTS 65536
+#define SLOW_CALL_NS 200000
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+    __type(key, __u32);
+    __type(value, __u32);
+} io_stacks SEC(".maps");
+
+struct told_paths {
+    __u32 tags[TOLD_PATH_SLOTS];
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, struct told_paths);
+} told_paths SEC(".maps");
+
+/* Until when each kind of call has spent its stacks. */
+struct rations {
+    __u64 new_ns, slow_ns, fast_ns;
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, struct rations);
+} rations SEC(".maps");
+
+/*
+ * A ration grows by one stack every 2^pace_bits ns, and saves up `burst`. Past that, every 16
+ * stacks of debt halve the chance. So it settles at the pace, and does not favour calls after a
+ * pause.
+ */
+static __always_inline bool draw(__u64 *spent_until_ns, __u64 now_ns, const int pace_bits,
+                                 const __u64 burst)
+{
+    const __u64 from_ns = *spent_until_ns > now_ns ? *spent_until_ns : now_ns;
+    const __u64 debt = (from_ns - now_ns) >> pace_bits;
+    const __u64 halvings = debt > burst ? (debt - burst) / 16 : 0;
+    if (halvings && (halvings >= 32 || bpf_get_prandom_u32() >> (32 - halvings)))
+        return false;
+    *spent_until_ns = from_ns + (1ULL << pace_bits);
+    return true;
+}
+
+/* Returns the ticket of the stack that it told; or 0. */
+static __always_inline __u32 offer_stack(void *context, __u64 path, __u64 coarse_path,
+                                         struct io_amount amount)
+{
+    enum {
+        QUARTER_MS_BITS = 18,
+        FOUR_MS_BITS = 22
+    };
+    struct told_paths *told = only_entry(&told_paths);
+    struct rations *left = only_entry(&rations);
+    if (!told || !left)
+        return 0;
+    __u32 *slot = &told->tags[path % TOLD_PATH_SLOTS];
+    const __u32 tag = (path >> 32) + control.epoch;
+    if (!(*slot != tag && draw(&left->new_ns, amount.end_ns, QUARTER_MS_BITS, 400)) &&
+        !draw(amount.length_ns < SLOW_CALL_NS ? &left->fast_ns : &left->slow_ns, amount.end_ns,
+              FOUR_MS_BITS, 200))
+        return 0;
+    const __u32 number = __sync_fetch_and_add(&control.tickets, 2) + 1;
+    struct io_ticket ticket;
+    __builtin_memset(&ticket, 0, sizeof(ticket));
+    ticket.path = path;
+    ticket.coarse_path = coarse_path;
+    ticket.number = number;
+    if (bpf_perf_event_output(context, &io_stacks, BPF_F_CURRENT_CPU, &ticket, sizeof(ticket)))
+        return 0;
+    *slot = tag;
+    return number;
+}
