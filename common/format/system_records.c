@@ -28,6 +28,6 @@ static const struct schema cpu_ticks_item = SCHEMA(0, R,
 #define R struct system_sample_record
 const struct schema system_sample_schema = SCHEMA(RECORD_SYSTEM_SAMPLE, R,
     FIELD(R, time_us), FIELD(R, interval_us), LIST_FIELD(R, values, measure_schema),
-    LIST_FIELD(R, cpus, cpu_ticks_item));
+    LIST_FIELD(R, cpus, cpu_ticks_item), FIELD(R, data_kib));
 #undef R
 /* clang-format on */

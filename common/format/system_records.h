@@ -89,6 +89,7 @@ struct system_sample_record {
     uint64_t interval_us;
     LIST(uint64_t) values; /* each may be NOT_MEASURED */
     LIST(struct cpu_ticks) cpus;
+    uint64_t data_kib; /* the target's private, writable mappings, at the end; or 0 */
 };
 
 extern const struct schema system_layout_schema, system_sample_schema;

@@ -50,7 +50,7 @@ struct rise trend_rise(const struct trend *trend)
 
 struct resident_reading {
     uint64_t time_ns;
-    double bytes;
+    double bytes, mapped_bytes;
 };
 
 struct resident_readings {
@@ -67,9 +67,10 @@ static void add_reading(void *context, const struct input *input, const void *de
     if (record->values.count > SYSTEM_TARGET_RSS_KIB && time_ns >= window.from_ns &&
         time_ns <= window.to_ns && record->values.items[SYSTEM_TARGET_RSS_KIB] != NOT_MEASURED)
         vector_push(&readings->all,
-                    (struct resident_reading){axis_time_ns(input, time_ns),
-                                              (double)record->values.items[SYSTEM_TARGET_RSS_KIB] *
-                                                  (double)KIB});
+                    (struct resident_reading){
+                        axis_time_ns(input, time_ns),
+                        (double)record->values.items[SYSTEM_TARGET_RSS_KIB] * (double)KIB,
+                        record->data_kib ? (double)record->data_kib * (double)KIB : NAN});
 }
 
 static int compare_readings(const void *left, const void *right)
@@ -93,5 +94,6 @@ struct resident_growth resident_growth(const struct query *query)
     for (size_t i = 1; i < count; i++)
         trend_add(&trend, all[i - 1].time_ns, all[i].time_ns, all[i].bytes - all[i - 1].bytes);
     return (struct resident_growth){trend_rise(&trend), all[0].bytes, all[count - 1].bytes,
-                                    trend.to_ns - trend.from_ns};
+                                    trend.to_ns - trend.from_ns,
+                                    all[count - 1].mapped_bytes - all[0].mapped_bytes};
 }

@@ -32,6 +32,7 @@ struct resident_growth {
     struct rise rise; /* zeros if it was not read often enough */
     double first_bytes, last_bytes;
     uint64_t duration_ns;
+    double mapped_bytes; /* by which its private, writable mappings grew; NAN if not measured */
 };
 
 struct resident_growth resident_growth(const struct query *query);

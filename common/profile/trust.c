@@ -4,6 +4,10 @@
 
 #include <math.h>
 
+#define LEAST_REST_PCT 10
+/* The kernel divides CPU time in ticks. */
+#define LEAST_DIVIDED_NS (100 * NS_PER_MS)
+
 static double share_pct(uint64_t part, uint64_t whole)
 {
     return whole && whole != NOT_MEASURED ? fmin(100, 100 * (double)part / (double)whole) : NAN;
@@ -38,4 +42,24 @@ struct trust profile_trust(const struct profile *profile, uint32_t event)
     trust.stitched_pct = has_stacks ? share_pct(census->stitched, census->samples) : NAN;
     trust.unresolved_pct = is_counted ? share_pct(census->unresolved, census->samples) : NAN;
     return trust;
+}
+
+struct sampled_part profile_sampled_part(const struct profile *profile)
+{
+    const enum scope scope = profile->inputs.items->header->scope;
+    double all_ns = 0, user_ns = 0;
+    VECTOR_EACH (input, &profile->inputs) {
+        const struct status_record *status = input->status;
+        if (scope == SCOPE_ALL || input->header->scope != scope ||
+            status->cpu_time_ns == NOT_MEASURED || status->user_time_ns == NOT_MEASURED)
+            return (struct sampled_part){0};
+        all_ns += (double)status->cpu_time_ns;
+        user_ns += (double)MIN(status->user_time_ns, status->cpu_time_ns);
+    }
+    const struct sampled_part part =
+        scope == SCOPE_USER
+            ? (struct sampled_part){"user space", "the kernel", 100 - 100 * user_ns / all_ns}
+            : (struct sampled_part){"the kernel", "user space", 100 * user_ns / all_ns};
+    return all_ns >= LEAST_DIVIDED_NS && part.rest_pct >= LEAST_REST_PCT ? part
+                                                                         : (struct sampled_part){0};
 }

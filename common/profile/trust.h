@@ -15,5 +15,13 @@ struct trust {
     double unresolved_pct;
 };
 
+/* With --scope, or without the right to sample the kernel, shares are of a part of the CPU time. */
+struct sampled_part {
+    const char *name, *rest; /* like "user space" and "the kernel"; NULL unless the rest matters */
+    double rest_pct;         /* of the whole recording's CPU time; 0 without a name */
+};
+
+struct sampled_part profile_sampled_part(const struct profile *profile);
+
 /* The shares of stacks are of this event's. */
 struct trust profile_trust(const struct profile *profile, uint32_t event);

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/cli/units.h"
+#include "common/profile/trust.h"
 #include "common/query/filter.h"
 #include "common/query/stitched.h"
 #include "common/render/escape.h"
@@ -64,6 +65,10 @@ const char *costs_caption(struct arena *arena, const struct query *query,
         buffer_append_string(&text, ", after the filters");
     if (costs->shown.samples != costs->base.samples)
         buffer_printf(&text, "; --focus and --ignore leave %.1f%%", cost_pct(costs, costs->shown));
+    const struct sampled_part part = profile_sampled_part(query->profile);
+    if (part.name && measure->is_cpu_time)
+        buffer_printf(&text, "; shares are of %s alone, without the %.0f%% of CPU time in %s",
+                      part.name, part.rest_pct, part.rest);
     const char *stitched = stitched_caption(arena, query, measure);
     if (stitched)
         buffer_printf(&text, "; %s", stitched);

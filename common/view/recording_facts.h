@@ -13,6 +13,7 @@ struct recording_facts {
     struct real_cell stacks_complete_pct;
     struct real_cell unresolved_pct;
     struct real_cell stitched_pct;
+    struct real_cell unsampled_pct;
 };
 
 /* clang-format off */
@@ -25,5 +26,6 @@ struct recording_facts {
     PART_COLUMN(row, path, complete, NULL, COLUMN_FLAG), \
     PART_COLUMN(row, path, stacks_complete_pct, NULL, COLUMN_PERCENT), \
     PART_COLUMN(row, path, unresolved_pct, NULL, COLUMN_PERCENT), \
-    PART_COLUMN(row, path, stitched_pct, NULL, COLUMN_PERCENT)
+    PART_COLUMN(row, path, stitched_pct, NULL, COLUMN_PERCENT), \
+    PART_COLUMN(row, path, unsampled_pct, NULL, COLUMN_PERCENT)
 /* clang-format on */

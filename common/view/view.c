@@ -102,6 +102,7 @@ struct recording_facts view_describe(const struct query *query, struct arena *ar
         .stacks_complete_pct = real_cell(100 - trust.truncated_pct),
         .unresolved_pct = real_cell(trust.unresolved_pct),
         .stitched_pct = real_cell(trust.stitched_pct),
+        .unsampled_pct = real_cell(profile_sampled_part(profile).rest_pct ?: NAN),
     };
 }
 

@@ -113,6 +113,7 @@ static void write_interval(const struct system *system)
             .interval_us = now->time_ns / NS_PER_US - last->time_ns / NS_PER_US,
             .values = {values, SYSTEM_VALUE_COUNT},
             .cpus = LIST_OF(cpus),
+            .data_kib = now->data_kib,
         });
 }
 

@@ -13,6 +13,7 @@ void reading_reset(struct reading *reading, uint64_t time_ns)
 {
     reading->time_ns = time_ns;
     reading->cpus.count = 0;
+    reading->data_kib = 0;
     for (size_t i = 0; i < SYSTEM_VALUE_COUNT; i++)
         reading->values[i] = NOT_MEASURED;
 }

@@ -9,6 +9,7 @@ struct reading {
     uint64_t time_ns;
     uint64_t values[SYSTEM_VALUE_COUNT];
     VECTOR(struct cpu_ticks) cpus;
+    uint64_t data_kib; /* or 0 */
 };
 
 /* Every value becomes NOT_MEASURED. */

@@ -24,7 +24,7 @@ struct task_round {
     struct task_watch after;
     struct id_map processes;
     uint64_t threads;
-    uint64_t resident_pages;
+    uint64_t resident_pages, data_pages;
 };
 
 void task_watch_deinit(struct task_watch *watch)
@@ -84,8 +84,11 @@ static void read_task(void *context, uint32_t pid, uint32_t tid)
     if (id_map_intern(&round->processes, pid, tid) != tid)
         return;
     AUTO_FREE char *statm = file_read_text("/proc/%u/task/%u/statm", pid, tid);
-    const char *resident = statm ? strchr(statm, ' ') : NULL;
-    round->resident_pages += resident ? strtoull(resident, NULL, 10) : 0;
+    uint64_t resident = 0, data = 0;
+    if (!statm || sscanf(statm, "%*u %" SCNu64 " %*u %*u %*u %" SCNu64, &resident, &data) != 2)
+        return;
+    round->resident_pages += resident;
+    round->data_pages += data;
 }
 
 void task_counters_zero(struct reading *reading)
@@ -110,5 +113,6 @@ void task_watch_read(struct task_watch *watch, struct tracker *tracker, struct r
         reading->values[SYSTEM_TARGET_THREADS] = round.threads;
         reading->values[SYSTEM_TARGET_RSS_KIB] =
             round.resident_pages * (uint64_t)getpagesize() / KIB;
+        reading->data_kib = round.data_pages * (uint64_t)getpagesize() / KIB;
     }
 }

@@ -2,6 +2,7 @@
 
 #include "common/base/interner.h"
 #include "common/base/text.h"
+#include "common/format/network_records.h"
 #include "common/profile/passes.h"
 
 /* Names are as public_name() leaves them, and each ends with a comma. */
@@ -60,9 +61,11 @@ struct classifier {
 
 static void classifier_init(struct classifier *classifier, const struct profile *profile)
 {
-    *classifier = (struct classifier){
-        profile, .was_traced = profile_has_records(profile, RECORD_LOCK_CAPTURE),
-        .by_function = NEW_ARRAY(uint8_t, profile->functions.count)};
+    *classifier =
+        (struct classifier){profile,
+                            .was_traced = profile_has_records(profile, RECORD_LOCK_CAPTURE) ||
+                                          profile_has_records(profile, RECORD_DROPS),
+                            .by_function = NEW_ARRAY(uint8_t, profile->functions.count)};
     for (uint32_t i = 0; i < ARRAY_COUNT(markers); i++) {
         for (const char *name = markers[i].names; *name; name = strchr(name, ',') + 1) {
             interner_add(&classifier->names, name, strcspn(name, ","));

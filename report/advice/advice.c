@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 #include "common/cli/units.h"
 #include "common/guards/memory_errors.h"
+#include "common/profile/trust.h"
 #include "common/query/filter.h"
 #include "common/view/caption.h"
 #include "report/advice/phrases.h"
@@ -12,14 +13,15 @@
 #define HIGH_PCT 50
 #define MEDIUM_PCT 25
 #define NOTABLE_SHARE_OF_RUN 0.25
+#define LEAST_SAMPLED_SHARE 0.6
 #define NOTABLE_OWN_PCT 5
 #define LEAST_OTHER_CPUS 0.5
 #define INDENT 3
 #define LABEL_WIDTH 10
 
 static const struct rule *const families[] = {
-    lock_rules, thread_rules,    pipeline_rules, code_rules, io_rules,  resource_rules,
-    heap_rules, recording_rules, guard_rules,    gc_rules,   drop_rules};
+    lock_rules, thread_rules,    pipeline_rules, code_rules, io_rules,   resource_rules,
+    heap_rules, recording_rules, guard_rules,    gc_rules,   drop_rules, waiting_rules};
 
 static const char *const severity_names[] = {"note", "low", "medium", "high", "critical"};
 
@@ -107,6 +109,8 @@ static const char *doubt_of(struct advice *advice)
     if (guards_took_all(evidence->profile))
         return "Under --heap-guard=all much of the time is the guards', so the rules that judge by "
                "samples were skipped.";
+    if (evidence->sampled_share <= LEAST_SAMPLED_SHARE && !advice->findings.count)
+        return "Much of the CPU time was not sampled. Record as root, with --scope all.";
     if (!off_cpu)
         return NULL;
     if (off_cpu->catalog.hidden_runtime)
@@ -134,6 +138,17 @@ static void note_own_cost(struct evidence *evidence, struct document *document)
                           "%.0f%% of the CPU time is the profiler's, in system calls and switches. "
                           "No finding counts it.",
                           pct);
+}
+
+static void note_scope(const struct evidence *evidence, struct document *document)
+{
+    const struct sampled_part part = profile_sampled_part(evidence->profile);
+    if (part.name)
+        document_footnote(document, "%.0f%% of the CPU time is in %s, which was not sampled. %s",
+                          part.rest_pct, part.rest,
+                          filter_narrows(evidence->query)
+                              ? "Under a filter, shares are of the rest alone."
+                              : "Shares here are of all the CPU time.");
 }
 
 static void note_unchecked(struct advice *advice, struct document *document)
@@ -188,6 +203,7 @@ static void advice_deinit(struct advice *advice)
 {
     evidence_deinit(&advice->evidence);
     vector_deinit(&advice->findings);
+    vector_deinit(&advice->remarks);
 }
 
 static struct error *build(const struct view_request *request, struct document *document)
@@ -209,8 +225,11 @@ static struct error *build(const struct view_request *request, struct document *
         add_row(document->rows, profile, finding);
     document->title =
         arena_format(advice.arena, "Advice for %s", profile_caption(advice.arena, profile));
+    VECTOR_EACH (remark, &advice.remarks)
+        document_footnote(document, "%s", *remark);
     note_time_off_cpu(&advice, document);
     note_own_cost(&advice.evidence, document);
+    note_scope(&advice.evidence, document);
     note_unchecked(&advice, document);
     return NULL;
 }

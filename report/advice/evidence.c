@@ -16,6 +16,8 @@ void evidence_init(struct evidence *evidence, const struct query *query)
         .is_whole =
             !filters_threads(query) && !filters_stacks(query) && !query->options->cpus.count,
         .duration_ns = recorded_ns(query, true),
+        .sampled_share =
+            filter_narrows(query) ? 1 : 1 - profile_sampled_part(profile).rest_pct / 100,
     };
     site_finder_init(&evidence->sites, profile);
     site_finder_init(&evidence->io_sites, profile);
@@ -170,7 +172,9 @@ const struct listing *evidence_listing(struct evidence *evidence, size_t rank)
 
 double evidence_pct(const struct evidence *evidence, struct cost cost)
 {
-    return evidence->has_samples ? cost_pct(&evidence->charges.sampled, cost) : 0;
+    return evidence->has_samples
+               ? cost_pct(&evidence->charges.sampled, cost) * evidence->sampled_share
+               : 0;
 }
 
 double evidence_runqueue_ns(struct evidence *evidence)

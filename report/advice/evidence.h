@@ -34,6 +34,7 @@ struct evidence {
     bool is_whole;               /* no filter but --time, so figures of the whole target apply */
     double duration_ns;          /* within --time, and not paused */
     double cpu_ns;               /* in that time; 0 if not measured */
+    double sampled_share;        /* of the CPU time, that --scope leaves; 1 under a filter */
 
     /* Private. */
     enum evidence_state contention_state, off_cpu_state, load_state, topdown_state, leaks_state;
@@ -65,7 +66,7 @@ const struct topdown *evidence_topdown(struct evidence *evidence); /* of the bus
  */
 const struct listing *evidence_listing(struct evidence *evidence, size_t rank);
 
-/* A cost's share of the CPU samples, from 0 to 100; 0 without `has_samples`. */
+/* A cost's share of the CPU time, from 0 to 100; 0 without `has_samples`. */
 double evidence_pct(const struct evidence *evidence, struct cost cost);
 /* How long the target's threads together waited for a CPU; 0 if not measured. */
 double evidence_runqueue_ns(struct evidence *evidence);

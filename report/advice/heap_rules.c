@@ -12,6 +12,8 @@
 #define NOTABLE_BYTES (10.0 * MIB)
 #define LEAST_RESIDENT_RISE_BYTES (16.0 * MIB)
 #define LEAST_RESIDENT_RISE_SHARE 0.05
+/* Of that rise. A leak needs ever new mappings, while a pool that warms up has had its own. */
+#define LEAST_MAPPED_SHARE 0.5
 /* A healthy JVM grows until it has used all of its heap once, however little it keeps. */
 #define LEAST_JVM_RISE_NS (60 * NS_PER_S)
 /* A malloc and its free take about this long at best, with the work on a fresh block. */
@@ -124,6 +126,14 @@ static void check_resident(struct advice *advice, const struct rule *rule)
     const bool is_jvm = profile_has_jvm(evidence->profile);
     if (is_jvm && growth.duration_ns < LEAST_JVM_RISE_NS)
         return;
+    if (growth.mapped_bytes < LEAST_MAPPED_SHARE * growth.rise.bytes) {
+        advice_remark(advice,
+                      say(advice,
+                          "The resident size rose by %s, but mostly within memory that was mapped "
+                          "before or is shared, as when a buffer pool warms up.",
+                          say_size(advice, growth.last_bytes - growth.first_bytes)));
+        return;
+    }
     const bool has_heap = evidence_leaks(evidence);
     const struct finding finding = {
         .rule = rule,
@@ -219,9 +229,20 @@ static void check_churn(struct advice *advice, const struct rule *rule)
     advice_add(advice, &finding);
 }
 
+static bool has_resident_trend(struct evidence *evidence)
+{
+    const uint64_t least_ns =
+        profile_has_jvm(evidence->profile) ? LEAST_JVM_RISE_NS : TREND_LEAST_NS;
+    return resident_growth(evidence->query).duration_ns >= least_ns;
+}
+
+static const struct need need_resident_trend = {"a second of load, or a minute of a JVM's", NULL,
+                                                has_resident_trend};
+
 const struct rule heap_rules[] = {
     {"memory-leak", check_leaks, 0, SEVERITY_BY_SHARE, NEEDS(&need_heap)},
-    {"memory-growth", check_resident, 0, SEVERITY_BY_SHARE, NEEDS(&need_load)},
+    {"memory-growth", check_resident, 0, SEVERITY_BY_SHARE,
+     NEEDS(&need_load, &need_resident_trend)},
     {"allocation-churn", check_churn, 10, SEVERITY_BY_SHARE, NEEDS(&need_heap)},
     {0},
 };

@@ -7,6 +7,7 @@
 
 static const char pause_words[] = "pause yield isb wfe";
 static const char compare_words[] = "cmp* test* tst ccmp fcm* fccmp* comi* ucomi* vcomi* vucomi*";
+static const char exchange_words[] = "cmpxchg* cas* stxr* stlxr*";
 static const char access_words[] = "mov* ld* xchg* cmpxchg* lock swp* cas* stxr* stlxr* dmb uxt*";
 
 /* A bit for each general register, the same whatever its width; 0 for other registers. */
@@ -67,7 +68,7 @@ struct loop_shape loop_shape_of(const instruction_vector *body, bool is_aarch64)
 {
     struct loop_shape shape = {0};
     struct register_use use = {0};
-    bool pauses = false, only_looks = true;
+    bool pauses = false, only_looks = true, masks = false, exchanges = false;
     VECTOR_EACH (instruction, body) {
         shape.calls |= instruction->flow == FLOW_CALL || !instruction->text;
         if (instruction->flow != FLOW_NEXT || !instruction->text ||
@@ -80,11 +81,15 @@ struct loop_shape loop_shape_of(const instruction_vector *body, bool is_aarch64)
         (is_aarch64 ? note_aarch64 : note_x86_64)(&use, word, operands);
         const bool compares = word_is_among(word, compare_words);
         pauses |= word_is_among(word, pause_words);
-        only_looks &= compares || word_is_among(word, access_words);
+        const bool is_mask = word_is_among(word, "and*");
+        masks |= is_mask;
+        exchanges |= word_is_among(word, exchange_words);
+        only_looks &= compares || is_mask || word_is_among(word, access_words);
         if (instruction->traits & TRAIT_FLOAT && !compares)
             ++*(instruction->traits & TRAIT_VECTOR ? &shape.vector_arithmetic
                                                    : &shape.scalar_arithmetic);
     }
+    only_looks &= !(masks && exchanges); /* that is an atomic AND */
     shape.walks_memory = use.addressing & use.written;
     shape.polls = !shape.calls && !shape.walks_memory && use.accesses &&
                   body->count <= (pauses ? 2 * LONGEST_POLL : LONGEST_POLL) &&

@@ -40,9 +40,11 @@ const char *say_site(struct advice *advice, struct site site)
 const char *say_cost(struct advice *advice, struct cost cost)
 {
     const struct stack_costs *cpu = &advice->evidence.charges.sampled;
+    const double share = advice->evidence.sampled_share;
     return say(advice, "%s of %s of CPU time (%.0f%%, %s samples)",
-               format_duration(cost.weight).text, format_duration(cpu->base.weight).text,
-               cost_pct(cpu, cost), format_count(cost.samples).text);
+               format_duration(cost.weight).text,
+               say_time(advice, (double)cpu->base.weight / share), cost_pct(cpu, cost) * share,
+               format_count(cost.samples).text);
 }
 
 const char *say_source(struct advice *advice, const struct activity_source *source)

@@ -1,4 +1,4 @@
-/* Time that goes to the allocator, the kernel and the disk. */
+/* Time that goes to the allocator and the kernel. */
 #include "common/cli/units.h"
 #include "common/query/filter.h"
 #include "report/advice/phrases.h"
@@ -15,12 +15,8 @@
 /* A process takes some hundreds of faults just to start. */
 #define LEAST_SHORT_PROCESSES 20
 #define MOST_STARTING_FAULTS 1000
-#define LEAST_IO_WAITS 10
-#define LEAST_OWN_DISK_SHARE 0.5
-
-/* Those that move data. Waiting in poll or accept is a server's idleness. */
-static const char file_calls[] = "pread* pwrite* fsync fdatasync msync open* close";
-static const char stream_calls[] = "read* write* recv* send*";
+#define LEAST_KEPT_BYTES (32.0 * MIB)
+#define LEAST_KEPT_BYTES_A_FAULT 1024
 
 static const char fault_remedy[] =
     "The first touch of each fresh page enters the kernel. Reuse large buffers in place of freeing "
@@ -64,6 +60,24 @@ static double count_faults(struct evidence *evidence)
                 : NAN;
 }
 
+/* Reusing buffers is no remedy where the pages stay in use. */
+static const char *say_kept_memory(struct advice *advice, double faults)
+{
+    struct evidence *evidence = &advice->evidence;
+    const struct system_load *load = evidence_load(evidence);
+    const bool is_from_start = evidence->profile->inputs.items->header->command.count;
+    if (!load || !is_from_start || filter_narrows(evidence->query))
+        return NULL;
+    const double kept_bytes = load->peaks[SYSTEM_TARGET_RSS_KIB];
+    if (!(kept_bytes >= LEAST_KEPT_BYTES && kept_bytes >= faults * LEAST_KEPT_BYTES_A_FAULT))
+        return NULL;
+    return say(advice,
+               "Its memory grows, to at least %s. If it should not, record with --heap and read "
+               "'kreport leaks'. Memory that is needed comes cheaper in huge pages (madvise with "
+               "MADV_HUGEPAGE) or all at once (mmap with MAP_POPULATE).",
+               format_size(whole_count(kept_bytes)).text);
+}
+
 static const char *say_fault_remedy(struct advice *advice, double faults)
 {
     const struct profile *profile = advice->evidence.profile;
@@ -72,7 +86,7 @@ static const char *say_fault_remedy(struct advice *advice, double faults)
         processes +=
             profile->threads.items[i].pid && profile->threads.items[i].first_of_process == i;
     if (processes < LEAST_SHORT_PROCESSES || !(faults <= (double)processes * MOST_STARTING_FAULTS))
-        return profile_has_jvm(profile) ? jvm_fault_remedy : fault_remedy;
+        return profile_has_jvm(profile) ? jvm_fault_remedy : say_kept_memory(advice, faults) ?: fault_remedy;
     return say(
         advice,
         "It ran at least %s processes, and each takes faults just to start. Start fewer, "
@@ -222,123 +236,9 @@ static void check_allocator(struct advice *advice, const struct rule *rule)
     advice_add(advice, &finding);
 }
 
-static const char io_remedy[] =
-    "Faster code will not help. Move more with each request, sync less often, cache what is read "
-    "again, or overlap the waiting with work (another thread, posix_fadvise, io_uring).";
-
-/* Whether it computed for half of the run, allowing for other programs' turns on the CPUs. */
-static bool keeps_computing(struct evidence *evidence)
-{
-    const struct system_load *load = evidence_load(evidence);
-    const double crowding =
-        load ? system_mean(load->whole, SYSTEM_RUNNABLE_TASKS) / (double)load->layout->allowed_cpus
-             : 1;
-    const double ready_ns = fmin(evidence->cpu_ns + evidence_runqueue_ns(evidence),
-                                 evidence->cpu_ns * fmax(crowding, 1));
-    return ready_ns >= evidence->duration_ns / 2;
-}
-
-/* While the program computes, one who waits on a pipe or socket may be waiting for just that. */
-static bool is_transfer(struct evidence *evidence, const struct site_cost *waits)
-{
-    const uint32_t callee = evidence_callee(evidence, waits->stack);
-    const char *call = public_name(evidence->profile->functions.items[callee].name);
-    return evidence_activities(evidence)->by_stack[waits->stack] == ACTIVITY_PAGE_FAULT ||
-           word_is_among(call, file_calls) ||
-           (word_is_among(call, stream_calls) && !keeps_computing(evidence));
-}
-
-static bool find_io_waits(struct advice *advice, const struct rule *rule)
-{
-    struct evidence *evidence = &advice->evidence;
-    const struct off_cpu *off_cpu = evidence_off_cpu(evidence);
-    const struct site_cost *worst = NULL;
-    double wait_ns = 0, count = 0;
-    for (size_t i = 0; off_cpu && i < off_cpu->sites.sites.count; i++) {
-        const struct site_cost *waits = &off_cpu->sites.sites.items[i];
-        if (off_cpu->places.items[waits->group].reason != WAIT_IO ||
-            waits->count < LEAST_IO_WAITS || !is_transfer(evidence, waits))
-            continue;
-        worst = worst ?: waits;
-        wait_ns += (double)waits->time_ns;
-        count += (double)waits->count;
-    }
-    const double pct = 100 * wait_ns / (wait_ns + evidence->cpu_ns);
-    const double unqueued_ns = evidence->duration_ns - evidence_runqueue_ns(evidence);
-    if (!worst || pct < rule->least_pct || 100 * wait_ns < rule->least_pct * unqueued_ns ||
-        wait_ns < evidence->duration_ns / 4)
-        return false;
-    const struct site site = site_at(evidence->profile, worst->location);
-    const uint32_t callee = evidence_callee(evidence, worst->stack);
-    const struct finding finding = {
-        .rule = rule,
-        .finding = say(advice, "The program mostly waits for input and output, in %s.",
-                       say_site(advice, site)),
-        .evidence =
-            say(advice, "It waited %s times, for %s in all and most in %s, and computed for %s.",
-                say_count(advice, count), say_time(advice, wait_ns),
-                public_name(say_function(advice, callee)), say_time(advice, evidence->cpu_ns)),
-        .suggestion = io_remedy,
-        .more = point_to_view(advice, "waits", NULL, NULL),
-        .site = site,
-        .at_stake_ns = wait_ns,
-        .share_pct = pct,
-    };
-    advice_add(advice, &finding);
-    return true;
-}
-
-/* Without its waits: the program is off the CPU, the machine waits for a disk, the traffic is its.
- */
-static void find_disk_stalls(struct advice *advice, const struct rule *rule)
-{
-    struct evidence *evidence = &advice->evidence;
-    const struct system_load *load = evidence->is_whole ? evidence_load(evidence) : NULL;
-    if (!load)
-        return;
-    const double read_bytes = system_total(load, SYSTEM_TARGET_READ_BYTES);
-    const double written_bytes = system_total(load, SYSTEM_TARGET_WRITTEN_BYTES);
-    const double disk_bytes =
-        system_total(load, SYSTEM_DISK_READ_BYTES) + system_total(load, SYSTEM_DISK_WRITTEN_BYTES);
-    const double idle_cpus = system_mean(load->whole, METRIC_IO_WAIT) * (double)load->cpus.count;
-    const double stalled_pct = fmax(system_mean(load->whole, SYSTEM_IO_PRESSURE_US), idle_cpus);
-    const double off_ns = evidence->duration_ns - evidence->cpu_ns - evidence_runqueue_ns(evidence);
-    const double wait_ns = fmin(off_ns, evidence->duration_ns * stalled_pct / 100);
-    const double pct = 100 * wait_ns / evidence->duration_ns;
-    if (!(stalled_pct > 0 && pct >= rule->least_pct && disk_bytes > 0 &&
-          read_bytes + written_bytes >= LEAST_OWN_DISK_SHARE * disk_bytes))
-        return;
-    const struct finding finding = {
-        .rule = rule,
-        .finding = "The program mostly waits for the disk.",
-        .evidence = say(
-            advice,
-            "It read %s and wrote %s, most of the machine's disk traffic. In a run of %s it "
-            "was blocked for %s, and the machine had tasks waiting for a disk %.0f%% of the "
-            "time. 'krecord --locks' shows where.",
-            format_size(whole_count(read_bytes)).text, format_size(whole_count(written_bytes)).text,
-            say_time(advice, evidence->duration_ns), say_time(advice, off_ns),
-            fmin(stalled_pct, 100)),
-        .suggestion = io_remedy,
-        .more = point_to_view(advice, "system", NULL, NULL),
-        .at_stake_ns = wait_ns,
-        .share_pct = pct,
-    };
-    advice_add(advice, &finding);
-}
-
-static void check_io(struct advice *advice, const struct rule *rule)
-{
-    if (advice_find(advice, "synchronous-writes") || advice_find(advice, "disk-saturated"))
-        return;
-    if (!find_io_waits(advice, rule))
-        find_disk_stalls(advice, rule);
-}
-
 const struct rule resource_rules[] = {
     {"page-faults", check_page_faults, 20, SEVERITY_BY_SHARE, NEEDS(&need_samples)},
     {"syscall-heavy", check_syscalls, 30, SEVERITY_BY_SHARE, NEEDS(&need_samples)},
     {"allocator-heavy", check_allocator, 20, SEVERITY_BY_SHARE, NEEDS(&need_samples)},
-    {"io-bound", check_io, 50, SEVERITY_BY_SHARE, NEEDS(&need_load), &need_locks},
     {0},
 };

@@ -31,7 +31,7 @@ struct rule {
 /* Each ends with a zeroed row. They are checked in order, and may defer to earlier findings. */
 extern const struct rule lock_rules[], thread_rules[], pipeline_rules[], code_rules[],
     resource_rules[], heap_rules[], recording_rules[], guard_rules[], gc_rules[];
-extern const struct rule drop_rules[];
+extern const struct rule drop_rules[], waiting_rules[];
 extern const struct rule io_rules[];
 
 /* A command that shows more, and the view that it shows. */
@@ -57,7 +57,13 @@ struct advice {
     struct evidence evidence;
     struct arena *arena; /* for the findings' texts */
     VECTOR(struct finding) findings;
+    string_vector remarks; /* what a rule saw, and did not take for a fault */
 };
+
+static inline void advice_remark(struct advice *advice, const char *sentence)
+{
+    vector_push(&advice->remarks, sentence);
+}
 
 static inline void advice_add(struct advice *advice, const struct finding *finding)
 {

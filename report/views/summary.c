@@ -171,6 +171,10 @@ static const char *describe_sampling(struct arena *arena, const struct query *qu
     if (profile->inputs.count == 1 && input_tells_method(profile->inputs.items) &&
         scope < ARRAY_COUNT(scopes))
         buffer_printf(&text, ", %s", scopes[scope]);
+    const struct sampled_part part = profile_sampled_part(profile);
+    if (part.name)
+        buffer_printf(&text, ": shares leave out the %.0f%% of CPU time in %s", part.rest_pct,
+                      part.rest);
     return arena_string(arena, buffer_string(&text));
 }
 

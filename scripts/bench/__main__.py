@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from advice import advice
 from cost import cost
 from day import day
 from gate import gate
@@ -19,7 +20,7 @@ from server import server
 from walk import walk
 
 PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk,
-                                          day, heap, guards, java, cost, gate, io)}
+                                          day, heap, guards, java, cost, gate, io, advice)}
 
 
 def main() -> int:

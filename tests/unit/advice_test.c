@@ -31,6 +31,7 @@ TEST(waiting_on_one_address_is_polling)
     assert_true(X86("mov 0x2e5a(%rip),%eax;test %eax,%eax;je 0x10").polls);
     assert_true(X86("pause;cmp %eax,(%rdi);jne 0x10").polls);
     assert_true(X86("mov %edx,%eax;xchg %eax,(%rdi);test %eax,%eax;jne 0x10").polls);
+    assert_true(X86("mov (%rdi),%eax;and $0x1,%eax;cmp %r12,%rax;jne 0x10").polls);
     assert_true(ARM("ldar w0, [x1];cbz w0, 0x10").polls);
     assert_true(ARM("yield;ldr w0, [x19, #8];cmp w0, #0x1;b.ne 0x10").polls);
 }
@@ -41,6 +42,7 @@ TEST(work_is_not_polling)
     assert_false(X86("mov (%rdx,%r8,4),%r8d;test %r8d,%r8d;jne 0x10").polls);
     assert_false(X86("lock addq $0x1,(%rdi);sub $0x1,%eax;jne 0x10").polls);
     assert_false(X86("mov (%rdi),%eax;call 0x99;test %eax,%eax;je 0x10").polls);
+    assert_false(ARM("ldxr x0, [x1];and x0, x0, x3;stxr w2, x0, [x1];cbnz w2, 0x10").polls);
     assert_false(ARM("ldr x0, [x0];cbnz x0, 0x10").polls);
     assert_false(ARM("ldp x1, x0, [x0];cmp x1, x2;b.ne 0x10").polls);
     assert_false(ARM("ldrb w1, [x0], #1;cbnz w1, 0x10").polls);

@@ -29,9 +29,11 @@ def samples(stack, start_ms, count):
     return encode(SAMPLES, encode(1) + first + (b"\0" + encode(1000 << 1)) * (count - 1))
 
 
-def recording(leaves):
+def recording(leaves, more=b"", blocked_ms=0, kernel_ms=0):
+    """With kernel_ms, the kernel took that long and was not sampled."""
     records = [
-        record(HEADER, b"craft", b"x86_64", b"host", b"6.1", b"cpu", 1, 0, 0, b"", [b"work"]),
+        record(HEADER, b"craft", b"x86_64", b"host", b"6.1", b"cpu", 1, 0, 0, b"", [b"work"],
+               int(kernel_ms > 0)),
         record(EVENT, 1, b"cpu-clock", 1, 1000),
         record(THREAD, 1, 7, 7, b"work", b"work"),
         record(MODULE, PROGRAM, 1, b"/nowhere/work", b""),
@@ -42,7 +44,10 @@ def recording(leaves):
     for number, (name, count) in enumerate(leaves, MAIN + 1):
         records += [function(number, name), samples(number + 1, time_ms, int(count))]
         time_ms += int(count)
-    records += [record(STATUS, time_ms * NS_PER_MS, time_ms * NS_PER_MS + 1), record(END, 0, 1)]
+    cpu_ns = (time_ms + kernel_ms) * NS_PER_MS
+    user_time = [time_ms * NS_PER_MS + 1] if kernel_ms else []
+    records += [more, record(STATUS, cpu_ns + blocked_ms * NS_PER_MS, cpu_ns + 1, *user_time),
+                record(END, 0, 1)]
     return PREAMBLE + chunk(b"".join(records))
 
 
