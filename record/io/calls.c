@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #define ROUND_NS (500 * NS_PER_MS)
+/* For the estimate of cost: counting a call takes as long as so many plain looks at one. */
+#define LOOKS_A_CALL 3
 #define STACK_COPY_BYTES (24 * KIB)
 /* A program is done in microseconds, unless its thread is preempted or its machine stopped. */
 #define WRITER_PATIENCE_NS NS_PER_S
@@ -222,7 +224,7 @@ static void write_round(struct io_calls *calls, const struct io_round *round)
                        lost_calls - calls->told_lost_calls);
     calls->told_lost_calls = lost_calls;
     calls->segment_has_calls = true;
-    session_count_syscalls(session, round->call_count);
+    session_count_syscalls(session, round->call_count * LOOKS_A_CALL);
     for (enum io_bypass bypass = 0; bypass < IO_BYPASS_COUNT; bypass++)
         if (calls->control->bypassed[bypass])
             io_bypasses_add(&calls->bypasses, session, bypass, "");

@@ -24,6 +24,10 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 #define MMSGHDR_BYTES 64
 #define MMSGHDR_LENGTH_OFFSET 56
 
+#define NEAREST_WORDS 8
+#define THOROUGH_PACE_NS 50000ULL
+#define THOROUGH_BURST 2000
+
 /*
  * The kernel lets go of a file only on the way back to the program, after the last tracepoint. So
  * these two outlive the call, even if another thread closes their descriptors.
@@ -33,6 +37,7 @@ struct io_caller {
     __u64 began_ns; /* 0 outside a call */
     __u64 arguments[8];
     __u64 coarse_path, bytes, length_ns, end_ns; /* of the call that is ending */
+    __u64 spent_until_ns;                        /* see coarse_path_of() */
     __u32 pid, tid;
     int kernel_tid; /* an exec may change it */
 };
@@ -246,11 +251,25 @@ static __always_inline bool interpret(struct io_caller *caller, const struct io_
     return caller->file;
 }
 
-static __always_inline __u64 coarse_path_of(const struct io_caller *caller,
-                                            struct task_struct *task, struct user_state user)
+/* The return address of the C library's function, if the program called that itself. */
+static __noinline __u32 hash_nearest_caller(__u64 stack_pointer, __u64 code_start, __u64 code_end)
 {
-    const __u32 returns =
-        hash_return_addresses(user.stack_pointer, task->mm->start_code, task->mm->end_code);
+    __u64 words[NEAREST_WORDS];
+    bpf_probe_read_user(words, sizeof(words), (const void *)stack_pointer);
+    return (__u32)mix(0, hash_code_words(0, words, NEAREST_WORDS, code_start, code_end));
+}
+
+/* A thread that makes calls in haste has less of its stack looked at, once it has spent a burst. */
+static __always_inline __u64 coarse_path_of(struct io_caller *caller, struct task_struct *task,
+                                            struct user_state user)
+{
+    const __u64 now_ns = caller->end_ns, start = task->mm->start_code, end = task->mm->end_code;
+    const __u64 spent_ns = caller->spent_until_ns > now_ns ? caller->spent_until_ns : now_ns;
+    const bool is_hasty = spent_ns > now_ns + THOROUGH_BURST * THOROUGH_PACE_NS;
+    if (spent_ns < now_ns + 2 * THOROUGH_BURST * THOROUGH_PACE_NS)
+        caller->spent_until_ns = spent_ns + THOROUGH_PACE_NS;
+    const __u32 returns = is_hasty ? hash_nearest_caller(user.stack_pointer, start, end)
+                                   : hash_return_addresses(user.stack_pointer, start, end);
     return mix(mix(mix((__u64)caller->tid << 32 | returns, user.pc), user.stack_pointer),
                user.syscall);
 }

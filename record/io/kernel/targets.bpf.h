@@ -29,12 +29,14 @@ static __always_inline const struct socket___io *socket_of(const struct file *fi
     return BPF_CORE_READ(file, private_data);
 }
 
-/* A socket may be connected more than once. */
+/* A socket may be connected more than once. Its addresses and ports lie together, and come first.
+ */
 static __always_inline __u64 socket_id(const struct file *file, __u64 inode_number)
 {
     const struct sock_common___io *sock = BPF_CORE_READ(socket_of(file), sk);
-    const __u64 peer = (__u64)BPF_CORE_READ(sock, skc_daddr) << 16 | BPF_CORE_READ(sock, skc_dport);
-    return mix(mix(S_IFSOCK, inode_number), peer);
+    __u64 ends[2];
+    bpf_core_read(ends, sizeof(ends), &sock->skc_daddr);
+    return mix(mix(mix(S_IFSOCK, inode_number), ends[0]), ends[1]);
 }
 
 /* The hash of a name covers its directory, and changes when the file is renamed. */
