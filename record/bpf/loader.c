@@ -22,7 +22,7 @@
 
 EMBED(roster_bytes, "record/bpf/roster.bpf.o");
 EMBED(waits_bytes, "record/locks/kernel/waits.bpf.o");
-EMBED(drops_bytes, "record/drops/drops.bpf.o");
+EMBED(drops_bytes, "record/drops/kernel/drops.bpf.o");
 EMBED(io_bytes, "record/io/kernel/io.bpf.o");
 
 static const struct {

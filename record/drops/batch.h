@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/format/network_records.h"
-#include "record/drops/protocol.h"
+#include "record/drops/kernel/protocol.h"
 
 struct drop_batch {
     VECTOR(struct packet_drop) drops;

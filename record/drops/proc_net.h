@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/macros.h"
-#include "record/drops/protocol.h"
+#include "record/drops/kernel/protocol.h"
 
 /*
  * A counter of snmp, netstat or snmp6, under the name that nstat gives it, like "UdpRcvbufErrors".

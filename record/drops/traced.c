@@ -1,6 +1,7 @@
 #include "record/drops/traced.h"
 
 #include "common/base/text.h"
+#include "record/io/collector.h"
 
 #define REASON_PREFIX "SKB_DROP_REASON_"
 
@@ -23,11 +24,10 @@ struct taking {
 
 static struct error *load(struct traced_drops *traced)
 {
-    struct roster *roster = NULL;
+    const struct loaded *lender = NULL;
     void *control = NULL;
-    TRY(session_roster(traced->session, &roster));
-    AUTO_ERROR struct error *error =
-        loaded_create(OBJECT_DROPS, roster_object(roster), &traced->programs);
+    TRY(io_programs(traced->session, &lender));
+    AUTO_ERROR struct error *error = loaded_create(OBJECT_DROPS, lender, &traced->programs);
     if (error)
         return error_failed("the kernel refuses the BPF programs, which need Linux 5.17 or later");
     TRY(loaded_share(traced->programs, ".bss", &control));

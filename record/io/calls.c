@@ -84,6 +84,11 @@ void io_calls_destroy(struct io_calls *calls)
     free(calls);
 }
 
+const struct loaded *io_calls_object(const struct io_calls *calls)
+{
+    return calls->programs;
+}
+
 /* Stacks. */
 
 static void on_stack(void *context, UNUSED size_t member, const struct perf_sample *sample)

@@ -8,6 +8,8 @@ struct io_calls;
 /* An error says why it cannot be done, and what would change that. */
 MUST_CHECK struct error *io_calls_create(const struct roster *roster, struct io_calls **calls);
 void io_calls_destroy(struct io_calls *calls);
+/* To lend its maps. */
+const struct loaded *io_calls_object(const struct io_calls *calls);
 
 /* These follow the collector's functions of the same names. */
 MUST_CHECK struct error *io_calls_start(struct io_calls *calls, struct session *session);

@@ -34,6 +34,15 @@ static struct error *create(struct session *session, const void *chosen, void **
     return NULL;
 }
 
+struct error *io_programs(struct session *session, const struct loaded **programs)
+{
+    const struct io *io = session_collector_state(session, &io_collector);
+    if (!io->calls)
+        return error_failed("%s", io->refusal->message);
+    *programs = io_calls_object(io->calls);
+    return NULL;
+}
+
 static void destroy(void *state)
 {
     struct io *io = state;

@@ -10,3 +10,6 @@ static inline bool io_is_recorded(struct session *session)
 {
     return session_collector_state(session, &io_collector) != NULL;
 }
+
+/* For the same: its programs in the kernel, to borrow maps from. An error says why it has none. */
+MUST_CHECK struct error *io_programs(struct session *session, const struct loaded **programs);

@@ -1,8 +1,9 @@
 #!/usr/bin/env bats
 # krecord --io and kreport io, against programs that know what they read and wrote.
-# shellcheck disable=SC2154 # bats sets $stderr, and background $pid
+# shellcheck disable=SC2154 # background sets $pid, and assert_kinds $tcp
 load lib/common
 load lib/advice
+load lib/io
 
 SOURCE=$ROOT/tests/workloads/io_scenes.c
 
@@ -17,17 +18,6 @@ need_disk() {
     local device
     device=/sys/dev/block/$(stat -c '%Hd:%Ld' .)
     [[ -e $device/mq || -e $device/../mq ]] || skip "needs a test directory right on a disk"
-}
-
-# moved TARGET [KREPORT_ARGUMENT...]: like "read 1 11, write 2 30".
-moved() {
-    query '[.rows[] | "\(.operation) \(.calls) \(.bytes)"] | sort | join(", ")' io --target "$@"
-}
-
-assert_descriptors() {
-    assert_equal "$(moved "$(pwd -P)/early")" "read 1 11, write 1001 100007"
-    assert_equal "$(moved reused)" "write 1 33"
-    assert_equal "$(moved renamed)" "write 1 5"
 }
 
 @test "descriptors that were open before, duplicated or reused count exactly, and no stranger's" {
@@ -46,15 +36,7 @@ assert_descriptors() {
 @test "each kind of target has its name, its bytes and its site, and no contents are kept" {
     need_bpf
     krecord --io -- "$SCENES" kinds >ports
-    { read -r tcp && read -r udp; } <ports
-    assert_equal "$(moved file)" "read 1 200, sync 1 0, write 20 40100"
-    assert_equal "$(moved "127.0.0.1:$tcp")" "read 3 500, write 2 500"
-    assert_equal "$(moved "127.0.0.1:$udp")" "read 1 41, write 2 41"
-    assert_equal "$(moved socket)" "read 1 9, write 1 9"
-    assert_equal "$(moved 'pipe:*')" "read 1 64, write 1 64"
-    assert_equal "$(query '[.rows[] | select(.function | startswith("use_")) | select(.kind != "file") |
-        "\(.function) \(.kind)"] | unique | join(", ")' io --by site)" \
-        "use_pipe pipe, use_tcp tcp, use_udp udp, use_unix unix"
+    assert_kinds
     assert_equal "$(query '[.rows[].failed] | add' io --target "*:$tcp")" 1
     assert_equal "$(query '.rows[0].synchronous_calls' io --target journal)" 1
     assert_equal "$(query '.rows[] | select(.operation == "write") | [.size_histogram[] |

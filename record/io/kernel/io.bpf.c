@@ -3,6 +3,7 @@
  * and target. Of the data it sees only how much there was.
  */
 #include "record/bpf/roster.bpf.h"
+#include "record/drops/kernel/calls.bpf.h"
 #include "record/io/kernel/disks.bpf.h"
 #include "record/io/kernel/stacks.bpf.h"
 #include "record/io/kernel/targets.bpf.h"
@@ -166,8 +167,8 @@ static __always_inline __u64 path_of_call(const struct io_caller *caller,
                    (caller->length_ns >= SLOW_CALL_NS));
 }
 
-/* The thread's ending call, for one of its files. */
-static __noinline void count(void *context, const struct io_caller *caller, __u64 file_address,
+/* The thread's ending call, for one of its files. True unless its sum had others already. */
+static __noinline bool count(void *context, const struct io_caller *caller, __u64 file_address,
                              __u32 shape, struct io_sum_key *key)
 {
     const struct file *file = (const void *)file_address;
@@ -193,7 +194,8 @@ static __noinline void count(void *context, const struct io_caller *caller, __u6
     }
     const struct lease lease = take_lease();
     struct io_sum *sum = sum_of(lease.generation, key);
-    if (sum && !sum->calls) {
+    const bool is_first = !sum || !sum->calls;
+    if (sum && is_first) {
         sum->pid = caller->pid;
         sum->coarse_path = caller->coarse_path;
         if (file && describe_target(lease.generation, key->target, file_address) && is_addressed)
@@ -202,6 +204,7 @@ static __noinline void count(void *context, const struct io_caller *caller, __u6
     if (sum)
         add_to_sum(sum, amount);
     end_lease(lease);
+    return is_first;
 }
 
 /* The loader of libraries marks its mappings with MAP_DENYWRITE. */
@@ -283,22 +286,27 @@ static __always_inline void time_call(struct io_caller *caller, __u64 began_ns, 
     caller->length_ns = now_ns > began_ns ? now_ns - began_ns : 0;
 }
 
-TRACEPOINT(sys_exit)
+/* Being global, it is verified only once. */
+__noinline int follow_socket(__u64 socket, __s32 call, __u32 pid);
+__noinline int follow_socket(__u64 socket, __s32 call, __u32 pid)
+{
+    follow_port((const void *)socket, call, pid);
+    return 0;
+}
+
+/* False if the call is known to be like one of a moment ago. */
+static __always_inline bool end_call(__u64 *arguments, struct io_caller *caller,
+                                     struct task_struct *task, const struct io_call_rule *rule,
+                                     struct user_state user)
 {
     const void *registers = (const void *)arguments[0];
     const __s64 result = arguments[1];
-    const struct user_state user = user_state_of(registers);
-    const struct io_call_rule *rule = rule_of(user.syscall);
-    struct task_struct *task = bpf_get_current_task_btf();
-    struct io_caller *caller = rule ? caller_of(task) : 0;
-    if (!caller)
-        return 0;
     const __u64 began_ns = caller->began_ns, from_ns = control.from_ns;
     const bool is_first = !caller->end_ns;
     time_call(caller, began_ns, from_ns);
     caller->began_ns = 0;
     if (!from_ns)
-        return 0;
+        return true;
     if (!began_ns) {
         read_call(caller, task, rule, registers);
         caller->length_ns = is_first && result >= 0 ? caller->length_ns : 0;
@@ -306,7 +314,7 @@ TRACEPOINT(sys_exit)
     struct io_sum_key key = {
         .writer = caller->tid, .operation = rule->operation, .flags = result < 0 ? IO_FAILED : 0};
     if (!interpret(caller, rule, result, &key))
-        return 0;
+        return true;
     key.size_class = result < 0 || key.operation >= IO_SYNC ? 0 : size_class(caller->bytes);
     caller->coarse_path = coarse_path_of(caller, task, user);
     if (rule->shape == CALL_COPIES && caller->source) {
@@ -314,7 +322,19 @@ TRACEPOINT(sys_exit)
         source_key.operation = IO_READ;
         count(arguments, caller, caller->source, CALL_COPIES, &source_key);
     }
-    count(arguments, caller, caller->file, rule->shape, &key);
+    return count(arguments, caller, caller->file, rule->shape, &key);
+}
+
+TRACEPOINT(sys_exit)
+{
+    const void *registers = (const void *)arguments[0];
+    const struct user_state user = user_state_of(registers);
+    const struct io_call_rule *rule = rule_of(user.syscall);
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct io_caller *caller = rule ? caller_of(task) : 0;
+    const bool is_news = caller && end_call(arguments, caller, task, rule, user);
+    if (takes_port(user.syscall) || (is_news && sends(user.syscall)))
+        follow_socket((__u64)socket_of_call(task, registers), user.syscall, target_pid(task));
     return 0;
 }
 

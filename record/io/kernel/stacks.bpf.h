@@ -62,7 +62,7 @@ static __always_inline __u32 offer_stack(void *context, __u64 path, __u64 coarse
 {
     enum {
         QUARTER_MS_BITS = 18,
-        FOUR_MS_BITS = 22
+        EIGHT_MS_BITS = 23
     };
     struct told_paths *told = only_entry(&told_paths);
     struct rations *left = only_entry(&rations);
@@ -72,7 +72,7 @@ static __always_inline __u32 offer_stack(void *context, __u64 path, __u64 coarse
     const __u32 tag = (path >> 32) + control.epoch;
     if (!(*slot != tag && draw(&left->new_ns, amount.end_ns, QUARTER_MS_BITS, 400)) &&
         !draw(amount.length_ns < SLOW_CALL_NS ? &left->fast_ns : &left->slow_ns, amount.end_ns,
-              FOUR_MS_BITS, 200))
+              EIGHT_MS_BITS, 200))
         return 0;
     const __u32 number = __sync_fetch_and_add(&control.tickets, 2) + 1;
     struct io_ticket ticket;

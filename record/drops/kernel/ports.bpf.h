@@ -5,7 +5,7 @@
 #pragma once
 
 #include "record/bpf/roster.bpf.h"
-#include "record/drops/flows.bpf.h"
+#include "record/drops/kernel/flows.bpf.h"
 
 #define CLAIM_LIMIT 65536
 #define SOCKET_LIMIT 8192

@@ -1,8 +1,8 @@
 /* The addresses and ports of a socket or a packet. Nothing else of a packet is read. */
 #pragma once
 
-#include "record/drops/kernel_types.bpf.h"
-#include "record/drops/protocol.h"
+#include "record/drops/kernel/kernel_types.bpf.h"
+#include "record/drops/kernel/protocol.h"
 
 #include <bpf/bpf_endian.h>
 

@@ -2,8 +2,7 @@
  * Runs in the kernel: counts the packets that are dropped or sent again. Those of the targets'
  * ports keep their addresses. Others in the targets' network namespaces are only counted.
  */
-#include "record/drops/ports.bpf.h"
-#include "record/locks/kernel/registers.bpf.h"
+#include "record/drops/kernel/calls.bpf.h"
 
 /* The kernel keeps its helpers that read memory for such licences. */
 char licence[] SEC("license") = "Dual MIT/GPL";
@@ -75,15 +74,6 @@ static __always_inline const struct sock___net *receiver_of(const __u64 *argumen
 {
     const struct trace_event_raw_kfree_skb___net *event = 0;
     return bpf_core_field_exists(event->rx_sk) ? (const void *)opaque(arguments[3]) : 0;
-}
-
-/* The one that the thread's present system call names first; or 0. */
-static __always_inline const struct sock___net *socket_of_call(struct task_struct *task,
-                                                               const void *registers)
-{
-    const __u32 fd = on_x86_64() ? syscall_argument(registers, 0)
-                                 : ((const struct pt_regs___net *)registers)->orig_x0;
-    return socket_of_descriptor(task, fd);
 }
 
 /* A socket's first datagram gives it its port, and may be dropped before that call returns. */
@@ -210,41 +200,6 @@ RAW_TRACEPOINT(inet_sock_set_state)
     }
     if (to == TCP_CLOSE)
         release_socket(socket, false);
-    return 0;
-}
-
-/* bind, listen and connect */
-static __always_inline bool takes_port(__s32 call)
-{
-    return on_x86_64() ? call == 49 || call == 50 || call == 42
-                       : call == 200 || call == 201 || call == 203;
-}
-
-/* sendto, sendmsg and sendmmsg, which bind a UDP socket that has no port yet */
-static __always_inline bool sends(__s32 call)
-{
-    return on_x86_64() ? call == 44 || call == 46 || call == 307
-                       : call == 206 || call == 211 || call == 269;
-}
-
-TRACEPOINT(sys_exit)
-{
-    const void *registers = (const void *)arguments[0];
-    const __s32 call = user_state_of(registers).syscall;
-    if (!takes_port(call) && !sends(call))
-        return 0;
-    struct task_struct *task = bpf_get_current_task_btf();
-    const struct roster_rules *rules = only_entry(&roster_rules);
-    const bool is_target = rules && is_on_roster(task, rules);
-    if (!is_target && sends(call))
-        return 0;
-    const struct sock___net *socket = socket_of_call(task, registers);
-    if (!socket || (sends(call) && BPF_CORE_READ(socket, sk_protocol) != IPPROTO_UDP))
-        return 0;
-    if (is_target)
-        claim_socket(socket, pid_of(task));
-    else
-        release_socket(socket, true);
     return 0;
 }
 
