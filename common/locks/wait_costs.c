@@ -1,5 +1,6 @@
 #include "common/locks/wait_costs.h"
 
+#include "common/locks/functions.h"
 #include "common/profile/passes.h"
 
 struct error *explain_blind_capture(const struct lock_catalog *catalog)
@@ -16,9 +17,18 @@ struct error *explain_blind_capture(const struct lock_catalog *catalog)
     return NULL;
 }
 
+struct piece_pass {
+    const struct weighing *weighing;
+    struct lock_catalog catalog;
+    piece_visitor *visit;
+    void *context;
+};
+
 /* What sets the two measures apart. */
 struct weighing {
     uint64_t (*cost_ns)(const struct seen_waits *waits);
+    /* Gives the piece its subject, and hands it on. */
+    void (*give)(struct piece_pass *pass, const struct seen_waits *waits, struct cost_piece piece);
     const char *what;
     const char *absence;
 };
@@ -33,10 +43,30 @@ static uint64_t contended_ns(const struct seen_waits *waits)
     return waits->contends ? waits->times.wait_ns : 0;
 }
 
-static const struct weighing all_waits = {off_cpu_ns, "waits",
+static void give_by_reason(struct piece_pass *pass, const struct seen_waits *waits,
+                           struct cost_piece piece)
+{
+    const uint64_t ready_ns = waits->times.runqueue_ns;
+    piece.subject = wait_reason_name(waits->key.reason);
+    piece.cost.weight -= ready_ns;
+    pass->visit(pass->context, &piece);
+    piece.subject = wait_reason_name(WAIT_RUNQUEUE);
+    piece.cost = (struct cost){0, ready_ns};
+    if (ready_ns)
+        pass->visit(pass->context, &piece);
+}
+
+static void give_by_group(struct piece_pass *pass, const struct seen_waits *waits,
+                          struct cost_piece piece)
+{
+    piece.subject = pass->catalog.groups.items[waits->group].name;
+    pass->visit(pass->context, &piece);
+}
+
+static const struct weighing all_waits = {off_cpu_ns, give_by_reason, "waits",
                                           "no thread waited in this recording"};
 static const struct weighing lock_waits = {
-    contended_ns, "lock waits",
+    contended_ns, give_by_group, "lock waits",
     "no thread waited for a lock in this recording. --weight wait shows all time off the CPU"};
 
 struct wait_collection {
@@ -47,19 +77,28 @@ struct wait_collection {
     struct cost base, shown;
 };
 
+static uint32_t stack_of(const struct seen_waits *waits)
+{
+    return MAX(waits->key.stack, STACK_TRUNCATED);
+}
+
+static enum selection selection_of(const struct query *query, const struct seen_waits *waits)
+{
+    return waits->selection == SELECTION_OUT ? SELECTION_OUT : filter_stack(query, stack_of(waits));
+}
+
 static void add_waits(void *context, const struct seen_waits *waits)
 {
     struct wait_collection *collection = context;
     const struct cost cost = {waits->count, collection->weighing->cost_ns(waits)};
-    const uint32_t stack = MAX(waits->key.stack, STACK_TRUNCATED);
-    const enum selection selection = filter_stack(collection->query, stack);
-    if (!cost.weight || waits->selection == SELECTION_OUT || selection == SELECTION_OUT)
+    const enum selection selection = selection_of(collection->query, waits);
+    if (!cost.weight || selection == SELECTION_OUT)
         return;
     cost_add(&collection->base, cost);
     if (selection != SELECTION_SHOWN)
         return;
     cost_add(&collection->shown, cost);
-    collection->visit(collection->context, stack, waits->key.thread, cost);
+    collection->visit(collection->context, stack_of(waits), waits->key.thread, cost);
 }
 
 static struct error *collect(struct wait_collection *collection)
@@ -105,6 +144,29 @@ static void each_wait(const struct measure *measure, const struct query *query, 
     error_destroy(collect(&(struct wait_collection){measure->details, query, visit, context}));
 }
 
+static void give_piece(void *context, const struct seen_waits *waits)
+{
+    struct piece_pass *pass = context;
+    const struct cost cost = {waits->count, pass->weighing->cost_ns(waits)};
+    const enum selection selection = selection_of(pass->catalog.query, waits);
+    if (cost.weight && selection != SELECTION_OUT)
+        pass->weighing->give(
+            pass, waits,
+            (struct cost_piece){stack_of(waits), waits->key.thread, cost, waits->start_ns,
+                                waits->span_ns, .hidden = selection != SELECTION_SHOWN,
+                                .site = site_of_stack(&pass->catalog.sites, waits->key.stack)});
+}
+
+static void each_piece(const struct measure *measure, const struct query *query,
+                       piece_visitor *visit, void *context)
+{
+    struct piece_pass pass = {measure->details, .visit = visit, .context = context};
+    AUTO_ERROR struct error *error = lock_catalog_init(&pass.catalog, query);
+    if (!error)
+        wait_pass(&pass.catalog, &(struct wait_visitor){.waits = give_piece}, &pass);
+    lock_catalog_deinit(&pass.catalog);
+}
+
 static bool has_waits(const struct profile *profile)
 {
     return profile_has_records(profile, lock_capture_schema.type);
@@ -113,7 +175,7 @@ static bool has_waits(const struct profile *profile)
 #define WAITED                                                                                \
     .unit = UNIT_NAME_NANOSECONDS, .quantity = &time_quantity, .is_counted = true,            \
     .is_amount = true, .items = "waits", .pprof_items = "contentions", .pprof_type = "delay", \
-    .is_held = has_waits, .sum = sum_waits, .each = each_wait
+    .is_held = has_waits, .sum = sum_waits, .each = each_wait, .each_piece = each_piece
 
 const struct measure wait_measure = {
     .name = "wait",

@@ -64,9 +64,28 @@ static void each_sample(const struct measure *measure, const struct query *query
     query_each_sample(query, measure->event, visit_sample, &(struct visit){visit, context});
 }
 
+struct piece_visit {
+    piece_visitor *visit;
+    void *context;
+};
+
+static void visit_piece(void *context, const struct profile_sample *sample)
+{
+    const struct piece_visit *visit = context;
+    visit->visit(visit->context,
+                 &(struct cost_piece){sample->stack, sample->thread, sample->cost, sample->time_ns,
+                                      .hidden = sample->hidden, .stitched = sample->stitched});
+}
+
+static void each_piece(const struct measure *measure, const struct query *query,
+                       piece_visitor *visit, void *context)
+{
+    query_each_sample(query, measure->event, visit_piece, &(struct piece_visit){visit, context});
+}
+
 #define SAMPLED                                                                           \
     .items = "samples", .pprof_items = "samples", .is_counted = true, .sum = sum_samples, \
-    .each = each_sample
+    .each = each_sample, .each_piece = each_piece
 
 static const struct measure cpu_measure = {
     .name = "cpu",
@@ -120,6 +139,8 @@ static void add_measure(measure_vector *measures, struct measure measure, const 
     measure.name = name;
     measure.event = event;
     measure.is_counted = !(profile->events.items[event].flags & EVENT_IS_UNCOUNTED);
+    if (profile->events.items[event].flags & EVENT_IS_LEVEL)
+        measure.each_piece = NULL;
     vector_push(measures, measure);
 }
 

@@ -25,6 +25,19 @@ extern const struct quantity time_quantity, size_quantity, count_quantity;
 
 typedef void cost_visitor(void *context, uint32_t stack, uint32_t thread, struct cost cost);
 
+/* A part of a measure, with its place in time. */
+struct cost_piece {
+    uint32_t stack, thread;
+    struct cost cost;
+    uint64_t start_ns, span_ns; /* on the time axis. --time takes its share of a span */
+    bool hidden;                /* see SELECTION_HIDDEN */
+    bool stitched;
+    const char *subject; /* what it is of, like a lock's group; or NULL. Good during the visit */
+    uint32_t site;       /* with a subject, the location of the program's own call */
+};
+
+typedef void piece_visitor(void *context, const struct cost_piece *piece);
+
 struct measure {
     const char *name; /* for --weight */
     const char *unit; /* a UNIT_NAME, or another tool's own word */
@@ -50,6 +63,9 @@ struct measure {
     /* Visits what is shown piece by piece, for those who need threads as well. */
     void (*each)(const struct measure *measure, const struct query *query, cost_visitor *visit,
                  void *context);
+    /* Optional, where the sums of two times add up to that of both: visits all of the base. */
+    void (*each_piece)(const struct measure *measure, const struct query *query,
+                       piece_visitor *visit, void *context);
     /* Optional: what to know of its figures, like how far samples can be off; or NULL. */
     const char *(*caveat)(const struct query *query, struct arena *arena);
     /* Optional: the two measures that pprof's readers expect together, this among them. */

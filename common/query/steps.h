@@ -4,6 +4,9 @@
 
 #include "common/query/query.h"
 
+/* How many a timeline has at most, unless it is for a terminal. */
+#define DEFAULT_DATA_STEPS 200
+
 struct steps {
     uint64_t from_ns, to_ns;
     uint64_t step_ns;

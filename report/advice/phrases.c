@@ -3,8 +3,8 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/cli/units.h"
-#include "common/render/escape.h"
 #include "common/render/short_name.h"
+#include "common/view/command.h"
 
 #include <inttypes.h>
 
@@ -62,58 +62,14 @@ const char *say_mostly(struct advice *advice, const struct activity_source *sour
     return say(advice, ", led by %s", say_site(advice, source->site));
 }
 
-static void append_option(struct buffer *command, const char *option, const char *value)
-{
-    if (!value)
-        return;
-    buffer_printf(command, " %s%s", option, *option ? " " : "");
-    escape_shell(command, value);
-}
-
-static void append_numbers(struct buffer *command, const char *option, const u32_vector *numbers)
-{
-    for (size_t i = 0; i < numbers->count; i++)
-        buffer_printf(command, "%s%" PRIu32, i ? "," : option, numbers->items[i]);
-}
-
-static void append_filters(struct buffer *command, const struct query *query)
-{
-    const struct query_options *options = query->options;
-    append_numbers(command, " --pid ", &options->pids);
-    append_numbers(command, " --tid ", &options->tids);
-    append_numbers(command, " --cpu ", &options->cpus);
-    VECTOR_EACH (name, &options->comms)
-        append_option(command, "--comm", *name);
-    VECTOR_EACH (name, &options->modules)
-        append_option(command, "--module", *name);
-    append_option(command, "--focus", options->focus);
-    append_option(command, "--ignore", options->ignore);
-    append_option(command, "--idle", options->idle);
-    append_option(command, "--contended", options->contended);
-    const struct time_window window = query->window;
-    if (time_range_is_on_clock(&options->time))
-        append_option(command, "--time", options->time.text);
-    else if (window.to_ns != UINT64_MAX)
-        buffer_printf(command, " --time %.9gs..%.9gs", (double)window.from_ns / (double)NS_PER_S,
-                      (double)window.to_ns / (double)NS_PER_S);
-    else if (window.from_ns)
-        buffer_printf(command, " --time %.9gs..", (double)window.from_ns / (double)NS_PER_S);
-    VECTOR_EACH (path, &query->profile->options->symbol_paths)
-        append_option(command, "--symbols", *path);
-}
-
 static struct pointer point(struct advice *advice, const char *view, const char *start,
                             const char *value)
 {
-    const struct profile *profile = advice->evidence.profile;
     AUTO_BUFFER struct buffer command = {0};
     buffer_append_string(&command, start);
-    append_option(&command, "", value);
-    VECTOR_EACH (input, &profile->inputs)
-        if ((!input->index || input->axis != input[-1].axis) &&
-            (profile->axis_count > 1 || !string_equal(input->argument, "krecord.data")))
-            append_option(&command, "-i", input->argument);
-    append_filters(&command, advice->evidence.query);
+    command_append_option(&command, "", value);
+    command_append_inputs(&command, advice->evidence.profile, false);
+    command_append_filters(&command, advice->evidence.query);
     return (struct pointer){view, arena_string(advice->arena, buffer_string(&command))};
 }
 

@@ -13,7 +13,7 @@
 #include <math.h>
 
 #define ROW_HEIGHT 18
-#define HEADER_HEIGHT 78
+#define HEADER_HEIGHT 104
 #define FOOTER_HEIGHT 34
 /* Frames are placed in percent; this is only for viewers that want a size, and for the labels. */
 #define NOMINAL_WIDTH 1200
@@ -50,7 +50,6 @@ static const struct {
     [KIND_SAME] = {"within noise", {226, 226, 226}, {226, 226, 226}},
 };
 
-/* The HTML report overrides these colours for its dark theme. */
 static const char style[] =
     "<style>svg.flame{font:12px Verdana,'DejaVu Sans',sans-serif}"
     "svg.flame text{fill:#1d1d1f;pointer-events:none}svg.flame .note{fill:#555}"
@@ -60,7 +59,11 @@ static const char style[] =
     "svg.flame .frames:focus-visible .current rect{stroke:#1c5fd1;stroke-width:5}"
     "svg.flame .match rect{fill:#d982f0}svg.flame .outside{opacity:.55}"
     "svg.flame input{box-sizing:border-box;width:100%;height:24px;padding:0 8px;font:inherit}"
-    "svg.flame .hidden{display:none}</style>\n";
+    "svg.flame .hidden{display:none}"
+    "@media(prefers-color-scheme:dark){svg.flame{color-scheme:dark;background:#1a1e25}"
+    "svg.flame .ground{fill:#1a1e25}svg.flame .title,svg.flame .matched{fill:#e3e7ee}"
+    "svg.flame .note{fill:#98a2b2}svg.flame .frame rect{stroke:#1a1e25}"
+    "svg.flame .frame:hover rect{stroke:#fff}}</style>\n";
 
 struct flame {
     struct buffer *svg;
@@ -91,7 +94,31 @@ static void append_colour(struct buffer *svg, enum frame_kind kind, double depth
                   (uint32_t)(light.blue + (dark.blue - light.blue) * depth));
 }
 
-static enum frame_kind kind_of(const struct profile *profile, const struct call_node *node)
+struct kind_row {
+    const char *legend;
+    struct number_cell light, dark;
+};
+
+static struct number_cell shade_cell(struct shade shade)
+{
+    return number_cell((uint64_t)shade.red << 16 | (uint64_t)shade.green << 8 | shade.blue);
+}
+
+struct table *flame_kind_rows(struct arena *arena)
+{
+    static const struct column columns[] = {
+        DATA_COLUMN(kind_row, legend, COLUMN_TEXT),
+        DATA_COLUMN(kind_row, light, COLUMN_ID),
+        DATA_COLUMN(kind_row, dark, COLUMN_ID),
+    };
+    struct table *rows = TABLE_CREATE(arena, columns);
+    for (size_t i = 0; i < ARRAY_COUNT(kinds); i++)
+        TABLE_ADD(rows, kind_row, kinds[i].legend, shade_cell(kinds[i].light),
+                  shade_cell(kinds[i].dark));
+    return rows;
+}
+
+uint32_t flame_kind_of(const struct profile *profile, const struct call_node *node)
 {
     const struct function *function = &profile->functions.items[node->function];
     const enum module_kind module = profile->modules.items[function->module].kind;
@@ -134,7 +161,7 @@ static void append_frame(struct flame *flame, const struct call_node *node, uint
     const char *name = node->depth ? flame->profile->functions.items[node->function].name : "all";
     const double pct_per_weight = 100 / (double)MAX(flame->tree.total.weight, 1);
     const double width_pct = (double)node->total.weight * pct_per_weight;
-    enum frame_kind kind = kind_of(flame->profile, node);
+    enum frame_kind kind = flame_kind_of(flame->profile, node);
     double shade = (double)(hash_bytes(name, strlen(name)) % 256) / 255;
     struct cost before = {0};
     struct change change = {0};
@@ -167,6 +194,15 @@ static void count_rows(struct flame *flame)
     flame->rows = 1;
     for (call_tree_start(&flame->tree, flame->least_weight); call_tree_next(&flame->tree, true);)
         flame->rows = MAX(flame->rows, flame->tree.call.depth + 1);
+}
+
+/* If not, no frame can be missing. */
+static bool has_narrow_stacks(const struct flame *flame)
+{
+    VECTOR_EACH (each, &flame->costs.stacks)
+        if (each->cost.weight && each->cost.weight < flame->least_weight)
+            return true;
+    return false;
 }
 
 static void append_frames(struct flame *flame)
@@ -241,10 +277,12 @@ struct error *flame_append_svg(struct buffer *svg, const struct query *query,
     const uint32_t height = HEADER_HEIGHT + flame.rows * ROW_HEIGHT + FOOTER_HEIGHT;
     buffer_printf(svg,
                   "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"%d\" "
-                  "height=\"%u\" data-inverted=\"%d\">\n%s"
+                  "height=\"%u\" data-inverted=\"%d\" data-pruned=\"%d\" "
+                  "data-shown-pct=\"%.5f\">\n%s"
                   "<rect class=\"ground\" width=\"100%%\" height=\"100%%\"/>\n"
                   "<svg class=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n",
-                  NOMINAL_WIDTH, height, options->inverted, style, HEADER_HEIGHT,
+                  NOMINAL_WIDTH, height, options->inverted, has_narrow_stacks(&flame),
+                  cost_pct(&flame.costs, flame.costs.shown), style, HEADER_HEIGHT,
                   flame.rows * ROW_HEIGHT);
     append_frames(&flame);
     buffer_append_string(svg, "</svg>\n");

@@ -3,8 +3,9 @@
 
 #include "common/base/arena.h"
 #include "common/base/buffer.h"
-#include "common/query/costs.h"
+#include "common/query/call_tree.h"
 #include "common/render/output.h"
+#include "common/render/table.h"
 
 struct flame_options {
     bool inverted;         /* from the sampled functions down to their callers */
@@ -16,11 +17,15 @@ struct flame_options {
 
 #define FLAME_DEFAULT_LEAST_PCT 0.02
 
-/*
- * Appends one <svg> element, without a script. To bring it to life, run flame_script and call its
- * flameGraph() with the element.
- */
+/* Appends one <svg> element, without the script that brings it to life. */
 MUST_CHECK struct error *flame_append_svg(struct buffer *svg, const struct query *query,
                                           const struct measure *measure,
                                           const struct flame_options *options);
-extern const char flame_script[];
+
+/* The kinds of frames, for those who draw their own: `legend`, and two colours as 0xRRGGBB. */
+struct table *flame_kind_rows(struct arena *arena);
+/* The index of its row. */
+uint32_t flame_kind_of(const struct profile *profile, const struct call_node *node);
+
+/* The script's nameMatcher(). */
+extern const char name_matcher_script[];

@@ -1,4 +1,5 @@
 /* Zoom and search for the SVG that flame.c draws. Names only ever pass through textContent. */
+/* global nameMatcher */
 /* exported flameGraph */
 "use strict";
 
@@ -54,20 +55,6 @@ function readFrames(area) {
     });
 }
 
-/**
- * What is not a regular expression, like "operator(", is looked for as it stands.
- * @param {string} text
- * @returns {function(string): boolean}
- */
-function nameMatcher(text) {
-    try {
-        const pattern = new RegExp(text, "i");
-        return (name) => pattern.test(name) || name.includes(text);
-    } catch (error) {
-        return (name) => name.includes(text);
-    }
-}
-
 /** The behaviour of one picture. */
 class FlameGraph {
     /**
@@ -96,12 +83,12 @@ class FlameGraph {
         add(this.footer, "rect", { class: "ground", y, width: "100%", height: FLAME_STATUS_PX });
         this.status = add(this.footer, "text", { class: "note status", x: "1%", y: y + 18, "aria-live": "polite" });
         this.status.textContent = FLAME_HINT;
-        const corner = add(this.header, "svg", { x: "99%", overflow: "visible" });
-        this.matched = add(corner, "text", { class: "matched", x: -340, y: 65, "text-anchor": "end" });
+        const corner = add(this.header, "svg", { x: "1%", overflow: "visible" });
+        this.matched = add(corner, "text", { class: "matched", x: 226, y: 91 });
         const field = (x, width, attributes) =>
-            add(add(corner, "foreignObject", { x, y: 47, width, height: 26 }), "input", attributes);
-        this.search = field(-330, 240, { type: "search", placeholder: "Search (regular expression)", "aria-label": "Search the flame graph" });
-        this.resetButton = field(-82, 82, { type: "button", value: "Reset" });
+            add(add(corner, "foreignObject", { x, y: 74, width, height: 26 }), "input", attributes);
+        this.search = field(0, 154, { type: "search", placeholder: "Search (regex)", "aria-label": "Search the flame graph" });
+        this.resetButton = field(160, 58, { type: "button", value: "Reset" });
         this.area.setAttribute("tabindex", 0);
         this.area.setAttribute("aria-label", FLAME_HINT);
     }
@@ -110,7 +97,6 @@ class FlameGraph {
     listen() {
         const frameOf = new Map(this.frames.map((frame) => [frame.element, frame]));
         const pointedAt = ({ target }) => frameOf.get(target.closest(".frame"));
-        const isShown = () => this.root.getBoundingClientRect().width > 0;
         this.area.addEventListener("click", (event) => pointedAt(event) && this.zoom(pointedAt(event)));
         this.area.addEventListener("mouseover", (event) => this.describe(pointedAt(event)));
         this.area.addEventListener("mouseleave", () => this.describe(null));
@@ -118,9 +104,8 @@ class FlameGraph {
         this.search.addEventListener("input", () => this.highlight());
         this.resetButton.addEventListener("click", () => this.reset());
         window.addEventListener("scroll", () => this.pin());
-        window.addEventListener("resize", () => isShown() && this.zoom(this.zoomed));
+        window.addEventListener("resize", () => this.zoom(this.zoomed));
         window.addEventListener("keydown", (event) => {
-            if (!isShown()) return; // on a page that shows something else
             if (event.key === "Escape") this.reset();
             if (event.key !== "/" || event.target === this.search) return;
             event.preventDefault();
@@ -133,9 +118,8 @@ class FlameGraph {
         const height = this.area.height.baseVal.value;
         const rootTop = this.root.getScreenCTM().f;
         const overhang = rootTop + this.root.height.baseVal.value - window.innerHeight;
-        const covered = parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop) || 0;
         const within = (pixels) => Math.max(0, Math.min(pixels, height));
-        this.header.setAttribute("transform", `translate(0 ${within(covered - rootTop)})`);
+        this.header.setAttribute("transform", `translate(0 ${within(-rootTop)})`);
         this.footer.setAttribute("transform", `translate(0 ${-within(overhang)})`);
     }
 
@@ -216,7 +200,7 @@ class FlameGraph {
         next.element.scrollIntoView({ block: "center" });
     }
 
-    /** A frame under a match is not counted again. */
+    /** A frame under a match is not counted again, and one that was left out cannot be. */
     highlight() {
         const matches = nameMatcher(this.search.value);
         const covered = new Set();
@@ -226,7 +210,9 @@ class FlameGraph {
             if (hit && !covered.has(frame.parent)) coveredPct += frame.width;
             if (hit || covered.has(frame.parent)) covered.add(frame);
         }
-        this.matched.textContent = this.search.value ? `Matched: ${coveredPct.toFixed(1)}%` : "";
+        const { pruned, shownPct } = this.root.dataset;
+        const share = `${pruned === "1" ? "at least " : ""}${((coveredPct * shownPct) / 100).toFixed(1)}%`;
+        this.matched.textContent = this.search.value ? `Matched: ${share}` : "";
     }
 
     /** Ends the zoom and the search. */

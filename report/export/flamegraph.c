@@ -3,6 +3,7 @@
 #include "report/export/flame.h"
 #include "report/views/views.h"
 
+EMBED_TEXT(name_matcher_script, "report/export/name_matcher.js");
 EMBED_TEXT(flame_script, "report/export/flame.js");
 
 static const struct option_spec options[] = {
@@ -29,8 +30,8 @@ static struct error *write_svg(const struct view_request *request, UNUSED struct
     TRY(flame_append_svg(svg, request->query, request->query->measure, &chosen));
     svg->size -= strlen("</svg>"); /* the script goes inside */
     buffer_printf(
-        svg, "<script><![CDATA[\n%sflameGraph(document.documentElement);\n]]></script>\n</svg>\n",
-        flame_script);
+        svg, "<script><![CDATA[\n%s%sflameGraph(document.documentElement);\n]]></script>\n</svg>\n",
+        name_matcher_script, flame_script);
     return NULL;
 }
 

@@ -1,7 +1,9 @@
 /* kreport html: the other views in one file that opens offline. */
 #include "common/base/version.h"
+#include "common/query/filter.h"
 #include "common/render/escape.h"
 #include "common/view/caption.h"
+#include "common/view/command.h"
 #include "report/html/assets.h"
 #include "report/html/pack.h"
 #include "report/html/page.h"
@@ -27,6 +29,14 @@ static void page_deinit(struct html_page *page)
     buffer_deinit(&page->templates);
     buffer_deinit(&page->dot);
     vector_deinit(&page->graph_ids);
+    vector_deinit(&page->sections);
+}
+
+void page_add_template(struct html_page *page, const char *id, struct bytes markup)
+{
+    buffer_printf(&page->templates, "<template id=\"%s\">", id);
+    buffer_append(&page->templates, markup.data, markup.size);
+    buffer_append_string(&page->templates, "</template>\n");
 }
 
 static struct error *check_request(const struct html_options *chosen, const struct output *output)
@@ -44,17 +54,62 @@ static const struct column member_columns[] = {
     DATA_COLUMN(page_members, title, COLUMN_TEXT),
     DATA_COLUMN(page_members, version, COLUMN_TEXT),
     DATA_COLUMN(page_members, recording, COLUMN_OBJECT),
-    DATA_COLUMN(page_members, measure, COLUMN_TEXT),
-    DATA_COLUMN(page_members, amount, COLUMN_COUNT),
+    DATA_COLUMN(page_members, words, COLUMN_OBJECT),
 };
 
-static void describe_measure(struct html_page *page, struct page_members *members)
+/* The parts of a command that repeats the page's query. The script replaces some as it narrows. */
+struct query_words {
+    const char *inputs, *measure, *pid, *tid, *time, *other_filters;
+    struct flag_cell narrows, hides;    /* filters take from the base; or only from what is shown */
+    struct number_cell end_ns;          /* if --time gives one */
+    struct number_cell clock_origin_ns; /* of the time axis, if --time must be on the clock */
+};
+
+static const char *take_words(struct arena *arena, struct buffer *words)
 {
-    const struct measure *measure = page->query->sampled;
-    members->measure = measure->is_cpu_time || !measure->event ? NULL : measure->title;
-    if (measure->is_amount)
-        members->amount = number_cell(page->query->sums->items[measure->event].base.weight);
-    TABLE_COLUMN(page->data.members, page_members, amount)->type = measure->quantity->column;
+    const char *text = arena_string(arena, buffer_string(words));
+    words->size = 0;
+    return text;
+}
+
+static struct table *words_of(const struct query *query, struct arena *arena)
+{
+    static const struct column columns[] = {
+        DATA_COLUMN(query_words, inputs, COLUMN_TEXT),
+        DATA_COLUMN(query_words, measure, COLUMN_TEXT),
+        DATA_COLUMN(query_words, pid, COLUMN_TEXT),
+        DATA_COLUMN(query_words, tid, COLUMN_TEXT),
+        DATA_COLUMN(query_words, time, COLUMN_TEXT),
+        DATA_COLUMN(query_words, other_filters, COLUMN_TEXT),
+        DATA_COLUMN(query_words, narrows, COLUMN_FLAG),
+        DATA_COLUMN(query_words, hides, COLUMN_FLAG),
+        DATA_COLUMN(query_words, end_ns, COLUMN_DURATION),
+        DATA_COLUMN(query_words, clock_origin_ns, COLUMN_ADDRESS),
+    };
+    struct table *table = TABLE_CREATE(arena, columns);
+    struct query_words *row = TABLE_OBJECT(table, query_words);
+    AUTO_BUFFER struct buffer words = {0};
+    command_append_inputs(&words, query->profile, true);
+    row->inputs = take_words(arena, &words);
+    command_append_option(&words, "--event", query->options->event);
+    command_append_option(&words, "--weight", query->options->weight);
+    row->measure = take_words(arena, &words);
+    command_append_numbers(&words, "--pid", &query->options->pids);
+    row->pid = take_words(arena, &words);
+    command_append_numbers(&words, "--tid", &query->options->tids);
+    row->tid = take_words(arena, &words);
+    command_append_time(&words, query);
+    row->time = take_words(arena, &words);
+    command_append_other_filters(&words, query->options);
+    row->other_filters = take_words(arena, &words);
+    row->narrows = flag_cell(filter_narrows(query));
+    row->hides = flag_cell(query->options->focus || query->options->ignore);
+    if (query->window.to_ns != UINT64_MAX)
+        row->end_ns = number_cell(query->window.to_ns);
+    const struct input *first = query->profile->inputs.items;
+    if (time_range_is_on_clock(&query->options->time))
+        row->clock_origin_ns = number_cell(first->header->start_unix_ns - first->offset_ns);
+    return table;
 }
 
 static void append_page(struct buffer *html, struct html_page *page, const struct table *warnings)
@@ -66,7 +121,7 @@ static void append_page(struct buffer *html, struct html_page *page, const struc
     members->title = title;
     members->version = KPROF_VERSION;
     members->recording = view_recording_table(page->query, &data->arena);
-    describe_measure(page, members);
+    members->words = words_of(page->query, &data->arena);
 
     AUTO_BUFFER struct buffer escaped_title = {0};
     AUTO_BUFFER struct buffer json = {0};
@@ -86,7 +141,7 @@ static struct error *write_page(const struct view_request *request, struct docum
     struct html_page page = {request->query, request->profile, request->options};
     document_init(&page.data, html_view.name);
     TRY(page_add_sections(&page));
-    page_add_calls(&page);
+    page_add_stacks(&page);
     page_add_listings(&page);
     page_add_pictures(&page);
     /* The page shows the recording's warnings and its own, and so does the terminal. */

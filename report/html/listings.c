@@ -7,8 +7,8 @@
 #include "report/html/page.h"
 #include "report/views/advice_rows.h"
 #include "report/views/branches.h"
-#include "report/views/hotspots.h"
 #include "report/views/locks_rows.h"
+#include "report/views/views.h"
 
 #include <inttypes.h>
 
@@ -110,7 +110,7 @@ static void add_listing(struct chooser *chooser, uint64_t function)
     part->rows = listing_source_rows(&listing, &part->arena);
     if (listing.has_code)
         add_code(page, &listing, part);
-    TABLE_ADD(chooser->listings, table_item, .table = section_of(part, NULL));
+    TABLE_ADD(chooser->listings, table_item, .table = section_of(part, NULL, NULL));
 }
 
 static void add_named(struct chooser *chooser, const char *name)
@@ -132,31 +132,50 @@ static void add_first_party(struct chooser *chooser, const struct table *parties
 
 static void add_blamed(struct chooser *chooser)
 {
-    const struct page_members *members = chooser->page->members;
-    const struct table *advice = section_rows(members->advice);
+    const struct html_page *page = chooser->page;
+    const struct table *advice = page_rows(page, &advice_view, NULL);
     for (size_t row = 0; advice && row < advice->row_count; row++)
         add_named(chooser, TABLE_AT(advice, advice_row, row)->function);
-    const struct table *branches = section_rows(members->branch_functions);
+    const struct table *branches = page_rows(page, &branches_view, "function");
     for (size_t row = 0; branches && row < MIN(branches->row_count, BLAMED_ROWS); row++)
         add_named(chooser, TABLE_AT(branches, branch_row, row)->function);
-    const struct table *locks = section_rows(members->locks);
+    const struct table *locks = page_rows(page, &locks_view, "group");
     for (size_t row = 0; locks && row < MIN(locks->row_count, BLAMED_ROWS); row++) {
         add_first_party(chooser, TABLE_AT(locks, lock_row, row)->waiters);
         add_first_party(chooser, TABLE_AT(locks, lock_row, row)->holders);
     }
 }
 
-/* In turn the hottest symbol and the top row of the function table, which may be inlined code. */
-static void add_hottest(struct chooser *chooser, const match_vector *symbols, size_t rank_limit)
+static int compare_selves(const void *left, const void *right, void *tallies)
 {
-    const struct table *rows = section_rows(chooser->page->members->functions);
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const struct tally *of = tallies;
+    return COMPARE(of[b].self.weight, of[a].self.weight) ?: COMPARE(a, b);
+}
+
+/* As the function table has them, with inlined code by itself. */
+static void rank_functions(const struct chooser *chooser, u32_vector *ranking)
+{
+    const struct profile *profile = chooser->page->profile;
+    const struct stack_costs *costs = &chooser->charges->sampled;
+    AUTO_FREE struct tally *tallies = tally_by_function(profile, costs);
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        if (cost_pct(costs, tallies[i].self) >= LEAST_SELF_PCT)
+            vector_push(ranking, i);
+    if (ranking->count)
+        qsort_r(ranking->items, ranking->count, sizeof(uint32_t), compare_selves, tallies);
+}
+
+/* In turn the hottest symbol and the top row of the function table. */
+static void add_hottest(struct chooser *chooser, const match_vector *symbols,
+                        const u32_vector *functions, size_t rank_limit)
+{
     for (size_t rank = 0; rank < rank_limit && rank < symbols->count; rank++) {
         const struct function_match *symbol = &symbols->items[rank];
         if (cost_pct(&chooser->charges->sampled, symbol->self) >= LEAST_SELF_PCT)
             add_listing(chooser, symbol->function);
-        if (rows && rank < rows->row_count &&
-            cell_real(TABLE_AT(rows, hotspot_row, rank)->self_pct) >= LEAST_SELF_PCT)
-            add_listing(chooser, cell_number(TABLE_AT(rows, hotspot_row, rank)->id));
+        if (rank < functions->count)
+            add_listing(chooser, functions->items[rank]);
     }
 }
 
@@ -179,7 +198,9 @@ void page_add_listings(struct html_page *page)
     struct chooser chooser = {page, &charges, listings, tried};
     AUTO_VECTOR match_vector symbols = {0};
     functions_by_heat(&charges, &symbols);
-    add_hottest(&chooser, &symbols, 1);
+    AUTO_VECTOR u32_vector functions = {0};
+    rank_functions(&chooser, &functions);
+    add_hottest(&chooser, &symbols, &functions, 1);
     add_blamed(&chooser);
-    add_hottest(&chooser, &symbols, SIZE_MAX);
+    add_hottest(&chooser, &symbols, &functions, SIZE_MAX);
 }

@@ -50,7 +50,7 @@ static void append_cell(struct packer *packer, enum column_type type, struct val
     case COLUMN_CHANGE:
     case COLUMN_REAL:
     case COLUMN_BAR:
-        buffer_printf(packer->json, "%.7g", value.real);
+        buffer_printf(packer->json, "%.17g", value.real); /* so that both round alike */
         break;
     case COLUMN_ADDRESS: /* too wide for the script's numbers */
         buffer_printf(packer->json, "\"0x%" PRIx64 "\"", value.number);

@@ -12,18 +12,8 @@ struct html_options {
 
 /* What the script reads. Each step shows the members that it fills. */
 struct page_members {
-    /* The sections, each from section_of(). */
-    const struct table *summary, *advice, *timeline, *functions, *lines, *modules, *threads, *locks,
-        *lock_sites, *lock_functions, *lock_threads, *waits, *wait_threads, *topdown,
-        *topdown_functions, *topdown_threads, *branches, *branch_functions, *branch_kinds, *system,
-        *cpus, *nodes, *info, *single_locks, *wait_events, *lives, *job_lives;
-    const struct table *memory_errors, *gc;
-    const struct table *io, *io_sites, *io_threads, *io_devices;
-    const struct table *heap, *heap_functions, *heap_sizes, *heap_threads, *heap_classes, *leaks;
-
-    const struct table *calls;
-    struct number_cell omitted_functions;
-    struct number_cell omitted_calls;
+    const struct table *views;
+    const struct table *measures, *functions, *files, *modules, *threads, *frame_kinds;
     const char *wait_verdict;
     const struct table *wait_edges; /* NULL without a wait graph */
     const struct table *listings;
@@ -32,8 +22,7 @@ struct page_members {
     const char *title;
     const char *version;
     const struct table *recording;
-    const char *measure;       /* its title; NULL for CPU time */
-    struct number_cell amount; /* of it in all, unless that only counts samples */
+    const struct table *words;
 };
 
 struct html_page {
@@ -41,24 +30,32 @@ struct html_page {
     const struct profile *profile;
     const struct html_options *options;
     struct document data; /* the script reads its members; its warnings are the page's own */
-    struct page_members *members; /* of `data` */
-    struct buffer templates;      /* the pictures, each in a <template> */
-    struct buffer dot;            /* the graphs that wait for Graphviz */
-    string_vector graph_ids;      /* of their templates */
+    VECTOR(struct built_section {
+        const struct view *view;
+        const char *by;
+        const struct table *rows;
+    }) sections;             /* those with data */
+    struct buffer templates; /* the pictures and the stacks, each in a <template> */
+    struct buffer dot;       /* the graphs that wait for Graphviz */
+    string_vector graph_ids; /* of their templates */
 };
 
-/* sections.c: the other views' documents. It fails if the filters leave nothing. */
+/* It costs the browser nothing until the script asks for it. */
+void page_add_template(struct html_page *page, const char *id, struct bytes markup);
+
+/* sections.c: the other views' documents, by each choice. It fails if the filters leave nothing. */
 MUST_CHECK struct error *page_add_sections(struct html_page *page);
 /* A document as one row, for a COLUMN_OBJECT. With an error it has just the message, `missing`. */
-struct table *section_of(struct document *document, const struct error *error);
-/* The rows of a section; NULL if it is missing. */
-struct table *section_rows(const struct table *section);
+struct table *section_of(struct document *document, const char *by, const struct error *error);
+/* NULL if the section is missing. `by` is NULL for a view without choices. */
+const struct table *page_rows(const struct html_page *page, const struct view *view,
+                              const char *by);
 
-/* functions.c: gives the function table an `id`, cuts it to size, and adds the calls. */
-void page_add_calls(struct html_page *page);
+/* stacks.c: every measure by stack, thread and time, from which the script sums any part. */
+void page_add_stacks(struct html_page *page);
 
 /* listings.c: the code of the hot functions, and of those that other sections blame. */
 void page_add_listings(struct html_page *page);
 
-/* pictures.c: flame graphs, the call graph, the wait graph, and the graphs that are waiting. */
+/* pictures.c: the call graph, the wait graph, and the graphs that are waiting. */
 void page_add_pictures(struct html_page *page);

@@ -3,44 +3,11 @@
 #include "common/graph/call_graph.h"
 #include "common/graph/graphviz.h"
 #include "common/graph/wait_graph_output.h"
-#include "report/export/flame.h"
 #include "report/html/page.h"
 
 #include <errno.h>
 
-#define FLAME_LEAST_PCT 0.05
-
-/* Narrow frames are left out until a flame graph fits. */
-#define MAIN_FLAME_BYTES (900 * KIB)
-#define INVERTED_FLAME_BYTES (400 * KIB)
-#define OTHER_FLAME_BYTES (250 * KIB)
-
 #define MOST_WAIT_EDGES 200
-
-static void add_template(struct html_page *page, const char *id, double least_pct, struct bytes svg)
-{
-    buffer_printf(&page->templates, "<template id=\"%s\" data-least-pct=\"%.2g\">", id, least_pct);
-    buffer_append(&page->templates, svg.data, svg.size);
-    buffer_append_string(&page->templates, "</template>\n");
-}
-
-static void add_flame(struct html_page *page, const char *id, const struct measure *measure,
-                      bool inverted, size_t budget_bytes)
-{
-    struct flame_options options = {inverted, FLAME_LEAST_PCT,
-                                    inverted ? "The sampled functions, and who called them"
-                                             : measure->flame_title};
-    AUTO_BUFFER struct buffer svg = {0};
-    for (;; options.least_pct *= 2) {
-        svg.size = 0;
-        AUTO_ERROR struct error *error = flame_append_svg(&svg, page->query, measure, &options);
-        if (error)
-            return;
-        if (svg.size <= budget_bytes || options.least_pct > 1)
-            break;
-    }
-    add_template(page, id, options.least_pct, buffer_bytes(&svg));
-}
 
 static void queue_call_graph(struct html_page *page)
 {
@@ -101,18 +68,13 @@ static void draw_graphs(struct html_page *page)
         if (!end)
             return;
         rest = end + strlen("</svg>");
-        add_template(page, *id, 0, (struct bytes){(const uint8_t *)start, (size_t)(rest - start)});
+        page_add_template(page, *id,
+                          (struct bytes){(const uint8_t *)start, (size_t)(rest - start)});
     }
 }
 
 void page_add_pictures(struct html_page *page)
 {
-    add_flame(page, "flame-cpu", page->query->sampled, false, MAIN_FLAME_BYTES);
-    add_flame(page, "flame-inverted", page->query->sampled, true, INVERTED_FLAME_BYTES);
-    VECTOR_EACH (measure, &page->query->measures)
-        if (!measure->event)
-            add_flame(page, arena_format(&page->data.arena, "flame-%s", measure->name), measure,
-                      false, OTHER_FLAME_BYTES);
     queue_call_graph(page);
     queue_wait_graph(page);
     if (page->graph_ids.count)

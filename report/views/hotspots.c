@@ -182,6 +182,12 @@ static void show_values(struct table *rows, const struct query *query)
     *TABLE_COLUMN(rows, hotspot_row, self_ns) = column;
 }
 
+/* --time can leave a part of some waits' time, and none of their count. */
+static bool has_cost(struct tally tally)
+{
+    return tally.total.samples || tally.total.weight || tally.self.samples || tally.self.weight;
+}
+
 static struct error *build(const struct view_request *request, struct document *document)
 {
     const struct hotspots_options *chosen = request->options;
@@ -192,7 +198,7 @@ static struct error *build(const struct view_request *request, struct document *
     AUTO_VECTOR u32_vector order = {0};
     vector_reserve(&order, groups.list.count);
     for (uint32_t i = 0; i < groups.list.count; i++)
-        if (groups.list.items[i].tally.total.samples || groups.list.items[i].tally.self.samples)
+        if (has_cost(groups.list.items[i].tally))
             vector_push(&order, i);
     qsort_r(order.items, order.count, sizeof(uint32_t), compare_groups,
             &(struct ranking){groups.list.items, chosen->order});

@@ -28,5 +28,4 @@ struct hotspot_row {
     struct value_cells values;
     struct real_cell ipc;
     struct real_cell stitched_pct;
-    struct number_cell id; /* of the function, in the HTML report */
 };

@@ -9,7 +9,6 @@
 #include "report/views/views.h"
 
 #define DEFAULT_TEXT_STEPS 50
-#define DEFAULT_DATA_STEPS 200
 #define MOST_STEPS 100000
 #define TITLE_WIDTH 22
 

@@ -80,6 +80,31 @@ class Browser {
         await this.settle();
     }
 
+    /** Calls the function in the page, and waits until that has followed the address to which it leads. */
+    async navigate(action, ...values) {
+        await this.evaluate(() => {
+            window.followed = new Promise((done) => window.addEventListener("hashchange", () => done(), { once: true }));
+        });
+        await this.evaluate(action, ...values);
+        await this.evaluate(() => window.followed);
+        await this.settle();
+    }
+
+    back() {
+        return this.navigate(() => history.back());
+    }
+
+    async visit(fragment) {
+        if ((await this.evaluate(() => location.hash)) !== fragment) await this.navigate((hash) => (location.hash = hash), fragment);
+    }
+
+    async reload() {
+        const loaded = new Promise((resolve) => (this.onLoad = resolve));
+        await this.send("Page.reload");
+        await loaded;
+        await this.settle();
+    }
+
     async close() {
         this.session = undefined;
         this.send("Browser.close").catch(() => {});
@@ -87,8 +112,9 @@ class Browser {
         fs.rmSync(this.profile, { recursive: true, force: true, maxRetries: 10 });
     }
 
-    resize(width, height) {
-        return this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: false });
+    async resize(width, height) {
+        await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: false });
+        await this.settle();
     }
 
     async prefer(theme) {
@@ -127,9 +153,13 @@ class Browser {
                 (each) => each.checkVisibility() && each.textContent.includes(text),
             );
             if (!element) throw new Error(`nothing to click: ${wanted} with '${text}'`);
-            element.scrollIntoView({ block: "center", inline: "nearest" });
-            const { left, top, width, height } = element.getBoundingClientRect();
-            return { x: left + Math.min(width / 2, 20), y: top + height / 2 };
+            const pointOn = () => {
+                const { left, top, width, height } = element.getBoundingClientRect();
+                return { x: left + Math.min(width / 2, 20), y: top + height / 2 };
+            };
+            const { x, y } = pointOn();
+            if (!element.contains(document.elementFromPoint(x, y))) element.scrollIntoView({ block: "center", inline: "nearest" });
+            return pointOn();
         };
         const point = await this.evaluate(locate, selector, part);
         for (const type of ["mouseMoved", "mousePressed", "mouseReleased"]) {
@@ -137,6 +167,29 @@ class Browser {
             await this.send("Input.dispatchMouseEvent", { type, button, clickCount: 1, ...point });
         }
         await this.settle();
+    }
+
+    /** Drags across the element, between two shares of its width. */
+    async drag(selector, from, to) {
+        const { x, y, width, height } = await this.evaluate((wanted) => {
+            document.querySelector(wanted).scrollIntoView({ block: "center" });
+            return document.querySelector(wanted).getBoundingClientRect().toJSON();
+        }, selector);
+        for (const [type, share] of [["mousePressed", from], ["mouseMoved", to], ["mouseReleased", to]]) {
+            const held = { button: "left", buttons: Number(type !== "mouseReleased"), clickCount: 1 };
+            await this.send("Input.dispatchMouseEvent", { type, ...held, x: x + share * width, y: y + height / 2 });
+        }
+        await this.settle();
+    }
+
+    /** Whether all of the first element that the selector finds is in the window, and not covered. */
+    isInSight(selector) {
+        return this.evaluate((wanted) => {
+            const element = document.querySelector(wanted);
+            const { left, right, top, bottom } = element.getBoundingClientRect();
+            const inWindow = left >= 0 && top >= 0 && right <= window.innerWidth && bottom <= window.innerHeight;
+            return inWindow && element.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
+        }, selector);
     }
 
     /** Each key is a character, or one of KEY_CODES. */

@@ -22,6 +22,7 @@ load browser
     krecord --locks=exact -d 2 ./scenes deadlock
     kreport html -o report.html
     browse adviceLeads report.html deadlock Locks .deadlock right_handed
+    browse tabsSay report.html 'Locks=in the deadlock above' 'Overview=Cut short'
 }
 
 @test "simulated branches are labelled so" {
@@ -40,6 +41,6 @@ pmu armv8_pmuv3_0 midr=0x481fd010 level=1
 group 100 cycles=1000000 instructions=600000 speculated_instructions=3000000 empty_fetch_slots=400000
 EOF
     kreport html -o report.html
-    browse everyTab report.html Functions 'Flame graph' Code 'Call graph' Locks Waits Threads Branches System
+    browse everyTab report.html Functions 'Flame graph' Code 'Call graph' Locks Waits Threads Branches System Processes
     browse adviceLeads report.html branch-mispredicts Top-down '[role=tabpanel]' 60.0%
 }

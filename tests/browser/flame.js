@@ -1,4 +1,4 @@
-/* Scenarios on the flame graph of markup_names.c, as a file of its own or in the report. */
+/* Scenarios on the flame graph of markup_names.c as a file of its own. */
 "use strict";
 
 const assert = require("assert").strict;
@@ -14,8 +14,7 @@ function measure(browser, name) {
     return browser.evaluate(action, name);
 }
 
-async function zoomAndSearch(browser, name, tab) {
-    if (tab) await browser.click("#tabs a", tab);
+async function zoomAndSearch(browser, name) {
     const before = await measure(browser, "plain_function");
     assert.ok(before.pct > 5 && before.pct < 60);
     assert.ok((await browser.texts(".frame text")).includes(name));
@@ -47,7 +46,7 @@ async function invertedByKeyboard(browser, name) {
 }
 
 async function controlsStayInSight(browser) {
-    await browser.resize(900, 180);
+    await browser.resize(900, 206);
     await browser.click(".frame", "take_turns\n");
     const inSight = (selector) => {
         const { top, bottom } = document.querySelector(selector).getBoundingClientRect();
@@ -62,4 +61,20 @@ async function againstBaseline(browser) {
     assert.match((await browser.texts(".status")).join(), /; new: plain_function$/);
 }
 
-module.exports = { zoomAndSearch, invertedByKeyboard, controlsStayInSight, againstBaseline };
+/** Where frames were left out, a search may have missed some. */
+async function searchIsLowerBound(browser) {
+    await browser.press("/", ..."spread");
+    assert.deepEqual(await browser.texts(".matched"), ["Matched: at least 10.0%"]);
+}
+
+async function fitsPhonesAndFollowsTheme(browser) {
+    const ground = () => browser.evaluate(() => getComputedStyle(document.querySelector(".ground")).fill);
+    await browser.prefer("light");
+    assert.equal(await ground(), "rgb(255, 255, 255)");
+    await browser.prefer("dark");
+    assert.equal(await ground(), "rgb(26, 30, 37)");
+    await browser.resize(390, 800);
+    for (const part of [".header svg rect", "input", "input[type=button]"]) assert.ok(await browser.isInSight(part), part);
+}
+
+module.exports = { searchIsLowerBound, fitsPhonesAndFollowsTheme, zoomAndSearch, invertedByKeyboard, controlsStayInSight, againstBaseline };

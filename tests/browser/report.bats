@@ -53,6 +53,42 @@ load browser
         'Leaks=growing' 'Leaks=remember_request'
 }
 
+@test "locks read as in the text" {
+    /usr/bin/python3 -B "$ROOT/tests/e2e/lib/craft_threads.py" parts >krecord.data
+    kreport html -o report.html
+    run -0 kreport locks
+    local parts end
+    parts=$(tr -s '\n ' ' ' <<<"$output" | grep -oP 'Of the wait: \K.*?spinning')
+    end=$(grep -oP '^ +[\d.]+ \w+ - \K[\d.]+ \w+' <<<"$output" | tail -1)
+    browse lockReadsAsText report.html "$parts" "$end"
+}
+
+@test "idle waits are not ranked among locks" {
+    local recording=$ROOT/tests/golden/1.0.0/x86_64-exact.data
+    kreport html -i "$recording" --idle . -o report.html
+    browse idleIsNotRanked report.html shared_lock
+}
+
+@test "names sort whatever their case" {
+    printf '%s 1\n' Zebra apple Mango f10 f9 >stacks.folded
+    kreport html -i stacks.folded -o report.html
+    browse sortsByName report.html apple f9 f10 Mango Zebra
+}
+
+@test "a long source line can be read to its end" {
+    printf '#include "tests/workloads/burn.h"\nint main(void)\n{\n    BURN_MS(80); /* %s the end */\n}\n' \
+        "$(seq -s ' ' 100)" >long.c
+    gcc -O2 -g -I"$ROOT" -o long "$PWD/long.c"
+    krecord ./long
+    kreport html -o report.html
+    browse longLineIsReadable report.html 'the end'
+}
+
+@test "a view without code of its own in the page has a tab" {
+    kreport html -i "$ROOT/tests/golden/1.1.0/x86_64-drops.data" -o report.html
+    browse tabsSay report.html "Drops=$(query '.rows[0].reason' drops -i "$ROOT/tests/golden/1.1.0/x86_64-drops.data")"
+}
+
 @test "a JVM's pauses and classes are shown" {
     kreport html -i "$ROOT/tests/golden/1.1.0/x86_64-java.data" -o report.html
     browse choicesSay report.html 'GC=Serial young' 'GC=Heap after GC' 'Heap=By class'

@@ -4,6 +4,9 @@
 const assert = require("assert").strict;
 const fs = require("fs");
 
+/* But not as a part of a real name or path. */
+const MISTAKES = /(?<![_:])(undefined|NaN|Infinity)(?![_(])|(?<![/:\w])null\b|\[object/;
+
 const readRows = (file) => JSON.parse(fs.readFileSync(file, "utf8")).rows;
 const shownText = async (browser) => (await browser.texts("[role=tabpanel]")).join("");
 const shownTab = async (browser) => (await browser.texts("#tabs [aria-selected=true]")).join();
@@ -28,13 +31,25 @@ async function tour(browser, visit) {
 
 /** The tabs that are named must be dimmed and say why; all others must have data. */
 async function everyTab(browser, ...empty) {
-    assert.deepEqual(await browser.texts("#tabs a.empty"), empty);
+    assert.deepEqual((await browser.texts("#tabs a.empty")).sort(), empty.sort());
     await tour(browser, async (tab) => {
         const text = await shownText(browser);
-        assert.doesNotMatch(text, /undefined|NaN|\bnull\b|\[object|Infinity/, tab);
+        assert.doesNotMatch(text, MISTAKES, tab);
         assert.equal((await browser.texts(".absence")).length, empty.includes(tab) ? 1 : 0, tab);
         assert.ok(text.length > 40, tab);
     });
+}
+
+/** On a phone no tab is wider than the window, nor shows what a mistake would. Each fragment narrows the page. */
+async function everyTabFits(browser, ...fragments) {
+    await browser.resize(390, 800);
+    for (const fragment of ["#overview", ...fragments]) {
+        await browser.visit(fragment);
+        await tour(browser, async (tab) => {
+            assert.doesNotMatch(await shownText(browser), MISTAKES, tab);
+            assert.ok((await browser.evaluate(() => document.documentElement.scrollWidth)) <= 390, tab);
+        });
+    }
 }
 
 /** Each argument is like "Locks=some text". */
@@ -47,11 +62,12 @@ async function tabsSay(browser, ...expectations) {
 }
 
 /** By tab, the text of all its choices. */
-async function allTexts(browser) {
+async function allTexts(browser, check = () => {}) {
     const seen = {};
     await tour(browser, async (tab) => {
         const text = await shownText(browser);
         seen[tab] = (seen[tab] || "") + text;
+        await check();
     });
     return seen;
 }
@@ -66,8 +82,10 @@ async function choicesSay(browser, ...expectations) {
 }
 
 async function namesStayText(browser, name, lock) {
-    const seen = await allTexts(browser);
+    const count = (selector) => document.querySelectorAll(selector).length;
+    const seen = await allTexts(browser, async () => assert.equal(await browser.evaluate(count, "img, [onerror]"), 0));
     for (const tab of ["Overview", "Functions", "Flame graph", "Code"]) assertIncludes(seen[tab], name);
+    await openTab(browser, "Call graph");
     const tooltips = () => Array.from(document.querySelectorAll(".node a"), (a) => a.getAttribute("xlink:title"));
     assertIncludes(seen["Call graph"], "</script>"); // a label leaves out what looks like parameters
     assertIncludes((await browser.evaluate(tooltips)).join(), name);
@@ -75,8 +93,6 @@ async function namesStayText(browser, name, lock) {
     assertIncludes(seen.Locks, lock);
     assertIncludes(seen.Functions, "</script><img>");
     assertIncludes(seen.Functions, '<!--]]>"&amp;');
-    const count = (selector) => document.querySelectorAll(selector).length;
-    assert.equal(await browser.evaluate(count, "img, [onerror]"), 0);
     assert.equal(await browser.evaluate(count, "script"), 2);
 }
 
@@ -88,18 +104,13 @@ async function functionTable(browser, hotspotsFile) {
     const shares = (await browser.texts(".selectable td:first-child")).map(parseFloat);
     rows.forEach((row, index) => assert.ok(Math.abs(shares[index] - row.self_pct) < 0.051));
 
-    await browser.click(".selectable th button", "Function");
-    assert.deepEqual(await names(), (await names()).sort());
     await browser.press("/", ..."plain_f");
     assert.deepEqual(await names(), ["plain_function"]);
     await browser.click(".selectable .name");
     assert.deepEqual(await browser.texts(".callers .name"), ["take_turns"]);
     await browser.click(".callers a");
     assert.deepEqual((await browser.texts(".callees .name")).slice(0, 1), [rows[0].function]);
-    await browser.evaluate(() => new Promise((done) => {
-        window.addEventListener("hashchange", done);
-        history.back();
-    }));
+    await browser.back();
     assert.deepEqual(await browser.texts(".sticky h2"), ["plain_function"]);
 }
 
@@ -154,19 +165,6 @@ async function keyboardAndThemes(browser) {
     assert.match((await browser.texts(".readout")).join(), /s to .*s: /);
 }
 
-/** The flame graph scrolls to its root, which must not hide the other graphs' buttons. */
-async function flameChoicesStayInSight(browser) {
-    await browser.resize(1200, 420);
-    await openTab(browser, "Flame graph");
-    await browser.settle();
-    const isOnTop = (selector) => {
-        const element = document.querySelector(`#panel-flame ${selector}`);
-        const { left, top, height } = element.getBoundingClientRect();
-        return window.scrollY > 0 && document.elementFromPoint(left + 10, top + height / 2) === element;
-    };
-    for (const part of ["[aria-pressed=false]", "input"]) assert.ok(await browser.evaluate(isOnTop, part), part);
-}
-
 /** Without samples, no share of them may show as 0. */
 async function codeHasNoShares(browser) {
     await openTab(browser, "Code");
@@ -180,7 +178,8 @@ async function callGraphClick(browser) {
 }
 
 /** For people to look at: PREFIX-TAB-THEME.png. */
-async function screenshots(browser, prefix) {
+async function screenshots(browser, prefix, width = 1280) {
+    await browser.resize(Number(width), 900);
     for (const theme of ["light", "dark"]) {
         await browser.prefer(theme);
         for (const tab of await browser.texts("#tabs a")) {
@@ -199,7 +198,7 @@ module.exports = {
     blockClick,
     adviceLeads,
     keyboardAndThemes,
-    flameChoicesStayInSight,
+    everyTabFits,
     codeHasNoShares,
     callGraphClick,
     screenshots,

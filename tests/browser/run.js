@@ -7,7 +7,7 @@
 const assert = require("assert").strict;
 const { Browser } = require("./browser");
 
-const scenarios = { ...require("./report"), ...require("./flame") };
+const scenarios = { ...require("./report"), ...require("./figures"), ...require("./exploring"), ...require("./flame") };
 
 async function main(name, file, ...values) {
     const browser = new Browser();

@@ -60,7 +60,7 @@ secrets_in_report() {
     krecord ./program
     run -0 --separate-stderr without_graphviz kreport html -o report.html
     assert_contains "$stderr" "Install the package graphviz"
-    assert_contains "$(<report.html)" '<template id="flame-cpu"'
+    assert_contains "$(<report.html)" '<template id="stack-tree"'
     assert_lacks "$(<report.html)" '<template id="call-graph"'
 }
 

@@ -1,6 +1,7 @@
 /* One function's source, assembly and blocks. Choosing in any of them marks the other two. */
-/* global report, amountType, make, fill, card, note, notices, chooser, absence, routeTo, link, format, present,
-   shortName, placeOf, counted, roveWithArrows, DataTable, GraphViewer, pictureOf, bringToMiddle */
+/* global report, sampledMeasure, make, card, note, notices, chooser, absence, parameter, remember, routeTo, go, link,
+   format, fixed, present, shortName, placeOf, counted, roveWithArrows, DataTable, GraphViewer, pictureOf,
+   bringToMiddle */
 /* exported codePanel */
 "use strict";
 
@@ -15,7 +16,7 @@ const BLOCK_COLUMNS = [
 ];
 
 /* As in the block graph: one instruction of a large program has a small share. */
-const finePercent = (pct) => (pct < 0.005 ? "<0.01%" : `${pct.toFixed(2)}%`);
+const finePercent = (pct) => (pct < 0.005 ? "<0.01%" : `${fixed(pct, 2)}%`);
 const hasSourceText = ({ rows }) => rows.some(({ text }) => present(text));
 const lineKey = (file, line) => `${line} ${file}`;
 
@@ -32,12 +33,13 @@ function linesOf(instruction) {
  * @param {Row} members - of a listing
  * @returns {Array<Column>} those costs that the function has
  */
-function costColumns(members) {
+function codeCostColumns(members) {
+    const { title, type } = sampledMeasure || {};
     const missed = members.branch_source === "simulated" ? "Missed (simulated)" : "Missed";
     return [
         { key: "total_pct", heading: "Total", type: "percent" },
         { key: "self_pct", heading: "Self", type: "percent" },
-        { key: "self_value", heading: report.measure, type: amountType },
+        { key: "self_value", heading: title, type },
         { key: "wait_ns", heading: "Wait", type: "duration" },
         { key: "mispredicted", heading: missed, type: "count" },
     ].filter(({ key }) => members[key] > 0);
@@ -52,7 +54,7 @@ class CodePane {
      *     choose: function(Row)}} kind
      */
     constructor(members, rows, kind) {
-        const costs = costColumns(members);
+        const costs = codeCostColumns(members);
         const shareOf = (row, key) => (row[key] || 0) / members[key];
         const heatOf = (row) => Math.max(0, ...costs.map(({ key }) => shareOf(row, key)));
         const hottest = rows.reduce((most, row) => Math.max(most, heatOf(row)), 0) || 1;
@@ -81,7 +83,7 @@ class CodePane {
             kind.headings.map((heading) => make("th", null, heading)),
         ];
         const table = make("table.code", null, make("thead", null, make("tr", null, headings)), make("tbody", null, divided));
-        this.element = make("div.pane", null, table);
+        this.element = make("div.pane.keeps-scroll", null, table);
         roveWithArrows(table, "tr.line", ["ArrowUp", "ArrowDown"]);
     }
 
@@ -127,7 +129,10 @@ class Listing {
                 make("td.text", null, row.line ? row.text : make("span.dim", null, "(no line)")),
             ],
             divider: sourceDivider,
-            choose: (row) => this.chooseLine(row, false),
+            choose: (row) => {
+                remember({ file: row.file, line: row.line });
+                this.chooseLine(row, false);
+            },
         });
         const blocks = new Map((members.blocks || []).map((block) => [block.block, block]));
         this.assembly = new CodePane(members, this.instructions, {
@@ -140,7 +145,7 @@ class Listing {
             divider: (row, before) => (!before || before.block !== row.block) && this.blockHeading(blocks.get(row.block)),
             choose: (row) => this.mark([row], this.assembly),
         });
-        this.element = make("div.listing", null, notices(section.warnings), this.layOut(section));
+        this.element = make("div.listing.fills", null, notices(section.warnings), this.layOut(section));
     }
 
     /**
@@ -248,26 +253,13 @@ function codePanel() {
     const shareOf = ({ self_pct: pct }) => (present(pct) ? `${format("percent", pct)}  ` : "");
     const label = ({ members }) => shareOf(members) + shortName(members.function);
     const first = sections.find(hasSourceText) || sections[0];
-    const change = ({ target }) => {
-        location.hash = routeTo("code", { id: target.value });
-    };
-    const options = sections.map((section) => make("option", { value: section.members.id }, label(section)));
-    const menu = make("select", { "aria-label": "Function", change }, options);
-    const facts = make("div.facts", null);
-    const body = make("div", null);
-    const show = (parameters) => {
-        if (!parameters.has("id") && body.firstChild) return;
-        const section = sections.find(({ members }) => `${members.id}` === parameters.get("id")) || first;
-        const { members } = section;
-        const listing = new Listing(section);
-        menu.value = members.id;
-        fill(
-            facts,
-            note(listingFacts(members)),
-            members.total_pct > 0 && link(routeTo("functions", { id: members.id }), "Callers and callees"),
-        );
-        fill(body, listing.element);
-        listing.reveal(parameters.get("file"), Number(parameters.get("line")));
-    };
-    return { content: [make("div.toolbar", null, menu, facts), body], show };
+    const section = sections.find(({ members }) => `${members.id}` === parameter("id")) || first;
+    const { id, total_pct: totalPct } = section.members;
+    const change = ({ target }) => go(routeTo("code", { id: target.value }));
+    const options = sections.map((each) => make("option", { value: each.members.id, selected: each === section && "" }, label(each)));
+    const menu = make("select.name", { id: "listing", "aria-label": "Function", change }, options);
+    const facts = make("div.facts", null, note(listingFacts(section.members)), totalPct > 0 && link(routeTo("functions", { id }), "Callers and callees"));
+    const listing = new Listing(section);
+    const shown = () => listing.reveal(parameter("file"), Number(parameter("line")));
+    return { content: [make("div.toolbar", null, menu, facts), listing.element], shown };
 }

@@ -1,5 +1,5 @@
 /* The top-down and branches tabs. */
-/* global report, make, card, note, notices, tiles, chooser, absence, remarks, bar, format, present,
+/* global sectionOf, make, card, note, notices, tiles, chooser, absence, remarks, bar, format, present,
    DataTable, sectionTable */
 /* exported topdownPanel, branchesPanel */
 "use strict";
@@ -33,10 +33,10 @@ function metricTree(metrics, parent) {
  * @returns {HTMLElement}
  */
 function coreCard(core) {
-    const metrics = report.topdown.rows.filter(({ pmu }) => pmu === core.pmu);
+    const metrics = sectionOf("topdown").rows.filter(({ pmu }) => pmu === core.pmu);
     const rates = metrics.filter(({ level }) => !level);
     const facts = [
-        report.topdown.members.cores.length > 1 && `${format("percent", core.cycles_pct)} of the cycles`,
+        sectionOf("topdown").members.cores.length > 1 && `${format("percent", core.cycles_pct)} of the cycles`,
         present(core.ipc) && `${format("real", core.ipc)} instructions a cycle`,
     ];
     const rateColumns = [
@@ -69,7 +69,7 @@ function sliceTable(section) {
         slices.set(label, { ...row, ...slices.get(label), [row.metric]: row.pct });
         metrics.set(row.metric, { key: row.metric, heading: row[`#${labelCount}`], type: "percent" });
     }
-    const cores = report.topdown.members.cores.length > 1 ? [{ key: "pmu", heading: "Cores", type: "text" }] : [];
+    const cores = sectionOf("topdown").members.cores.length > 1 ? [{ key: "pmu", heading: "Cores", type: "text" }] : [];
     const columns = [...labels.filter(({ heading }) => heading), ...metrics.values(), ...cores];
     return [new DataTable(Array.from(slices.values()), { columns }).element, remarks(section)];
 }
@@ -78,15 +78,15 @@ function sliceTable(section) {
  * @returns {Panel}
  */
 function topdownPanel() {
-    const { members, missing, warnings } = report.topdown;
+    const { members, missing, warnings } = sectionOf("topdown");
     if (missing) return { content: absence("No top-down counts were recorded", missing) };
     const slicing = (label, section) => !section.missing && section.rows.length > 0 && [label, () => sliceTable(section)];
     const { buttons, body } = chooser([
-        slicing("By function", report.topdown_functions),
-        slicing("By thread", report.topdown_threads),
+        slicing("By function", sectionOf("topdown", "function")),
+        slicing("By thread", sectionOf("topdown", "thread")),
         ["Counter groups", () => new DataTable(members.groups).element],
     ]);
-    const content = [notices(warnings), members.cores.map(coreCard), remarks(report.topdown), card(buttons ? "In detail" : "Counter groups", buttons, body)];
+    const content = [notices(warnings), members.cores.map(coreCard), remarks(sectionOf("topdown")), card(buttons ? "In detail" : "Counter groups", buttons, body)];
     return { content };
 }
 
@@ -94,14 +94,14 @@ function topdownPanel() {
  * @returns {Panel}
  */
 function branchesPanel() {
-    const { members, missing, warnings } = report.branches;
+    const { members, missing, warnings } = sectionOf("branches");
     if (missing) return { content: absence("No branches were recorded", missing) };
     const simulated = members.source === "simulated";
     const label = (text) => (simulated ? `${text}, simulated` : text);
     const { buttons, body } = chooser([
-        ["By site", () => sectionTable(report.branches)],
-        ["By function", () => sectionTable(report.branch_functions)],
-        ["By kind", () => sectionTable(report.branch_kinds)],
+        ["By site", () => sectionTable(sectionOf("branches"))],
+        ["By function", () => sectionTable(sectionOf("branches", "function"))],
+        ["By kind", () => sectionTable(sectionOf("branches", "kind"))],
     ]);
     const content = [
         notices(warnings),

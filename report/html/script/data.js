@@ -1,12 +1,12 @@
 /* The report's tables, as pack.h describes them. */
-/* exported amountType, report, shortName, present */
+/* exported report, viewNamed, sectionOf, digitReader, shortName, present */
 "use strict";
 
 /**
  * @typedef {{key: string, heading: ?string, type: string}} Column
  * @typedef {Object<string, *>} Row - null is "not measured"
  * @typedef {Array<Row>} Table - it also has `columns`, as has a row that stands alone
- * @typedef {{missing: ?string, title: ?string, members: Row, rows: Table, omitted_rows: number,
+ * @typedef {{by: ?string, missing: ?string, title: ?string, members: Row, rows: Table, omitted_rows: number,
  *     warnings: Table, footnotes: Array<string>}} Section - one view's document
  */
 
@@ -65,8 +65,42 @@ function unpackTable(table) {
 
 const report = unpackCell("object", packed.root);
 
-/** The column type of the measure's amounts, such as "size". */
-const amountType = report.columns.find(({ key }) => key === "amount").type;
+/**
+ * @param {string} name
+ * @returns {Row} with `summary`, `text_by`, and a Section for each choice of --by in `sections`
+ */
+function viewNamed(name) {
+    return report.views.find((view) => view.name === name);
+}
+
+/**
+ * @param {string} name - of a view
+ * @param {?string} [by] - by default, as in the view's text
+ * @returns {Section}
+ */
+function sectionOf(name, by) {
+    const { sections, text_by: textBy } = viewNamed(name);
+    return sections.find((section) => section.by === (by || textBy)) || sections[0];
+}
+
+/**
+ * @param {string} id - of a template that holds numbers as digits.h writes them
+ * @returns {function(): number} gives the next
+ */
+function digitReader(id) {
+    const text = document.getElementById(id).content.textContent;
+    const values = new Uint8Array(128);
+    const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (let value = 0; value < digits.length; value++) values[digits.charCodeAt(value)] = value;
+    let at = 0;
+    return () => {
+        for (let number = 0, scale = 1; ; scale *= 32) {
+            const value = values[text.charCodeAt(at++)];
+            number += (value & 31) * scale;
+            if (!(value & 32)) return number;
+        }
+    };
+}
 
 /**
  * @param {string} name

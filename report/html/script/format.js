@@ -1,9 +1,20 @@
 /* Values in the words and units of the text views. */
 /* global present, shortName */
-/* exported format, isNumeric, capitalised, sentence, placeOf, counted, NOT_MEASURED */
+/* exported format, fixed, isNumeric, capitalised, sentence, placeOf, counted, NOT_MEASURED */
 "use strict";
 
 const NOT_MEASURED = "not measured";
+
+/**
+ * As printf does it: a number that lies just between two goes to the even one.
+ * @param {number} number
+ * @param {number} decimals
+ * @returns {string}
+ */
+function fixed(number, decimals) {
+    const tie = /^(.*[02468])\.?50{40}$/.exec(number.toFixed(decimals + 41));
+    return tie ? tie[1] : number.toFixed(decimals);
+}
 
 /**
  * Three significant digits.
@@ -16,7 +27,7 @@ function scaled(number, step, units) {
     let value = number;
     let unit = 0;
     for (; value >= 999.5 && unit + 1 < units.length; unit++) value /= step;
-    return value.toFixed(unit === 0 ? 0 : (value < 99.95) + (value < 9.995)) + units[unit];
+    return fixed(value, unit === 0 ? 0 : (value < 99.95) + (value < 9.995)) + units[unit];
 }
 
 const numberFormats = {
@@ -25,8 +36,8 @@ const numberFormats = {
     id: String,
     duration: (ns) => (ns ? scaled(ns, 1000, [" ns", " µs", " ms", " s"]) : "0"),
     size: (bytes) => scaled(bytes, 1024, [" B", " KiB", " MiB", " GiB", " TiB"]),
-    percent: (pct) => (pct > 0 && pct < 0.05 ? "<0.1%" : `${pct.toFixed(1)}%`),
-    real: (real) => real.toFixed(Math.abs(real) < 1000 ? 2 : 0),
+    percent: (pct) => (pct > 0 && pct < 0.05 ? "<0.1%" : `${fixed(pct, 1)}%`),
+    real: (real) => fixed(real, Math.abs(real) < 1000 ? 2 : 0),
 };
 
 /**
@@ -79,8 +90,9 @@ function placeOf(row) {
 /**
  * @param {number} count
  * @param {string} noun
+ * @param {string} [plural]
  * @returns {string}
  */
-function counted(count, noun) {
-    return `${format("count", count)} ${noun}${count === 1 ? "" : "s"}`;
+function counted(count, noun, plural = `${noun}s`) {
+    return `${format("count", count)} ${count === 1 ? noun : plural}`;
 }

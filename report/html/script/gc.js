@@ -1,5 +1,5 @@
 /* The tab of a JVM's garbage collector. */
-/* global report, card, notices, tiles, sectionTable, timelineCard */
+/* global sectionOf, card, notices, tiles, sectionTable, timelineCard */
 /* exported gcPanel */
 "use strict";
 
@@ -7,7 +7,7 @@
  * @returns {Panel}
  */
 function gcPanel() {
-    const { members, title, rows, warnings } = report.gc;
+    const { members, title, rows, warnings } = sectionOf("gc");
     const figures = tiles([
         ["Pauses", "count", members.pauses],
         ["Paused", "duration", members.pause_ns],
@@ -16,6 +16,6 @@ function gcPanel() {
         ["99th percentile", "duration", members.p99_ns],
         ["Longest", "duration", members.max_ns],
     ]);
-    const table = rows.length > 0 && card("Each pause", null, sectionTable(report.gc));
+    const table = rows.length > 0 && card("Each pause", null, sectionTable(sectionOf("gc"), { name: "pause" }));
     return { content: [notices(warnings), card("Garbage collection", title, figures), timelineCard(), table] };
 }

@@ -1,6 +1,6 @@
 /* The memory tabs: what was allocated and what stays, and what leaks. */
-/* global report, make, card, note, notices, chooser, tiles, sectionTable, stackList, fill, format,
-   present, curvePicture */
+/* global sectionOf, make, card, note, notices, remarks, chooser, tiles, sectionTable, tableWithDetail, stackList,
+   format, present, curvePicture, peakOf */
 /* exported heapPanel, leaksPanel */
 "use strict";
 
@@ -19,33 +19,29 @@ function errorOf(bytes) {
  * @returns {Content}
  */
 function stackedTable(section, heading) {
-    const detail = make("div");
-    const select = (row) => fill(detail, card("The stack with most of it", null, stackList(row.stack)));
-    if (section.rows.length) select(section.rows[0]);
-    return [card(heading, "Choose a row for its stack.", sectionTable(section, { select })), detail];
+    const describe = (row) => card("The stack with most of it", null, stackList(row.stack));
+    return tableWithDetail(section.rows, "site", (table) => card(heading, "Choose a row for its stack.", table, remarks(section)), describe);
 }
 
 /**
  * @returns {Content} the heap over time, above the resident size
  */
 function heapCurves() {
-    const { rows, missing, title } = report.timeline;
-    const peakOfColumn = (key) => Math.max(...rows.map((row) => row[key] || 0));
     const curves = [["heap_bytes", "Heap"], ["target_rss_bytes", "Resident memory"]];
-    const shown = missing ? [] : curves.filter(([key]) => peakOfColumn(key) > 0);
+    const shown = curves.filter(([key]) => peakOf(key) > 0);
     if (!shown.length) return null;
     const labels = shown.map(([key, label]) =>
-        make("div", null, make("b", null, label), make("span.dim", null, `up to ${format("size", peakOfColumn(key))}`)),
+        make("div", null, make("b", null, label), make("span.dim", null, `up to ${format("size", peakOf(key))}`)),
     );
     const plot = make("div.plot", null, shown.map(([key]) => curvePicture(key, "other")));
-    return card("Over time", title, make("div.timeline", null, make("div.labels", null, labels), plot));
+    return card("Over time", sectionOf("timeline").title, make("div.timeline", null, make("div.labels", null, labels), plot));
 }
 
 /**
  * @returns {Panel}
  */
 function heapPanel() {
-    const { members, warnings } = report.heap;
+    const { members, warnings } = sectionOf("heap");
     const byFaults = members.source === "page-faults";
     const figures = [
         [byFaults ? "Newly touched" : "Allocated", "size", members.alloc_bytes, errorOf(members.alloc_error_bytes)],
@@ -54,13 +50,13 @@ function heapPanel() {
         ["Live at the end", "size", members.live_bytes, errorOf(members.live_error_bytes)],
         ["Short-lived blocks", "count", members.temporary_count],
     ];
-    const part = (label, section, heading) => !section.missing && [label, () => card(heading, null, sectionTable(section))];
+    const part = (label, section, heading) => !section.missing && [label, () => card(heading, null, sectionTable(section, { name: section.by }))];
     const { buttons, body } = chooser([
-        ["By site", () => stackedTable(report.heap, "Where it was allocated")],
-        part("By function", report.heap_functions, "Functions that allocate"),
-        part("By size", report.heap_sizes, "Sizes of blocks"),
-        part("By thread", report.heap_threads, "Threads that allocate"),
-        members.source === "java" && part("By class", report.heap_classes, "Classes of objects"),
+        ["By site", () => stackedTable(sectionOf("heap"), "Where it was allocated")],
+        part("By function", sectionOf("heap", "function"), "Functions that allocate"),
+        part("By size", sectionOf("heap", "size"), "Sizes of blocks"),
+        part("By thread", sectionOf("heap", "thread"), "Threads that allocate"),
+        members.source === "java" && part("By class", sectionOf("heap", "class"), "Classes of objects"),
     ]);
     const whole = card("The heap", `source: ${members.source}`, tiles(figures.filter(([, , value]) => present(value))));
     return { content: [notices(warnings), whole, heapCurves(), make("div.toolbar", null, buttons), body] };
@@ -70,7 +66,7 @@ function heapPanel() {
  * @returns {Panel}
  */
 function leaksPanel() {
-    const { footnotes, rows, title, warnings } = report.leaks;
-    const found = rows.length ? stackedTable(report.leaks, title) : card(title, null, footnotes.map((text) => note(text)));
+    const { footnotes, rows, title, warnings } = sectionOf("leaks");
+    const found = rows.length ? stackedTable(sectionOf("leaks"), title) : card(title, null, footnotes.map((text) => note(text)));
     return { content: [notices(warnings), found, heapCurves()] };
 }

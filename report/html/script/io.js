@@ -1,6 +1,6 @@
 /* The tab of reads, writes and syncs, and of the disks. */
-/* global report, make, fill, card, notices, tiles, chooser, sectionTable, stackList, format, counted,
-   histogram, barChart */
+/* global sectionOf, parameter, make, fill, card, notices, remarks, tiles, chooser, DataTable, stackList, format,
+   counted, histogram, barChart */
 /* exported ioPanel */
 "use strict";
 
@@ -16,14 +16,14 @@ function ioDetail(row, noun) {
         label: `≤ ${format("size", to)}`,
         title: `${format("size", from)} to ${format("size", to)}: ${counted(count, noun)}`,
     }));
-    const halves = make(
+    const halves = () => make(
         "div.halves",
         null,
         half("By their length", histogram(row.latency_histogram, "count", "count", noun)),
         sizes.length > 0 && half("By their size", barChart(sizes, "count")),
     );
     return [
-        row.latency_histogram.length > 0 && card(`${row.target}${row.targets > 1 ? " and others" : ""}: ${row.operation}s`, null, halves),
+        row.latency_histogram.length > 0 && card(`${row.target}${row.targets > 1 ? " and others" : ""}: ${row.operation}s`, null, halves()),
         row.stack && card("The stack with most of it", null, stackList(row.stack)),
     ];
 }
@@ -37,22 +37,23 @@ function ioDetail(row, noun) {
 function ioTable(section, heading, noun) {
     const detail = make("div");
     const select = (row) => fill(detail, ioDetail(row, noun));
-    if (section.rows.length) select(section.rows[0]);
-    const table = sectionTable(section, { select, quiet: true, limit: 10 });
-    return [notices(section.warnings), card(heading, "Choose a row for its histograms.", table), detail];
+    const { rows, by } = section;
+    const table = new DataTable(rows, { select, quiet: true, limit: 10, name: by, address: (row) => ({ [by]: rows.indexOf(row) + 1 }) });
+    if (rows.length) table.select(rows[parameter(by) - 1] || rows[0]);
+    return [notices(section.warnings), card(heading, "Choose a row for its histograms.", table.element, remarks(section)), detail];
 }
 
 /**
  * @returns {Panel}
  */
 function ioPanel() {
-    const { members, missing } = report.io;
+    const { members, missing } = sectionOf("io");
     const part = (label, section, heading, noun) => !section.missing && [label, () => ioTable(section, heading, noun)];
     const { buttons, body } = chooser([
-        part("By target", report.io, "Files, pipes and sockets", "call"),
-        part("By site", report.io_sites, "Where the calls were made", "call"),
-        part("By thread", report.io_threads, "Threads that made them", "call"),
-        part("By disk", report.io_devices, report.io_devices.title, "request"),
+        part("By target", sectionOf("io"), "Files, pipes and sockets", "call"),
+        part("By site", sectionOf("io", "site"), "Where the calls were made", "call"),
+        part("By thread", sectionOf("io", "thread"), "Threads that made them", "call"),
+        part("By disk", sectionOf("io", "device"), sectionOf("io", "device").title, "request"),
     ]);
     const whole = !missing && card("Input and output", null, tiles([
         ["Read", "size", members.read_bytes, counted(members.read_calls, "call")],

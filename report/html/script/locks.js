@@ -1,37 +1,9 @@
-/* The locks and waits tabs. */
-/* global report, make, fill, card, note, notices, tiles, chooser, absence, remarks, stackList,
-   functionLink, placeLink, format, present, counted, DataTable, sectionTable */
-/* exported locksPanel, waitsPanel, sharesStrip, strip, histogram, barChart */
+/* The locks tab, and what the tab of waits shares with it. */
+/* global sectionOf, measureNamed, currentPart, isNarrowed, withCosts, wholeReportNotice, costColumns, parameter,
+   routeTo, link, make, fill, card, notices, tiles, chooser, absence, remarks, stackList, functionLink, placeLink,
+   placeOf, format, present, counted, DataTable, sectionTable, sharesStrip, histogram */
+/* exported locksPanel, waitsInPart, roleNote */
 "use strict";
-
-/**
- * @param {Array<Array<*>>} parts - each a label, nanoseconds and perhaps a tone; together they make the whole
- * @returns {Array<{label: string, ns: number, tone: string}>} those that are not empty
- */
-function tonedParts(parts) {
-    return parts.map(([label, ns, tone], index) => ({ label, ns, tone: `tone-${tone || index}` })).filter(({ ns }) => ns > 0);
-}
-
-/**
- * @param {Array<Array<*>>} parts - as for tonedParts()
- * @returns {Content}
- */
-function strip(parts) {
-    const shown = tonedParts(parts);
-    const wholeNs = shown.reduce((sum, { ns }) => sum + ns, 0);
-    const piece = ({ label, ns, tone }) => make(`span.${tone}`, { style: `flex-grow:${(100 * ns) / wholeNs}`, title: label });
-    return shown.length > 0 && make("div.strip", null, shown.map(piece));
-}
-
-/**
- * @param {Array<Array<*>>} parts - as for tonedParts()
- * @returns {Content} their strip and its legend
- */
-function sharesStrip(parts) {
-    const entry = ({ label, ns, tone }) => make("li", null, make(`i.${tone}`, null), make("b", null, format("duration", ns)), ` ${label}`);
-    const entries = tonedParts(parts).map(entry);
-    return entries.length > 0 && [strip(parts), make("ul.legend", null, entries)];
-}
 
 /**
  * @param {Row} row
@@ -39,41 +11,6 @@ function sharesStrip(parts) {
  */
 function roleNote(row) {
     return row.role && make("p.role", null, "Role: ", make("b", null, row.role), `, as ${row.because}.`);
-}
-
-/**
- * @param {Array<{value: number, label: string, title: string}>} bars
- * @param {string} type - of their values
- * @returns {HTMLElement}
- */
-function barChart(bars, type) {
-    const most = Math.max(...bars.map(({ value }) => value));
-    const labelEvery = Math.ceil(bars.length / 7);
-    const columns = bars.map(({ value, label, title }, index) => {
-        const figure = (value === most || bars.length <= 10) && make("em", null, format(type, value));
-        return make(
-            "div",
-            { title, role: "img", "aria-label": title },
-            value > 0 && make("span", { style: `height:${(100 * value) / most}%` }, figure),
-            index % labelEvery === 0 && make("small", null, label),
-        );
-    });
-    return make(`div.histogram.of-${type}`, null, columns);
-}
-
-/**
- * @param {Table} buckets - of lengths of time
- * @param {string} key - of what the bars' heights are
- * @param {string} type - of that column
- * @param {string} [noun] - what they count
- * @returns {HTMLElement}
- */
-function histogram(buckets, key, type, noun = "wait") {
-    const bars = buckets.map((bucket) => {
-        const [from, to, sum] = [bucket.from_ns, bucket.to_ns, bucket.wait_ns].map((ns) => format("duration", ns));
-        return { value: bucket[key], label: from, title: `${from} to ${to}: ${counted(bucket.count, noun)}, ${sum} in all` };
-    });
-    return barChart(bars, type);
 }
 
 /**
@@ -88,19 +25,19 @@ function siteTable(sites) {
 
 /**
  * @param {Row} lock
- * @returns {Content}
+ * @returns {Content} the parts that the text view names
  */
 function waitParts(lock) {
-    if (!present(lock.blame_ns) && !present(lock.runqueue_ns)) return null;
-    const spinNs = present(lock.runqueue_ns) ? lock.spin_ns : 0;
-    const restNs = lock.wait_ns - lock.blame_ns - lock.runqueue_ns - spinNs;
-    const between = present(lock.runqueue_ns) ? "between holders" : "between holders (waking up, or waiting for a CPU)";
-    return sharesStrip([
+    const isQueueKnown = present(lock.runqueue_ns);
+    const restNs = lock.wait_ns - lock.blame_ns - (isQueueKnown ? lock.runqueue_ns + lock.spin_ns : 0);
+    const isBetween = present(lock.blame_ns) && !lock.open_waits && restNs > Math.floor(lock.wait_ns / 50);
+    const parts = [
         ["for a holder", lock.blame_ns],
         ["for a CPU", lock.runqueue_ns],
-        [present(lock.blame_ns) && !lock.open_waits ? between : "not attributed", restNs],
-        ["spinning", spinNs],
-    ]);
+        [isQueueKnown ? "between holders" : "between holders (waking up, or waiting for a CPU)", isBetween ? restNs : 0],
+        ["spinning", lock.spin_ns],
+    ];
+    return sharesStrip(parts, lock.wait_ns);
 }
 
 /**
@@ -109,8 +46,20 @@ function waitParts(lock) {
  */
 function heldFigure(lock) {
     if (!present(lock.hold_ns) && present(lock.hold_at_least_ns)) return ["Held at least", "duration", lock.hold_at_least_ns];
-    const { heading } = report.locks.rows.columns.find(({ key }) => key === "hold_ns");
+    const { heading } = sectionOf("locks").rows.columns.find(({ key }) => key === "hold_ns");
     return [heading === "held" ? "Held" : "Held, estimated", "duration", lock.hold_ns];
+}
+
+/**
+ * @param {Row} lock
+ * @returns {Content} where it was held, or else by whom, if a deadlock tells; or nothing
+ */
+function holdersOf(lock) {
+    if (lock.holders.length) return siteTable(lock.holders);
+    const members = sectionOf("locks", "lock").rows.filter(({ group }) => group === lock.group).map((row) => row.lock);
+    const stuck = sectionOf("locks").members.deadlocks.flatMap(({ threads }) => threads);
+    const holders = stuck.filter((thread) => [lock.lock, ...members].includes(thread.waits_for)).map((thread) => thread.held_by_tid);
+    return holders.length > 0 && make("p", null, `Thread ${Array.from(new Set(holders)).join(" and thread ")}, in the deadlock above.`);
 }
 
 /**
@@ -118,7 +67,7 @@ function heldFigure(lock) {
  * @returns {HTMLElement}
  */
 function lockDetail(lock) {
-    const half = (heading, content) => make("div", null, make("h3", null, heading), content);
+    const half = (heading, content) => content && make("div", null, make("h3", null, heading), content);
     const facts = [lock.kind, lock.address !== lock.lock && lock.address, lock.pid && `pid ${lock.pid}`, lock.instances > 1 && counted(lock.instances, "lock")];
     return card(
         make("span.name.lock-name", null, lock.lock),
@@ -143,7 +92,7 @@ function lockDetail(lock) {
             "div.halves",
             null,
             half("Who waited", siteTable(lock.waiters)),
-            half("Who held it meanwhile", lock.holders.length ? siteTable(lock.holders) : note("No holder was seen.")),
+            half("Who held it meanwhile", holdersOf(lock)),
         ),
     );
 }
@@ -154,11 +103,12 @@ function lockDetail(lock) {
  */
 function deadlockCard(deadlock) {
     const frameItem = (frame) => make("li", null, functionLink(frame), " ", placeLink(frame));
+    const awaited = ({ kind, waits_for: lock, held_by_tid: holder }) =>
+        kind === "futex" ? `thread ${holder} to end.` : [`the ${kind} `, make("b.name", null, lock), `, which thread ${holder} holds.`];
     const member = (thread) => make(
         "div",
         null,
-        make("p", null, make("b", null, `${thread.thread} (${thread.tid})`), ` waits for the ${thread.kind} `,
-            make("b.name", null, thread.waits_for), `, which thread ${thread.held_by_tid} holds.`),
+        make("p", null, make("b", null, `${thread.thread} (${thread.tid})`), " waits for ", awaited(thread)),
         make("ol.stack", null, thread.frames.filter((frame) => frame.function).map(frameItem)),
     );
     const element = card("Deadlock", `seen at ${format("duration", deadlock.time_ns)}`, make("div.halves", null, deadlock.threads.map(member)));
@@ -167,108 +117,82 @@ function deadlockCard(deadlock) {
 }
 
 /**
+ * @param {string} name - of the measure
+ * @param {string} start - of the command of its view
+ * @param {Column} subject - what the measure's labels name
+ * @returns {Content} while the page is narrowed: the waits of that part, and a notice on what follows them
+ */
+function waitsInPart(name, start, subject) {
+    const measure = measureNamed(name);
+    if (!isNarrowed(currentPart())) return null;
+    const draw = (costs) => {
+        const table = (keyOf, columns) => {
+            const rows = costs
+                .groups("labels", (label) => keyOf(measure.labels[label]))
+                .map(({ example, weight }) => ({ ...measure.labels[example], place: placeOf(measure.labels[example]) || null, self: weight, self_pct: costs.pct(weight) }));
+            return new DataTable(rows, { columns: [...costColumns(measure, "Share"), subject, ...columns], limit: 8, quiet: true }).element;
+        };
+        const site = [{ key: "function", heading: "Function", type: "function" }, { key: "place", heading: "Source", type: "path" }];
+        return card(
+            `In the chosen part: ${costs.caption}`,
+            link(routeTo("flame", { weight: name }), "Show the stacks"),
+            make("div.subjects", null, table((label) => label.subject, [])),
+            make("h3", null, "Who waited"),
+            make("div.sites", null, table((label) => JSON.stringify(label), site)),
+        );
+    };
+    return [measure && withCosts(measure, "kreport hotspots", draw), wholeReportNotice("What follows", start)];
+}
+
+/**
+ * As in the text, what waits for work or for a result is not ranked among the locks.
+ * @param {string} by - "group" or "lock"
+ * @returns {Content}
+ */
+function lockCards(by) {
+    const section = sectionOf("locks", by);
+    const { rows } = section;
+    const detail = make("div", null);
+    const select = (lock) => {
+        tables.forEach((table) => table.highlight(lock));
+        fill(detail, lockDetail(lock));
+    };
+    const tableOf = (name, limit, isIn) => {
+        const part = Object.assign(rows.filter(isIn), { columns: rows.columns });
+        return new DataTable(part, { name, limit, quiet: true, select, address: (lock) => ({ lock: null, [by === "lock" ? "single" : "group"]: rows.indexOf(lock) + 1 }) });
+    };
+    const tables = [
+        tableOf("ranked", 8, ({ idle }) => !idle),
+        tableOf("dependency", 5, ({ idle, role }) => idle && role === "dependency"),
+        tableOf("idle", 5, ({ idle, role }) => idle && role !== "dependency"),
+    ];
+    const single = sectionOf("locks", "lock").rows.find(({ lock }) => lock === parameter("lock"));
+    const named = rows.find(({ group }) => group === (single ? single.group : parameter("lock")));
+    if (rows.length) select(named || rows[parameter(by === "lock" ? "single" : "group") - 1] || rows[0]);
+    const [ranked, ...others] = tables;
+    const headings = ["Dependencies: waiting for a result", "Idle: waiting for work, not for a lock"];
+    for (const { body } of others) body.addEventListener("click", () => detail.scrollIntoView({ block: "nearest" }));
+    return [
+        make("div.ranked", null, card(section.title, null, ranked.rows.length > 0 && ranked.element, remarks(section))),
+        detail,
+        others.map((table, index) => table.rows.length > 0 && card(headings[index], "Not contention", table.element)),
+    ];
+}
+
+/**
  * @returns {Panel}
  */
 function locksPanel() {
-    const { rows, members, missing, title, warnings } = report.locks;
+    const { members, missing, warnings } = sectionOf("locks");
     if (missing) return { content: absence("No locks were recorded", missing) };
-    const detail = make("div", null);
-    const tableOf = (idle) => {
-        const part = Object.assign(rows.filter((lock) => lock.idle === idle), { columns: rows.columns });
-        return new DataTable(part, { limit: idle ? 5 : 8, quiet: true, select: (lock) => select(lock) });
-    };
-    const [ranked, others] = [tableOf(false), tableOf(true)];
-    const select = (lock) => {
-        (lock.idle ? ranked : others).deselect();
-        fill(detail, lockDetail(lock));
-    };
-    const byGroup = () => [
-        card(title, null, ranked.rows.length > 0 && ranked.element, remarks(report.locks)),
-        detail,
-        others.rows.length > 0 && card("Waiting for work or for a result", "Not contention", others.element),
-    ];
-    const { buttons, body, choose } = chooser([
-        ["By group", byGroup],
-        ["By lock", () => card(title, null, sectionTable(report.single_locks, { quiet: true }))],
-        ["By call site", () => card(title, null, sectionTable(report.lock_sites))],
-        ["By lock function", () => card(title, null, sectionTable(report.lock_functions))],
-        ["By thread", () => card(title, null, sectionTable(report.lock_threads))],
+    const plain = (by) => card(sectionOf("locks", by).title, null, sectionTable(sectionOf("locks", by), { name: by }));
+    const { buttons, body } = chooser([
+        ["By group", () => lockCards("group")],
+        ["By lock", () => lockCards("lock")],
+        ["By call site", () => plain("site")],
+        ["By lock function", () => plain("function")],
+        ["By thread", () => plain("thread")],
     ]);
-    const show = (parameters) => {
-        const single = report.single_locks.rows.find(({ lock }) => lock === parameters.get("lock"));
-        const wanted = rows.find(({ group }) => group === (single ? single.group : parameters.get("lock")));
-        if (wanted) choose(0);
-        const shown = wanted || (!detail.firstChild && rows[0]);
-        if (shown) (shown.idle ? others : ranked).select(shown);
-    };
-    return { content: [notices(warnings), members.deadlocks.map(deadlockCard), make("div.toolbar", null, buttons), body], show };
-}
-
-const WAKER_COLUMNS = [
-    { key: "wait_ns", heading: "wait", type: "duration" },
-    { key: "function", heading: "function", type: "function" },
-    { key: "thread", heading: "thread", type: "text", draw: (waker) => waker.thread || waker.process || waker.kind },
-];
-
-/**
- * @param {Row} site
- * @returns {Content}
- */
-function siteDetail(site) {
-    const wakers = site.wakers && site.wakers.length > 0 && new DataTable(site.wakers, { columns: WAKER_COLUMNS, limit: 4 });
-    return card(
-        "This site",
-        [site.reason, site.syscall].filter(Boolean).join(" · "),
-        roleNote(site),
-        wakers && [make("h3", null, "Woken by"), wakers.element],
-        make("h3", null, "Its costliest stack"),
-        stackList(site.stack),
-    );
-}
-
-/**
- * @returns {Content}
- */
-function longestWaits() {
-    const { rows, missing } = report.wait_events;
-    if (missing) return absence("No single waits", missing);
-    const detail = make("div.sticky", null);
-    const select = (wait) => fill(detail, card(
-        "This wait",
-        wait.clock,
-        roleNote(wait),
-        stackList(wait.stack),
-        wait.waker_stack && wait.waker_stack.length > 0 && [make("h3", null, `Woken by thread ${wait.waker_tid}`), stackList(wait.waker_stack)],
-    ));
-    const table = new DataTable(rows, { select });
-    if (rows.length) table.select(rows[0]);
-    return make("div.split.narrow", null, card("The longest single waits", null, table.element, remarks(report.wait_events)), detail);
-}
-
-/**
- * @returns {Panel}
- */
-function waitsPanel() {
-    const { rows, members, missing, warnings } = report.waits;
-    if (missing) return { content: absence("No waits were recorded", missing) };
-    const detail = make("div.sticky", null);
-    const select = (site) => fill(detail, siteDetail(site));
-    const table = new DataTable(rows, { select });
-    const { buttons, body, choose } = chooser([
-        ["By call site", () => make("div.split.narrow", null, card("Where threads waited", null, table.element, remarks(report.waits)), detail)],
-        ["Longest", longestWaits],
-        ["By thread", () => card("Which threads waited", null, sectionTable(report.wait_threads))],
-    ]);
-    const reasons = card(
-        `Threads spent ${format("duration", members.wait_ns)} off the CPU`,
-        `${members.mode} mode`,
-        sharesStrip(members.reasons.map((row) => [`${row.reason} (${format("percent", row.wait_pct)})`, row.wait_ns])),
-    );
-    const show = (parameters) => {
-        const named = rows.filter((row) => row.function === parameters.get("name"));
-        const wanted = named.find(({ line }) => `${line}` === parameters.get("line")) || named[0];
-        if (wanted) choose(0);
-        if (wanted || (!table.selected && rows.length)) table.select(wanted || rows[0]);
-    };
-    return { content: [notices(warnings), reasons, make("div.toolbar", null, buttons), body], show };
+    const narrowed = waitsInPart("lock", "kreport locks", { key: "subject", heading: "Lock", type: "function" });
+    return { content: [notices(warnings), narrowed, members.deadlocks.map(deadlockCard), make("div.toolbar", null, buttons), body] };
 }

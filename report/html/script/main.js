@@ -1,65 +1,100 @@
-/* The header and the tabs. The address's fragment says what is shown, so Back and links work. */
-/* global report, make, fill, routeTo, roveWithArrows, counted, overviewPanel, functionsPanel,
-   flamePanel, codePanel, callGraphPanel, locksPanel, waitsPanel, threadsPanel, topdownPanel, branchesPanel,
-   memoryErrorsPanel, heapPanel, gcPanel, leaksPanel, ioPanel, systemPanel, recordingPanel */
+/* The frame of the page. Whenever the address changes, the tab that it names is built from it anew. */
+/* global report, sectionOf, TABS, currentTab, ownParameters, routeTo, scopeChips, wholeReportNotice, timeStrip, make, fill,
+   roveWithArrows, counted */
 "use strict";
 
-/* A tab without data is dimmed, and says how to record it. */
-const TABS = [
-    { id: "overview", label: "Overview", build: overviewPanel },
-    { id: "functions", label: "Functions", build: functionsPanel, empty: report.functions.missing },
-    { id: "flame", label: "Flame graph", build: flamePanel, empty: !document.querySelector("template[id^=flame]") },
-    { id: "code", label: "Code", build: codePanel, empty: !report.listings.length },
-    { id: "callgraph", label: "Call graph", build: callGraphPanel, empty: !document.getElementById("call-graph") },
-    { id: "locks", label: "Locks", build: locksPanel, empty: report.locks.missing },
-    { id: "waits", label: "Waits", build: waitsPanel, empty: report.waits.missing },
-    { id: "threads", label: "Threads", build: threadsPanel, empty: report.lives.missing },
-    { id: "topdown", label: "Top-down", build: topdownPanel, empty: report.topdown.missing },
-    { id: "branches", label: "Branches", build: branchesPanel, empty: report.branches.missing },
-    ...(report.gc.missing ? [] : [{ id: "gc", label: "GC", build: gcPanel }]),
-    ...(report.heap.missing ? [] : [{ id: "heap", label: "Heap", build: heapPanel }]),
-    ...(report.leaks.missing ? [] : [{ id: "leaks", label: "Leaks", build: leaksPanel }]),
-    ...(report.memory_errors.missing ? [] : [{ id: "errors", label: "Memory errors", build: memoryErrorsPanel }]),
-    ...(report.io.missing && report.io_devices.missing ? [] : [{ id: "io", label: "I/O", build: ioPanel }]),
-    { id: "system", label: "System", build: systemPanel, empty: report.system.missing },
-    { id: "recording", label: "Recording", build: recordingPanel },
-];
+const SCROLL_REST_MS = 250;
+/* What a tab that fills the window leaves under itself. */
+const FOOT_PX = 68;
 
 const byId = (id) => document.getElementById(id);
-const panels = new Map();
+const scrollers = () => [document.scrollingElement, ...document.querySelectorAll(".keeps-scroll")];
+const chosenTab = () => TABS.find(({ id }) => id === currentTab()) || TABS[0];
 
-/** Shows the tab that the fragment names, building it the first time. */
-function followRoute() {
-    const [id, query] = location.hash.slice(1).split("?");
-    const chosen = TABS.find((tab) => tab.id === id) || TABS[0];
-    const wasHidden = byId(`panel-${chosen.id}`).hidden;
-    for (const tab of TABS) {
-        byId(`tab-${tab.id}`).setAttribute("aria-selected", tab === chosen);
-        byId(`tab-${tab.id}`).tabIndex = tab === chosen ? 0 : -1;
-        byId(`panel-${tab.id}`).hidden = tab !== chosen;
-    }
-    if (!panels.has(chosen)) {
-        panels.set(chosen, chosen.build());
-        fill(byId(`panel-${chosen.id}`), panels.get(chosen).content);
-    }
-    if (wasHidden) window.scrollTo(0, 0);
-    const { show } = panels.get(chosen);
-    if (show) show(new URLSearchParams(query));
+/** By tab: its own parameters, and how far it was scrolled. */
+const visits = new Map();
+let shownHash = null;
+
+/** Notes the state of the tab for a return to it, and points the tabs' links at theirs. */
+function noteVisit() {
+    shownHash = location.hash;
+    visits.set(chosenTab(), { hash: shownHash, parameters: ownParameters(), scrolls: scrollers().map(({ scrollTop }) => scrollTop) });
+    for (const tab of TABS) byId(`tab-${tab.id}`).href = routeTo(tab.id, visits.has(tab) ? visits.get(tab).parameters : {});
 }
 
-/** Creates the tabs, and an empty panel for each. */
+/** For Back and for reloading. Browsers limit how often a page may do this. */
+function saveScrolls() {
+    if (shownHash !== location.hash) return;
+    noteVisit();
+    const { scrolls } = visits.get(chosenTab());
+    if (JSON.stringify(history.state) !== JSON.stringify({ scrolls })) history.replaceState({ scrolls }, "");
+}
+
+/**
+ * @returns {?Array<number>} where what the address names was left, if it was seen before
+ */
+function earlierScrolls() {
+    const visit = visits.get(chosenTab());
+    const isSame = visit && (chosenTab().rearranges ? visit.hash === location.hash : JSON.stringify(visit.parameters) === JSON.stringify(ownParameters()));
+    return (history.state || (isSame ? visit : {})).scrolls;
+}
+
+/** Tells the style sheet how much room the header takes, and how much it leaves. */
+function measureFrame() {
+    const { style } = document.documentElement;
+    const filling = document.querySelector(".fills");
+    style.setProperty("--header", `${document.querySelector("header").offsetHeight}px`);
+    if (filling) style.setProperty("--taken", `${filling.getBoundingClientRect().top + window.scrollY + FOOT_PX}px`);
+}
+
+/** Shows what the address names. */
+function followRoute() {
+    const tab = chosenTab();
+    const scrolls = earlierScrolls();
+    const focused = document.activeElement.id;
+    for (const other of TABS) {
+        byId(`tab-${other.id}`).setAttribute("aria-selected", other === tab);
+        byId(`tab-${other.id}`).tabIndex = other === tab ? 0 : -1;
+    }
+    fill(byId("scope"), scopeChips());
+    const { content, shown = () => {} } = tab.build();
+    const reach = tab.narrows ? timeStrip() : tab.command && wholeReportNotice("This tab", tab.command);
+    fill(byId("panel"), !tab.empty && reach, content).setAttribute("aria-labelledby", `tab-${tab.id}`);
+    byId(`tab-${tab.id}`).scrollIntoView({ block: "nearest", inline: "nearest" });
+    window.scrollTo(0, 0);
+    measureFrame();
+    shown();
+    if (scrolls) scrollers().forEach((element, index) => (element.scrollTop = scrolls[index] || 0));
+    if (focused && byId(focused)) byId(focused).focus({ preventScroll: true });
+    noteVisit();
+}
+
+/** Creates the tabs. */
 function addTabs() {
     for (const { id, label, empty } of TABS) {
-        const tab = { id: `tab-${id}`, role: "tab", href: routeTo(id), "aria-controls": `panel-${id}` };
-        byId("tabs").append(make(empty ? "a.empty" : "a", { ...tab, title: empty ? "No data" : null }, label));
-        byId("panels").append(make("div", { id: `panel-${id}`, role: "tabpanel", "aria-labelledby": tab.id, hidden: "" }));
+        const attributes = { id: `tab-${id}`, role: "tab", "aria-controls": "panel", title: empty ? "No data" : null };
+        byId("tabs").append(make(empty ? "a.empty" : "a", attributes, label));
     }
     roveWithArrows(byId("tabs"), "a", ["ArrowLeft", "ArrowRight"]);
 }
 
+/** The browser would restore a position before the tab is there. */
+function keepScrolls() {
+    let timer = 0;
+    const whenAtRest = () => {
+        clearTimeout(timer);
+        timer = setTimeout(saveScrolls, SCROLL_REST_MS);
+    };
+    history.scrollRestoration = "manual";
+    window.addEventListener("scroll", whenAtRest, true);
+    window.addEventListener("click", ({ target }) => target.closest("a") && saveScrolls(), true);
+    for (const type of ["leaving", "beforeunload"]) window.addEventListener(type, saveScrolls);
+    window.addEventListener("remembered", noteVisit);
+}
+
 /** Says what was recorded, when and where. */
 function describeSubject() {
-    const { started, host, arch, cpu_count: cpus, cpu_model: model, inputs } = report.info.members;
+    const { started, host, arch, cpu_count: cpus, cpu_model: model, inputs } = sectionOf("info").members;
     const when = started && started.replace("T", " ").replace("Z", " UTC");
     const facts = inputs.length > 1 ? inputs.map(({ file }) => file) : [when, host, arch, cpus && counted(cpus, "CPU"), model];
     const simulated = report.warnings.some(({ code }) => code === "simulated");
@@ -88,8 +123,10 @@ function addThemeSwitch() {
 /**
  * @param {KeyboardEvent} event
  */
-function focusSearch(event) {
-    const search = document.querySelector("[role=tabpanel]:not([hidden]) .toolbar input");
+function followKey(event) {
+    const search = document.querySelector(".toolbar input");
+    const reset = document.querySelector(".toolbar .reset");
+    if (event.key === "Escape" && reset) reset.click();
     if (event.key !== "/" || !search || event.target === search) return;
     event.preventDefault();
     search.focus();
@@ -98,6 +135,8 @@ function focusSearch(event) {
 describeSubject();
 addThemeSwitch();
 addTabs();
+keepScrolls();
 followRoute();
 window.addEventListener("hashchange", followRoute);
-window.addEventListener("keydown", focusSearch);
+window.addEventListener("resize", measureFrame);
+window.addEventListener("keydown", followKey);

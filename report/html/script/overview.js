@@ -1,6 +1,7 @@
 /* The first tab: the main figures, the advice, the timeline and the hottest code. */
-/* global report, amountType, make, card, note, notices, remarks, tiles, link, routeTo, listingOf, functionLink, placeLink,
-   format, present, capitalised, counted, DataTable, timelineCard */
+/* global report, sectionOf, TABS, timeSteps, threadRows, sampledMeasure, measureNamed, currentPart, isNarrowed,
+   withCosts, commandNote, wholeReportNotice, hotspotRows, make, card, note, notices, remarks, tiles, link, routeTo,
+   listingOf, functionLink, placeLink, format, present, capitalised, counted, DataTable, timelineCard */
 /* exported overviewPanel */
 "use strict";
 
@@ -11,7 +12,12 @@ const TAB_OF_VIEW = {
     info: "recording",
     timeline: "system",
 };
-const TABS_NAMED_AS_VIEWS = ["locks", "waits", "threads", "heap", "leaks", "topdown", "branches", "system"];
+const ENDINGS = {
+    duration: "the time given with -d was up",
+    signal: "krecord was told to stop",
+    "size-limit": "the file reached its size limit",
+    error: "of an error",
+};
 const TRUST_MEANINGS = {
     lost: "dropped by the kernel",
     throttled: "sampling was paused",
@@ -26,10 +32,11 @@ const TRUST_MEANINGS = {
  */
 function evidenceOf(finding) {
     const { view, lock, file, line } = finding;
-    if (TABS_NAMED_AS_VIEWS.includes(view)) return routeTo(view, { lock, name: finding.function, line });
+    const whole = { time: null, pid: null, tid: null };
+    if (TABS.some(({ id }) => id === view)) return routeTo(view, { ...whole, lock, name: finding.function, line });
     const listing = !(view in TAB_OF_VIEW) && listingOf(finding);
-    if (listing) return routeTo("code", { id: listing.id, file, line });
-    return routeTo(TAB_OF_VIEW[view] || "functions", { name: finding.function });
+    if (listing) return routeTo("code", { ...whole, id: listing.id, file, line });
+    return routeTo(TAB_OF_VIEW[view] || "functions", { ...whole, name: finding.function });
 }
 
 /**
@@ -63,78 +70,123 @@ function findingItem(finding) {
  * @returns {HTMLElement}
  */
 function adviceCard() {
-    const { rows, missing } = report.advice;
+    const advice = sectionOf("advice");
+    const { rows, missing } = advice;
     if (missing) return card("Advice", null, note(`No advice: ${missing}.`));
     return card(
         "Advice",
         rows.length > 1 && `${counted(rows.length, "finding")}, by the time at stake`,
+        wholeReportNotice("Advice", "kreport advice"),
         rows.length
             ? make("ol.findings", null, rows.map(findingItem))
             : make("p.all-clear", null, "No rule found anything to mend in what was recorded."),
-        remarks(report.advice),
+        remarks(advice),
     );
 }
 
 /**
- * @returns {HTMLElement}
+ * @returns {Array<Array<*>>} for tiles(): what was measured of the recording as a whole, which no filter changes
  */
-function headlineTiles() {
-    const { members } = report.summary;
+function recordingFigures() {
+    const { members } = sectionOf("summary");
     const runTime = members.columns.find(({ key }) => key === "duration_ns").heading;
-    const branches = report.branches.members || {};
-    const missRate = branches.source === "simulated" ? "Mispredicted, simulated" : "Mispredicted";
-    const figures = [
+    return [
         [runTime, "duration", members.duration_ns],
         ["CPU time", "duration", members.cpu_time_ns],
-        [report.measure, amountType, report.amount],
         ["CPUs busy", "real", members.cpus_busy],
-        [`Samples of ${report.recording.event}`, "count", report.functions.missing ? null : report.recording.samples],
         ["Instructions a cycle", "real", members.ipc],
         ["Paused", "duration", members.paused_ns],
-        [missRate, "percent", branches.mispredict_pct],
-        ["Lock waits, all threads", "duration", (report.locks.members || {}).wait_ns],
-        ["Off the CPU, all threads", "duration", (report.waits.members || {}).wait_ns],
-    ];
-    return tiles(figures.filter(([, , value]) => present(value)));
+    ].filter(([, , value]) => present(value));
+}
+
+/**
+ * @param {boolean} isFiltered
+ * @returns {Array<Array<*>>} for tiles(): what follows the filters
+ */
+function partFigures(isFiltered) {
+    const part = currentPart();
+    const costsOf = (measure) => (measure && measure.canNarrowTo(part) ? measure.within(part) : {});
+    const [sampled, locks, waits] = [sampledMeasure, measureNamed("lock"), measureNamed("wait")].map(costsOf);
+    const { is_cpu_time: isCpuTime, is_amount: isAmount, title, event, type } = sampledMeasure || {};
+    const branches = (!isNarrowed(part) && sectionOf("branches").members) || {};
+    const steps = timeSteps.slice(...(part.steps ? [part.steps.first, part.steps.last + 1] : []));
+    return [
+        isFiltered && steps.length > 0 && ["Time", "duration", steps.reduce((sum, step) => sum + step.duration_ns, 0)],
+        (isAmount || (isCpuTime && isFiltered)) && [isCpuTime ? "CPU time, sampled" : title, type, sampled.shown],
+        sampled.isCounted && [`Samples of ${event}`, "count", sampled.shownSamples],
+        [branches.source === "simulated" ? "Mispredicted, simulated" : "Mispredicted", "percent", branches.mispredict_pct],
+        ["Lock waits", "duration", locks.shown, "summed over threads"],
+        ["Off the CPU", "duration", waits.shown, "summed over threads"],
+    ].filter((figure) => figure && present(figure[2]));
+}
+
+/**
+ * @returns {Content} under filters, every tile follows them
+ */
+function headline() {
+    const isFiltered = report.words.narrows || report.words.hides || isNarrowed(currentPart());
+    if (!isFiltered) return tiles([...recordingFigures(), ...partFigures(false)]);
+    const whole = recordingFigures().map(([label, type, value]) => `${label} ${format(type, value)}`);
+    return [tiles(partFigures(true)), whole.length > 0 && note(`These follow the filters. The whole recording: ${whole.join(" · ")}.`)];
+}
+
+/**
+ * @returns {Content} how it ended, unless its target simply did
+ */
+function endings() {
+    const { inputs } = sectionOf("info").members;
+    const [{ ended, command, duration_ns: durationNs, exit_status: status }] = inputs.slice(-1);
+    if (!(ended in ENDINGS)) return status > 0 && make("p.notice", null, `The command ended with exit status ${status}.`);
+    const text = `The recording ${inputs.length > 1 ? "ended" : `ended after ${format("duration", durationNs)},`} because ${ENDINGS[ended]}.`;
+    const isCut = command.length > 0 || ended === "size-limit" || ended === "error";
+    return isCut ? make("p.notice.ending", null, make("b", null, "Cut short. "), `${text} It covers only the start of the run.`) : make("p.note.ending", null, text);
 }
 
 /**
  * @param {string} heading
- * @param {?Table} rows
- * @param {string} by - as the functions tab names it
+ * @param {Costs} costs
+ * @param {string} by
+ * @param {string} choice - as the functions tab names that in the address
  * @returns {Content}
  */
-function topCard(heading, rows, by) {
-    if (!rows || !rows.length) return null;
-    const isOtherEvent = ({ key, type }) => ["magnitude", "size", "duration"].includes(type) && !key.startsWith("#");
-    const columns = rows.columns.filter(
-        (column) => present(column.heading) && column.type !== "path" && !isOtherEvent(column) && !["pid", "process"].includes(column.key) &&
-            (by === "function" || column.heading !== "Total"),
-    );
-    const sampled = rows.filter((row) => row.self_samples > 0 || row.self_pct > 0);
-    const shown = Object.assign(sampled.slice(0, by === "function" ? 11 : 4), { columns });
-    return card(heading, link(routeTo("functions", { by }), "Show all"), new DataTable(shown).element);
+function topCard(heading, costs, by, choice) {
+    const rows = hotspotRows(costs, by);
+    const keys = ["self_pct", "self", by, ...({ function: ["total_pct", "module"], thread: ["tid"], process: ["pid"] }[by] || [])];
+    const columns = rows.columns.filter(({ key }) => keys.includes(key));
+    const shown = rows.filter(({ self }) => self).slice(0, by === "function" ? 12 : 4);
+    return card(heading, link(routeTo("functions", { by: choice }), "Show all"), new DataTable(shown, { columns, quiet: true }).element);
+}
+
+/**
+ * @param {Costs} costs
+ * @returns {Content}
+ */
+function topCards(costs) {
+    const several = costs.groups("threads", (id) => threadRows.get(id).leader).length > 1;
+    const who = several ? topCard("Top processes", costs, "process", "processes") : topCard("Top threads", costs, "thread", "threads");
+    const others = make("div", null, topCard("Top modules", costs, "module", "modules"), !sectionOf("hotspots", "thread").missing && who);
+    return make("div.split", null, topCard("Top functions", costs, "function", null), others);
 }
 
 /**
  * @returns {Content}
  */
 function jvmCard() {
-    const { jvm } = report.summary.members;
+    const { jvm } = sectionOf("summary").members;
     if (!jvm) return null;
     const headings = { application: "Application", gc: "GC", jit: "JIT compiler", other: "The rest of the JVM" };
-    return card("The JVM's CPU time", "Shares of its samples", tiles(jvm.map(({ part, pct }) => [headings[part], "percent", pct])));
+    return card("The JVM's CPU time", `Shares of its samples${isNarrowed(currentPart()) ? " in the whole report" : ""}`, tiles(jvm.map(({ part, pct }) => [headings[part], "percent", pct])));
 }
 
 /**
  * @returns {HTMLElement}
  */
 function trustCard() {
-    const { trust } = report.summary.members;
+    const { trust } = sectionOf("summary").members;
     const doubts = trust.filter(({ remedy }) => remedy);
     return card(
         "How far to trust it",
-        "Shares of the samples",
+        "Shares of all the samples in the recording",
         tiles(trust.map(({ measure, pct }) => [capitalised(measure), "percent", pct, TRUST_MEANINGS[measure]])),
         doubts.map(({ measure, pct, remedy }) => make("p.notice", null, `${format("percent", pct)} ${measure}: ${remedy}`)),
     );
@@ -144,16 +196,19 @@ function trustCard() {
  * @returns {Panel}
  */
 function overviewPanel() {
-    const { members, rows, footnotes } = report.summary;
-    const others = make("div", null, topCard("Top modules", members.modules, "module"), topCard("Top threads", members.threads, "thread"));
+    const narrowed = isNarrowed(currentPart());
     const content = [
         notices(report.warnings),
-        headlineTiles(),
-        footnotes.map((footnote) => note(footnote)),
-        adviceCard(),
-        jvmCard(),
+        endings(),
+        headline(),
+        !sampledMeasure && note(`No profile: ${sectionOf("hotspots").missing}.`),
+        !narrowed && adviceCard(),
         timelineCard(),
-        rows.length > 0 && [make("div.split", null, topCard("Top functions", rows, "function"), others), trustCard()],
+        sampledMeasure && withCosts(sampledMeasure, "kreport hotspots", topCards),
+        narrowed && adviceCard(),
+        jvmCard(),
+        sampledMeasure && trustCard(),
+        narrowed && commandNote("kreport html -o part.html", sampledMeasure),
     ];
     return { content };
 }

@@ -1,12 +1,13 @@
 /* What every tab is built from. Text only ever enters the page as text nodes and attributes. */
-/* global report, format, present, shortName, sentence, capitalised, counted, placeOf */
-/* exported make, fill, card, note, notices, remarks, bar, tiles, fields, chooser, routeTo, link,
+/* global report, format, present, shortName, sentence, capitalised, counted, placeOf, currentTab, parameter,
+   remember, routeTo */
+/* exported make, fill, card, note, notices, remarks, bar, tiles, fields, segments, chooser, searchField, link,
    listingOf, functionLink, placeLink, stackList, absence, roveWithArrows */
 "use strict";
 
 /**
  * @typedef {(?Node|string|boolean|Array<*>)} Content - null and false stand for nothing
- * @typedef {{content: Content, show: (function(URLSearchParams)|undefined)}} Panel
+ * @typedef {{content: Content, shown: (function()|undefined)}} Panel - `shown` is called once it is in the page
  */
 
 /**
@@ -33,7 +34,7 @@ function make(selector, attributes, ...children) {
     if (classes.length) element.className = classes.join(" ");
     for (const [key, value] of Object.entries(attributes || {})) {
         if (typeof value === "function") element.addEventListener(key, value);
-        else if (present(value)) element.setAttribute(key, value);
+        else if (present(value) && value !== false) element.setAttribute(key, value);
     }
     return fill(element, children);
 }
@@ -123,27 +124,55 @@ function fields(columns, row) {
 }
 
 /**
- * A row of buttons, each of which shows something else in `body`. Each is built on first use.
+ * @param {Array<string>} labels
+ * @param {number} pressed
+ * @param {function(number)} choose
+ * @returns {HTMLElement} a row of buttons, of which one is pressed
+ */
+function segments(labels, pressed, choose) {
+    const press = (chosen) => buttons.forEach((button, index) => button.setAttribute("aria-pressed", index === chosen));
+    const buttons = labels.map((label, index) => {
+        const click = () => {
+            press(index);
+            choose(index);
+        };
+        return make("button", { type: "button", id: `choice-${choiceKey(label)}`, click }, label);
+    });
+    press(pressed);
+    return make("div.segments", null, buttons);
+}
+
+/* "By call site" is "call-site" in the address. */
+const choiceKey = (label) => label.toLowerCase().replace(/^by /, "").replace(/ /g, "-");
+
+/**
+ * Buttons, each of which shows something else in `body`. The address names the choice, as `by`.
  * @param {Array<(Array<*>|false)>} options - each a label, and a function that gives its Content
- * @returns {{buttons: Content, body: HTMLElement, choose: function(number)}}
+ * @returns {{buttons: Content, body: HTMLElement}}
  */
 function chooser(options) {
     const offered = options.filter(Boolean);
-    const body = make("div.chosen", null);
-    const built = [];
-    const buttons = offered.map(([label], index) =>
-        make("button", { type: "button", click: () => choose(index) }, label),
-    );
-    const choose = (chosen) => {
-        if (!built[chosen]) {
-            built[chosen] = body.appendChild(make("div", null));
-            fill(built[chosen], offered[chosen][1]());
-        }
-        built.forEach((element, index) => element.toggleAttribute("hidden", index !== chosen));
-        buttons.forEach((button, index) => button.setAttribute("aria-pressed", index === chosen));
+    const labels = offered.map(([label]) => label);
+    const first = Math.max(0, labels.map(choiceKey).indexOf(parameter("by")));
+    const body = make("div.chosen", null, offered[first][1]());
+    const choose = (index) => {
+        remember({ by: index ? choiceKey(labels[index]) : null });
+        fill(body, offered[index][1]());
     };
-    choose(0);
-    return { buttons: buttons.length > 1 && make("div.segments", null, buttons), body, choose };
+    return { buttons: offered.length > 1 && segments(labels, first, choose), body };
+}
+
+/**
+ * @param {string} purpose
+ * @param {function(string)} find
+ * @returns {HTMLInputElement} whose text is in the address, as `search`
+ */
+function searchField(purpose, find) {
+    const input = ({ target }) => {
+        remember({ search: target.value });
+        find(target.value);
+    };
+    return make("input", { type: "search", value: parameter("search"), placeholder: `${purpose}  ( / )`, "aria-label": purpose, input });
 }
 
 /**
@@ -151,8 +180,9 @@ function chooser(options) {
  * @param {HTMLElement} container
  * @param {string} selector - of its items
  * @param {Array<string>} keys - for back and forth
+ * @param {boolean} [chooses] - if false, only Enter does
  */
-function roveWithArrows(container, selector, keys) {
+function roveWithArrows(container, selector, keys, chooses = true) {
     container.addEventListener("keydown", (event) => {
         const items = Array.from(container.querySelectorAll(selector));
         const at = items.indexOf(event.target);
@@ -161,23 +191,13 @@ function roveWithArrows(container, selector, keys) {
         if (at < 0 || !next || event.altKey) return;
         event.preventDefault();
         next.focus();
-        next.click();
+        if (chooses || next === event.target) next.click();
     });
     container.addEventListener("focusin", ({ target }) => {
         if (!target.matches(selector)) return;
         for (const item of container.querySelectorAll(`${selector}[tabindex="0"]`)) item.tabIndex = -1;
         target.tabIndex = 0;
     });
-}
-
-/**
- * @param {string} tab
- * @param {Object<string, *>} [parameters]
- * @returns {string} a fragment that main.js follows
- */
-function routeTo(tab, parameters = {}) {
-    const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => present(value)));
-    return `#${tab}${query.toString() ? "?" : ""}${query}`;
 }
 
 /**
@@ -210,13 +230,22 @@ function listingOf(row) {
     return sameFunction(report.listings.map(({ members }) => members), row);
 }
 
+/* The measure in which to show a function that one of these tabs names. */
+const TAB_WEIGHTS = { locks: "lock", waits: "wait", heap: "alloc", leaks: "leak", io: "io" };
+
+const functionsByName = new Map();
+for (const row of report.functions) {
+    if (!functionsByName.has(row.function)) functionsByName.set(row.function, []);
+    functionsByName.get(row.function).push(row);
+}
+
 /**
  * @param {Row} row
  * @returns {HTMLElement} its function's name, which leads to the function table if it is there
  */
 function functionLink(row) {
-    const found = sameFunction(report.functions.rows || [], row);
-    const href = found && routeTo("functions", { id: found.id });
+    const found = sameFunction(functionsByName.get(row.function) || [], row);
+    const href = found && routeTo("functions", { id: found.id, weight: parameter("weight") || TAB_WEIGHTS[currentTab()] });
     return make(found ? "a.name" : "span.name", { href, title: row.function }, shortName(row.function));
 }
 

@@ -1,20 +1,8 @@
-/* The pictures that kreport drew: the flame graphs, and Graphviz's graphs. */
-/* global report, make, card, note, chooser, absence, routeTo, flameGraph */
-/* exported GraphViewer, pictureOf, whyNoGraphs, bringToMiddle, flamePanel, callGraphPanel */
+/* The graphs that Graphviz drew. */
+/* global report, sectionOf, sampledMeasure, hotspotRows, make, card, absence, routeTo, go */
+/* exported GraphViewer, pictureOf, whyNoGraphs, bringToMiddle, callGraphPanel */
 "use strict";
 
-const FLAMES = [
-    ["flame-cpu", report.measure || "On the CPU"],
-    ["flame-inverted", "Inverted"],
-    ["flame-wait", "Off the CPU"],
-    ["flame-lock", "Lock waits"],
-    ["flame-alloc", "Allocated"],
-    ["flame-live", "Live"],
-    ["flame-peak", "At the peak"],
-    ["flame-leak", "Leaked"],
-    ["flame-io", "I/O time"],
-    ["flame-io-bytes", "I/O bytes"],
-];
 const ZOOM_STEP = 1.3;
 const DRAG_SLACK_PX = 4;
 
@@ -32,7 +20,7 @@ function pictureOf(id) {
  */
 function whyNoGraphs() {
     const warning = report.warnings.find(({ code }) => code === "graphs-missing");
-    return warning ? warning.message : report.functions.missing;
+    return warning ? warning.message : sectionOf("hotspots").missing;
 }
 
 /** A graph that can be dragged and zoomed, and whose nodes can be chosen. */
@@ -46,6 +34,7 @@ class GraphViewer {
         this.picture = picture;
         this.leastScale = leastScale;
         this.scale = null;
+        this.startAt = null; // the number of the node that is in sight at first; by default, the top one
         this.nodes = new Map();
         this.window = make("div.graph-window", null, picture);
         const button = (label, text, click) => make("button", { type: "button", "aria-label": label, click }, text);
@@ -107,6 +96,10 @@ class GraphViewer {
         if (this.scale !== null || !this.element.clientWidth) return;
         this.zoom(Math.max(this.leastScale, this.fittingScale()));
         this.window.scrollTo(0, 0);
+        const nodes = Array.from(this.picture.querySelectorAll(".node"));
+        const topOf = (node) => node.getBoundingClientRect().top;
+        const start = this.nodes.get(this.startAt) || nodes.sort((a, b) => topOf(a) - topOf(b))[0];
+        if (start) bringToMiddle(start, this.window);
         this.mark(this.marked || [], true);
     }
 
@@ -155,38 +148,14 @@ function bringToMiddle(element, container) {
 }
 
 /**
- * @param {string} id - of a template
- * @returns {Content}
- */
-function liveFlame(id) {
-    const picture = pictureOf(id);
-    const { leastPct } = document.getElementById(id).dataset;
-    queueMicrotask(() => flameGraph(picture)); // once it is in the document
-    return [
-        picture,
-        note(`Frames narrower than ${leastPct}% are left out. `, make("code", null, "kreport flamegraph --min-pct"), " draws finer ones."),
-    ];
-}
-
-/**
- * @returns {Panel}
- */
-function flamePanel() {
-    const flames = FLAMES.filter(([id]) => document.getElementById(id));
-    if (!flames.length) return { content: absence("No flame graph", report.functions.missing) };
-    const { buttons, body } = chooser(flames.map(([id, label]) => [label, () => liveFlame(id)]));
-    return { content: [make("div.toolbar.pinned", null, buttons), make("div.card.flush", null, body)] };
-}
-
-/**
  * @returns {Panel}
  */
 function callGraphPanel() {
     const picture = pictureOf("call-graph");
     if (!picture) return { content: absence("No call graph", whyNoGraphs()) };
-    const viewer = new GraphViewer(picture, 0.8, (id) => {
-        location.hash = routeTo("functions", { id });
-    });
-    viewer.element.classList.add("tall");
+    const viewer = new GraphViewer(picture, 0.8, (id) => go(routeTo("functions", { id })));
+    const hottest = sampledMeasure ? hotspotRows(sampledMeasure.glance({ steps: null, pid: null, tid: null }), "function") : [];
+    viewer.startAt = hottest.map(({ id }) => id).find((id) => viewer.nodes.has(id));
+    viewer.element.classList.add("fills");
     return { content: card("Call graph", "Drag to move. Click a function for its callers and callees.", viewer.element) };
 }

@@ -1,5 +1,5 @@
 /* The tabs on the machine and on the recording itself. */
-/* global report, make, card, note, notices, fields, absence, remarks, present, DataTable,
+/* global report, sectionOf, make, card, note, notices, fields, absence, remarks, present, DataTable,
    sectionTable, curvePicture, columnOfTimeline */
 /* exported systemPanel, recordingPanel */
 "use strict";
@@ -12,7 +12,7 @@
 function metricCard(heading, metrics) {
     if (!metrics.length) return null;
     /* The view's last two columns are the mean and the peak, spelled in their units. */
-    const [mean, peak] = report.system.rows.columns.slice(-2).map(({ key }) => key);
+    const [mean, peak] = sectionOf("system").rows.columns.slice(-2).map(({ key }) => key);
     const curve = ({ metric }) => columnOfTimeline(metric) && curvePicture(metric, "other");
     const columns = [
         { key: "title", heading: "Measure", type: "text" },
@@ -27,7 +27,7 @@ function metricCard(heading, metrics) {
  * @returns {Panel}
  */
 function systemPanel() {
-    const { rows, members, missing } = report.system;
+    const { rows, members, missing } = sectionOf("system");
     if (missing) return { content: absence("The machine's load was not recorded", missing) };
     const measured = rows.filter(({ mean }) => present(mean));
     const applies = ({ metric }) => metric !== "throttled_cpus" || present(members.machine.quota_cpus);
@@ -41,8 +41,8 @@ function systemPanel() {
     ];
     const layout = [
         card("Machine", null, fields(members.machine.columns, members.machine)),
-        card("CPUs", null, sectionTable(report.cpus, { limit: 32 })),
-        (report.nodes.rows || []).length > 1 && card("NUMA nodes", null, sectionTable(report.nodes)),
+        card("CPUs", null, sectionTable(sectionOf("system", "cpu"), { limit: 32 })),
+        (sectionOf("system", "node").rows || []).length > 1 && card("NUMA nodes", null, sectionTable(sectionOf("system", "node"))),
     ];
     return { content: make("div.halves", null, make("div", null, loads), make("div", null, layout)) };
 }
@@ -51,7 +51,7 @@ function systemPanel() {
  * @returns {Panel}
  */
 function recordingPanel() {
-    const { rows, members } = report.info;
+    const { rows, members } = sectionOf("info");
     const draw = (row) => make("span", { title: [row.path, ...row.tried].join("\n") }, row.module);
     const columns = [{ key: "module", heading: "Module", type: "text", draw }, ...rows.columns.filter(({ heading }) => heading)];
     const inputs = members.inputs.map((input) => card("Recording", null, fields(members.inputs.columns, input)));
@@ -59,7 +59,7 @@ function recordingPanel() {
     const content = [
         notices(report.warnings),
         make("div.halves", null, inputs, make("div", null, events)),
-        card("Modules", "Where their names and lines came from", new DataTable(rows, { columns }).element, remarks(report.info)),
+        card("Modules", "Where their names and lines came from", new DataTable(rows, { columns }).element, remarks(sectionOf("info"))),
     ];
     return { content };
 }

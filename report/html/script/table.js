@@ -1,11 +1,12 @@
 /* Tables that sort, search and select. */
-/* global make, fill, note, bar, format, isNumeric, present, capitalised, counted, functionLink,
-   placeLink, placeOf, remarks, roveWithArrows, NOT_MEASURED */
-/* exported DataTable, sectionTable */
+/* global report, make, fill, note, bar, format, isNumeric, present, capitalised, counted, functionLink, placeLink,
+   placeOf, remarks, roveWithArrows, parameter, remember, routeTo, NOT_MEASURED */
+/* exported DataTable, tableWithDetail, sectionTable */
 "use strict";
 
 const ROWS_AT_FIRST = 25;
 const ROWS_A_STEP = 200;
+const NAME_ORDER = new Intl.Collator("en", { sensitivity: "accent", numeric: true });
 
 /**
  * @typedef {Object} TableOptions
@@ -13,6 +14,9 @@ const ROWS_A_STEP = 200;
  * @property {number} [limit] - of the rows at first
  * @property {boolean} [quiet] - a column without values does not apply, and is not remarked on
  * @property {function(Row)} [select] - makes the rows selectable
+ * @property {function(Row)} [open] - in its place: called by a click or Enter, but not by arrow keys
+ * @property {string} [name] - under which the address keeps its order and how many rows it shows
+ * @property {function(Row): Object<string, *>} [address] - the parameters that say the row is selected
  */
 
 /**
@@ -32,6 +36,10 @@ function tableCell(column, row) {
     if (type === "function" && key.endsWith("function")) {
         return make(kind, null, functionLink(key === "function" ? row : { function: value }));
     }
+    if ((key === "pid" || key === "tid") && report.threads.some((thread) => thread[key] === value)) {
+        const href = routeTo("processes", { pid: row.pid, tid: key === "tid" ? value : null });
+        return make(kind, null, make("a", { href, title: "Narrow the page to it" }, `${value}`));
+    }
     if (type === "path" && value === placeOf(row)) return make(kind, null, placeLink(row));
     return make(kind, { title: typeof value === "string" ? value : null }, format(type, value));
 }
@@ -47,8 +55,9 @@ class DataTable {
         const hasValues = ({ key, draw }) => draw || !rows.length || rows.some((row) => present(row[key]));
         this.columns = wanted.filter(hasValues);
         this.rows = rows.slice();
-        this.limit = options.limit || ROWS_AT_FIRST;
-        this.onSelect = options.select;
+        this.options = options;
+        this.limit = Number(this.kept("rows")) || options.limit || ROWS_AT_FIRST;
+        this.isSelectable = Boolean(options.select || options.open);
         this.query = "";
         this.selected = null;
         this.headings = this.columns.map((column) => this.heading(column));
@@ -58,11 +67,32 @@ class DataTable {
         this.element = make(
             "div.table",
             null,
-            make("div.scroller", null, make(this.onSelect ? "table.selectable" : "table", null, head, this.body)),
+            make("div.scroller", null, make(this.isSelectable ? "table.selectable" : "table", null, head, this.body)),
             this.foot,
             !options.quiet && this.unmeasured(wanted.filter((column) => !hasValues(column))),
         );
-        roveWithArrows(this.body, "tr", ["ArrowUp", "ArrowDown"]);
+        roveWithArrows(this.body, "tr", ["ArrowUp", "ArrowDown"], !options.open);
+        const [, sign, key] = /^(-?)(.*)/.exec(this.kept("sort") || "");
+        const sorted = this.columns.find((column) => column.key === key);
+        if (sorted) this.sortBy(sorted, sign === "-");
+        this.draw();
+    }
+
+    /**
+     * @param {string} what
+     * @returns {?string} as the address has it for this table
+     */
+    kept(what) {
+        return this.options.name ? parameter(`${this.options.name}-${what}`) : null;
+    }
+
+    /**
+     * Puts a change in the address, and shows it.
+     * @param {string} what
+     * @param {(string|number)} value
+     */
+    keep(what, value) {
+        if (this.options.name) remember({ [`${this.options.name}-${what}`]: value });
         this.draw();
     }
 
@@ -76,36 +106,42 @@ class DataTable {
     }
 
     /**
+     * At its first click numbers fall and names rise; at the second it is the other way round.
      * @param {Column} column
      * @returns {HTMLElement}
      */
     heading(column) {
-        const click = () => this.sortBy(column);
+        const click = ({ target }) => {
+            const before = target.parentNode.getAttribute("aria-sort");
+            const falling = before ? before === "ascending" : isNumeric(column.type);
+            this.sortBy(column, falling);
+            this.keep("sort", (falling ? "-" : "") + column.key);
+        };
         const button = column.heading && make("button", { type: "button", click }, capitalised(column.heading));
         return make(isNumeric(column.type) ? "th.number" : "th", { scope: "col" }, button);
     }
 
     /**
-     * Numbers fall and names rise; the second time it is the other way round. Nulls come last.
+     * Nulls come last.
      * @param {Column} column
+     * @param {boolean} falling
      */
-    sortBy(column) {
-        const heading = this.headings[this.columns.indexOf(column)];
-        const before = heading.getAttribute("aria-sort");
-        const falling = before ? before === "ascending" : isNumeric(column.type);
+    sortBy(column, falling) {
+        const { key, type } = column;
         for (const other of this.headings) other.removeAttribute("aria-sort");
-        heading.setAttribute("aria-sort", falling ? "descending" : "ascending");
-        const valueOf = (row) => (column.type === "address" ? BigInt(row[column.key]) : row[column.key]);
+        this.headings[this.columns.indexOf(column)].setAttribute("aria-sort", falling ? "descending" : "ascending");
+        const compare = (a, b) => {
+            if (type === "address") return Number(BigInt(a) - BigInt(b));
+            return typeof a === "number" ? a - b : NAME_ORDER.compare(format(type, a), format(type, b));
+        };
         this.rows.sort((a, b) => {
-            const known = [a, b].map((row) => present(row[column.key]));
-            if (!known[0] || !known[1]) return known[1] - known[0];
-            return ((valueOf(a) > valueOf(b)) - (valueOf(a) < valueOf(b))) * (falling ? -1 : 1);
+            if (!present(a[key]) || !present(b[key])) return present(b[key]) - present(a[key]);
+            return compare(a[key], b[key]) * (falling ? -1 : 1);
         });
-        this.draw();
     }
 
     /**
-     * @param {string} query - words that a row's texts must all contain
+     * @param {string} query - words that a row's texts and ids must all contain
      */
     search(query) {
         this.query = query;
@@ -117,25 +153,26 @@ class DataTable {
      */
     matches() {
         const words = this.query.toLowerCase().split(" ").filter(Boolean);
-        const textOf = (row) => Object.values(row).filter((value) => typeof value === "string").join(" ");
+        const textOf = (row) => Object.values(row).filter((value) => typeof value === "string").concat(row.pid, row.tid).join(" ");
         return this.rows.filter((row) => words.every((word) => textOf(row).toLowerCase().includes(word)));
+    }
+
+    /**
+     * @param {?Row} row - to mark as the selected one
+     */
+    highlight(row) {
+        this.selected = row;
+        this.shown.forEach((other, index) => {
+            this.body.children[index].setAttribute("aria-selected", other === row);
+        });
     }
 
     /**
      * @param {Row} row
      */
     select(row) {
-        this.selected = row;
-        this.shown.forEach((other, index) => {
-            this.body.children[index].setAttribute("aria-selected", other === row);
-        });
-        this.onSelect(row);
-    }
-
-    /** Leaves no row selected. */
-    deselect() {
-        this.selected = null;
-        for (const line of this.body.children) line.setAttribute("aria-selected", false);
+        this.highlight(row);
+        (this.options.select || this.options.open)(row);
     }
 
     /**
@@ -144,10 +181,15 @@ class DataTable {
      * @returns {HTMLElement}
      */
     line(row, index) {
-        const attributes = this.onSelect && {
+        const click = ({ target }) => {
+            if (target.closest("a")) return;
+            if (this.options.address) remember(this.options.address(row));
+            this.select(row);
+        };
+        const attributes = this.isSelectable && {
             tabindex: index ? -1 : 0,
-            "aria-selected": row === this.selected,
-            click: ({ target }) => target.closest("a") || this.select(row),
+            "aria-selected": `${row === this.selected}`,
+            click,
         };
         return make("tr", attributes, this.columns.map((column) => tableCell(column, row)));
     }
@@ -157,7 +199,7 @@ class DataTable {
         const matches = this.matches();
         const more = () => {
             this.limit += ROWS_A_STEP;
-            this.draw();
+            this.keep("rows", this.limit);
         };
         this.shown = matches.slice(0, this.limit);
         fill(this.body, this.shown.map((row, index) => this.line(row, index)));
@@ -170,6 +212,22 @@ class DataTable {
             ],
         );
     }
+}
+
+/**
+ * @param {Table} rows
+ * @param {string} name - under which the address keeps the selected row's number
+ * @param {function(HTMLElement): HTMLElement} list - puts the table into a card
+ * @param {function(Row): Content} describe
+ * @param {Row} [first] - to select if the address names none
+ * @returns {HTMLElement} the table, and in sight of it the selected row's description
+ */
+function tableWithDetail(rows, name, list, describe, first = rows[0]) {
+    const detail = make("div.sticky", null);
+    const address = (row) => ({ [name]: rows.indexOf(row) + 1 });
+    const table = new DataTable(rows, { name, address, quiet: true, select: (row) => fill(detail, describe(row)) });
+    if (first) table.select(rows[parameter(name) - 1] || first);
+    return make("div.split.narrow", null, list(table.element), detail);
 }
 
 /**

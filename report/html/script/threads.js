@@ -1,5 +1,5 @@
 /* The threads tab: where their time went, and who waits for whom. */
-/* global report, make, card, note, notices, chooser, absence, present, sharesStrip, strip, DataTable, sectionTable,
+/* global report, sectionOf, make, card, note, notices, chooser, absence, present, sharesStrip, strip, DataTable, sectionTable,
    GraphViewer, pictureOf, whyNoGraphs */
 /* exported threadsPanel */
 "use strict";
@@ -22,7 +22,7 @@ function lifeTable(section) {
     const columns = section.rows.columns.filter(({ heading }) => present(heading));
     const picture = { key: "#life", heading: "", type: "strip", draw: (row) => strip(lifeParts(row)) };
     columns.splice(columns.findIndex(({ key }) => key === "life_ns"), 0, picture);
-    return sectionTable(section, { columns });
+    return sectionTable(section, { columns, name: section.by });
 }
 
 /**
@@ -43,11 +43,11 @@ function waitGraphCards() {
  * @returns {Panel}
  */
 function threadsPanel() {
-    const { members, missing, title, warnings } = report.lives;
+    const { members, missing, title, warnings } = sectionOf("threads", "thread");
     if (missing) return { content: absence("No threads' times were recorded", missing) };
     const { buttons, body } = chooser([
-        ["By job", () => card("Threads that do the same work", null, lifeTable(report.job_lives))],
-        ["By thread", () => card("Each thread", null, lifeTable(report.lives))],
+        ["By job", () => card("Threads that do the same work", null, lifeTable(sectionOf("threads", "job")))],
+        ["By thread", () => card("Each thread", null, lifeTable(sectionOf("threads", "thread")))],
         ["Who waits for whom", waitGraphCards],
     ]);
     const whole = card(title, `${members.mode} mode`, sharesStrip(lifeParts(members)));
