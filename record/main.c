@@ -3,6 +3,7 @@
 #include "common/base/version.h"
 #include "common/cli/message.h"
 #include "record/io/collector.h"
+#include "record/python/collector.h"
 #include "record/self_test/self_test.h"
 #include "record/self_test/workloads.h"
 #include "record/session/check.h"
@@ -18,6 +19,7 @@ extern const struct collector counters_collector, locks_collector, system_collec
 static const struct collector *const all_collectors[] = {
     &counters_collector, /* first, as it may forgo samples */
     &java_collector,     /* before those that take stacks as they start */
+    &python_collector,   /* likewise */
     &locks_collector,    &heap_collector,   &io_collector,
     &drops_collector,    &system_collector, &regions_collector,
 };

@@ -21,7 +21,7 @@ struct lock_identity {
 
 /* Locks of one call path and role; see lock_groups.h. */
 struct lock_group {
-    const char *name; /* "symbol", "mutex in pay" or "Python's GIL" */
+    const char *name; /* "symbol", "mutex in pay" or "GIL" */
     const char *kind;
     enum role_evidence evidence; /* of its costliest waits */
     enum runtime_lock runtime_lock;

@@ -1,6 +1,7 @@
 #include "common/locks/contention.h"
 
 #include "common/locks/blame_spread.h"
+#include "common/locks/gil_holders.h"
 #include "common/locks/wait_costs.h"
 
 /* Blame does not know the waiter's stack, or always its thread, so filters scale it by these. */
@@ -78,7 +79,8 @@ static void on_use(void *context, const struct use_tally *use)
 {
     const struct gathering *gathering = context;
     struct contention *contention = gathering->contention;
-    if (gathering->by_stack)
+    /* The GIL's mutexes are held only while it changes hands. */
+    if (gathering->by_stack || global_is_in_gil(contention->catalog.locks.items[use->lock].name))
         return;
     contention->locks.items[use->lock].acquisitions += use->acquisitions;
     contention->locks.items[use->lock].hold_ns += use->hold_ns;
@@ -356,6 +358,7 @@ struct error *contention_init(struct contention *contention, const struct query 
     };
     wait_pass(catalog, &visitor, &gathering);
     scale_blame(&gathering);
+    blame_gil_holders(contention);
     if (filters_time(query))
         spread_missing_blame(contention);
     sum_groups(contention);

@@ -20,6 +20,7 @@ struct lock_grouping {
     struct interner keys; /* of the seeds */
     VECTOR(struct seed) seeds;
     struct id_map namesakes;
+    struct id_map gils; /* by pid */
 };
 
 /* Contention is shown among the locks even if it is through a pipe or a signal. */
@@ -191,6 +192,25 @@ static void place_lock(struct lock_catalog *catalog, uint32_t lock, const struct
     id_map_set(&catalog->locks_in_groups, key, lock);
 }
 
+/* A process's GIL is two conditions and their mutexes. It is shown as one lock, the condition. */
+static void place_part_of_gil(struct lock_grouping *grouping, uint32_t lock,
+                              const struct habit *habit)
+{
+    struct lock_catalog *catalog = grouping->catalog;
+    struct lock_identity part = catalog->locks.items[lock];
+    part.name = runtime_lock_name(RUNTIME_LOCK_GIL);
+    part.is_global = true;
+    part.group = habit->group;
+    const uint32_t whole = id_map_intern(&grouping->gils, key_pair(habit->group, part.pid),
+                                         (uint32_t)catalog->locks.count);
+    if (whole == catalog->locks.count)
+        vector_push(&catalog->locks, part);
+    struct lock_identity *known = &catalog->locks.items[whole];
+    if (part.kind == LOCK_COND && (known->kind != LOCK_COND || part.address < known->address))
+        *known = part;
+    id_map_set(&catalog->locks_in_groups, key_pair(lock, habit->group), whole);
+}
+
 /* Exact mode also knows the locks for which nobody waited. */
 static void place_uncontended(struct lock_grouping *grouping, uint32_t index)
 {
@@ -226,12 +246,18 @@ void group_locks(struct habits *habits, struct lock_catalog *catalog)
         habit->group = is_grouped(habit) ? leader_of(&grouping, habit->group)->group : 0;
         vector_push(&catalog->verdicts, (struct habit_verdict){habit->evidence, habit->group});
     }
-    VECTOR_EACH (use, &habits->locks)
-        place_lock(catalog, use->lock, &habits->habits.items[use->habit]);
+    VECTOR_EACH (use, &habits->locks) {
+        const struct habit *habit = &habits->habits.items[use->habit];
+        if (catalog->groups.items[habit->group].runtime_lock == RUNTIME_LOCK_GIL)
+            place_part_of_gil(&grouping, use->lock, habit);
+        else
+            place_lock(catalog, use->lock, habit);
+    }
     for (uint32_t i = 1; i < catalog->locks.count; i++)
         if (!catalog->locks.items[i].group)
             place_uncontended(&grouping, i);
     interner_deinit(&grouping.keys);
     vector_deinit(&grouping.seeds);
     id_map_deinit(&grouping.namesakes);
+    id_map_deinit(&grouping.gils);
 }

@@ -38,7 +38,7 @@ static const struct runtime_row {
      "std::__atomic_futex_unsigned_base::*,std::__future_base::_State_baseV2::wait*,"
      "ThreadHandle_join,VMThread::execute,VMThread::wait_until_executed,SafepointSynchronize::*,"
      "SafepointMechanism::process*,WorkGang::run_task,WorkerThreads::run_task,"
-     "Threads::destroy_vm,"},
+     "Threads::destroy_vm,Thread.join,Thread.start,Future.result,"},
     {{EVIDENCE_SLEEP}, false, "JVM_Sleep*,"},
     {{EVIDENCE_RUNTIME_IDLE},
      false,
@@ -114,11 +114,16 @@ static bool rests_in_openmp(const struct profile *profile, uint32_t stack)
     return in_openmp && stack == STACK_EMPTY;
 }
 
+/* CPython's own functions are stripped too, but it exports the structure that holds the GIL. */
+bool global_is_in_gil(const char *name)
+{
+    return string_starts_with(name, "_PyRuntime+");
+}
+
 struct runtime_sign runtime_sign_of_wait(struct runtime_signs *signs, uint32_t stack,
                                          const char *global)
 {
-    /* CPython's own functions are stripped too, but it exports the structure that holds the GIL. */
-    if (global && string_starts_with(global, "_PyRuntime+"))
+    if (global && global_is_in_gil(global))
         return (struct runtime_sign){EVIDENCE_RUNTIME_LOCK, RUNTIME_LOCK_GIL};
     const size_t row = row_of_stack(signs, stack, ROW_OF_ENDINGS + 1);
     if (row != NO_ROW)
@@ -147,7 +152,7 @@ const char *runtime_lock_name(enum runtime_lock lock)
     static const char *const names[RUNTIME_LOCK_COUNT] = {
         [RUNTIME_LOCK_STREAM] = "the lock of a stdio stream",
         [RUNTIME_LOCK_HEAP] = "the lock of malloc",
-        [RUNTIME_LOCK_GIL] = "Python's GIL",
+        [RUNTIME_LOCK_GIL] = "GIL",
         [RUNTIME_LOCK_MONITOR] = "a Java monitor",
     };
     return names[lock];

@@ -26,6 +26,7 @@ struct runtime_signs {
 void runtime_signs_init(struct runtime_signs *signs, const struct profile *profile);
 void runtime_signs_deinit(struct runtime_signs *signs);
 
+bool global_is_in_gil(const char *name);
 /* Of a wait on a futex, under the name of its global if it has one. */
 struct runtime_sign runtime_sign_of_wait(struct runtime_signs *signs, uint32_t stack,
                                          const char *global);
@@ -34,5 +35,5 @@ bool runtime_ends_thread(struct runtime_signs *signs, uint32_t stack);
 
 /* The lock that a language's runtime waits for in the function of that demangled name. */
 enum runtime_lock runtime_lock_of_function(const char *name);
-/* Like "Python's GIL"; NULL for RUNTIME_LOCK_NONE. */
+/* Like "a Java monitor"; NULL for RUNTIME_LOCK_NONE. */
 const char *runtime_lock_name(enum runtime_lock lock);

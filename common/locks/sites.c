@@ -33,6 +33,8 @@ static const char *const library_functions[] = {
     "SharedRuntime::complete_monitor", "SharedRuntime::monitor_", "Runtime1::monitor",
     "sun.misc.Unsafe.", "jdk.internal.misc.Unsafe.", "java.util.concurrent.locks.",
     "java.util.concurrent.Semaphore", "java.lang.Object.wait", "java.lang.Object.notify",
+    /* CPython */
+    "take_gil", "drop_gil", "ThreadHandle_join",
     /* statically linked C libraries */
     "__lll_", "lll_", "__futex_", "futex_abstimed_wait", "do_futex_wait", "__pthread_", "___pthread_", "__GI_", "__libc_",
     "__condvar_", "__new_sem_", "___sem_", "__clock_nanosleep", "__nanosleep", "__sleep",
@@ -63,7 +65,17 @@ bool name_is_lock_library(const char *function)
 
 static bool is_runtime(const struct module *module)
 {
-    return starts_with_any(module->name, runtime_modules, ARRAY_COUNT(runtime_modules));
+    return starts_with_any(module->name, runtime_modules, ARRAY_COUNT(runtime_modules)) ||
+           strstr(module->path, "/lib-dynload/");
+}
+
+static bool is_pythons_own(const struct profile *profile, const struct function *function)
+{
+    const char *path = profile->files.items[function->file].path;
+    return function->language == LANGUAGE_PYTHON && path &&
+           (string_starts_with(path, "<frozen ") ||
+            ((strstr(path, "/lib/python3.") || strstr(path, "/lib64/python3.")) &&
+             !strstr(path, "-packages/")));
 }
 
 static bool is_library(const struct profile *profile, const struct function *function)
@@ -71,6 +83,7 @@ static bool is_library(const struct profile *profile, const struct function *fun
     const struct module *module = &profile->modules.items[function->module];
     if (module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO ||
         string_equal(module->name, "[jvm stubs]") || is_runtime(module) ||
+        is_pythons_own(profile, function) ||
         starts_with_any(module->name, c_library_modules, ARRAY_COUNT(c_library_modules)))
         return true;
     const char *path = profile->files.items[function->file].path;
@@ -125,7 +138,9 @@ static uint32_t find_site(struct site_finder *finder, uint32_t stack)
         const uint32_t outermost = frame->first_location + frame->location_count - 1;
         if (!in_user_code && module->kind != MODULE_KERNEL)
             in_user_code = outermost;
-        if (!in_runtime && is_runtime(module) && !is_lock_of_jvm(profile, module, outermost))
+        const uint32_t function = profile->locations.items[outermost].function;
+        if (!in_runtime && (is_pythons_own(profile, &profile->functions.items[function]) ||
+                            (is_runtime(module) && !is_lock_of_jvm(profile, module, outermost))))
             in_runtime = outermost;
     }
     return in_runtime ? in_runtime : in_user_code;

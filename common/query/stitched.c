@@ -28,8 +28,8 @@ void query_warn_of_stitching(struct query *query)
     if (pct >= LEAST_WARNED_PCT)
         query_warn(
             query, WARNING_STITCHED,
-            "%.1f%% of %s has stitched stacks: their outer callers lay beyond what a sample "
-            "copies, and are inferred. Self costs do not depend on them",
+            "%.1f%% of %s has stitched stacks: their outer callers were not in the sample, "
+            "and are inferred. Self costs do not depend on them",
             pct, query->profile->inputs.count == 1 ? profile_name(query->profile) : "the profile");
 }
 

@@ -37,6 +37,7 @@ struct stack_draft {
     size_t kernel_count; /* of the innermost frames */
     bool unwound; /* the others came from the unwinder, and have their pc and stack_pointer */
     uint64_t copy_start; /* if unwound, the address of raw->memory */
+    bool is_leaf_only;   /* it must keep just one frame */
     bool chain_is_cut;   /* at the kernel's limit */
     struct process_code *code;
     uint32_t segment; /* the builder's, for a rewriter that keeps frames' ids */

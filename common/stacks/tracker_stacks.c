@@ -162,6 +162,7 @@ uint32_t tracker_leaf(struct tracker *tracker, const struct raw_stack *stack)
     struct process_code code =
         code_of(tracker, tracker_find_thread(tracker, stack->pid, stack->tid));
     add_sampled_address(begin_draft(&code, stack));
+    tracker->draft.is_leaf_only = true;
     return finish_draft(tracker, 0).stack;
 }
 

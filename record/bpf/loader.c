@@ -21,6 +21,7 @@
     __attribute__((visibility("hidden"))) extern const char name[], name##_end[]
 
 EMBED(roster_bytes, "record/bpf/roster.bpf.o");
+EMBED(python_bytes, "record/bpf/python.bpf.o");
 EMBED(waits_bytes, "record/locks/kernel/waits.bpf.o");
 EMBED(drops_bytes, "record/drops/kernel/drops.bpf.o");
 EMBED(io_bytes, "record/io/kernel/io.bpf.o");
@@ -29,6 +30,7 @@ static const struct {
     const char *start, *end;
 } objects[] = {
     [OBJECT_ROSTER] = {roster_bytes, roster_bytes_end},
+    [OBJECT_PYTHON] = {python_bytes, python_bytes_end},
     [OBJECT_WAITS] = {waits_bytes, waits_bytes_end},
     [OBJECT_DROPS] = {drops_bytes, drops_bytes_end},
     [OBJECT_IO] = {io_bytes, io_bytes_end},
@@ -44,6 +46,7 @@ struct loaded {
     VECTOR(struct bpf_link *) links;
     struct bpf_link *iterator; /* one of the links */
     VECTOR(struct shared_value) shared;
+    struct ring_buffer *ring; /* or NULL */
 };
 
 static struct error *refusal(int system_code)
@@ -132,6 +135,7 @@ void loaded_destroy(struct loaded *loaded)
     VECTOR_EACH (value, &loaded->shared)
         munmap(value->memory, value->size);
     vector_deinit(&loaded->shared);
+    ring_buffer__free(loaded->ring);
     bpf_object__close(loaded->object);
     free(loaded);
 }
@@ -154,7 +158,13 @@ struct error *loaded_share(struct loaded *loaded, const char *map, void **value)
 
 struct error *loaded_put(struct loaded *loaded, const char *map, uint32_t key, uint32_t value)
 {
-    if (bpf_map_update_elem(map_fd(loaded, map), &key, &value, BPF_ANY) != 0)
+    return loaded_put_value(loaded, map, key, &value);
+}
+
+struct error *loaded_put_value(struct loaded *loaded, const char *map, uint32_t key,
+                               const void *value)
+{
+    if (bpf_map_update_elem(map_fd(loaded, map), &key, value, BPF_ANY) != 0)
         return error_system(errno, "cannot add to the BPF map %s", map);
     return NULL;
 }
@@ -243,4 +253,16 @@ uint64_t loaded_skipped_runs(const struct loaded *loaded, const char *name)
     uint32_t size = sizeof(info);
     bpf_obj_get_info_by_fd(loaded_program_fd(loaded, name), &info, &size);
     return info.recursion_misses;
+}
+
+struct error *loaded_open_ring(struct loaded *loaded, const char *map, message_visitor *visit,
+                               void *context)
+{
+    loaded->ring = ring_buffer__new(map_fd(loaded, map), visit, context, NULL);
+    return loaded->ring ? NULL : refusal(errno);
+}
+
+void loaded_read_ring(struct loaded *loaded)
+{
+    ring_buffer__consume(loaded->ring);
 }

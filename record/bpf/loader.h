@@ -9,6 +9,7 @@
 
 enum embedded_object {
     OBJECT_ROSTER,
+    OBJECT_PYTHON,
     OBJECT_WAITS,
     OBJECT_DROPS,
     OBJECT_IO,
@@ -32,6 +33,9 @@ MUST_CHECK struct error *loaded_share(struct loaded *loaded, const char *map, vo
 /* For maps whose keys and values have 32 bits. */
 MUST_CHECK struct error *loaded_put(struct loaded *loaded, const char *map, uint32_t key,
                                     uint32_t value);
+/* The same with a value of the map's own size. */
+MUST_CHECK struct error *loaded_put_value(struct loaded *loaded, const char *map, uint32_t key,
+                                          const void *value);
 void loaded_remove(struct loaded *loaded, const char *map, uint32_t key);
 
 /* Runs the object's iterator. `visit`, unless NULL, is shown each item that this writes. */
@@ -57,3 +61,9 @@ MUST_CHECK struct error *loaded_drain(struct loaded *loaded, const char *map, en
                                       void *context);
 /* How often the kernel did not run the program, as it was running on that CPU already. */
 uint64_t loaded_skipped_runs(const struct loaded *loaded, const char *name);
+
+/* For the object's one ring buffer. Reading shows each new message to `visit`, which returns 0. */
+typedef int message_visitor(void *context, void *bytes, size_t size);
+MUST_CHECK struct error *loaded_open_ring(struct loaded *loaded, const char *map,
+                                          message_visitor *visit, void *context);
+void loaded_read_ring(struct loaded *loaded);

@@ -75,3 +75,20 @@ uint64_t loaded_skipped_runs(UNUSED const struct loaded *loaded, UNUSED const ch
 {
     abort();
 }
+
+struct error *loaded_put_value(UNUSED struct loaded *loaded, UNUSED const char *map,
+                               UNUSED uint32_t key, UNUSED const void *value)
+{
+    abort();
+}
+
+struct error *loaded_open_ring(UNUSED struct loaded *loaded, UNUSED const char *map,
+                               UNUSED message_visitor *visit, UNUSED void *context)
+{
+    abort();
+}
+
+void loaded_read_ring(UNUSED struct loaded *loaded)
+{
+    abort();
+}

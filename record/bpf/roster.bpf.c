@@ -1,5 +1,6 @@
 /* Runs in the kernel: keeps the roster, and lets only those on it be sampled. */
 #include "record/bpf/counts.bpf.h"
+#include "record/bpf/python_maps.bpf.h"
 
 /* The kernel keeps its helpers that read memory for such licences. */
 char licence[] SEC("license") = "Dual MIT/GPL";
@@ -51,7 +52,16 @@ SEC("perf_event") int filter_sample(void *context)
 {
     const bool wanted = is_sampled(bpf_get_current_task_btf());
     count_from_now(wanted);
+    if (wanted)
+        bpf_tail_call(context, &python_sampler, 0);
     return wanted;
+}
+
+int watch_sample(void *context);
+SEC("perf_event") int watch_sample(void *context)
+{
+    bpf_tail_call(context, &python_sampler, 0);
+    return 1;
 }
 
 /* Attached only if there are hardware counters. */

@@ -55,6 +55,11 @@ int roster_sample_filter(const struct roster *roster)
     return loaded_program_fd(roster->loaded, "filter_sample");
 }
 
+int roster_sample_watcher(const struct roster *roster)
+{
+    return loaded_program_fd(roster->loaded, "watch_sample");
+}
+
 struct error *roster_add_counter(struct roster *roster, uint32_t slot, uint32_t cpu, int fd)
 {
     TRY(loaded_put(roster->loaded, "counters", cpu * COUNTER_LIMIT + slot, (uint32_t)fd));

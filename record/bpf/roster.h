@@ -18,6 +18,8 @@ void roster_destroy(struct roster *roster);
 const struct loaded *roster_object(const struct roster *roster);
 /* A program for PERF_EVENT_IOC_SET_BPF, which drops the samples of all others. */
 int roster_sample_filter(const struct roster *roster);
+/* One that drops nothing. Both go on to python.bpf.c, if that is loaded. */
+int roster_sample_watcher(const struct roster *roster);
 
 /* Sums the targets' part of a CPU's counter, in a slot below COUNTER_LIMIT. */
 MUST_CHECK struct error *roster_add_counter(struct roster *roster, uint32_t slot, uint32_t cpu,

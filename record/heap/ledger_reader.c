@@ -38,7 +38,7 @@ static void place_site(struct ledger_reader *reader, size_t index)
     for (uint32_t at = site->innermost; at; at = reader->nodes.items[at - 1].caller)
         returns[depth++] = reader->nodes.items[at - 1].address;
     booked->entry.stack =
-        tracker_stack_of_returns(tracker, reader->pid, returns, depth, site->is_whole && depth);
+        injection_stack(reader->injection, reader->pid, returns, depth, site->is_whole && depth);
     booked->entry.thread = site->tid ? tracker_thread(tracker, reader->pid, site->tid) : 0;
     booked->is_placed = true;
 }

@@ -117,6 +117,19 @@ static struct error *filter_by_roster(const struct event_set *set, const struct 
                : NULL;
 }
 
+/*
+ * Python's frames are only approximate if this fails, as it does for probes. With a program on a
+ * breakpoint, aarch64 before Linux 6.6 would not step over it.
+ */
+static void watch_samples(const struct event_set *set, int fd)
+{
+    const struct roster *roster = set->hub->settings.roster;
+    const uint32_t type = set->request.attrs->type;
+    if (roster && set->request.stack_bytes && type != PERF_TYPE_TRACEPOINT &&
+        type != PERF_TYPE_BREAKPOINT)
+        ioctl(fd, PERF_EVENT_IOC_SET_BPF, roster_sample_watcher(roster));
+}
+
 /* Leads the newest event's records to its ring, and learns what they will be called. */
 static struct error *connect_event(struct event_set *set, const struct ring *ring)
 {
@@ -129,6 +142,8 @@ static struct error *connect_event(struct event_set *set, const struct ring *rin
         return error_system(errno, "cannot filter %s by '%s'", request->name, request->filter);
     if (request->filtered_in_kernel)
         TRY(filter_by_roster(set, vector_last(&hub->events)));
+    else
+        watch_samples(set, fd);
     if (!ring)
         return NULL;
     uint64_t id = 0;

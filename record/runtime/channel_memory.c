@@ -21,7 +21,8 @@ static size_t size_of(const struct channel_memory *memory)
 {
     const struct channel_layout *layout = memory->layout;
     return layout->header_bytes +
-           memory->slot_count * (1 + layout->spares_per_slot) * layout->slot_bytes;
+           memory->slot_count * (1 + layout->spares_per_slot) * layout->slot_bytes +
+           memory->slot_count * CODE_LOG_BYTES_PER_SLOT;
 }
 
 /*

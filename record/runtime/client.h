@@ -12,6 +12,7 @@ struct injected_thread {
     struct channel_slot *slot; /* the target can write all of it, at any moment */
     uint32_t pid;
     uint32_t thread; /* the tracker's id */
+    struct injection *injection;
 };
 
 /* Copies an item out of a slot, so that it cannot change once it has been checked. */

@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "record/runtime/channel_memory.h"
+#include "record/runtime/code_log.h"
 #include "record/runtime/gaps.h"
 #include "record/runtime/handover.h"
 #include "record/runtime/library.h"
@@ -31,6 +32,7 @@ struct injection {
     void *context;
     struct injected_library library;
     struct channel_memory memory;
+    struct code_log_reader codes;
     int handover_fd; /* or -1 */
     uint64_t swept_ns;
     uint32_t programs; /* that the target has executed */
@@ -50,11 +52,14 @@ struct error *injection_create(struct session *session, const struct injection_c
     struct error *error = injected_library_init(&injection->library, client);
     if (!error)
         error = channel_memory_init(&injection->memory, client);
-    if (error)
+    if (error) {
         injection_destroy(injection);
-    else
-        *created = injection;
-    return error;
+        return error;
+    }
+    injection->codes = (struct code_log_reader){session, &injection->memory};
+    injection->memory.header->wants_python = session_target(session)->reads_runtimes;
+    *created = injection;
+    return NULL;
 }
 
 void injection_destroy(struct injection *injection)
@@ -62,6 +67,7 @@ void injection_destroy(struct injection *injection)
     if (!injection)
         return;
     close_variable(&injection->handover_fd);
+    code_log_reader_deinit(&injection->codes);
     channel_memory_deinit(&injection->memory);
     injected_library_deinit(&injection->library);
     free(injection);
@@ -85,6 +91,12 @@ void injection_clear_spare(struct injection *injection, size_t index)
     const size_t size = injection->memory.layout->slot_bytes;
     if (madvise(injection_spare(injection, index), size, MADV_REMOVE) != 0)
         memset(injection_spare(injection, index), 0, size);
+}
+
+uint32_t injection_stack(struct injection *injection, uint32_t pid, const uint64_t *words,
+                         size_t count, bool is_whole)
+{
+    return code_log_stack(&injection->codes, pid, words, count, is_whole);
 }
 
 void injection_prepare_launch(struct injection *injection, struct launch_plan *plan)
@@ -111,7 +123,7 @@ static struct injected_thread thread_at(struct injection *injection, size_t inde
 {
     return (struct injected_thread){
         index, channel_memory_slot(&injection->memory, index), owner.pid,
-        tracker_thread(session_tracker(injection->session), owner.pid, owner.tid)};
+        tracker_thread(session_tracker(injection->session), owner.pid, owner.tid), injection};
 }
 
 static void read_whole_slot(void *context, const struct injected_thread *thread, uint64_t end_ns)

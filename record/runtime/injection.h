@@ -24,6 +24,11 @@ void *injection_spare(const struct injection *injection, size_t index);
 /* Zeroes it, and gives its memory back. */
 void injection_clear_spare(struct injection *injection, size_t index);
 
+/* For a copy of the return addresses that a thread has captured, and of Python's words after them.
+ */
+uint32_t injection_stack(struct injection *injection, uint32_t pid, const uint64_t *words,
+                         size_t count, bool is_whole);
+
 /* A command that cannot load the library still runs, with a note that says why it has no data. */
 void injection_prepare_launch(struct injection *injection, struct launch_plan *plan);
 void injection_start(struct injection *injection);

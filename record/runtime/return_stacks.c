@@ -1,5 +1,7 @@
 #include "record/runtime/return_stacks.h"
 
+#include "record/runtime/injection.h"
+
 void return_stacks_deinit(struct return_stacks *stacks)
 {
     id_map_deinit(&stacks->known);
@@ -14,8 +16,8 @@ static uint32_t stack_of(const struct return_stacks *stacks, uint64_t leaf, uint
         return STACK_EMPTY;
     copy[0] = leaf;
     memcpy(copy + extra, returns, depth * sizeof(copy[0]));
-    return tracker_stack_of_returns(session_tracker(stacks->session), stacks->thread->pid, copy,
-                                    extra + depth, shape & STACK_IS_WHOLE);
+    return injection_stack(stacks->thread->injection, stacks->thread->pid, copy, extra + depth,
+                           shape & STACK_IS_WHOLE);
 }
 
 uint32_t return_stacks_in_page(struct return_stacks *stacks, uint16_t index, uint64_t leaf)

@@ -5,9 +5,8 @@
 #include "record/runtime/client.h"
 #include "record/session/session.h"
 
-/* Set the first three, and zero the rest. What is missing or damaged gives STACK_EMPTY. */
+/* Set the first two, and zero the rest. What is missing or damaged gives STACK_EMPTY. */
 struct return_stacks {
-    struct session *session;
     const struct injected_thread *thread;
     const struct page_stacks *page; /* NULL if only the last two functions are used */
     struct id_map known;

@@ -117,8 +117,9 @@ static const struct option_spec sampling_specs[] = {
      "which code to sample (default: all that is permitted)"},
     {"call-graph", 0, OPTION_CHOICE, AT(call_graph), "dwarf|fp|none",
      "how to find callers (default dwarf, which needs no frame pointers)"},
-    {"runtimes", 0, OPTION_CHOICE, AT(runtimes), "all|none",
-     "whether to read a JVM's memory for its methods and threads' names (default all)"},
+    {"runtimes", 0, OPTION_CHOICE, AT(runtimes), "all|none|unfolded",
+     "whether to read Java's and Python's functions (default all); unfolded also keeps the "
+     "Python interpreter's own frames"},
     {"stacks", 'g', OPTION_FLAG, AT(wants_stacks), NULL, "accepted; stacks are the default"},
     {0},
 };

@@ -15,7 +15,8 @@
 
 enum runtimes {
     RUNTIMES_ALL,
-    RUNTIMES_NONE
+    RUNTIMES_NONE,
+    RUNTIMES_UNFOLDED
 };
 
 struct record_options {

@@ -63,7 +63,8 @@ static struct error *plan(struct session *session)
                                 .frequency_hz = session->sampling.frequency_hz,
                                 .cpus = session->target.chosen_cpus ?: &session->target.online_cpus,
                                 .some_cpus_only = session->target.chosen_cpus != NULL,
-                                .reads_runtimes = options->runtimes == RUNTIMES_ALL,
+                                .reads_runtimes = options->runtimes != RUNTIMES_NONE,
+                                .shows_interpreters = options->runtimes == RUNTIMES_UNFOLDED,
                                 .starts_paused = options->paused,
                                 .watches_waits = options->continuous.triggers[TRIGGER_WAIT].text};
     VECTOR_EACH (pid, &session->target.pids)

@@ -18,12 +18,13 @@ struct session_target {
     enum scope scope;
     enum call_graph call_graph;
     uint64_t frequency_hz;
-    const u32_vector *cpus; /* those that are recorded */
-    bool some_cpus_only;    /* -C was given */
-    bool starts_paused;     /* --paused was given */
-    bool watches_waits;     /* a trigger does: see session_tell_wait() */
-    bool reads_runtimes;    /* --runtimes none was not */
-    bool forgoes_samples;   /* see session_forgo_samples() */
+    const u32_vector *cpus;  /* those that are recorded */
+    bool some_cpus_only;     /* -C was given */
+    bool starts_paused;      /* --paused was given */
+    bool watches_waits;      /* a trigger does: see session_tell_wait() */
+    bool reads_runtimes;     /* --runtimes none was not */
+    bool shows_interpreters; /* --runtimes unfolded was */
+    bool forgoes_samples;    /* see session_forgo_samples() */
 };
 
 const struct session_target *session_target(const struct session *session);

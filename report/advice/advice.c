@@ -20,8 +20,9 @@
 #define LABEL_WIDTH 10
 
 static const struct rule *const families[] = {
-    lock_rules, thread_rules,    pipeline_rules, code_rules, io_rules,   resource_rules,
-    heap_rules, recording_rules, guard_rules,    gc_rules,   drop_rules, waiting_rules};
+    lock_rules, python_rules,   thread_rules, pipeline_rules,  code_rules,
+    io_rules,   resource_rules, heap_rules,   recording_rules, guard_rules,
+    gc_rules,   drop_rules,     waiting_rules};
 
 static const char *const severity_names[] = {"note", "low", "medium", "high", "critical"};
 

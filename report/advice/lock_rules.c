@@ -260,7 +260,8 @@ static bool is_held_long(const struct evidence *evidence, const struct lock_grou
                          const struct lock_cost *lock)
 {
     if (evidence_role(group->evidence) != ROLE_CONTENTION || !lock->holders.count ||
-        !lock->waiters.count || lock->contended == NOT_MEASURED)
+        !lock->waiters.count || lock->contended == NOT_MEASURED ||
+        group->runtime_lock == RUNTIME_LOCK_GIL)
         return false;
     return (double)lock->blame_ns >= LONG_WAIT_NS * (double)lock->contended &&
            (double)lock->blame_ns >= LEAST_BLAME_OF_RUN * evidence->duration_ns;
@@ -355,10 +356,18 @@ static const char *const runtime_remedies[RUNTIME_LOCK_COUNT] = {
     [RUNTIME_LOCK_HEAP] =
         "Allocate less, free memory in the thread that allocated it, or use an allocator with "
         "larger caches for each thread, such as jemalloc or mimalloc.",
-    [RUNTIME_LOCK_GIL] =
-        "Only one thread runs Python code at a time. Use processes (multiprocessing), or move the "
-        "work into a library that releases the GIL.",
+    [RUNTIME_LOCK_GIL] = gil_remedy,
 };
+
+static const char *say_main_holder(struct advice *advice, const struct lock_cost *lock)
+{
+    const struct site_cost *holder = lock->holders.items;
+    return lock->holders.count && holder->location && lock->blame_ns >= lock->times.wait_ns / 2
+               ? say(advice, " For %.0f%% of it, %s held the lock.",
+                     100 * fmin(1, (double)holder->time_ns / (double)lock->times.wait_ns),
+                     say_holder(advice, holder))
+               : "";
+}
 
 static void check_runtime_locks(struct advice *advice, const struct rule *rule)
 {
@@ -374,14 +383,15 @@ static void check_runtime_locks(struct advice *advice, const struct rule *rule)
         if (pct < rule->least_pct || wait_ns < LEAST_BLAME_OF_RUN * evidence->duration_ns)
             return;
         const struct site site = site_at(evidence->profile, lock->waiters.items->location);
+        const bool is_gil = group->runtime_lock == RUNTIME_LOCK_GIL;
         const struct finding finding = {
             .rule = rule,
-            .finding =
-                say(advice, "Threads waited %s for %s.", say_time(advice, wait_ns), group->name),
-            .evidence =
-                say(advice, "In a run of %s, %.0f%% of that wait was in %s.",
-                    say_time(advice, evidence->duration_ns),
-                    100 * (double)lock->waiters.items->time_ns / wait_ns, say_site(advice, site)),
+            .finding = say(advice, "Threads waited %s for %s.", say_time(advice, wait_ns),
+                           is_gil ? "Python's GIL" : group->name),
+            .evidence = say(advice, "In a run of %s, %.0f%% of that wait was in %s.%s",
+                            say_time(advice, evidence->duration_ns),
+                            100 * (double)lock->waiters.items->time_ns / wait_ns,
+                            say_site(advice, site), is_gil ? say_main_holder(advice, lock) : ""),
             .suggestion = runtime_remedies[group->runtime_lock],
             .more = point_to_lock(advice, group->name),
             .site = site,

@@ -33,6 +33,9 @@ extern const struct rule lock_rules[], thread_rules[], pipeline_rules[], code_ru
     resource_rules[], heap_rules[], recording_rules[], guard_rules[], gc_rules[];
 extern const struct rule drop_rules[], waiting_rules[];
 extern const struct rule io_rules[];
+extern const struct rule drop_rules[];
+extern const struct rule python_rules[];
+extern const char gil_remedy[];
 
 /* A command that shows more, and the view that it shows. */
 struct pointer {

@@ -244,7 +244,8 @@ static void check_imbalance(struct advice *advice, const struct rule *rule)
     const struct system_load *load = whole_load(evidence);
     const struct function_match *hottest = evidence->hot.items;
     if (!load || !evidence->hot.count || evidence->profile->threads.count <= 2 ||
-        evidence_pct(evidence, hottest->self) < LEAST_SHARED_WORK_PCT)
+        evidence_pct(evidence, hottest->self) < LEAST_SHARED_WORK_PCT ||
+        evidence->profile->functions.items[hottest->function].language == LANGUAGE_PYTHON)
         return;
     const struct work_spread spread = measure_spread(evidence, hottest->function);
     const double mean_ns = spread.total_ns / spread.count;

@@ -205,7 +205,9 @@ static void print_parts(const struct lock_row *lock, struct output *output)
     AUTO_BUFFER struct buffer text = {0};
     append_part(&text, blame_ns, "for a holder");
     append_part(&text, runqueue_ns, "for a CPU");
-    if (cell_known(blame_ns) && !open_waits)
+    if (cell_known(blame_ns) && string_equal(lock->lock, runtime_lock_name(RUNTIME_LOCK_GIL)))
+        append_part(&text, between_holders(lock), "for a holder that was not running");
+    else if (cell_known(blame_ns) && !open_waits)
         append_part(&text, between_holders(lock),
                     cell_known(runqueue_ns) ? "between holders"
                                             : "between holders (waking up, or waiting for a CPU)");

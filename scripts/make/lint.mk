@@ -5,7 +5,8 @@ SHELL_FILES = $(sort $(shell find tests scripts -name '*.bats' -o -name '*.bash'
 	$(shell grep -rlE '^.!(/usr/bin/env bash|/bin/sh)' scripts tests .ci))
 TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-TIDY_FLAGS = $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(PROJECT_CPPFLAGS) -Irecord/api -std=gnu11)
+TIDY_FLAGS = $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(PROJECT_CPPFLAGS) -Irecord/api -std=gnu11) \
+	$(addprefix -isystem ,$(wildcard /usr/include/python3*))
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)

@@ -83,7 +83,7 @@ assert_tallied() {
 @test "the library calls no function of the C library but the loader's, and few others" {
     local names
     nm --dynamic --undefined-only "$KPROF_BUILD/libkrecord-locks.so" >imports
-    names=$(sed -E 's/.* //; s/@.*//' imports | grep -vE '^(_|dl)' | LC_ALL=C sort | xargs)
+    names=$(sed -E 's/.* //; s/@.*//' imports | grep -vE '^(_|dl|Py)' | LC_ALL=C sort | xargs)
     # libgcc's unwinder names the first, and allocates only for tables that are registered with it.
     assert_equal "$names" "abort environ free gnu_get_libc_version malloc"
 }

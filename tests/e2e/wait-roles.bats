@@ -152,8 +152,8 @@ assert_all_clear() {
 
 @test "a runtime's frames decide, and Go's locks are said to be unseen" {
     scene runtimes
-    assert_groups "Python's GIL: contention 1 800, a Java monitor: contention 1 400, semaphore in GangWorker::loop: idle 1 900"
-    assert_query '.rows[0] | "\(.rule) \(.lock)"' "runtime-lock Python's GIL" advice
+    assert_groups "GIL: contention 1 800, a Java monitor: contention 1 400, semaphore in GangWorker::loop: idle 1 900"
+    assert_query '.rows[0] | "\(.rule) \(.lock)"' "runtime-lock GIL" advice
     scene go
     for view in locks advice; do
         run -0 kreport "$view"

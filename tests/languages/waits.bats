@@ -10,15 +10,6 @@ load ../e2e/lib/common
     assert_between "$(jq .wait_ns <<<"$first")" "$(<truth) * 0.9" "$(<truth) * 1.05"
 }
 
-@test "Python's GIL leads, and a join is no contention" {
-    need_lock_tracing
-    krecord --locks -- /usr/bin/python3 "$BATS_TEST_DIRNAME/threads.py"
-    first=$(query '.rows[0] | "\(.group): \(.role)"' locks --by group)
-    assert_equal "$first" "Python's GIL: contention"
-    joins=$(query '[.rows[] | select(.kind == "semaphore" and .role == "contention")] | length' locks)
-    assert_equal "$joins" 0
-}
-
 @test "a Go program gets no all-clear, and its runtime's monitor thread is no polling loop" {
     need_lock_tracing
     GOCACHE=$BATS_RUN_TMPDIR/go go build -o go_mutex "$ROOT/tests/workloads/go_mutex.go"

@@ -16,7 +16,7 @@ static void read_page(void *context, const struct injected_thread *thread, size_
     const struct tally *tally = context;
     const struct tally_page *page = &((const struct tally_slot *)thread->slot)->pages[index];
     CLEANUP(return_stacks_deinit)
-    struct return_stacks stacks = {tally->session, thread, &page->stacks};
+    struct return_stacks stacks = {thread, &page->stacks};
     for (uint16_t i = 0; i < STACK_WORD_LIMIT; i++)
         for (uint32_t calls = LOAD(page->calls[i]); calls; calls--)
             writer_add_sample(session_writer(tally->session),

@@ -3,6 +3,7 @@
 #include "common/format/size_class.h"
 #include "record/heap/preload/table.h"
 #include "record/runtime/preload/mapping.h"
+#include "record/runtime/preload/python.h"
 
 /* Takes what there is no room for. */
 #define STACKLESS_SITE 0
@@ -126,6 +127,14 @@ static OUT_OF_LINE uint32_t define_site(uint64_t key, struct callers callers, ui
     return site;
 }
 
+static OUT_OF_LINE struct callers with_python(struct callers callers)
+{
+    struct heap_slot *slot = (struct heap_slot *)heap_self.runtime.slot;
+    callers.hash ^= python_stack_append(&heap_self.runtime, slot->returns, &callers.depth,
+                                        &callers.whole, HEAP_DEPTH_LIMIT);
+    return callers;
+}
+
 /* Sites are told apart by 56 bits of a hash. Of a million, two share them once in 100,000 runs. */
 uint32_t ledger_find_site(uint64_t size, enum ledger_site_flag flags)
 {
@@ -135,7 +144,9 @@ uint32_t ledger_find_site(uint64_t size, enum ledger_site_flag flags)
             STORE(heap_process.has_unseen_blocks, true);
         return NO_SITE;
     }
-    const struct callers callers = callers_from(&heap_self.start);
+    struct callers callers = callers_from(&heap_self.start);
+    if (python_is_present())
+        callers = with_python(callers);
     const uint8_t size_class = (uint8_t)size_class_of(size);
     const uint64_t rest = (uint64_t)heap_self.shown_tid << 16 | (uint64_t)size_class << 8 | flags;
     const uint64_t mixed = (callers.hash ^ callers.hash >> 32 ^ rest) * 0xbf58476d1ce4e5b9U;

@@ -271,8 +271,9 @@ static __always_inline __u64 coarse_path_of(struct io_caller *caller, struct tas
     const bool is_hasty = spent_ns > now_ns + THOROUGH_BURST * THOROUGH_PACE_NS;
     if (spent_ns < now_ns + 2 * THOROUGH_BURST * THOROUGH_PACE_NS)
         caller->spent_until_ns = spent_ns + THOROUGH_PACE_NS;
-    const __u32 returns = is_hasty ? hash_nearest_caller(user.stack_pointer, start, end)
-                                   : hash_return_addresses(user.stack_pointer, start, end);
+    const __u32 returns =
+        is_hasty ? hash_nearest_caller(user.stack_pointer, start, end)
+                 : hash_return_addresses(user.stack_pointer, start, end) ^ python_place();
     return mix(mix(mix((__u64)caller->tid << 32 | returns, user.pc), user.stack_pointer),
                user.syscall);
 }

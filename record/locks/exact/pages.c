@@ -128,7 +128,7 @@ static void read_use(struct page_reader *reader, uint64_t key, struct shared_use
     if (!use.acquisitions && !use.hold_ns)
         return;
     const uint32_t stack =
-        return_stacks_site(&(struct return_stacks){reader->session, reader->owner}, use.first_site);
+        return_stacks_site(&(struct return_stacks){reader->owner}, use.first_site);
     ledger_add_use(reader->ledger, lock_of(reader, key, use.life), reader->owner->thread, stack,
                    use.acquisitions, use.hold_ns);
     reader->folded |= !KEY_ADDRESS(key);
@@ -137,7 +137,7 @@ static void read_use(struct page_reader *reader, uint64_t key, struct shared_use
 void page_read(struct page_reader *reader, const struct shared_page *page)
 {
     CLEANUP(return_stacks_deinit)
-    struct return_stacks stacks = {reader->session, reader->owner, &page->stacks};
+    struct return_stacks stacks = {reader->owner, &page->stacks};
     for (size_t i = 0, count = count_up_to(&page->long_wait_count, LONG_WAIT_LIMIT); i < count; i++)
         read_long_wait(reader, &stacks, SNAPSHOT(page->long_waits[i]));
     for (size_t i = 0, count = count_up_to(&page->sum_count, SUM_LIMIT); i < count; i++)
@@ -185,8 +185,8 @@ static void read_open_wait(struct page_reader *reader, const struct shared_slot 
     const uint64_t start_ns = MAX(from_ns, session_time_ns(reader->session, clock_ns));
     if (start_ns >= to_ns)
         return;
-    const uint32_t stack = return_stacks_captured(
-        &(struct return_stacks){reader->session, reader->owner}, open.known_stack);
+    const uint32_t stack =
+        return_stacks_captured(&(struct return_stacks){reader->owner}, open.known_stack);
     struct ledger_wait wait = wait_of(reader, open.function, lock_of(reader, open.key, open.life),
                                       stack, to_ns - start_ns);
     wait.start_ns = start_ns;

@@ -58,9 +58,9 @@ static uint32_t find_stack(struct signallers *signallers, uint32_t pid, struct s
             break;
         if (stack_mark(slot->stacks[i].returns, MIN(depth, STACK_DEPTH_LIMIT)) != waker.mark)
             continue;
-        const struct injected_thread owner = {.slot = (struct channel_slot *)slot, .pid = pid};
-        const uint32_t stack =
-            return_stacks_captured(&(struct return_stacks){signallers->session, &owner}, i);
+        const struct injected_thread owner = {
+            .slot = (struct channel_slot *)slot, .pid = pid, .injection = signallers->injection};
+        const uint32_t stack = return_stacks_captured(&(struct return_stacks){&owner}, i);
         signallers_learn_stack(signallers, pid, waker.mark, stack);
         return stack;
     }

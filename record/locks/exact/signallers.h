@@ -8,7 +8,7 @@
 /* Set the first two, and zero the rest. */
 struct signallers {
     struct session *session;
-    const struct injection *injection;
+    struct injection *injection;
     struct id_map stack_by_mark;    /* with the pid */
     struct id_map ended_threads[2]; /* ids by pid and tid: the latest, and those before */
 };

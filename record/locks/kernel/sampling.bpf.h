@@ -6,6 +6,7 @@
 #pragma once
 
 #include "record/bpf/call_path.bpf.h"
+#include "record/bpf/python.bpf.h"
 #include "record/locks/kernel/threads.bpf.h"
 
 #define US 1000ULL
@@ -51,7 +52,7 @@ static __always_inline struct kernel_path path_of(const struct recorded_thread *
                              user.stack_pointer);
     const __u32 returns =
         hash_return_addresses(user.stack_pointer, state->code_start, state->code_end);
-    return (struct kernel_path){(__u32)mix(coarse, returns), (__u32)coarse};
+    return (struct kernel_path){(__u32)mix(coarse, returns ^ python_place()), (__u32)coarse};
 }
 
 static __always_inline __u64 debt_ns(const struct budgets *budgets, enum budget budget,

@@ -55,8 +55,10 @@ static __always_inline bool tell(void *context, struct recorded_thread *state,
         !bpf_perf_event_output(context, &stack_output, BPF_F_CURRENT_CPU, event, size);
     const bool told = stack_told || !bpf_perf_event_output(context, &plain_output,
                                                            BPF_F_CURRENT_CPU, event, size);
-    if (stack_told)
+    if (stack_told) {
         remember_path(event->stay.path);
+        python_tell(PYTHON_AT_TRACEPOINT);
+    }
     event->call.clock_ns = event->syscall_count = 0;
     forget_races(state);
     event->returned.sampled = false;

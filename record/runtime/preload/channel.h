@@ -11,6 +11,7 @@
 #pragma once
 
 #include "common/base/macros.h"
+#include "record/python/cpython/walk.h"
 
 #ifdef __x86_64__
 #define LARGEST_PAGE_BYTES 4096
@@ -51,7 +52,7 @@ struct channel_layout {
 /* What the header holds, so that a stale variable and a library of another version keep out. */
 static inline uint64_t channel_seal(const struct channel_layout *layout, uint64_t cookie)
 {
-    const uint64_t version = 2;
+    const uint64_t version = 3;
     return cookie ^ version << 56 ^ (uint64_t)layout->header_bytes << 24 ^ layout->slot_bytes;
 }
 
@@ -65,7 +66,7 @@ struct page_stacks {
     uint64_t words[STACK_WORD_LIMIT];
 };
 
-/* A stack that the thread has unwound. */
+/* A stack that the thread has unwound. Python's words may follow the addresses. */
 struct known_stack {
     uint64_t shape; /* the number of addresses, and STACK_IS_WHOLE */
     uint64_t page_serial;
@@ -80,7 +81,35 @@ struct channel_slot {
     uint8_t busy_quickly; /* see runtime_enter_quickly() */
     uint64_t stack_keys[KNOWN_STACK_LIMIT];
     struct known_stack stacks[KNOWN_STACK_LIMIT];
+    struct python_walk python; /* krecord does not read it */
 };
+
+/*
+ * After the spares, Python's processes append the code objects that their stacks refer to. A thread
+ * claims an entry by setting its size, so one that is killed meanwhile hides no later entry.
+ */
+#define CODE_LOG_BYTES_PER_SLOT (64 * KIB)
+#define CODE_LOG_TOLD_SLOTS 65536
+
+struct code_log_entry {
+    uint32_t size; /* of all of it, and a multiple of 8. The copy's lines end early */
+    uint32_t is_ready;
+    struct python_code_copy copy;
+};
+
+struct code_log {
+    uint32_t told[CODE_LOG_TOLD_SLOTS]; /* by the rest of its key */
+    uint32_t used_bytes;                /* at least */
+    uint32_t is_full;
+    _Alignas(8) uint8_t entries[];
+};
+
+/* The furthest that an entry may start. */
+static inline size_t code_log_last_offset(size_t slot_count)
+{
+    return slot_count * CODE_LOG_BYTES_PER_SLOT - sizeof(struct code_log) -
+           sizeof(struct code_log_entry);
+}
 
 /* A thread claims an entry by its tid, and sets claimed_ns last. Only krecord frees one. */
 struct slot_owner {
@@ -95,6 +124,7 @@ struct channel_header {
     uint64_t pid_namespace; /* krecord's inode of it, or 0 */
     uint32_t slot_count;
     uint32_t recording; /* 0 while it is paused, and once it has ended */
+    uint32_t wants_python;
 
     /* Written by the target. */
     _Alignas(128) uint32_t processes;

@@ -145,3 +145,14 @@ void *mapping_spare(const struct channel_layout *layout, struct channel_header *
 {
     return map_slot(layout, header, LOAD(header->slot_count) + index, STRIDE_TO_SPARES);
 }
+
+struct code_log *mapping_code_log(const struct channel_layout *layout,
+                                  struct channel_header *header, size_t slot_count)
+{
+    char *start = mapping_spare(layout, header, slot_count * layout->spares_per_slot);
+    if (!start)
+        return NULL;
+    char *log = map_ahead(start, 0, slot_count * CODE_LOG_BYTES_PER_SLOT);
+    SYSTEM_CALL(munmap, (long)start, layout->slot_bytes);
+    return (struct code_log *)log;
+}

@@ -16,3 +16,6 @@ struct channel_slot *mapping_slot(const struct channel_layout *layout,
 /* Likewise. */
 void *mapping_spare(const struct channel_layout *layout, struct channel_header *header,
                     size_t index);
+/* Likewise. */
+struct code_log *mapping_code_log(const struct channel_layout *layout,
+                                  struct channel_header *header, size_t slot_count);

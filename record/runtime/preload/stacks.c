@@ -1,5 +1,6 @@
 #include "record/runtime/preload/stacks.h"
 
+#include "record/runtime/preload/python.h"
 #include "record/runtime/preload/side_stack.h"
 
 #include <string.h>
@@ -64,7 +65,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *ar
 /* Outwards, so that each load lies in a frame that the one before has shown to exist. */
 static bool is_current(const struct known_stack *stack, const uint64_t *probe)
 {
-    for (size_t i = 0; i < stack->shape % STACK_IS_WHOLE; i++)
+    for (size_t i = 0; i < stack->shape % STACK_IS_WHOLE && !(stack->returns[i] & PYTHON_WORD); i++)
         if (CODE_ADDRESS(probe[stack->places[i]]) != stack->returns[i])
             return false;
     return true;
@@ -82,6 +83,25 @@ static void walk_stack(void *walk)
     _Unwind_Backtrace(visit_frame, walk);
 }
 
+static OUT_OF_LINE void add_python(struct runtime_thread *thread, struct known_stack *stack)
+{
+    uint32_t depth = stack->shape % STACK_IS_WHOLE;
+    bool is_whole = stack->shape & STACK_IS_WHOLE;
+    memset(stack->places + depth, 0, (STACK_DEPTH_LIMIT - depth) * sizeof(stack->places[0]));
+    python_stack_append(thread, stack->returns, &depth, &is_whole, STACK_DEPTH_LIMIT);
+    stack->shape = depth | (is_whole ? STACK_IS_WHOLE : 0);
+}
+
+/* One native stack serves many of Python's. */
+static OUT_OF_LINE uint64_t python_key(struct runtime_thread *thread)
+{
+    if (!runtime_enter(thread->slot))
+        return 0;
+    const uint64_t hash = python_stack_hash(thread, STACK_DEPTH_LIMIT);
+    runtime_leave(thread->slot);
+    return hash;
+}
+
 static uint32_t unwind(struct runtime_thread *thread, const uint64_t *probe, uint64_t site,
                        uint64_t key)
 {
@@ -96,6 +116,8 @@ static uint32_t unwind(struct runtime_thread *thread, const uint64_t *probe, uin
     else if (walk.repeatable)
         thread->slot->stack_keys[index] = key;
     thread->next_unwind_ns += (4 + stack->shape % STACK_IS_WHOLE) * runtime_client.frame_budget_ns;
+    if (python_is_present())
+        add_python(thread, stack);
     return index;
 }
 
@@ -103,7 +125,8 @@ OUT_OF_LINE uint32_t stack_capture(struct runtime_thread *thread, uint64_t site,
 {
     struct channel_slot *slot = thread->slot;
     const uint64_t *probe = __builtin_frame_address(0);
-    const uint64_t key = site * UINT64_C(0x9e3779b97f4a7c15) + (uintptr_t)probe;
+    const uint64_t key = site * UINT64_C(0x9e3779b97f4a7c15) + (uintptr_t)probe +
+                         (python_is_present() ? python_key(thread) : 0);
     site = CODE_ADDRESS(site);
     for (uint32_t i = 0; i < MIN(thread->stack_count, LONE_SITE); i++)
         if (slot->stack_keys[i] == key && is_current(&slot->stacks[i], probe))
