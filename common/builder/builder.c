@@ -199,6 +199,29 @@ uint32_t builder_add_module(struct builder *builder, struct named_module module,
     return module.id;
 }
 
+static void tell_namer_again(struct builder *builder, const struct built_module *module)
+{
+    if (module->segment == builder->segment)
+        namer_add_module(builder->open->namer, &module->named);
+}
+
+void builder_set_runtime(struct builder *builder, uint32_t id, const struct jit_runtime *runtime)
+{
+    struct built_module *module = &builder->modules.items[id - 1];
+    if (module->named.runtime == runtime)
+        return;
+    module->named.runtime = runtime;
+    tell_namer_again(builder, module);
+}
+
+void builder_set_dump(struct builder *builder, uint32_t id, struct named_dump dump)
+{
+    struct built_module *module = &builder->modules.items[id - 1];
+    module->named.dump =
+        (struct named_dump){arena_string(&builder->arena, dump.path), dump.since_ns};
+    tell_namer_again(builder, module);
+}
+
 uint32_t builder_module_count(const struct builder *builder)
 {
     return (uint32_t)builder->modules.count;
@@ -260,6 +283,17 @@ static uint32_t frame_of_code(struct builder *builder, struct code_place place)
         id_map_set(frames, place.address, id);
         namer_add_frame(builder->open->namer, id, place.module, place.address);
     }
+    return id;
+}
+
+uint32_t builder_dated_frame(struct builder *builder, struct code_place place, uint32_t id,
+                             uint64_t clock_ns)
+{
+    if (!id) {
+        id = define_frame(builder, place, NULL);
+        namer_add_frame(builder->open->namer, id, place.module, place.address);
+    }
+    namer_date_frame(builder->open->namer, id, clock_ns);
     return id;
 }
 

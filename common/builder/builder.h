@@ -34,6 +34,9 @@ uint32_t builder_add_module(struct builder *builder, struct named_module module,
 
 /* The process of a MODULE_JIT is gone, so a later segment may give its id to another such. */
 void builder_release_module(struct builder *builder, uint32_t id);
+/* What becomes known of a MODULE_JIT after it was added. The path is copied. */
+void builder_set_runtime(struct builder *builder, uint32_t id, const struct jit_runtime *runtime);
+void builder_set_dump(struct builder *builder, uint32_t id, struct named_dump dump);
 void builder_rename_thread(struct builder *builder, struct thread_record thread);
 
 /* Module ids run from 1 to this. */
@@ -49,6 +52,9 @@ void builder_use_module(struct builder *builder, uint32_t id);
 uint32_t builder_unknown_module(struct builder *builder);
 
 uint32_t builder_frame(struct builder *builder, const struct captured_frame *frame);
+/* For an address whose code may change: tells the namer that frame `id`, or a new one, was seen. */
+uint32_t builder_dated_frame(struct builder *builder, struct code_place place, uint32_t id,
+                             uint64_t clock_ns);
 /* Its innermost frame counts as so many samples, which decides whose code is worth embedding. */
 uint32_t builder_stack(struct builder *builder, const struct captured_stack *stack,
                        uint64_t samples);

@@ -112,8 +112,10 @@ struct error *symbol_code_load(struct symbol_code *code, struct listing *listing
                              "program with --symbols PROGRAM");
     if (!code->machine.architecture)
         return error_no_data("its architecture, '%s', is not supported", module->arch);
-    if (module->kind == MODULE_JIT)
-        return error_no_data("code that is generated at run time is not recorded");
+    if (module->kind == MODULE_JIT &&
+        !(symbol->part && symbol->part->code && symbol->part->code->bytes.size))
+        return error_no_data("generated code is recorded only from a jitdump file, as node writes "
+                             "with --perf-prof; and all of it only with --embed all");
     if (!symbol->part)
         return error_no_data(
             "its bounds are unknown. Give the binary or its debug file with --symbols PATH");

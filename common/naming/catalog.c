@@ -22,6 +22,7 @@ void catalog_deinit(struct catalog *catalog)
         vector_deinit(&module->functions);
         vector_deinit(&module->anchors);
         id_map_deinit(&module->functions_by_key);
+        dumped_names_destroy(module->dumped);
         close_variable(&module->jit_directory_fd);
     }
     vector_deinit(&catalog->modules);
@@ -82,8 +83,8 @@ void catalog_write_names(struct catalog *catalog, const struct catalog_module *m
     AUTO_VECTOR VECTOR(struct frame_name) names = {0};
     VECTOR_EACH (index, frames) {
         const struct catalog_frame *frame = &module->frames.items[*index];
-        vector_push(&names, (struct frame_name){frame->id,
-                                                module->functions.items[frame->function - 1].id});
+        const uint32_t id = frame->function ? module->functions.items[frame->function - 1].id : 0;
+        vector_push(&names, (struct frame_name){frame->id, id});
         if (names.count == NAMES_PER_RECORD || index == vector_last(frames)) {
             writer_add(catalog->writer, &frame_names_schema,
                        &(struct frame_names_record){LIST_OF(names)});

@@ -13,6 +13,8 @@ struct catalog_frame {
     uint32_t id;
     uint32_t function;       /* an index plus 1; 0 while it has no name */
     bool has_lines, is_leaf; /* as the supplement finds it in the recording */
+    uint32_t leaves;
+    uint64_t first_seen_ns, last_seen_ns; /* of generated code that has a dump; else 0 */
 };
 
 struct catalog_function {
@@ -43,6 +45,7 @@ struct catalog_module {
     VECTOR(struct anchor) anchors;
 
     const char *names_from, *lines_from, *producer, *problem; /* each may be NULL */
+    struct dumped_names *dumped; /* NULL until a jitdump file is open */
     int jit_directory_fd;
     uint64_t jit_started_unix_ns, jit_next_read_ns;
     bool awaits_names; /* some frames were not in the list or map when it was last read */
@@ -113,6 +116,23 @@ void module_add_anchor(struct catalog *catalog, struct catalog_module *module, c
 bool module_open_vmlinux(struct catalog *catalog, struct catalog_module *module,
                          const struct file_request *request);
 
+/* jit_dump_names.c */
+struct jit_naming {
+    uint32_t frame;    /* an index */
+    uint32_t function; /* as in the frame */
+    uint64_t name_hash;
+    bool is_mixed;        /* its address held other code for a part of its samples */
+    bool may_be_outdated; /* by what the runtime has yet to write */
+};
+typedef VECTOR(struct jit_naming) jit_naming_vector;
+/* Fills in what the module's dump says of these frames. */
+MUST_CHECK struct error *name_from_dump(struct catalog *catalog, struct catalog_module *module,
+                                        jit_naming_vector *namings);
+bool dump_has_grown(const struct catalog_module *module);
+/* Writes the lines, and the code that is wanted, of a module whose dump is open. */
+void describe_dumped_code(struct catalog *catalog, struct catalog_module *module, bool with_lines);
+void dumped_names_destroy(struct dumped_names *names);
+
 /* symbolic.c */
 void name_symbolic_frames(struct catalog *catalog, const struct symbolic_frame *frames,
                           size_t count);
@@ -135,6 +155,8 @@ const struct inline_level *catalog_levels(struct catalog *catalog, struct catalo
 bool choose_code(struct catalog *catalog, uint64_t room_bytes);
 /* A listing needs all the parts of a function, also those that were never sampled. */
 void choose_other_parts(struct catalog *catalog, struct catalog_module *module);
+void catalog_write_code(struct catalog *catalog, struct catalog_module *module,
+                        const struct catalog_function *function, struct function_code *code);
 /* `reader` may be NULL. */
 void write_code(struct catalog *catalog, struct catalog_module *module, struct line_reader *reader);
 

@@ -17,7 +17,7 @@ static bool has_code_source(const struct catalog *catalog, const struct catalog_
 {
     if (module->named.kind == MODULE_KERNEL)
         return catalog->options->kernel_code;
-    return module->binary && module->binary->code;
+    return module->dumped || (module->binary && module->binary->code);
 }
 
 static int compare_heat(const void *left, const void *right)
@@ -154,8 +154,8 @@ static void list_targets(const struct function_code *code, const struct code_rec
             vector_push(targets, recorded->targets.items[i]);
 }
 
-static void write_function(struct catalog *catalog, struct catalog_module *module,
-                           const struct catalog_function *function, struct function_code *code)
+void catalog_write_code(struct catalog *catalog, struct catalog_module *module,
+                        const struct catalog_function *function, struct function_code *code)
 {
     AUTO_VECTOR VECTOR(struct code_row) rows = {0};
     size_t level_count = 0;
@@ -182,6 +182,6 @@ void write_code(struct catalog *catalog, struct catalog_module *module, struct l
             continue;
         if (reader)
             function_code_add_rows(&code, reader, module->bias);
-        write_function(catalog, module, function, &code);
+        catalog_write_code(catalog, module, function, &code);
     }
 }

@@ -176,7 +176,10 @@ void describe_module(struct catalog *catalog, struct catalog_module *module, boo
         describe_functions(catalog, module, reader);
         write_frame_lines(catalog, module, reader);
     }
-    write_code(catalog, module, reader);
+    if (module->dumped)
+        describe_dumped_code(catalog, module, with_lines);
+    else
+        write_code(catalog, module, reader);
     catalog_write_sources(catalog);
     if (module->binary)
         note_troubles(catalog, module, reader);

@@ -31,12 +31,18 @@ struct leaf_count {
     uint32_t frame, samples;
 };
 
+struct frame_date {
+    uint32_t frame;
+    uint64_t clock_ns;
+};
+
 /* What the caller has said since the last round. */
 struct inbox {
     VECTOR(struct named_module) modules;
     VECTOR(struct frame_entry) frames;
     VECTOR(struct symbolic_frame) symbolic_frames;
     VECTOR(struct leaf_count) leaves;
+    VECTOR(struct frame_date) dates;
     struct arena strings;
 };
 
@@ -66,6 +72,7 @@ static void inbox_deinit(struct inbox *inbox)
     vector_deinit(&inbox->frames);
     vector_deinit(&inbox->symbolic_frames);
     vector_deinit(&inbox->leaves);
+    vector_deinit(&inbox->dates);
     arena_deinit(&inbox->strings);
 }
 
@@ -134,16 +141,45 @@ static void take_frame(struct namer *namer, const struct frame_entry *frame)
     vector_push(&module->frames, (struct catalog_frame){frame->address, frame->id});
 }
 
+static void take_module(struct catalog *catalog, const struct named_module *named)
+{
+    struct catalog_module *module =
+        catalog_find_module(catalog, named->id) ?: catalog_add_module(catalog, named);
+    module->named.runtime = named->runtime;
+    module->named.dump = named->dump;
+}
+
+/* NULL once it is forgotten. */
+static struct catalog_frame *find_frame(struct namer *namer, uint32_t id,
+                                        struct catalog_module **module)
+{
+    const uint32_t number = id_map_get(&namer->frames_by_id, id);
+    if (!number)
+        return NULL;
+    const struct frame_place *place = &namer->places.items[number - 1];
+    *module = catalog_find_module(&namer->catalog, place->module);
+    return &(*module)->frames.items[place->index];
+}
+
+static void date_frame(struct namer *namer, struct frame_date date)
+{
+    struct catalog_module *module;
+    struct catalog_frame *frame = find_frame(namer, date.frame, &module);
+    if (!frame)
+        return;
+    frame->first_seen_ns = MIN(frame->first_seen_ns ?: UINT64_MAX, date.clock_ns);
+    frame->last_seen_ns = MAX(frame->last_seen_ns, date.clock_ns);
+}
+
 static void count_leaf(struct namer *namer, struct leaf_count leaf)
 {
-    const uint32_t number = id_map_get(&namer->frames_by_id, leaf.frame);
-    if (!number)
+    struct catalog_module *module;
+    struct catalog_frame *frame = find_frame(namer, leaf.frame, &module);
+    if (!frame)
         return;
-    const struct frame_place *place = &namer->places.items[number - 1];
-    struct catalog_module *module = catalog_find_module(&namer->catalog, place->module);
-    const uint32_t function = module->frames.items[place->index].function;
-    if (function)
-        module->functions.items[function - 1].leaves += leaf.samples;
+    frame->leaves += MIN(leaf.samples, UINT32_MAX - frame->leaves);
+    if (frame->function)
+        module->functions.items[frame->function - 1].leaves += leaf.samples;
 }
 
 static void run_round(struct namer *namer, bool is_last)
@@ -154,9 +190,11 @@ static void run_round(struct namer *namer, bool is_last)
     pthread_mutex_unlock(&namer->lock);
 
     VECTOR_EACH (module, &inbox.modules)
-        catalog_add_module(&namer->catalog, module);
+        take_module(&namer->catalog, module);
     VECTOR_EACH (frame, &inbox.frames)
         take_frame(namer, frame);
+    VECTOR_EACH (date, &inbox.dates)
+        date_frame(namer, *date);
     VECTOR_EACH (module, &namer->catalog.modules)
         if ((*module)->frames.count)
             name_module(&namer->catalog, *module, is_last);
@@ -315,6 +353,13 @@ void namer_add_frame(struct namer *namer, uint32_t frame, uint32_t module, uint6
 {
     pthread_mutex_lock(&namer->lock);
     vector_push(&namer->inbox.frames, (struct frame_entry){frame, module, address});
+    pthread_mutex_unlock(&namer->lock);
+}
+
+void namer_date_frame(struct namer *namer, uint32_t frame, uint64_t clock_ns)
+{
+    pthread_mutex_lock(&namer->lock);
+    vector_push(&namer->inbox.dates, (struct frame_date){frame, clock_ns});
     pthread_mutex_unlock(&namer->lock);
 }
 

@@ -9,7 +9,8 @@
 #include "common/format/writer.h"
 #include "common/naming/frame_symbol.h"
 
-struct elf_file; /* common/symbols/elf_file.h */
+struct elf_file;    /* common/symbols/elf_file.h */
+struct jit_runtime; /* common/naming/jit_runtimes.h */
 struct namer;
 struct recorded_kernel; /* common/symbols/recorded_kernel.h */
 
@@ -22,6 +23,12 @@ struct naming_options {
     bool is_continuous; /* however short a segment is, it is part of a long recording */
     string_vector symbol_paths;
     string_vector source_paths;
+};
+
+/* A jitdump file, as its process sees it. */
+struct named_dump {
+    const char *path;  /* it outlives the namer; NULL if there is none */
+    uint64_t since_ns; /* no frame is from before this time of the dump's clock */
 };
 
 struct named_module {
@@ -39,6 +46,8 @@ struct named_module {
     /* Of a MODULE_KERNEL in another tool's file; it outlives the namer. NULL for the running one.
      */
     const struct recorded_kernel *kernel;
+    const struct jit_runtime *runtime; /* of a MODULE_JIT, like the next; or NULL */
+    struct named_dump dump;
 };
 
 /* One whose files are read as our own. */
@@ -48,9 +57,14 @@ struct named_module named_module_of_ours(enum module_kind kind, const char *path
 struct namer *namer_create(struct writer *writer, const struct naming_options *options);
 void namer_destroy(struct namer *namer);
 
-/* Once for each, before its first use. All kernel addresses may be given under one module. */
+/*
+ * Before its first use, and again when its runtime or dump becomes known. All kernel addresses may
+ * be given under one module.
+ */
 void namer_add_module(struct namer *namer, const struct named_module *module);
 void namer_add_frame(struct namer *namer, uint32_t frame, uint32_t module, uint64_t address);
+/* A frame of generated code was on a stack at this time of CLOCK_MONOTONIC. */
+void namer_date_frame(struct namer *namer, uint32_t frame, uint64_t clock_ns);
 /* Copies the symbol. */
 void namer_add_symbolic_frame(struct namer *namer, uint32_t frame, uint32_t module,
                               const struct frame_symbol *symbol);

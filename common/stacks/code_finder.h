@@ -35,6 +35,8 @@ struct code_finder {
     uint32_t (*generated_module)(void *context, uint32_t pid, uint32_t tid);
     /* Of a kernel address; 0 for the kernel's own. NULL if only the namer can tell. */
     uint32_t (*loadable_module)(void *context, uint64_t address);
+    /* Where the jitdump file of this path is now; or NULL. NULL itself if it is still there. */
+    const char *(*find_dump)(void *context, const char *path);
 
     /* The rest are NULL where there is no machine to ask. For the caller to free; NULL if gone. */
     char *(*thread_name)(uint32_t pid, uint32_t tid);

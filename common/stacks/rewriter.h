@@ -21,7 +21,7 @@ struct raw_stack {
     struct bytes call_chain;    /* 64-bit entries, with the PERF_CONTEXT_* markers */
     struct bytes registers;     /* as the tracker's register layout says */
     struct bytes memory;        /* from the stack pointer up; only what the kernel could copy */
-    uint64_t clock_ns;          /* monotonic_ns() when a running machine took it; else 0 */
+    uint64_t clock_ns;          /* of CLOCK_MONOTONIC, when it was taken; 0 if unknown */
     bool is_still; /* the thread is blocked now. All registers but two may be missing, as 0 */
 };
 

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/format/records.h"
+#include "common/stacks/generated_code.h"
 
 #include <stdio.h>
 
@@ -56,6 +57,7 @@ static void remove_thread(struct tasks *tasks, struct tracked_thread *thread)
     if (--process->thread_count == 0) {
         if (process->generated_module)
             builder_release_module(tasks->builder, process->generated_module);
+        dump_follower_destroy(process->follower);
         address_map_deinit(&process->map);
         table_remove(&tasks->processes, process->pid);
     }

@@ -15,10 +15,14 @@ struct process {
     uint32_t thread_count;
     uint32_t address_space;
     struct address_map map;
-    uint32_t generated_module; /* or 0 */
-    bool loading;              /* not yet seen in its own code, so it may be inside execve */
-    bool awaits_program;       /* no mapping has been announced since its exec */
-    uint64_t scanned_at_ns;    /* when its mappings were last scanned, or were whole */
+    uint32_t generated_module;         /* or 0 */
+    uint32_t python_module; /* or 0 */
+ bool has_trampolines; /* of python -X perf */
+    const struct jit_runtime *runtime; /* or NULL, like the next */
+    struct dump_follower *follower;
+    bool loading;           /* not yet seen in its own code, so it may be inside execve */
+    bool awaits_program;    /* no mapping has been announced since its exec */
+    uint64_t scanned_at_ns; /* when its mappings were last scanned, or were whole */
     uint64_t losses_seen;
 };
 

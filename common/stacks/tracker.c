@@ -2,6 +2,7 @@
 #include "common/stacks/tracker_state.h"
 
 #include "common/base/clock.h"
+#include "common/stacks/generated_code.h"
 #include "common/stacks/go_stacks.h"
 #include "common/stacks/moved_code.h"
 
@@ -58,8 +59,10 @@ static uint32_t module_of(const struct tracker *tracker, const struct mapping_ev
 uint32_t tracker_generated_module(struct tracker *tracker, struct process *process, uint32_t tid)
 {
     const struct code_finder *finder = &tracker->options.finder;
-    if (!process->generated_module)
+    if (!process->generated_module) {
         process->generated_module = finder->generated_module(finder->context, process->pid, tid);
+        builder_set_runtime(tracker->builder, process->generated_module, process->runtime);
+    }
     return process->generated_module;
 }
 
@@ -74,6 +77,7 @@ static void add_mapping(struct tracker *tracker, struct process *process,
 {
     if (module == GENERATED_CODE) /* while the process is there to ask about its namespaces */
         tracker_generated_module(tracker, process, event->tid);
+    generated_code_on_mapping(tracker, process, event, module);
     const bool is_unknown = module != GENERATED_CODE &&
                             builder_module(tracker->builder, module)->kind == MODULE_UNKNOWN;
     AUTO_VECTOR mapping_vector moved = {0};
@@ -211,7 +215,12 @@ void tracker_on_fork(struct tracker *tracker, uint32_t pid, uint32_t tid, uint32
     if (pid == tid && pid != parent_pid) {
         struct address_map inherited = {0};
         address_map_copy(&inherited, &parent.process->map);
-        start_process(tracker, pid, parent.name)->map = inherited;
+        const struct process forked = *parent.process;
+        struct process *child = start_process(tracker, pid, parent.name);
+        child->map = inherited;
+        child->python_module = forked.python_module;
+        child->has_trampolines = forked.has_trampolines;
+        child->runtime = forked.runtime;
         return;
     }
     struct tracked_thread *known = tasks_thread(&tracker->tasks, pid, tid);

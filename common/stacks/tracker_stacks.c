@@ -1,5 +1,6 @@
 /* From what a sample saw to the id of its stack: capture, then the rewriters, then the builder. */
 #include "common/stacks/beyond_copy.h"
+#include "common/stacks/generated_code.h"
 #include "common/stacks/still_thread.h"
 
 static struct captured_frame frame_of_site(struct code_site *site)
@@ -80,6 +81,8 @@ static struct stack_result finish_draft(struct tracker *tracker, uint32_t thread
         draft->end = WALK_TOO_DEEP;
     }
 
+    if (draft->code->process->follower)
+        generated_code_date_frames(draft);
     if (draft->is_inferred && !thread)
         draft->end = WALK_STUCK;
 
@@ -223,8 +226,10 @@ static void capture_chain(struct stack_draft *draft)
 static void capture_walk(struct stack_draft *draft, struct walk_input input)
 {
     struct tracker *tracker = draft->code->tracker;
+    const struct process *process = draft->code->process;
     walked_frames *walked = &tracker->walked;
-    tracker->code_source = (struct code_source){draft->code, process_code_find, process_code_read};
+    tracker->code_source = (struct code_source){draft->code, process_code_find, process_code_read,
+                                                process->has_trampolines ? process->python_module : 0};
     draft->code->with_rules = true;
     input.code = &tracker->code_source;
     tracker->walk_input = input;

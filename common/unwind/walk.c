@@ -93,6 +93,38 @@ static bool bears_out_rule(const struct frame_walk *walk, const struct walked_fr
     return site->is_borne_out;
 }
 
+static bool follows_call_in(const struct frame_walk *walk, uint32_t module, uint64_t address)
+{
+    uint8_t code[CALL_WINDOW_BYTES];
+    return walk->code->read(walk->code->context, address - sizeof(code), code, sizeof(code)) &&
+           walk->arch->decode_call(code).found && find(walk, address - 1)->module == module;
+}
+
+/*
+ * On x86-64, the trampolines of Python 3.12 move the stack pointer by a word, call, and return.
+ * Later ones fill that word with a frame record, but not in their first and last instructions.
+ */
+static enum step leave_stub(struct frame_walk *walk)
+{
+    const uint32_t module = walk->code->stub_module;
+    const uint64_t top = stack_pointer(walk);
+    const bool is_leaf = walk->frames->count == 1;
+    if (!module || walk->arch->has_link_register ||
+        walk->registers.values[walk->arch->frame_pointer] == top ||
+        (!is_leaf && vector_last(walk->frames)[-1].site->module != module))
+        return STEP_STUCK;
+    /* The ABI aligns the stack to two words before each call. */
+    const uint64_t slot = top | WORD_BYTES;
+    uint64_t address;
+    if (!stack_copy_read(&walk->stack, slot, &address))
+        return STEP_OFF_COPY;
+    if (!follows_call_in(walk, module, address))
+        return STEP_STUCK;
+    walk->registers.pc = address;
+    walk->registers.values[walk->arch->stack_pointer] = slot + WORD_BYTES;
+    return STEP_CALLER;
+}
+
 /* Goes on from the last frame. `step` says how that one was reached. */
 static enum walk_end walk_on(struct frame_walk *walk, enum step step)
 {
@@ -104,7 +136,9 @@ static enum walk_end walk_on(struct frame_walk *walk, enum step step)
         /* A signal handler's own stack may lie above the one that was interrupted. */
         if (last.stack_pointer < walk->stack.start)
             return WALK_OFF_COPY;
-        step = rule_apply(last.site->rule, walk->arch, &walk->stack, &walk->registers);
+        step = last.site->rule->kind == RULE_GENERATED ? leave_stub(walk) : STEP_STUCK;
+        if (step == STEP_STUCK)
+            step = rule_apply(last.site->rule, walk->arch, &walk->stack, &walk->registers);
         if (step == STEP_ROOT)
             return last.site->rule->is_read_from_code ? WALK_STUCK : WALK_ROOT;
         if (step == STEP_OFF_COPY)

@@ -22,6 +22,8 @@ struct code_source {
     /* Never NULL, and it has a rule. */
     struct code_site *(*find)(void *context, uint64_t address);
     bool (*read)(void *context, uint64_t address, void *bytes, size_t size);
+    /* One that calls itself through generated stubs which may keep no frame pointer; or 0. */
+    uint32_t stub_module;
 };
 
 struct walked_frame {

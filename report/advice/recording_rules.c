@@ -16,6 +16,18 @@ static bool lacks_name(struct evidence *evidence, const struct frame *frame)
            site_is_own(&evidence->sites, location);
 }
 
+/* The recorder's note ends with the remedy for the runtime that it saw. */
+static const char *advise_on_generated_code(struct advice *advice)
+{
+    const struct profile *profile = advice->evidence.profile;
+    const char *note = profile_note(profile, "jit-map-missing")
+                           ?: profile_note(profile, "jit-dump-unreadable")
+                           ?: profile_note(profile, "jit-dump-incomplete");
+    return note ? say(advice, "Record again, as %s.", note)
+                : "This code was generated at run time. Have the runtime write a perf map or a "
+                  "jitdump file, and record again.";
+}
+
 static void check_symbols(struct advice *advice, const struct rule *rule)
 {
     struct evidence *evidence = &advice->evidence;
@@ -45,8 +57,7 @@ static void check_symbols(struct advice *advice, const struct rule *rule)
                         say_cost(advice, by_module[worst])),
         .suggestion =
             module->kind == MODULE_JIT
-                ? "This code was generated at run time. Have the runtime write a perf map (node "
-                  "--perf-basic-prof, java -XX:+DumpPerfMapAtExit), and record again."
+                ? advise_on_generated_code(advice)
                 : "Install its debug package (-dbgsym or -debuginfo) or find an unstripped copy "
                   "of the same build, and give kreport that with --symbols PATH; or set "
                   "DEBUGINFOD_URLS. There is no need to record again.",

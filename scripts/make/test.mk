@@ -11,7 +11,7 @@ LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice
 	locks-modes limits perf_crafted symbols_names regions wait-evidence wait-roles self_test)
 LONG_TESTS += tests/e2e/io.bats
 LONG_TESTS += tests/e2e/drops.bats
-LONG_TESTS += tests/e2e/repeat.bats
+LONG_TESTS += tests/e2e/repeat.bats tests/e2e/jit_dump.bats
 TESTS ?= $(filter-out $(LONG_TESTS),$(UNIT_TESTS) $(END_TO_END_TESTS))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 

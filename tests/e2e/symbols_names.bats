@@ -169,7 +169,13 @@ generated() {
 @test "without a map, generated code is one row with the remedy" {
     generated early ""
     assert_equal "$(hottest)" "[jit]"
+    assert_contains "$(warning jit-map-missing)" "whatever generates it"
+    assert_lacks "$(warning jit-map-missing)" node
+    mv jit node
+    record ./node early 300 ""
     assert_contains "$(warning jit-map-missing)" "--perf-basic-prof"
+    assert_contains "$(query '.rows[].suggestion' advice)" "--perf-basic-prof"
+    assert_lacks "$(warning jit-map-missing)" JVM
 }
 
 @test "a container's map is found in its own /tmp, under its own pid" {

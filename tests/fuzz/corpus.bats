@@ -24,6 +24,7 @@ replay() {
 @test "SPE traces" { replay spe; }
 @test "a JVM's memory" { replay hotspot; }
 @test "Flight Recorder's files" { replay jfr; }
+@test "jitdump files" { replay jit_dump; }
 @test "JIT maps" { replay jit_map; }
 @test "objdump's output" { replay objdump; }
 @test "perf's files" { replay perf_data; }

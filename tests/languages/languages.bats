@@ -22,6 +22,25 @@ record_jit() {
     assert_between "$(share_of 'node::Start.*outer [^;]*spin.js.*inner [^;]*spin.js')" 60 100
 }
 
+@test "node's jitdump gives names, lines, code and whole stacks" {
+    local script=$BATS_TEST_DIRNAME/spin.js
+    record --embed all node --perf-prof --interpreted-frames-native-stack --no-turbo-inlining "$script"
+    rm jit-*.dump
+    assert_contains "$(hottest)" "inner $script:2"
+    assert_equal "$(query '.rows[0] | "\(.file):\(.line) \(.language)"' hotspots)" "$script:2 jit"
+    assert_between "$(share_of 'node::Start.*outer [^;]*spin.js.*inner [^;]*spin.js')" 60 100
+    assert_whole 95
+    assert_between "$(kannotate asm --format json |
+        jq '[.rows[] | select(.line == 3 or .line == 4).self_pct] | add')" 90 101
+    assert_contains "$(kannotate source)" 'seed = (seed * 31 + i) | 0;'
+}
+
+@test "without a flag, the warning is about node alone" {
+    record node "$BATS_TEST_DIRNAME/spin.js"
+    assert_contains "$(warning jit-map-missing)" 'Run node with --perf-prof'
+    assert_lacks "$(warning jit-map-missing)" JVM
+}
+
 @test "Java, by its own map" {
     javac -d . "$BATS_TEST_DIRNAME/Spin.java"
     record_jit --runtimes none -- java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \

@@ -55,30 +55,41 @@ static uint32_t loadable_module(void *context, uint64_t address)
     return *id;
 }
 
-/* Anybody can leave a file in /tmp, and on another machine the pid is another process's. */
-static void find_jit_map(struct perf_modules *modules, struct named_module *named)
+/*
+ * A file that a runtime wrote at that path; or NULL. Anybody can leave one in /tmp, and on another
+ * machine the pid in its name is another process's.
+ */
+static const char *find_written(struct perf_modules *modules, const char *own, const char **problem)
 {
-    const char *own = arena_format(&modules->arena, "/tmp/perf-%" PRIu32 ".map", named->pid);
     struct stat status;
     VECTOR_EACH (place, &modules->conversion->naming.symbol_paths) {
         const char *path = string_equal(path_basename(*place), path_basename(own))
                                ? *place
                                : arena_format(&modules->arena, "%s/%s", *place, path_basename(own));
-        if (!named->found_path && stat(path, &status) == 0)
-            named->found_path = path;
+        if (stat(path, &status) == 0)
+            return path;
     }
-    if (named->found_path)
-        return;
-    const char *problem = !perf_facts_are_of_this_host(&modules->survey->facts)
-                              ? "is not the recording machine's"
-                          : lstat(own, &status) != 0                    ? "does not exist"
-                          : status.st_uid && status.st_uid != geteuid() ? "belongs to another user"
-                                                                        : NULL;
-    if (problem)
-        named->problem =
-            arena_format(&modules->arena, "%s %s; --symbols can give it", own, problem);
-    else
-        named->found_path = own;
+    const char *cause = !perf_facts_are_of_this_host(&modules->survey->facts)
+                            ? "is not the recording machine's"
+                        : lstat(own, &status) != 0                    ? "does not exist"
+                        : status.st_uid && status.st_uid != geteuid() ? "belongs to another user"
+                                                                      : NULL;
+    if (cause)
+        *problem = arena_format(&modules->arena, "%s %s; --symbols can give it", own, cause);
+    return cause ? NULL : own;
+}
+
+static const char *find_dump(void *context, const char *path)
+{
+    struct perf_modules *modules = context;
+    const char *problem = NULL;
+    const char *found = find_written(modules, path, &problem);
+    if (!found) {
+        conversion_note(modules->conversion, "jit-dump-unreadable", "%s", problem);
+        return NULL;
+    }
+    AUTO_FREE char *absolute = realpath(found, NULL);
+    return absolute ? arena_string(&modules->arena, absolute) : NULL;
 }
 
 static uint32_t generated_module(void *context, uint32_t pid, UNUSED uint32_t tid)
@@ -86,7 +97,8 @@ static uint32_t generated_module(void *context, uint32_t pid, UNUSED uint32_t ti
     struct perf_modules *modules = context;
     struct named_module named = named_module_of_ours(MODULE_JIT, "[jit]");
     named.pid = named.inner_pid = pid;
-    find_jit_map(modules, &named);
+    named.found_path = find_written(
+        modules, arena_format(&modules->arena, "/tmp/perf-%" PRIu32 ".map", pid), &named.problem);
     return builder_add_module(modules->conversion->builder, named, (struct bytes){0});
 }
 
@@ -171,7 +183,8 @@ struct code_finder perf_modules_finder(struct perf_modules *modules)
                                 .module_of_mapping = module_of_mapping,
                                 .kernel_module = kernel_module,
                                 .generated_module = generated_module,
-                                .loadable_module = loadable_module};
+                                .loadable_module = loadable_module,
+                                .find_dump = find_dump};
 }
 
 void perf_modules_note_unverified(const struct perf_modules *modules)

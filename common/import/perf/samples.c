@@ -1,5 +1,6 @@
 #include "common/import/perf/samples.h"
 
+#include "common/base/clock.h"
 #include "common/import/perf/description.h"
 
 #include <inttypes.h>
@@ -69,6 +70,8 @@ bool perf_samples_add(struct perf_samples *samples, const struct file_event *eve
     if (!parse_sample(record, &event->attr, &sample))
         return false;
     sample.time_ns = time_ns;
+    if (event->attr.use_clockid && event->attr.clockid == CLOCK_MONOTONIC)
+        sample.stack.clock_ns = record->clock_ns;
     const uint32_t mode = record_mode(record);
     samples->guest_count +=
         mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
