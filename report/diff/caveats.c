@@ -2,15 +2,12 @@
 
 #include "common/base/text.h"
 #include "common/profile/trust.h"
-#include "common/query/filter.h"
-#include "common/system/load.h"
+#include "report/diff/other_work.h"
 
 #include <math.h>
 
 #define MOST_LENGTH_DIFFERENCE 0.05
 #define MOST_LOST_SHARE 0.01
-/* Below this, the machine's ticks are too coarse to tell what else ran. */
-#define LEAST_JUDGED_NS (300 * NS_PER_MS)
 #define BUSY_MACHINE_PCT 40
 
 static bool was_stopped(const struct query *query)
@@ -60,21 +57,6 @@ static void warn_of_losses(const struct query *query, struct document *document)
                       "%s lost %.0f%% of its samples, so its figures are too low. Record it again "
                       "with a lower -F",
                       profile_name(query->profile), 100 * share);
-}
-
-/* How much of the machine did other work than the targets'; NAN if unknown. */
-static double other_work_pct(const struct query *query)
-{
-    const struct profile *profile = query->profile;
-    const uint64_t own_ns = profile_trust(profile, query->event).cpu_time_ns;
-    if (filters_time(query) || own_ns == NOT_MEASURED || profile->duration_ns < LEAST_JUDGED_NS)
-        return NAN;
-    AUTO_SYSTEM_LOAD struct system_load load;
-    AUTO_ERROR struct error *error = system_load_init(&load, query, steps_at_most(query, 1));
-    if (error)
-        return NAN;
-    const double capacity_ns = recorded_ns(query, false) * (double)load.cpus.count;
-    return system_mean(load.whole, METRIC_BUSY) - 100 * (double)own_ns / capacity_ns;
 }
 
 static double mean_other_work_pct(const struct runs *runs)

@@ -47,6 +47,19 @@ static struct change judge_runs(const struct comparison *comparison, const struc
                : (struct change){after.mean - before.mean, NAN, NAN};
 }
 
+/* What the machine's other work may have added to one side more than to the other is no change. */
+static void allow_for_other_work(const struct comparison *comparison, struct pair *pair)
+{
+    struct change *change = &pair->change;
+    const double foreign = comparison->new.foreign - comparison->old.foreign;
+    if (foreign == 0 || !(item_value(pair->old) > 0))
+        return;
+    const double foreign_pct = 100 * foreign / pair->old->value;
+    change->low_pct = fmax(change->low_pct - fmax(foreign_pct, 0), -100);
+    change->high_pct -= fmin(foreign_pct, 0);
+    change->significant &= change->low_pct > 0 || change->high_pct < 0;
+}
+
 static void judge(const struct comparison *comparison, struct pair *pair,
                   struct confidence confidence)
 {
@@ -61,6 +74,7 @@ static void judge(const struct comparison *comparison, struct pair *pair,
         pair->change = compare_means(old->value, old->error, new->value, new->error, confidence);
     else
         pair->change = (struct change){NAN, NAN, NAN};
+    allow_for_other_work(comparison, pair);
     if (comparison->old.is_uncounted || comparison->new.is_uncounted)
         pair->change = (struct change){pair->change.pct, NAN, NAN};
 }

@@ -15,6 +15,7 @@ static struct error *add_run(struct side *side, const struct side *run)
     }
     spread_add(&side->total, total);
     side->run_count++;
+    side->foreign += (run->foreign - side->foreign) / (double)side->run_count;
     side->unit = fmax(side->unit, run->unit);
     side->source = side->source ?: run->source;
     side->title = side->title ?: run->title;

@@ -26,6 +26,7 @@ struct side {
     const char *title;   /* of what it measured, where the aspect's does not say; or NULL */
     size_t run_count;    /* of which its values are the means */
     struct spread total; /* of each run's sum */
+    double foreign;      /* how much of its total may be due to other work on the machine */
     bool is_uncounted;   /* nothing says how many events made its figures, or how sure they are */
 };
 

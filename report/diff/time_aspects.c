@@ -2,6 +2,7 @@
 
 #include "common/locks/thread_times.h"
 #include "common/view/runs.h"
+#include "report/diff/other_work.h"
 
 /* A clock is exact, but the shorter a run, the more of it is the scheduler's whim. */
 #define WALL_EVENT_NS (20 * NS_PER_US)
@@ -19,6 +20,7 @@ struct error *load_wall(const struct query *query, UNUSED const struct query *ot
                              "--by wait, or leave the filters out");
     const double wall_ns = run_wall_ns(query);
     side->unit = WALL_EVENT_NS;
+    side->foreign = fmin(other_work_delay_ns(query), wall_ns);
     side_add(side, (struct item){"Wall time", "", "", wall_ns, wall_ns / side->unit});
     return NULL;
 }

@@ -93,6 +93,13 @@ SLOW_RUNS=$ROOT/tests/golden/1.1.0/x86_64-slow-runs.data
     assert_equal "$(query '"\(.noise) \(.old.runs) \(.new.runs)"' diff "$RUNS" "$SLOW_RUNS")" 'measured 5 5'
 }
 
+@test "wall time that other work on the machine explains is no slowdown, and no clean pass" {
+    local crowded=$ROOT/tests/golden/1.1.0/x86_64-crowded-runs.data
+    assert_between "$(query .total.delta_pct diff "$RUNS" "$crowded" --by wall)" 100 1000
+    run -0 kreport diff "$RUNS" "$crowded" --fail-above 10
+    assert_contains "$output" 'cannot rule out that the wall time grew'
+}
+
 @test "wall time and waits are the means of a run, and the wait has its function" {
     assert_between "$(query '.rows[0] | (.new_ns - .old_ns) / 1e6' diff "$RUNS" "$SLOW_RUNS" --by wall)" 170 190
     assert_equal "$(query '.rows[0].old_ns' diff "$RUNS" "$RUNS" --by wall)" \

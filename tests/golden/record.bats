@@ -105,6 +105,24 @@ END
     keep x86_64-runs.data x86_64-slow-runs.data
 }
 
+@test "x86-64: the first of those on a crowded machine" {
+    need_root
+    mkdir stage
+    cp "$KPROF_BUILD/krecord" stage
+    compile stage/phases phases.c "-ffile-prefix-map=$ROOT=/srv" "-ffile-prefix-map=$PWD=/srv"
+    for _ in $(seq $((5 * $(nproc)))); do
+        background stage/phases 60000 0 0
+    done
+    unshare --uts --mount env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+mount --bind stage /srv
+cd /srv
+krecord -o x86_64-crowded-runs.data --repeat 5 --embed names --scope user ./phases 30 20 10 8
+END
+    cd stage
+    keep x86_64-crowded-runs.data
+}
+
 @test "a JVM, on this machine" {
     need_root
     mkdir stage
