@@ -8,6 +8,7 @@
 
 #define MOST_LENGTH_DIFFERENCE 0.05
 #define MOST_LOST_SHARE 0.01
+#define MOST_DELAY_SHARE 0.1
 #define BUSY_MACHINE_PCT 40
 
 static bool was_stopped(const struct query *query)
@@ -59,18 +60,32 @@ static void warn_of_losses(const struct query *query, struct document *document)
                       profile_name(query->profile), 100 * share);
 }
 
-static double mean_other_work_pct(const struct runs *runs)
+static double mean_of(const struct runs *runs, double (*figure)(const struct query *run))
 {
-    double sum_pct = 0;
+    double sum = 0;
     VECTOR_EACH (run, &runs->queries)
-        sum_pct += other_work_pct(*run);
-    return sum_pct / (double)runs->queries.count;
+        sum += figure(*run);
+    return sum / (double)runs->queries.count;
+}
+
+static void warn_of_delays(const struct runs *old, const struct runs *new,
+                           struct document *document)
+{
+    if (!run_is_timed(old->queries.items[0]) || !run_is_timed(new->queries.items[0]))
+        return;
+    const double more_ns = mean_of(new, other_work_delay_ns) - mean_of(old, other_work_delay_ns);
+    if (fabs(more_ns) > MOST_DELAY_SHARE * mean_of(old, run_wall_ns))
+        document_warn(document, "different-load",
+                      "other work kept a run of %s from the CPUs for about %s longer than one of "
+                      "the other. That much change in wall time counts as noise",
+                      profile_name((more_ns > 0 ? new : old)->whole->profile),
+                      format_duration((uint64_t)fmin(fabs(more_ns), 0x1p63)).text);
 }
 
 static void warn_of_other_work(const struct runs *old, const struct runs *new,
                                struct document *document)
 {
-    const double old_pct = mean_other_work_pct(old), new_pct = mean_other_work_pct(new);
+    const double old_pct = mean_of(old, other_work_pct), new_pct = mean_of(new, other_work_pct);
     if (!isnan(old_pct + new_pct) && fmax(old_pct, new_pct) > BUSY_MACHINE_PCT)
         document_warn(document, "busy-machine",
                       "other work took %.0f%% of the machine in the old recording and %.0f%% in "
@@ -88,6 +103,7 @@ void warn_of_unlike_recordings(const struct runs *old, const struct runs *new,
     warn_of_losses(old->whole, document);
     warn_of_losses(new->whole, document);
     warn_of_other_work(old, new, document);
+    warn_of_delays(old, new, document);
     runs_warn(old, document);
     runs_warn(new, document);
     if ((old->queries.count > 1) != (new->queries.count > 1))

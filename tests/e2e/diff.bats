@@ -98,6 +98,7 @@ SLOW_RUNS=$ROOT/tests/golden/1.1.0/x86_64-slow-runs.data
     assert_between "$(query .total.delta_pct diff "$RUNS" "$crowded" --by wall)" 100 1000
     run -0 kreport diff "$RUNS" "$crowded" --fail-above 10
     assert_contains "$output" 'cannot rule out that the wall time grew'
+    assert_contains "$output" 'other work kept a run of'
 }
 
 @test "wall time and waits are the means of a run, and the wait has its function" {
