@@ -31,7 +31,7 @@ record_jit() {
     assert_between "$(share_of 'node::Start.*outer [^;]*spin.js.*inner [^;]*spin.js')" 60 100
     assert_whole 95
     assert_between "$(kannotate asm --format json |
-        jq '[.rows[] | select(.line == 3 or .line == 4).self_pct] | add')" 90 101
+        jq '.rows | 100 * (map(select(.line == 3 or .line == 4).self_samples) | add) / (map(.self_samples) | add)')" 90 100
     assert_contains "$(kannotate source)" 'seed = (seed * 31 + i) | 0;'
 }
 
