@@ -135,6 +135,14 @@ compile_c() {
     assert_whole 90
 }
 
+@test "where Python's frames are not read, stacks pass through those trampolines and have their names" {
+    need_python 3.12 "for -X perf"
+    krecord --runtimes none --scope user -- "$PYTHON" -X perf "$SCENES" hog
+    rm -f "/tmp/perf-$(query '.rows[0].pid' hotspots --by thread).map"
+    assert_stacks '^_start;.*py::hog:.*py::burn:.*py::spin:' 50
+    assert_whole 97
+}
+
 @test "lines are those that Python gives, and kannotate shows their source" {
     need_bpf
     "$PYTHON" "$BATS_TEST_DIRNAME/lines.py" | "$KPROF_BUILD/tests/tools/python_lines" >agreed
