@@ -31,10 +31,15 @@ struct error *charges_collect(struct charges *charges, const struct query *query
     charges->has_wait = !no_waits;
     if (!no_branches && charges->branches.sites.count)
         charges->branch_source = branch_source_name(charges->branches.source);
-    if (no_samples && !charges->has_wait && !charges->branch_source)
+    /* Another time, like that in I/O, is charged to no line. But its functions can be asked for. */
+    AUTO_COSTS struct stack_costs other = {0};
+    if (query->measure != measure)
+        error_destroy(stack_costs_collect(&other, query, query->measure));
+    if (no_samples && !charges->has_wait && !charges->branch_source && !other.stacks.count)
         return TAKE(no_samples);
 
     add_activity(charges, &charges->sampled);
+    add_activity(charges, &other);
     if (charges->has_wait)
         add_activity(charges, &charges->wait);
     VECTOR_EACH (site, &charges->branches.sites)
