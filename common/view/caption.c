@@ -48,6 +48,16 @@ const char *profile_caption(struct arena *arena, const struct profile *profile)
         profile->inputs.count, profile_repeat_count(profile) ? "runs" : "recordings");
 }
 
+const char *unsampled_caption(struct arena *arena, const struct profile *profile,
+                              const struct measure *measure)
+{
+    const struct sampled_part part = profile_sampled_part(profile);
+    if (!part.name || !measure->is_cpu_time)
+        return NULL;
+    return arena_format(arena, "shares are of %s alone, without the %.0f%% of CPU time in %s",
+                        part.name, part.rest_pct, part.rest);
+}
+
 const char *costs_caption(struct arena *arena, const struct query *query,
                           const struct stack_costs *costs)
 {
@@ -65,10 +75,9 @@ const char *costs_caption(struct arena *arena, const struct query *query,
         buffer_append_string(&text, ", after the filters");
     if (costs->shown.samples != costs->base.samples)
         buffer_printf(&text, "; --focus and --ignore leave %.1f%%", cost_pct(costs, costs->shown));
-    const struct sampled_part part = profile_sampled_part(query->profile);
-    if (part.name && measure->is_cpu_time)
-        buffer_printf(&text, "; shares are of %s alone, without the %.0f%% of CPU time in %s",
-                      part.name, part.rest_pct, part.rest);
+    const char *unsampled = unsampled_caption(arena, query->profile, measure);
+    if (unsampled)
+        buffer_printf(&text, "; %s", unsampled);
     const char *stitched = stitched_caption(arena, query, measure);
     if (stitched)
         buffer_printf(&text, "; %s", stitched);

@@ -1,5 +1,6 @@
 /* The measures, their stacks and the names in them, for script/stacks.js and script/measures.js. */
 #include "common/query/filter.h"
+#include "common/view/caption.h"
 #include "report/export/flame.h"
 #include "report/html/page.h"
 #include "report/html/page_tree.h"
@@ -36,7 +37,7 @@ static struct table *label_rows(const struct measure_pieces *pieces, const struc
 }
 
 struct page_measure {
-    const char *name, *title, *phrase, *items, *event;
+    const char *name, *title, *phrase, *items, *event, *unsampled;
     const char *unit; /* what follows an amount in another tool's unit; else empty */
     struct flag_cell is_sampled, is_cpu_time, is_stated, is_counted, is_amount, by_time, by_thread;
     struct number_cell amount; /* null: it is there for its column's type */
@@ -49,6 +50,7 @@ static const struct column measure_columns[] = {
     DATA_COLUMN(page_measure, phrase, COLUMN_TEXT),
     DATA_COLUMN(page_measure, items, COLUMN_TEXT),
     DATA_COLUMN(page_measure, event, COLUMN_TEXT),
+    DATA_COLUMN(page_measure, unsampled, COLUMN_TEXT),
     DATA_COLUMN(page_measure, unit, COLUMN_TEXT),
     DATA_COLUMN(page_measure, is_sampled, COLUMN_FLAG),
     DATA_COLUMN(page_measure, is_cpu_time, COLUMN_FLAG),
@@ -70,6 +72,7 @@ static struct table *measure_object(struct html_page *page, const struct measure
     TABLE_ADD(
         table, page_measure, measure->name, measure->title, measure->phrase, measure->items,
         measure->event ? page->profile->events.items[measure->event].name : NULL,
+        unsampled_caption(arena, page->profile, measure),
         arena_string(arena,
                      measure_format(measure, 0).text + strlen(measure->quantity->format(0).text)),
         .is_sampled = flag_cell(measure == page->query->sampled),

@@ -61,13 +61,14 @@ function assertSameRows(shown, printed, names, figures, what) {
     }
 }
 
+const cannotNarrow = async (browser) => (await browser.texts(".absence")).join().includes("cannot narrow");
 const lastCommand = async (browser) => (await browser.texts(".command")).pop();
 
 /** As do those that follow, it returns how many rows or figures it compared. */
 async function compareHotspots(browser, query, by) {
     const [choice, names] = GROUPINGS[by];
     await browser.visit(`#functions?by=${choice}&${by}-rows=${ALL_ROWS}&${query}`);
-    if ((await browser.texts(".absence")).join().includes("cannot narrow")) return 0;
+    if (await cannotNarrow(browser)) return 0;
     const shown = await readTable(browser, ".chosen");
     const command = await lastCommand(browser);
     const printed = ((ask(command) || {}).rows || []).filter((row) => row.total_pct > 0);
@@ -83,7 +84,7 @@ async function compareText(browser, query) {
     await browser.visit(`#functions?function-rows=${ALL_ROWS}&${query}`);
     const command = await lastCommand(browser);
     const text = run(`${command} -n 0`);
-    if (!text) return 0;
+    if (!text || (await cannotNarrow(browser))) return 0;
     assert.equal((await browser.texts(".caption")).join().replace("µ", "u"), text.split("\n\n")[0].replace(/\n/g, " "), command);
     const printed = Array.from(text.matchAll(/^ *(<?[\d.]+%) .*? (<?[\d.]+%) /gm), ([, self, total]) => `${self} ${total}`);
     assert.deepEqual((await readTable(browser, ".chosen")).map((row) => `${row.Self} ${row.Total}`), printed, command);
@@ -97,7 +98,7 @@ async function compareCalls(browser, query) {
     const rows = (ask(command) || {}).rows || [];
     const isUnique = (row) => /^\w+$/.test(row.function) && rows.filter((other) => other.function.toLowerCase().includes(row.function.toLowerCase())).length === 1;
     const chosen = rows.find((row) => row.self_pct < row.total_pct && isUnique(row));
-    if (!chosen) return 0;
+    if (!chosen || (await cannotNarrow(browser))) return 0;
     await browser.visit(`#functions?name=${chosen.function}&${query}`);
     for (const [side, heading, option] of [[".callers", "Caller", "--callers"], [".callees", "Callee", ""]]) {
         const tree = `${command.replace("hotspots --by function", `tree ${chosen.function}`)} --depth 2 ${option}`;

@@ -43,6 +43,11 @@ same_by_thread() {
     same_by_thread "$ROOT/tests/golden/1.1.0/x86_64-io.data" io 'rows=1&io-bytes=1'
 }
 
+@test "and where --time was given on the clock" {
+    kreport html -i "$RECORDING" --time "$(query .started info -i "$RECORDING").." --listings 0 -o report.html
+    browse sameFigures report.html 'rows=20&text=5' "time=$(span 40 50)"
+}
+
 @test "dragging and choosing a process narrow the page, and its commands work as printed" {
     browse dragNarrows "$REPORT"
     browse processNarrows "$REPORT" "$PID" cc1plus

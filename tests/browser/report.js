@@ -47,7 +47,7 @@ async function everyTabFits(browser, ...fragments) {
         await browser.visit(fragment);
         await tour(browser, async (tab) => {
             assert.doesNotMatch(await shownText(browser), MISTAKES, tab);
-            assert.ok((await browser.evaluate(() => document.documentElement.scrollWidth)) <= 390, tab);
+            assert.ok(await browser.evaluate(() => document.documentElement.scrollWidth <= document.documentElement.clientWidth), tab);
         });
     }
 }

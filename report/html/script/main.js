@@ -96,7 +96,8 @@ function keepScrolls() {
 function describeSubject() {
     const { started, host, arch, cpu_count: cpus, cpu_model: model, inputs } = sectionOf("info").members;
     const when = started && started.replace("T", " ").replace("Z", " UTC");
-    const facts = inputs.length > 1 ? inputs.map(({ file }) => file) : [when, host, arch, cpus && counted(cpus, "CPU"), model];
+    const files = Array.from(new Set(inputs.map(({ file }) => file)));
+    const facts = files.length > 1 ? files : [when, host, arch, cpus && counted(cpus, "CPU"), model];
     const simulated = report.warnings.some(({ code }) => code === "simulated");
     fill(byId("title"), report.title).title = report.title;
     fill(

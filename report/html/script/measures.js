@@ -123,6 +123,7 @@ class Costs {
             [measure.is_stated && `${measure.spell(this.base)} ${measure.phrase}`, count].filter(Boolean).join(" in "),
             (report.words.narrows || isNarrowed(this.part)) && ", after the filters",
             this.shownSamples !== this.samples && `; --focus and --ignore leave ${fixed(this.pct(this.shown), 1)}%`,
+            measure.unsampled && `; ${measure.unsampled}`,
             stitchedPct > 0 && `; ${stitchedPct < 0.1 ? "under 0.1" : fixed(stitchedPct, 1)}% has stitched callers`,
         ].filter(Boolean).join("");
     }

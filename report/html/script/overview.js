@@ -1,6 +1,6 @@
 /* The first tab: the main figures, the advice, the timeline and the hottest code. */
 /* global report, sectionOf, TABS, timeSteps, threadRows, sampledMeasure, measureNamed, currentPart, isNarrowed,
-   withCosts, commandNote, wholeReportNotice, hotspotRows, make, card, note, notices, remarks, tiles, link, routeTo,
+   withCosts, commandNote, wholeReportNotice, hotspotRows, make, card, prose, note, notices, remarks, tiles, link, routeTo,
    listingOf, functionLink, placeLink, format, present, capitalised, counted, DataTable, timelineCard */
 /* exported overviewPanel */
 "use strict";
@@ -44,7 +44,7 @@ function evidenceOf(finding) {
  * @returns {HTMLElement}
  */
 function findingItem(finding) {
-    const line = (label, ...content) => [make("dt", null, label), make("dd", null, content)];
+    const line = (label, ...content) => [make("dt", null, label), make("dd", null, content.map(prose))];
     const stake = present(finding.at_stake_ns) && [make("b", null, format("duration", finding.at_stake_ns)), " at stake"];
     return make(
         "li.finding",
@@ -80,7 +80,7 @@ function adviceCard() {
         rows.length
             ? make("ol.findings", null, rows.map(findingItem))
             : make("p.all-clear", null, "No rule found anything to mend in what was recorded."),
-        remarks(advice),
+        advice.footnotes.length > 2 ? make("details.unchecked", null, make("summary", null, "What could not be checked"), remarks(advice)) : remarks(advice),
     );
 }
 

@@ -1,7 +1,7 @@
 /* What every tab is built from. Text only ever enters the page as text nodes and attributes. */
 /* global report, format, present, shortName, sentence, capitalised, counted, placeOf, currentTab, parameter,
    remember, routeTo */
-/* exported make, fill, card, note, notices, remarks, bar, tiles, fields, segments, chooser, searchField, link,
+/* exported make, fill, card, prose, note, notices, remarks, bar, tiles, fields, segments, chooser, searchField, link,
    listingOf, functionLink, placeLink, stackList, absence, roveWithArrows */
 "use strict";
 
@@ -51,11 +51,20 @@ function card(heading, aside, ...children) {
 }
 
 /**
+ * @param {Content} text
+ * @returns {Content} in which no line ends within an option, as one would after the dashes of --locks
+ */
+function prose(text) {
+    if (typeof text !== "string") return text;
+    return text.split(/((?<![\w-])--?[a-z][\w-]{0,24})/i).map((piece, index) => (index % 2 ? make("span.option", null, piece) : piece));
+}
+
+/**
  * @param {...Content} children
  * @returns {HTMLElement}
  */
 function note(...children) {
-    return make("p.note", null, children);
+    return make("p.note", null, children.map(prose));
 }
 
 /**
@@ -63,7 +72,7 @@ function note(...children) {
  * @returns {Content}
  */
 function notices(warnings) {
-    return warnings.map((warning) => make("p.notice", null, sentence(warning.message)));
+    return warnings.map((warning) => make("p.notice", null, prose(sentence(warning.message))));
 }
 
 /**
@@ -84,7 +93,7 @@ function remarks(section) {
  * @returns {HTMLElement}
  */
 function absence(heading, reason) {
-    return make("div.absence", null, make("h2", null, heading), make("p", null, sentence(reason)));
+    return make("div.absence", null, make("h2", null, heading), make("p", null, prose(sentence(reason))));
 }
 
 /**
