@@ -12,7 +12,7 @@
 
 #define ROUND_NS (500 * NS_PER_MS)
 /* For the estimate of cost: counting a call takes as long as so many plain looks at one. */
-#define LOOKS_A_CALL 3
+#define LOOKS_A_CALL 2
 #define STACK_COPY_BYTES (24 * KIB)
 /* A program is done in microseconds, unless its thread is preempted or its machine stopped. */
 #define WRITER_PATIENCE_NS NS_PER_S

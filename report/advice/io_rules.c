@@ -12,6 +12,7 @@
 #define LEAST_SMALL_WRITES 5000
 /* With fewer, each write may be the answer to a request, and cannot wait for the next. */
 #define LEAST_WRITES_A_REQUEST 4
+#define MOST_PROFILING_PCT 75
 #define LEAST_SYNCS 50
 #define LARGEST_SMALL_SYNC_BYTES (64 * KIB)
 /* With more, the syncs commit whole transactions, or those of several clients. */
@@ -91,6 +92,14 @@ static void find_small_writes(struct evidence *evidence, const struct io_flows *
             accuse(suspects, site_of(evidence, flow), flow);
 }
 
+/* Counting a call may take longer than a small one does. */
+static double own_cpu_ns(struct evidence *evidence)
+{
+    const struct cost profiling = evidence_activities(evidence)->costs[ACTIVITY_PROFILING];
+    return evidence->cpu_ns *
+           (1 - fmin(evidence_pct(evidence, profiling), MOST_PROFILING_PCT) / 100);
+}
+
 static void check_small_writes(struct advice *advice, const struct rule *rule)
 {
     struct evidence *evidence = &advice->evidence;
@@ -103,9 +112,11 @@ static void check_small_writes(struct advice *advice, const struct rule *rule)
         /* The slow ones waited for a reader or a CPU, which joining them would not mend. */
         const double usual_ns = (double)io_percentile_ns(&suspect->total, 50);
         const double cost_ns = fmin((double)suspect->total.wait_ns, calls * usual_ns);
-        const double pct = fmin(100, 100 * cost_ns / evidence->cpu_ns);
-        if (pct < rule->least_pct || calls < LEAST_SMALL_WRITES ||
+        if (calls < LEAST_SMALL_WRITES ||
             calls * NS_PER_S < LEAST_SMALL_WRITES_PER_S * evidence->duration_ns)
+            continue;
+        const double cpu_ns = fmax(own_cpu_ns(evidence), cost_ns), pct = 100 * cost_ns / cpu_ns;
+        if (pct < rule->least_pct)
             continue;
         const struct site site = site_of(evidence, suspect->heaviest);
         const struct finding finding = {
@@ -113,11 +124,12 @@ static void check_small_writes(struct advice *advice, const struct rule *rule)
             .finding = say(advice, "%s writes only %s at a time, to %s.", say_site(advice, site),
                            format_size(suspect->total.bytes / suspect->total.calls).text,
                            io_target_of(flows, suspect->heaviest)->name),
-            .evidence =
-                say(advice, "%s such writes moved %s. At %s each they took %s, of %s of CPU time.",
-                    say_count(advice, calls), format_size(suspect->total.bytes).text,
-                    say_time(advice, cost_ns / calls), say_time(advice, cost_ns),
-                    say_time(advice, evidence->cpu_ns)),
+            .evidence = say(advice,
+                            "%s such writes moved %s. At %s each they took %s, of the program's "
+                            "own %s of CPU time.",
+                            say_count(advice, calls), format_size(suspect->total.bytes).text,
+                            say_time(advice, cost_ns / calls), say_time(advice, cost_ns),
+                            say_time(advice, cpu_ns)),
             .suggestion = "Collect them in a buffer, and write that when it is full (64 KiB is "
                           "plenty) or an answer is due. With a buffered stream, do not flush after "
                           "each piece: std::endl does, and so does stderr.",
@@ -133,7 +145,8 @@ static void check_small_writes(struct advice *advice, const struct rule *rule)
 /* Of the run; or, where many threads wait at once, of all their waiting and computing. */
 static double waiting_pct(const struct evidence *evidence, double wait_ns)
 {
-    return 100 * wait_ns / fmax(evidence->duration_ns, wait_ns + evidence->cpu_ns);
+    return wait_ns > 0 ? 100 * wait_ns / fmax(evidence->duration_ns, wait_ns + evidence->cpu_ns)
+                       : 0;
 }
 
 static bool is_sync(const struct io_flow *flow)

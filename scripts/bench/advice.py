@@ -52,6 +52,7 @@ def scene(rule: str, name: str, *options: str,
 
 def native_remedies() -> list[Remedy]:
     restrict = ("(float *product", "(float *restrict product")
+    io_scenes = compile_workload("io_scenes")
     sort = ("/* sort_pixels(); */", "sort_pixels();")
     return [
         scene("short-critical-section", "tally", "--locks", "-F", "2999"),
@@ -68,6 +69,9 @@ def native_remedies() -> list[Remedy]:
         scene("memory-growth", "leak", cost=memory),
         scene("memory-leak", "leak", "--heap", cost=memory),
         scene("io-bound", "journal"),
+        *(Remedy(rule, [io_scenes, name], [io_scenes, name, "mended"], ["--io"]) for rule, name in
+          (("small-writes", "small"), ("synchronous-writes", "synced"),
+           ("disk-saturated", "crowded"))),
         Remedy("unoptimized-build", [build("plain", "multiply.c", "-O0"), 256],
                [build("optimised", "multiply.c", "-O2"), 256]),
         Remedy("scalar-loop", ["./optimised"],

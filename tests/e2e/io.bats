@@ -73,6 +73,16 @@ need_disk() {
     assert_contains "$(kreport io)" "Not seen: what the program moves through io_uring."
 }
 
+@test "so are the calls of a 32-bit program" {
+    need_bpf
+    need_32_bit_x86
+    # shellcheck disable=SC2016 # the assembler's immediates
+    gcc -m32 -nostdlib -static -o old -x assembler - \
+        <<<'.globl _start; _start: mov $252, %eax; mov $0, %ebx; int $0x80'
+    krecord --io -- ./old
+    assert_equal "$(query '"\(.not_seen) \(.rows)"' io)" '["32-bit"] []'
+}
+
 @test "the disk has the program's direct reads, with their latency" {
     need_bpf
     need_disk

@@ -104,10 +104,11 @@ TRACEPOINT(sys_enter)
     const void *registers = (const void *)arguments[0];
     const struct io_call_rule *rule = rule_of(arguments[1]);
     struct task_struct *task = bpf_get_current_task_btf();
-    struct io_caller *caller = rule ? caller_of(task) : 0;
+    const bool is_32_bit = user_state_of(registers).syscall == KERNEL_32_BIT_SYSCALL;
+    struct io_caller *caller = rule || is_32_bit ? caller_of(task) : 0;
     if (!caller)
         return 0;
-    if (user_state_of(registers).syscall == KERNEL_32_BIT_SYSCALL) {
+    if (is_32_bit || !rule) {
         control.bypassed[IO_BY_32_BIT_CALLS] = true;
         return 0;
     }
