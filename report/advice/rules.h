@@ -33,7 +33,6 @@ extern const struct rule lock_rules[], thread_rules[], pipeline_rules[], code_ru
     resource_rules[], heap_rules[], recording_rules[], guard_rules[], gc_rules[];
 extern const struct rule drop_rules[], waiting_rules[];
 extern const struct rule io_rules[];
-extern const struct rule drop_rules[];
 extern const struct rule python_rules[];
 extern const char gil_remedy[];
 

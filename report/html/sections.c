@@ -72,7 +72,8 @@ const struct table *page_rows(const struct html_page *page, const struct view *v
 static size_t row_limit_of(const struct view *view, const char *by)
 {
     for (size_t i = 0; i < ARRAY_COUNT(row_limits); i++)
-        if (row_limits[i].view == view && (!row_limits[i].by || string_equal(row_limits[i].by, by)))
+        if (row_limits[i].view == view &&
+            (!row_limits[i].by || string_equal(row_limits[i].by, by ?: "")))
             return row_limits[i].rows;
     return DEFAULT_ROW_LIMIT;
 }

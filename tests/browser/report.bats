@@ -64,8 +64,8 @@ load browser
 }
 
 @test "idle waits are not ranked among locks" {
-    local recording=$ROOT/tests/golden/1.0.0/x86_64-exact.data
-    kreport html -i "$recording" --idle . -o report.html
+    local golden=$ROOT/tests/golden/1.0.0/x86_64-exact.data
+    kreport html -i "$golden" --idle . -o report.html
     browse idleIsNotRanked report.html shared_lock
 }
 
