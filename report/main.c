@@ -1,6 +1,7 @@
 /* kreport: what a recording shows. */
 #include "common/cli/message.h"
 #include "common/view/driver.h"
+#include "report/tui/terminal.h"
 #include "report/views/views.h"
 
 #include <unistd.h>
@@ -12,6 +13,7 @@
  */
 void out_of_memory(size_t wanted_bytes)
 {
+    terminal_abandon();
     message_out_of_memory(wanted_bytes);
     _exit(ERROR_FAILED);
 }
@@ -25,6 +27,8 @@ int main(int argc, char **argv)
                  "It also reads perf.data, pprof profiles and folded stacks.\n",
         .examples = "Examples:\n"
                     "  kreport                               the summary of krecord.data\n"
+                    "  kreport tui                           browse it in the terminal\n"
+                    "  kreport top -p 812 --locks            watch a running process\n"
                     "  kreport hotspots --by line -n 10      the ten hottest source lines\n"
                     "  kreport tree --callers malloc         who calls malloc\n"
                     "  kreport hotspots --format json | jq   for scripts\n"

@@ -11,7 +11,7 @@
 #define SPOOL_STEP_BYTES (256 * KIB)
 #define RELEASE_STEP_BYTES MIB /* a multiple of every page size */
 
-static int create_spool(void)
+int spool_create(void)
 {
     const char *directory = getenv("TMPDIR");
     const int fd =
@@ -58,7 +58,7 @@ struct error *input_file_init(struct input_file *file, int fd, const char *name)
         return error_failed("%s is a terminal. Pipe a recording in, or name its file", name);
     if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
         return NULL; /* as good as empty, which /dev/null is; others may never end */
-    AUTO_CLOSE int copy = create_spool();
+    AUTO_CLOSE int copy = spool_create();
     TRY(spool(fd, copy, name));
     return map(file, copy, name);
 }

@@ -16,3 +16,6 @@ void input_file_deinit(struct input_file *file);
 
 /* Drops the pages before the offset from this process's memory. They can still be read. */
 void input_file_release(struct input_file *file, size_t offset);
+
+/* An unnamed file in TMPDIR, or else in memory; -1 with errno if there can be neither. */
+int spool_create(void);

@@ -10,14 +10,14 @@
 #include <sys/stat.h>
 
 /* An item of one of a module's vectors. */
-struct place {
+struct frame_spot {
     struct catalog_module *module;
     uint32_t index;
 };
 
 struct place_map {
     struct id_map by_id;
-    VECTOR(struct place) places;
+    VECTOR(struct frame_spot) places;
 };
 
 struct supplement {
@@ -49,14 +49,14 @@ static void supplement_deinit(struct supplement *supplement)
 static void place_add(struct place_map *map, uint32_t id, struct catalog_module *module,
                       size_t index)
 {
-    vector_push(&map->places, (struct place){module, (uint32_t)index});
+    vector_push(&map->places, (struct frame_spot){module, (uint32_t)index});
     id_map_set(&map->by_id, id, (uint32_t)map->places.count);
 }
 
-static struct place place_of(const struct place_map *map, uint32_t id)
+static struct frame_spot place_of(const struct place_map *map, uint32_t id)
 {
     const uint32_t number = id_map_get(&map->by_id, id);
-    return number ? map->places.items[number - 1] : (struct place){0};
+    return number ? map->places.items[number - 1] : (struct frame_spot){0};
 }
 
 static void take_header(struct supplement *supplement, const void *record)
@@ -117,8 +117,8 @@ static void take_names(struct supplement *supplement, const void *item)
 {
     const struct frame_names_record *record = item;
     for (size_t i = 0; i < record->names.count; i++) {
-        const struct place frame = place_of(&supplement->frames, record->names.items[i].frame);
-        const struct place function =
+        const struct frame_spot frame = place_of(&supplement->frames, record->names.items[i].frame);
+        const struct frame_spot function =
             place_of(&supplement->functions, record->names.items[i].function);
         if (frame.module && frame.module == function.module)
             frame.module->frames.items[frame.index].function = function.index + 1;
@@ -128,7 +128,7 @@ static void take_names(struct supplement *supplement, const void *item)
 static void take_code(struct supplement *supplement, const void *item)
 {
     const struct code_record *record = item;
-    const struct place function = place_of(&supplement->functions, record->function);
+    const struct frame_spot function = place_of(&supplement->functions, record->function);
     if (function.module)
         function.module->functions.items[function.index].recorded_code = record;
 }
@@ -158,7 +158,7 @@ static void take_samples(struct supplement *supplement, struct bytes payload)
     for (struct sample_reader samples = sample_reader_over(payload);
          sample_reader_next(&samples);) {
         const uint32_t id = id_map_get(&supplement->leaf_frames, samples.sample.stack);
-        const struct place frame = place_of(&supplement->frames, id);
+        const struct frame_spot frame = place_of(&supplement->frames, id);
         if (frame.module)
             frame.module->frames.items[frame.index].is_leaf = true;
     }

@@ -86,14 +86,55 @@ static struct error *unknown_view(const struct tool *tool, const char *name)
     return error_usage("'%s' is not a view. --help lists the views", name);
 }
 
-/* Options may come before the view, so this first reading must know those of every view. */
+/* Options may come before the view, so a first reading must know those of every view. */
+static void add_all_groups(group_vector *groups, const struct tool *tool)
+{
+    add_shared_groups(groups, NULL);
+    for (size_t i = 0; i < tool->view_count; i++)
+        vector_push(groups, (struct option_group){.specs = tool->views[i]->options});
+}
+
+static bool takes_command(const struct view *view)
+{
+    return view && view->operands && string_starts_with(view->operands, "[COMMAND");
+}
+
+/* The place of the first operand from there on; `count` if there is none, or a fault before it. */
+static size_t find_operand(const struct tool *tool, char *const *words, size_t from, size_t count)
+{
+    AUTO_VECTOR group_vector groups = {0};
+    add_all_groups(&groups, tool);
+    struct command_line line = {groups.items, groups.count, .stop_at_operand = true};
+    AUTO_ERROR struct error *fault = options_parse(&line, words + from);
+    const size_t place = count - line.operands.count;
+    vector_deinit(&line.operands);
+    return place;
+}
+
+/* A copy, for the caller to free, with "--" before a command: the options after that are its own.
+ */
+static char **shield_command(const struct tool *tool, char *const *words)
+{
+    size_t count = 0;
+    while (words[count])
+        count++;
+    char **copy = memcpy(NEW_ARRAY(char *, count + 2), words, count * sizeof(*words));
+    const size_t view = find_operand(tool, words, 0, count);
+    if (view == count || !takes_command(find_view(tool, words[view])))
+        return copy;
+    const size_t command = find_operand(tool, words, view + 1, count);
+    if (command < count && !string_equal(words[command - 1], "--")) {
+        memmove(copy + command + 1, copy + command, (count - command) * sizeof(*words));
+        copy[command] = "--";
+    }
+    return copy;
+}
+
 static struct error *choose_view(struct arguments *parsed, const struct tool *tool,
                                  char *const *words)
 {
     AUTO_VECTOR group_vector groups = {0};
-    add_shared_groups(&groups, NULL);
-    for (size_t i = 0; i < tool->view_count; i++)
-        vector_push(&groups, (struct option_group){.specs = tool->views[i]->options});
+    add_all_groups(&groups, tool);
     struct command_line line = {.groups = groups.items, .group_count = groups.count};
     struct error *error = options_parse(&line, words);
     parsed->operands = line.operands;
@@ -143,14 +184,17 @@ static struct error *check_against_view(const struct arguments *parsed)
         return error_usage("%s does not take --weight. --help lists the views that do", view->name);
     if (!view->build && !view->writes_data && parsed->format != NOT_CHOSEN)
         return error_usage("%s has a format of its own, and does not take --format", view->name);
+    if (takes_command(view))
+        return NULL;
     if (view->opens_inputs && view->operands && parsed->inputs.count)
         return error_usage("%s does not take -i. Write %s %s", view->name, view->name,
                            view->operands);
     return check_operands(parsed);
 }
 
-struct error *arguments_parse(struct arguments *parsed, const struct tool *tool, char *const *words)
+struct error *arguments_parse(struct arguments *parsed, const struct tool *tool, char *const *given)
 {
+    AUTO_FREE char **words = shield_command(tool, given);
     *parsed = (struct arguments){
         .tool = tool, .view = tool->views[0], .format = NOT_CHOSEN, .rows = NOT_MEASURED};
     TRY(choose_view(parsed, tool, words));

@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DEFAULT_INPUT "krecord.data"
-
 static enum format choose_format(const struct arguments *arguments)
 {
     static const char *const endings[] = {

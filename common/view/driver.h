@@ -3,6 +3,8 @@
 
 #include "common/view/view.h"
 
+#define DEFAULT_INPUT "krecord.data"
+
 struct tool {
     const char *name;
     const char *usage;    /* lines before the list of views */

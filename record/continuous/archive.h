@@ -38,5 +38,7 @@ struct cut_segment {
 void archive_add(struct archive *archive, struct cut_segment cut);
 /* It has so much to do that the next cut should wait. */
 bool archive_is_behind(struct archive *archive);
+/* It rotates into standard output, which takes no more. archive_finish() will say why. */
+bool archive_has_lost_stream(struct archive *archive);
 /* Waits until all is written. The error is that of the last segment. */
 MUST_CHECK struct error *archive_finish(struct archive *archive, uint64_t *written_bytes);

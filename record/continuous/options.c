@@ -80,7 +80,8 @@ static struct error *parse_trigger(const char *text, void *member)
 
 const struct option_spec continuous_option_specs[] = {
     {"rotate", 0, OPTION_CUSTOM, AT(rotate_ns), "TIME",
-     "finish a file this often, in the directory that -o names", .parse = parse_rotation},
+     "finish a file this often, in the directory that -o names; with -o -, a part of the stream",
+     .parse = parse_rotation},
     {"keep", 0, OPTION_CUSTOM, AT(keep), "TIME|SIZE",
      "with --rotate, delete older files; alone, hold this much in memory and write it at a "
      "trigger and at the end (5m is a time, 5M a size; both may be given)",
@@ -111,8 +112,11 @@ struct error *continuous_options_validate(const struct continuous_options *optio
         if (options->triggers[kind].text && !is_continuous(options))
             return error_usage(
                 "--trigger writes what was held. Say how much to hold, like --keep 30s");
-    if (string_equal(output, "-") && (options->rotate_ns || options->on_file))
-        return error_usage("%s needs files, not standard output. Name a place with -o",
-                           options->rotate_ns ? "--rotate" : "--on-file");
+    if (string_equal(output, "-") && options->on_file)
+        return error_usage("--on-file needs files, not standard output. Name a place with -o");
+    if (string_equal(output, "-") && options->rotate_ns &&
+        (options->keep.time_ns || options->keep.size_bytes))
+        return error_usage("with --rotate, --keep deletes files, and standard output has none. "
+                           "Leave one of them out, or name a place with -o");
     return options->on_file ? check_program(options->on_file) : NULL;
 }

@@ -2,6 +2,7 @@
 #include "record/session/session_private.h"
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define EARLY_TICKS \
@@ -82,12 +83,16 @@ static void write_status(struct session_loop *loop, uint64_t now_ns, uint64_t ti
     loop->next_status_ns = now_ns + MAX(STATUS_NS, cost_ns * STATUS_COST_RATIO);
 }
 
-/* The rest is kept for what is written at the end. */
+/*
+ * The rest is kept for what is written at the end. A segment is cut before the limit, unless it is
+ * for a stream whose reader has stalled, and would then fill the memory.
+ */
 static uint64_t sample_limit_bytes(const struct session *session)
 {
-    if (session->segments.archive)
-        return UINT64_MAX;
     const uint64_t limit_bytes = session->options->naming.size_limit_bytes;
+    if (session->segments.archive)
+        return string_equal(session->options->output, "-") ? MAX(limit_bytes, LARGEST_RESERVE_BYTES)
+                                                           : UINT64_MAX;
     return limit_bytes - MIN(limit_bytes / 8, LARGEST_RESERVE_BYTES);
 }
 

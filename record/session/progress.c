@@ -130,8 +130,8 @@ void session_print_last_line(struct session *session, uint64_t time_ns)
 {
     if (session->options->quiet)
         return;
-    const bool has_segments = session->segments.archive;
     const bool simulated = session->shown_target.forgoes_samples;
+    const char *place = session->options->output;
     AUTO_BUFFER struct buffer text = {0};
     const struct run_totals totals = run_add_up(session, time_ns);
     if (session->run.earlier_count)
@@ -141,7 +141,7 @@ void session_print_last_line(struct session *session, uint64_t time_ns)
     else
         append_samples(&text, &session->sampling, &totals);
     buffer_printf(&text, "; wrote %s to %s", format_size(totals.written_bytes).text,
-                  has_segments ? session->options->output : session->output.description);
+                  string_equal(place, "-") ? "standard output" : place);
     append_next_command(&text,
                         simulated                    ? " branches"
                         : session->run.earlier_count ? " stat"

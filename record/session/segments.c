@@ -58,8 +58,8 @@ void segments_deinit(struct segments *segments)
 {
     if (!segments->archive)
         return;
+    archive_destroy(TAKE(segments->archive)); /* whose thread may be reading the file */
     series_file_close(&segments->file);
-    archive_destroy(TAKE(segments->archive));
     error_destroy(segments->failure);
     free(segments->gap_cause);
 }
@@ -182,7 +182,9 @@ void segments_tick(struct session *session, uint64_t end_ns)
 {
     struct segments *segments = &session->segments;
     const uint64_t time_ns = session_time_ns(session, monotonic_ns());
-    if (time_ns < session->segment_start_ns + SHORTEST_SEGMENT_NS ||
+    if (archive_has_lost_stream(segments->archive))
+        session_end(session, END_ERROR);
+    if (session->ending || time_ns < session->segment_start_ns + SHORTEST_SEGMENT_NS ||
         time_ns + SHORTEST_SEGMENT_NS > end_ns || archive_is_behind(segments->archive))
         return;
     const char *cause = triggers_take(&segments->triggers, time_ns);

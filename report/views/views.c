@@ -3,6 +3,8 @@
 /* clang-format off */
 const struct view *const report_views[] = {
     &summary_view,
+    &tui_view,
+    &top_view,
     &hotspots_view,
     &tree_view,
     &locks_view,

@@ -11,6 +11,9 @@ extern const struct view drops_view;
 extern const struct view stat_view;
 extern const struct view io_view;
 
+/* In report/tui. */
+extern const struct view tui_view, top_view;
+
 /* In the order of --help. The first is the default. */
 extern const struct view *const report_views[];
 extern const size_t report_view_count;

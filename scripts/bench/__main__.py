@@ -17,10 +17,12 @@ from locks import locks
 from programs import attach, overhead, python, stacks
 from redis_io import io
 from server import server
+from terminal import terminal
 from walk import walk
 
 PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk,
-                                          day, heap, guards, java, cost, gate, io, advice)}
+                                          day, heap, guards, java, cost, gate, io, advice,
+                                          terminal)}
 
 
 def main() -> int:

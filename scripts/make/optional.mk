@@ -31,6 +31,9 @@ $(eval $(call optional,PFM,$(call declares,perfmon/pfmlib.h,pfm_initialize),-lpf
 	common/pmu/vendor_events.c,common/pmu/vendor_events_absent.c, \
 	event names of the CPU vendors: needs libpfm4))
 
+$(eval $(call optional,CURSES,$(call declares,curses.h,newterm),-lncursesw -ltinfo, \
+	report/tui/terminal.c,report/tui/terminal_absent.c,kreport tui and top: needs ncursesw))
+
 OPTIONAL_SOURCES += record/bpf/loader.c record/bpf/loader_absent.c
 OPTIONAL_LIBS += $(if $(filter yes,$(BPF)),-lbpf)
 ifeq ($(origin BPF) $(BPF),file )

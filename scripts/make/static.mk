@@ -18,7 +18,7 @@ static: ## build one krecord to copy to a server; CC=aarch64-linux-gnu-gcc cross
 	elif [ $(target_arch) = aarch64 ]; then \
 		root=$$(scripts/debian-root libraries $(ARM64_LIBRARIES)); \
 	fi; \
-	$(MAKE) BUILD=$(static_build) SANITIZE= PPROF=no LIBS='$(STATIC_LIBS)' \
+	$(MAKE) BUILD=$(static_build) SANITIZE= PPROF=no CURSES=no LIBS='$(STATIC_LIBS)' \
 		CPPFLAGS="$(CPPFLAGS) -DKPROF_STATIC $${root:+-isystem $$root/usr/include}" \
 		LDFLAGS="$(LDFLAGS) $${root:+-L$$root/usr/lib/aarch64-linux-gnu}" static-files
 

@@ -31,7 +31,7 @@ test-arm64-booted: ## run the end-to-end tests that record in an emulated aarch6
 	@scripts/packages install build test arm64 systems
 	@set -e; root=$$(scripts/debian-root --whole userland $(ARM64_USERLAND)); \
 	libraries=$$root/usr/lib/aarch64-linux-gnu; \
-	$(MAKE) BUILD=$(BUILD)/aarch64 CC=$(ARM64_CC) CPPFLAGS="-idirafter $$root/usr/include" \
+	$(MAKE) BUILD=$(BUILD)/aarch64 CC=$(ARM64_CC) CURSES=no CPPFLAGS="-idirafter $$root/usr/include" \
 		LDFLAGS="-L$$libraries -Wl,--sysroot=$$root,-rpath-link,$$libraries" test-programs; \
 	tests/systems/booted/boot $$root $$root $(BUILD)/aarch64 \
 		scripts/run-tests /opt $(RECORDING_TESTS:%=tests/e2e/%.bats)

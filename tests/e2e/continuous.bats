@@ -93,7 +93,7 @@ load lib/continuous
     run -125 krecord --keep 1m --trigger cpu touch ran
     assert_contains "$output" "in quotes"
     run -125 krecord --keep lots touch ran
-    run -125 krecord --rotate 1s -o - touch ran
+    run -125 krecord --rotate 1s --keep 1h -o - touch ran
     run -125 krecord --rotate 1s -o split touch ran
     run -125 krecord --keep 1s -o missing/out touch ran
     run -125 krecord --rotate 1s --on-file 'echo x' touch ran

@@ -97,7 +97,7 @@ check_fields() {
         "$tool" --help | awk '/^Views/, /^$/ {
             if (/^  [a-z]/) print view = $1
             if ($1 == "--by") for (n = split($2, keys, "|"); n; n--) print view, "--by", keys[n]
-        }' | grep -vxE 'flamegraph|pprof|trace|html|convert' >forms
+        }' | grep -vxE 'tui|top|flamegraph|pprof|trace|html|convert' >forms
         while read -r form; do
             grep -q "^$tool $form " "$FIELDS" || fail "$FIELDS lacks $tool $form"
         done <forms
