@@ -80,7 +80,8 @@ static size_t find_host(struct placement *placement, uint64_t boundary)
     const struct stack_draft *draft = placement->draft;
     const u32_vector *loops = &placement->placer->loops;
     if (python_word_value(boundary) && draft->unwound && !placement->stack->is_approximate)
-        return frame_holding(placement, python_word_value(boundary)) + 1;
+        return MIN(frame_holding(placement, python_word_value(boundary)) + 1,
+                   draft->stack.frames.count);
     if (placement->next_loop < loops->count)
         return loops->items[placement->next_loop++] + 1;
     return draft->end == WALK_ROOT && loops->count ? 0 : draft->stack.frames.count;
@@ -117,8 +118,7 @@ static void add_calls(struct placement *placement, bool has_boundaries)
         while (has_boundaries && end < stack->count && !is_boundary(stack->words[end]))
             end++;
         const uint64_t boundary = has_boundaries && end < stack->count ? stack->words[end] : 0;
-        const size_t past_host =
-            MIN(find_host(placement, boundary), placement->draft->stack.frames.count);
+        const size_t past_host = find_host(placement, boundary);
         const bool is_inside = past_host && placement->placer->keeps_internals &&
                                past_host < placement->draft->stack.frames.count;
         add_native_frames(placement, past_host - is_inside);

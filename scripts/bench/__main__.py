@@ -16,13 +16,15 @@ from java import java
 from locks import locks
 from programs import attach, overhead, python, stacks
 from redis_io import io
+from py_spy import py_spy
 from server import server
 from terminal import terminal
 from walk import walk
 
 PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk,
                                           day, heap, guards, java, cost, gate, io, advice,
-                                          terminal)}
+                                          terminal,
+                                          py_spy)}
 
 
 def main() -> int:

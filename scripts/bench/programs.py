@@ -19,8 +19,9 @@ def python(bench: Bench) -> None:
     bench.race("python3 report", ["kreport", "-i", "python.data"],
                ["report", "--stdio", "--no-inline", "-i", "python.perf"], least=20)
     loop = "_PyEval_EvalFrameDefault"
+    run("krecord", "--runtimes", "none", "-o", "native.data", "--", *PYTHON)
     bench.race("annotating its interpreter loop",
-               ["kannotate", "--all", "-i", "python.data", loop],
+               ["kannotate", "--all", "-i", "native.data", loop],
                ["annotate", "--stdio", "-i", "python.perf", "-s", loop], least=2)
 
 

@@ -155,8 +155,8 @@ setup() {
     assert_stacks 'ping' 0 1
 }
 
-@test "Debian's python3 gives whole stacks" {
-    krecord -- /usr/bin/python3 -c '
+@test "Debian's python3 gives whole native stacks" {
+    krecord --runtimes none -- /usr/bin/python3 -c '
 import json, re, time
 while time.process_time() < 1:
     re.sub("[0-9]+", "n", json.dumps(sorted(range(3000), key=str)))'

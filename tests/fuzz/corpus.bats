@@ -23,6 +23,7 @@ replay() {
 @test "IBS op records" { replay ibs; }
 @test "SPE traces" { replay spe; }
 @test "a JVM's memory" { replay hotspot; }
+@test "a Python interpreter's memory" { replay cpython; }
 @test "Flight Recorder's files" { replay jfr; }
 @test "jitdump files" { replay jit_dump; }
 @test "JIT maps" { replay jit_map; }

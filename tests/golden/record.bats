@@ -43,6 +43,21 @@ END
     keep x86_64-*.data
 }
 
+@test "x86-64: Python" {
+    need_bpf
+    mkdir stage
+    cp "$KPROF_BUILD/krecord" "$ROOT/tests/python/scenes.py" stage
+    unshare --uts --mount env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+mount --bind stage /srv
+cd /srv
+krecord -o x86_64-python.data --embed lines --scope user -F 499 python3 -S scenes.py gil
+krecord -o x86_64-gil.data --locks --embed lines --scope user python3 -S scenes.py hogged_gil
+END
+    cd stage
+    keep x86_64-*.data
+}
+
 @test "x86-64: the heap" {
     need_root
     mkdir stage

@@ -141,6 +141,11 @@ def through_c():
     extension.spin(0.2)
 
 
+def allocate_through_c():
+    import extension
+    extension.call_back(drop)
+
+
 def in_kernel():
     with open("/dev/urandom", "rb", buffering=0) as source:
         end = time.thread_time() + 0.2

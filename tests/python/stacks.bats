@@ -71,6 +71,20 @@ compile_c() {
     assert_stacks '<module>;in_kernel;[^;]*read[^;]*;.*vfs_read' 20
 }
 
+@test "they do so without BPF too, and in the heap" {
+    need_kernel_names
+    compile_c -shared -fPIC -o extension.so
+    export PYTHONPATH=$PWD KPROF_NO_BPF=1
+    scene through_c
+    assert_some '<module>;through_c;c_between;called_back;burn;spin'
+    assert_none 'burn;.*c_between|c_between;.*through_c'
+    scene in_kernel
+    assert_some '<module>;in_kernel;[^;]*read[^;]*;.*vfs_read'
+    assert_none 'vfs_read;.*in_kernel'
+    scene allocate_through_c --heap-interval 16K
+    assert_contains "$(kreport folded --weight alloc)" '<module>;allocate_through_c;c_between;drop 10'
+}
+
 @test "frame pointers, or no stacks at all, still give the functions" {
     need_bpf
     scene called_back --call-graph fp

@@ -31,10 +31,11 @@ function waitParts(lock) {
     const isQueueKnown = present(lock.runqueue_ns);
     const restNs = lock.wait_ns - lock.blame_ns - (isQueueKnown ? lock.runqueue_ns + lock.spin_ns : 0);
     const isBetween = present(lock.blame_ns) && !lock.open_waits && restNs > Math.floor(lock.wait_ns / 50);
+    const between = isQueueKnown ? "between holders" : "between holders (waking up, or waiting for a CPU)";
     const parts = [
         ["for a holder", lock.blame_ns],
         ["for a CPU", lock.runqueue_ns],
-        [isQueueKnown ? "between holders" : "between holders (waking up, or waiting for a CPU)", isBetween ? restNs : 0],
+        [lock.lock === "GIL" ? "for a holder that was not running" : between, isBetween ? restNs : 0],
         ["spinning", lock.spin_ns],
     ];
     return sharesStrip(parts, lock.wait_ns);
