@@ -133,7 +133,7 @@ static void add_sources(struct catalog *catalog, struct catalog_module *module,
         const struct jit_code *code = code_of(module, i);
         const uint32_t number = code ? id_map_get(sources_by_name, code->name_hash) : 0;
         struct catalog_function *function = &module->functions.items[i];
-        if (!number || function->has_source)
+        if (!number || number > sources->count || function->has_source)
             continue;
         function->has_source = true;
         const struct jit_line *source = &sources->items[number - 1];

@@ -9,6 +9,7 @@
 
 /* The dump of a process that has run for days must not hold up the ring. */
 #define CODES_PER_SAMPLE 4096
+#define FRAMES_PER_SILENCE 16
 #define TRAMPOLINE_BYTES 16
 #define TRAMPOLINE_BLOCK_BYTES (64 * KIB)
 #define ADDRESS_LIMIT (256 * 1024)
@@ -17,11 +18,13 @@ struct dated_address {
     uint64_t address;
     uint64_t since_ns; /* when its frame was first seen */
     uint32_t frame;    /* 0 if the next sample needs a new one */
+    bool was_reused;
 };
 
 struct dump_follower {
     struct jit_dump dump;
     struct jit_code next; /* read, but later than the last sample; or of size 0 */
+    uint64_t logged_ns;   /* the time of the code before that */
     uint32_t segment;     /* of the frames */
     uint64_t since_ns;    /* of the first of them */
     VECTOR(struct dated_address) addresses;
@@ -87,8 +90,10 @@ void generated_code_on_mapping(struct tracker *tracker, struct process *process,
 
 static void outdate(struct dated_address *known, const struct jit_code *code)
 {
-    if (known->address - code->start < code->size && known->since_ns < code->clock_ns)
-        known->frame = 0;
+    if (known->address - code->start >= code->size || known->since_ns >= code->clock_ns)
+        return;
+    known->frame = 0;
+    known->was_reused = true;
 }
 
 static void outdate_frames(struct dump_follower *follower, const struct jit_code *code)
@@ -116,8 +121,21 @@ static void advance(struct dump_follower *follower, uint64_t clock_ns)
             return;
         if (follower->next.clock_ns > follower->since_ns)
             outdate_frames(follower, &follower->next);
+        follower->logged_ns = follower->next.clock_ns;
         follower->next.size = 0;
     }
+}
+
+/*
+ * Past the end of the log, an address that was used again may be so once more. Short-lived frames
+ * keep what the namer cannot tell apart small, and get longer as the log stays silent.
+ */
+static bool has_expired(const struct dump_follower *follower, const struct dated_address *known,
+                        uint64_t clock_ns)
+{
+    const uint64_t silent_ns = clock_ns - MIN(follower->logged_ns, clock_ns);
+    return known->was_reused && !follower->next.size &&
+           clock_ns > known->since_ns + silent_ns / FRAMES_PER_SILENCE;
 }
 
 void generated_code_date_frames(struct stack_draft *draft)
@@ -143,6 +161,8 @@ void generated_code_date_frames(struct stack_draft *draft)
         if (number > follower->addresses.count)
             vector_push(&follower->addresses, (struct dated_address){frame->place.address});
         struct dated_address *known = &follower->addresses.items[number - 1];
+        if (has_expired(follower, known, clock_ns))
+            known->frame = 0;
         known->since_ns = known->frame ? known->since_ns : clock_ns;
         known->frame = builder_dated_frame(draft->code->tracker->builder, frame->place,
                                            known->frame, clock_ns);

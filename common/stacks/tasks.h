@@ -16,8 +16,8 @@ struct process {
     uint32_t address_space;
     struct address_map map;
     uint32_t generated_module;         /* or 0 */
-    uint32_t python_module; /* or 0 */
- bool has_trampolines; /* of python -X perf */
+    uint32_t python_module;            /* or 0 */
+    bool has_trampolines;              /* of python -X perf */
     const struct jit_runtime *runtime; /* or NULL, like the next */
     struct dump_follower *follower;
     bool loading;           /* not yet seen in its own code, so it may be inside execve */

@@ -228,8 +228,9 @@ static void capture_walk(struct stack_draft *draft, struct walk_input input)
     struct tracker *tracker = draft->code->tracker;
     const struct process *process = draft->code->process;
     walked_frames *walked = &tracker->walked;
-    tracker->code_source = (struct code_source){draft->code, process_code_find, process_code_read,
-                                                process->has_trampolines ? process->python_module : 0};
+    tracker->code_source =
+        (struct code_source){draft->code, process_code_find, process_code_read,
+                             process->has_trampolines ? process->python_module : 0};
     draft->code->with_rules = true;
     input.code = &tracker->code_source;
     tracker->walk_input = input;

@@ -52,7 +52,7 @@ static void allow_for_other_work(const struct comparison *comparison, struct pai
 {
     struct change *change = &pair->change;
     const double foreign = comparison->new.foreign - comparison->old.foreign;
-    if (foreign == 0 || !(item_value(pair->old) > 0))
+    if (foreign == 0 || !pair->old || !(pair->old->value > 0))
         return;
     const double foreign_pct = 100 * foreign / pair->old->value;
     change->low_pct = fmax(change->low_pct - fmax(foreign_pct, 0), -100);

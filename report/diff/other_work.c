@@ -51,5 +51,6 @@ double other_work_delay_ns(const struct query *run)
     struct sharing sharing;
     if (!measure_sharing(run, &sharing))
         return 0;
-    return fmin(fmax(sharing.queued_ns, 0), fmax(sharing.others_ns, 0)) + fmax(sharing.stolen_ns, 0);
+    return fmin(fmax(sharing.queued_ns, 0), fmax(sharing.others_ns, 0)) +
+           fmax(sharing.stolen_ns, 0);
 }

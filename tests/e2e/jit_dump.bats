@@ -52,6 +52,12 @@ jit_warnings() {
     assert_stacks ';(two|\[replaced code\]);callee' 80
 }
 
+@test "an address that is known to be used again loses little to a late dump" {
+    record "$JIT" one=50 two=200 hold three=200 four=200 five=200
+    assert_stacks ';five;callee' 10 35
+    assert_stacks ';three;callee' 10 35
+}
+
 @test "moved code keeps its name and lines" {
     record "$JIT" one=0 move=200
     assert_stacks ';one;callee' 80

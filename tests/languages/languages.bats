@@ -35,6 +35,13 @@ record_jit() {
     assert_contains "$(kannotate source)" 'seed = (seed * 31 + i) | 0;'
 }
 
+@test "functions that node compiles to one address in turn keep their own samples" {
+    record node --expose-gc --perf-prof --interpreted-frames-native-stack "$BATS_TEST_DIRNAME/generations.js"
+    kreport samples --format json | jq -r '.stack[] | capture("JS:.generation(?<number>[0-9]+)").number' | uniq >seen
+    assert_between "$(wc -l <seen)" 15 30
+    sort -cn seen
+}
+
 @test "without a flag, the warning is about node alone" {
     record node "$BATS_TEST_DIRNAME/spin.js"
     assert_contains "$(warning jit-map-missing)" 'Run node with --perf-prof'
