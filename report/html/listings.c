@@ -92,7 +92,11 @@ static void add_listing(struct chooser *chooser, uint64_t function)
     chooser->tried[function] = true;
     struct html_page *page = chooser->page;
     struct listing_options options = page->options->listing;
-    options.read_source = options.disassemble = options.source.strict = true;
+    const struct profile *profile = page->profile;
+    const enum module_kind kind =
+        profile->modules.items[profile->functions.items[function].module].kind;
+    options.read_source = options.source.strict = true;
+    options.disassemble = kind != MODULE_SYMBOLIC; /* nobody misses the assembly of Python */
     AUTO_LISTING struct listing listing = {0};
     AUTO_ERROR struct error *error =
         listing_build(&listing, chooser->charges, (uint32_t)function, &options);

@@ -61,7 +61,7 @@ function findingItem(finding) {
                 finding.function && line("Where", functionLink(finding), finding.file && " at ", placeLink(finding)),
                 line("Try", finding.suggestion),
             ),
-            make("p.actions", null, make("a.button.evidence", { href: evidenceOf(finding) }, "Show the evidence"), finding.command && make("code", null, finding.command)),
+            make("p.actions", null, make("a.button.evidence", { href: evidenceOf(finding) }, "Show the evidence"), finding.command && make("code", null, prose(finding.command))),
         ),
     );
 }

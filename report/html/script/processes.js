@@ -1,5 +1,5 @@
 /* The processes and their threads, with each measure beside the others. Choosing one narrows the page. */
-/* global report, threadRows, measures, currentPart, routeHere, routeTo, go, make, card, note, link, absence, searchField,
+/* global report, sectionOf, threadRows, measures, currentPart, routeHere, routeTo, go, make, card, note, link, absence, searchField,
    present, counted, DataTable */
 /* exported processesPanel, hasProcesses */
 "use strict";
@@ -48,6 +48,7 @@ function narrowingTable(rows, key, drops) {
  * @returns {Panel}
  */
 function processesPanel() {
+    if (!measures.length) return { content: absence("No processes", sectionOf("hotspots").missing) };
     if (!hasProcesses) return { content: absence("No processes", "the input does not say in which process or thread anything ran. A recording by krecord does") };
     const part = currentPart();
     const column = (key, heading, type) => ({ key, heading, type, draw: (row) => present(row[key]) && `${row[key]}` });

@@ -1,6 +1,6 @@
 /* Says which part of the recording the page shows, and how to ask kreport for the same. */
 /* global report, timeSteps, measures, sampledMeasure, chosenMeasure, currentPart, isNarrowed, routeHere, go, make,
-   absence, format, present */
+   absence, prose, format, present */
 /* exported timeOption, spanText, commandFor, commandNote, scopeChips, wholeReportNotice, measureMenu, withCosts,
    canNarrowByTime */
 "use strict";
@@ -67,7 +67,7 @@ function commandFor(start, measure) {
  * @returns {HTMLElement}
  */
 function commandNote(start, measure) {
-    return make("p.note", null, "In a terminal: ", make("code.command", null, commandFor(start, measure)));
+    return make("p.note", null, "In a terminal: ", make("code.command", null, prose(commandFor(start, measure))));
 }
 
 /**
@@ -81,7 +81,7 @@ function wholeReportNotice(what, start) {
         null,
         make("b", null, `${what} is not narrowed:`),
         " its figures are of the whole report. For the chosen part, run ",
-        make("code.command", null, commandFor(start)),
+        make("code.command", null, prose(commandFor(start))),
     );
 }
 

@@ -6,6 +6,8 @@
 
 const ROWS_AT_FIRST = 25;
 const ROWS_A_STEP = 200;
+/* A longer path loses its start, not its name. */
+const PATH_WIDTH = 34;
 const NAME_ORDER = new Intl.Collator("en", { sensitivity: "accent", numeric: true });
 
 /**
@@ -41,6 +43,7 @@ function tableCell(column, row) {
         return make(kind, null, make("a", { href, title: "Narrow the page to it" }, `${value}`));
     }
     if (type === "path" && value === placeOf(row)) return make(kind, null, placeLink(row));
+    if (type === "path" && value.length > PATH_WIDTH) return make(kind, { title: value }, `…${value.slice(1 - PATH_WIDTH)}`);
     return make(kind, { title: typeof value === "string" ? value : null }, format(type, value));
 }
 

@@ -219,7 +219,8 @@ function timelineCard() {
     const { missing, title, members } = sectionOf("timeline");
     if (missing) return card("Timeline", null, note(`No timeline: ${missing}.`));
     const rows = narrowedSteps();
-    const curves = [firstCurve(), ...CURVES.slice(1).filter(([key]) => peakOf(key) >= 0.01)];
+    const curves = [firstCurve(), ...CURVES.slice(1)].filter(([key]) => peakOf(key) > (key === firstCurve()[0] ? 0 : 0.01));
+    if (!curves.length) return card("Timeline", title, note("Nothing was sampled."));
     const spell = (key, value) => format(columnOfTimeline(key).type, value);
     const peakText = (key) => `up to ${spell(key, peakOf(key, rows))}`;
     const values = curves.map(([key]) => make("span.dim", null, peakText(key)));

@@ -66,7 +66,7 @@ function waitsPanel() {
     const reasons = card(
         `Threads spent ${format("duration", members.wait_ns)} off the CPU`,
         `${members.mode} mode`,
-        sharesStrip(members.reasons.map((row) => [`${row.reason} (${format("percent", row.wait_pct)})`, row.wait_ns])),
+        sharesStrip(members.reasons.map((row) => [`${row.reason} (${format("percent", row.wait_pct)})`, row.wait_ns]), members.wait_ns),
     );
     const narrowed = waitsInPart("wait", "kreport waits", { key: "subject", heading: "Reason", type: "text" });
     return { content: [notices(warnings), narrowed, reasons, make("div.toolbar", null, buttons), body] };
