@@ -3,6 +3,7 @@
 #include "common/base/version.h"
 #include "common/cli/message.h"
 #include "record/io/collector.h"
+#include "record/load_test/load_test.h"
 #include "record/python/collector.h"
 #include "record/self_test/self_test.h"
 #include "record/self_test/workloads.h"
@@ -55,6 +56,7 @@ static void print_help(const group_vector *groups)
     buffer_append_string(
         &help, "Usage: krecord [OPTIONS] [--] COMMAND [ARG...]\n"
                "       krecord [OPTIONS] -p PID[,PID...] | --name REGEX | --cgroup PATH | -a\n"
+               "       krecord [-o FILE] [-d TIME] --load-test disk=DIR | net=HOST[:PORT]\n"
                "\n"
                "Records where a program spends its time, into one file that kreport and kannotate\n"
                "read on any machine. Ctrl-C finishes the file.\n");
@@ -89,6 +91,8 @@ static struct error *run(char **arguments, const group_vector *groups,
         if (line.operands.count)
             return error_usage("--self-test takes no command. A part goes like --self-test=locks");
         return self_test_run(options->self_test, status);
+    } else if (options->load_tests.count) {
+        return load_test_run(options);
     } else {
         TRY(record_options_validate(options));
         *status = recording_run(options, collectors);

@@ -44,35 +44,39 @@ static int spawn(const char *const *arguments, const int standard_fds[3], pid_t 
     return code;
 }
 
-/* Reads until the pipe closes; false if the deadline comes first. */
-static bool read_until(int fd, uint64_t deadline_ns, struct buffer *output)
+/* Reads until the pipe closes. Returns 0, or the errno value of why it gave up. */
+static int read_output(struct subprocess *process, int fd)
 {
+    const uint64_t deadline_ns =
+        process->timeout_ns ? monotonic_ns() + process->timeout_ns : UINT64_MAX;
+    struct buffer *output = &process->output;
     for (uint64_t now_ns; (now_ns = monotonic_ns()) < deadline_ns;) {
         const int wait_ms = (int)MIN((deadline_ns - now_ns) / NS_PER_MS + 1, 60000);
-        if (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, wait_ms) <= 0)
+        struct pollfd fds[] = {{fd, POLLIN}, {process->stop_fd ? *process->stop_fd : -1, POLLIN}};
+        if (poll(fds, ARRAY_COUNT(fds), wait_ms) <= 0)
             continue;
+        if (fds[1].revents)
+            return ECANCELED;
         const ssize_t size = read(fd, buffer_reserve(output, 64 * KIB), 64 * KIB);
         if (size > 0)
             output->size += (size_t)size;
         else if (size == 0 || errno != EINTR)
-            return true;
+            return 0;
     }
-    return false;
+    return ETIMEDOUT;
 }
 
 static struct error *collect(struct subprocess *process, pid_t pid, int output_fd)
 {
-    const uint64_t deadline_ns =
-        process->timeout_ns ? monotonic_ns() + process->timeout_ns : UINT64_MAX;
-    const bool finished = read_until(output_fd, deadline_ns, &process->output);
-    if (!finished)
+    const int code = read_output(process, output_fd);
+    if (code)
         kill(pid, SIGKILL);
     int status = 0;
     if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 && errno != ECHILD)
         return error_system(errno, "cannot wait for %s", process->arguments[0]);
     process->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    if (finished)
-        return NULL;
+    if (code != ETIMEDOUT)
+        return code ? error_system(code, "%s did not finish", process->arguments[0]) : NULL;
     struct error *error = error_failed("%s did not finish in %g s", process->arguments[0],
                                        (double)process->timeout_ns / (double)NS_PER_S);
     error->system_code = ETIMEDOUT;

@@ -8,6 +8,7 @@ struct subprocess {
     const char *const *arguments; /* ends with NULL; the first is looked up in PATH */
     struct bytes input;           /* its standard input, a seekable file: /dev/stdin opens it */
     uint64_t timeout_ns;          /* 0 waits for ever */
+    const int *stop_fd;           /* the program is killed once this is readable; or NULL */
 
     /* Results, which subprocess_deinit() frees. */
     struct buffer output;
@@ -16,8 +17,8 @@ struct subprocess {
 };
 
 /*
- * A non-zero exit status is not an error. system_code is ENOENT when there is no such program, and
- * ETIMEDOUT when it was killed for taking too long.
+ * A non-zero exit status is not an error. system_code is ENOENT when there is no such program,
+ * ETIMEDOUT when it was killed for taking too long, and ECANCELED when for stop_fd.
  */
 MUST_CHECK struct error *subprocess_run(struct subprocess *process);
 void subprocess_deinit(struct subprocess *process);

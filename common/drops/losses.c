@@ -109,10 +109,9 @@ struct error *losses_init(struct losses *losses, const struct query *query,
     profile_each_record(query->profile, &(struct record_handler){&drops_schema, on_drops}, 1,
                         &pass);
     vector_sort(&losses->all, compare_losses);
-    bool has_thread = !filters_threads(query);
-    for (uint32_t thread = 1; thread < query->profile->threads.count; thread++)
-        has_thread |= filter_thread(query, thread);
-    return pass.has_interval && has_thread ? NULL : filter_explain_empty(query, "sockets");
+    return pass.has_interval && filter_leaves_a_thread(query)
+               ? NULL
+               : filter_explain_empty(query, "sockets");
 }
 
 void losses_deinit(struct losses *losses)

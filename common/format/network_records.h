@@ -1,10 +1,11 @@
-/* The records on lost packets. */
+/* The records on lost packets, and on what a disk or a link can do. */
 #pragma once
 
 #include "common/format/schema.h"
 
 enum {
-    RECORD_DROPS = 124
+    RECORD_DROPS = 124,
+    RECORD_LOAD_TEST,
 };
 
 /* Most reasons are the kernel's, without SKB_DROP_REASON_. These have other sources too. */
@@ -40,4 +41,32 @@ struct drops_record {
     LIST(struct packet_drop) drops;
 };
 
-extern const struct schema drops_schema;
+enum load_test {
+    LOAD_SEQUENTIAL_READ,
+    LOAD_SEQUENTIAL_WRITE,
+    LOAD_RANDOM_READ,
+    LOAD_RANDOM_WRITE,
+    LOAD_SINGLE_READ,
+    LOAD_SYNC,
+    LOAD_SEND,
+    LOAD_RECEIVE,
+    LOAD_TEST_COUNT
+};
+
+/* Like "sequential-read". */
+extern const char *const load_test_names[LOAD_TEST_COUNT];
+
+/* Any measurement may be NOT_MEASURED. */
+struct load_test_record {
+    enum load_test test;
+    const char *target;          /* a directory's whole path, or HOST:PORT */
+    const char *place;           /* the disk, like "sda", or the peer's address; or empty */
+    uint64_t device;             /* the directory's st_dev; or 0 */
+    const char *tool;            /* with its version */
+    uint64_t block_bytes, depth; /* of a disk's requests, and how many were under way; or 0 */
+    uint64_t duration_ns, bytes, operations;
+    uint64_t p50_ns, p99_ns;
+    uint64_t retransmissions;
+};
+
+extern const struct schema drops_schema, load_test_schema;

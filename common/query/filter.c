@@ -58,6 +58,14 @@ bool filters_threads(const struct query *query)
     return options->pids.count || options->tids.count || options->comms.count;
 }
 
+bool filter_leaves_a_thread(const struct query *query)
+{
+    bool has_thread = !filters_threads(query);
+    for (uint32_t thread = 1; thread < query->profile->threads.count && !has_thread; thread++)
+        has_thread = filter_thread(query, thread);
+    return has_thread;
+}
+
 bool filters_stacks(const struct query *query)
 {
     const struct query_options *options = query->options;

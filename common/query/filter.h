@@ -43,6 +43,8 @@ double recorded_ns(const struct query *query, bool cut);
 uint64_t filter_duration_ns(const struct query *query);
 
 bool filters_threads(const struct query *query);
+/* False if those filters match none. */
+bool filter_leaves_a_thread(const struct query *query);
 bool filters_stacks(const struct query *query);
 bool filters_time(const struct query *query);
 /* Whether any of the selecting filters was given, so that whole-run totals no longer apply. */

@@ -1,5 +1,6 @@
 #include "common/query/query.h"
 
+#include "common/format/network_records.h"
 #include "common/query/choice.h"
 #include "common/query/filter.h"
 #include "common/query/levels.h"
@@ -30,10 +31,19 @@ static void leave_out_inlining(struct query *query)
     query->profile = seen;
 }
 
+static bool is_load_test(const struct profile *profile, const struct input *input)
+{
+    for (uint32_t event = 1; event < profile->events.count; event++)
+        if (input_has_event(input, event))
+            return false;
+    return profile_has_records(profile, RECORD_LOAD_TEST);
+}
+
 static void warn_of_missing_event(struct query *query)
 {
     VECTOR_EACH (input, &query->profile->inputs)
-        if (query->event && !input_has_event(input, query->event))
+        if (query->event && !input_has_event(input, query->event) &&
+            !is_load_test(query->profile, input))
             query_warn(query, "event-missing", "%s has no samples of %s, and adds none",
                        input->name, query->profile->events.items[query->event].name);
 }

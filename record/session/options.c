@@ -153,6 +153,9 @@ static const struct option_spec general_specs[] = {
     {"self-test", 0, OPTION_STRING, AT(self_test), "all|samples|locks|formulas|counters",
      "record small workloads whose answers are known, and say what comes out right",
      .implied = "all"},
+    {"load-test", 0, OPTION_STRINGS, AT(load_tests), "WHAT",
+     "measure what disk=DIR or net=HOST[:PORT] can do, with fio or iperf3, for -d TIME (default "
+     "10s); repeatable"},
     {"quiet", 'q', OPTION_FLAG, AT(quiet), NULL, "print only errors and warnings"},
     {0},
 };

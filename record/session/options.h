@@ -41,6 +41,8 @@ struct record_options {
     enum runtimes runtimes;
     bool wants_stacks; /* -g, which is the default anyway */
 
+    string_vector load_tests;
+
     bool quiet;
     bool check;
     const char *listed_events, *self_test; /* or NULL */

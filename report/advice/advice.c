@@ -1,6 +1,7 @@
 /* What is wrong, where, and what to try: the rules' findings, ranked by the time at stake. */
 #include "common/base/text.h"
 #include "common/cli/units.h"
+#include "common/format/network_records.h"
 #include "common/guards/memory_errors.h"
 #include "common/profile/trust.h"
 #include "common/query/filter.h"
@@ -211,6 +212,9 @@ static struct error *build(const struct view_request *request, struct document *
 {
     const struct profile *profile = request->profile;
     DOCUMENT_ROWS(document, columns);
+    if (!request->query->event && profile_has_records(profile, RECORD_LOAD_TEST))
+        return error_no_data(
+            "a load test has no program to advise on. 'kreport capacity' shows it");
     CLEANUP(advice_deinit) struct advice advice = {.arena = &document->arena};
     evidence_init(&advice.evidence, request->query);
     const struct charges *charges = &advice.evidence.charges;

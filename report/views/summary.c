@@ -47,6 +47,7 @@ struct summary_members {
     const struct table *memory_errors;
     const struct table *gc;
     const struct table *drops;
+    const struct table *capacity;
     const struct table *io;
     const struct table *disks;
     const struct table *trust;
@@ -136,6 +137,7 @@ static const struct summary_section {
      BRIEF(error_columns)},
     {BESIDE_ROWS(gc), "GC", &gc_view, NULL, BRIEF_ROWS, .brief = true},
     {BESIDE_ROWS(drops), "Packets", &drops_view, NULL, BRIEF_ROWS, .brief = true},
+    {BESIDE_ROWS(capacity), "Capacity", &capacity_view, NULL, SIZE_MAX, .brief = true},
     {BESIDE_ROWS(io), "Input and output", &io_view, NULL, BRIEF_ROWS, .brief = true},
     {BESIDE_ROWS(disks), "Disks", &io_view, "device", BRIEF_ROWS, .brief = true},
 };
@@ -203,7 +205,7 @@ static const char *describe_machine(struct arena *arena, const struct profile *p
     if (input_is_converted(input) && !(*header->arch && header->cpu_count && *header->cpu_model))
         return arena_format(arena, "%s on %s", started, header->host);
     return arena_format(arena, "%s on %s (%s, %u x %s)", started, header->host, header->arch,
-                        header->cpu_count, header->cpu_model);
+                        header->cpu_count, *header->cpu_model ? header->cpu_model : "CPU");
 }
 
 static void add_facts(const struct query *query, struct document *document)

@@ -17,6 +17,7 @@ const struct view *const report_views[] = {
     &memory_errors_view,
     &gc_view,
     &drops_view,
+    &capacity_view,
     &io_view,
     &timeline_view,
     &system_view,

@@ -7,7 +7,7 @@ extern const struct view summary_view, info_view, hotspots_view, tree_view, fold
     waits_view, threads_view, topdown_view, branches_view, memory_errors_view, gc_view,
     timeline_view, system_view, advice_view, diff_view, samples_view, flamegraph_view, pprof_view,
     trace_view, html_view, convert_view, heap_view, leaks_view;
-extern const struct view drops_view;
+extern const struct view drops_view, capacity_view;
 extern const struct view stat_view;
 extern const struct view io_view;
 

@@ -10,7 +10,7 @@ LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice
 	topdown perf_files stress tutorials wait-evidence-tracepoints faults simulated_cpus \
 	locks-modes limits perf_crafted symbols_names regions wait-evidence wait-roles self_test)
 LONG_TESTS += tests/e2e/io.bats
-LONG_TESTS += tests/e2e/drops.bats
+LONG_TESTS += tests/e2e/drops.bats tests/e2e/load_test.bats
 LONG_TESTS += tests/e2e/repeat.bats tests/e2e/jit_dump.bats
 LONG_TESTS += tests/e2e/repeat.bats
 LONG_TESTS += tests/e2e/tui.bats tests/e2e/top.bats

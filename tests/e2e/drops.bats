@@ -110,13 +110,16 @@ overflows() {
     make_link
     "${here[@]}" ip link set near gso_max_segs 1
     add_filter input "tcp dport 7000 ip length gt 500 numgen inc mod 20 9 drop" "${there[@]}"
-    background "${there[@]}" "$LOSE" sink 10.9.0.2 1
+    background "${there[@]}" "$LOSE" sink 10.9.0.2 2
     wait_until is_listening 7000 "${there[@]}"
     resent=$(record upload 10.9.0.2 1500)
     assert_between "$resent" 40 2000
     assert_equal "$(lost TCP_RETRANSMIT)" "$resent"
     assert_equal "$(query '"\(.dropped) \(.rows[0].peer)"' drops)" "0 10.9.0.2:7000"
     assert_advice retransmissions
+    "${there[@]}" nft delete table inet test
+    record upload 10.9.0.2 800
+    assert_silent
 }
 
 @test "a full queue of the outgoing device" {

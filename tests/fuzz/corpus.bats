@@ -27,6 +27,7 @@ replay() {
 @test "Flight Recorder's files" { replay jfr; }
 @test "jitdump files" { replay jit_dump; }
 @test "JIT maps" { replay jit_map; }
+@test "the output of fio and iperf3" { replay load_test; }
 @test "objdump's output" { replay objdump; }
 @test "perf's files" { replay perf_data; }
 @test "pprof's profiles" { replay pprof; }

@@ -65,6 +65,7 @@ static const struct command {
     {&memory_errors_view, "-i @"},
     {&gc_view, "-i @"},
     {&drops_view, "-i @"},
+    {&capacity_view, "-i @"},
     {&io_view, "-i @"},
     {&io_view, "-i @ --by site --sort bytes"},
     {&io_view, "-i @ --by device"},

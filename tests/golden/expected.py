@@ -38,6 +38,7 @@ COMMANDS = [
     "kreport io -n 8",
     "kreport io --by device",
     "kreport drops",
+    "kreport capacity",
     "kreport stat",
     "kannotate source hot@bare.c",
     "kannotate asm hot@bare.c",

@@ -59,6 +59,8 @@ FAMILY_LAYOUTS = {
     123: "from_ns to_ns [{name$ device busy_ns [{operation count bytes wait_ns}]}]",
     124: "from_ns to_ns source uncounted sent_segments? packets?"
          " [{reason$ count stack counter$ device$ protocol local$ peer$ thread limit}]",
+    125: "test target$ place$ device tool$ block_bytes depth duration_ns bytes? operations?"
+         " p50_ns? p99_ns? retransmissions?",
 }
 
 

@@ -187,6 +187,23 @@ END
     keep x86_64-drops.data
 }
 
+@test "x86-64: load tests" {
+    need_root
+    mkdir stage
+    cp "$KPROF_BUILD/krecord" stage
+    unshare --uts --mount --net env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+ip link set lo up
+mount --bind stage /srv
+cd /srv
+timeout 20 iperf3 -s >/dev/null &
+krecord -o x86_64-capacity.data -d 2 --load-test disk=. --load-test net=127.0.0.1
+kill $!
+END
+    cd stage
+    keep x86_64-capacity.data
+}
+
 @test "aarch64, in QEMU" {
     WORKLOAD_CC=aarch64-linux-gnu-gcc stage_programs "$GUEST_ROOT/srv"
     guest_job record <<'END'

@@ -41,9 +41,9 @@ static inline uint64_t compute(uint64_t value, uint64_t steps)
 NOINLINE static uint64_t deadlock(uintptr_t number)
 {
     const uintptr_t first = mended ? 0 : number;
-    pthread_barrier_wait(&meeting);
     pthread_mutex_lock(&locks[first]);
-    usleep(50000);
+    if (!mended)
+        pthread_barrier_wait(&meeting); /* so that the unlucky timing is certain */
     pthread_mutex_lock(&locks[!first]);
     pthread_mutex_unlock(&locks[0]);
     pthread_mutex_unlock(&locks[1]);
