@@ -16,13 +16,20 @@
 
 extern const struct collector counters_collector, locks_collector, system_collector,
     regions_collector, java_collector, heap_collector, drops_collector;
+extern const struct collector data_collector;
 
 static const struct collector *const all_collectors[] = {
     &counters_collector, /* first, as it may forgo samples */
     &java_collector,     /* before those that take stacks as they start */
     &python_collector,   /* likewise */
-    &locks_collector,    &heap_collector,   &io_collector,
-    &drops_collector,    &system_collector, &regions_collector,
+    &locks_collector,
+    &heap_collector,
+    &io_collector,
+    &drops_collector,
+    &system_collector,
+    &regions_collector,
+    /* After the heap, whose blocks it looks up. */
+    &data_collector,
 };
 
 typedef VECTOR(struct option_group) group_vector;

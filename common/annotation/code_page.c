@@ -134,6 +134,9 @@ static void print_instruction(struct code_page *code, uint32_t index)
     instruction_append(&text, instruction, TARGET_WIDTH);
     if (!instruction->text)
         buffer_append_string(&text, "(no code)");
+    const struct data_note *data = instruction_data(page->listing, index);
+    if (data)
+        buffer_printf(&text, "  ← %s", data->text);
     if (!new_line || code->layout == SOURCE_BETWEEN) {
         page_rest(page, page_style(page, cost), buffer_string(&text), code->indent);
         return;

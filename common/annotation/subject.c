@@ -139,6 +139,8 @@ struct error *subject_open(struct subject *subject, const struct view_request *r
     subject->options = request->options;
     TRY(check_options(subject->options));
     TRY(charges_collect(&subject->charges, request->query));
+    if (uses & USES_CODE)
+        data_notes_init(&subject->charges.data, request->query);
     struct listing_options options = subject->options->listing;
     options.read_source = uses & USES_SOURCE;
     options.disassemble = uses & USES_CODE;

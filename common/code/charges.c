@@ -52,5 +52,6 @@ void charges_deinit(struct charges *charges)
     stack_costs_deinit(&charges->sampled);
     stack_costs_deinit(&charges->wait);
     branch_sites_deinit(&charges->branches);
+    data_notes_deinit(&charges->data);
     free(charges->activity);
 }

@@ -1,6 +1,7 @@
 /* All that a recording measured which can be charged to code. Collected once for any listings. */
 #pragma once
 
+#include "common/data/notes.h"
 #include "common/pmu/branch_sites.h"
 #include "common/query/costs.h"
 
@@ -14,6 +15,7 @@ struct charges {
     const char *branch_source; /* as `kreport branches` names it; NULL if there are none */
     /* By frame: 0 if nothing that is shown passes through it, and otherwise a rough rank. */
     uint64_t *activity;
+    struct data_notes data; /* empty until a caller that shows instructions fills it */
 };
 
 /* An ERROR_NO_DATA if there is nothing at all. Initialises the charges even then. */

@@ -50,6 +50,9 @@ struct instruction_row {
     const char *inlined_from;
     const char *call_file;
     struct number_cell call_line;
+    const char *data, *object, *sharing;
+    struct number_cell data_samples;
+    struct real_cell stride_bytes;
     struct code_cost_cells cost;
 };
 

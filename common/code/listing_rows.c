@@ -112,6 +112,32 @@ static const char *class_name(const struct instruction *instruction)
     return instruction->traits & TRAIT_VECTOR ? "vector" : "scalar";
 }
 
+const struct data_note *instruction_data(const struct listing *listing, uint32_t instruction)
+{
+    const uint32_t symbol = listing->flow.blocks.items[listing->flow.block_of[instruction]].range;
+    return data_notes_find(&listing->charges->data, listing->symbols.items[symbol].module,
+                           listing->instructions.items[instruction].address);
+}
+
+static const struct column data_columns[] = {
+    DATA_COLUMN(instruction_row, data, COLUMN_TEXT),
+    DATA_COLUMN(instruction_row, object, COLUMN_TEXT),
+    DATA_COLUMN(instruction_row, data_samples, COLUMN_COUNT),
+    DATA_COLUMN(instruction_row, stride_bytes, COLUMN_REAL),
+    DATA_COLUMN(instruction_row, sharing, COLUMN_TEXT),
+};
+
+static void add_data(struct rows *rows, struct instruction_row *row, const struct data_note *note)
+{
+    if (!note)
+        return;
+    row->data = lasting(rows, note->text);
+    row->object = lasting(rows, note->object);
+    row->sharing = note->sharing;
+    row->data_samples = number_cell(note->samples);
+    row->stride_bytes = real_cell(note->stride_bytes);
+}
+
 struct table *listing_instruction_rows(const struct listing *listing, struct arena *arena)
 {
     static const struct column columns[] = {
@@ -129,6 +155,8 @@ struct table *listing_instruction_rows(const struct listing *listing, struct are
     };
     struct rows rows = {listing, TABLE_CREATE(arena, columns)};
     TABLE_ADD_VALUES(rows.table, instruction_row, cost.values, listing->charges->sampled.measure);
+    if (listing->charges->data.are_recorded)
+        TABLE_ADD_COLUMNS(rows.table, data_columns);
     AUTO_BUFFER struct buffer text = {0};
     for (uint32_t i = 0; i < listing->instructions.count; i++) {
         if (!listing_has_instruction(listing, i))
@@ -139,17 +167,19 @@ struct table *listing_instruction_rows(const struct listing *listing, struct are
         const struct listing_line *call = origin_line(listing, origin, origin.count - 1);
         const bool inlined = origin.count > 1;
         instruction_append(&text, instruction, 0);
-        TABLE_ADD(rows.table, instruction_row, .address = number_cell(listing_address(listing, i)),
-                  .text = take_text(&rows, &text),
-                  .file = lasting(&rows, listing_path(listing, line->file)),
-                  .line = nonzero_cell(line->number),
-                  .block = number_cell(block_number(listing->flow.block_of[i])),
-                  .class = class_name(instruction),
-                  .source = lasting(&rows, listing_text(listing, line->file, line->number)),
-                  .inlined_from = lasting(&rows, inlined ? line->function : NULL),
-                  .call_file = lasting(&rows, inlined ? listing_path(listing, call->file) : NULL),
-                  .call_line = nonzero_cell(inlined ? call->number : 0),
-                  .cost = cost_cells(listing, &listing->instruction_costs[i]));
+        struct instruction_row *row = TABLE_ADD(
+            rows.table, instruction_row, .address = number_cell(listing_address(listing, i)),
+            .text = take_text(&rows, &text),
+            .file = lasting(&rows, listing_path(listing, line->file)),
+            .line = nonzero_cell(line->number),
+            .block = number_cell(block_number(listing->flow.block_of[i])),
+            .class = class_name(instruction),
+            .source = lasting(&rows, listing_text(listing, line->file, line->number)),
+            .inlined_from = lasting(&rows, inlined ? line->function : NULL),
+            .call_file = lasting(&rows, inlined ? listing_path(listing, call->file) : NULL),
+            .call_line = nonzero_cell(inlined ? call->number : 0),
+            .cost = cost_cells(listing, &listing->instruction_costs[i]));
+        add_data(&rows, row, instruction_data(listing, i));
     }
     return rows_end(&rows);
 }

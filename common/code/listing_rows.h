@@ -17,6 +17,8 @@ struct listing_facts listing_facts(const struct listing *listing, struct arena *
 /* Appends the instruction with the name of its target; a width of 0 leaves that name whole. */
 void instruction_append(struct buffer *text, const struct instruction *instruction,
                         size_t name_width);
+/* What it was seen to touch; or NULL. */
+const struct data_note *instruction_data(const struct listing *listing, uint32_t instruction);
 /* Appends the lines of the listed function that a block comes from, like "mul.c:12-14,20". */
 void block_lines_append(struct buffer *text, const struct listing *listing, uint32_t block);
 

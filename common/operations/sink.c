@@ -20,8 +20,9 @@ uint32_t operation_stack(struct tracker *tracker, const struct sampled_operation
 static void write_accesses(struct operation_sink *sink)
 {
     if (sink->accesses.count)
-        writer_add(sink->writer, &accesses_schema,
-                   &(struct accesses_record){sink->source, LIST_OF(sink->accesses)});
+        writer_add(
+            sink->writer, &accesses_schema,
+            &(struct accesses_record){(enum access_source)sink->source, LIST_OF(sink->accesses)});
     sink->accesses.count = 0;
 }
 
@@ -51,7 +52,11 @@ static void add_access(struct operation_sink *sink, const struct sampled_operati
     row.stack = operation_stack(sink->tracker, operation, origin);
     row.weight =
         origin->weight == NOT_MEASURED ? NOT_MEASURED : origin->weight * sink->access_stride;
-    vector_push(&sink->accesses, row);
+    row.node = row.cpu_node = NOT_MEASURED;
+    if (sink->take_access)
+        sink->take_access(sink->taker, (enum access_source)sink->source, &row, origin);
+    else
+        vector_push(&sink->accesses, row);
     if (sink->accesses.count == ACCESSES_A_RECORD)
         write_accesses(sink);
 }

@@ -12,13 +12,19 @@ enum branch_filter {
     KEEPS_NO_FAIR_SHARE,
 };
 
-/* Set the first five, and zero the rest. */
+struct operation_origin;
+typedef void access_taker(void *context, enum access_source source, const struct access_row *row,
+                          const struct operation_origin *origin);
+
+/* Set the first five, perhaps the next two, and zero the rest. */
 struct operation_sink {
     struct tracker *tracker;
     struct writer *writer;
     enum branch_source source;
     enum branch_filter filter;
-    uint32_t access_stride; /* one access in so many is kept */
+    uint32_t access_stride;    /* one access in so many is kept */
+    access_taker *take_access; /* which then writes them; or NULL */
+    void *taker;
 
     uint64_t branch_count, access_count;
     struct site_table sites;

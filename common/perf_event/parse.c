@@ -2,6 +2,8 @@
 
 #include "common/base/cursor.h"
 
+#include <sys/mman.h>
+
 #define TRAILER_FIELDS                                                             \
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
@@ -12,6 +14,7 @@
 #define FORMAT_LOST (UINT64_C(1) << 4)
 #define BRANCH_HARDWARE_INDEX (UINT64_C(1) << 17)
 #define BRANCH_COUNTERS (UINT64_C(1) << 19)
+#define SAMPLE_WEIGHT_STRUCT (UINT64_C(1) << 24)
 #define MISC_MAPPING_HAS_BUILD_ID (1 << 14)
 
 /* So that the tests of a constant `type` cost the recorder nothing. */
@@ -158,6 +161,10 @@ bool parse_sample(const struct ring_record *record, const struct perf_event_attr
         read_registers(&cursor, attr->sample_regs_user, &sample->stack);
     if (type & PERF_SAMPLE_STACK_USER)
         sample->stack.memory = read_stack_memory(&cursor);
+    if (type & (PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT))
+        sample->latency_cycles = (uint32_t)cursor_u64(&cursor);
+    if (type & PERF_SAMPLE_DATA_SRC)
+        sample->data_source = cursor_u64(&cursor);
     return !cursor.failed;
 }
 
@@ -194,7 +201,8 @@ bool parse_mapping(const struct ring_record *record, struct mapping_event *mappi
     mapping->file_offset = cursor_u64(&cursor);
     if (record->type == PERF_RECORD_MMAP2) {
         read_file_identity(&cursor, record->misc, mapping);
-        cursor_u64(&cursor); /* protection and flags */
+        cursor_bytes(&cursor, sizeof(uint32_t)); /* protection */
+        mapping->is_shared = cursor_u32(&cursor) & MAP_SHARED;
     }
     mapping->path = read_text(&cursor);
     return mapping->path != NULL;

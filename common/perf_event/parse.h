@@ -52,6 +52,8 @@ struct perf_sample {
     struct bytes raw;       /* a tracepoint's fields */
     struct bytes read;      /* PERF_SAMPLE_READ, laid out as read_format says */
     struct bytes branches;  /* an array of struct perf_branch_entry */
+    uint32_t latency_cycles;
+    uint64_t data_source; /* a union perf_mem_data_src */
 };
 
 struct name_change {

@@ -20,6 +20,7 @@ struct mapping_event {
     const char *path;
     struct bytes build_id;                  /* where the kernel gave it in place of the inode */
     const struct mapping_event *file_above; /* in a scan: a file's data just above it; or NULL */
+    bool is_shared;
 };
 
 typedef void mapping_visitor(void *context, const struct mapping_event *mapping);

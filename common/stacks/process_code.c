@@ -77,3 +77,44 @@ bool tracker_load_bias(struct tracker *tracker, uint32_t pid, uint32_t module, u
             return true;
     return false;
 }
+
+void tracker_map_images(struct tracker *tracker, uint32_t pid, struct address_map *images)
+{
+    VECTOR_EACH (mapping, &tracker_find_process(tracker, pid)->map.mappings) {
+        const struct elf_file *file = file_of(tracker, mapping);
+        uint64_t bias;
+        if (!file || !load_bias(file, mapping, &bias))
+            continue;
+        VECTOR_EACH (segment, &file->segments) {
+            const uint64_t start = segment->address + bias, end = start + segment->memory_size;
+            if (start < end)
+                address_map_insert(images,
+                                   (struct mapping){start, end, segment->address, mapping->module});
+        }
+    }
+}
+
+struct code_place tracker_code_place(struct tracker *tracker, uint32_t pid, uint64_t address)
+{
+    struct process_code code = {tracker, tracker_find_process(tracker, pid), pid};
+    const struct code_site *site = process_code_find(&code, address);
+    return (struct code_place){site->module, site->address};
+}
+
+struct symbol tracker_function_at(struct tracker *tracker, struct code_place place)
+{
+    const struct code_site site = {.address = place.address, .module = place.module};
+    return tracker_module_file(tracker, place.module) ? sites_function(&tracker->sites, &site)
+                                                      : (struct symbol){0};
+}
+
+uint32_t tracker_place_stack(struct tracker *tracker, struct code_place place)
+{
+    struct captured_frame frame = {.place = place};
+    return builder_stack(tracker->builder, &(struct captured_stack){.frames = {&frame, 1}}, 0);
+}
+
+struct builder *tracker_builder(const struct tracker *tracker)
+{
+    return tracker->builder;
+}

@@ -128,12 +128,12 @@ static const struct unwind_rule *look_up_rule(struct site_cache *sites,
     return rule;
 }
 
-uint64_t sites_function_start(struct site_cache *sites, const struct code_site *site)
+struct symbol sites_function(struct site_cache *sites, const struct code_site *site)
 {
     struct frame_table *table = take_table(sites, site->module);
-    const uint64_t start = frame_table_function_start(table, site->address);
+    const struct symbol function = frame_table_function(table, site->address);
     sites->table_bytes += frame_table_bytes(table);
-    return start;
+    return function;
 }
 
 struct code_site *sites_get_with_rule(struct site_cache *sites, uint32_t module, uint64_t position)

@@ -7,6 +7,7 @@
 #include "common/base/interner.h"
 #include "common/builder/builder.h"
 #include "common/symbols/file_search.h"
+#include "common/symbols/symbol_table.h"
 #include "common/unwind/walk.h"
 
 struct module_sites {
@@ -43,5 +44,5 @@ void sites_forget_frames(struct site_cache *sites);
 struct code_site *sites_get(struct site_cache *sites, uint32_t module, uint64_t position);
 /* The same, with a rule. */
 struct code_site *sites_get_with_rule(struct site_cache *sites, uint32_t module, uint64_t position);
-/* For a site in a file: the address there at which its function starts; or 0. */
-uint64_t sites_function_start(struct site_cache *sites, const struct code_site *site);
+/* For a site in a file: the extent of its function there; or zeros. */
+struct symbol sites_function(struct site_cache *sites, const struct code_site *site);

@@ -36,7 +36,7 @@ static bool holds_frame_record(const struct record_search *search, uint64_t addr
 static uint64_t find_frame_record(struct process_code *code, const struct walk_input *input,
                                   struct walked_frame frame)
 {
-    const uint64_t start = sites_function_start(&code->tracker->sites, frame.site);
+    const uint64_t start = sites_function(&code->tracker->sites, frame.site).start;
     if (!start)
         return 0;
     const uint64_t site_pc = frame.pc - (code->tracker->walked.count > 1);

@@ -7,8 +7,10 @@
 
 #include "common/base/id_map.h"
 #include "common/builder/builder.h"
+#include "common/stacks/address_map.h"
 #include "common/stacks/code_finder.h"
 #include "common/stacks/rewriter.h"
+#include "common/symbols/symbol_table.h"
 
 struct tracker;
 
@@ -98,6 +100,15 @@ uint32_t tracker_last_stack_with(struct tracker *tracker, size_t index, struct c
 /* The module whose image, data or .bss holds a run-time address; false if none does. */
 bool tracker_locate(struct tracker *tracker, uint32_t pid, uint64_t address,
                     struct code_place *place);
+/* Maps each segment of the process's files, .bss too. An offset there is an ELF virtual address. */
+void tracker_map_images(struct tracker *tracker, uint32_t pid, struct address_map *images);
+/* Where a run-time address of code lies. It leaves the last stack alone, as the next two do. */
+struct code_place tracker_code_place(struct tracker *tracker, uint32_t pid, uint64_t address);
+/* The extent of the function that holds it, by the unwind tables of its file; or zeros. */
+struct symbol tracker_function_at(struct tracker *tracker, struct code_place place);
+/* A stack of that place alone. It is no sample. */
+uint32_t tracker_place_stack(struct tracker *tracker, struct code_place place);
+struct builder *tracker_builder(const struct tracker *tracker);
 /* What was added to a module's addresses in the process; false unless it has mapped its code. */
 bool tracker_load_bias(struct tracker *tracker, uint32_t pid, uint32_t module, uint64_t *bias);
 /* A new module, for a rewriter's frames that have names and no addresses. */

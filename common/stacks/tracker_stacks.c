@@ -35,7 +35,7 @@ bool stack_draft_is_in_eh_frame(const struct stack_draft *draft, uint64_t addres
     struct tracker *tracker = draft->code->tracker;
     const struct code_site *site = process_code_find(draft->code, address);
     return tracker_module_file(tracker, site->module) &&
-           sites_function_start(&tracker->sites, site);
+           sites_function(&tracker->sites, site).start;
 }
 
 bool stack_draft_read_code(const struct stack_draft *draft, uint64_t address, void *bytes,

@@ -422,3 +422,8 @@ struct source_place line_reader_at(struct line_reader *reader, uint64_t address)
     place.producer = unit->producer;
     return place;
 }
+
+struct Dwarf *line_reader_dwarf(const struct line_reader *reader)
+{
+    return reader->dwarf;
+}

@@ -33,3 +33,5 @@ void line_reader_destroy(struct line_reader *reader);
 DEFINE_CLEANUP(struct line_reader, line_reader_destroy)
 
 struct source_place line_reader_at(struct line_reader *reader, uint64_t address);
+/* libdw's handle, for what else the file tells. */
+struct Dwarf *line_reader_dwarf(const struct line_reader *reader);

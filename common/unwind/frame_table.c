@@ -225,7 +225,7 @@ const struct unwind_rule *frame_table_rule(struct frame_table *table, uint64_t a
     return rule;
 }
 
-uint64_t frame_table_function_start(struct frame_table *table, uint64_t address)
+struct symbol frame_table_function(struct frame_table *table, uint64_t address)
 {
     if (!table->has_functions) {
         table->has_functions = true;
@@ -234,7 +234,7 @@ uint64_t frame_table_function_start(struct frame_table *table, uint64_t address)
         table->bytes += symbol_table_bytes(&table->functions);
     }
     const struct symbol *function = symbol_table_at(&table->functions, address);
-    return function ? function->start : 0;
+    return function ? *function : (struct symbol){0};
 }
 
 size_t frame_table_bytes(const struct frame_table *table)

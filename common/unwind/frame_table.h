@@ -3,6 +3,7 @@
 
 #include "common/base/interner.h"
 #include "common/symbols/elf_file.h"
+#include "common/symbols/symbol_table.h"
 #include "common/unwind/rule.h"
 
 struct frame_table;
@@ -29,8 +30,8 @@ void frame_table_wait(struct frame_table *table);
 const struct unwind_rule *frame_table_rule(struct frame_table *table, uint64_t address,
                                            struct interner *store);
 
-/* Of the function in .eh_frame that holds the address; or 0. */
-uint64_t frame_table_function_start(struct frame_table *table, uint64_t address);
+/* The extent of the function in .eh_frame that holds the address; or zeros. */
+struct symbol frame_table_function(struct frame_table *table, uint64_t address);
 
 /* Roughly what it holds in memory. It grows with use. */
 size_t frame_table_bytes(const struct frame_table *table);

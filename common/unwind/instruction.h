@@ -19,7 +19,7 @@ enum control_flow {
 
 struct instruction_flow {
     enum control_flow flow;
-    uint32_t size;
+    uint32_t size;      /* 0 if even that is not known */
     int64_t distance;   /* of the target, from the instruction's start */
     bool refuses_probe; /* the kernel will not step over it */
 };

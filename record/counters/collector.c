@@ -270,3 +270,9 @@ const struct collector counters_collector = {
     .destroy = counters_destroy,
     .check = hardware_check,
 };
+
+struct operation_sampling *counters_operation_sampling(struct session *session)
+{
+    const struct counters *counters = session_collector_state(session, &counters_collector);
+    return counters ? counters->operations : NULL;
+}

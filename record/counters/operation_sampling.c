@@ -148,6 +148,19 @@ void operation_sampling_destroy(struct operation_sampling *sampling)
     free(sampling);
 }
 
+void operation_sampling_hand_accesses(struct operation_sampling *sampling, access_taker *take,
+                                      void *context)
+{
+    sampling->sink.take_access = take;
+    sampling->sink.taker = context;
+    sampling->sink.access_stride = 1;
+}
+
+void operation_sampling_forgo_branches(struct operation_sampling *sampling)
+{
+    sampling->sink.filter = KEEPS_NO_FAIR_SHARE;
+}
+
 void operation_sampling_pause(struct operation_sampling *sampling, bool paused)
 {
     if (sampling->spe)

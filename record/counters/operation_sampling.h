@@ -1,7 +1,7 @@
 /* Branches and accesses from a CPU that samples whole operations: Arm's SPE or AMD's IBS. */
 #pragma once
 
-#include "common/format/counter_records.h"
+#include "common/operations/sink.h"
 #include "common/pmu/machine.h"
 #include "record/session/session.h"
 
@@ -17,6 +17,13 @@ MUST_CHECK struct error *operation_sampling_start(struct session *session,
                                                   const struct machine *machine,
                                                   struct operation_sampling **sampling);
 void operation_sampling_destroy(struct operation_sampling *sampling);
+
+/* Gives all the accesses to another, instead of writing some. */
+void operation_sampling_hand_accesses(struct operation_sampling *sampling, access_taker *take,
+                                      void *context);
+void operation_sampling_forgo_branches(struct operation_sampling *sampling);
+/* What --branches has started, from `start` on; or NULL. */
+struct operation_sampling *counters_operation_sampling(struct session *session);
 
 /* Also before the last interval. */
 void operation_sampling_pause(struct operation_sampling *sampling, bool paused);

@@ -269,3 +269,9 @@ const struct collector heap_collector = {
     .destroy = heap_destroy,
     .check = heap_check,
 };
+
+struct ledgers *heap_ledgers(struct session *session)
+{
+    const struct heap_recording *heap = session_collector_state(session, &heap_collector);
+    return heap ? heap->ledgers : NULL;
+}

@@ -47,7 +47,10 @@ static void place_site(struct ledger_reader *reader, size_t index)
 static bool add_site(struct ledger_reader *reader, const struct ledger_site *shared,
                      const struct ledger_site *fixed)
 {
-    struct read_site site = {shared, 0, fixed->tid, .is_whole = fixed->flags & SITE_IS_WHOLE};
+    struct read_site site = {shared, 0, fixed->tid,
+                             (uint32_t)(reader->chunks.count - 1) << SITE_WORD_BITS |
+                                 reader->read_words,
+                             .is_whole = fixed->flags & SITE_IS_WHOLE};
     if (fixed->shared_depth + fixed->own_depth > HEAP_DEPTH_LIMIT)
         return false;
     if (fixed->shared_depth) {
@@ -173,6 +176,25 @@ void ledger_reader_read(struct ledger_reader *reader, uint64_t time_ns, uint32_t
                                                      .anonymous_bytes = anonymous_bytes});
     if (flags & HEAP_ENDS && shared_flags & LEDGER_SCANNED)
         read_leaks(reader);
+}
+
+static int compare_reference(const void *reference, const void *site)
+{
+    return COMPARE(*(const uint32_t *)reference, ((const struct read_site *)site)->reference);
+}
+
+uint32_t ledger_reader_stack(struct ledger_reader *reader, uint32_t reference)
+{
+    const struct read_site *site =
+        reader->sites.count ? bsearch(&reference, reader->sites.items, reader->sites.count,
+                                      sizeof(*site), compare_reference)
+                            : NULL;
+    if (!site || !site->depth)
+        return 0;
+    const size_t index = (size_t)(site - reader->sites.items);
+    if (!reader->account.sites.items[index].is_placed)
+        place_site(reader, index);
+    return reader->account.sites.items[index].entry.stack;
 }
 
 void ledger_reader_begin_segment(struct ledger_reader *reader, uint64_t time_ns)

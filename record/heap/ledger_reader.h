@@ -16,6 +16,7 @@ struct read_site {
     const struct ledger_site *shared;
     uint32_t innermost; /* a node's index plus one; or 0 */
     uint32_t tid;
+    uint32_t reference; /* see SITE_BITS; they rise */
     uint16_t depth;
     bool is_whole;
 };
@@ -48,4 +49,6 @@ bool ledger_reader_define(struct ledger_reader *reader, uint64_t time_ns);
 /* Writes what has changed. With HEAP_ENDS among the flags, it writes the leaks too. */
 void ledger_reader_read(struct ledger_reader *reader, uint64_t time_ns, uint32_t flags,
                         uint64_t anonymous_bytes);
+/* The stack of a site that the table of blocks refers to; 0 if there is none. */
+uint32_t ledger_reader_stack(struct ledger_reader *reader, uint32_t reference);
 void ledger_reader_begin_segment(struct ledger_reader *reader, uint64_t time_ns);

@@ -237,3 +237,11 @@ void ledgers_finish(struct ledgers *ledgers, uint64_t time_ns)
     }
     ledgers_flush(ledgers, time_ns);
 }
+
+struct ledger_reader *ledgers_reader_of(const struct ledgers *ledgers, uint32_t pid)
+{
+    VECTOR_EACH (ledger, &ledgers->open)
+        if (ledger->reader->pid == pid)
+            return ledger->reader;
+    return NULL;
+}

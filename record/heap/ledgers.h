@@ -18,3 +18,8 @@ void ledgers_tick(struct ledgers *ledgers, uint64_t time_ns);
 void ledgers_flush(struct ledgers *ledgers, uint64_t time_ns);
 void ledgers_begin_segment(struct ledgers *ledgers, uint64_t time_ns);
 void ledgers_finish(struct ledgers *ledgers, uint64_t time_ns);
+
+/* That of a process that is still running; or NULL. */
+struct ledger_reader *ledgers_reader_of(const struct ledgers *ledgers, uint32_t pid);
+/* Those of --heap, from `start` on; NULL if it counts no blocks. */
+struct ledgers *heap_ledgers(struct session *session);

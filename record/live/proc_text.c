@@ -34,6 +34,7 @@ static bool parse_any_mapping(char *line, struct mapping_event *mapping, bool *i
     unescape_path(line + path_index);
     mapping->size = end - mapping->start;
     mapping->path = line + path_index;
+    mapping->is_shared = permissions[3] == 's';
     *is_code = permissions[2] == 'x';
     return true;
 }
@@ -102,6 +103,20 @@ bool proc_each_mapping(uint32_t pid, uint32_t tid, mapping_visitor *visit, void 
     }
     if (code.size)
         visit(context, &code);
+    return true;
+}
+
+bool proc_each_region(uint32_t pid, uint32_t tid, mapping_visitor *visit, void *context)
+{
+    AUTO_FREE char *text = file_read_text("/proc/%u/task/%u/maps", pid, tid);
+    if (!text || !*text)
+        return false;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        struct mapping_event region = {.pid = pid, .tid = tid};
+        bool is_code = false;
+        if (parse_any_mapping(line, &region, &is_code))
+            visit(context, &region);
+    }
     return true;
 }
 

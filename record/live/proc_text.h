@@ -23,6 +23,9 @@ bool proc_read_status(uint32_t tid, struct proc_status *status);
 /* Where the first bytes of a mapping's file are mapped; or 0. */
 uint64_t proc_file_start(const struct mapping_event *mapping);
 
+/* Every mapping, code or not. False if the thread shows none. */
+bool proc_each_region(uint32_t pid, uint32_t tid, mapping_visitor *visit, void *context);
+
 /* As a struct code_finder wants them. */
 char *proc_thread_name(uint32_t pid, uint32_t tid);
 bool proc_each_mapping(uint32_t pid, uint32_t tid, mapping_visitor *visit, void *context);

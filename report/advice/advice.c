@@ -21,9 +21,9 @@
 #define LABEL_WIDTH 10
 
 static const struct rule *const families[] = {
-    lock_rules, python_rules,   thread_rules, pipeline_rules,  code_rules,
-    io_rules,   resource_rules, heap_rules,   recording_rules, guard_rules,
-    gc_rules,   drop_rules,     waiting_rules};
+    lock_rules, python_rules,   thread_rules,  pipeline_rules,  code_rules,
+    io_rules,   resource_rules, heap_rules,    recording_rules, guard_rules,
+    gc_rules,   drop_rules,     waiting_rules, data_rules};
 
 static const char *const severity_names[] = {"note", "low", "medium", "high", "critical"};
 
@@ -166,7 +166,7 @@ static void note_unchecked(struct advice *advice, struct document *document)
                               ? "A recording by krecord has what they need."
                               : "Record without -e for those.");
     struct advice_members *members = DOCUMENT_MEMBERS(document, advice_members, member_columns);
-    members->doubt = doubt_of(advice);
+    members->doubt = doubt_of(advice) ?: advice->doubt;
     if (members->doubt && advice->findings.count)
         document_footnote(document, "%s", members->doubt);
     const struct unchecked unchecked =

@@ -57,12 +57,19 @@ static const char *say_vector_flags(struct advice *advice)
     return load && system_has_feature(load, "sve") ? "-O3 -march=armv8.2-a+sve" : "-O3";
 }
 
+/* Vectors need their numbers side by side, and do not make memory answer sooner. */
+static bool waits_for_memory(const struct profile *profile, const struct hot_loop *loop)
+{
+    return loop->stall.jumps || (hot_loop_stalls(loop) && loop->stall.pattern >= PATTERN_UNKNOWN &&
+                                 !is_unoptimized(profile, loop->function));
+}
+
 /* One that only feeds a number back into itself walks no memory, and cannot be vectorised. */
 static bool could_be_vectorised(const struct profile *profile, const struct hot_loop *loop)
 {
     const struct loop_shape *shape = &loop->shape;
     return shape->scalar_arithmetic && !shape->vector_arithmetic && shape->walks_memory &&
-           !shape->calls && loop->blocks <= MOST_LOOP_BLOCKS &&
+           !shape->calls && !waits_for_memory(profile, loop) && loop->blocks <= MOST_LOOP_BLOCKS &&
            (loop->instructions <= MOST_INSTRUCTIONS_PER_OPERATION * shape->scalar_arithmetic ||
             is_unoptimized(profile, loop->function));
 }

@@ -49,6 +49,7 @@ void evidence_deinit(struct evidence *evidence)
     vector_deinit(&evidence->listings);
     topdown_deinit(&evidence->topdown);
     counts_deinit(&evidence->counts);
+    data_usage_deinit(&evidence->data);
     leaks_deinit(&evidence->leaks);
     system_load_deinit(&evidence->load);
     off_cpu_deinit(&evidence->off_cpu);
@@ -112,6 +113,16 @@ struct leaks *evidence_leaks(struct evidence *evidence)
     if (evidence->leaks_state == EVIDENCE_UNASKED && profile_has_heap(evidence->profile))
         evidence->leaks_state = state_after(leaks_init(&evidence->leaks, evidence->query));
     return evidence->leaks_state == EVIDENCE_PRESENT ? &evidence->leaks : NULL;
+}
+
+struct data_usage *evidence_data(struct evidence *evidence)
+{
+    struct data_usage *data = &evidence->data;
+    if (evidence->data_state == EVIDENCE_UNASKED)
+        evidence->data_state =
+            state_after(data_usage_init(data, evidence->query, PREFER_REGISTERS));
+    return evidence->data_state == EVIDENCE_PRESENT && data->base.samples >= LEAST_SAMPLES ? data
+                                                                                           : NULL;
 }
 
 static enum evidence_state load_topdown(struct evidence *evidence)

@@ -6,6 +6,7 @@
 
 #include "common/code/function_search.h"
 #include "common/code/listing.h"
+#include "common/data/groups.h"
 #include "common/heap/leaks.h"
 #include "common/io/flows.h"
 #include "common/locks/contention.h"
@@ -45,6 +46,8 @@ struct evidence {
     struct off_cpu off_cpu;
     struct system_load load;
     struct leaks leaks;
+    enum evidence_state data_state;
+    struct data_usage data;
     struct counts counts;
     struct topdown topdown;
     VECTOR(struct listing *) listings; /* as `hot` is ordered */
@@ -60,7 +63,8 @@ const struct contention *evidence_contention(struct evidence *evidence);
 const struct off_cpu *evidence_off_cpu(struct evidence *evidence);
 const struct system_load *evidence_load(struct evidence *evidence);
 const struct io_flows *evidence_io(struct evidence *evidence);
-struct leaks *evidence_leaks(struct evidence *evidence); /* with all of the heap's usage */
+struct leaks *evidence_leaks(struct evidence *evidence);     /* with all of the heap's usage */
+struct data_usage *evidence_data(struct evidence *evidence); /* with enough samples to judge by */
 const struct topdown *evidence_topdown(struct evidence *evidence); /* of the busiest kind of core */
 /* The disassembly of hot.items[rank]; NULL if it is huge, not in the recording, or objdump fails.
  */

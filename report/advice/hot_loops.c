@@ -26,6 +26,22 @@ bool listing_is_aarch64(const struct listing *listing)
     return string_equal(profile->modules.items[module].arch, aarch64_architecture.name);
 }
 
+/* The instruction that stalls need have no sample of its own: the next one gets them. */
+static struct site site_of_stall(struct evidence *evidence, const struct listing *listing,
+                                 uint32_t instruction)
+{
+    const struct origin origin = listing->origins.items[instruction];
+    struct site site = site_of_instruction(evidence, listing, instruction);
+    if (site.line || !origin.count)
+        return site;
+    const struct listing_line *line = origin_line(listing, origin, origin.count - 1);
+    if (line->file != listing->file)
+        return site_of_instruction(evidence, listing, instruction + 1);
+    site.file = listing->profile->functions.items[listing->function].file;
+    site.line = line->number;
+    return site;
+}
+
 static struct hot_loop describe(struct evidence *evidence, const struct listing *listing,
                                 uint32_t loop)
 {
@@ -48,6 +64,9 @@ static struct hot_loop describe(struct evidence *evidence, const struct listing 
     found.site = site_of_instruction(evidence, listing, hottest);
     found.instructions = (uint32_t)body.count;
     found.shape = loop_shape_of(&body, listing_is_aarch64(listing));
+    found.stall = loop_stall_of(listing, loop, listing_is_aarch64(listing));
+    if (found.stall.pattern)
+        found.stall_site = site_of_stall(evidence, listing, found.stall.instruction);
     return found;
 }
 

@@ -3,6 +3,7 @@
 
 #include "report/advice/evidence.h"
 #include "report/advice/loop_shape.h"
+#include "report/advice/loop_stall.h"
 
 struct hot_loop {
     uint32_t function; /* the symbol that holds it */
@@ -10,7 +11,15 @@ struct hot_loop {
     struct cost cost;  /* without the loops inside it */
     uint32_t instructions, blocks;
     struct loop_shape shape;
+    struct loop_stall stall;
+    struct site stall_site;
 };
+
+/* Whether one access has most of its samples. */
+static inline bool hot_loop_stalls(const struct hot_loop *loop)
+{
+    return 2 * loop->stall.cost.weight > loop->cost.weight;
+}
 
 typedef VECTOR(struct hot_loop) loop_vector;
 

@@ -35,6 +35,7 @@ extern const struct rule drop_rules[], waiting_rules[];
 extern const struct rule io_rules[];
 extern const struct rule python_rules[];
 extern const char gil_remedy[];
+extern const struct rule data_rules[];
 
 /* A command that shows more, and the view that it shows. */
 struct pointer {
@@ -60,6 +61,7 @@ struct advice {
     struct arena *arena; /* for the findings' texts */
     VECTOR(struct finding) findings;
     string_vector remarks; /* what a rule saw, and did not take for a fault */
+    const char *doubt; /* what a rule saw but could not judge; or NULL */
 };
 
 static inline void advice_remark(struct advice *advice, const char *sentence)

@@ -198,6 +198,7 @@ void page_add_listings(struct html_page *page)
     AUTO_ERROR struct error *error = charges_collect(&charges, page->query);
     if (error)
         return;
+    data_notes_init(&charges.data, page->query);
     AUTO_FREE bool *tried = NEW_ARRAY(bool, page->profile->functions.count);
     struct chooser chooser = {page, &charges, listings, tried};
     AUTO_VECTOR match_vector symbols = {0};

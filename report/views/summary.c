@@ -45,6 +45,7 @@ struct summary_members {
     const struct table *topdown;
     const struct table *branches;
     const struct table *memory_errors;
+    const struct table *data;
     const struct table *gc;
     const struct table *drops;
     const struct table *capacity;
@@ -135,6 +136,7 @@ static const struct summary_section {
     {BESIDE_ROWS(branches), "Branches", &branches_view, NULL, BRIEF_ROWS, BRIEF(branch_columns)},
     {BESIDE_ROWS(memory_errors), "Memory errors", &memory_errors_view, NULL, BRIEF_ROWS,
      BRIEF(error_columns)},
+    {BESIDE_ROWS(data), "Data", &data_view, NULL, BRIEF_ROWS, .brief = true},
     {BESIDE_ROWS(gc), "GC", &gc_view, NULL, BRIEF_ROWS, .brief = true},
     {BESIDE_ROWS(drops), "Packets", &drops_view, NULL, BRIEF_ROWS, .brief = true},
     {BESIDE_ROWS(capacity), "Capacity", &capacity_view, NULL, SIZE_MAX, .brief = true},

@@ -15,6 +15,7 @@ const struct view *const report_views[] = {
     &heap_view,
     &leaks_view,
     &memory_errors_view,
+    &data_view,
     &gc_view,
     &drops_view,
     &capacity_view,

@@ -10,6 +10,7 @@ extern const struct view summary_view, info_view, hotspots_view, tree_view, fold
 extern const struct view drops_view, capacity_view;
 extern const struct view stat_view;
 extern const struct view io_view;
+extern const struct view data_view;
 
 /* In report/tui. */
 extern const struct view tui_view, top_view;

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from advice import advice
 from cost import cost
+from data import data
 from day import day
 from gate import gate
 from guards import guards
@@ -24,7 +25,7 @@ from walk import walk
 PARTS = {part.__name__: part for part in (stacks, python, overhead, attach, locks, server, walk,
                                           day, heap, guards, java, cost, gate, io, advice,
                                           terminal,
-                                          py_spy)}
+                                          py_spy, data)}
 
 
 def main() -> int:

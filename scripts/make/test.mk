@@ -6,7 +6,7 @@ UNIT_SUPPORT := $(call objects_of,$(wildcard tests/unit/support/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 END_TO_END_TESTS := $(wildcard tests/e2e/*.bats)
 # Left out of `make test`, which must take under five minutes on a fresh machine.
-LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice symbols_debug \
+LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice data symbols_debug \
 	topdown perf_files stress tutorials wait-evidence-tracepoints faults simulated_cpus \
 	locks-modes limits perf_crafted symbols_names regions wait-evidence wait-roles self_test)
 LONG_TESTS += tests/e2e/io.bats

@@ -108,6 +108,29 @@ need_perf() {
     run -3 kreport branches -i perf.data
 }
 
+@test "perf mem's samples have their objects, latencies, sharing and remote accesses" {
+    compile scenes data_scenes.c
+    craft memory "$PWD/scenes"
+    assert_equal "$(query '[.source, .line_bytes, (.rows[] | .object, .samples, .latency_cycles, .miss_pct)] | join(" ")' \
+        data -i perf.data)" "event 128 stats.hits 30 100 100 stats.misses 30 100 100 /srv/table 100 10 0 [heap] 1 1000 100"
+    assert_equal "$(query '.rows[0] | "\(.sharing) \(.modified_pct) \(.latency_pct)"' data --by cacheline -i perf.data)" \
+        "false 100 75"
+    assert_between "$(query .remote_pct data --by node -i perf.data)" 0.62 0.63
+    assert_contains "$(query '.rows[] | select(.rule == "false-sharing").finding' advice -i perf.data)" \
+        "75% of the sampled latency"
+    assert_lacks "$(query '.warnings[].message' info -i perf.data)" latencies
+    craft ibs
+    assert_equal "$(query '"\(.source) \(.samples)"' data -i perf.data)" "ibs 5"
+}
+
+@test "perf reads the same levels from that file" {
+    need_perf
+    compile scenes data_scenes.c
+    craft memory "$PWD/scenes"
+    perf script -F data_src -i perf.data >said 2>/dev/null
+    assert_equal "$(grep -c 'L3 hit.*HitM' said) $(grep -c 'L1 hit' said) $(grep -c 'Remote RAM' said)" "60 100 1"
+}
+
 @test "perf decodes the same IBS registers" {
     need_perf
     craft ibs

@@ -45,6 +45,15 @@ assert_split() {
     assert_contains "$(on_cpu kunpeng --check)" "source: spe"
 }
 
+@test "simulated SPE: --data takes all of its accesses, beside those of the registers" {
+    on_cpu kunpeng --data taskset -c "$(first_cpu)" ./split 200
+    assert_equal "$(query '"\(.source) \(.rows[0].address) \(.rows[0].latency_cycles)"' data --by cacheline)" \
+        "spe 0x7e57000 300"
+    assert_equal "$(list_accesses krecord.data | awk '$3 == "7e57000" { print $8 }' | sort -u)" weight=537344
+    assert_contains "$(kreport data)" "from Arm SPE"
+    run -3 kreport branches
+}
+
 @test "simulated SPE: threads that share a chunk get their own operations" {
     compile two_workers two_workers.c
     on_cpu kunpeng --branches taskset -c "$(first_cpu)" ./two_workers 300

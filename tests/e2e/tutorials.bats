@@ -61,6 +61,19 @@ assert_fell() {
     assert_fell function multiply 25 before.data after.data
 }
 
+@test "false sharing" {
+    (($(nproc) > 1)) || skip "needs two CPUs"
+    follow_tutorial false-sharing
+    assert_equal "$(grep -c '^60000000 hits, 60000000 misses' <<<"$output")" 2
+    # On a busy machine the two threads may never have run at once, and then share nothing.
+    assert_equal "$(query '.rows[0] | "\(.object) \(.threads) \(.sharing // "false")"' \
+        data --by cacheline --addresses registers -i before.data)" "stats 2 false"
+    assert_equal "$(query '[.rows[:2][] | "\(.object) \(.threads)"] | join(" ")' \
+        data --by cacheline --addresses registers -i after.data)" \
+        "stats 1 stats 1"
+    assert_no_advice -i after.data
+}
+
 @test "profiling one region" {
     follow_tutorial one-region
     assert_equal "$(grep 'primes found' <<<"$output" | uniq -c | awk '{print $1}')" 3

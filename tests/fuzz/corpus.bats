@@ -29,6 +29,7 @@ replay() {
 @test "JIT maps" { replay jit_map; }
 @test "the output of fio and iperf3" { replay load_test; }
 @test "objdump's output" { replay objdump; }
+@test "the operands of instructions" { replay operands; }
 @test "perf's files" { replay perf_data; }
 @test "pprof's profiles" { replay pprof; }
 @test "code that is to be probed" { replay probe_sites; }

@@ -114,6 +114,10 @@ static const struct command {
     {&stat_view, "-i @ --time 1ms..1s --format json"},
     {&diff_view, "@@ @@ --fail-above 1"},
     {&diff_view, "@@ @ --by wait"},
+    {&data_view, "-i @"},
+    {&data_view, "-i @@ --by cacheline"},
+    {&data_view, "-i @ -i @ --by site --addresses registers --format json"},
+    {&data_view, "-i @ --by node --time 1ms..1s"},
 };
 
 static void write_recording(int fd, struct bytes records)

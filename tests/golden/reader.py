@@ -45,8 +45,6 @@ FAMILY_LAYOUTS = {
     52: "source",
     53: "from_ns to_ns enabled_ns running_ns instructions?"
         " [{stack thread kind executed mispredicted sightings}]",
-    112: "source [{time_ns thread cpu? stack address flags level latency_cycles? source_code?"
-         " weight?}]",
     92: "mode allocations guarded without_room too_large lost_errors",
     93: "time_ns thread kind access moment count size_bytes? offset_bytes"
         " access_stack alloc_stack free_stack",
@@ -65,9 +63,9 @@ FAMILY_LAYOUTS = {
 
 
 def layouts() -> dict[int, list[str]]:
-    """Each record's fields. Those of two pages are taken from their very tables."""
+    """Each record's fields. Those of some pages are taken from their very tables."""
     page = "".join((DOCS / name).read_text(encoding="utf-8")
-                   for name in ("format.md", "format-heap.md"))
+                   for name in ("format.md", "format-heap.md", "format-data.md"))
     levels = re.findall(r"`levels` is `(.*?)`", page)[0]
     texts = {int(number): text.replace("levels", levels) for number, text in
              re.findall(r"^\| (\d+) \| [A-Z_]+ \| `(.*)` \|$", page, re.MULTILINE)}

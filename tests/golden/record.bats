@@ -88,6 +88,22 @@ END
     keep x86_64-hidden.data
 }
 
+@test "x86-64: data addresses" {
+    need_root
+    mkdir stage
+    cp "$KPROF_BUILD"/{krecord,libkrecord-heap.so} stage
+    compile stage/scenes data_scenes.c "-ffile-prefix-map=$ROOT=/srv" "-ffile-prefix-map=$PWD=/srv"
+    unshare --uts --mount env -i PATH=/srv:/usr/bin:/bin sh -e <<'END'
+hostname golden
+mount --bind stage /srv
+cd /srv
+krecord -o x86_64-data.data --data --heap -F 299 --embed lines --scope user --no-system \
+    sh -c 'scenes elements 200; scenes matrix 400'
+END
+    cd stage
+    keep x86_64-data.data
+}
+
 @test "x86-64: memory errors" {
     need_root
     mkdir stage

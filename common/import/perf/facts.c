@@ -112,6 +112,18 @@ static void read_pmu_names(struct perf_facts *facts, struct cursor *cursor)
     }
 }
 
+static void read_caches(struct perf_facts *facts, struct cursor *cursor)
+{
+    const uint32_t version = cursor_u32(cursor);
+    for (uint32_t left = cursor_u32(cursor); version == 1 && left && cursor->left; left--) {
+        const uint32_t line_bytes = (uint32_t)(cursor_u64(cursor) >> 32); /* after the level */
+        facts->line_bytes = MAX(facts->line_bytes, line_bytes);
+        cursor_u64(cursor);            /* sets and ways */
+        for (size_t i = 0; i < 3; i++) /* its type, size and CPUs */
+            cursor_bytes(cursor, cursor_u32(cursor));
+    }
+}
+
 static void read_wall_clock(struct perf_facts *facts, struct cursor *cursor)
 {
     const uint32_t version = cursor_u32(cursor);
@@ -169,6 +181,8 @@ void perf_facts_add_feature(struct perf_facts *facts, uint64_t feature, struct b
         read_event_names(facts, &cursor);
     else if (feature == FEATURE_PMU_NAMES)
         read_pmu_names(facts, &cursor);
+    else if (feature == FEATURE_CACHES)
+        read_caches(facts, &cursor);
     else if (feature == FEATURE_DIRECTORY)
         facts->is_directory = true;
     else if (feature == FEATURE_WALL_CLOCK)

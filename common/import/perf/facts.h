@@ -21,6 +21,7 @@ struct perf_facts {
     const char *cpu_id; /* on Arm, the MIDR */
     uint32_t ibs_type;  /* of the PMU for IBS ops; or 0 */
     uint32_t cpu_count;
+    uint32_t line_bytes;       /* the longest of its caches' */
     string_vector command;     /* perf's own */
     string_vector event_names; /* in the order of the events */
     bool is_directory;

@@ -2,12 +2,14 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/import/perf/accesses.h"
 #include "common/symbols/elf_file.h"
 
 #include <inttypes.h>
 #include <time.h>
 
 #define TASK_NAME_LENGTH 15
+#define LATENCY_FIELDS (PERF_SAMPLE_WEIGHT | UINT64_C(1) << 24)
 #define X86_64_DWARF_REGISTERS 0xff0fff /* as perf asks for them */
 
 /* A file that was cut does not say, but its registers or its binaries do. */
@@ -123,7 +125,7 @@ static void note_payloads(const struct perf_survey *survey, struct conversion *c
         const char *name;
     } payloads[] = {
         {PERF_SAMPLE_RAW, "the fields of tracepoints"},
-        {PERF_SAMPLE_WEIGHT | UINT64_C(1) << 24, "latencies and memory levels"},
+        {LATENCY_FIELDS, "latencies and memory levels"},
         {PERF_SAMPLE_TRANSACTION, "transaction flags"},
         {PERF_SAMPLE_REGS_INTR, "registers"},
         {PERF_SAMPLE_PHYS_ADDR, "physical addresses"},
@@ -133,7 +135,9 @@ static void note_payloads(const struct perf_survey *survey, struct conversion *c
     };
     uint64_t fields = 0;
     VECTOR_EACH (event, &survey->events.all)
-        fields |= event->has_samples && !survey_is_ibs(survey, event) ? event->attr.sample_type : 0;
+        if (event->has_samples && !survey_is_ibs(survey, event))
+            fields |=
+                event->attr.sample_type & ~(file_event_has_accesses(event) ? LATENCY_FIELDS : 0);
     AUTO_BUFFER struct buffer names = {0};
     for (size_t i = 0; i < ARRAY_COUNT(payloads); i++)
         if (fields & payloads[i].fields)

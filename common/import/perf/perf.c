@@ -1,6 +1,7 @@
 #include "common/import/perf/perf.h"
 
 #include "common/cli/units.h"
+#include "common/import/perf/accesses.h"
 #include "common/import/perf/description.h"
 #include "common/import/perf/gaps.h"
 #include "common/import/perf/modules.h"
@@ -16,6 +17,7 @@ struct perf_import {
     struct perf_modules modules;
     struct perf_samples samples;
     struct perf_operations operations;
+    struct perf_accesses accesses;
     struct perf_gaps gaps;
     struct record_stream stream;
     uint64_t time_ns; /* of the last record that had one */
@@ -26,6 +28,7 @@ static void import_deinit(struct perf_import *import)
 {
     record_stream_deinit(&import->stream);
     perf_gaps_deinit(&import->gaps);
+    perf_accesses_deinit(&import->accesses);
     perf_operations_deinit(&import->operations);
     perf_samples_deinit(&import->samples);
     perf_modules_deinit(&import->modules);
@@ -114,6 +117,8 @@ static void deliver(void *context, struct bytes bytes)
     if (event && record_clock_ns(&record) >= MAX(import->survey.first_clock_ns, 1))
         import->time_ns = record.clock_ns - import->survey.first_clock_ns;
     import->malformed_count += !event || !follow(import, event, &record);
+    if (event)
+        perf_accesses_on_record(&import->accesses, event, &record, import->time_ns);
     record_stream_touch(&import->stream, bytes.size);
 }
 
@@ -177,9 +182,12 @@ static struct error *convert(struct conversion *conversion)
     perf_samples_init(&import.samples, conversion, survey, perf_modules_finder(&import.modules),
                       header.arch);
     perf_operations_init(&import.operations, conversion, survey, import.samples.stacks.tracker);
+    perf_accesses_init(&import.accesses, survey, import.samples.stacks.tracker,
+                       &import.operations.sink);
     read_records(&import);
     const struct status_record status = status_of(&import, header.scope);
     perf_operations_finish(&import.operations, status.time_ns);
+    perf_accesses_finish(&import.accesses);
     perf_samples_finish(&import.samples, status.time_ns);
     perf_modules_note_unverified(&import.modules);
     if (import.gaps.throttle_count)

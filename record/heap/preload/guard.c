@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define LEAST_ALIGNMENT 16
-#define SITE_BITS 10
+#define SITE_HASH_BITS 10
 #define START_EVERY 4 /* underflows are the rarer */
 /* A guarded block costs some 20 microseconds, so about one is sampled in this time. */
 #define SAMPLE_GAP_NS (4 * NS_PER_MS)
@@ -20,7 +20,7 @@
 static struct guarded_site {
     uint32_t live_count;
     uint32_t count;
-} sites[1 << SITE_BITS];
+} sites[1 << SITE_HASH_BITS];
 
 /*
  * The thread's own CPU time bounds its share of the cost. The process's wall time bounds how often
@@ -76,7 +76,7 @@ static uint16_t site_index_of(const struct guard_stack *stack)
     uint64_t hash = 0;
     for (size_t i = 0; i < stack->shape % STACK_IS_WHOLE; i++)
         hash = (hash + stack->returns[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    return (uint16_t)(hash >> (64 - SITE_BITS));
+    return (uint16_t)(hash >> (64 - SITE_HASH_BITS));
 }
 
 static bool lies_at_start(struct guarded_site *site)

@@ -64,6 +64,7 @@ static void begin_ledger(void)
     }
     struct ledger_head *head = &heap_process.chunks[0]->head;
     head->started_ns = system_now_ns();
+    head->blocks_address = (uintptr_t)&heap_process.blocks;
     publish_site(0);
     STORE_RELEASE(heap_header()->chunk_owners[index], LOAD(runtime_process.pid));
     STORE_RELEASE(heap_process.head, head);

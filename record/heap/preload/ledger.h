@@ -5,9 +5,6 @@
 #include "record/heap/preload/sampling.h"
 #include "record/heap/preload/state.h"
 
-/* A site is referred to by its chunk and its first word, in so many bits. */
-#define SITE_BITS 25
-#define SITE_WORD_BITS 13
 #define NO_SITE UINT32_MAX
 _Static_assert(LEDGER_CHUNK_LIMIT == 1 << (SITE_BITS - SITE_WORD_BITS) &&
                    CHUNK_WORD_LIMIT < 1 << SITE_WORD_BITS,

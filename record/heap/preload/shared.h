@@ -85,6 +85,29 @@ struct ledger_site {
     uint64_t returns[]; /* its own, outermost first; the allocator's caller always is */
 };
 
+/* A site is referred to by its chunk and its first word, in so many bits. */
+#define SITE_BITS 25
+#define SITE_WORD_BITS 13
+
+/* In the table of blocks the key is the address, and the value the size above the site's bits. */
+struct table_entry {
+    uint64_t key; /* 0 if it is free */
+    uint64_t value;
+};
+
+struct table_shard {
+    _Alignas(64) uint32_t lock;
+    uint32_t count;
+    size_t capacity; /* 0 or a power of two */
+    struct table_entry *entries;
+};
+
+#define SHARD_COUNT 64
+
+struct heap_table {
+    struct table_shard shards[SHARD_COUNT];
+};
+
 enum ledger_flag {
     LEDGER_OWN_MALLOC = 1, /* the program defines malloc() itself */
     LEDGER_FULL = 2,       /* some blocks went to the first site, which has no stack */
@@ -99,6 +122,7 @@ struct ledger_head {
     uint64_t live_bytes;
     uint64_t peak_bytes; /* krecord zeroes it to have the peak found afresh */
     uint64_t peak_number;
+    uint64_t blocks_address; /* of the process's own table of them, which --data reads there */
 };
 
 #define CHUNK_WORD_LIMIT (HEAP_CHUNK_BYTES / sizeof(uint64_t) - 8)

@@ -41,24 +41,6 @@ struct heap_settings {
 
 extern INTERNAL struct heap_settings heap_settings;
 
-struct table_entry {
-    uint64_t key; /* 0 if it is free */
-    uint64_t value;
-};
-
-struct table_shard {
-    _Alignas(64) uint32_t lock;
-    uint32_t count;
-    size_t capacity; /* 0 or a power of two */
-    struct table_entry *entries;
-};
-
-#define SHARD_COUNT 64
-
-struct heap_table {
-    struct table_shard shards[SHARD_COUNT];
-};
-
 struct mapped_range {
     uintptr_t start, end;
     uint32_t site;

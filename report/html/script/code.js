@@ -139,7 +139,7 @@ class Listing {
             headings: ["Address", "Instruction", this.instructions.some(({ line }) => line) && "Line"],
             cells: (row) => [
                 make("td.dim.address", null, (row.address || "").slice(2)),
-                make("td.text", { title: row.text }, row.text),
+                make("td.text", { title: row.text }, row.text, row.data && make("span.dim", null, `  ← ${row.data}`)),
                 make("td.dim", { title: row.source }, placeOf(row)),
             ],
             divider: (row, before) => (!before || before.block !== row.block) && this.blockHeading(blocks.get(row.block)),

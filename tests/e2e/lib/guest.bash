@@ -39,13 +39,13 @@ guest_job() {
 }
 
 # guest_boot [--cpu MODEL] [--midr VALUE] [--cpus COUNT] [--icount | --slow-icount]
-#            [--append KERNEL_ARGUMENTS] [--kernel FILE]:
+#            [--append KERNEL_ARGUMENTS] [--kernel FILE] [--two-nodes]:
 # runs the queued jobs in order. Only with --icount are instructions counted; time then passes at
 # one instruction a nanosecond, whatever the load on this machine. --slow-icount gives each four, so
 # a workload that runs for a given time takes a quarter as long to emulate. `--cpu max,pauth-impdef=on`
 # has pointer authentication. Unless GUEST_ROOT has a C library, it gets the cross-compiler's.
 guest_boot() {
-    local model=neoverse-n1 midr='' append='' options=() kernel='' system
+    local model=neoverse-n1 midr='' append='' options=() kernel='' system node
     while (($#)); do
         case $1 in
         --cpu) model=$2 && shift ;;
@@ -54,6 +54,12 @@ guest_boot() {
         --icount) options+=(-icount 'shift=0,sleep=off') ;;
         --slow-icount) options+=(-icount 'shift=2,sleep=off') ;;
         --kernel) kernel=$2 && shift ;;
+        --two-nodes)
+            for node in 0 1; do
+                options+=(-object "memory-backend-ram,id=ram$node,size=512M"
+                    -numa "node,cpus=$node,memdev=ram$node")
+            done
+            ;;
         --append) append=$2 && shift ;;
         *) fail "guest_boot: unknown option $1" || return ;;
         esac

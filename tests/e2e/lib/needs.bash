@@ -62,6 +62,10 @@ need_uprobes() {
     tracefs_allows -w uprobe_events || skip "cannot write uprobe_events in tracefs"
 }
 
+need_x86_64() {
+    [[ $(uname -m) == x86_64 ]] || skip "needs an x86-64 CPU"
+}
+
 need_32_bit_x86() {
     local program=$BATS_TEST_TMPDIR/exits
     # shellcheck disable=SC2016 # the assembler's immediates

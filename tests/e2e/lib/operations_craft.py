@@ -2,11 +2,13 @@
 
 No CPU wrote them. They follow Linux's layouts, and operations.bats has perf decode them too.
 """
+import os
 import struct
+import subprocess
 import sys
 
-from perf_craft import (CODE, EXIT, FORK, PID, RAW, ROUND, TEXT, USUAL, Event, clock, halves,
-                        perf_data, record, string, words)
+from perf_craft import (ADDR, CODE, EXIT, FORK, MMAP2, PID, RAW, ROUND, TEXT, USUAL, Event, clock,
+                        halves, padded, perf_data, record, string, words)
 
 SPE_TYPE, IBS_TYPE, PERIOD = 8, 11, 4096
 AUX, ITRACE_START, SWITCH = 11, 12, 14
@@ -132,6 +134,36 @@ def ibs(capabilities="0xbff", config="0x80000"):
     return perf_data([event], event.start(), *samples, features={
         9: string("AuthenticAMD,25,17,1"),
         16: halves(2, 4) + string("cpu") + halves(IBS_TYPE) + string("ibs_op")})
+
+
+def memory(path):
+    """As of perf mem record: two threads in one line of the program's `stats`; a remote load from
+    the heap, many from a file, and a page fault, which is no access. A line has 128 bytes."""
+    fields = USUAL | ADDR | 1 << 14 | 1 << 15
+    event = configured("cpu/mem-loads,ldlat=30/P", 4, 0x1CD, fields=fields)
+    symbols = subprocess.check_output(["nm", path], text=True).split()
+    stats, base = int(symbols[symbols.index("stats") - 2], 16), 0x560000000000
+    build_id = bytes.fromhex(subprocess.check_output(["readelf", "-n", path], text=True)
+                             .split("Build ID:")[1].split()[0])
+    load, hit, modified, locked = 2, 2 << 5, 1 << 23, 1 << 25
+
+    def touch(time, address, latency, source, tid=PID):
+        sample = event.sample(time, base + 0x1000, tid, data=address, more=words(latency, source))
+        return sample[:48] + words(tid - PID) + sample[56:]  # a CPU for each thread
+
+    def map_data(name, start):
+        return event.note(MMAP2, 0, halves(PID, PID) + words(start, 1 << 20, 0) + bytes(24)
+                          + halves(3, 2) + padded(name), 2 | 1 << 13)
+
+    fought = load | hit | 0x40 << 5 | modified | locked
+    caches = halves(1, 1, 3, 128, 64, 8) + string("Unified") + string("32M") + string("0-1")
+    return perf_data(
+        [event], event.exec(0), event.map(0, path, base, 0x2000, 0, build_id),
+        map_data("[heap]", DATA), map_data("/srv/table", 2 * DATA),
+        *(touch(1 + i, base + stats + 8 * (i % 2), 100, fought, PID + i % 2) for i in range(60)),
+        *(touch(70 + i, 2 * DATA + 256 * i, 10, load | hit | 8 << 5) for i in range(100)),
+        touch(200, DATA, 1000, load | hit | 0x100 << 5), touch(201, DATA, 0, 1),
+        arch=os.uname().machine, features={20: caches})
 
 
 sys.stdout.buffer.write(globals()[sys.argv[1]](*sys.argv[2:]))
