@@ -62,12 +62,11 @@ async function stateIsKept(browser) {
     const flame = async () => [await textOf(browser, ".frame, .matched"), await browser.evaluate(() => document.getElementById("frames").scrollTop)];
     await browser.resize(1280, 500);
     await openTab(browser, "Flame graph");
-    await browser.click("button", "Inverted");
     await browser.press("/", "e");
     await browser.click(".frame:nth-child(2)");
-    await browser.evaluate(() => document.getElementById("frames").scrollBy(0, 36));
+    await browser.evaluate(() => document.getElementById("frames").scrollBy(0, -36));
     const zoomed = await flame();
-    assert.ok(zoomed[1] > 0);
+    assert.ok(zoomed[1] < 0);
     await openTab(browser, "Overview");
     await openTab(browser, "Flame graph");
     assert.deepEqual(await flame(), zoomed);

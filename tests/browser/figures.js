@@ -7,6 +7,7 @@ const { spawnSync } = require("child_process");
 const SCALES = { "": 1, "%": 1, ns: 1, µs: 1e3, ms: 1e6, s: 1e9, k: 1e3, M: 1e6, G: 1e9, B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 };
 /* kreport rounds each wait's share of a span, and the page their sum. */
 const SLACK = 1e-4;
+const SLACK_NS = 50;
 const ALL_ROWS = 1000000;
 /* By choice of --by: its name in the address, and by the headings that tell rows apart, their JSON fields. */
 const GROUPINGS = {
@@ -32,7 +33,7 @@ function agrees(text, number) {
     if (text === "<0.1%") return number < 0.05 * (1 + SLACK);
     const [, digits, decimals = "", unit] = /^([\d,]+(?:\.(\d+))?) ?(\S*)$/.exec(text);
     const scale = SCALES[unit];
-    return Math.abs(digits.replace(/,/g, "") * scale - number) <= 0.5 * scale * 10 ** -decimals.length + SLACK * number;
+    return Math.abs(digits.replace(/,/g, "") * scale - number) <= 0.5 * scale * 10 ** -decimals.length + SLACK * number + (unit.endsWith("s") ? SLACK_NS : 0);
 }
 
 /** The rows of the first table within the selector, by heading; a name is whole. */

@@ -31,7 +31,7 @@ same_by_thread() {
 @test "and in a report that was written with filters, which it names" {
     local filters=(--pid "$PID" --ignore malloc --time "$(span 20 70)")
     kreport html -i "$RECORDING" "${filters[@]}" --listings 0 -o report.html
-    browse sameFigures report.html 'rows=20&text=5' "time=$(span 40 50)"
+    browse sameFigures report.html 'rows=20&text=5' "time=$(span 30 60)"
     kreport html -i "$RECORDING" --pid "$PID" --listings 0 -o report.html
     browse filterIsNamed report.html "--pid $PID" \
         "$(query '.rows[0].self_samples' hotspots --by process --pid "$PID" -i "$RECORDING")"
@@ -45,7 +45,7 @@ same_by_thread() {
 
 @test "and where --time was given on the clock" {
     kreport html -i "$RECORDING" --time "$(query .started info -i "$RECORDING").." --listings 0 -o report.html
-    browse sameFigures report.html 'rows=20&text=5' "time=$(span 40 50)"
+    browse sameFigures report.html 'rows=20&text=5' "time=$(span 30 60)"
 }
 
 @test "dragging and choosing a process narrow the page, and its commands work as printed" {
@@ -59,6 +59,9 @@ same_by_thread() {
 }
 
 @test "it fits small screens" {
-    browse smallScreens "$REPORT"
-    browse everyTabFits "$REPORT" "#overview?pid=$PID&time=$(span 10 90)"
+    local golden=$ROOT/tests/golden/1.0.0/x86_64-exact.data
+    kreport html -i "$golden" -o report.html
+    browse smallScreens report.html
+    browse everyTabFits report.html \
+        "#overview?pid=$(query '.rows[0].pid' hotspots --by process -i "$golden")&time=0.01s..0.05s"
 }

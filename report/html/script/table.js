@@ -184,10 +184,11 @@ class DataTable {
      * @returns {HTMLElement}
      */
     line(row, index) {
-        const click = ({ target }) => {
+        const click = ({ target, currentTarget }) => {
             if (target.closest("a")) return;
             if (this.options.address) remember(this.options.address(row));
             this.select(row);
+            currentTarget.scrollIntoView({ block: "nearest" }); // its description may have grown over it
         };
         const attributes = this.isSelectable && {
             tabindex: index ? -1 : 0,

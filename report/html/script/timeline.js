@@ -91,7 +91,7 @@ function timeAxis(rows) {
     const ticks = rows.map((row, index) => {
         const style = `left:${(100 * index) / rows.length}%`;
         const fits = index % stride === 0 && index < 0.96 * rows.length;
-        return fits && make("span", { style }, format("duration", row.time_ns));
+        return fits && make(index > 0.8 * rows.length ? "span.late" : "span", { style }, format("duration", row.time_ns));
     });
     return make("div.axis", null, ticks);
 }
