@@ -122,7 +122,7 @@ def remedies(bench: Bench) -> None:
 def watch(bench: Bench, name: str, pid: int, load: Command) -> None:
     """Notes on the recording, as on a stripped server's names, are no advice on the server."""
     with running(*load):
-        for options in (list[str](), ["--locks", "--io"]):
+        for options in (list[str](), ["--locks", "--io", "--data"]):
             run("krecord", "-o", "healthy.data", *options, "--children", "-p", pid, "-d", 4)
             rules = [row["rule"] for row in report("healthy.data", "advice")["rows"]
                      if row["severity"] != "note"]

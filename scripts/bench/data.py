@@ -1,26 +1,36 @@
-"""What --data adds to the recorder's work for each sample."""
+"""What --data adds to the recorder's work for each sample, and what its advice gains."""
 from harness import Bench, compile_workload, report, run, running
 from server import SYSBENCH, mariadb
 
-SECONDS = 4
+SECONDS = 10
+EACH_SAMPLE = "^(deduction_apply|access_sink_add|access_sink_write|node_map_locate)$"
 
 
-def microseconds_a_sample(pid: int, *options: object) -> float:
-    usage = run("krecord", "-o", "data.data", "--embed", "names", "-F", 9999, "-d", SECONDS,
-                "-p", pid, *options)
-    return 1e6 * usage.cpu_seconds / int(report("data.data", "info")["recording"]["samples"])
+def microseconds_under(functions: str) -> float:
+    rows = report("recorder.data", "hotspots", "--focus", functions)["rows"]
+    return float(sum(row["self_ns"] for row in rows) / 1e3)
 
 
 def measure(bench: Bench, name: str, pid: int) -> None:
-    pairs = [(microseconds_a_sample(pid), microseconds_a_sample(pid, "--data"))
-             for _ in range(bench.runs)]
-    addressed = report("data.data", "data", "--addresses", "registers")["addressed_pct"]
-    bench.show(f"{name}: --data adds to a sample", [after - before for before, after in pairs],
-               "us", f"to {pairs[0][0]:.1f} us; {addressed:.0f}% have an address", most=2)
+    """The recorder is itself profiled, as its whole time varies by more than --data adds."""
+    costs = []
+    for _ in range(bench.runs):
+        run("krecord", "-o", "recorder.data", "-F", 2999, "--embed", "lines", "--",
+            "krecord", "-o", "data.data", "--data", "--embed", "names", "-F", 9999, "-d", SECONDS,
+            "-p", pid)
+        data = report("data.data", "data", "--addresses", "registers")
+        costs.append(microseconds_under(EACH_SAMPLE) / data["samples"])
+    bench.show(f"{name}: --data adds to a sample", costs, "us",
+               f"{data['addressed_pct']:.0f}% of {data['samples']} have an address", most=2)
 
 
 def data(bench: Bench) -> None:
-    with running(compile_workload("data_scenes"), "columns", 10**7) as walker:
+    scenes = compile_workload("data_scenes")
+    for rule, scene in (("strided-access", "columns"), ("false-sharing", "fields")):
+        rates = [[float(run(scenes, scene, *mended).output.split()[0])
+                  for mended in ([], ["mended"])] for _ in range(bench.runs)]
+        bench.show(f"{rule}: speed, mended over before", [b / a for a, b in rates], "x", least=1.1)
+    with running(scenes, "columns", 10**7) as walker:
         measure(bench, "a column walk", walker.pid)
     with mariadb() as pid, running(*SYSBENCH, "--threads=8", "--time=0", "run"):
         measure(bench, "MariaDB", pid)
