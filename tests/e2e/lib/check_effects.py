@@ -31,19 +31,21 @@ def x86_claims(text):
     """The address as (constant, terms), or None; and the register that it must write."""
     found = X86_MEMORY.search(text) if "%st" not in text and "%es:" not in text else None
     address = found and (int(found[1] or "0", 16), [
-        (x86_number(name), factor) for name, factor in ((found[2], 1), (found[3], int(found[4] or 0)))
+        (x86_number(name), factor)
+        for name, factor in ((found[2], 1), (found[3], int(found[4] or 0)))
         if name and name not in ("%rip", "%riz")])
-    only_reads = re.match(r"(cmp[bwlq]? |test|bt[wlq]? |push|call|jmp|notrack|i?div|mul|imul +[^,]+$"
-                          r"|nop|xchg +%ax,%ax|wr|inc?ssp|out|bnd)", text)
+    only_reads = re.match(r"(cmp[bwlq]? |test|bt[wlq]? |push|call|jmp|notrack|i?div|mul"
+                          r"|imul +[^,]+$|nop|xchg +%ax,%ax|wr|inc?ssp|out|bnd)", text)
     return address, None if only_reads else x86_number(re.split(r"[ ,]", text)[-1])
 
 
 def arm_claims(text):
     found = ARM_MEMORY.search(text)
     address = found and (int(found[2] or 0), [(arm_number(found[1]), 1)] + (
-        [(arm_number(found[3]), 1 << int(found[4] or 0))] if found[3] and found[3][1] != "z" else []))
-    only_reads = re.match(r"(st|c?cm[pn]|tst|[ct]bn?z|bl?r|ret|swp|ld(add|set|clr|eor)|ir|dc|while)",
-                          text)
+        [(arm_number(found[3]), 1 << int(found[4] or 0))]
+        if found[3] and found[3][1] != "z" else []))
+    only_reads = re.match(r"(st|c?cm[pn]|tst|[ct]bn?z|bl?r|ret|swp|ld(add|set|clr|eor)"
+                          r"|ir|dc|while)", text)
     return address, None if only_reads else arm_number((re.split(r"[ ,]+", text) + [""])[1])
 
 
@@ -52,7 +54,8 @@ def disassemble(arch, files, *options):
                                        *options, *files], text=True)
     lines = re.findall(r"^ *[0-9a-f]+:\t([0-9a-f ]+?) *\t(.*)$", listing, re.MULTILINE)
     return {bytes.fromhex(code)[::-1 if arch == "aarch64" else 1].hex():
-            re.split(r" +# |\s*//|\s*<", text)[0].replace("\t", " ").strip() for code, text in lines}
+            re.split(r" +# |\s*//|\s*<", text)[0].replace("\t", " ").strip()
+            for code, text in lines}
 
 
 def main(arch, *files):

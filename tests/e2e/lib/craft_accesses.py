@@ -18,13 +18,14 @@ TABLE, BIAS, IMAGE, STACK, UPDATES, HAS_STRIDE = 0x4000, 0x550000000000, 1, 2, 3
 
 def rows(stream):
     thread, offsets = stream.get("thread", 1), stream.get("offsets", [0])
-    gap, flags = stream.get("gap", 0), stream.get("flags", UPDATES) | HAS_STRIDE * ("stride" in stream)
+    gap = stream.get("gap", 0)
+    flags = stream.get("flags", UPDATES) | HAS_STRIDE * ("stride" in stream)
     for i in range(stream.get("count", 40)):
         offset = 0 if gap else TABLE + offsets[i % len(offsets)]
         yield ((stream.get("start", 0) + 2 * i) * 10**6 + thread, thread,
                stream.get("cpu", thread) + 1, STACK, offset and BIAS + offset, flags, 0,
-               stream.get("latency", -1) + 1, 0, 0, int(not gap), offset, stream.get("size", 8), gap,
-               STACK, stream.get("stride", 0) << 1, STACK, stream.get("node", -1) + 1,
+               stream.get("latency", -1) + 1, 0, 0, int(not gap), offset, stream.get("size", 8),
+               gap, STACK, stream.get("stride", 0) << 1, STACK, stream.get("node", -1) + 1,
                stream.get("cpu_node", -1) + 1)
 
 
