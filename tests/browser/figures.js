@@ -167,6 +167,10 @@ async function sameFigures(browser, least, ...queries) {
     for (const [what, number] of new URLSearchParams(least)) assert.ok(compared[what] >= Number(number), JSON.stringify(compared));
 }
 
+async function sameModules(browser, count) {
+    assert.equal(await compareHotspots(browser, "", "module"), Number(count));
+}
+
 /** Whatever command a narrowed page prints must run as it stands. Only waits may be absent from a busy part. */
 async function commandsWork(browser, query) {
     const commands = new Set();
@@ -178,4 +182,4 @@ async function commandsWork(browser, query) {
     for (const command of commands) assert.ok(run(command) !== null || /^kreport (locks|waits) /.test(command), command);
 }
 
-module.exports = { sameFigures, commandsWork };
+module.exports = { sameFigures, sameModules, commandsWork };

@@ -69,6 +69,12 @@ load browser
     browse idleIsNotRanked report.html shared_lock
 }
 
+@test "an unknown module that only calls has its total" {
+    echo 'main;schedule_[k] 5' >stacks.folded
+    kreport html -i stacks.folded -o report.html
+    browse sameModules report.html 2
+}
+
 @test "names sort whatever their case" {
     printf '%s 1\n' Zebra apple Mango f10 f9 >stacks.folded
     kreport html -i stacks.folded -o report.html

@@ -27,7 +27,7 @@ const GROUPINGS = {
     },
     module: {
         label: "Modules",
-        ofPlace: ({ module }) => report.modules[module],
+        ofPlace: moduleAt,
         row: ({ module }) => ({ module: report.modules[module] }),
         columns: [MODULE_COLUMN],
     },
@@ -57,7 +57,7 @@ function hotspotRows(costs, by) {
     const { ofPlace, ofThread, row, columns } = GROUPINGS[by];
     const ofTally = ({ place, self, total }) => {
         /* "[truncated]" is a row among functions, but it is in no module. */
-        const inNoModule = by === "module" && report.modules[place.module] === report.modules[0];
+        const inNoModule = by === "module" && !place.module;
         return { ...row(place), self, total: inNoModule ? self : total };
     };
     const ofGroup = ({ key, weight }) => ({ ...threadRows.get(key), ...(by === "process" && { tid: null, thread: null }), self: weight, total: weight });
