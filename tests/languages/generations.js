@@ -1,6 +1,6 @@
 // Makes and runs 30 functions, one after the other. Collecting each frees its address for the next.
 for (let number = 0; number < 30; number++) {
-    // eslint-disable-next-line no-new-func -- new code at run time is what this is for
+    // eslint-disable-next-line no-new-func
     const spin = new Function(`return function generation${number}(count) {
         let seed = ${number};
         for (let i = 0; i < count; i++)
