@@ -5,7 +5,7 @@ from harness import Bench, compile_workload, run
 
 PAIRS = 50
 RUNS = 10
-ROUNDS = 200  # about 25 ms
+ROUNDS = 200  # about 30 ms
 LIMIT_PCT = 5
 
 
