@@ -73,8 +73,8 @@ static bool ends_frame_chain(const struct frame_walk *walk, const struct code_si
 
 /*
  * What follows a call that never returns may be a piece of another function, whose frame is then
- * taken for this one's. The word that this leads to is seldom from a call that could have come
- * here.
+ * taken for this one's. And undescribed code that keeps no frame pointer leaves a distant caller's
+ * in the register. The word that either leads to is seldom from a call that could have come here.
  */
 static bool bears_out_rule(const struct frame_walk *walk, const struct walked_frame *callee,
                            const struct code_site *caller)
@@ -82,14 +82,17 @@ static bool bears_out_rule(const struct frame_walk *walk, const struct walked_fr
     struct code_site *site = callee->site;
     const uint64_t pc = walk->registers.pc;
     uint8_t code[CALL_WINDOW_BYTES];
-    if (!site->rule->is_read_from_code || site->is_borne_out ||
+    const bool is_guess = site->rule->is_read_from_code;
+    const bool may_be_stale =
+        site->rule->kind == RULE_UNDESCRIBED && caller->rule->kind <= RULE_ROOT;
+    if (!(is_guess || may_be_stale) || site->is_borne_out ||
         caller->rule->kind == RULE_SIGNAL_RETURN || caller->rule->interrupts ||
         !walk->code->read(walk->code->context, pc - sizeof(code), code, sizeof(code)))
         return true;
     const struct call_instruction call = walk->arch->decode_call(code);
     const uint64_t target = pc + (uint64_t)call.displacement;
-    site->is_borne_out =
-        call.direct ? code_may_reach(walk->arch, walk->code, target, callee->pc) : call.found;
+    site->is_borne_out = call.direct ? code_may_reach(walk->arch, walk->code, target, callee->pc)
+                                     : call.found || !is_guess;
     return site->is_borne_out;
 }
 

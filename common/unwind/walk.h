@@ -12,7 +12,7 @@ struct code_site {
     const struct unwind_rule *rule;
     uint64_t address; /* in the module, as in a frame */
     uint32_t module : 31;
-    uint32_t is_borne_out : 1; /* a rule that was read from the code has led to a likely caller */
+    uint32_t is_borne_out : 1; /* a guess at its frame has led to a likely caller */
     uint32_t frame;            /* its id in the file; 0 until it is first in a stack */
 };
 

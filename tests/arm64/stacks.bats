@@ -7,6 +7,8 @@ setup_file() {
     guest_compile plain frames.c
     guest_compile signed frames.c -mbranch-protection=standard
     guest_compile framed frames.c -mbranch-protection=standard -O0 -fno-omit-frame-pointer
+    guest_compile bare no_return.c -g0 -fno-{asynchronous-,}unwind-tables
+    guest_job bare <<<'krecord -e cpu-clock --scope user --embed names -- bare'
     # By the clock, because the emulated PMU gets throttled, and then misses whole phases.
     guest_job plain <<<'krecord -e cpu-clock -F 499 -- plain vdso,plt,handler,realigned,assembly,recursion,thread 200 2'
     guest_job signed user <<<'krecord -e cpu-clock -F 499 -- signed vdso,plt,handler,realigned,assembly,recursion,thread 200 2'
@@ -39,4 +41,10 @@ assert_every_kind() {
 @test "frame-pointer chains lose their signatures too" {
     guest_result framed
     assert_stacks 'main;in_recursion;ping;pong;ping;hot' 70
+}
+
+@test "code without frame information or pointers does not borrow a distant caller's frame" {
+    guest_result bare
+    assert_stacks '^(\[truncated\]|_start;.*;main;middle);small;exit;.*;hot' 5
+    assert_stacks '__libc_start[^;]*;small' 0 0
 }
