@@ -56,9 +56,11 @@ struct sched_entity {
 struct task_struct {
     unsigned int __state;
     unsigned int flags;
+    unsigned int in_execve : 1;
     unsigned int in_iowait : 1;
     int pid;
     struct sched_entity se;
+    unsigned long min_flt, maj_flt;
     char comm[16];
     struct task_struct *group_leader;
     struct pid *thread_pid;

@@ -22,6 +22,7 @@
 
 EMBED(roster_bytes, "record/bpf/roster.bpf.o");
 EMBED(python_bytes, "record/bpf/python.bpf.o");
+EMBED(relay_bytes, "record/bpf/relay.bpf.o");
 EMBED(waits_bytes, "record/locks/kernel/waits.bpf.o");
 EMBED(drops_bytes, "record/drops/kernel/drops.bpf.o");
 EMBED(io_bytes, "record/io/kernel/io.bpf.o");
@@ -31,6 +32,7 @@ static const struct {
 } objects[] = {
     [OBJECT_ROSTER] = {roster_bytes, roster_bytes_end},
     [OBJECT_PYTHON] = {python_bytes, python_bytes_end},
+    [OBJECT_RELAY] = {relay_bytes, relay_bytes_end},
     [OBJECT_WAITS] = {waits_bytes, waits_bytes_end},
     [OBJECT_DROPS] = {drops_bytes, drops_bytes_end},
     [OBJECT_IO] = {io_bytes, io_bytes_end},

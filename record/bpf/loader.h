@@ -10,6 +10,7 @@
 enum embedded_object {
     OBJECT_ROSTER,
     OBJECT_PYTHON,
+    OBJECT_RELAY,
     OBJECT_WAITS,
     OBJECT_DROPS,
     OBJECT_IO,

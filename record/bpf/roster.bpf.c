@@ -26,11 +26,7 @@ static __always_inline enum invitation invitation_of(__u32 pid)
     return invitation ? *invitation : 0;
 }
 
-/*
- * The recorder hears of a family's mappings through events on its threads. The kernel takes those
- * from a thread that exits or runs a setuid program, which must then not be sampled either.
- * Before Linux 6.2 this member is an array, with that of software events last.
- */
+/* Before Linux 6.2 this member is an array, with that of software events last. */
 static __always_inline bool has_perf_events(struct task_struct *task)
 {
     const struct task_struct___before_6_2 *old = (const void *)task;
@@ -39,11 +35,20 @@ static __always_inline bool has_perf_events(struct task_struct *task)
     return BPF_CORE_READ(task, perf_event_ctxp);
 }
 
+/*
+ * The recorder hears of a family's mappings through events on its threads, or the relay. That ends
+ * for a thread that exits or runs a setuid program, which must then not be sampled either.
+ */
+static __always_inline bool is_heard_of(struct task_struct *task, const struct roster_rules *rules)
+{
+    return rules->is_relayed ? is_followed(task) : has_perf_events(task);
+}
+
 static __always_inline bool is_sampled(struct task_struct *task)
 {
     const struct roster_rules *rules = only_entry(&roster_rules);
     return rules && is_on_roster(task, rules) &&
-           (rules->scope != ROSTER_FAMILIES || has_perf_events(task));
+           (rules->scope != ROSTER_FAMILIES || is_heard_of(task, rules));
 }
 
 /* Runs when a CPU's event is due. Unless it returns 1, the kernel writes nothing. */
@@ -88,7 +93,8 @@ TRACEPOINT(sched_process_exec)
         join_family(task);
         count_from_now(true);
     }
-    if (!has_perf_events(task))
+    const struct roster_rules *rules = only_entry(&roster_rules);
+    if (rules && !is_heard_of(task, rules))
         bpf_task_storage_delete(&family, task);
     return 0;
 }

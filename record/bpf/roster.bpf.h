@@ -14,7 +14,10 @@ struct {
     __type(value, struct roster_rules);
 } roster_rules SEC(".maps");
 
-/* An entry is part of its task, so it cannot pass to another that gets the same pid. */
+/*
+ * An entry is part of its task, so it cannot pass to another that gets the same pid. Its value is
+ * set when the relay has told of the task's end.
+ */
 struct {
     __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
     __uint(map_flags, BPF_F_NO_PREALLOC);
@@ -66,6 +69,19 @@ static __always_inline bool is_in_cgroup(struct task_struct *task, __u64 cgroup_
 static __always_inline bool is_in_family(struct task_struct *task)
 {
     return bpf_task_storage_get(&family, task, 0, 0);
+}
+
+static __always_inline bool is_followed(struct task_struct *task)
+{
+    const __u32 *has_ended = bpf_task_storage_get(&family, task, 0, 0);
+    return has_ended && !*has_ended;
+}
+
+static __always_inline void stop_following(struct task_struct *task)
+{
+    __u32 *has_ended = bpf_task_storage_get(&family, task, 0, 0);
+    if (has_ended)
+        *has_ended = true;
 }
 
 /* A task may leave a cgroup at any time, and a family only at an exec. */

@@ -104,6 +104,11 @@ struct error *roster_await_exec(struct roster *roster, uint32_t pid)
     return loaded_put(roster->loaded, "invited", pid, INVITED_FROM_EXEC);
 }
 
+void roster_trust_relay(struct roster *roster)
+{
+    roster->rules->is_relayed = true;
+}
+
 /* A cgroup's id is the inode number of its directory. */
 struct error *roster_take_cgroup(struct roster *roster, int directory_fd)
 {

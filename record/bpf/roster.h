@@ -34,6 +34,9 @@ MUST_CHECK struct error *roster_admit(struct roster *roster);
 /* The same for a process that is about to exec, from that moment. */
 MUST_CHECK struct error *roster_await_exec(struct roster *roster, uint32_t pid);
 
+/* From now on a relay follows the families, whose threads need have no events. */
+void roster_trust_relay(struct roster *roster);
+
 /* These two replace the processes, and any cgroup before. */
 MUST_CHECK struct error *roster_take_cgroup(struct roster *roster, int directory_fd);
 void roster_take_everyone(struct roster *roster);

@@ -21,6 +21,7 @@ struct roster_rules {
     __u32 pid_level;
     __u32 scope;
     __u32 own_pid;
+    __u32 is_relayed; /* the families are followed by a relay, and not by events on them */
 };
 
 #define COUNTER_LIMIT 8

@@ -144,11 +144,19 @@ static uint64_t advance_time(struct hub *hub, uint64_t clock_ns)
     return hub->delivered_clock_ns - MIN(hub->delivered_clock_ns, hub->origin_clock_ns);
 }
 
-static bool parse_on_own_clock(const struct hub *hub, struct bytes bytes,
+static bool is_from_relay(const struct hub *hub, const struct ring_record *record)
+{
+    const uint32_t number = id_map_get(&hub->event_by_id, record->event_id);
+    return number && hub->events.items[number - 1].set == hub->relaying.output;
+}
+
+static bool parse_on_own_clock(struct hub *hub, const struct ring *ring, struct bytes bytes,
                                struct ring_record *record)
 {
     const bool parsed = parse_record(bytes, record);
     record->clock_ns += hub->settings.clock_offset_ns;
+    if (parsed && has_class(ring, RING_TASKS) && is_from_relay(hub, record))
+        relaying_unwrap(&hub->relaying, record);
     return parsed;
 }
 
@@ -156,7 +164,7 @@ static void deliver(void *context, struct ring *ring, struct bytes bytes)
 {
     struct hub *hub = context;
     struct ring_record record;
-    if (!parse_on_own_clock(hub, bytes, &record))
+    if (!parse_on_own_clock(hub, ring, bytes, &record))
         return;
     const uint64_t time_ns = advance_time(hub, record.clock_ns);
     if (record.type == PERF_RECORD_LOST) {
@@ -174,16 +182,16 @@ static void deliver(void *context, struct ring *ring, struct bytes bytes)
         deliver_switch(&event->set->request, &record, time_ns);
     else if (record.type == PERF_RECORD_THROTTLE || record.type == PERF_RECORD_UNTHROTTLE)
         deliver_throttle(&event->set->request, ring, &record);
-    else if (event->set->index == 0)
+    else if (event->set->request.ring == RING_TASKS)
         inform_tracker(hub, &record, time_ns);
 }
 
-static void foresee(void *context, UNUSED struct ring *ring, struct bytes bytes)
+static void foresee(void *context, struct ring *ring, struct bytes bytes)
 {
     struct hub *hub = context;
     struct ring_record record;
     struct mapping_event mapping;
-    if (!parse_on_own_clock(hub, bytes, &record) || record.type == PERF_RECORD_SAMPLE)
+    if (!parse_on_own_clock(hub, ring, bytes, &record) || record.type == PERF_RECORD_SAMPLE)
         return;
     hub->saw_tasks = true;
     if (record.type == PERF_RECORD_MMAP2 && parse_mapping(&record, &mapping))

@@ -114,6 +114,10 @@ void event_set_read(struct event_set *set, reading_visitor *visit, void *context
 {
     AUTO_BUFFER struct buffer space = {0};
     AUTO_FREE uint64_t *values = NEW_ARRAY(uint64_t, set->request.attr_count);
+    if (set->is_relayed && visit) {
+        relaying_read(&set->hub->relaying, &set->request, values);
+        visit(context, &(struct event_reading){.cpu = -1, .values = values});
+    }
     VECTOR_EACH (index, &set->leaders) {
         struct open_event *leader = &set->hub->events.items[*index];
         if (leader->redundant)

@@ -55,6 +55,7 @@ struct event_request {
     uint32_t stack_bytes;
     /* Counts per task, on whichever CPU it runs. Where the targets are CPUs, it has no effect. */
     bool any_cpu;
+    bool is_total; /* only the sum of its readings matters, and not their times */
     /* A tracepoint that fires only for the running task; those of wake-ups also reach the woken. */
     bool fires_in_owner;
     bool stands_by; /* it stays off until event_set_hand_over() */

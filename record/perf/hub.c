@@ -32,6 +32,7 @@ static void close_from(struct hub *hub, size_t first)
 void hub_close_events(struct hub *hub)
 {
     close_trials(hub);
+    relaying_stop(&hub->relaying);
     close_from(hub, 0);
 }
 
@@ -40,6 +41,7 @@ void hub_destroy(struct hub *hub)
     if (!hub)
         return;
     hub_close_events(hub);
+    relaying_deinit(&hub->relaying);
     vector_deinit(&hub->trial_fds);
     vector_deinit(&hub->task_end_watches);
     vector_deinit(&hub->task_birth_watches);
@@ -82,7 +84,9 @@ struct error *hub_follow_tasks(struct hub *hub, struct tracker *tracker, struct 
     attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = true;
     const struct event_request request = {
         .name = "the threads", .attrs = &attr, .attr_count = 1, .ring = RING_TASKS};
-    return hub_add_set(hub, &request, set);
+    TRY(hub_add_set(hub, &request, set));
+    (*set)->is_never_paused = true;
+    return NULL;
 }
 
 /* Members are never disabled: they run when their leader does. */
@@ -100,6 +104,7 @@ static struct perf_event_attr attr_for_site(const struct event_set *set, size_t 
 
 void hub_stop_following_tasks(struct hub *hub)
 {
+    relaying_stop(&hub->relaying);
     VECTOR_EACH (leader, &hub->sets.items[0]->leaders)
         ioctl(hub->events.items[*leader].fd, PERF_EVENT_IOC_DISABLE, 0);
 }
@@ -245,7 +250,11 @@ static struct error *tell_roster(const struct hub_settings *settings, struct eve
 
 struct error *hub_admit_processes(struct hub *hub)
 {
-    return hub->settings.roster ? roster_admit(hub->settings.roster) : NULL;
+    if (hub->settings.roster)
+        TRY(roster_admit(hub->settings.roster));
+    if (hub->relaying.relay)
+        relaying_make_round(&hub->relaying);
+    return NULL;
 }
 
 static struct error *open_and_start(struct event_set *set, struct event_site site)
@@ -253,11 +262,13 @@ static struct error *open_and_start(struct event_set *set, struct event_site sit
     const struct hub *hub = set->hub;
     if (set->index == 0 && hub->settings.roster)
         TRY(tell_roster(&hub->settings, site));
+    if (set->is_relayed)
+        return NULL;
     const size_t first = set->leaders.count;
     struct error *error = open_groups(set, site, SIZE_MAX);
     /* No exec enables a CPU's event. Its filter waits for that instead. */
     const bool awaits_exec = set->request.filtered_in_kernel && hub->settings.enable_on_exec;
-    if (set->index == 0 ? !hub->settings.launched : hub->enabled || awaits_exec)
+    if (set->is_never_paused ? !hub->settings.launched : hub->enabled || awaits_exec)
         switch_groups(set, first, set->leaders.count, true);
     return error;
 }
@@ -331,8 +342,10 @@ void hub_set_enabled(struct hub *hub, bool enabled)
     const bool done_by_exec = enabled && hub->settings.enable_on_exec;
     hub->enabled = enabled;
     hub->settings.enable_on_exec = hub->settings.launched = false;
-    for (size_t i = 1; i < hub->sets.count && !done_by_exec; i++)
-        if (!hub->sets.items[i]->stopped)
+    if (hub->relaying.relay)
+        relaying_set_enabled(&hub->relaying, enabled);
+    for (size_t i = 0; i < hub->sets.count && !done_by_exec; i++)
+        if (!hub->sets.items[i]->stopped && !hub->sets.items[i]->is_never_paused)
             switch_set(hub->sets.items[i], enabled);
 }
 
@@ -358,6 +371,8 @@ void event_set_hand_over(struct event_set *from, struct event_set *to)
 
 bool hub_targets_gone(struct hub *hub)
 {
+    if (hub->relaying.relay)
+        return relaying_targets_gone(&hub->relaying);
     const u32_vector *leaders = &hub->sets.items[0]->leaders;
     for (; hub->hung_up_count < leaders->count; hub->hung_up_count++) {
         struct pollfd event = {.fd = hub->events.items[leaders->items[hub->hung_up_count]].fd};

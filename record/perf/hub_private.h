@@ -1,8 +1,9 @@
-/* What hub.c, event_set.c, delivery.c and overlap.c share. */
+/* What the files that make up the hub share. */
 #pragma once
 
 #include "common/base/id_map.h"
 #include "common/perf_event/parse.h"
+#include "record/bpf/relay.h"
 #include "record/perf/hub.h"
 #include "record/perf/overload.h"
 #include "record/perf/ring_pool.h"
@@ -15,6 +16,8 @@ struct event_set {
     u32_vector leaders;           /* indexes of events */
     bool shows_owner;             /* it has records, and each names the task whose event wrote it */
     uint32_t roster_slot;         /* plus one, if the roster sums its count */
+    bool is_never_paused;
+    bool is_relayed; /* it is opened nowhere */
     bool stopped;
     bool stands_by;
     uint64_t handed_over_clock_ns; /* when stands_by last changed */
@@ -48,6 +51,15 @@ struct mapping_watch {
     void *context;
 };
 
+struct relaying {
+    struct relay *relay; /* NULL while events on the threads serve */
+    const struct event_set *output;
+    u32_vector bell_fds;
+    uint32_t living_tid;
+    uint64_t trusted_until_ns; /* that it lives, unless its exit is seen */
+    bool are_gone;
+};
+
 struct hub {
     struct hub_settings settings;
     struct tracker *tracker;
@@ -57,6 +69,7 @@ struct hub {
     struct ring_pool pool;
     struct ring_merge merge;
     struct overload overload;
+    struct relaying relaying;
 
     VECTOR(struct event_set *) sets; /* the first follows the tasks */
     VECTOR(struct open_event) events;
@@ -87,3 +100,13 @@ void hub_stop_following_tasks(struct hub *hub);
 
 /* False for a record that repeats another event's. It closes the events that cause such. */
 bool overlap_admit(struct hub *hub, uint32_t event_index, const struct ring_record *record);
+
+void relaying_stop(struct relaying *relaying);
+void relaying_deinit(struct relaying *relaying);
+void relaying_make_round(struct relaying *relaying);
+void relaying_set_enabled(struct relaying *relaying, bool enabled);
+bool relaying_targets_gone(struct relaying *relaying);
+void relaying_read(struct relaying *relaying, const struct event_request *request,
+                   uint64_t *values);
+/* Turns a sample of the output into the record that it carries. */
+void relaying_unwrap(struct relaying *relaying, struct ring_record *record);

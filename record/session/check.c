@@ -3,6 +3,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/cli/units.h"
+#include "record/bpf/relay.h"
 #include "record/perf/hub.h"
 #include "record/session/event_choice.h"
 #include "record/session/sampling.h"
@@ -75,6 +76,22 @@ static struct error *check_filter(struct buffer *detail)
                  : NULL;
 }
 
+static struct error *check_relay(struct buffer *detail)
+{
+    buffer_append_string(detail, "attaching puts no event on the target's threads");
+    struct roster *roster;
+    struct relay *relay = NULL;
+    AUTO_ERROR struct error *error = roster_create(&roster);
+    if (!error)
+        error = relay_create(roster, &relay);
+    relay_destroy(relay);
+    roster_destroy(roster);
+    return error ? error_failed("events on each thread tell its forks and mappings, and slow its "
+                                "switches. This needs samples by BPF, and a kernel that allows "
+                                "fentry programs: on aarch64, Linux 6.4 or later")
+                 : NULL;
+}
+
 static struct error *check_default_event(struct buffer *detail)
 {
     AUTO_MACHINE struct machine machine;
@@ -113,6 +130,7 @@ static const struct {
     {"kernel symbols", check_kernel_symbols},
     {"system-wide", check_system_wide},
     {"samples by BPF", check_filter},
+    {"tasks by BPF", check_relay},
     {"default event", check_default_event},
     {"ring size", check_rings},
 };

@@ -12,7 +12,7 @@
 
 void session_count_switches(struct session *session, uint64_t of_targets, uint64_t of_machine)
 {
-    if (of_targets == NOT_MEASURED)
+    if (of_targets == NOT_MEASURED || session->cost.spares_threads)
         return;
     /* Between two tasks that inherited the same events, the kernel just hands those over. */
     if (session->target.kind == TARGET_LAUNCHED && of_machine != NOT_MEASURED)

@@ -141,7 +141,7 @@ struct error *cpu_time_open(struct cpu_time *time, struct session *session,
     attr.config =
         target->kind == TARGET_CGROUP ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_TASK_CLOCK;
     const struct event_request request = {
-        .name = "the CPU time", .attrs = &attr, .attr_count = 1, .any_cpu = true};
+        .name = "the CPU time", .attrs = &attr, .attr_count = 1, .any_cpu = true, .is_total = true};
     return session_open_events(session, &request, &time->clock);
 }
 

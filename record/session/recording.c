@@ -200,8 +200,10 @@ static struct error *open_events(struct session *session)
     TRY(collectors_start(session->collectors));
     if (session->segments.archive)
         TRY(watchers_start(session));
-    if (session->target.kind == TARGET_ATTACHED)
+    if (session->target.kind == TARGET_ATTACHED) {
+        session->cost.spares_threads = hub_leave_threads_alone(session->hub);
         TRY(attachment_open(&session->attachment, session->hub));
+    }
     scan_processes(session); /* for what changed before the kernel began to tell us */
     return NULL;
 }

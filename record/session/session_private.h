@@ -50,6 +50,7 @@ struct cost_meter {
     struct prices prices; /* zero until they are measured */
     uint32_t attempt_count;
     bool knows_switches;
+    bool spares_threads; /* they have no events */
     struct status_record last;
 };
 

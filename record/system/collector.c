@@ -137,8 +137,8 @@ static void count_faults(struct system *system)
         attrs[i].type = PERF_TYPE_SOFTWARE;
         attrs[i].exclude_kernel = session_target(system->session)->scope == SCOPE_USER;
     }
-    const struct event_request request = {"page faults", attrs, ARRAY_COUNT(attrs),
-                                          .any_cpu = true};
+    const struct event_request request = {"page faults", attrs, ARRAY_COUNT(attrs), .any_cpu = true,
+                                          .is_total = true};
     AUTO_ERROR struct error *error =
         session_open_events(system->session, &request, &system->faults);
     if (error)

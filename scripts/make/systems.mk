@@ -6,7 +6,7 @@ RECORDING_TESTS = stacks locks-exact record_launch runtime mappings record_attac
 	record_output small_rings segments clocks
 export RECORDING_TESTS
 
-ARM64_USERLAND = kernel busybox-static base-files bash dash coreutils diffutils findutils grep sed gawk \
+ARM64_USERLAND = busybox-static base-files bash dash coreutils diffutils findutils grep sed gawk \
 	tar gzip util-linux bsdutils mount procps libc-bin ncurses-bin bats gojq jq lz4 python3 binutils \
 	libcap2-bin time faketime libstdc++6 libgomp1 libasan8 bpftool xz-utils make libcmocka-dev \
 	libprotobuf-c-dev $(ARM64_LIBRARIES)
@@ -33,5 +33,6 @@ test-arm64-booted: ## run the end-to-end tests that record in an emulated aarch6
 	libraries=$$root/usr/lib/aarch64-linux-gnu; \
 	$(MAKE) BUILD=$(BUILD)/aarch64 CC=$(ARM64_CC) CURSES=no CPPFLAGS="-idirafter $$root/usr/include" \
 		LDFLAGS="-L$$libraries -Wl,--sysroot=$$root,-rpath-link,$$libraries" test-programs; \
-	tests/systems/booted/boot $$root $$root $(BUILD)/aarch64 \
+	kernel=$$(scripts/debian-root --release trixie --whole trixie-kernel kernel busybox-static); \
+	tests/systems/booted/boot $$root $$kernel $(BUILD)/aarch64 \
 		scripts/run-tests /opt $(RECORDING_TESTS:%=tests/e2e/%.bats)

@@ -1,6 +1,22 @@
 # Debian 13 on an emulated aarch64 machine, with Debian 11 in a container.
 load release
 
+# A shell starts a program on the host and one in the container after the attach, beside a stranger.
+# The recording ends by itself. Its events are counted by their descriptors.
+ATTACH_TO_STARTER="mkfifo go
+for sleeper in 1 2 3 4 5 6 7 8; do sleep 1000 & sleepers=\"\$sleepers\$!,\"; done
+sh -c 'read _ <go; /app/split 200; container /app/split 200' &
+$RECORD_SAMPLES -p \$sleepers\$! 2>log &
+recorder=\$!
+until grep -q Ctrl-C log; do sleep 0.1; done
+ls -l /proc/\$recorder/fd | grep -c perf_event >events
+cp /app/split stranger
+echo >go
+./stranger 50
+kill \$(echo \$sleepers | tr , ' ')
+wait \$recorder
+rm go stranger"
+
 setup_file() {
     local place
     for place in "${PLACES[@]}"; do
@@ -8,6 +24,8 @@ setup_file() {
             --locks=trace -- $place /app/scenes holders >truth.json"
         guest_job "$place-thread-events" <<<"KPROF_NO_BPF=1 $RECORD_SAMPLES -- $place /app/split 400"
     done
+    guest_job relayed <<<"$ATTACH_TO_STARTER"
+    guest_job unrelayed <<<"export KPROF_NO_BPF=1; $ATTACH_TO_STARTER"
     boot_release trixie bullseye
 }
 
@@ -48,4 +66,24 @@ setup_file() {
         guest_result "$place-tracepoints"
         check_holders
     done
+}
+
+@test "an attach follows forks and mappings with no event on the threads, and agrees with those" {
+    local job
+    local -A cpu_ms faults events
+    for job in relayed unrelayed; do
+        guest_result "$job"
+        assert_between "$(of_function hot total_pct --comm split)" 70 80
+        assert_stacks '^_start;__libc_start_main;.*main;run;(hot|warm)' 90
+        assert_equal "$(query '[.rows[] | select(.self_pct > 5) | .thread] | join(" ")' hotspots --by thread)" \
+            "split split"
+        cpu_ms[$job]=$(query '.cpu_time_ns / 1e6' summary)
+        faults[$job]=$(query '.recording.duration_ns / 1e9 *
+            (.rows[] | select(.metric == "target_minor_faults_per_s") | .mean)' system)
+        events[$job]=$(<events)
+    done
+    assert_between "${events[relayed]}" 1 8
+    assert_between "${events[unrelayed]}" 36 100
+    assert_between "${cpu_ms[relayed]}" "${cpu_ms[unrelayed]} * 0.9" "${cpu_ms[unrelayed]} * 1.1"
+    assert_between "${faults[relayed]}" "${faults[unrelayed]} * 0.7" "${faults[unrelayed]} * 1.3"
 }
