@@ -55,7 +55,7 @@ struct {
 } scratch SEC(".maps");
 
 /* A task's own totals, as far as they are in the sums or came before it joined. */
-struct account {
+struct task_account {
     __u64 settled[RELAY_COUNT_COUNT];
     __u32 is_open;
 };
@@ -64,13 +64,13 @@ struct {
     __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
     __uint(map_flags, BPF_F_NO_PREALLOC);
     __type(key, int);
-    __type(value, struct account);
+    __type(value, struct task_account);
 } accounts SEC(".maps");
 
 /* A task's exit may do this while the recorder does. The differences still add up. */
 static __always_inline void settle(struct task_struct *task)
 {
-    struct account *account =
+    struct task_account *account =
         bpf_task_storage_get(&accounts, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
     if (!account)
         return;
@@ -90,7 +90,7 @@ TRACEPOINT(task_newtask)
 {
     if (!is_followed(bpf_get_current_task_btf()))
         return 0;
-    struct account *account =
+    struct task_account *account =
         bpf_task_storage_get(&accounts, (void *)arguments[0], 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
     if (account)
         account->is_open = true;

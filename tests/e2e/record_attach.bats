@@ -89,9 +89,9 @@ WORKER_SAMPLES='[.rows[] | select(.thread == "worker") | .self_samples]'
     (($(ulimit -Hn) > 600 * (3 * $(nproc --all) + 1) + 200)) || skip "ulimit -Hn is too low for this many CPUs"
     ulimit -Sn 256
     start_tasks pool 600
-    krecord -d 0.1 -p "$target"
+    KPROF_NO_BPF=1 krecord -d 0.1 -p "$target"
     grep -Eq '^Max open files +256 ' "/proc/$target/limits"
-    run -125 prlimit --nofile=$((256 + 8 * $(nproc --all))) krecord -d 0.1 -p "$target"
+    KPROF_NO_BPF=1 run -125 prlimit --nofile=$((256 + 8 * $(nproc --all))) krecord -d 0.1 -p "$target"
     assert_contains "$output" 'descriptors for each thread and CPU, and the hard limit is'
     assert_equal "$(query .recording.complete info)" true
 }

@@ -130,10 +130,28 @@ static void pool(void)
     run_gated(work_after_gate);
 }
 
+static double used_ns(int who)
+{
+    struct rusage usage;
+    getrusage(who, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1e9 +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e3;
+}
+
+/* What it took to wait for the recorder, which is much on a slow machine. */
+static double unrecorded_ns;
+
+static void note_unrecorded(void)
+{
+    unrecorded_ns = used_ns(RUSAGE_SELF);
+}
+
 /* Has one child process and some threads, from the moment that krecord opens its output. */
 static void *give_birth(void *unused)
 {
     await_file("{.krecord-*,krecord.data}");
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, note_unrecorded);
     pthread_t threads[BIRTHS_EACH - 1];
     for (int i = 0; i < BIRTHS_EACH - 1; i++) {
         usleep((useconds_t)(gettid() * 7919 % 60000));
@@ -173,14 +191,6 @@ static void undumpable(void)
     pool();
 }
 
-static double used_ns(int who)
-{
-    struct rusage usage;
-    getrusage(who, &usage);
-    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1e9 +
-           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e3;
-}
-
 int main(int argc, char **argv)
 {
     static const struct {
@@ -199,7 +209,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < sizeof(modes) / sizeof(modes[0]); i++) {
         if (strcmp(argv[1], modes[i].name) == 0) {
             modes[i].run();
-            printf("%.0f\n", used_ns(RUSAGE_SELF) + used_ns(RUSAGE_CHILDREN));
+            printf("%.0f\n", used_ns(RUSAGE_SELF) + used_ns(RUSAGE_CHILDREN) - unrecorded_ns);
             return 0;
         }
     }
