@@ -28,7 +28,7 @@ def data(bench: Bench) -> None:
     scenes = compile_workload("data_scenes")
     for rule, scene in (("strided-access", "columns"), ("false-sharing", "fields")):
         rates = [[float(run(scenes, scene, *mended).output.split()[0])
-                  for mended in ([], ["mended"])] for _ in range(bench.runs)]
+                  for mended in (list[str](), ["mended"])] for _ in range(bench.runs)]
         bench.show(f"{rule}: speed, mended over before", [b / a for a, b in rates], "x", least=1.1)
     with running(scenes, "columns", 10**7) as walker:
         measure(bench, "a column walk", walker.pid)
