@@ -180,6 +180,20 @@ struct error *function_search(const struct charges *charges, const char *query,
     return matches->count ? NULL : no_such_function(charges->profile, query);
 }
 
+/* Costs only rank names that fit equally well. Under --no-inline, frames tell what is left out. */
+uint32_t function_search_sole(const struct query *query, const char *words)
+{
+    const struct profile *profile = query->profile;
+    AUTO_FREE struct function_match *all =
+        NEW_ARRAY(struct function_match, profile->functions.count);
+    for (uint32_t function = 0; function < profile->functions.count; function++)
+        all[function].function = function;
+    AUTO_VECTOR match_vector matches = {0};
+    find_by_place(profile, all, words, &matches);
+    const uint32_t sole = matches.count == 1 ? matches.items[0].function : 0;
+    return query->options->no_inline && !profile->functions.items[sole].parts ? 0 : sole;
+}
+
 static bool only_one_fits(const struct profile *profile, const match_vector *matches,
                           const char *name, const char *place)
 {

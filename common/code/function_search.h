@@ -22,6 +22,9 @@ typedef VECTOR(struct function_match) match_vector;
 MUST_CHECK struct error *function_search(const struct charges *charges, const char *query,
                                          match_vector *matches);
 
+/* Its only match, if that can be told without the charges, which take long to collect; else 0. */
+uint32_t function_search_sole(const struct query *query, const char *words);
+
 /* Appends a query that finds only the match at this index. */
 void function_selector_append(struct buffer *selector, const struct profile *profile,
                               const char *query, const match_vector *matches, size_t index);

@@ -59,12 +59,26 @@ static struct error *limit_tree(struct place *place, const struct query *query, 
     return NULL;
 }
 
-static bool is_in_profile(const struct profile *profile, const struct line_topic *topic)
+static struct error *find_selector(struct buffer *selector, uint32_t *function,
+                                   const struct query *query, const struct line_topic *topic)
 {
-    for (uint32_t id = FUNCTION_FIRST_REAL; id < profile->functions.count; id++)
-        if (likeness(profile, id, topic))
-            return true;
-    return false;
+    AUTO_BUFFER struct buffer bare = {0};
+    bare_name_append(&bare, topic->function);
+    const char *const names[] = {buffer_string(&bare), topic->function};
+    for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
+        *function = function_search_sole(query, names[i]);
+        if (*function && likeness(query->profile, *function, topic)) {
+            buffer_append_string(selector, names[i]);
+            return NULL;
+        }
+    }
+    AUTO_CHARGES struct charges charges;
+    TRY(charges_collect(&charges, query));
+    *function = append_selector(selector, &charges, names[0], topic)
+                    ?: append_selector(selector, &charges, names[1], topic);
+    return *function ? NULL
+                     : error_no_data("nothing that is shown was measured in a function %s",
+                                     topic->function);
 }
 
 struct error *place_choose_function(struct place *place, struct printer *printer,
@@ -72,17 +86,9 @@ struct error *place_choose_function(struct place *place, struct printer *printer
 {
     const struct query *query = NULL;
     TRY(printer_query(printer, place, &query));
-    if (!is_in_profile(query->profile, topic))
-        return error_no_data("the recording has no function %s", topic->function);
-    AUTO_CHARGES struct charges charges;
-    TRY(charges_collect(&charges, query));
-    AUTO_BUFFER struct buffer bare = {0};
     AUTO_BUFFER struct buffer selector = {0};
-    bare_name_append(&bare, topic->function);
-    const uint32_t function = append_selector(&selector, &charges, buffer_string(&bare), topic)
-                                  ?: append_selector(&selector, &charges, topic->function, topic);
-    if (!function)
-        return error_no_data("the filters leave nothing of %s", topic->function);
+    uint32_t function = 0;
+    TRY(find_selector(&selector, &function, query, topic));
     place->function = interner_string(strings, buffer_string(&selector));
     place->full_name = interner_string(strings, topic->function);
     return place->view == &tree_view ? limit_tree(place, query, function, strings) : NULL;

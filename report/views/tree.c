@@ -73,6 +73,11 @@ static void listing_deinit(struct tree_listing *listing)
 
 static struct error *find_functions(const struct view_request *request, bool *wanted)
 {
+    const uint32_t sole = function_search_sole(request->query, request->operands.items[0]);
+    if (sole) {
+        wanted[sole] = true;
+        return NULL;
+    }
     AUTO_CHARGES struct charges charges;
     TRY(charges_collect(&charges, request->query));
     AUTO_VECTOR match_vector matches = {0};

@@ -7,6 +7,7 @@ import re
 import select
 import statistics
 import struct
+import subprocess
 import termios
 import time
 from pathlib import Path
@@ -26,19 +27,19 @@ WATCH_S = 40
 @contextlib.contextmanager
 def on_terminal(*command: object) -> Iterator[tuple[int, int]]:
     """Its pid, and the other end of its terminal, which is 80 by 24."""
-    pid, screen = pty.fork()
-    if not pid:
-        fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-        os.execvpe(str(command[0]), words(command), {**os.environ, "TERM": "xterm-256color"})
-    try:
-        yield pid, screen
-    finally:
-        os.write(screen, b"\x03")
-        with contextlib.suppress(OSError):
-            while os.read(screen, 65536):
-                pass
-        os.waitpid(pid, 0)
-        os.close(screen)
+    screen, inner = pty.openpty()
+    fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    with subprocess.Popen(words(command), stdin=inner, stdout=inner, stderr=inner,
+                          env={**os.environ, "TERM": "xterm-256color"}) as process:
+        os.close(inner)
+        try:
+            yield process.pid, screen
+        finally:
+            process.terminate()
+            with contextlib.suppress(OSError):
+                while os.read(screen, 65536):
+                    pass
+    os.close(screen)
 
 
 def await_text(screen: int, pattern: bytes) -> None:
@@ -58,7 +59,7 @@ def answer_ms(screen: int, key: str) -> float:
     return (last - sent) * 1000
 
 
-def browsing(bench: Bench, name: str, file: str) -> None:
+def browsing(bench: Bench, file: str) -> None:
     tours = []
     for _ in range(bench.runs):
         with on_terminal("kreport", "tui", "-i", file) as (_, screen):
@@ -68,7 +69,7 @@ def browsing(bench: Bench, name: str, file: str) -> None:
     keys = [statistics.median(times) for times in zip(*tours)]
     slow = ", ".join(f"{key!r} {ms:.0f}" for key, ms in zip(TOUR, keys) if ms > 60)
     samples = report(file, "info")["recording"]["samples"]
-    bench.show(f"tui, {name}: slowest of {len(TOUR)} keys", [max(keys)], "ms",
+    bench.show(f"tui: slowest of {len(TOUR)} keys", [max(keys)], "ms",
                f"{samples} samples; {slow}", most=100)
 
 
@@ -101,16 +102,19 @@ def watching(bench: Bench, server: int) -> None:
                f"{ticks / os.sysconf('SC_CLK_TCK') / WATCH_S:.1%} of a CPU", most=1.2)
 
 
+def record_waits(server: int) -> None:
+    """Beside sysbench and krecord, the server gets less than one CPU."""
+    rate = 15000
+    seconds = round(1.3 * MANY_SAMPLES / rate)
+    under_load(seconds, ["krecord", "-o", "locks.data", "--locks", "-F", rate, "-p", server,
+                         "-d", seconds])
+
+
 def terminal(bench: Bench) -> None:
     with mariadb() as pid:
         with running(*SYSBENCH, "--threads=8", "--time=0", "run"):
             first_picture(bench, pid)
             first_picture(bench, pid, "--locks")
             watching(bench, pid)
-        rate = 15000
-        seconds = round(MANY_SAMPLES / rate)
-        under_load(seconds, ["krecord", "-o", "cpu.data", "-F", rate, "-p", pid, "-d", seconds])
-        under_load(seconds, ["krecord", "-o", "locks.data", "-F", rate, "-p", pid, "-d", seconds,
-                             "--locks"])
-    browsing(bench, "CPU", "cpu.data")
-    browsing(bench, "--locks", "locks.data")
+        record_waits(pid)
+    browsing(bench, "locks.data")

@@ -12,7 +12,6 @@ LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice
 LONG_TESTS += tests/e2e/io.bats
 LONG_TESTS += tests/e2e/drops.bats tests/e2e/load_test.bats
 LONG_TESTS += tests/e2e/repeat.bats tests/e2e/jit_dump.bats
-LONG_TESTS += tests/e2e/repeat.bats
 LONG_TESTS += tests/e2e/tui.bats tests/e2e/top.bats
 TESTS ?= $(filter-out $(LONG_TESTS),$(UNIT_TESTS) $(END_TO_END_TESTS))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
