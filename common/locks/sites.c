@@ -34,7 +34,7 @@ static const char *const library_functions[] = {
     "sun.misc.Unsafe.", "jdk.internal.misc.Unsafe.", "java.util.concurrent.locks.",
     "java.util.concurrent.Semaphore", "java.lang.Object.wait", "java.lang.Object.notify",
     /* CPython */
-    "take_gil", "drop_gil", "ThreadHandle_join",
+    "take_gil", "drop_gil", "PyCOND_", "PyMUTEX_", "ThreadHandle_join",
     /* statically linked C libraries */
     "__lll_", "lll_", "__futex_", "futex_abstimed_wait", "do_futex_wait", "__pthread_", "___pthread_", "__GI_", "__libc_",
     "__condvar_", "__new_sem_", "___sem_", "__clock_nanosleep", "__nanosleep", "__sleep",

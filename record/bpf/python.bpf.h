@@ -1,7 +1,8 @@
 /*
  * Walks the running thread's Python frames at the instant of a sample, for any program in the
  * kernel whose object borrows the roster's maps. Its loops are global functions, which are verified
- * only once and take only numbers: so each finds the state again, by its slot.
+ * only once and take only numbers: so each finds the state again, by its slot. Each level of calls
+ * takes 32 of a program's 512 bytes of stack on older kernels, so there are only three.
  */
 #pragma once
 
@@ -95,12 +96,11 @@ PYTHON_INLINE __u64 python_thread_pointer(struct task_struct *task)
  * have a state in each, and the newest comes first. aarch64 learns of a new program's thread
  * pointer only when that first leaves its CPU.
  */
-PYTHON_GLOBAL(python_find_thread)
+PYTHON_INLINE void python_find_thread(struct python_state *state, __u32 slot)
 {
-    struct python_state *state = python_state_in(slot);
     struct python_recollections *known = only_entry(&python_known);
-    if (!state || !known)
-        return false;
+    if (!known)
+        return;
     const struct python_layout *layout = &state->runtime.layout;
     struct python_walk *walk = &state->walk;
     const __u64 ids = bpf_get_current_pid_tgid();
@@ -111,7 +111,7 @@ PYTHON_GLOBAL(python_find_thread)
         python_follow(0, walk, state->runtime.address, layout->threads.first_interpreter);
     if (!python_follow(0, walk, state->next_interpreter, layout->threads.next_interpreter) &&
         python_is_own(state, *recalled))
-        return true;
+        return;
     for (int i = 0; i < 4 * PYTHON_BATCH && python_try_threads(slot); i++)
         continue;
     if (walk->frame)
@@ -119,7 +119,6 @@ PYTHON_GLOBAL(python_find_thread)
     else if (ids >> 32 == (__u32)ids &&
              !bpf_core_field_exists(((struct thread_struct___x86_64 *)0)->fsbase))
         python_begin(0, layout, walk, state->oldest_thread);
-    return true;
 }
 
 /* Unless it gives NULL, the caller clears is_busy when it has done. */
@@ -142,11 +141,8 @@ PYTHON_INLINE struct python_state *python_claim(__u32 slot)
 
 /* Telling its stack. */
 
-PYTHON_GLOBAL(python_tell_code)
+PYTHON_INLINE bool python_tell_code(struct python_state *state)
 {
-    struct python_state *state = python_state_in(slot);
-    if (!state)
-        return false;
     state->code.kind = PYTHON_TELLS_CODE;
     const __u32 size = python_copy_code(0, &state->runtime.layout, &state->walk, &state->code.copy);
     return !bpf_ringbuf_output(&python_output, &state->code,
@@ -179,7 +175,7 @@ PYTHON_GLOBAL(python_add_frame)
             return false;
         __u32 *told = &known->told_codes[walk->code.key % PYTHON_TOLD_SLOTS];
         const __u32 tag = (__u32)(walk->code.key / PYTHON_TOLD_SLOTS) + wishes->epoch;
-        if (*told != tag && python_tell_code(slot))
+        if (*told != tag && python_tell_code(state))
             *told = tag;
         python_add_word(&state->stack, python_frame_word(walk->code.key, walk->position));
     }
@@ -220,7 +216,7 @@ PYTHON_GLOBAL(python_tell)
     head->tid = tid_of(task);
     head->stack_pointer = python_user_stack_pointer(task);
     head->word_count = head->is_whole = 0;
-    python_find_thread(slot);
+    python_find_thread(state, slot);
     for (int i = 0; i < PYTHON_STEP_LIMIT / PYTHON_BATCH && python_add_frames(slot); i++)
         continue;
     head->ended_ns = bpf_ktime_get_ns();
@@ -254,7 +250,7 @@ __noinline __u32 python_place(void)
     if (!state)
         return 0;
     state->place = 0;
-    python_find_thread(PYTHON_AT_TRACEPOINT);
+    python_find_thread(state, PYTHON_AT_TRACEPOINT);
     for (int i = 0; i < PYTHON_BATCH && python_mix_frame(PYTHON_AT_TRACEPOINT); i++)
         continue;
     const __u32 place = (__u32)state->place;

@@ -96,9 +96,9 @@ void python_walker_remove(struct python_walker *walker, uint32_t pid)
     loaded_remove(walker->loaded, "python_pids", pid);
 }
 
-static const struct python_stack_head *message_at(const struct told_stacks *thread, size_t offset)
+static struct python_stack_head *message_at(const struct told_stacks *thread, size_t offset)
 {
-    return offset < thread->messages.size ? (const void *)(thread->messages.data + offset) : NULL;
+    return offset < thread->messages.size ? (void *)(thread->messages.data + offset) : NULL;
 }
 
 static void pass_before(struct told_stacks *thread, uint64_t kernel_ns)
@@ -118,7 +118,7 @@ static const struct python_stack_head *find_nearest(struct told_stacks *thread, 
                                                     uint64_t stack_pointer)
 {
     pass_before(thread, kernel_ns);
-    const struct python_stack_head *nearest = NULL, *head;
+    struct python_stack_head *nearest = NULL, *head;
     for (size_t offset = thread->passed_bytes;
          (head = message_at(thread, offset)) && head->began_ns <= kernel_ns + NEARNESS_NS;
          offset += message_bytes(head))
@@ -126,6 +126,11 @@ static const struct python_stack_head *find_nearest(struct told_stacks *thread, 
             (!head->follows_sample || head->began_ns >= kernel_ns) &&
             (!nearest || distance_ns(head, kernel_ns) < distance_ns(nearest, kernel_ns)))
             nearest = head;
+    /* A CPU sample's frames must not also serve a system call that ends just after it. */
+    if (nearest && !nearest->follows_sample) {
+        nearest->began_ns = nearest->ended_ns = kernel_ns;
+        nearest->follows_sample = true;
+    }
     return nearest;
 }
 

@@ -11,13 +11,15 @@ from harness import ROOT, Bench, Command, run, running
 RATES_HZ = (100, 999)
 SETTLE_S = 0.7
 MOMENT_S = 0.6
+SWITCH_S = 0.15
+PATIENCE_S = 1
 # Each turn parses and prints a module of the standard library, some 30 frames deep.
 TURNS = """
 import ast, bisect, time
 with open(bisect.__file__) as file:
     source = file.read()
 while True:
-    for _ in range(10):
+    for _ in range(3):
         ast.unparse(ast.parse(source))
     print(time.monotonic(), flush=True)
 """
@@ -28,14 +30,17 @@ def follow(output: IO[str], ends: list[float]) -> None:
         ends.append(float(line))
 
 
-def turn_seconds(ends: list[float]) -> float:
-    """The median, over the next moment."""
+def turn_seconds(ends: list[float], moment_s: float = MOMENT_S) -> float:
+    """The mean, over the next moment. Of a target that hardly runs, a lower bound."""
     first = len(ends)
-    time.sleep(MOMENT_S)
+    time.sleep(moment_s)
+    deadline = time.monotonic() + PATIENCE_S
     while len(ends) < first + 3:
-        time.sleep(0.1)
+        if time.monotonic() > deadline:
+            return PATIENCE_S / 3
+        time.sleep(0.02)
     turns = ends[first:]
-    return statistics.median(b - a for a, b in zip(turns, turns[1:]))
+    return (turns[-1] - turns[0]) / (len(turns) - 1)
 
 
 def slowdown_pct(profiler: Command, ends: list[float]) -> float:
@@ -50,6 +55,18 @@ def slowdown_pct(profiler: Command, ends: list[float]) -> float:
     return 100 * (2 * during / (before + turn_seconds(ends)) - 1)
 
 
+def switched_slowdown_pct(options: Command, ends: list[float]) -> float:
+    """A few percent are less than the machine's drift, so sampling goes on and off many times."""
+    with running("krecord", "--paused", "-o", "turns.data", *options) as recorder:
+        time.sleep(SETTLE_S)
+        turns = [turn_seconds(ends, SWITCH_S)]
+        for _ in range(30):
+            recorder.send_signal(signal.SIGUSR2)
+            turns.append(turn_seconds(ends, SWITCH_S))
+    return 100 * (statistics.median(2 * turns[i] / (turns[i - 1] + turns[i + 1])
+                                    for i in range(1, len(turns), 2)) - 1)
+
+
 def py_spy(bench: Bench) -> None:
     if not shutil.which("micromamba"):
         print("  not measured, as py-spy is installed with micromamba")
@@ -62,11 +79,13 @@ def py_spy(bench: Bench) -> None:
         for rate in RATES_HZ:
             ours, theirs = [], []
             for _ in range(bench.runs):
-                ours.append(slowdown_pct(["krecord", "-F", rate, "-o", "turns.data",
-                                          "-p", target.pid], ends))
+                ours.append(switched_slowdown_pct(["-F", rate, "-p", target.pid], ends))
                 theirs.append(slowdown_pct([peer, "record", "--native", "-r", rate, "-f", "raw",
                                             "-o", "turns.txt", "-p", target.pid], ends))
             bench.show(f"slowdown at {rate} Hz: {version} --native", theirs, "%")
             bench.show(f"slowdown at {rate} Hz: krecord", ours, "%",
                        most=min(5, round(statistics.median(theirs), 1)))
-    bench.show_recording("python3", "turns.data")
+        bench.show_recording("python3", "turns.data")
+        native = ["-F", RATES_HZ[-1], "--runtimes", "none", "-p", target.pid]
+        bench.show("the last with --runtimes none",
+                   [switched_slowdown_pct(native, ends) for _ in range(bench.runs)], "%")

@@ -4,6 +4,7 @@
  */
 #include "record/bpf/roster.bpf.h"
 #include "record/drops/kernel/calls.bpf.h"
+#include "record/bpf/python.bpf.h"
 #include "record/io/kernel/disks.bpf.h"
 #include "record/io/kernel/stacks.bpf.h"
 #include "record/io/kernel/targets.bpf.h"
@@ -319,12 +320,18 @@ static __always_inline bool end_call(__u64 *arguments, struct io_caller *caller,
         return true;
     key.size_class = result < 0 || key.operation >= IO_SYNC ? 0 : size_class(caller->bytes);
     caller->coarse_path = coarse_path_of(caller, task, user);
+    bool has_told_stack = false;
     if (rule->shape == CALL_COPIES && caller->source) {
         struct io_sum_key source_key = key;
         source_key.operation = IO_READ;
         count(arguments, caller, caller->source, CALL_COPIES, &source_key);
+        has_told_stack = source_key.ticket;
     }
-    return count(arguments, caller, caller->file, rule->shape, &key);
+    const bool has_new_sum = count(arguments, caller, caller->file, rule->shape, &key);
+    /* Inside count() there would be no room for it on the stack. */
+    if (has_told_stack || key.ticket)
+        python_tell(PYTHON_AT_TRACEPOINT);
+    return has_new_sum;
 }
 
 TRACEPOINT(sys_exit)

@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "record/bpf/python.bpf.h"
 #include "record/io/kernel/sums.bpf.h"
 
 #define TOLD_PATH_SLOTS 65536
@@ -83,7 +82,6 @@ static __always_inline __u32 offer_stack(void *context, __u64 path, __u64 coarse
     ticket.number = number;
     if (bpf_perf_event_output(context, &io_stacks, BPF_F_CURRENT_CPU, &ticket, sizeof(ticket)))
         return 0;
-    python_tell(PYTHON_AT_TRACEPOINT);
     *slot = tag;
     return number;
 }

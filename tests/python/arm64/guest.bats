@@ -20,9 +20,11 @@ scene_job() {
 
 setup_file() {
     add_python_to_guest
-    scene_job exact root 'callers 5' -F 499
-    scene_job guessed user 'shares 2' -F 299
+    scene_job exact root 'callers 3' -F 999
+    scene_job guessed user 'shares 1.5' -F 299
     scene_job gil root hogged_gil -F 299 --locks
+    scene_job files root files -F 99 --io
+    guest_job check <<<'krecord --check'
     scene_job heap user heap -F 99 --heap=exact
     GUEST_TIMEOUT=900 guest_boot
 }
@@ -30,7 +32,7 @@ setup_file() {
 @test "with BPF, callers are exact" {
     guest_result exact
     assert_true_shares left right
-    assert_stacks '<module>;callers;timed;(left|right);spin' 50
+    assert_stacks '<module>;callers;timed;(left|right);spin' "0.9 * $(share_of_stacks ';callers')"
     assert_equal "$(warning python-callers-approximate)" ""
 }
 
@@ -46,6 +48,13 @@ setup_file() {
     query '.rows[] | select(.lock == "GIL")' locks >gil
     assert_contains "$(jq -r '[.waiters[].function] | join(" ")' gil)" answer
     assert_contains "$(jq -r '[.holders[].stack[]] | join(";")' gil)" "hog;burn"
+}
+
+@test "this kernel takes the programs that walk frames at waits and at writes" {
+    guest_result check
+    grep -E 'waits by BPF +yes' <<<"$output"
+    guest_result files
+    assert_equal "$(query '.rows[] | select(.function == "save").bytes' io --by site)" 204800
 }
 
 @test "the heap's blocks go to their lines" {
