@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Python's frames in CPU samples.
 # shellcheck disable=SC2154 # background sets $pid
+# shellcheck disable=SC2030,SC2031 # each test exports its own variables
 load python
 
 compile_c() {

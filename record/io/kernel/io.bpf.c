@@ -2,9 +2,9 @@
  * Runs in the kernel, and sums the recorded threads' reads, writes and syncs by thread, call path
  * and target. Of the data it sees only how much there was.
  */
+#include "record/bpf/python.bpf.h"
 #include "record/bpf/roster.bpf.h"
 #include "record/drops/kernel/calls.bpf.h"
-#include "record/bpf/python.bpf.h"
 #include "record/io/kernel/disks.bpf.h"
 #include "record/io/kernel/stacks.bpf.h"
 #include "record/io/kernel/targets.bpf.h"
