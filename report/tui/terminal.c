@@ -232,8 +232,7 @@ void terminal_show(UNUSED struct terminal *terminal, const struct cell_position 
     curs_set(cursor != NULL);
     if (cursor)
         move((int)cursor->row, (int)cursor->column);
-    if (anew)
-        redrawwin(stdscr);
+    clearok(stdscr, anew);
     refresh();
 }
 

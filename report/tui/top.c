@@ -20,6 +20,7 @@
 #define ENDING_PATIENCE_NS (10 * NS_PER_S)
 #define ENDING_POLL_MS 100
 #define LAST_WORDS_LINES 10
+#define REPAINT_MS 1000
 #define NAMES_A_SECOND 100
 #define RECORDER_FAILED 125
 
@@ -32,6 +33,7 @@ struct top {
     char *time; /* its window, as --time */
     struct live_state live;
     char label[40];
+    uint64_t repainted_ns;
     struct browser browser;
     string_vector saved; /* paths, in the browser's strings */
 };
@@ -87,7 +89,6 @@ static struct error *show_snapshot(struct top *top, struct snapshot snapshot)
     if (!earlier && !follower_has_ended(top->follower))
         keep_out_inlining(top, snapshot.profile);
     top->browser.printer.is_growing = !follower_has_ended(top->follower);
-    top->browser.must_repaint |= !top->recorder.pid; /* the stream's writer shares the terminal */
     return browser_set_profile(&top->browser, snapshot.profile, top->time);
 }
 
@@ -143,6 +144,20 @@ static struct error *catch_up(struct top *top)
     return NULL;
 }
 
+/* A stream's writer may print on the terminal, even after the stream has ended. */
+static int repaint_and_choose_timeout_ms(struct top *top)
+{
+    const int timeout_ms = follower_timeout_ms(top->follower, !top->live.is_frozen);
+    if (top->recorder.pid)
+        return timeout_ms;
+    if (monotonic_ns() - top->repainted_ns >= REPAINT_MS * NS_PER_MS) {
+        top->repainted_ns = monotonic_ns();
+        top->browser.must_repaint = true;
+        draw_browser(&top->browser);
+    }
+    return timeout_ms < 0 ? REPAINT_MS : MIN(timeout_ms, REPAINT_MS);
+}
+
 /* Until a stream begins the terminal is its writer's, which may ask for a password there. */
 static struct error *watch(struct top *top)
 {
@@ -152,7 +167,7 @@ static struct error *watch(struct top *top)
     struct error *error = NULL;
     while (!top->browser.is_done && !(error = catch_up(top)))
         turn_take(&top->browser, follower_fd(top->follower), top->recorder.log_fd,
-                  follower_timeout_ms(top->follower, !top->live.is_frozen));
+                  repaint_and_choose_timeout_ms(top));
     terminal_destroy(TAKE(top->browser.terminal));
     return error;
 }
