@@ -84,7 +84,14 @@ uint32_t character_width(uint32_t character)
 /* Nearly all text is visible ASCII, which needs no decoding: one byte, one column. */
 static size_t plain_length(const char *text)
 {
+    const uint64_t ones = UINT64_MAX / 0xff;
     size_t length = 0;
+    for (const size_t size = strlen(text); size - length >= sizeof(ones); length += sizeof(ones)) {
+        uint64_t word = 0;
+        memcpy(&word, text + length, sizeof(word));
+        if (((word - ' ' * ones) | (word + ones) | word) & 0x80 * ones) /* under ' ', or over '~' */
+            break;
+    }
     while (text[length] >= ' ' && text[length] <= '~')
         length++;
     return length;

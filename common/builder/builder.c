@@ -381,6 +381,11 @@ struct error *open_segment_end(struct open_segment *segment, const struct end_re
     return writer_flush(segment->writer);
 }
 
+struct writer *open_segment_writer(const struct open_segment *segment)
+{
+    return segment->writer;
+}
+
 uint64_t open_segment_bytes(const struct open_segment *segment)
 {
     return writer_written_bytes(segment->writer);

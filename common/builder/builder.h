@@ -81,6 +81,7 @@ struct open_segment *builder_take_segment(struct builder *builder);
 /* As builder_end_segment(), but after a failure it spends no time on names. */
 MUST_CHECK struct error *open_segment_end(struct open_segment *segment,
                                           const struct end_record *end);
+struct writer *open_segment_writer(const struct open_segment *segment);
 uint64_t open_segment_bytes(const struct open_segment *segment);
 void open_segment_destroy(struct open_segment *segment);
 

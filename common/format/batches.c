@@ -26,7 +26,7 @@ static void extend_run(struct buffer *payload, size_t *length_offset, bool start
 }
 
 /* Steps to the next entry, and sets *head where a run starts. False at the end. */
-static bool follow_run(struct cursor *cursor, uint32_t *left_in_run, uint32_t *head)
+static inline bool follow_run(struct cursor *cursor, uint32_t *left_in_run, uint32_t *head)
 {
     if (!*left_in_run && cursor->left) {
         *head = cursor_varint32(cursor);
@@ -89,7 +89,7 @@ struct stack_reader stack_reader_over(struct bytes payload)
     return reader;
 }
 
-bool stack_reader_next(struct stack_reader *reader)
+static inline bool read_stack_entry(struct stack_reader *reader)
 {
     struct stack_entry *stack = &reader->stack;
     stack->parent = stack->id;
@@ -100,6 +100,21 @@ bool stack_reader_next(struct stack_reader *reader)
     if (stack->id < STACK_FIRST_DEFINED || stack->parent >= stack->id)
         cursor_fail(&reader->cursor);
     return !reader->cursor.failed;
+}
+
+size_t stack_reader_read(struct stack_reader *reader, struct stack_entry *stacks, size_t capacity)
+{
+    struct stack_reader local = *reader; /* which can live in registers */
+    size_t count = 0;
+    while (count < capacity && !local.cursor.failed && read_stack_entry(&local))
+        stacks[count++] = local.stack;
+    *reader = local;
+    return count;
+}
+
+bool stack_reader_next(struct stack_reader *reader)
+{
+    return stack_reader_read(reader, &(struct stack_entry){0}, 1);
 }
 
 /* A stack above all before it is a new one, and only a few above: odd numbers say how many. */
@@ -114,7 +129,7 @@ static void append_stack(struct sample_batch *batch, uint32_t stack)
 static inline uint32_t read_stack(struct sample_reader *reader)
 {
     const uint64_t stored = cursor_varint(&reader->cursor);
-    const uint64_t stack = (stored >> 1) + (stored & 1 ? reader->highest_stack : 0);
+    const uint64_t stack = (stored >> 1) + (reader->highest_stack & (0 - (stored & 1)));
     if (stack > UINT32_MAX)
         cursor_fail(&reader->cursor);
     reader->highest_stack = MAX(reader->highest_stack, (uint32_t)stack);
@@ -162,10 +177,19 @@ struct sample_reader sample_reader_over(struct bytes payload)
     return reader;
 }
 
-/* A thread or a CPU, which one byte nearly always holds. */
-static inline uint32_t read_small(struct cursor *cursor)
+/*
+ * A thread or a CPU, which one byte nearly always holds; `last` if it is not stored. No branch
+ * predictor could learn when it is.
+ */
+static inline uint32_t read_small(struct cursor *cursor, bool is_stored, uint32_t last)
 {
-    return cursor->left && *cursor->next < 0x80 ? cursor_u8(cursor) : cursor_varint32(cursor);
+    const uint32_t byte = cursor->left ? *cursor->next : 0x80;
+    const uint32_t mask = 0 - (uint32_t)is_stored;
+    if (byte & mask & 0x80)
+        return cursor_varint32(cursor);
+    cursor->next += is_stored;
+    cursor->left -= is_stored;
+    return (byte & mask) | (last & ~mask);
 }
 
 static inline void read_rare_fields(struct cursor *cursor, uint8_t flags, struct sample *sample)
@@ -186,10 +210,8 @@ static inline bool read_sample(struct sample_reader *reader)
         return false;
     const uint8_t flags = cursor_u8(cursor);
     sample->time_ns += (uint64_t)cursor_signed(cursor) * NS_PER_US;
-    if (flags & SAMPLE_NEW_THREAD)
-        sample->thread = read_small(cursor);
-    if (flags & SAMPLE_NEW_CPU)
-        sample->cpu = read_small(cursor);
+    sample->thread = read_small(cursor, flags & SAMPLE_NEW_THREAD, sample->thread);
+    sample->cpu = read_small(cursor, flags & SAMPLE_NEW_CPU, sample->cpu);
     if (flags & SAMPLE_NEW_PERIOD)
         sample->period += (uint64_t)cursor_signed(cursor);
     if (flags & SAMPLE_NEW_STACK)
@@ -213,4 +235,27 @@ size_t sample_reader_read(struct sample_reader *reader, struct sample *samples, 
 bool sample_reader_next(struct sample_reader *reader)
 {
     return sample_reader_read(reader, &(struct sample){0}, 1);
+}
+
+void sum_batch_deinit(struct sum_batch *batch)
+{
+    buffer_deinit(&batch->payload);
+}
+
+void sum_batch_add(struct sum_batch *batch, struct sum_entry sum)
+{
+    buffer_append_varint(&batch->payload, sum.id - batch->last_id);
+    buffer_append_varint(&batch->payload, sum.samples);
+    buffer_append_varint(&batch->payload, sum.amount);
+    batch->last_id = sum.id;
+}
+
+bool sum_reader_next(struct sum_reader *reader)
+{
+    if (!reader->cursor.left)
+        return false;
+    reader->sum.id += cursor_varint32(&reader->cursor);
+    reader->sum.samples = cursor_varint(&reader->cursor);
+    reader->sum.amount = cursor_varint(&reader->cursor);
+    return !reader->cursor.failed;
 }

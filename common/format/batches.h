@@ -43,6 +43,13 @@ struct sample {
     bool stitched; /* the stack's outer part is inferred */
 };
 
+/* What the samples of a stack or a frame come to: see struct sums_record. */
+struct sum_entry {
+    uint32_t id;
+    uint64_t samples;
+    uint64_t amount;
+};
+
 /* Encoders. A zeroed one is empty; ids within a batch must be consecutive. */
 struct frame_batch {
     struct buffer payload;
@@ -61,6 +68,13 @@ struct sample_batch { /* of one event */
     uint32_t highest_stack;
 };
 
+struct sum_batch { /* its ids need only rise */
+    struct buffer payload;
+    uint32_t last_id;
+};
+
+void sum_batch_deinit(struct sum_batch *batch);
+void sum_batch_add(struct sum_batch *batch, struct sum_entry sum);
 void frame_batch_add(struct frame_batch *batch, struct frame_entry frame);
 void stack_batch_add(struct stack_batch *batch, struct stack_entry stack);
 void sample_batch_add(struct sample_batch *batch, const struct sample *sample);
@@ -87,11 +101,19 @@ struct sample_reader {
     uint32_t highest_stack;
 };
 
+struct sum_reader {
+    struct cursor cursor;
+    struct sum_entry sum;
+};
+
+bool sum_reader_next(struct sum_reader *reader);
 struct frame_reader frame_reader_over(struct bytes payload);
 bool frame_reader_next(struct frame_reader *reader);
 struct stack_reader stack_reader_over(struct bytes payload);
 bool stack_reader_next(struct stack_reader *reader);
 struct sample_reader sample_reader_over(struct bytes payload);
 bool sample_reader_next(struct sample_reader *reader);
-/* The same for up to `capacity` samples at once, which is faster. Returns how many it read. */
+/* The same for up to `capacity` entries at once, which is faster. They return how many they read.
+ */
+size_t stack_reader_read(struct stack_reader *reader, struct stack_entry *stacks, size_t capacity);
 size_t sample_reader_read(struct sample_reader *reader, struct sample *samples, size_t capacity);

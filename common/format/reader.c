@@ -1,6 +1,7 @@
 #include "common/format/reader.h"
 
 #include "common/base/cursor.h"
+#include "common/format/sum_records.h"
 
 #include <lz4.h>
 #include <lz4frame.h>
@@ -9,6 +10,8 @@
 #define LZ4_MAGIC_BYTES 4
 #define LZ4_HEADER_BYTES 15 /* with a content size, which ours always have */
 #define LZ4_BEST_RATIO 256
+#define LAST_CHUNK_ATTEMPTS 4 /* its magic number may turn up inside it, too */
+#define UNSURVEYED_RATIO 16   /* to the file, of the tables that an index lets past their limits */
 
 #define RECORD_BITS(first, last) (RECORD_BIT((last) + 1) - RECORD_BIT(first))
 
@@ -23,10 +26,11 @@ static const struct table_limit {
     uint64_t base_bytes;
     uint64_t bytes_per_file_byte;
 } table_limits[] = {
-    {"stacks", RECORD_BIT(RECORD_STACKS), GIB, 0},
+    {"stacks", RECORD_BIT(RECORD_STACKS) | RECORD_BIT(RECORD_SUMMED_STACKS), GIB, 0},
     {"source text", RECORD_BIT(RECORD_SOURCE_TEXT), 256 * MIB, 0},
     {"frames, names, lines and code",
-     RECORD_BIT(RECORD_FRAMES) | RECORD_BITS(RECORD_FUNCTION, RECORD_SOURCE_FILE) |
+     RECORD_BIT(RECORD_FRAMES) | RECORD_BIT(RECORD_SUMMED_FRAMES) |
+         RECORD_BITS(RECORD_FUNCTION, RECORD_SOURCE_FILE) |
          RECORD_BITS(RECORD_MODULE_SYMBOLS, RECORD_CODE),
      16 * MIB, 64},
 };
@@ -34,6 +38,7 @@ static const struct table_limit {
 
 struct chunk {
     size_t offset;
+    size_t content_bytes;
     record_types types;
 };
 
@@ -48,9 +53,12 @@ struct reader {
     uint64_t sample_bytes;
     uint64_t table_bytes[TABLE_COUNT];
     const struct table_limit *exceeded;
-    uint64_t attempted_bytes; /* what the scan has set out to decompress */
+    uint64_t attempted_bytes;           /* what the scan has set out to decompress */
+    LIST(struct indexed_chunk) indexed; /* those that the scan has yet to reach */
+    uint64_t unsurveyed_bytes;
 
     record_types wanted;
+    record_types wanted_here; /* of those that the current chunk is known to hold */
     size_t next_chunk;
     atomic_size_t *turns;  /* or NULL */
     struct cursor records; /* what is left of the current chunk */
@@ -290,9 +298,35 @@ static bool is_of_next_segment(const struct reader *reader, struct chunk chunk)
            (reader->types & chunk.types & RECORD_BIT(RECORD_HEADER));
 }
 
+/* Takes the index's word for the next chunk, unless the pass needs what is in it. */
+static bool step_over_indexed(struct reader *reader)
+{
+    if (!reader->indexed.count)
+        return false;
+    const struct indexed_chunk *entry = reader->indexed.items++;
+    reader->indexed.count--;
+    struct chunk chunk = {reader->scanned_bytes, entry->content_bytes};
+    VECTOR_EACH (type, &entry->types)
+        chunk.types |= RECORD_BIT(*type < RECORD_TYPE_LIMIT ? *type : 0);
+    const bool has_samples_alone = chunk.types == RECORD_BIT(RECORD_SAMPLES);
+    const uint64_t unsurveyed_bytes =
+        reader->unsurveyed_bytes + (has_samples_alone ? 0 : chunk.content_bytes);
+    if ((chunk.types & reader->wanted) || unsurveyed_bytes / UNSURVEYED_RATIO > reader->file.size ||
+        entry->size_bytes < LZ4_HEADER_BYTES || entry->size_bytes > reader->end - chunk.offset)
+        return false;
+    reader->unsurveyed_bytes = unsurveyed_bytes;
+    reader->sample_bytes += has_samples_alone ? chunk.content_bytes : 0;
+    reader->scanned_bytes += entry->size_bytes;
+    reader->types |= chunk.types;
+    vector_push(&reader->chunks, chunk);
+    return true;
+}
+
 /* Finds one more sound chunk, and leaves it in `content`. */
 static bool scan(struct reader *reader)
 {
+    while (step_over_indexed(reader))
+        continue;
     for (bool after_damage = false; reader->scanned_bytes < reader->end && !reader->exceeded;
          after_damage = true) {
         struct chunk chunk = {.offset = reader->scanned_bytes};
@@ -308,6 +342,7 @@ static bool scan(struct reader *reader)
                 reader->end = reader->scanned_bytes = chunk.offset;
                 break;
             }
+            chunk.content_bytes = reader->content.size;
             vector_push(&reader->chunks, chunk);
             reader->types |= chunk.types;
             return true;
@@ -325,13 +360,65 @@ static bool load_next_chunk(struct reader *reader)
         if (reader->next_chunk >= reader->chunks.count)
             break;
         struct chunk chunk = reader->chunks.items[reader->next_chunk++];
-        if ((chunk.types & reader->wanted) &&
-            decompress(reader, &chunk.offset, reader->end) == CHUNK_SOUND)
+        reader->wanted_here = chunk.types & reader->wanted;
+        if (reader->wanted_here && decompress(reader, &chunk.offset, reader->end) == CHUNK_SOUND &&
+            reader->content.size == chunk.content_bytes)
             return true;
     }
     const bool found = scan(reader);
-    reader->next_chunk += found;
+    reader->next_chunk = reader->chunks.count;
+    reader->wanted_here = reader->wanted;
+    if (!found)
+        reader->indexed.count = 0;
     return found;
+}
+
+struct reader *reader_create_last(struct bytes file)
+{
+    CLEANUP(reader_destroyp) struct reader *reader = NEW(struct reader);
+    *reader = (struct reader){.file = file, .end = file.size, .wanted = ALL_RECORDS};
+    const uint8_t *lowest = file.data + file.size - MIN(file.size, CHUNK_LIMIT_BYTES / 4);
+    const uint8_t *at = file.data + file.size;
+    for (uint32_t attempts = 0; attempts < LAST_CHUNK_ATTEMPTS &&
+                                (at = memrchr(lowest, *LZ4_MAGIC, (size_t)(at - lowest)));) {
+        size_t offset = reader->start = (size_t)(at - file.data);
+        if (!starts_with(file_from(reader, offset), LZ4_MAGIC, LZ4_MAGIC_BYTES))
+            continue;
+        attempts++;
+        if (decompress(reader, &offset, file.size) != CHUNK_SOUND)
+            continue;
+        reader->scanned_bytes = reader->start;
+        return offset == file.size ? TAKE(reader) : NULL;
+    }
+    return NULL;
+}
+
+void reader_use_index(struct reader *reader, const struct index_record *index)
+{
+    reader->indexed.items = index->chunks.items;
+    reader->indexed.count = index->chunks.count;
+}
+
+bool reader_list_chunks(const struct reader *reader, struct arena *arena,
+                        struct index_record *index)
+{
+    const size_t count = reader->chunks.count;
+    struct indexed_chunk *entries = ARENA_NEW(arena, struct indexed_chunk, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct chunk *chunk = &reader->chunks.items[i];
+        uint32_t types[RECORD_TYPE_LIMIT], type_count = 0;
+        for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++)
+            if (chunk->types & RECORD_BIT(type))
+                types[type_count++] = type;
+        entries[i] = (struct indexed_chunk){
+            (uint32_t)((i + 1 < count ? chunk[1].offset : reader->end) - chunk->offset),
+            (uint32_t)chunk->content_bytes,
+            {arena_copy(arena, types, type_count * sizeof(*types)), type_count}};
+    }
+    index->chunks.items = entries;
+    index->chunks.count = count;
+    return reader_segment(reader).size == reader->file.size && !reader->exceeded &&
+           !reader->damage.damaged_places && !reader->damage.cut;
 }
 
 void reader_rewind(struct reader *reader, record_types wanted)
@@ -345,7 +432,7 @@ bool reader_next(struct reader *reader, struct record *record)
 {
     for (;;) {
         while (next_record(&reader->records, record))
-            if (record->type && (RECORD_BIT(record->type) & reader->wanted))
+            if (record->type && (RECORD_BIT(record->type) & reader->wanted_here))
                 return true;
         if (!load_next_chunk(reader)) {
             release_buffers(reader);

@@ -29,6 +29,7 @@ struct reader_damage {
 };
 
 struct reader;
+struct index_record;
 
 /* Refuses, in words, what is not a recording that this version reads. `name` is for them. */
 MUST_CHECK struct error *reader_create(struct bytes file, const char *name, struct reader **reader);
@@ -41,8 +42,19 @@ MUST_CHECK struct error *reader_create_next(const struct reader *reader, const c
  */
 struct reader *reader_create_pass(const struct reader *reader, record_types wanted,
                                   atomic_size_t *turns);
+/* A reader of just the chunk that ends the file; NULL if none does. */
+struct reader *reader_create_last(struct bytes file);
 void reader_destroy(struct reader *reader);
 DEFINE_CLEANUP(struct reader, reader_destroy)
+
+/*
+ * Lets the first pass step over the chunks that hold nothing it wants. The index must be the file's
+ * (chunk_index.h), and outlive that pass.
+ */
+void reader_use_index(struct reader *reader, const struct index_record *index);
+/* After the first pass: fills in the index's chunks. False unless they are the whole file. */
+bool reader_list_chunks(const struct reader *reader, struct arena *arena,
+                        struct index_record *index);
 
 /* Starts a pass over the records of these types. A new reader has started one over all. */
 void reader_rewind(struct reader *reader, record_types wanted);

@@ -25,7 +25,8 @@ struct segment_stream {
 
     size_t pending_bytes;
     struct buffer records;
-    size_t first_bytes; /* of those: see writer_set_first() */
+    size_t first_bytes;          /* of those: see writer_set_first() */
+    struct buffer frame_details; /* the records that give frames their names and lines */
     struct frame_batch frames;
     struct stack_batch stacks;
     VECTOR(struct sample_batch) samples; /* by event */
@@ -68,6 +69,7 @@ static void leave_segment(const struct writer *writer)
     buffer_deinit(&segment->stacks.payload);
     buffer_deinit(&segment->frames.payload);
     buffer_deinit(&segment->records);
+    buffer_deinit(&segment->frame_details);
     buffer_deinit(&segment->scratch);
     pthread_mutex_destroy(&segment->mutex);
     free(segment->name);
@@ -78,6 +80,13 @@ struct writer *writer_create(int fd, const char *name)
 {
     struct writer *writer = NEW(struct writer);
     writer->segment = create_segment(fd, name, FORMAT_VERSION_FIRST);
+    return writer;
+}
+
+struct writer *writer_create_after(int fd, const char *name, uint64_t size_bytes)
+{
+    struct writer *writer = writer_create(fd, name);
+    writer->segment->written_bytes = size_bytes;
     return writer;
 }
 
@@ -116,14 +125,14 @@ void writer_destroy(struct writer *writer)
     free(writer);
 }
 
-/* Moves the payload into the chunk, as a record. */
-static void move_record(struct segment_stream *segment, uint32_t type, struct buffer *payload)
+/* Moves the payload to the end of these records, as one more. */
+static void move_record(struct buffer *records, uint32_t type, struct buffer *payload)
 {
     if (!payload->size)
         return;
-    buffer_append_varint(&segment->records, type);
-    buffer_append_varint(&segment->records, payload->size);
-    buffer_append(&segment->records, payload->data, payload->size);
+    buffer_append_varint(records, type);
+    buffer_append_varint(records, payload->size);
+    buffer_append(records, payload->data, payload->size);
     payload->size = 0;
 }
 
@@ -160,14 +169,18 @@ static void write_records(struct segment_stream *segment)
     segment->records.size = segment->scratch.size = 0;
 }
 
-/* Samples get a chunk of their own, so that a pass over definitions need not decompress them. */
+/* What is bulky gets chunks of its own, so that a pass unpacks little that it does not need. */
 static void write_pending(struct segment_stream *segment)
 {
-    move_record(segment, RECORD_FRAMES, &segment->frames.payload);
-    move_record(segment, RECORD_STACKS, &segment->stacks.payload);
+    write_records(segment);
+    buffer_append(&segment->records, segment->frame_details.data, segment->frame_details.size);
+    segment->frame_details.size = 0;
+    write_records(segment);
+    move_record(&segment->records, RECORD_FRAMES, &segment->frames.payload);
+    move_record(&segment->records, RECORD_STACKS, &segment->stacks.payload);
     write_records(segment);
     VECTOR_EACH (batch, &segment->samples)
-        move_record(segment, RECORD_SAMPLES, &batch->payload);
+        move_record(&segment->records, RECORD_SAMPLES, &batch->payload);
     write_records(segment);
     segment->pending_bytes = 0;
 }
@@ -189,7 +202,9 @@ void writer_add(struct writer *writer, const struct schema *schema, const void *
     const size_t size = segment->scratch.size;
     if (size > RECORD_LIMIT_BYTES && !segment->failure)
         segment->failure = EMSGSIZE;
-    move_record(segment, schema->type, &segment->scratch);
+    const bool is_detail = schema->type == RECORD_FRAME_NAMES || schema->type == RECORD_FRAME_LINES;
+    move_record(is_detail ? &segment->frame_details : &segment->records, schema->type,
+                &segment->scratch);
     unlock_after_adding(segment, size);
 }
 
@@ -203,7 +218,7 @@ bool writer_set_first(struct writer *writer, const struct schema *schema, const 
         segment->records = (struct buffer){0};
         schema_encode(schema, record, &segment->scratch);
         segment->failure = segment->scratch.size > RECORD_LIMIT_BYTES ? EMSGSIZE : 0;
-        move_record(segment, schema->type, &segment->scratch);
+        move_record(&segment->records, schema->type, &segment->scratch);
         segment->first_bytes = segment->records.size;
         if (others.size)
             buffer_append(&segment->records, others.data + replaced_bytes,

@@ -12,6 +12,8 @@ struct writer;
 
 /* The descriptor stays the caller's. `name` is for messages. Nothing is written yet. */
 struct writer *writer_create(int fd, const char *name);
+/* Goes on after a segment of that size, to which no more frames or stacks may be added. */
+struct writer *writer_create_after(int fd, const char *name, uint64_t size_bytes);
 /* A second writer of the same recording, which stays with it when the first restarts. */
 struct writer *writer_share(struct writer *writer);
 /*

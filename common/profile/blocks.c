@@ -2,6 +2,7 @@
 
 #include "common/profile/passes.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <sched.h>
 
@@ -93,6 +94,7 @@ void share_inputs(const struct profile *profile, size_t first_input, input_visit
 uint64_t input_each_block(const struct profile *profile, const struct input *input,
                           const struct block_pass *pass)
 {
+    assert(!input->source->is_summed);
     AUTO_MAPPED_INPUT struct mapped_input mapped;
     mapped_input_init(&mapped, profile, input);
     atomic_size_t turns = 0;
@@ -109,8 +111,7 @@ uint64_t input_each_block(const struct profile *profile, const struct input *inp
 
 void block_select(struct sample_block *block, const struct sample_filter *filter)
 {
-    if (filter->outdated && filter->outdated[block->input->index] &&
-        (block->profile->events.items[block->event->event].flags & EVENT_IS_LEVEL))
+    if (is_outdated(filter, block->profile, block->input, block->event->event))
         block->count = 0;
     if (!filter->stacks && !filter->threads && !filter->cpus.count && !filter->windows)
         return;

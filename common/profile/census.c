@@ -1,4 +1,4 @@
-/* The last step of appending: counts and sums the new samples, and finds what a period weighs. */
+/* Counts and sums the samples of new inputs, and finds what a period weighs. */
 #include "common/profile/blocks.h"
 #include "common/profile/cycle_time.h"
 #include "common/profile/passes.h"
@@ -11,12 +11,9 @@ enum stack_fault {
     STACK_IS_TRUNCATED = 1,
     STACK_IS_DAMAGED = 2,
     STACK_IS_UNRESOLVED = 4,
-    STACK_IS_STITCHED = 8, /* in one sample */
-    FAULT_COMBINATIONS = 16,
 };
 
 struct event_count {
-    struct sample_census census;
     __uint128_t samples, periods;
     uint64_t idle_periods;
     uint64_t largest_period;
@@ -25,7 +22,6 @@ struct event_count {
 
 /* One thread's count of one input. */
 struct counter {
-    const uint8_t *faults;      /* by stack */
     struct event_count *events; /* as the input orders them */
     struct sum_adder *adder;    /* or NULL */
 };
@@ -48,33 +44,34 @@ static uint8_t *find_faults(const struct profile *profile)
     return faults;
 }
 
-static void book_faults(struct sample_census *census, const uint64_t *by_faults)
+static void count_faults(struct profile *profile)
 {
-    for (uint32_t faults = 1; faults < FAULT_COMBINATIONS; faults++) {
-        census->truncated += faults & STACK_IS_TRUNCATED ? by_faults[faults] : 0;
-        census->damaged += faults & STACK_IS_DAMAGED ? by_faults[faults] : 0;
-        census->unresolved += faults & STACK_IS_UNRESOLVED ? by_faults[faults] : 0;
-        census->stitched += faults & STACK_IS_STITCHED ? by_faults[faults] : 0;
+    AUTO_FREE uint8_t *faults = find_faults(profile);
+    for (size_t i = 1; i < profile->events.count; i++) {
+        const struct event_sums *sums = &profile->state->sums.items[i];
+        struct sample_census *census = &profile->events.items[i].census;
+        *census = (struct sample_census){census->samples, .stitched = sums->stitched.samples};
+        VECTOR_EACH (entry, &sums->by_stack) {
+            const uint8_t found = faults[entry->stack];
+            census->truncated += found & STACK_IS_TRUNCATED ? entry->cost.samples : 0;
+            census->damaged += found & STACK_IS_DAMAGED ? entry->cost.samples : 0;
+            census->unresolved += found & STACK_IS_UNRESOLVED ? entry->cost.samples : 0;
+        }
     }
 }
 
-static void count_samples(struct event_count *count, const uint8_t *faults,
-                          const struct sample_block *block)
+static void count_samples(struct event_count *count, const struct sample_block *block)
 {
-    uint64_t by_faults[FAULT_COMBINATIONS] = {0};
     __uint128_t more_samples = 0, periods = 0;
     uint64_t largest_period = count->largest_period, last_ns = count->last_ns;
     for (const struct sample *sample = block->samples, *end = sample + block->count; sample < end;
          sample++) {
         if (sample->period > largest_period)
             largest_period = MAX(largest_period, sample->period / (1 + sample->more_samples));
-        by_faults[faults[sample->stack] | sample->stitched * STACK_IS_STITCHED] +=
-            1 + sample->more_samples;
         more_samples += sample->more_samples;
         periods += sample->period;
         last_ns = MAX(last_ns, sample->time_ns);
     }
-    book_faults(&count->census, by_faults);
     count->samples += block->count + more_samples;
     count->periods += periods;
     count->largest_period = largest_period;
@@ -97,10 +94,21 @@ static void count_block(void *context, struct sample_block *block)
 {
     const struct counter *counter = context;
     struct event_count *count = &counter->events[block->event - block->input->source->events.items];
-    count_samples(count, counter->faults, block);
+    count_samples(count, block);
     count->idle_periods += sum_idle_periods(block);
     if (counter->adder)
         sum_block(counter->adder, block);
+}
+
+static void count_stored(void *context, const struct input *input, const struct input_event *event,
+                         const struct sums_record *record)
+{
+    const struct counter *counter = context;
+    counter->events[event - input->source->events.items] =
+        (struct event_count){record->samples, record->periods, record->idle_periods,
+                             record->largest_period, record->last_ns};
+    if (counter->adder)
+        add_stored_sums(counter->adder, input, event, record);
 }
 
 static struct error *book_count(struct profile *profile, struct input *input, size_t slot,
@@ -117,20 +125,16 @@ static struct error *book_count(struct profile *profile, struct input *input, si
     own->period_sum += (uint64_t)count->periods;
     own->idle_period_sum += count->idle_periods;
     own->largest_period = MAX(own->largest_period, count->largest_period);
+    own->last_ns = MAX(own->last_ns, count->last_ns);
     input->duration_ns = MAX(input->duration_ns, count->last_ns);
     event->sampled_total += (uint64_t)count->periods;
     event->largest_period = MAX(event->largest_period, count->largest_period);
     event->census.samples += (uint64_t)count->samples;
-    event->census.truncated += count->census.truncated;
-    event->census.stitched += count->census.stitched;
-    event->census.unresolved += count->census.unresolved;
-    event->census.damaged += count->census.damaged;
     return NULL;
 }
 
 struct counted_inputs {
     const struct profile *profile;
-    const uint8_t *faults;
     struct summing *summing;     /* or NULL */
     struct event_count **counts; /* by input: of each event by one thread, and then by the other */
 };
@@ -142,20 +146,21 @@ static void count_input(void *context, size_t index, size_t side)
     const size_t events = input->source->events.count;
     struct sum_adder *adders = inputs->summing ? inputs->summing->adders : NULL;
     struct event_count *counts = inputs->counts[index] = NEW_ARRAY(struct event_count, 2 * events);
-    struct counter first = {inputs->faults, counts, adders ? &adders[side % BOTH_SIDES] : NULL};
-    struct counter second = {inputs->faults, counts + events, adders ? &adders[1] : NULL};
-    input->source->malformed_records += input_each_block(
-        inputs->profile, input,
-        &(struct block_pass){ALL_EVENTS, count_block, &first, side == BOTH_SIDES ? &second : NULL});
+    struct counter first = {counts, adders ? &adders[side % BOTH_SIDES] : NULL};
+    struct counter second = {counts + events, adders ? &adders[1] : NULL};
+    const struct block_pass pass = {ALL_EVENTS, count_block, &first,
+                                    side == BOTH_SIDES ? &second : NULL};
+    input->source->malformed_records +=
+        input->source->is_summed ? input_each_sums(inputs->profile, input, count_stored, &first)
+                                 : input_each_block(inputs->profile, input, &pass);
 }
 
 static struct error *count_inputs(struct profile *profile, size_t first_input,
                                   struct summing *summing)
 {
-    AUTO_FREE uint8_t *faults = find_faults(profile);
     AUTO_FREE struct event_count **counts = NEW_ARRAY(struct event_count *, profile->inputs.count);
     share_inputs(profile, first_input, count_input,
-                 &(struct counted_inputs){profile, faults, summing, counts});
+                 &(struct counted_inputs){profile, summing, counts});
     struct error *error = NULL;
     for (size_t i = first_input; i < profile->inputs.count; i++) {
         struct input *input = &profile->inputs.items[i];
@@ -215,19 +220,32 @@ static bool weights_are_known(const struct profile *profile, size_t first_input)
     return true;
 }
 
-struct error *take_census(struct profile *profile, size_t first_input)
+struct error *settle_inputs(struct profile *profile)
 {
     static const struct sample_filter everything = {0};
-    sample_sums *sums = &profile->state->sums;
-    const bool in_one_pass = weights_are_known(profile, first_input);
-    struct summing summing;
-    summing_begin(&summing, sums, profile, &everything);
-    struct error *error = count_inputs(profile, first_input, in_one_pass ? &summing : NULL);
-    summing_end(&summing, profile);
-    TRY(error);
+    struct profile_state *state = profile->state;
+    const size_t first = state->settled_inputs;
+    const bool in_one_pass = weights_are_known(profile, first);
+    summing_prepare(&state->summing, profile, &everything);
+    TRY(count_inputs(profile, first, in_one_pass ? &state->summing : NULL));
+    for (size_t i = first; i < profile->inputs.count; i++)
+        VECTOR_EACH (event, &profile->inputs.items[i].source->events)
+            scale_to_time(profile, &profile->inputs.items[i], event);
+    if (!in_one_pass)
+        summing_add_inputs(&state->summing, profile, first);
+    for (size_t i = first; i < profile->inputs.count; i++)
+        release_stack_ids(profile, &profile->inputs.items[i]);
+    state->settled_inputs = profile->inputs.count;
+    state->unsettled_stack_ids = 0;
+    return NULL;
+}
+
+struct error *take_census(struct profile *profile)
+{
+    TRY(settle_inputs(profile));
+    summing_drain(&profile->state->summing, profile, &profile->state->sums);
+    count_faults(profile);
     for (uint32_t i = 1; i < profile->events.count; i++)
         TRY(settle_event(profile, i));
-    if (!in_one_pass)
-        sums_add_inputs(sums, profile, first_input, &everything);
     return NULL;
 }

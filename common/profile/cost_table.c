@@ -9,6 +9,12 @@ void cost_table_reserve(struct cost_table *table, size_t more, size_t stack_coun
 {
     const size_t count = table->entries.count + more;
     vector_reserve(&table->entries, count);
+    if (table->is_direct && table->slot_count < stack_count) {
+        table->slots = reallocate(table->slots, stack_count, sizeof(uint32_t));
+        memset(table->slots + table->slot_count, 0,
+               (stack_count - table->slot_count) * sizeof(uint32_t));
+        table->slot_count = stack_count;
+    }
     if (table->is_direct || count * SLOTS_PER_ENTRY <= table->slot_count)
         return;
     size_t slot_count = 16;
@@ -22,11 +28,18 @@ void cost_table_reserve(struct cost_table *table, size_t more, size_t stack_coun
         *cost_table_slot(table, table->entries.items[i].stack) = i + 1;
 }
 
+void cost_table_deinit(struct cost_table *table)
+{
+    vector_deinit(&table->entries);
+    free(table->slots);
+    *table = (struct cost_table){0};
+}
+
 static cost_list take_entries(struct cost_table *table)
 {
     const cost_list entries = table->entries;
-    free(table->slots);
-    *table = (struct cost_table){0};
+    table->entries = (cost_list){0};
+    cost_table_deinit(table);
     return entries;
 }
 

@@ -14,6 +14,7 @@ struct cost_table {
     bool is_direct;
 };
 
+void cost_table_deinit(struct cost_table *table);
 /* Makes room for so many more of the stacks, which are all below stack_count. */
 void cost_table_reserve(struct cost_table *table, size_t more, size_t stack_count);
 

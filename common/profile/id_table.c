@@ -13,7 +13,7 @@ void id_table_deinit(struct id_table *table)
     *table = (struct id_table){0};
 }
 
-void id_table_set(struct id_table *table, uint32_t id, uint32_t value)
+void id_table_set_anywhere(struct id_table *table, uint32_t id, uint32_t value)
 {
     table->count++;
     table->next_id = MAX(table->next_id, (uint64_t)id + 1);
@@ -26,15 +26,6 @@ void id_table_set(struct id_table *table, uint32_t id, uint32_t value)
     } else {
         id_map_set(&table->sparse, id, value + 1);
     }
-}
-
-uint32_t id_table_intern(struct id_table *table, uint32_t id, uint32_t new_value)
-{
-    const uint32_t value = id_table_get(table, id, UINT32_MAX);
-    if (value != UINT32_MAX)
-        return value;
-    id_table_set(table, id, new_value);
-    return new_value;
 }
 
 void id_table_pack(const struct id_table *table, struct buffer *packed)

@@ -17,10 +17,8 @@ struct id_table {
 };
 
 void id_table_deinit(struct id_table *table);
-/* The value must be below UINT32_MAX. */
-void id_table_set(struct id_table *table, uint32_t id, uint32_t value);
-/* Returns the id's value; an id that had none is given new_value. */
-uint32_t id_table_intern(struct id_table *table, uint32_t id, uint32_t new_value);
+/* For id_table_set(). */
+void id_table_set_anywhere(struct id_table *table, uint32_t id, uint32_t value);
 
 /* Its values, in about half the room. It must have no sparse part. */
 void id_table_pack(const struct id_table *table, struct buffer *packed);
@@ -33,4 +31,26 @@ static inline uint32_t id_table_get(const struct id_table *table, uint32_t id, u
     if (!stored && table->sparse.count)
         stored = id_map_get(&table->sparse, id);
     return stored ? stored - 1 : otherwise;
+}
+
+/* The value must be below UINT32_MAX. */
+static inline void id_table_set(struct id_table *table, uint32_t id, uint32_t value)
+{
+    if (id != table->dense.count || id == table->dense.capacity) {
+        id_table_set_anywhere(table, id, value);
+        return;
+    }
+    table->count++;
+    table->next_id = MAX(table->next_id, (uint64_t)id + 1);
+    table->dense.items[table->dense.count++] = value + 1;
+}
+
+/* Returns the id's value; an id that had none is given new_value. */
+static inline uint32_t id_table_intern(struct id_table *table, uint32_t id, uint32_t new_value)
+{
+    const uint32_t value = id_table_get(table, id, UINT32_MAX);
+    if (value != UINT32_MAX)
+        return value;
+    id_table_set(table, id, new_value);
+    return new_value;
 }

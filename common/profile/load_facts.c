@@ -1,6 +1,7 @@
 /* The first pass over an input: its header, status, notes, events, threads and modules. */
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/format/chunk_index.h"
 #include "common/profile/passes.h"
 #include "common/profile/state.h"
 
@@ -93,7 +94,8 @@ static void add_event(struct loading *loading, const void *decoded)
         source->malformed_records++;
         return;
     }
-    vector_push(&source->events, (struct input_event){.event = merge_event(loading, record),
+    vector_push(&source->events, (struct input_event){.id = record->id,
+                                                      .event = merge_event(loading, record),
                                                       .role = record->role,
                                                       .weight_per_period = 1});
     read_own_scope(vector_last(&source->events), record->name);
@@ -238,10 +240,30 @@ static void loading_deinit(struct loading *loading)
     vector_deinit(&loading->thread_ids);
 }
 
+/* Returns whether the input's file has an index, which is only good for its first segment. */
+static bool begin_scan(const struct input *input, struct arena *arena)
+{
+    struct input_source *source = input->source;
+    record_types types =
+        RECORD_BIT(RECORD_HEADER) | RECORD_BIT(RECORD_END) | RECORD_BIT(RECORD_STATUS);
+    for (size_t i = 0; i < ARRAY_COUNT(definitions); i++)
+        types |= RECORD_BIT(definitions[i].schema->type);
+    const struct index_record *index =
+        reader_segment(source->reader).data == source->file.bytes.data
+            ? chunk_index_find(source->file, arena)
+            : NULL;
+    if (index) {
+        reader_rewind(source->reader, types);
+        reader_use_index(source->reader, index);
+    }
+    return index;
+}
+
 struct error *load_facts(struct profile *profile, struct input *input)
 {
     CLEANUP(loading_deinit) struct loading loading = {profile, input};
-    CLEANUP(arena_deinit) struct arena scratch = {0};
+    CLEANUP(arena_deinit) struct arena scratch = {0}, for_index = {0};
+    const bool is_indexed = begin_scan(input, &for_index);
     struct input_pass scan = {input->source->reader, input->source->file};
     for (struct record record; input_pass_next(&scan, &record);)
         read_record(&loading, record, &scratch);
@@ -255,5 +277,8 @@ struct error *load_facts(struct profile *profile, struct input *input)
                             input->name, EVENT_LIMIT);
     merge_threads(&loading);
     input->duration_ns = input->status->time_ns;
+    input->source->is_summed = is_indexed && profile->options->needs_only_calls &&
+                               (reader_types(input->source->reader) & RECORD_BIT(RECORD_SUMS)) &&
+                               !input_seeks_symbols(profile, input);
     return NULL;
 }

@@ -1,7 +1,13 @@
-/* From a path to inputs: the files of a directory, other tools' files, and a file's segments. */
+/* From paths to a profile: the files of a directory, other tools' files, and a file's segments. */
+#include "common/cli/units.h"
 #include "common/import/import.h"
 #include "common/profile/directory.h"
 #include "common/profile/state.h"
+
+#include <inttypes.h>
+
+/* Inputs are settled some dozens at a time: few enough to keep their ids, and enough to share. */
+#define UNSETTLED_STACK_IDS (UINT32_C(1) << 21)
 
 /* A file whose segments are about to be loaded. */
 struct opened_file {
@@ -35,7 +41,7 @@ static struct input *add_input(struct profile *profile, struct opened_file *open
     input->index = (uint32_t)profile->inputs.count - 1;
     input->source = NEW(struct input_source);
     *input->source = (struct input_source){.file = *vector_last(&profile->state->files),
-                                           .just_converted = opened->imported.is_converted,
+                                           .skips_symbol_search = opened->imported.is_converted,
                                            .reader = TAKE(opened->reader)};
     return input;
 }
@@ -79,6 +85,8 @@ static struct error *load_segments(struct profile *profile, struct opened_file *
             input->size_bytes = reader_segment(input->source->reader).size;
         TRY(load_frames(profile, input));
         load_stacks(profile, input);
+        if (profile->state->unsettled_stack_ids >= UNSETTLED_STACK_IDS)
+            TRY(settle_inputs(profile));
     }
     return NULL;
 }
@@ -130,7 +138,8 @@ static struct error *load_directory(struct profile *profile, struct input shared
     return error_remedy(error, "Name one that does; those under it are not searched");
 }
 
-struct error *load_path(struct profile *profile, const char *path, uint32_t axis)
+/* Adds every segment of a file, or of the files of a directory, as inputs on this time axis. */
+static struct error *load_path(struct profile *profile, const char *path, uint32_t axis)
 {
     const struct input shared = {.argument = arena_string(&profile->state->arena, path),
                                  .axis = axis};
@@ -138,7 +147,8 @@ struct error *load_path(struct profile *profile, const char *path, uint32_t axis
                                    : load_file(profile, path, shared, false);
 }
 
-struct error *load_again(struct profile *profile, const struct input *input)
+/* Adds the segment of another profile's input, whose bytes it borrows. */
+static struct error *load_again(struct profile *profile, const struct input *input)
 {
     const struct bytes segment = reader_segment(input->source->reader);
     CLEANUP(opened_file_deinit)
@@ -148,4 +158,79 @@ struct error *load_again(struct profile *profile, const struct input *input)
     AUTO_ERROR struct error *loss = NULL;
     TRY(load_segments(profile, &opened, &loss));
     return TAKE(loss);
+}
+
+static void warn_of_losses(struct profile *profile, const struct input *input)
+{
+    const struct reader_damage *damage = reader_damage(input->source->reader);
+    if (damage->damaged_places)
+        profile_warn(
+            profile, "damaged",
+            "%s is damaged from byte %" PRIu64 ": %s in %u %s left out, and the rest read. "
+            "Copy it again, if you can",
+            input->name, damage->first_damage_offset, format_size(damage->damaged_bytes).text,
+            damage->damaged_places, damage->damaged_places == 1 ? "place" : "places");
+    if (input->source->malformed_records)
+        profile_warn(profile, "damaged", "%s has malformed records, which were left out",
+                     input->name);
+    if (!input->end && input_is_converted(input))
+        profile_warn(profile, "incomplete", "%s is incomplete: the %s file was cut short",
+                     input->name, input->header->converted_from);
+    else if (!input->end)
+        profile_warn(profile, "incomplete",
+                     "%s is incomplete: krecord was killed or still runs, or the file was cut. It "
+                     "holds the first %s, and may lack source lines, which --symbols can add",
+                     input->name, format_duration(input->duration_ns).text);
+}
+
+/* After the inputs from that one on were loaded. */
+static struct error *finish_loading(struct profile *profile, size_t first)
+{
+    TRY(check_stack_depth(profile));
+    TRY(take_census(profile));
+    place_inputs(profile);
+    count_repeated_notes(profile);
+    for (size_t i = first; i < profile->inputs.count; i++)
+        warn_of_losses(profile, &profile->inputs.items[i]);
+    return NULL;
+}
+
+struct error *profile_append(struct profile *profile, const string_vector *paths,
+                             enum placing placing)
+{
+    const size_t first = profile->inputs.count;
+    VECTOR_EACH (path, paths) {
+        profile->axis_count += placing == ON_NEW_AXES;
+        TRY(load_path(profile, *path, profile->axis_count - 1));
+    }
+    if (!profile->inputs.count && profile->opened_for.to_ns)
+        return error_no_data("the files that lay in --time have just been deleted");
+    return finish_loading(profile, first);
+}
+
+struct error *profile_open_input(const struct profile *whole, const struct input *input,
+                                 struct profile **opened)
+{
+    CLEANUP(profile_destroyp) struct profile *profile = profile_create(whole->options);
+    profile->axis_count = 1;
+    TRY(load_again(profile, input));
+    TRY(finish_loading(profile, 0));
+    *opened = TAKE(profile);
+    return NULL;
+}
+
+struct error *profile_open_within(const string_vector *paths, const struct profile_options *options,
+                                  struct time_window window, struct profile **opened)
+{
+    CLEANUP(profile_destroyp) struct profile *profile = profile_create(options);
+    profile->opened_for = window;
+    TRY(profile_append(profile, paths, ON_NEW_AXES));
+    *opened = TAKE(profile);
+    return NULL;
+}
+
+struct error *profile_open(const string_vector *paths, const struct profile_options *options,
+                           struct profile **opened)
+{
+    return profile_open_within(paths, options, (struct time_window){0}, opened);
 }

@@ -10,13 +10,19 @@
  */
 #define KEPT_STACK_IDS (UINT32_C(1) << 19)
 
+#define STACK_BLOCK 64
+
+static inline uint32_t *first_slot(const u32_vector *index, struct stack stack)
+{
+    return &index->items[hash_number(key_pair(stack.parent, stack.frame)) & (index->count - 1)];
+}
+
 /* The stack's slot in the index, or the free one where it belongs. */
 static uint32_t *index_slot(const struct profile *profile, struct stack stack)
 {
     const u32_vector *index = &profile->state->stack_index;
-    const size_t mask = index->count - 1;
-    for (size_t at = hash_number(key_pair(stack.parent, stack.frame));; at++) {
-        uint32_t *slot = &index->items[at & mask];
+    for (uint32_t *slot = first_slot(index, stack);;
+         slot = slot == vector_last(index) ? index->items : slot + 1) {
         const struct stack *known = &profile->stacks.items[*slot];
         if (!*slot || (known->parent == stack.parent && known->frame == stack.frame))
             return slot;
@@ -68,16 +74,25 @@ static uint32_t intern_stack(struct profile *profile, struct stack stack)
 
 struct stack_source {
     struct input_pass pass;
+    const struct profile *profile;
     const struct id_table *frames;
+    bool is_merged; /* with those of earlier inputs */
     struct stack_reader batch;
     uint64_t next_id;
     uint64_t malformed;
+    struct stack_entry block[STACK_BLOCK]; /* with the profile's frames */
+    size_t count, taken;
 };
 
-static void stack_source_init(struct stack_source *source, const struct input *input)
+static void stack_source_init(struct stack_source *source, const struct profile *profile,
+                              const struct input *input)
 {
-    *source = (struct stack_source){.frames = &input->source->frames};
-    input_pass_init(&source->pass, input, RECORD_BIT(RECORD_STACKS), NULL);
+    *source = (struct stack_source){.profile = profile,
+                                    .frames = &input->source->frames,
+                                    .is_merged = input->index || profile->state->makes_sums};
+    input_pass_init(&source->pass, input,
+                    RECORD_BIT(input->source->is_summed ? RECORD_SUMMED_STACKS : RECORD_STACKS),
+                    NULL);
 }
 
 static void stack_source_deinit(struct stack_source *source)
@@ -85,29 +100,59 @@ static void stack_source_deinit(struct stack_source *source)
     input_pass_deinit(&source->pass);
 }
 
+/* Each search waits for memory twice. Those whose parents are known by now can wait together. */
+static void prefetch_block(const struct stack_source *source, const struct stack_ids *ids)
+{
+    const u32_vector *index = &source->profile->state->stack_index;
+    const uint32_t *slots[STACK_BLOCK];
+    size_t count = 0;
+    for (const struct stack_entry *at = source->block; at < source->block + source->count; at++) {
+        if (at->parent >= source->block->id)
+            continue;
+        slots[count] = first_slot(index, (struct stack){stack_ids_get(ids, at->parent), at->frame});
+        __builtin_prefetch(slots[count++]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&source->profile->stacks.items[*slots[i]]);
+}
+
+static bool read_block(struct stack_source *source, const struct stack_ids *ids)
+{
+    source->taken = 0;
+    while (!(source->count = stack_reader_read(&source->batch, source->block, STACK_BLOCK)) ||
+           source->block->id < source->next_id) {
+        source->malformed += source->count || source->batch.cursor.failed;
+        struct record record;
+        if (!input_pass_next(&source->pass, &record))
+            return false;
+        struct cursor summed = cursor_over(record.payload);
+        source->batch = stack_reader_over(record.type == RECORD_STACKS ? record.payload
+                                                                       : cursor_counted(&summed));
+    }
+    source->next_id = (uint64_t)source->block->id + source->count;
+    for (size_t i = 0; i < source->count; i++)
+        source->block[i].frame = id_table_get(source->frames, source->block[i].frame, 0);
+    if (source->is_merged && source->profile->state->stack_index.count)
+        prefetch_block(source, ids);
+    return true;
+}
+
 /* Gives the next stack in the profile's terms, and its place among those that a file defines. */
 static inline bool next_stack(struct stack_source *source, const struct stack_ids *ids,
                               struct stack *stack, uint32_t *rank)
 {
-    const struct stack_entry *entry = &source->batch.stack;
-    for (bool found; !(found = stack_reader_next(&source->batch)) || entry->id < source->next_id;) {
-        source->malformed += found || source->batch.cursor.failed;
-        struct record record;
-        if (!input_pass_next(&source->pass, &record))
-            return false;
-        source->batch = stack_reader_over(record.payload);
-    }
-    source->next_id = (uint64_t)entry->id + 1;
+    if (source->taken == source->count && !read_block(source, ids))
+        return false;
+    const struct stack_entry *entry = &source->block[source->taken++];
     *rank = entry->id - STACK_FIRST_DEFINED;
-    *stack = (struct stack){stack_ids_get(ids, entry->parent),
-                            id_table_get(source->frames, entry->frame, 0)};
+    *stack = (struct stack){stack_ids_get(ids, entry->parent), entry->frame};
     return true;
 }
 
 /* They are then only needed to look the stacks up again, and a day has 1,440 such tables. */
 static void pack_frames(struct profile *profile, struct input_source *source)
 {
-    if (source->frames.sparse.count || !source->frames.dense.count)
+    if (source->is_summed || source->frames.sparse.count || !source->frames.dense.count)
         return;
     AUTO_BUFFER struct buffer packed = {0};
     id_table_pack(&source->frames, &packed);
@@ -120,10 +165,12 @@ void load_stacks(struct profile *profile, struct input *input)
 {
     struct stack_ids *ids = &input->source->stacks;
     CLEANUP(stack_source_deinit) struct stack_source source;
-    stack_source_init(&source, input);
+    stack_source_init(&source, profile, input);
     struct stack stack;
     for (uint32_t rank = 0; next_stack(&source, ids, &stack, &rank);) {
-        if (input->index) {
+        if (profile->state->makes_sums && profile->stacks.count >= SUMMED_STACK_LIMIT)
+            break;
+        if (source.is_merged) {
             id_table_set(&ids->rest, rank, intern_stack(profile, stack));
             continue;
         }
@@ -134,14 +181,20 @@ void load_stacks(struct profile *profile, struct input *input)
         vector_push(&profile->stacks, stack);
     }
     input->source->malformed_records += source.malformed;
+    profile->state->unsettled_stack_ids += ids->rest.count;
+    input->stack_ids = ids;
+}
 
-    if (input->index && profile->state->kept_stack_ids + ids->rest.count > KEPT_STACK_IDS) {
-        id_table_deinit(&ids->rest);
-        pack_frames(profile, input->source);
+void release_stack_ids(struct profile *profile, struct input *input)
+{
+    struct id_table *ids = &input->source->stacks.rest;
+    if (!input->index || profile->state->kept_stack_ids + ids->count <= KEPT_STACK_IDS) {
+        profile->state->kept_stack_ids += ids->count;
         return;
     }
-    profile->state->kept_stack_ids += ids->rest.count;
-    input->stack_ids = ids;
+    id_table_deinit(ids);
+    pack_frames(profile, input->source);
+    input->stack_ids = NULL;
 }
 
 void mapped_input_init(struct mapped_input *mapped, const struct profile *profile,
@@ -152,7 +205,7 @@ void mapped_input_init(struct mapped_input *mapped, const struct profile *profil
         return;
     mapped->input.stack_ids = &mapped->own_ids;
     CLEANUP(stack_source_deinit) struct stack_source source;
-    stack_source_init(&source, input);
+    stack_source_init(&source, profile, input);
     CLEANUP(id_table_deinit) struct id_table frames = {0};
     id_table_unpack(&frames, input->source->packed_frames);
     if (frames.dense.count)

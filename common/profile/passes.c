@@ -114,7 +114,9 @@ void profile_each_record(const struct profile *profile, const struct record_hand
         if (!(reader_types(input->source->reader) & types))
             continue;
         AUTO_MAPPED_INPUT struct mapped_input mapped = {*input};
-        if (types & ~without_stacks)
+        if (input->source->is_summed) /* it has other stacks than those that the records mean */
+            mapped.input.stack_ids = &mapped.own_ids;
+        else if (types & ~without_stacks)
             mapped_input_init(&mapped, profile, input);
         AUTO_INPUT_PASS struct input_pass pass;
         input_pass_init(&pass, input, types, NULL);

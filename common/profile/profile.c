@@ -1,10 +1,7 @@
 #include "common/profile/profile.h"
 
 #include "common/base/text.h"
-#include "common/cli/units.h"
 #include "common/profile/state.h"
-
-#include <inttypes.h>
 
 #define WARNING_LIMIT 200
 
@@ -97,7 +94,7 @@ void stack_locations(const struct profile *profile, uint32_t stack, u32_vector *
     }
 }
 
-static struct profile *create_profile(const struct profile_options *options)
+struct profile *profile_create(const struct profile_options *options)
 {
     static const char *const roots[FUNCTION_FIRST_REAL] = {"[unknown]", "[truncated]", "[damaged]"};
     struct profile *profile = NEW(struct profile);
@@ -131,6 +128,7 @@ static void destroy_source(struct input_source *source)
 
 static void destroy_state(struct profile_state *state)
 {
+    summing_deinit(&state->summing);
     sums_deinit(&state->sums);
     VECTOR_EACH (file, &state->files)
         input_file_deinit(file);
@@ -142,12 +140,12 @@ static void destroy_state(struct profile_state *state)
     interner_deinit(&state->module_keys);
     interner_deinit(&state->file_keys);
     interner_deinit(&state->function_keys);
-    interner_deinit(&state->frame_keys);
+    frame_index_deinit(&state->frame_index);
     id_map_deinit(&state->unnamed_functions);
     interner_deinit(&state->thread_keys);
+    interner_deinit(&state->summed_frames);
     vector_deinit(&state->stack_index);
     vector_deinit(&state->keyed_functions);
-    vector_deinit(&state->keyed_frames);
     free(state);
 }
 
@@ -169,79 +167,4 @@ void profile_destroy(struct profile *profile)
     vector_deinit(&profile->events);
     vector_deinit(&profile->warnings);
     free(profile);
-}
-
-static void warn_of_losses(struct profile *profile, const struct input *input)
-{
-    const struct reader_damage *damage = reader_damage(input->source->reader);
-    if (damage->damaged_places)
-        profile_warn(
-            profile, "damaged",
-            "%s is damaged from byte %" PRIu64 ": %s in %u %s left out, and the rest read. "
-            "Copy it again, if you can",
-            input->name, damage->first_damage_offset, format_size(damage->damaged_bytes).text,
-            damage->damaged_places, damage->damaged_places == 1 ? "place" : "places");
-    if (input->source->malformed_records)
-        profile_warn(profile, "damaged", "%s has malformed records, which were left out",
-                     input->name);
-    if (!input->end && input_is_converted(input))
-        profile_warn(profile, "incomplete", "%s is incomplete: the %s file was cut short",
-                     input->name, input->header->converted_from);
-    else if (!input->end)
-        profile_warn(profile, "incomplete",
-                     "%s is incomplete: krecord was killed or still runs, or the file was cut. It "
-                     "holds the first %s, and may lack source lines, which --symbols can add",
-                     input->name, format_duration(input->duration_ns).text);
-}
-
-/* After the inputs from that one on were loaded. */
-static struct error *settle_inputs(struct profile *profile, size_t first)
-{
-    TRY(check_stack_depth(profile));
-    TRY(take_census(profile, first));
-    place_inputs(profile);
-    count_repeated_notes(profile);
-    for (size_t i = first; i < profile->inputs.count; i++)
-        warn_of_losses(profile, &profile->inputs.items[i]);
-    return NULL;
-}
-
-struct error *profile_append(struct profile *profile, const string_vector *paths,
-                             enum placing placing)
-{
-    const size_t first = profile->inputs.count;
-    VECTOR_EACH (path, paths) {
-        profile->axis_count += placing == ON_NEW_AXES;
-        TRY(load_path(profile, *path, profile->axis_count - 1));
-    }
-    if (!profile->inputs.count && profile->opened_for.to_ns)
-        return error_no_data("the files that lay in --time have just been deleted");
-    return settle_inputs(profile, first);
-}
-
-struct error *profile_open_input(const struct profile *whole, const struct input *input,
-                                 struct profile **opened)
-{
-    CLEANUP(profile_destroyp) struct profile *profile = create_profile(whole->options);
-    profile->axis_count = 1;
-    TRY(load_again(profile, input));
-    TRY(settle_inputs(profile, 0));
-    *opened = TAKE(profile);
-    return NULL;
-}
-
-struct error *profile_open_within(const string_vector *paths, const struct profile_options *options,
-                                  struct time_window window, struct profile **opened)
-{
-    CLEANUP(profile_destroyp) struct profile *profile = create_profile(options);
-    profile->opened_for = window;
-    TRY(profile_append(profile, paths, ON_NEW_AXES));
-    *opened = TAKE(profile);
-    return NULL;
-}
-
-struct error *profile_open(const string_vector *paths, const struct profile_options *options,
-                           struct profile **opened)
-{
-    return profile_open_within(paths, options, (struct time_window){0}, opened);
 }

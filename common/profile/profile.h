@@ -153,10 +153,15 @@ struct warning {
 };
 typedef VECTOR(struct warning) warning_vector;
 
-/* Where to look for what a recording lacks. */
 struct profile_options {
+    /* Where to look for what a recording lacks. */
     string_vector symbol_paths;
     string_vector source_paths;
+    /*
+     * Nothing will be asked but the unfiltered costs of functions and their calls. Inputs that have
+     * stored sums then get no addresses, lines or costs by thread, and no pass over their samples.
+     */
+    bool needs_only_calls;
 };
 
 struct profile {

@@ -35,6 +35,13 @@ static inline bool cpu_is_selected(const struct sample_filter *filter, uint32_t 
     return !filter->cpus.count || id_map_get(&filter->cpus, cpu);
 }
 
+static inline bool is_outdated(const struct sample_filter *filter, const struct profile *profile,
+                               const struct input *input, uint32_t event)
+{
+    return filter->outdated && filter->outdated[input->index] &&
+           (profile->events.items[event].flags & EVENT_IS_LEVEL);
+}
+
 static inline struct time_window input_window(const struct sample_filter *filter,
                                               const struct input *input)
 {

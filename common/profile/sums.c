@@ -7,6 +7,7 @@ void sums_deinit(sample_sums *sums)
 {
     VECTOR_EACH (event, sums) {
         vector_deinit(&event->by_stack);
+        vector_deinit(&event->stitched_by_stack);
         vector_deinit(&event->by_thread);
         vector_deinit(&event->periods_by_frame);
         vector_deinit(&event->periods_by_thread);
@@ -19,8 +20,7 @@ const sample_sums *profile_sums(const struct profile *profile)
     return &profile->state->sums;
 }
 
-/* The profile may have grown since they were last added to. */
-static void make_room(sample_sums *sums, const struct profile *profile)
+void sums_make_room(sample_sums *sums, const struct profile *profile)
 {
     vector_resize(sums, profile->events.count);
     for (size_t i = 0; i < sums->count; i++) {
@@ -32,15 +32,30 @@ static void make_room(sample_sums *sums, const struct profile *profile)
     }
 }
 
-void summing_begin(struct summing *summing, sample_sums *sums, const struct profile *profile,
-                   const struct sample_filter *filter)
+void summing_prepare(struct summing *summing, const struct profile *profile,
+                     const struct sample_filter *filter)
 {
-    make_room(sums, profile);
-    const size_t events = profile->events.count;
-    *summing = (struct summing){{
-        {filter, sums, NEW_ARRAY(struct cost_table, events)},
-        {filter, &summing->second_sums, NEW_ARRAY(struct cost_table, events)},
-    }};
+    for (size_t i = 0; i < ARRAY_COUNT(summing->adders); i++) {
+        struct sum_adder *adder = &summing->adders[i];
+        adder->profile = profile;
+        adder->filter = filter;
+        vector_resize(&adder->tables, profile->events.count);
+        if (adder->sums.count) /* else it may never get a block */
+            sums_make_room(&adder->sums, profile);
+    }
+}
+
+void summing_deinit(struct summing *summing)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(summing->adders); i++) {
+        struct sum_adder *adder = &summing->adders[i];
+        VECTOR_EACH (tables, &adder->tables) {
+            cost_table_deinit(&tables->all);
+            cost_table_deinit(&tables->stitched);
+        }
+        vector_deinit(&adder->tables);
+        sums_deinit(&adder->sums);
+    }
 }
 
 static void add_periods(struct event_sums *sums, const struct sample_block *block,
@@ -58,12 +73,12 @@ static void add_periods(struct event_sums *sums, const struct sample_block *bloc
 }
 
 /* All of a block's sums are found before any is added to, so that their cache misses overlap. */
-static void add_weights(struct event_sums *sums, struct cost_table *shared_table,
+static void add_weights(struct event_sums *sums, struct event_tables *tables,
                         const struct sample_block *block, const struct sample_filter *filter)
 {
     const size_t count = block->count;
-    cost_table_reserve(shared_table, count, block->profile->stacks.count);
-    struct cost_table table = *shared_table; /* which can live in registers */
+    cost_table_reserve(&tables->all, count, block->profile->stacks.count);
+    struct cost_table table = tables->all; /* which can live in registers */
     struct cost *of_stack[SAMPLE_BLOCK];
     for (size_t i = 0; i < count; i++) {
         const uint32_t stack = block->samples[i].stack;
@@ -72,12 +87,11 @@ static void add_weights(struct event_sums *sums, struct cost_table *shared_table
                           : NULL;
         __builtin_prefetch(of_stack[i]);
     }
-    *shared_table = table;
+    tables->all = table;
 
     const double scale = block_scale(block, filter);
     struct cost *const of_thread = sums->by_thread.items;
     struct cost hidden = {0}, shown = {0};
-    uint64_t stitched_weight = 0;
     for (size_t i = 0; i < count; i++) {
         const struct sample *sample = &block->samples[i];
         const struct cost cost = {1 + sample->more_samples, weigh_period(sample->period, scale)};
@@ -86,11 +100,14 @@ static void add_weights(struct event_sums *sums, struct cost_table *shared_table
             continue;
         }
         cost_add(&shown, cost);
-        stitched_weight += sample->stitched * cost.weight;
+        if (sample->stitched) {
+            cost_table_reserve(&tables->stitched, 1, block->profile->stacks.count);
+            cost_add(cost_table_sum(&tables->stitched, sample->stack), cost);
+            cost_add(&sums->stitched, cost);
+        }
         cost_add(&of_thread[sample->thread], cost);
         cost_add(of_stack[i], cost);
     }
-    sums->stitched_weight += stitched_weight;
     cost_add(&sums->shown, shown);
     cost_add(&sums->base, shown);
     cost_add(&sums->base, hidden);
@@ -98,12 +115,12 @@ static void add_weights(struct event_sums *sums, struct cost_table *shared_table
 
 void sum_block(void *context, struct sample_block *block)
 {
-    const struct sum_adder *adder = context;
-    if (!adder->sums->count)
-        make_room(adder->sums, block->profile);
-    struct event_sums *sums = &adder->sums->items[block->event->event];
+    struct sum_adder *adder = context;
+    if (!adder->sums.count)
+        sums_make_room(&adder->sums, block->profile);
+    struct event_sums *sums = &adder->sums.items[block->event->event];
     block_select(block, adder->filter);
-    add_weights(sums, &adder->tables[block->event->event], block, adder->filter);
+    add_weights(sums, &adder->tables.items[block->event->event], block, adder->filter);
     if (sums->periods_by_frame.count)
         add_periods(sums, block, adder->filter);
 }
@@ -118,25 +135,28 @@ static void merge_sums(struct event_sums *sums, const struct event_sums *more)
 {
     cost_add(&sums->base, more->base);
     cost_add(&sums->shown, more->shown);
-    sums->stitched_weight += more->stitched_weight;
+    cost_add(&sums->stitched, more->stitched);
     add_costs(&sums->by_thread, &more->by_thread);
     add_costs(&sums->periods_by_frame, &more->periods_by_frame);
     add_costs(&sums->periods_by_thread, &more->periods_by_thread);
 }
 
-void summing_end(struct summing *summing, const struct profile *profile)
+void summing_drain(struct summing *summing, const struct profile *profile, sample_sums *sums)
 {
-    const struct sum_adder *first = &summing->adders[0], *second = &summing->adders[1];
-    for (size_t i = 0; i < second->sums->count; i++)
-        merge_sums(&first->sums->items[i], &second->sums->items[i]);
-    sums_deinit(second->sums);
-    for (size_t i = 0; i < first->sums->count; i++) {
-        struct cost_table tables[] = {first->tables[i], second->tables[i]};
-        cost_tables_drain(tables, ARRAY_COUNT(tables), profile->stacks.count,
-                          &first->sums->items[i].by_stack);
+    sums_make_room(sums, profile);
+    for (size_t side = 0; side < ARRAY_COUNT(summing->adders); side++)
+        for (size_t i = 0; i < summing->adders[side].sums.count; i++)
+            merge_sums(&sums->items[i], &summing->adders[side].sums.items[i]);
+    for (size_t i = 0; i < summing->adders->tables.count; i++) {
+        struct event_tables *first = &summing->adders[0].tables.items[i];
+        struct event_tables *second = &summing->adders[1].tables.items[i];
+        cost_tables_drain((struct cost_table[]){first->all, second->all}, 2, profile->stacks.count,
+                          &sums->items[i].by_stack);
+        cost_tables_drain((struct cost_table[]){first->stitched, second->stitched}, 2,
+                          profile->stacks.count, &sums->items[i].stitched_by_stack);
+        *first = *second = (struct event_tables){0};
     }
-    free(first->tables);
-    free(second->tables);
+    summing_deinit(summing);
 }
 
 struct summed_inputs {
@@ -149,17 +169,24 @@ static void sum_input(void *context, size_t index, size_t side)
     const struct summed_inputs *inputs = context;
     const struct input *input = &inputs->profile->inputs.items[index];
     struct sum_adder *adders = inputs->summing->adders;
-    if (input_window(adders->filter, input).to_ns)
+    if (input->source->is_summed)
+        input_each_sums(inputs->profile, input, add_stored_sums, &adders[side % BOTH_SIDES]);
+    else if (input_window(adders->filter, input).to_ns)
         input_each_block(inputs->profile, input,
                          &(struct block_pass){ALL_EVENTS, sum_block, &adders[side % BOTH_SIDES],
                                               side == BOTH_SIDES ? &adders[1] : NULL});
 }
 
-void sums_add_inputs(sample_sums *sums, const struct profile *profile, size_t first_input,
-                     const struct sample_filter *filter)
+void summing_add_inputs(struct summing *summing, const struct profile *profile, size_t first_input)
 {
-    struct summing summing;
-    summing_begin(&summing, sums, profile, filter);
-    share_inputs(profile, first_input, sum_input, &(struct summed_inputs){profile, &summing});
-    summing_end(&summing, profile);
+    share_inputs(profile, first_input, sum_input, &(struct summed_inputs){profile, summing});
+}
+
+void sums_add_samples(sample_sums *sums, const struct profile *profile,
+                      const struct sample_filter *filter)
+{
+    struct summing summing = {0};
+    summing_prepare(&summing, profile, filter);
+    summing_add_inputs(&summing, profile, 0);
+    summing_drain(&summing, profile, sums);
 }

@@ -10,8 +10,9 @@
 struct event_sums {
     struct cost base;  /* of all that is selected: 100% */
     struct cost shown; /* without what is SELECTION_HIDDEN, as is all that follows */
-    uint64_t stitched_weight;
+    struct cost stitched;
     cost_list by_stack;
+    cost_list stitched_by_stack;
     cost_vector by_thread;
     /* These weigh periods, not the time that those stand for. Empty for a clock. */
     cost_vector periods_by_frame, periods_by_thread;
@@ -21,28 +22,39 @@ struct event_sums {
 typedef VECTOR(struct event_sums) sample_sums;
 
 void sums_deinit(sample_sums *sums);
+/* For the events, threads and frames that the profile has by now. */
+void sums_make_room(sample_sums *sums, const struct profile *profile);
 /* Those of all the profile's samples. */
 const sample_sums *profile_sums(const struct profile *profile);
-/* Adds the samples that the filter leaves, of the inputs from this one on. It makes a pass. */
-void sums_add_inputs(sample_sums *sums, const struct profile *profile, size_t first_input,
-                     const struct sample_filter *filter);
+/* Adds the samples that the filter leaves. It makes a pass. */
+void sums_add_samples(sample_sums *sums, const struct profile *profile,
+                      const struct sample_filter *filter);
 
 /* The same in steps, for a pass that does more than sum. Each of its two threads has an adder. */
 struct sample_block;
-struct sum_adder {
-    const struct sample_filter *filter;
-    sample_sums *sums;
-    struct cost_table *tables; /* by event */
+struct event_tables {
+    struct cost_table all, stitched;
 };
 
+struct sum_adder {
+    const struct profile *profile;
+    const struct sample_filter *filter;
+    sample_sums sums;                   /* all but those by stack */
+    VECTOR(struct event_tables) tables; /* by event */
+};
+
+/* A zeroed one is empty. */
 struct summing {
     struct sum_adder adders[2];
-    sample_sums second_sums;
 };
 
-/* It must not move afterwards. */
-void summing_begin(struct summing *summing, sample_sums *sums, const struct profile *profile,
-                   const struct sample_filter *filter);
+/* Before the first block, and whenever the profile has grown. */
+void summing_prepare(struct summing *summing, const struct profile *profile,
+                     const struct sample_filter *filter);
 /* A block_visitor for a struct sum_adder. */
 void sum_block(void *adder, struct sample_block *block);
-void summing_end(struct summing *summing, const struct profile *profile);
+/* Makes a pass over the inputs from this one on. */
+void summing_add_inputs(struct summing *summing, const struct profile *profile, size_t first_input);
+/* Adds it all to the sums, and leaves it empty. */
+void summing_drain(struct summing *summing, const struct profile *profile, sample_sums *sums);
+void summing_deinit(struct summing *summing);

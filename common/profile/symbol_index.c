@@ -100,6 +100,9 @@ void symbol_index_read(struct symbol_index *index, struct reader *reader)
     record_types types = 0;
     for (size_t i = 0; i < ARRAY_COUNT(handlers); i++)
         types |= RECORD_BIT(handlers[i].schema->type);
+    if (index->input->source->is_summed)
+        types &= ~(RECORD_BIT(RECORD_FRAME_NAMES) | RECORD_BIT(RECORD_FRAME_LINES) |
+                   RECORD_BIT(RECORD_SOURCE_TEXT));
     reader_rewind(reader, types);
     for (struct record record; reader_next(reader, &record);) {
         size_t i = 0;

@@ -10,6 +10,13 @@
 /* Among thousands of inputs, a few say enough. */
 #define WARNING_LIMIT 20
 
+bool query_options_filter(const struct query_options *options)
+{
+    return options->pids.count || options->tids.count || options->cpus.count ||
+           options->comms.count || options->modules.count || time_range_is_given(&options->time) ||
+           options->focus || options->ignore;
+}
+
 void query_warn(struct query *query, const char *code, const char *format, ...)
 {
     AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
@@ -56,7 +63,7 @@ static void sum_samples(struct query *query)
     query->sums = profile_sums(query->profile);
     if (!filter_narrows(query) && !filter->stacks && !filter->outdated && !filter->counted_event)
         return;
-    sums_add_inputs(&query->own_sums, query->profile, 0, filter);
+    sums_add_samples(&query->own_sums, query->profile, filter);
     query->sums = &query->own_sums;
 }
 

@@ -22,6 +22,9 @@ struct query_options {
     const char *weight; /* the name of a measure; or NULL */
 };
 
+/* Whether they leave out or hide any sample. */
+bool query_options_filter(const struct query_options *options);
+
 struct query {
     /* As this query sees it: under --no-inline, each frame has one location. Ids are the same. */
     const struct profile *profile;

@@ -1,8 +1,5 @@
 #include "common/query/stitched.h"
 
-#include "common/profile/cost_table.h"
-#include "common/query/filter.h"
-
 #define LEAST_WARNED_PCT 1
 
 double stitched_pct(const struct query *query, const struct measure *measure)
@@ -10,7 +7,7 @@ double stitched_pct(const struct query *query, const struct measure *measure)
     if (!measure->event || measure->event >= query->sums->count)
         return 0;
     const struct event_sums *sums = &query->sums->items[measure->event];
-    return 100 * (double)sums->stitched_weight / (double)MAX(sums->base.weight, 1);
+    return 100 * (double)sums->stitched.weight / (double)MAX(sums->base.weight, 1);
 }
 
 const char *stitched_caption(struct arena *arena, const struct query *query,
@@ -33,32 +30,15 @@ void query_warn_of_stitching(struct query *query)
             pct, query->profile->inputs.count == 1 ? profile_name(query->profile) : "the profile");
 }
 
-struct stitched_sums {
-    struct cost_table table;
-    size_t stack_count;
-    struct cost all;
-};
-
-static void add_sample(void *context, const struct profile_sample *sample)
-{
-    struct stitched_sums *sums = context;
-    if (!sample->stitched || sample->hidden)
-        return;
-    cost_table_reserve(&sums->table, 1, sums->stack_count);
-    cost_add(cost_table_sum(&sums->table, sample->stack), sample->cost);
-    cost_add(&sums->all, sample->cost);
-}
-
 void stitched_costs_collect(struct stack_costs *part, const struct query *query,
                             const struct stack_costs *costs)
 {
     *part = (struct stack_costs){costs->measure, .base = costs->base};
     if (stitched_pct(query, costs->measure) == 0)
         return;
-    struct stitched_sums sums = {.stack_count = query->profile->stacks.count};
-    query_each_sample(query, costs->measure->event, add_sample, &sums);
-    cost_tables_drain(&sums.table, 1, sums.stack_count, &part->stacks);
-    part->shown = sums.all;
+    const struct event_sums *sums = &query->sums->items[costs->measure->event];
+    *part = (struct stack_costs){costs->measure, sums->stitched_by_stack, true, sums->stitched,
+                                 costs->base};
 }
 
 /* The two trees share no numbers, so a call is known by a hash of the functions that lead to it. */

@@ -14,7 +14,7 @@ const char *stitched_caption(struct arena *arena, const struct query *query,
 void query_warn_of_stitching(struct query *query);
 #define WARNING_STITCHED "stitched-stacks"
 
-/* That part of these costs. It makes a pass if there is any. */
+/* That part of these costs. */
 void stitched_costs_collect(struct stack_costs *part, const struct query *query,
                             const struct stack_costs *costs);
 

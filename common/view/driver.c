@@ -143,6 +143,13 @@ static void print_warnings(const struct document *document, const struct error *
     }
 }
 
+static bool needs_only_calls(const struct arguments *arguments)
+{
+    return arguments->view->needs_only_calls && !arguments->operands.count &&
+           (!arguments->by || string_equal(arguments->by, "function")) &&
+           !arguments->query.weight && !query_options_filter(&arguments->query);
+}
+
 static struct error *run_view(struct arguments *arguments)
 {
     const struct view *view = arguments->view;
@@ -155,6 +162,7 @@ static struct error *run_view(struct arguments *arguments)
     if (!arguments->inputs.count && !(view->opens_inputs && view->operands))
         TRY(use_default_input(arguments));
     if (!view->opens_inputs) {
+        arguments->profile.needs_only_calls = needs_only_calls(arguments);
         TRY(profile_open_for(&arguments->inputs, &arguments->profile, &arguments->query.time,
                              &profile));
         TRY(view_query(profile, &arguments->query, &query));

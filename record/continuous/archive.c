@@ -118,6 +118,9 @@ static struct error *store_in_flight(struct archive *archive, struct cut_segment
 static void store(struct archive *archive, struct cut_segment *cut)
 {
     AUTO_ERROR struct error *unwritten = open_segment_end(cut->segment, &cut->end);
+    if (!unwritten && rotates(archive) && !streams(archive))
+        output_file_add_sums(&cut->file.output, open_segment_writer(cut->segment),
+                             archive->settings.disk_limit_bytes);
     AUTO_ERROR struct error *unstored = streams(archive)   ? store_in_stream(archive, cut)
                                         : rotates(archive) ? store_in_series(archive, cut)
                                                            : store_in_flight(archive, cut);

@@ -14,7 +14,7 @@ struct archive;
 struct archive_settings {
     const struct continuous_options *options;
     struct series place;
-    uint64_t disk_limit_bytes; /* for a flight recorder's files */
+    uint64_t disk_limit_bytes; /* for a file of a series, or all those of a flight recorder */
     bool quiet;
 };
 

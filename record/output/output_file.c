@@ -4,6 +4,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/format/container.h"
+#include "common/profile/stored_sums.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -183,6 +184,14 @@ void output_file_trim(const struct output_file *output, uint64_t size_bytes)
 {
     if (output->directory_fd >= 0 && ftruncate(output->fd, (off_t)size_bytes) != 0)
         return; /* readers cope with a cut file */
+}
+
+void output_file_add_sums(const struct output_file *output, struct writer *writer,
+                          uint64_t limit_bytes)
+{
+    if (output->directory_fd >= 0 &&
+        !sums_store(output->fd, writer, (struct sums_policy){limit_bytes}))
+        output_file_trim(output, writer_written_bytes(writer));
 }
 
 /* Under another name if its own has been taken. Returns 0 or an errno value. */

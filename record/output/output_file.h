@@ -6,6 +6,8 @@
 
 #include "common/base/error.h"
 
+struct writer;
+
 struct output_file {
     int fd;
     const char *description; /* the path as given, or "standard output" */
@@ -30,6 +32,9 @@ MUST_CHECK struct error *output_file_commit(struct output_file *output);
 MUST_CHECK struct error *output_file_rename(struct output_file *output, const char *name);
 /* Removes it, and puts back the file that it replaced. */
 void output_file_withdraw(struct output_file *output);
+/* After its END: adds what lets a large file be read faster, within the limit. It cannot fail. */
+void output_file_add_sums(const struct output_file *output, struct writer *writer,
+                          uint64_t limit_bytes);
 /* Drops what a failed write left after that many bytes. */
 void output_file_trim(const struct output_file *output, uint64_t size_bytes);
 /*

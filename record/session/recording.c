@@ -361,10 +361,13 @@ static void complete_file(struct session *session, uint64_t time_ns)
     run_decide_on_next(session);
     if (session->run.has_successor)
         return;
-    if (session->failure)
+    if (session->failure) {
         output_file_trim(&session->output, file_bytes(session));
-    else
+    } else {
+        output_file_add_sums(&session->output, session->writer,
+                             session->options->naming.size_limit_bytes);
         secure_output(session);
+    }
     error = output_file_close(&session->output);
     if (error)
         session_fail(session, error);

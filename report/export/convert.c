@@ -5,7 +5,11 @@
 #include "common/import/import.h"
 #include "common/naming/namer.h"
 #include "common/profile/directory.h"
+#include "common/profile/stored_sums.h"
 #include "report/views/views.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define EMBED_NOT_CHOSEN UINT32_MAX
 
@@ -23,6 +27,7 @@ struct converter {
     struct import_options options;
     struct document *document;
     struct buffer *recording;
+    size_t segment_count;
 };
 
 /* The reader has yet to make its first pass. */
@@ -66,6 +71,7 @@ static struct error *add_file(struct converter *converter, const char *path)
         TRY(reader_check_limits(reader, opened.name));
         const struct bytes segment = reader_segment(reader);
         buffer_append(converter->recording, segment.data, segment.size);
+        converter->segment_count++;
         if (!opened.is_converted && converter->options.symbol_paths.count)
             TRY(add_found_symbols(converter, segment));
         TRY(reader_create_next(reader, opened.name, &next));
@@ -93,11 +99,22 @@ static struct error *add_directory(struct converter *converter, const char *path
                : error_failed("the directory %s holds nothing that can be converted", path);
 }
 
+/* They only save time, so it does without them if there is no room. */
+static struct error *add_sums(struct buffer *recording)
+{
+    AUTO_CLOSE int fd = memfd_create("converted", MFD_CLOEXEC);
+    if (fd < 0 || fd_write_all(fd, recording->data, recording->size))
+        return NULL;
+    CLEANUP(writer_destroyp) struct writer *writer = writer_create_after(fd, "", recording->size);
+    if (!sums_store(fd, writer, (struct sums_policy){UINT64_MAX}))
+        return NULL;
+    lseek(fd, (off_t)recording->size, SEEK_SET);
+    return fd_read_all(fd, "the sums", SIZE_MAX, recording);
+}
+
 static bool chooses_part(const struct query_options *query)
 {
-    return query->pids.count || query->tids.count || query->cpus.count || query->comms.count ||
-           query->modules.count || time_range_is_given(&query->time) || query->focus ||
-           query->ignore || query->no_inline || query->event;
+    return query_options_filter(query) || query->no_inline || query->event;
 }
 
 /* Nothing is drained, so after an error no file is left that could pass for the whole. */
@@ -120,7 +137,7 @@ static struct error *write_recording(const struct view_request *request, struct 
     VECTOR_EACH (path, &request->inputs)
         TRY(path_is_directory(*path) ? add_directory(&converter, *path)
                                      : add_file(&converter, *path));
-    return NULL;
+    return converter.segment_count == 1 ? add_sums(converter.recording) : NULL;
 }
 
 const struct view convert_view = {

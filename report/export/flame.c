@@ -196,11 +196,11 @@ static void count_rows(struct flame *flame)
         flame->rows = MAX(flame->rows, flame->tree.call.depth + 1);
 }
 
-/* If not, no frame can be missing. */
-static bool has_narrow_stacks(const struct flame *flame)
+/* Whether any frame is left out. It takes a walk of its own. */
+static bool has_narrow_calls(struct flame *flame)
 {
-    VECTOR_EACH (each, &flame->costs.stacks)
-        if (each->cost.weight && each->cost.weight < flame->least_weight)
+    for (call_tree_start(&flame->tree, 0); call_tree_next(&flame->tree, true);)
+        if (flame->tree.call.total.weight && flame->tree.call.total.weight < flame->least_weight)
             return true;
     return false;
 }
@@ -281,7 +281,7 @@ struct error *flame_append_svg(struct buffer *svg, const struct query *query,
                   "data-shown-pct=\"%.5f\">\n%s"
                   "<rect class=\"ground\" width=\"100%%\" height=\"100%%\"/>\n"
                   "<svg class=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n",
-                  NOMINAL_WIDTH, height, options->inverted, has_narrow_stacks(&flame),
+                  NOMINAL_WIDTH, height, options->inverted, has_narrow_calls(&flame),
                   cost_pct(&flame.costs, flame.costs.shown), style, HEADER_HEIGHT,
                   flame.rows * ROW_HEIGHT);
     append_frames(&flame);

@@ -39,6 +39,7 @@ const struct view flamegraph_view = {
     .name = "flamegraph",
     .summary = "an SVG that zooms and searches in a browser",
     .weights = ALL_WEIGHTS,
+    .needs_only_calls = true,
     .options = options,
     .options_size = sizeof(struct flame_options),
     .option_defaults = &(const struct flame_options){.least_pct = FLAME_DEFAULT_LEAST_PCT},

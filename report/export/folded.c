@@ -62,7 +62,7 @@ static struct error *fold(const struct view_request *request, struct document *d
  */
 static uint64_t take_count(struct folding *folding, const struct call_node *node)
 {
-    if (folding->count_per_weight == 1)
+    if (folding->count_per_weight == 1 || !node->self.weight)
         return node->self.weight;
     const uint64_t before = folding->passed_count;
     folding->passed_weight += node->self.weight;
@@ -71,24 +71,55 @@ static uint64_t take_count(struct folding *folding, const struct call_node *node
     return folding->passed_count - before;
 }
 
+/* Each function's name as it stands in a line, with the ';' that follows it. */
+struct folded_names {
+    const struct profile *profile;
+    struct buffer text;
+    struct name_place {
+        size_t offset, size;
+    } * places; /* by function; empty until it is needed */
+};
+
+static void folded_names_deinit(struct folded_names *names)
+{
+    buffer_deinit(&names->text);
+    free(names->places);
+}
+
+static void append_name(struct buffer *line, struct folded_names *names, uint32_t function)
+{
+    struct name_place *place = &names->places[function];
+    if (!place->size) {
+        place->offset = names->text.size;
+        escape_folded(&names->text, names->profile->functions.items[function].name);
+        buffer_append_byte(&names->text, ';');
+        place->size = names->text.size - place->offset;
+    }
+    buffer_append(line, names->text.data + place->offset, place->size);
+}
+
 static void write_lines(const struct view_request *request, struct folding *folding,
                         struct output *output)
 {
     const struct call_node *call = &folding->tree.call;
     AUTO_BUFFER struct buffer line = {0};
     AUTO_VECTOR u64_vector size_at_depth = {0};
+    CLEANUP(folded_names_deinit)
+    struct folded_names names = {
+        request->profile,
+        .places = NEW_ARRAY(struct name_place, request->profile->functions.count)};
     for (size_t lines = 0;
          lines < request->row_limit && !output->failure && call_tree_next(&folding->tree, true);) {
-        vector_resize(&size_at_depth, call->depth + 1);
+        if (size_at_depth.count <= call->depth)
+            vector_resize(&size_at_depth, call->depth + 1);
         line.size = size_at_depth.items[call->depth - 1];
-        buffer_append_repeated(&line, ";", call->depth > 1);
-        escape_folded(&line, request->profile->functions.items[call->function].name);
+        append_name(&line, &names, call->function);
         size_at_depth.items[call->depth] = line.size;
         const uint64_t count = take_count(folding, call);
         if (!count)
             continue;
         buffer_append(&output->buffer, line.data, line.size);
-        buffer_append_byte(&output->buffer, ' ');
+        output->buffer.data[output->buffer.size - 1] = ' ';
         buffer_append_decimal(&output->buffer, count);
         buffer_append_byte(&output->buffer, '\n');
         output_drain(output);
@@ -148,6 +179,7 @@ const struct view folded_view = {
     .name = "folded",
     .summary = "one line a stack, as flame graph tools read them",
     .weights = ALL_WEIGHTS,
+    .needs_only_calls = true,
     .write = write_folded,
     .writes_data = true,
 };

@@ -226,6 +226,7 @@ const struct view hotspots_view = {
     .summary = "where the time goes: self and total cost",
     .by = GROUPING_CHOICES,
     .weights = ALL_WEIGHTS,
+    .needs_only_calls = true,
     .text_rows = 30,
     .options = options,
     .options_size = sizeof(struct hotspots_options),

@@ -11,6 +11,7 @@
 #define DEFAULT_TEXT_PCT 1.0
 #define FIGURES_WIDTH 16
 #define NARROWEST_NAME 24
+#define REMEMBERED_ROWS 16384 /* beyond which text takes a second walk */
 
 struct tree_options {
     bool callers;
@@ -62,10 +63,12 @@ struct tree_listing {
     struct call_tree tree;
     struct stitched_calls stitched; /* for data alone */
     double least_pct;
+    VECTOR(struct call_node) first_calls; /* for text alone */
 };
 
 static void listing_deinit(struct tree_listing *listing)
 {
+    vector_deinit(&listing->first_calls);
     stitched_calls_deinit(&listing->stitched);
     call_tree_deinit(&listing->tree);
     stack_costs_deinit(&listing->costs);
@@ -119,11 +122,10 @@ static bool next_row(struct tree_listing *listing)
     return call_tree_next(&listing->tree, listing->tree.call.depth != listing->chosen->depth);
 }
 
-static struct tree_row current_row(const struct tree_listing *listing)
+static struct tree_row row_of(const struct tree_listing *listing, const struct call_node *call)
 {
     const struct profile *profile = listing->request->profile;
     const struct stack_costs *costs = &listing->costs;
-    const struct call_node *call = &listing->tree.call;
     const struct function *function = &profile->functions.items[call->function];
     return (struct tree_row){
         .depth = number_cell(call->depth - 1),
@@ -149,7 +151,7 @@ static void write_data(struct tree_listing *listing, struct document *document,
     start_rows(listing);
     while (writer.row_count < listing->request->row_limit && !output->failure &&
            next_row(listing)) {
-        struct tree_row row = current_row(listing);
+        struct tree_row row = row_of(listing, &listing->tree.call);
         const struct tally stitched = stitched_calls_next(&listing->stitched, &listing->tree.call);
         row.stitched_pct = real_cell(cost_pct(&listing->costs, stitched.total));
         data_writer_add(&writer, &row);
@@ -172,6 +174,8 @@ static size_t find_siblings(struct tree_listing *listing, struct buffer *kinship
             omitted++;
             continue;
         }
+        if (kinship->size < REMEMBERED_ROWS)
+            vector_push(&listing->first_calls, listing->tree.call);
         const size_t depth = listing->tree.call.depth - 1;
         const bool has_elder = depth < last_at_depth.count;
         if (has_elder)
@@ -218,9 +222,13 @@ static void print_rows(struct tree_listing *listing, struct bytes kinship, struc
     AUTO_VECTOR u64_vector size_at_depth = {0};
     screen_print(output, STYLE_DIM, " Total    Self  Function");
     screen_end_line(output);
-    start_rows(listing);
-    for (size_t i = 0; i < kinship.size && !output->failure && next_row(listing); i++) {
-        const struct tree_row row = current_row(listing);
+    const bool walks_again = kinship.size > listing->first_calls.count;
+    if (walks_again)
+        start_rows(listing);
+    for (size_t i = 0; i < kinship.size && !output->failure && (!walks_again || next_row(listing));
+         i++) {
+        const struct tree_row row =
+            row_of(listing, walks_again ? &listing->tree.call : &listing->first_calls.items[i]);
         const size_t depth = cell_number(row.depth);
         vector_resize(&size_at_depth, depth + 2);
         const size_t inherited = lines.size = size_at_depth.items[depth];
@@ -269,6 +277,7 @@ const struct view tree_view = {
     .summary = "the call tree: callees, or with --callers, callers",
     .operands = "[FUNCTION]",
     .weights = ALL_WEIGHTS,
+    .needs_only_calls = true,
     .options = options,
     .options_size = sizeof(struct tree_options),
     .option_defaults = &(const struct tree_options){.least_pct = -1},

@@ -17,6 +17,8 @@ def read_day(bench: Bench, name: str, minute: str) -> None:
     bench.show(f"{name}: summary of a day", [seconds for seconds, _ in runs], "s",
                f"{samples / 1e6:.0f} M samples in {size / 1e6:.0f} MB", most=10)
     bench.show("  its memory", [peak for _, peak in runs], "MB", most=200)
+    flat = [timed("kreport", "hotspots", "-i", "day") for _ in range(bench.runs)]
+    bench.show("  its flat profile", [seconds for seconds, _ in flat], "s", f"{flat[0][1]:.0f} MB")
     part = [timed("kreport", "-i", "day", "--time", "14:05Z..14:10Z") for _ in range(bench.runs)]
     bench.show("  five minutes of it", [seconds for seconds, _ in part], "s")
     shutil.rmtree("day")

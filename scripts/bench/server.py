@@ -96,13 +96,13 @@ def reading(bench: Bench, scale: float) -> None:
     ours, theirs = ["kreport", "-i", "many.data"], ["report", "--stdio", "--no-inline", "-i",
                                                     "many.perf"]
     bench.race("flat report", [*ours, "hotspots", "-n", 0],
-               [*theirs, "--no-children", "-g", "none"], 20, scale, memory=True)
+               [*theirs, "--no-children", "-g", "none"], 50, scale, memory=True)
     bench.race("caller tree", [*ours, "tree", "--callers", "--min-pct", 0.5],
-               [*theirs, "--no-children", "-g", "graph,0.5,callee"], 100, scale, memory=True)
+               [*theirs, "--no-children", "-g", "graph,0.5,callee"], 200, scale, memory=True)
     bench.race("callee tree", [*ours, "tree", "--min-pct", 0.5],
                [*theirs, "--children", "-g", "graph,0.5,caller"], 100, scale, memory=True, runs=1)
     bench.race("folded stacks", [*ours, "folded"],
-               [*theirs, "--no-children", "-g", "folded,0,caller,count", "-s", "comm"], 100, scale,
+               [*theirs, "--no-children", "-g", "folded,0,caller,count", "-s", "comm"], 200, scale,
                memory=True)
     bench.race("the same, against perf script alone", [*ours, "folded"],
                ["script", "--no-inline", "-i", "many.perf"], 100, scale)

@@ -74,6 +74,12 @@ assert_read_alike() {
     done
 }
 
+@test "it finds them in the stored sums too" {
+    local recording=$GOLDEN/1.1.0/x86_64-summed.data
+    golden reader folded "$recording" | sort >sampled
+    golden reader sums "$recording" | sort | diff sampled -
+}
+
 @test "that reader also understands what krecord writes today" {
     need_sampling
     compile split split.c

@@ -7,6 +7,7 @@
 #include "common/base/id_map.h"
 #include "common/base/text.h"
 #include "common/format/container.h"
+#include "common/profile/stored_sums.h"
 #include "common/view/driver.h"
 #include "report/views/views.h"
 #include "tests/fuzz/support/fuzz.h"
@@ -134,6 +135,15 @@ static void write_recording(int fd, struct bytes records)
     REQUIRE(fd_write_all(fd, file.data, file.size + size) == 0);
 }
 
+/* Stored sums are read only from a file that has one. */
+static void add_index(int fd)
+{
+    CLEANUP(writer_destroyp)
+    struct writer *writer =
+        writer_create_after(fd, "the recording", (uint64_t)lseek(fd, 0, SEEK_END));
+    index_store(fd, writer);
+}
+
 static void run(const struct command *command, int input_fd, int output_fd)
 {
     AUTO_FREE char *input = string_format("/proc/self/fd/%d", input_fd);
@@ -172,6 +182,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_recording(input_fd, (struct bytes){data + 1, size - 1});
     if (strstr(command->words, "@@"))
         write_recording(input_fd, (struct bytes){data + 1, size - 1});
+    else
+        add_index(input_fd);
     run(command, input_fd, output_fd);
     if (command->view != &pprof_view)
         require_no_control_codes(output_fd);

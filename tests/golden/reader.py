@@ -1,6 +1,7 @@
 """A reader of recordings that follows docs/format*.md, and shares no code with the tools.
 
     reader.py folded FILE     the first event's stacks, with their numbers of samples
+    reader.py sums FILE       the same from its stored sums, once their checksum is right
     reader.py types FILE...   the record types that occur
 
 Unlike a real reader it refuses unknown records and fields, so that none can go undocumented.
@@ -18,6 +19,7 @@ Fields = dict[str, Any]
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 PREAMBLE = bytes.fromhex("5b2a4d18 0c000000") + b"KRECORD\0" + (1).to_bytes(4, "little")
 MODULE, FRAMES, STACKS, SAMPLES, FUNCTION, FRAME_NAMES, FRAME_LINES = 7, 8, 9, 10, 16, 17, 19
+INDEX, SUMMED_FRAMES, SUMMED_STACKS, SUMS = 12, 13, 14, 15
 
 # The pages on locks and counters, in the notation of format.md.
 KEY = "reason lock function thread stack"
@@ -65,7 +67,7 @@ FAMILY_LAYOUTS = {
 def layouts() -> dict[int, list[str]]:
     """Each record's fields. Those of some pages are taken from their very tables."""
     page = "".join((DOCS / name).read_text(encoding="utf-8")
-                   for name in ("format.md", "format-heap.md", "format-data.md"))
+                   for name in ("format.md", "format-heap.md", "format-data.md", "format-sums.md"))
     levels = re.findall(r"`levels` is `(.*?)`", page)[0]
     texts = {int(number): text.replace("levels", levels) for number, text in
              re.findall(r"^\| (\d+) \| [A-Z_]+ \| `(.*)` \|$", page, re.MULTILINE)}
@@ -194,9 +196,11 @@ class Recording:
             symbol = self.functions[self.symbols[frame]]
             assert 0 <= self.frame_addresses[frame] - symbol["start"] < symbol["size"], symbol
             return [self.function_name(symbol["id"]), *inlined]
-        module = self.frame_modules[frame]
-        name = self.modules[module]["path"].split("/")[-1] if module else "unknown"
-        return [name if name.startswith("[") else f"[{name}]", *inlined]
+        return [self.module_name(self.frame_modules[frame]), *inlined]
+
+    def module_name(self, module: int) -> str:
+        name = str(self.modules[module]["path"]).split("/")[-1] if module else "unknown"
+        return name if name.startswith("[") else f"[{name}]"
 
     def stack_names(self, stack: int) -> list[str]:
         names: list[str] = []
@@ -212,8 +216,44 @@ class Recording:
         return [f"{stack} {count}" for stack, count in counts.items()]
 
 
+def checksum(data: bytes) -> int:
+    def mix(state: int, word: int) -> int:
+        state ^= word
+        return (state << 29 | state >> 35) * 0x9e3779b97f4a7c15 % 2**64
+
+    padded, lanes, result = data + bytes(32 - len(data) % 32), [1, 2, 3, 4], len(data)
+    for i in range(len(padded) // 8):
+        lanes[i % 4] = mix(lanes[i % 4], int.from_bytes(padded[8 * i:8 * i + 8], "little"))
+    for lane in lanes:
+        result = mix(result, lane)
+    return result
+
+
+class SummedRecording(Recording):
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        size = len(PREAMBLE) + sum(chunk["size_bytes"] for chunk in self.items(INDEX))
+        assert checksum(Path(path).read_bytes()[:size]) == self.records[INDEX][0]["checksum"]
+        self.frames = self.items(SUMMED_FRAMES)
+        self.stacks, self.samples = {}, Counter()
+        self.read_stacks(Cursor(self.records[SUMMED_STACKS][0]["batch"]))
+        sums = next(each for each in self.records[SUMS] if each["event"] == 1)
+        cursor, stack = Cursor(sums["weights_by_stack"]), 0
+        while cursor:
+            stack += cursor.number()
+            self.samples[stack], _ = cursor.number(), cursor.number()
+
+    def frame_names(self, frame: int) -> list[str]:
+        summed = self.frames[frame - 1]
+        own = (self.function_name(summed["function"]) if summed["function"]
+               else self.module_name(summed["module"]))
+        return [own, *map(self.function_name, reversed(summed["inlined"]))]
+
+
 if __name__ == "__main__":
     if sys.argv[1] == "folded":
         print(*Recording(sys.argv[2]).folded(), sep="\n")
+    elif sys.argv[1] == "sums":
+        print(*SummedRecording(sys.argv[2]).folded(), sep="\n")
     else:
         print(*sorted({kind for path in sys.argv[2:] for kind in Recording(path).types}), sep="\n")

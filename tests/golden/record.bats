@@ -220,6 +220,12 @@ END
     keep x86_64-capacity.data
 }
 
+@test "x86-64: sums, which krecord adds only to far larger files" {
+    install -m 644 "$BATS_TEST_DIRNAME/1.0.0/x86_64-samples.data" x86_64-summed.data
+    add_sums x86_64-summed.data
+    keep x86_64-summed.data
+}
+
 @test "aarch64, in QEMU" {
     WORKLOAD_CC=aarch64-linux-gnu-gcc stage_programs "$GUEST_ROOT/srv"
     guest_job record <<'END'
