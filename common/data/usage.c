@@ -34,7 +34,7 @@ struct access_pass {
     struct interner names;
 };
 
-bool profile_has_accesses(const struct profile *profile)
+static bool profile_has_accesses(const struct profile *profile)
 {
     return profile_has_records(profile, RECORD_ACCESSES) ||
            profile_has_records(profile, RECORD_DATA_CAPTURE);

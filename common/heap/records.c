@@ -66,7 +66,8 @@ static double share_before_end(struct time_window window, const struct heap_chan
                                                  (double)(record->to_ns - record->from_ns);
 }
 
-uint32_t heap_number(const struct heap_usage *usage, const struct input *input, uint32_t id)
+/* The index plus one; 0 if the heap has no sites. */
+static uint32_t heap_number(const struct heap_usage *usage, const struct input *input, uint32_t id)
 {
     return id_map_get(&usage->heap_numbers, key_pair(input->index, id));
 }

@@ -26,5 +26,3 @@ struct change_walk {
 
 /* Passes over those whose site was never defined, or is SELECTION_OUT. False at the end. */
 bool change_walk_next(struct change_walk *walk);
-/* The index plus one; 0 if the heap has no sites. */
-uint32_t heap_number(const struct heap_usage *usage, const struct input *input, uint32_t id);

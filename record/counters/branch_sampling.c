@@ -25,8 +25,9 @@ struct branch_sampling {
     const struct raw_stack *sampled; /* while its branch stack is decoded */
 };
 
-size_t branch_source_events(const struct pmu_plan *plan, enum branch_source source,
-                            uint64_t frequency_hz, struct perf_event_attr *attrs)
+/* The group that a source samples: branches, then perhaps misses. 0 if the CPU has no such. */
+static size_t branch_source_events(const struct pmu_plan *plan, enum branch_source source,
+                                   uint64_t frequency_hz, struct perf_event_attr *attrs)
 {
     size_t count = 0;
     for (; count < BRANCH_EVENT_LIMIT && sampled_counters[source][count]; count++) {

@@ -6,9 +6,6 @@
 
 #define BRANCH_EVENT_LIMIT 2
 
-/* The group that a source samples: branches, then perhaps misses. 0 if the CPU has no such. */
-size_t branch_source_events(const struct pmu_plan *plan, enum branch_source source,
-                            uint64_t frequency_hz, struct perf_event_attr *attrs);
 /* The most exact source that every kind of core accepts. */
 enum branch_source branch_source_choose(const struct pmu_plan *plans, size_t plan_count,
                                         group_test *accepts);

@@ -41,7 +41,8 @@ void jvms_deinit(struct jvms *jvms)
     interner_deinit(&jvms->lock_names);
 }
 
-bool jvm_library_exports(const struct elf_file *file, uint64_t exports[VM_EXPORT_COUNT])
+/* The addresses in a libjvm's file of vm_export_names. False unless it has them all. */
+static bool jvm_library_exports(const struct elf_file *file, uint64_t exports[VM_EXPORT_COUNT])
 {
     AUTO_ELF_VIEW struct elf_view view = {0};
     AUTO_SYMBOL_TABLE struct symbol_table table = {0};

@@ -67,5 +67,3 @@ void jvm_try_reading(struct jvm *jvm);
 /* For each tick. Brings the list up to date, but keeps a JVM while its last samples may come. */
 void jvms_sweep(struct jvms *jvms);
 
-/* The addresses in a libjvm's file of vm_export_names. False unless it has them all. */
-bool jvm_library_exports(const struct elf_file *file, uint64_t exports[VM_EXPORT_COUNT]);

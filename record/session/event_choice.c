@@ -36,8 +36,9 @@ static struct error *try_variant(const char *name, struct perf_event_attr attr)
     return NULL;
 }
 
-struct error *try_hardware_event(const struct machine *machine, const char *name,
-                                 event_spec_vector *specs)
+/* Appends the hardware event if it can be sampled, and its counter really counts. */
+static struct error *try_hardware_event(const struct machine *machine, const char *name,
+                                        event_spec_vector *specs)
 {
     AUTO_EVENT_SPECS event_spec_vector trial = {0};
     TRY(event_specs_parse(machine, name, tracepoint_find_id, &trial));

@@ -5,9 +5,6 @@
 
 /* NULL if kernel code may be sampled; else the cause and the remedy. */
 MUST_CHECK struct error *try_kernel_sampling(void);
-/* Appends the hardware event if it can be sampled, and its counter really counts. */
-MUST_CHECK struct error *try_hardware_event(const struct machine *machine, const char *name,
-                                            event_spec_vector *specs);
 /* Cycles and instructions as far as they work, else cpu-clock. */
 MUST_CHECK struct error *choose_default_events(const struct machine *machine,
                                                event_spec_vector *specs);

@@ -19,7 +19,7 @@ struct site site_of_instruction(struct evidence *evidence, const struct listing 
     return (struct site){listing->function};
 }
 
-bool listing_is_aarch64(const struct listing *listing)
+static bool listing_is_aarch64(const struct listing *listing)
 {
     const struct profile *profile = listing->profile;
     const uint32_t module = profile->functions.items[listing->function].module;

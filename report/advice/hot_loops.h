@@ -29,4 +29,3 @@ void hot_loops_find(struct evidence *evidence, double least_pct, loop_vector *lo
 /* Where a sampled instruction of a listing comes from. */
 struct site site_of_instruction(struct evidence *evidence, const struct listing *listing,
                                 uint32_t instruction);
-bool listing_is_aarch64(const struct listing *listing);

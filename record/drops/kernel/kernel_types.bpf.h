@@ -8,10 +8,8 @@
 #define IPPROTO_TCP 6
 #define IPPROTO_UDP 17
 #define TCP_SYN_SENT 2
-#define TCP_TIME_WAIT 6
 #define TCP_CLOSE 7
 #define TCP_LISTEN 10
-#define TCP_NEW_SYN_RECV 12
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
