@@ -1,4 +1,6 @@
 /* Lost packets, full buffers and queues, and retransmissions, each with its remedy. */
+#include "report/views/drops.h"
+
 #include "common/base/text.h"
 #include "common/cli/units.h"
 #include "common/drops/losses.h"
@@ -184,6 +186,14 @@ static struct error *build(const struct view_request *request, struct document *
     add_remedies(document, &losses, request->row_limit);
     add_caveats(document, &losses, request->query);
     return NULL;
+}
+
+bool drops_has_losses(const struct document *document)
+{
+    const struct drop_members *totals = MEMBERS_OF(document, drop_members);
+    return cell_number(totals->dropped) || cell_number(totals->elsewhere) ||
+           cell_number(totals->uncounted) ||
+           (cell_known(totals->retransmitted) && cell_number(totals->retransmitted));
 }
 
 const struct view drops_view = {

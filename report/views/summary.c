@@ -6,20 +6,18 @@
 #include "common/view/caption.h"
 #include "common/view/runs.h"
 #include "report/views/advice_rows.h"
-#include "report/views/branches.h"
-#include "report/views/heap_rows.h"
-#include "report/views/locks_rows.h"
-#include "report/views/locks_text.h"
-#include "report/views/memory_error_rows.h"
+#include "report/views/drops.h"
 #include "report/views/summary_jvm.h"
+#include "report/views/summary_leaders.h"
 #include "report/views/summary_trust.h"
 #include "report/views/topdown_rows.h"
 #include "report/views/views.h"
-#include "report/views/waits.h"
 
 #define TOP_ROWS 10
-
 #define BRIEF_ROWS 3
+/* In text, the other views' lines take the place of functions, down to so many. */
+#define FEWEST_FUNCTIONS 5
+#define SHARE_LABEL_WIDTH 13
 
 struct summary_members {
     const char *command;
@@ -54,6 +52,7 @@ struct summary_members {
     const struct table *trust;
     const struct table *advice;
     const struct table *jvm;
+    bool limit_given;
 };
 
 static const struct column fact_columns[] = {
@@ -77,71 +76,41 @@ static const struct column closing_columns[] = {
     DATA_COLUMN(summary_members, jvm, COLUMN_TABLE),
 };
 
-static const struct column lock_columns[] = {
-    SCREEN_COLUMN(lock_row, wait_ns, "Wait", COLUMN_DURATION),
-    SCREEN_COLUMN(lock_row, lock, "Lock", COLUMN_FUNCTION),
-    SCREEN_COLUMN(lock_row, kind, "Kind", COLUMN_TEXT),
-    SCREEN_COLUMN(lock_row, contended, "Contended", COLUMN_COUNT),
-    SCREEN_COLUMN(lock_row, meaning.role, "Role", COLUMN_TEXT),
-};
-static const struct column wait_columns[] = {
-    SCREEN_COLUMN(wait_reason_row, time.wait_ns, "Wait", COLUMN_DURATION),
-    SCREEN_COLUMN(wait_reason_row, reason, "Reason", COLUMN_TEXT),
-    SCREEN_COLUMN(wait_reason_row, time.count, "Count", COLUMN_COUNT),
-};
-static const struct column heap_columns[] = {
-    SCREEN_COLUMN(heap_row, alloc_bytes, "Allocated", COLUMN_SIZE),
-    SCREEN_COLUMN(heap_row, live_bytes, "Live", COLUMN_SIZE),
-    SCREEN_COLUMN(heap_row, site.function, "Function", COLUMN_FUNCTION),
-    SCREEN_COLUMN(heap_row, site.source, "Source", COLUMN_PATH),
-};
-static const struct column branch_columns[] = {
-    SCREEN_COLUMN(branch_row, mispredicted, "Misses", COLUMN_COUNT),
-    SCREEN_COLUMN(branch_row, mispredict_pct, "Rate", COLUMN_PERCENT),
-    SCREEN_COLUMN(branch_row, function, "Function", COLUMN_FUNCTION),
-    SCREEN_COLUMN(branch_row, file, "File", COLUMN_PATH),
-    SCREEN_COLUMN(branch_row, line, "Line", COLUMN_ID),
-};
-static const struct column error_columns[] = {
-    SCREEN_COLUMN(memory_error_row, count, "Count", COLUMN_COUNT),
-    SCREEN_COLUMN(memory_error_row, kind, "Kind", COLUMN_TEXT),
-    SCREEN_COLUMN(memory_error_row, site.function, "Function", COLUMN_FUNCTION),
-    SCREEN_COLUMN(memory_error_row, site.file, "File", COLUMN_PATH),
-    SCREEN_COLUMN(memory_error_row, site.line, "Line", COLUMN_ID),
-};
-
 #define BESIDE_ROWS(member) DATA_COLUMN(summary_members, member, COLUMN_TABLE)
-#define BRIEF(columns) true, (columns), ARRAY_COUNT(columns)
 
-/* A view with nothing to say leaves its section out. */
+enum {
+    FUNCTIONS,
+    MODULES,
+    THREADS,
+    FIRST_OTHER_VIEW
+};
+
+/* A view without data leaves its section out. In text, each of the other views is its title. */
 static const struct summary_section {
     struct column member; /* without a key for the functions, which are `rows` itself */
-    const char *heading;
     const struct view *view;
     const char *by;
     size_t rows;
-    bool brief; /* in place of its table, the view's own sentence and just these columns */
-    const struct column *columns;
-    size_t column_count;
+    leader_teller *tell_leaders;                   /* or NULL */
+    bool (*has_news)(const struct document *part); /* NULL if it always has */
 } sections[] = {
-    {{0}, "Top functions", &hotspots_view, "function", TOP_ROWS},
-    {BESIDE_ROWS(modules), "Top modules", &hotspots_view, "module", TOP_ROWS},
-    {BESIDE_ROWS(threads), "Top threads", &hotspots_view, "thread", TOP_ROWS},
-    {BESIDE_ROWS(locks), "Locks", &locks_view, "group", BRIEF_ROWS, BRIEF(lock_columns)},
-    {BESIDE_ROWS(waits), "Off the CPU", &waits_view, "reason", BRIEF_ROWS, BRIEF(wait_columns)},
-    {BESIDE_ROWS(jobs), "Wall time", &threads_view, "job", BRIEF_ROWS, .brief = true},
-    {BESIDE_ROWS(heap), "Heap", &heap_view, "site", BRIEF_ROWS, BRIEF(heap_columns)},
-    {BESIDE_ROWS(leaks), "Leaks", &leaks_view, NULL, BRIEF_ROWS, .brief = true},
-    {BESIDE_ROWS(topdown), "Top-down", &topdown_view, NULL, SIZE_MAX, .brief = true},
-    {BESIDE_ROWS(branches), "Branches", &branches_view, NULL, BRIEF_ROWS, BRIEF(branch_columns)},
-    {BESIDE_ROWS(memory_errors), "Memory errors", &memory_errors_view, NULL, BRIEF_ROWS,
-     BRIEF(error_columns)},
-    {BESIDE_ROWS(data), "Data", &data_view, NULL, BRIEF_ROWS, .brief = true},
-    {BESIDE_ROWS(gc), "GC", &gc_view, NULL, BRIEF_ROWS, .brief = true},
-    {BESIDE_ROWS(drops), "Packets", &drops_view, NULL, BRIEF_ROWS, .brief = true},
-    {BESIDE_ROWS(capacity), "Capacity", &capacity_view, NULL, SIZE_MAX, .brief = true},
-    {BESIDE_ROWS(io), "Input and output", &io_view, NULL, BRIEF_ROWS, .brief = true},
-    {BESIDE_ROWS(disks), "Disks", &io_view, "device", BRIEF_ROWS, .brief = true},
+    [FUNCTIONS] = {{0}, &hotspots_view, "function", TOP_ROWS},
+    [MODULES] = {BESIDE_ROWS(modules), &hotspots_view, "module", TOP_ROWS, tell_top_modules},
+    [THREADS] = {BESIDE_ROWS(threads), &hotspots_view, "thread", TOP_ROWS, tell_top_threads},
+    {BESIDE_ROWS(locks), &locks_view, "group", BRIEF_ROWS, tell_top_locks},
+    {BESIDE_ROWS(waits), &waits_view, "reason", BRIEF_ROWS},
+    {BESIDE_ROWS(jobs), &threads_view, "job", BRIEF_ROWS},
+    {BESIDE_ROWS(heap), &heap_view, "site", BRIEF_ROWS, tell_top_allocator},
+    {BESIDE_ROWS(leaks), &leaks_view, NULL, BRIEF_ROWS},
+    {BESIDE_ROWS(topdown), &topdown_view, NULL, SIZE_MAX},
+    {BESIDE_ROWS(branches), &branches_view, NULL, BRIEF_ROWS, tell_top_branch},
+    {BESIDE_ROWS(memory_errors), &memory_errors_view, NULL, BRIEF_ROWS},
+    {BESIDE_ROWS(data), &data_view, NULL, BRIEF_ROWS},
+    {BESIDE_ROWS(gc), &gc_view, NULL, BRIEF_ROWS},
+    {BESIDE_ROWS(drops), &drops_view, NULL, BRIEF_ROWS, .has_news = drops_has_losses},
+    {BESIDE_ROWS(capacity), &capacity_view, NULL, SIZE_MAX},
+    {BESIDE_ROWS(io), &io_view, NULL, BRIEF_ROWS},
+    {BESIDE_ROWS(disks), &io_view, "device", BRIEF_ROWS},
 };
 
 static uint64_t counted(const struct profile *profile, enum event_role role)
@@ -260,7 +229,7 @@ static struct error *add_section(const struct query *query, const struct summary
     }
     if (!error)
         document_copy_warnings(document, part);
-    if (error)
+    if (error || (section->has_news && !section->has_news(part)))
         part->title = NULL;
     error_destroy(error);
     return NULL;
@@ -270,12 +239,13 @@ static struct error *build(const struct view_request *request, struct document *
 {
     const struct query *query = request->query;
     add_facts(query, document);
+    const bool limit_given = request->all_rows || request->row_limit != SIZE_MAX;
     for (size_t i = 0; i < ARRAY_COUNT(sections); i++) {
-        const bool limit_given = request->all_rows || request->row_limit != SIZE_MAX;
         TRY(add_section(query, &sections[i], limit_given ? request->row_limit : sections[i].rows,
                         document));
     }
     struct summary_members *members = DOCUMENT_MEMBERS(document, summary_members, closing_columns);
+    members->limit_given = limit_given;
     members->jvm = jvm_parts_table(&document->arena, query);
     members->trust = trust_table(&document->arena, query);
     struct document *advice = document_add_part(document);
@@ -287,53 +257,89 @@ static struct error *build(const struct view_request *request, struct document *
     return NULL;
 }
 
-static void print_brief(const struct document *part, const struct summary_section *section,
-                        struct output *output)
-{
-    const char *explanation = TABLE_HOLDS(part->members, topdown_members)
-                                  ? MEMBERS_OF(part, topdown_members)->explanation
-                                  : NULL;
-    screen_paragraph(output, STYLE_PLAIN, 2, "%s", explanation ?: part->title);
-    if (!section->column_count)
-        return;
-    CLEANUP(arena_deinit) struct arena arena = {0};
-    struct table *brief = table_select(&arena, part->rows, section->columns, section->column_count);
-    /* Idle waits come after the locks, and would read as contention. */
-    if (TABLE_HOLDS(brief, lock_row))
-        brief->row_count = count_contended_locks(brief);
-    screen_table(output, brief, 2);
-}
-
 static void print_advice(const struct table *rows, struct output *output)
 {
-    screen_heading(output, "Advice");
+    screen_heading(output, "Advice ('kreport advice' has the evidence, and what to try)");
     for (size_t row = 0; row < rows->row_count; row++) {
         screen_print(output, STYLE_BOLD, "  %zu. ", row + 1);
         screen_wrap(output, STYLE_PLAIN, 5, TABLE_AT(rows, advice_row, row)->finding);
     }
-    screen_paragraph(output, STYLE_DIM, 2, "'kreport advice' has the evidence, and what to try.");
+}
+
+static void print_shares(const struct document *document, size_t section, const char *label,
+                         struct output *output)
+{
+    const struct document *part = document->parts.items[section];
+    AUTO_BUFFER struct buffer line = {0};
+    if (part->title)
+        sections[section].tell_leaders(&line, part->rows);
+    if (!line.size)
+        return;
+    screen_field(output, STYLE_BOLD, label, SHARE_LABEL_WIDTH);
+    screen_wrap(output, STYLE_PLAIN, SHARE_LABEL_WIDTH, buffer_string(&line));
+}
+
+static void print_hotspots(const struct document *document, size_t other_views,
+                           struct output *output)
+{
+    const struct document *part = document->parts.items[FUNCTIONS];
+    if (!part->title)
+        return;
+    struct table shown = *part->rows;
+    if (!MEMBERS_OF(document, summary_members)->limit_given)
+        shown.row_count =
+            count_busy_rows(&shown, TOP_ROWS - MIN(other_views, TOP_ROWS - FEWEST_FUNCTIONS));
+    screen_heading(output, "Top functions");
+    screen_table(output, &shown, 2);
+    screen_end_line(output);
+    print_shares(document, MODULES, "Top modules", output);
+    print_shares(document, THREADS, "Top threads", output);
+}
+
+static void print_other_view(const struct document *part, const struct summary_section *section,
+                             const char *name, size_t name_width, struct output *output)
+{
+    const char *explanation = TABLE_HOLDS(part->members, topdown_members)
+                                  ? MEMBERS_OF(part, topdown_members)->explanation
+                                  : NULL;
+    AUTO_BUFFER struct buffer line = {0};
+    buffer_append_string(&line, explanation ?: part->title);
+    if (section->tell_leaders)
+        section->tell_leaders(&line, part->rows);
+    screen_text(output, STYLE_PLAIN, "  ");
+    screen_field(output, STYLE_ACCENT, name, name_width + 2);
+    screen_wrap(output, STYLE_PLAIN, name_width + 4, buffer_string(&line));
 }
 
 static void print(const struct document *document, struct output *output)
 {
     const struct summary_members *members = MEMBERS_OF(document, summary_members);
+    size_t other_views = 0, name_width = 0;
+    for (size_t i = FIRST_OTHER_VIEW; i < ARRAY_COUNT(sections); i++) {
+        if (!document->parts.items[i]->title)
+            continue;
+        other_views++;
+        name_width = MAX(name_width, strlen(sections[i].view->name));
+    }
+
     screen_fields(output, document->members, 0, 0);
+    if (members->advice && members->advice->row_count)
+        print_advice(members->advice, output);
     if (members->jvm)
         jvm_parts_print(members->jvm, output);
-    for (size_t i = 0; i < ARRAY_COUNT(sections); i++) {
-        const struct document *part = document->parts.items[i];
-        if (!part->title)
+    print_hotspots(document, other_views, output);
+    if (other_views)
+        screen_heading(output, "More in 'kreport VIEW'");
+    const struct view *last = NULL;
+    for (size_t i = FIRST_OTHER_VIEW; i < ARRAY_COUNT(sections); i++) {
+        if (!document->parts.items[i]->title)
             continue;
-        screen_heading(output, "%s", sections[i].heading);
-        if (sections[i].brief)
-            print_brief(part, &sections[i], output);
-        else
-            screen_table(output, part->rows, 2);
+        const char *name = sections[i].view == last ? "" : sections[i].view->name;
+        print_other_view(document->parts.items[i], &sections[i], name, name_width, output);
+        last = sections[i].view;
     }
     if (document->rows->row_count)
         trust_print(members->trust, output);
-    if (members->advice && members->advice->row_count)
-        print_advice(members->advice, output);
 }
 
 const struct view summary_view = {

@@ -134,7 +134,8 @@ void trust_print(const struct table *trust, struct output *output)
     if (!has_news(trust))
         return;
     AUTO_BUFFER struct buffer line = {0};
-    for (size_t row = 0; row < trust->row_count; row++) {
+    /* The rows after these, of waits and the like, are told only with their remedy. */
+    for (size_t row = 0; row < ARRAY_COUNT(measures); row++) {
         const struct trust_row *figure = TABLE_AT(trust, trust_row, row);
         buffer_printf(&line, "%s%s ", row ? ", " : "", figure->measure);
         if (cell_known(figure->pct))

@@ -217,12 +217,12 @@ unchecked() {
     assert_contains "$(kreport advice)" "The samples are of page-faults"
 }
 
-@test "the findings of a real run are ranked by the time at stake, and the summary ends with them" {
+@test "the findings of a real run are ranked by the time at stake, and the summary begins with them" {
     krecord -- sh -c "for scene in allocate allocate spin spin spin; do
         '$BATS_FILE_TMPDIR/scenes' \$scene; done"
     assert_equal "$(query '[.rows[].at_stake_ns] | length > 1 and . == (sort | reverse)' advice)" true
     assert_equal "$(query '[.advice[].finding]')" "$(query '[.rows[:3][].finding]' advice)"
-    assert_contains "$(kreport | tail -n 9)" "1. $(query '.rows[0].finding[:30]' advice)"
+    assert_contains "$(kreport | sed '/^Top functions/,$d')" "1. $(query '.rows[0].finding[:30]' advice)"
 }
 
 @test "a command repeats the recording and the filters, ready to paste" {

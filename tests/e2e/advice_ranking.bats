@@ -40,17 +40,17 @@ rules_of() {
     assert_contains "$(query '.rows[0].evidence' advice)" "800 ms of 2.00 s of CPU time (40%"
 }
 
-@test "of four findings, the summary ends with the three that have the most time at stake" {
-    local three='short-critical-section 310, allocator-heavy 250, page-faults 230' ending
+@test "of four findings, the summary begins with the three that have the most time at stake" {
+    local three='short-critical-section 310, allocator-heavy 250, page-faults 230' beginning
     craft_leaves sched_yield=210 asm_exc_page_fault@kernel=230 malloc=250 pthread_mutex_lock=310
     assert_equal "$(query ".rows | $RANKING" advice)" "$three, spinning 210"
     assert_equal "$(query ".advice | $RANKING")" "$three"
 
-    ending=$(kreport | sed -n '/^ *1\. /,$p')
+    beginning=$(kreport | sed '/^Top functions/,$d')
     for rank in 1 2 3; do
-        assert_contains "$ending" "$rank. $(query ".rows[$rank - 1].finding[:30]" advice)"
+        assert_contains "$beginning" "$rank. $(query ".rows[$rank - 1].finding[:30]" advice)"
     done
-    assert_lacks "$ending" "$(query '.rows[3].finding[:30]' advice)"
+    assert_lacks "$beginning" "$(query '.rows[3].finding[:30]' advice)"
 }
 
 @test "which finding the summary leaves out depends on the time at stake alone" {

@@ -21,6 +21,23 @@ check_assembly() {
     golden expected check kreport "$GOLDEN"/*/*.data
 }
 
+@test "the summary is one screen, even of locks, heap, I/O and data together" {
+    local name inputs=()
+    for name in gil heap io data drops; do
+        inputs+=(-i "$GOLDEN/1.1.0/x86_64-$name.data")
+    done
+    kreport "${inputs[@]}" >summary
+    assert_between "$(wc -l <summary)" 20 42
+    assert_equal "$(sed -nE '/^More/,/^$/s/^  ([a-z]+) .*/\1/p' summary | xargs)" \
+        'locks waits threads heap leaks data drops io'
+}
+
+@test "the summary speaks of packets only if some were lost" {
+    assert_contains "$(kreport -i "$GOLDEN/1.1.0/x86_64-drops.data")" 'lost 97 packets'
+    assert_contains "$(kreport drops -i "$GOLDEN/1.1.0/x86_64-io.data")" 'lost no packets'
+    assert_lacks "$(kreport -i "$GOLDEN/1.1.0/x86_64-io.data")" packets
+}
+
 @test "kannotate finds the embedded source" {
     golden expected check 'kannotate source' "$GOLDEN"/*/*-code.data
 }

@@ -86,7 +86,7 @@ line_of() {
 
 @test "the summary, the advice and the filters have them" {
     local golden=(-i "$ROOT/tests/golden/1.1.0/x86_64-guards.data")
-    assert_contains "$(kreport "${golden[@]}")" 'Memory errors'
+    assert_contains "$(kreport "${golden[@]}")" 'memory-errors  5 memory errors'
     assert_equal "$(query '.rows[0] | "\(.rule) \(.severity) \(.function) \(.view)"' advice "${golden[@]}")" \
         'memory-error critical store memory-errors'
     assert_equal "$(query '.rows[].kind' memory-errors --focus late_read "${golden[@]}")" use-after-free
