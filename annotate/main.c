@@ -30,13 +30,12 @@ int main(UNUSED int argc, char **argv)
                  "name, a part of one or a symbol, by default the hottest. NAME@FILE, NAME@MODULE\n"
                  "or NAME#N picks one of several. A graph is dot text, unless -o names a file\n"
                  "that ends in .svg, .png or .pdf.\n",
-        .examples = "Examples:\n"
-                    "  kannotate                           the hottest function\n"
-                    "  kannotate source parse --source src\n"
-                    "  kannotate asm Matrix::multiply --syntax intel\n"
-                    "  kannotate cfg multiply -o blocks.svg\n"
-                    "  kannotate callgraph --focus malloc -o graph.svg\n"
-                    "  kannotate waitgraph -o waits.svg    after krecord --locks\n",
+        .examples = "  kannotate                            the hottest function of krecord.data\n"
+                    "  kannotate parse -i FILE              its source beside its assembly\n"
+                    "  kannotate source parse --source src  if the source has moved\n"
+                    "  kannotate cfg parse -o blocks.svg    its basic blocks\n"
+                    "  kannotate callgraph -o graph.svg     who calls whom\n"
+                    "  kannotate waitgraph -o waits.svg     who waits for whom\n",
         .views = views,
         .view_count = ARRAY_COUNT(views),
     };

@@ -66,7 +66,16 @@ static void print_help(const group_vector *groups)
                "       krecord [-o FILE] [-d TIME] --load-test disk=DIR | net=HOST[:PORT]\n"
                "\n"
                "Records where a program spends its time, into one file that kreport and kannotate\n"
-               "read on any machine. Ctrl-C finishes the file.\n");
+               "read on any machine. Ctrl-C finishes the file.\n"
+               "\n"
+               "Most often:\n"
+               "  krecord ./program       CPU time, with whole stacks; then run kreport\n"
+               "  krecord -p 812 -d 30    a running process, for 30 seconds\n"
+               "  krecord --locks ...     also locks and waits: why it stalls\n"
+               "  krecord --heap ...      also allocations: why it grows\n"
+               "  krecord --io ...        also reads, writes, disks and lost packets\n"
+               "  krecord -o FILE ...     in place of krecord.data\n"
+               "  krecord --check         what this machine and user can record\n");
     options_append_help(&help, groups->items, groups->count);
     buffer_append_string(
         &help, "\n"

@@ -25,15 +25,18 @@ int main(int argc, char **argv)
         .usage = "Usage: kreport [VIEW] [-i FILE]... [OPTIONS]\n"
                  "Shows what krecord recorded, and needs none of the recorded binaries for that.\n"
                  "It also reads perf.data, pprof profiles and folded stacks.\n",
-        .examples = "Examples:\n"
-                    "  kreport                               the summary of krecord.data\n"
-                    "  kreport tui                           browse it in the terminal\n"
-                    "  kreport top -p 812 --locks            watch a running process\n"
-                    "  kreport hotspots --by line -n 10      the ten hottest source lines\n"
-                    "  kreport tree --callers malloc         who calls malloc\n"
-                    "  kreport hotspots --format json | jq   for scripts\n"
-                    "  kreport diff old.data new.data        what got slower\n"
-                    "  kreport html -o report.html           everything, in one file\n",
+        .examples =
+            "  kreport                          the summary of krecord.data, or of -i FILE\n"
+            "  kreport advice                   what is wrong, and what to try\n"
+            "  kreport hotspots --by line       where the time goes\n"
+            "  kreport tree --callers malloc    who calls a function\n"
+            "  kreport locks                    or waits, heap, leaks, io, drops\n"
+            "  kreport tui                      browse all of that in the terminal\n"
+            "  kreport top -p 812               the same, live\n"
+            "  kreport html -o report.html      everything, in one file\n"
+            "  kreport diff old.data new.data   what got slower\n"
+            "  kreport VIEW --format json       for scripts; or csv, or tsv\n"
+            "  kreport VIEW --help              only that view's options\n",
         .views = report_views,
         .view_count = report_view_count,
     };

@@ -88,7 +88,7 @@ _kprof() {
     fi
     argument=$(_kprof_argument "$help" "$previous")
     if [[ $argument && $previous == --weight ]]; then
-        argument=$(_kprof_measures "$tool") || argument='cpu wait lock alloc live peak leak'
+        argument=$(_kprof_measures "$tool") || argument='cpu wait lock alloc live peak leak io io-bytes'
         _kprof_offer -W "$argument" -- "$word"
     elif [[ $argument && ($joined || $argument != =*) ]]; then
         _kprof_offer_argument "$argument" "$word"

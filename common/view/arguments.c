@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/cli/suggest.h"
+#include "common/view/measures.h"
 
 #include <unistd.h>
 
@@ -16,8 +17,8 @@ static const struct option_spec general_options[] = {
     {"rows", 'n', OPTION_COUNT, AT(rows), "ROWS", "at most so many rows; 0 is all"},
     {"by", 0, OPTION_STRING, AT(by), "KEY", "what a row stands for; the views list their keys"},
     {"weight", 0, OPTION_STRING, AT(query.weight), "MEASURE",
-     "weigh stacks by cpu, wait (time off the CPU), lock (waiting for locks), or any other "
-     "measure that info lists (default: the first)"},
+     "weigh stacks by cpu, wait (time off the CPU), lock (waiting for locks), alloc (bytes "
+     "allocated), or any other measure that info lists (default: the first)"},
     {"event", 'e', OPTION_STRING, AT(query.event), "EVENT",
      "which of the recorded events to show (default: the first)"},
     {"no-pager", 0, OPTION_FLAG, AT(no_pager), NULL, "never start $PAGER"},
@@ -222,6 +223,16 @@ void arguments_deinit(struct arguments *parsed)
     free(parsed->view_options);
 }
 
+static void append_weight_keys(const struct view *view, struct buffer *help)
+{
+    buffer_printf(help, "%26s--weight %s", "", view->weight_keys ?: "cpu|EVENT");
+    for (const struct measure *const *measure = other_measures; *measure; measure++)
+        if (!view->weight_keys &&
+            view->weights >= ((*measure)->quantity->is_time ? ALL_WEIGHTS : AMOUNT_WEIGHTS))
+            buffer_printf(help, "|%s", (*measure)->name);
+    buffer_append_byte(help, '\n');
+}
+
 static void append_view_help(const struct view *view, struct buffer *help)
 {
     AUTO_FREE char *form = string_format("%s %s", view->name, view->operands ? view->operands : "");
@@ -229,8 +240,7 @@ static void append_view_help(const struct view *view, struct buffer *help)
     if (view->by)
         buffer_printf(help, "%26s--by %s\n", "", view->by);
     if (view->weights != NO_WEIGHTS)
-        buffer_printf(help, "%26s--weight %s\n", "",
-                      view->weights == ALL_WEIGHTS ? "cpu|wait|lock|EVENT" : "cpu|EVENT");
+        append_weight_keys(view, help);
 }
 
 /* Views that share a table of options share its heading too. */
@@ -257,6 +267,8 @@ void arguments_append_help(const struct arguments *parsed, const struct tool *to
     const struct view *const *views = parsed->view_named ? &parsed->view : tool->views;
     const size_t count = parsed->view_named ? 1 : tool->view_count;
     buffer_append_string(help, tool->usage);
+    if (tool->examples && !parsed->view_named)
+        buffer_printf(help, "\nMost often:\n%s", tool->examples);
     buffer_append_string(help, "\nViews:\n");
     for (size_t i = 0; i < count; i++)
         append_view_help(views[i], help);
@@ -264,6 +276,4 @@ void arguments_append_help(const struct arguments *parsed, const struct tool *to
     add_shared_groups(&groups, NULL);
     options_append_help(help, groups.items, groups.count);
     append_view_options(views, count, help);
-    if (tool->examples && !parsed->view_named)
-        buffer_printf(help, "\n%s", tool->examples);
 }

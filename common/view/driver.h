@@ -7,8 +7,8 @@
 
 struct tool {
     const char *name;
-    const char *usage;    /* lines before the list of views */
-    const char *examples; /* lines after the options */
+    const char *usage;    /* the first lines of the help */
+    const char *examples; /* the next: what most people need */
     /* The first is the default. If it takes operands, a word that is no view's name is one. */
     const struct view *const *views;
     size_t view_count;

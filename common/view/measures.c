@@ -6,15 +6,15 @@
 #include "common/locks/wait_costs.h"
 #include "common/query/opening.h"
 
-static const struct measure *const other_measures[] = {&wait_measure,
-                                                       &lock_measure,
-                                                       &heap_measure_table[HEAP_ALLOC],
-                                                       &heap_measure_table[HEAP_LIVE],
-                                                       &heap_measure_table[HEAP_PEAK],
-                                                       &heap_measure_table[HEAP_LEAK],
-                                                       &io_measure,
-                                                       &io_bytes_measure,
-                                                       NULL};
+const struct measure *const other_measures[] = {&wait_measure,
+                                                &lock_measure,
+                                                &heap_measure_table[HEAP_ALLOC],
+                                                &heap_measure_table[HEAP_LIVE],
+                                                &heap_measure_table[HEAP_PEAK],
+                                                &heap_measure_table[HEAP_LEAK],
+                                                &io_measure,
+                                                &io_bytes_measure,
+                                                NULL};
 
 struct error *view_query(const struct profile *profile, const struct query_options *options,
                          struct query **query)

@@ -3,6 +3,9 @@
 
 #include "common/query/query.h"
 
+/* Those that are no event's. It ends with NULL. */
+extern const struct measure *const other_measures[];
+
 /* query_create() with all of them. */
 MUST_CHECK struct error *view_query(const struct profile *profile,
                                     const struct query_options *options, struct query **query);

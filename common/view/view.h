@@ -44,9 +44,10 @@ struct view {
     const char *by;       /* choices like "function|line"; NULL if it has no --by */
     const char *text_by;  /* the default in text, if that is not the first */
     enum view_weights weights;
-    bool needs_only_calls; /* by function and without operands: see struct profile_options */
-    bool opens_inputs;     /* itself: those that its operands name, or without any, -i */
-    size_t text_rows;      /* the row limit in text without -n; 0 for none */
+    const char *weight_keys; /* for the help, if only these make a difference */
+    bool needs_only_calls;   /* by function and without operands: see struct profile_options */
+    bool opens_inputs;       /* itself: those that its operands name, or without any, -i */
+    size_t text_rows;        /* the row limit in text without -n; 0 for none */
 
     const struct option_spec *options; /* or NULL */
     size_t options_size;

@@ -397,7 +397,8 @@ const struct view heap_view = {
     .name = "heap",
     .summary = "memory allocated, live, at the peak and short-lived; --weight orders it",
     .by = "site|function|size|thread|class",
-    .weights = ALL_WEIGHTS,
+    .weights = AMOUNT_WEIGHTS,
+    .weight_keys = "alloc|live|peak",
     .text_rows = 25,
     .build = build,
 };

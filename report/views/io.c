@@ -426,7 +426,6 @@ const struct view io_view = {
     .name = "io",
     .summary = "reads, writes and syncs by file and socket, and each disk's latency and queue",
     .by = "target|site|device|thread",
-    .weights = ALL_WEIGHTS,
     .text_rows = 20,
     .options = options,
     .options_size = sizeof(struct io_view_options),

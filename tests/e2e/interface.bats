@@ -73,6 +73,29 @@ check_fields() {
     done
 }
 
+@test "each help begins with commands, whose options it lists" {
+    local tool option
+    for tool in krecord kreport kannotate; do
+        "$tool" --help | sed -n 1,22p | sed -n '/^Most often/,/^$/p' >first
+        assert_between "$(grep -c "^  $tool" first)" 5 12
+        while read -r option; do
+            assert_contains "$(help_options "$tool" | tr ',\n' '  ')" "$option "
+        done < <(grep -oE ' --?[a-z-]+' first)
+    done
+}
+
+@test "a view takes the measures that its help lists, and no other" {
+    local form tool view measure keys
+    for form in 'kreport '{summary,hotspots,heap,io} 'kannotate '{source,callgraph}; do
+        read -r tool view <<<"$form"
+        keys=$("$tool" "$view" --help | awk '$1 == "--weight" && NF == 2 { print "|" $2 "|" }')
+        for measure in alloc:heap wait:runs io:io; do
+            run may_fail "$tool" "$view" --weight "${measure%:*}" -i "$GOLDEN/../1.1.0/x86_64-${measure#*:}.data"
+            assert_equal "$form $measure $((status != 2))" "$form $measure $(grep -cF "|${measure%:*}|" <<<"$keys")"
+        done
+    done
+}
+
 @test "no released option is gone" {
     local readers='input output format rows by weight event no-pager pid tid comm cpu module time
         focus ignore no-inline symbols source syntax objdump source-map'

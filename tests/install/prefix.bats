@@ -50,7 +50,11 @@ completions() {
     assert_equal "$(completions kreport --format js)" json
     assert_equal "$(completions kreport hotspots --by mod)" module
     assert_equal "$(completions kreport locks --by si)" site
+    assert_equal "$(completions kreport io --by dev)" device
+    assert_equal "$(completions kreport top --wind)" --window
+    assert_equal "$(completions kreport tree --weight io-)" io-bytes
     assert_equal "$(completions krecord --pau)" --paused
+    assert_equal "$(completions krecord --load)" --load-test
     assert_equal "$(completions krecord --locks = ex)" exact
 }
 
