@@ -37,6 +37,21 @@ replay() {
 @test "records, through every view" { replay recording; }
 @test "the kernel's ring records" { replay ring; }
 
+@test "every record type of the golden recordings has a seed" {
+    tar -xJf "$BATS_TEST_DIRNAME/corpus/recording.tar.xz"
+    /usr/bin/python3 "$ROOT/tests/golden/reader.py" types "$ROOT"/tests/golden/*/*.data >wanted
+    PYTHONPATH=$ROOT/tests/golden /usr/bin/python3 -B - inputs/* >seeded <<'END'
+import contextlib, sys
+from reader import Cursor
+for path in sys.argv[1:]:
+    records = Cursor(open(path, "rb").read()[1:])  # the first byte chooses the command
+    with contextlib.suppress(AssertionError, RecursionError):
+        while records:
+            print((records.number(), records.counted())[0])
+END
+    assert_equal "$(comm -23 <(sort wanted) <(sort -u seeded) | xargs)" ""
+}
+
 @test "every target is replayed" {
     local source
     for source in "$BATS_TEST_DIRNAME"/*.c; do
