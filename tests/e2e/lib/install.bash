@@ -12,7 +12,7 @@ unpack_source() {
     tar -xzf "$(make -s -C "$ROOT" dist BUILD="$BATS_FILE_TMPDIR")" -C "$1" --strip-components=1
 }
 
-# check_installation PREFIX: records, with exact locks too, reports, draws and links.
+# check_installation PREFIX: records, with exact locks and the heap too, reports, draws and links.
 check_installation() {
     need_sampling
     PATH=$1/bin:$PATH
@@ -27,6 +27,11 @@ check_installation() {
     compile one_wait one_wait.c
     krecord --locks=exact -- ./one_wait
     assert_equal "$(query '.rows[] | select(.lock == "the_lock") | .acquisitions' locks)" 2
+
+    krecord --heap=exact -- ./one_wait
+    assert_equal "$(query .source heap)" exact
+    kreport html -o report.html
+    assert_contains "$(<report.html)" one_wait
 
     # A staged pkg-config file names the final place, not the present one.
     local flags
