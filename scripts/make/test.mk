@@ -8,11 +8,8 @@ END_TO_END_TESTS := $(wildcard tests/e2e/*.bats)
 # Left out of `make test`, which must take under five minutes on a fresh machine.
 LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice data symbols_debug \
 	topdown perf_files stress tutorials wait-evidence-tracepoints faults simulated_cpus \
-	locks-modes limits perf_crafted symbols_names regions wait-evidence wait-roles self_test)
-LONG_TESTS += tests/e2e/io.bats
-LONG_TESTS += tests/e2e/drops.bats tests/e2e/load_test.bats
-LONG_TESTS += tests/e2e/repeat.bats tests/e2e/jit_dump.bats
-LONG_TESTS += tests/e2e/tui.bats tests/e2e/top.bats
+	locks-modes limits perf_crafted symbols_names regions wait-evidence wait-roles self_test \
+	io drops load_test repeat jit_dump tui top symptoms)
 TESTS ?= $(filter-out $(LONG_TESTS),$(UNIT_TESTS) $(END_TO_END_TESTS))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
