@@ -28,6 +28,7 @@ check_assembly() {
     done
     kreport "${inputs[@]}" >summary
     assert_between "$(wc -l <summary)" 20 42
+    assert_contains "$(<summary)" '262 ms for GIL'
     assert_equal "$(sed -nE '/^More/,/^$/s/^  ([a-z]+) .*/\1/p' summary | xargs)" \
         'locks waits threads heap leaks data drops io'
 }

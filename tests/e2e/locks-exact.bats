@@ -136,7 +136,8 @@ assert_unchanged() {
     assert_equal "$(query '.rows[0].lock' locks)" "queue+0x8"
     assert_equal "$(query '.idle_ns == .rows[-1].wait_ns and .wait_ns == .rows[0].wait_ns' locks)" true
     assert_contains "$(kreport locks)" "Idle: waiting for work"
-    assert_equal "$(kreport | sed -n '/^  locks /,/^$/p' | grep -o 'queue+0x[0-9a-f]*')" queue+0x8
+    assert_contains "$(kreport)" $'\n  locks '
+    assert_lacks "$(kreport)" "$(query '.rows[-1].lock' locks)"
 }
 
 @test "std::mutex shows the program's own functions, inlined or not" {
