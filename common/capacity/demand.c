@@ -116,6 +116,40 @@ static bool is_on_disk(const struct io_target *file, const struct load_test_reco
            (file->name[strlen(test->target)] == '/' || !file->name[strlen(test->target)]);
 }
 
+struct own_requests {
+    bool are_known;
+    double count, bytes;
+};
+
+/* A logical volume or RAID hands its requests to the disks below, and so never shows any. */
+static struct own_requests requests_to(const struct demand *demand, const char *disk,
+                                       enum io_operation operation)
+{
+    const struct io_flows *flows = &demand->flows;
+    struct own_requests own = {0};
+    VECTOR_EACH (flow, &flows->requests) {
+        if (!string_equal(io_target_of(flows, flow)->name, disk))
+            continue;
+        own.are_known = demand->flow_seconds > 0;
+        own.count += flow->key.operation == operation ? (double)flow->total.calls : 0;
+        own.bytes += flow->key.operation == operation ? (double)flow->total.bytes : 0;
+    }
+    return own;
+}
+
+/* For a run that is too short for a reading of its load, or was recorded without that. */
+static struct limit_use use_without_load(const struct demand *demand, const struct limit *limit,
+                                         enum io_operation operation, double called_bytes)
+{
+    const struct own_requests own = requests_to(demand, limit->test.place, operation);
+    if (operation == IO_READ && !own.are_known)
+        return unknown_use;
+    const struct traffic traffic = {operation == IO_READ ? own.bytes
+                                                         : fmax(own.bytes, called_bytes),
+                                    demand->flow_seconds, NAN};
+    return use_of_traffic(&traffic, 1, limit, USE_OF_TARGET);
+}
+
 /* The kernel counts the bytes that reach storage, and the calls say how they divide among disks. */
 static struct limit_use use_of_disk(const struct demand *demand, const struct limit *limit,
                                     enum io_operation operation)
@@ -132,24 +166,21 @@ static struct limit_use use_of_disk(const struct demand *demand, const struct li
         anywhere += (double)flow->total.bytes;
         here += is_here ? (double)flow->total.bytes : 0;
     }
+    const struct traffic *traffic =
+        &demand->traffic[operation == IO_READ ? TRAFFIC_READ : TRAFFIC_WRITTEN];
+    if (!traffic->seconds)
+        return use_without_load(demand, limit, operation, here);
     const bool is_divided = demand->flow_seconds > 0 && anywhere > 0 && *limit->test.place;
-    return use_of_traffic(&demand->traffic[operation == IO_READ ? TRAFFIC_READ : TRAFFIC_WRITTEN],
-                          is_divided ? here / anywhere : 1, limit,
+    return use_of_traffic(traffic, is_divided ? here / anywhere : 1, limit,
                           is_divided ? USE_OF_TARGET : USE_OF_ANY_DISK);
 }
 
 static struct limit_use use_of_requests(const struct demand *demand, const struct limit *limit,
                                         enum io_operation operation)
 {
-    const struct io_flows *flows = &demand->flows;
-    if (!demand->flow_seconds || !flows->requests.count || !is_whole(demand) || !*limit->test.place)
-        return unknown_use;
-    double count = 0;
-    VECTOR_EACH (flow, &flows->requests)
-        if (flow->key.operation == operation &&
-            string_equal(io_target_of(flows, flow)->name, limit->test.place))
-            count += (double)flow->total.calls;
-    return use_of_operations(demand, count, limit);
+    const struct own_requests own = requests_to(demand, limit->test.place, operation);
+    return own.are_known && is_whole(demand) ? use_of_operations(demand, own.count, limit)
+                                             : unknown_use;
 }
 
 static struct limit_use use_of_syncs(const struct demand *demand, const struct limit *limit)
@@ -191,6 +222,11 @@ static struct limit_use use_of_link(const struct demand *demand, const struct li
             traffic.bytes += (double)flow->total.bytes;
     }
     return use_of_traffic(&traffic, 1, limit, USE_OF_TARGET);
+}
+
+bool demand_has_calls(const struct demand *demand)
+{
+    return demand->flow_seconds > 0;
 }
 
 struct limit_use demand_on(const struct demand *demand, const struct limit *limit)

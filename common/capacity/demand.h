@@ -32,4 +32,5 @@ struct demand {
 void demand_init(struct demand *demand, const struct query *query, const bool *is_test);
 void demand_deinit(struct demand *demand);
 
+bool demand_has_calls(const struct demand *demand);
 struct limit_use demand_on(const struct demand *demand, const struct limit *limit);

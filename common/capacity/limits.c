@@ -48,6 +48,7 @@ struct error *limits_init(struct limits *limits, const struct query *query)
 
     CLEANUP(demand_deinit) struct demand demand;
     demand_init(&demand, query, is_test);
+    limits->has_calls = demand_has_calls(&demand);
     VECTOR_EACH (limit, &limits->all)
         limit->use = demand_on(&demand, limit);
     VECTOR_EACH (input, &profile->inputs) {

@@ -28,6 +28,7 @@ struct limit {
 struct limits {
     VECTOR(struct limit) all;
     bool has_program;
+    bool has_calls;          /* each of its recordings, from --io */
     bool is_from_other_host; /* the program, than some test */
     struct arena texts;
 };

@@ -81,13 +81,38 @@ static const char *say_title(struct arena *arena, const struct limits *limits)
                         load_test_names[nearest->test.test]);
 }
 
+static void explain_gaps(struct document *document, const struct limits *limits)
+{
+    bool is_unknown = false, is_coarse = false, is_undivided = false;
+    VECTOR_EACH (limit, &limits->all) {
+        const struct limit_use *use = &limit->use;
+        if (limit->test.test == LOAD_SINGLE_READ)
+            continue;
+        is_unknown |= use->source == USE_UNKNOWN;
+        is_coarse |= use->source != USE_OF_TARGET;
+        is_undivided |= use->source == USE_OF_ANY_DISK && use->bytes > 0;
+    }
+    if (!limits->has_calls && is_coarse)
+        document_footnote(document,
+                          "Without the calls and requests of krecord --io, a program's bytes are "
+                          "those of all disks, the network's are the whole machine's, and "
+                          "operations are not known.");
+    if (limits->has_calls && is_unknown)
+        document_footnote(document,
+                          "Requests are not known for a disk that got none from the program "
+                          "itself, as a logical volume or RAID never does; nor under a filter "
+                          "other than --time.");
+    if (limits->has_calls && is_undivided)
+        document_footnote(document, "Where the program's calls do not tell which disk its bytes "
+                                    "were on, they are those of all disks.");
+}
+
 static void add_footnotes(struct document *document, const struct limits *limits)
 {
-    bool has_disk = false, has_link = false, is_coarse = false, exceeds = false;
+    bool has_disk = false, has_link = false, exceeds = false;
     VECTOR_EACH (limit, &limits->all) {
         const enum load_test test = limit->test.test;
         *(test == LOAD_SEND || test == LOAD_RECEIVE ? &has_link : &has_disk) = true;
-        is_coarse |= limit->use.source != USE_OF_TARGET && test != LOAD_SINGLE_READ;
         exceeds |= fmax(limit->use.pct, limit->use.peak_pct) > 100;
     }
     if (has_disk)
@@ -99,11 +124,8 @@ static void add_footnotes(struct document *document, const struct limits *limits
     if (!limits->has_program)
         document_footnote(document, "A second -i, with a program's recording, shows how near that "
                                     "came to these limits.");
-    else if (is_coarse)
-        document_footnote(document,
-                          "Without the calls and requests of krecord --io, a program's bytes are "
-                          "those of all disks, the network's are the whole machine's, and "
-                          "operations are not known.");
+    else
+        explain_gaps(document, limits);
     if (exceeds)
         document_footnote(document, "Caches, and more threads than the test had, can take a "
                                     "program past 100%%.");

@@ -132,6 +132,7 @@ in_all() {
     assert_between "$(in_all used_operations_per_s sync)" 49.5 50.5
     assert_between "$(in_all used_pct sync)" 9.9 10.1
     assert_contains "$(kreport capacity -i krecord.data -i program.data)" "At its nearest limit, the program used"
+    assert_lacks "$(kreport capacity -i krecord.data -i program.data)" "Without the calls"
 }
 
 @test "made-up bytes are set beside it, on average and by --time" {

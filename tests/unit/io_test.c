@@ -1,5 +1,6 @@
 /* Input and output: the recorder's pure parts, and what readers make of written records. */
 #include "common/base/clock.h"
+#include "common/capacity/demand.h"
 #include "common/io/disk_usage.h"
 #include "common/view/measures.h"
 #include "record/io/batch.h"
@@ -194,6 +195,29 @@ TEST(a_disk_has_the_machines_queue_and_the_programs_percentiles)
     assert_in_range(cell_number(row->p50_ns), 262144, 300000);
 }
 
+/* Of a disk that moves a million bytes, or a thousand requests, in a second. */
+static struct limit_use use_of(struct io_run run, enum load_test test, const char *disk)
+{
+    AUTO_RUN struct opened_run opened = {0};
+    rows_of(&opened, run, &io_view, "device");
+    CLEANUP(demand_deinit) struct demand demand;
+    demand_init(&demand, opened.path.query, &(bool){false});
+    return demand_on(&demand, &(struct limit){{test, "/data", disk}, 0, 1e6, 1e3});
+}
+
+TEST(a_run_without_load_has_its_bytes_and_a_volume_no_requests)
+{
+    const struct io_run run = {.calls = {{DISK, IO_READ, 100, 4000, 300},
+                                         {LOG, IO_READ, 900, 4000, 3},
+                                         {LOG, IO_WRITE, 50, 5000, 3}}};
+    assert_true(use_of(run, LOAD_RANDOM_READ, "sda").pct == 10);
+    assert_true(use_of(run, LOAD_RANDOM_WRITE, "sda").pct == 0);
+    assert_true(use_of(run, LOAD_SEQUENTIAL_READ, "sda").pct == 40);
+    assert_true(use_of(run, LOAD_SEQUENTIAL_WRITE, "sda").pct == 25);
+    assert_int_equal(use_of(run, LOAD_RANDOM_READ, "dm-0").source, USE_UNKNOWN);
+    assert_int_equal(use_of(run, LOAD_SEQUENTIAL_READ, "dm-0").source, USE_UNKNOWN);
+}
+
 static bool advises(const char *rule, struct io_run run)
 {
     AUTO_RUN struct opened_run opened = {0};
@@ -254,6 +278,7 @@ int main(void)
         cmocka_unit_test(dividing_a_sum_among_stacks_loses_nothing),
         cmocka_unit_test(a_row_has_percentiles_and_losses_are_told),
         cmocka_unit_test(a_disk_has_the_machines_queue_and_the_programs_percentiles),
+        cmocka_unit_test(a_run_without_load_has_its_bytes_and_a_volume_no_requests),
         cmocka_unit_test(small_writes_must_be_costly_and_joinable),
         cmocka_unit_test(synchronous_writes_must_be_slow_small_and_not_shared),
         cmocka_unit_test(a_saturated_disk_must_queue_and_hold_the_program_up),
