@@ -90,7 +90,9 @@ static void explain(struct document *document, const struct query *query)
     if (profile_has_io_calls(query->profile))
         document_footnote(document,
                           "Own requests, with p50 and p99, are those that the recorded "
-                          "threads made themselves: not the kernel's later writing back.");
+                          "threads made themselves: not the kernel's later writing back. Those of "
+                          "a logical volume or RAID are on the disks below it. The kernel may not "
+                          "report every completion, so they can be a few percent too low.");
 }
 
 struct error *io_build_devices(const struct query *query, const char *pattern,

@@ -92,6 +92,7 @@ need_disk() {
     query '.rows[] | select(.operation == "read")' io --by device --target "$disk" >row
     assert_between "$("$JQ" '.size_histogram[] | select(.max_size_bytes == 4096).count' row)" 20 1000
     assert_equal "$("$JQ" '.calls >= 200 and .p50_ns > 0 and .p50_ns <= .p99_ns' row)" true
+    assert_contains "$(kreport io --by device | tr '\n' ' ')" "a few percent too low"
 }
 
 @test "without BPF there are the disks, and the reason" {
