@@ -63,7 +63,7 @@ static struct line_topic topic_of_row(struct sheet_writer *writer, const struct 
 {
     const uint64_t from_ns = keyed_number(table, row, "time_ns");
     const char *function = keyed_text(table, row, "function");
-    if (!function && !table_has_key(table, "lock"))
+    if (!function && !table_has_key(table, "lock") && !table_has_key(table, "object"))
         function = last_shown_function(table, row);
     struct line_topic topic = {
         .function = kept_text(writer, function),

@@ -123,6 +123,18 @@ functions_in_order() {
     wait_until functions_in_order 'sort serve report parse main copy'
 }
 
+@test "the data in a cache line is not taken for a function" {
+    open_terminal "kreport tui -i $GOLDEN/1.1.0/x86_64-data.data"
+    expect '^\$ kreport hotspots'
+    press v / 'data  ' Enter Enter
+    expect '^\$ kreport data'
+    press B Down Enter
+    expect 'kreport data --by cacheline'
+    press Enter
+    expect 'only the process'
+    lacks 'callers'
+}
+
 @test "the measure changes, and goes along to the views that take it" {
     cp "$GOLDEN/1.1.0/x86_64-heap.data" krecord.data
     open_terminal "kreport tui"
