@@ -74,6 +74,11 @@ static bool could_be_vectorised(const struct profile *profile, const struct hot_
             is_unoptimized(profile, loop->function));
 }
 
+/* Such code keeps its indices in memory, so a large stride goes unnoticed. */
+static const char unknown_stride_caveat[] =
+    "First build with -O2 and record again. Without it the loop's stride is not known, and if it "
+    "walks down a column, the remedy is to swap the loops. ";
+
 static void check_scalar_loops(struct advice *advice, const struct rule *rule)
 {
     struct evidence *evidence = &advice->evidence;
@@ -97,10 +102,11 @@ static void check_scalar_loops(struct advice *advice, const struct rule *rule)
                 say_cost(advice, loop->cost), loop->instructions, loop->shape.scalar_arithmetic),
             .suggestion =
                 say(advice,
-                    "If no round needs the result of the one before, let the compiler vectorise "
+                    "%sIf no round needs the result of the one before, let the compiler vectorise "
                     "it: build with %s, and mark pointers that do not overlap as restrict. A sum "
                     "also needs '#pragma omp simd reduction' and -fopenmp-simd. gcc's "
                     "-fopt-info-vec-missed says what stands in the way.",
+                    is_unoptimized(evidence->profile, loop->function) ? unknown_stride_caveat : "",
                     say_vector_flags(advice)),
             .more = point_to_code(advice, loop->function),
             .site = loop->site,

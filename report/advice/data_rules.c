@@ -76,6 +76,16 @@ static const char *say_padding(struct advice *advice, const struct data_usage *u
                how);
 }
 
+/* A stack has no names for its places. */
+static const char *say_pair(struct advice *advice, const struct data_usage *usage,
+                            const struct line_party *pair)
+{
+    const char *first = say_field(advice, usage, pair),
+               *second = say_field(advice, usage, pair + 1);
+    return strcmp(first, second) ? say(advice, "%s and %s", first, second)
+                                 : say(advice, "two places in %s", first);
+}
+
 /* The costliest line speaks for all the falsely shared ones of its object. */
 static void add_false_sharing(struct advice *advice, const struct rule *rule,
                               const struct data_usage *usage, const struct line_party *pair,
@@ -84,9 +94,8 @@ static void add_false_sharing(struct advice *advice, const struct rule *rule,
     const double pct = data_share_pct(usage, &sum);
     const struct finding finding = {
         .rule = rule,
-        .finding = say(advice, "False sharing: %s and %s lie in one cache line, which takes %s.",
-                       say_field(advice, usage, pair), say_field(advice, usage, pair + 1),
-                       say_share(advice, usage, pct)),
+        .finding = say(advice, "False sharing: %s lie in one cache line, which takes %s.",
+                       say_pair(advice, usage, pair), say_share(advice, usage, pct)),
         .evidence =
             say(advice,
                 "Thread %s. At the same time thread %s. Neither was seen to touch what the "

@@ -1,5 +1,6 @@
 /* Time that goes to the allocator and the kernel. */
 #include "common/cli/units.h"
+#include "common/heap/usage.h"
 #include "common/query/filter.h"
 #include "report/advice/phrases.h"
 
@@ -72,10 +73,11 @@ static const char *say_kept_memory(struct advice *advice, double faults)
     if (!(kept_bytes >= LEAST_KEPT_BYTES && kept_bytes >= faults * LEAST_KEPT_BYTES_A_FAULT))
         return NULL;
     return say(advice,
-               "Its memory grows, to at least %s. If it should not, record with --heap and read "
+               "Its memory grows, to at least %s. If it should not, %sread "
                "'kreport leaks'. Memory that is needed comes cheaper in huge pages (madvise with "
                "MADV_HUGEPAGE) or all at once (mmap with MAP_POPULATE).",
-               format_size(whole_count(kept_bytes)).text);
+               format_size(whole_count(kept_bytes)).text,
+               profile_has_heap(evidence->profile) ? "" : "record with --heap and ");
 }
 
 static const char *say_fault_remedy(struct advice *advice, double faults)

@@ -22,6 +22,13 @@ rules_of() {
     assert_contains "$(kreport advice)" "The resident size rose by 180 MiB"
 }
 
+@test "page faults whose memory stays in use ask for --heap, and others for reuse" {
+    assert_equal "$(rules_of faults-kept)" page-faults
+    assert_contains "$(query '.rows[0].suggestion' advice)" "at least 200 MiB. If it should not, record with --heap"
+    assert_equal "$(rules_of faults-freed)" page-faults
+    assert_contains "$(query '.rows[0].suggestion' advice)" "Reuse large buffers"
+}
+
 @test "48% of a run in fsync is named, but not time asleep, nor a server's commits" {
     assert_equal "$(rules_of sync)" io-bound
     assert_equal "$(query '.rows[0].finding' advice)" "About 48% of the run goes to fsync, in main."

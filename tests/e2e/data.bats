@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# krecord --data on real programs; each rule with its mended scene. tests/arm64/data.bats has NUMA.
+# krecord --data on real programs; each rule with its mended scene. data_views.bats has NUMA.
 # shellcheck disable=SC2154 # assert_advice sets $advice
 load lib/common
 load lib/advice
@@ -43,6 +43,13 @@ assert_no_data_advice() {
     assert_equal "$(first_row '"\(.object) \(.kind) \(.size_bytes)"')" "grid global 33554432"
     assert_equal "$(first_row '"\(.stride_bytes) \(.loop_function)"' --by site)" "16384 sum_columns"
     assert_contains "$(kannotate sum_columns)" "← grid, stride 16.0 KiB"
+}
+
+@test "without -O the stride is unknown, and the advice on vectors says so first" {
+    compile slow data_scenes.c -O0
+    krecord -e cpu-clock --scope user -- ./slow columns >/dev/null
+    assert_advice scalar-loop
+    assert_contains "$(field '.suggestion[:200]')" "swap the loops"
 }
 
 @test "a stride that the code does not state gets a request for --data, which then tells it" {
@@ -116,7 +123,7 @@ line_of() {
 @test "each file of a rotation names its data by itself" {
     record "columns 1300" --data --rotate 1s -o files
     for file in files/*; do
-        samples=$(kreport hotspots -i "$file" --format json | jq '[.rows[] | select(.function == "sum_columns").self_samples] | add // 0') ||
+        samples=$(query '[.rows[] | select(.function == "sum_columns").self_samples] | add // 0' hotspots -i "$file") ||
             continue
         ((samples < 50)) || assert_equal "$(first_row '"\(.object) \(.stride_bytes)"' --by site -i "$file")" "grid 16384"
     done

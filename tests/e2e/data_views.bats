@@ -34,6 +34,11 @@ rules() {
     assert_contains "$(field .finding)" "table[0].first and table[1].second"
 }
 
+@test "false sharing on a stack, whose places have no names" {
+    assert_sharing '"false"' '{on_stack: 1}, {thread: 2, offsets: [8], on_stack: 1}'
+    assert_contains "$(query '.rows[0].finding' advice)" "two places in [stack] lie"
+}
+
 @test "sharing is true if a thread touches what another writes, even among other fields" {
     assert_sharing '"true"' '{offsets: [0, 8]}, {thread: 2, offsets: [16, 0], flags: 1}'
     assert_equal "$(rules)" ""

@@ -6,6 +6,7 @@ from craft_leaves import recording
 
 SYSTEM_LAYOUT, SYSTEM_SAMPLE = 64, 65
 RESIDENT_KIB, IO_PRESSURE_US, DISK_READ, DISK_WRITTEN, OWN_READ, OWN_WRITTEN = 4, 11, 12, 13, 24, 25
+MINOR_FAULTS, MAJOR_FAULTS = 20, 21
 STEPS, STEP_US = 10, 200000
 
 
@@ -29,7 +30,15 @@ def syncing(stalled_pct, leaves=(("work", 1040), ("fsync", 10))):
     return recording(leaves, load(lambda step: values), blocked_ms=950)
 
 
+def faulting(resident_kib):
+    values = {RESIDENT_KIB: resident_kib, MINOR_FAULTS: 5000, MAJOR_FAULTS: 0}
+    leaves = [("work", 1000), ("asm_exc_page_fault@kernel", 1000)]
+    return recording(leaves, load(lambda step: values))
+
+
 SCENES = {
+    "faults-kept": lambda: faulting(200 * 1024),
+    "faults-freed": lambda: faulting(40 * 1024),
     "leak": lambda: growing(lambda step: 20480 * step),
     "warm-up": lambda: growing(lambda step: 1 << 20),
     "unknown-mappings": lambda: growing(lambda step: 0),
