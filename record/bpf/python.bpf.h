@@ -159,24 +159,39 @@ PYTHON_INLINE void python_add_word(struct python_stack_message *stack, __u64 wor
     }
 }
 
+/* Leaves the key of the frame's code in walk.code, and tells that code if it is new. */
+PYTHON_INLINE bool python_meet_code(struct python_state *state)
+{
+    struct python_walk *walk = &state->walk;
+    struct python_met_code *met = &state->met[python_mix(0, walk->code_address) % PYTHON_MET_SLOTS];
+    if (met->walk_number == state->walk_number && met->address == walk->code_address) {
+        walk->code.key = met->key;
+        return true;
+    }
+    struct python_recollections *known = only_entry(&python_known);
+    const struct python_control *wishes = only_entry(&python_control);
+    if (!known || !wishes || !python_read_code(0, &state->runtime, walk))
+        return false;
+    *met = (struct python_met_code){state->walk_number, walk->code_address, walk->code.key};
+    __u32 *told = &known->told_codes[walk->code.key % PYTHON_TOLD_SLOTS];
+    const __u32 tag = (__u32)(walk->code.key / PYTHON_TOLD_SLOTS) + wishes->epoch;
+    if (*told != tag && python_tell_code(state))
+        *told = tag;
+    return true;
+}
+
 /* False once there is nothing more to add. */
 PYTHON_GLOBAL(python_add_frame)
 {
     struct python_state *state = python_state_in(slot);
-    struct python_recollections *known = only_entry(&python_known);
-    const struct python_control *wishes = only_entry(&python_control);
-    if (!state || !known || !wishes || state->stack.head.word_count + 2 > PYTHON_WORD_LIMIT)
+    if (!state || state->stack.head.word_count + 2 > PYTHON_WORD_LIMIT)
         return false;
     struct python_walk *walk = &state->walk;
     if (!python_step(0, &state->runtime.layout, walk))
         return false;
     if (walk->code_address) {
-        if (!python_read_code(0, &state->runtime, walk))
+        if (!python_meet_code(state))
             return false;
-        __u32 *told = &known->told_codes[walk->code.key % PYTHON_TOLD_SLOTS];
-        const __u32 tag = (__u32)(walk->code.key / PYTHON_TOLD_SLOTS) + wishes->epoch;
-        if (*told != tag && python_tell_code(state))
-            *told = tag;
         python_add_word(&state->stack, python_frame_word(walk->code.key, walk->position));
     }
     if (walk->boundary)
@@ -202,7 +217,10 @@ PYTHON_INLINE __u64 python_user_stack_pointer(struct task_struct *task)
     return BPF_CORE_READ(arm, sp);
 }
 
-/* For each sample of the running thread with its user registers; in a tracepoint, after it. */
+/*
+ * For each sample of the running thread with its user registers. A tracepoint calls it first, as
+ * its sample may wake the recorder, which then takes the CPU and looks for the frames.
+ */
 PYTHON_GLOBAL(python_tell)
 {
     struct python_state *state = python_claim(slot);
@@ -212,10 +230,11 @@ PYTHON_GLOBAL(python_tell)
     struct python_stack_head *head = &state->stack.head;
     head->began_ns = bpf_ktime_get_ns();
     head->kind = PYTHON_TELLS_STACK;
-    head->follows_sample = slot == PYTHON_AT_TRACEPOINT;
+    head->precedes_sample = slot == PYTHON_AT_TRACEPOINT;
     head->tid = tid_of(task);
     head->stack_pointer = python_user_stack_pointer(task);
-    head->word_count = head->is_whole = 0;
+    head->word_count = head->is_whole = head->is_used = 0;
+    state->walk_number++;
     python_find_thread(state, slot);
     for (int i = 0; i < PYTHON_STEP_LIMIT / PYTHON_BATCH && python_add_frames(slot); i++)
         continue;

@@ -8,6 +8,7 @@
 #define PYTHON_RING_BYTES (2 << 20)
 #define PYTHON_TOLD_SLOTS 65536
 #define PYTHON_THREAD_SLOTS 4096
+#define PYTHON_MET_SLOTS 64
 
 /* A sample may interrupt a tracepoint's program. */
 enum python_slot {
@@ -16,11 +17,18 @@ enum python_slot {
     PYTHON_SLOT_COUNT
 };
 
+/* A code object cannot be freed during a walk of a thread that runs it, so it is read only once. */
+struct python_met_code {
+    __u64 walk_number, address, key;
+};
+
 struct python_state {
     struct python_runtime runtime;
     __u64 thread_pointer, interpreter, next_interpreter, thread, oldest_thread, place;
     __u32 is_busy;
     struct python_walk walk;
+    __u64 walk_number;
+    struct python_met_code met[PYTHON_MET_SLOTS];
     struct python_code_message code;
     struct python_stack_message stack;
 };

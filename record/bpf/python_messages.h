@@ -28,7 +28,8 @@ struct python_stack_head {
     __u64 began_ns, ended_ns;
     __u32 word_count;
     __u16 is_whole;
-    __u16 follows_sample; /* for certain. Copying the stack lay between them */
+    __u8 precedes_sample; /* for certain. The thread may have been preempted between them */
+    __u8 is_used;         /* the recorder's own mark */
 };
 
 struct python_stack_message {

@@ -193,13 +193,22 @@ def hog():
     burn(0.5)
 
 
-def answer():
-    for _ in range(40):
+def answer(other):
+    while other.is_alive():
         time.sleep(0.001)
 
 
 def hogged_gil():
-    run_threads(hog, answer)
+    """The turns are long, so that handing over counts for little even on a busy machine."""
+    sys.setswitchinterval(0.15)
+    begin = threading.Event()
+    other = threading.Thread(target=lambda: begin.wait() and hog())
+    other.start()
+    start = time.monotonic_ns()
+    begin.set()
+    answer(other)
+    other.join()
+    print(time.monotonic_ns() - start)
 
 
 def doze_long():

@@ -20,9 +20,11 @@ load python
     for mode in --locks --locks=exact; do
         scene hogged_gil "$mode"
         query '.rows[] | select(.lock == "GIL")' locks >gil
-        assert_equal "$(jq -r '"\(.group) \(.role)"' gil)" "GIL contention"
-        assert_contains "$(jq -r '[.waiters[].function] | join(" ")' gil)" answer
-        assert_contains "$(jq -r '[.holders[].stack[]] | join(";")' gil)" "hog;burn"
+        assert_equal "$(jq -r '"\(.group) \(.role) \(.waiters[0].function)"' gil)" "GIL contention answer"
+        assert_contains "$(jq -r '.holders[0].stack | join(";")' gil)" "hog;burn"
+        # The hog ran for 0.5 s. The last turn, of at most 0.15 s, goes to the end of its thread.
+        assert_between "$(jq '[.holders[] | select(.stack | index("hog")).blame_ns] | add' gil)" 0.3e9 "$(<truth)"
+        assert_between "$(jq '.waiters[0].wait_ns' gil)" 0.4e9 "$(<truth)"
         assert_equal "$(query '[.rows[] | select(.role == "contention" and .contended > 0 and .kind == "semaphore")]' locks)" "[]"
     done
 }
@@ -44,11 +46,8 @@ load python
 @test "writes that share a native stack go to their own functions" {
     need_bpf
     scene files --io
-    query '.rows | map({key: (.function // ""), value: .}) | from_entries' io --by site >sites
-    assert_equal "$(jq '.log.bytes + .save.bytes' sites)" 209800
-    # A walk is paired with its sample by time, which a stolen CPU can upset.
-    assert_between "$(jq .log.calls sites)" 46 54
-    assert_between "$(jq .save.bytes sites)" '46 * 4096' '50 * 4096 + 400'
+    assert_equal "$(query '[.rows[] | select(.function == ("save", "log")) | "\(.function) \(.calls) \(.bytes)"] |
+        sort | join(", ")' io --by site)" "log 50 5000, save 50 204800"
 }
 
 @test "threads whose frames are freed at exit do no harm" {

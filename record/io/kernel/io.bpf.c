@@ -170,8 +170,8 @@ static __always_inline __u64 path_of_call(const struct io_caller *caller,
 }
 
 /* The thread's ending call, for one of its files. True unless its sum had others already. */
-static __noinline bool count(void *context, const struct io_caller *caller, __u64 file_address,
-                             __u32 shape, struct io_sum_key *key)
+static __noinline bool count(const struct io_caller *caller, __u64 file_address, __u32 shape,
+                             struct io_sum_key *key)
 {
     const struct file *file = (const void *)file_address;
     struct destination destination = {0};
@@ -192,7 +192,7 @@ static __noinline bool count(void *context, const struct io_caller *caller, __u6
                                      caller->length_ns >> (shape == CALL_COPIES)};
     if (key->operation != OPERATION_MAP) {
         key->path = path_of_call(caller, key, is_socket);
-        key->ticket = offer_stack(context, key->path, caller->coarse_path, amount);
+        key->ticket = draw_ticket(key->path, amount);
     }
     const struct lease lease = take_lease();
     struct io_sum *sum = sum_of(lease.generation, key);
@@ -207,6 +207,19 @@ static __noinline bool count(void *context, const struct io_caller *caller, __u6
         add_to_sum(sum, amount);
     end_lease(lease);
     return is_first;
+}
+
+/* Inside count() there would be no room on the stack for the walk of Python's frames. */
+static __always_inline bool count_with_stack(void *context, const struct io_caller *caller,
+                                             __u64 file_address, __u32 shape,
+                                             struct io_sum_key *key)
+{
+    const bool has_new_sum = count(caller, file_address, shape, key);
+    if (key->ticket) {
+        python_tell(PYTHON_AT_TRACEPOINT);
+        tell_stack(context, key->ticket, key->path, caller->coarse_path);
+    }
+    return has_new_sum;
 }
 
 /* The loader of libraries marks its mappings with MAP_DENYWRITE. */
@@ -320,18 +333,12 @@ static __always_inline bool end_call(__u64 *arguments, struct io_caller *caller,
         return true;
     key.size_class = result < 0 || key.operation >= IO_SYNC ? 0 : size_class(caller->bytes);
     caller->coarse_path = coarse_path_of(caller, task, user);
-    bool has_told_stack = false;
     if (rule->shape == CALL_COPIES && caller->source) {
         struct io_sum_key source_key = key;
         source_key.operation = IO_READ;
-        count(arguments, caller, caller->source, CALL_COPIES, &source_key);
-        has_told_stack = source_key.ticket;
+        count_with_stack(arguments, caller, caller->source, CALL_COPIES, &source_key);
     }
-    const bool has_new_sum = count(arguments, caller, caller->file, rule->shape, &key);
-    /* Inside count() there would be no room for it on the stack. */
-    if (has_told_stack || key.ticket)
-        python_tell(PYTHON_AT_TRACEPOINT);
-    return has_new_sum;
+    return count_with_stack(arguments, caller, caller->file, rule->shape, &key);
 }
 
 TRACEPOINT(sys_exit)

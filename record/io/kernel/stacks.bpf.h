@@ -56,9 +56,13 @@ static __always_inline bool draw(__u64 *spent_until_ns, __u64 now_ns, const int 
     return true;
 }
 
-/* Returns the ticket of the stack that it told; or 0. */
-static __always_inline __u32 offer_stack(void *context, __u64 path, __u64 coarse_path,
-                                         struct io_amount amount)
+static __always_inline __u32 tag_of_path(__u64 path)
+{
+    return (path >> 32) + control.epoch;
+}
+
+/* Returns the ticket for the call's stack; or 0 if it gets none. */
+static __always_inline __u32 draw_ticket(__u64 path, struct io_amount amount)
 {
     enum {
         QUARTER_MS_BITS = 18,
@@ -68,20 +72,24 @@ static __always_inline __u32 offer_stack(void *context, __u64 path, __u64 coarse
     struct rations *left = only_entry(&rations);
     if (!told || !left)
         return 0;
-    __u32 *slot = &told->tags[path % TOLD_PATH_SLOTS];
-    const __u32 tag = (path >> 32) + control.epoch;
-    if (!(*slot != tag && draw(&left->new_ns, amount.end_ns, QUARTER_MS_BITS, 400)) &&
+    const bool is_new = told->tags[path % TOLD_PATH_SLOTS] != tag_of_path(path);
+    if (!(is_new && draw(&left->new_ns, amount.end_ns, QUARTER_MS_BITS, 400)) &&
         !draw(amount.length_ns < SLOW_CALL_NS ? &left->fast_ns : &left->slow_ns, amount.end_ns,
               EIGHT_MS_BITS, 200))
         return 0;
-    const __u32 number = __sync_fetch_and_add(&control.tickets, 2) + 1;
+    return __sync_fetch_and_add(&control.tickets, 2) + 1;
+}
+
+/* If it fails, the recorder divides that call like the rest of its path's. */
+static __noinline void tell_stack(void *context, __u32 number, __u64 path, __u64 coarse_path)
+{
+    struct told_paths *told = only_entry(&told_paths);
     struct io_ticket ticket;
     __builtin_memset(&ticket, 0, sizeof(ticket));
     ticket.path = path;
     ticket.coarse_path = coarse_path;
     ticket.number = number;
-    if (bpf_perf_event_output(context, &io_stacks, BPF_F_CURRENT_CPU, &ticket, sizeof(ticket)))
-        return 0;
-    *slot = tag;
-    return number;
+    if (told &&
+        !bpf_perf_event_output(context, &io_stacks, BPF_F_CURRENT_CPU, &ticket, sizeof(ticket)))
+        told->tags[path % TOLD_PATH_SLOTS] = tag_of_path(path);
 }

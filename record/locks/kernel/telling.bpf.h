@@ -50,15 +50,15 @@ static __always_inline bool tell(void *context, struct recorded_thread *state,
     struct task_struct *task = bpf_get_current_task_btf();
     if (event->returned.sampled && user_state_of_task(task).stack_pointer != state->stack_pointer)
         event->returned.sampled = false;
-    const bool stack_told =
-        (with_stack || event->returned.sampled) && !(task->flags & PF_EXITING) &&
-        !bpf_perf_event_output(context, &stack_output, BPF_F_CURRENT_CPU, event, size);
+    const bool wants_stack = (with_stack || event->returned.sampled) && !(task->flags & PF_EXITING);
+    if (wants_stack)
+        python_tell(PYTHON_AT_TRACEPOINT);
+    const bool stack_told = wants_stack && !bpf_perf_event_output(context, &stack_output,
+                                                                  BPF_F_CURRENT_CPU, event, size);
     const bool told = stack_told || !bpf_perf_event_output(context, &plain_output,
                                                            BPF_F_CURRENT_CPU, event, size);
-    if (stack_told) {
+    if (stack_told)
         remember_path(event->stay.path);
-        python_tell(PYTHON_AT_TRACEPOINT);
-    }
     event->call.clock_ns = event->syscall_count = 0;
     forget_races(state);
     event->returned.sampled = false;

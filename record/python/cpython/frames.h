@@ -44,6 +44,7 @@ PYTHON_INLINE void python_enter_call(const void *memory, const struct python_lay
 PYTHON_INLINE void python_begin(const void *memory, const struct python_layout *layout,
                                 struct python_walk *walk, __u64 thread_state)
 {
+    walk->hashed_file = walk->file_hash = 0;
     walk->frame = python_follow(memory, walk, thread_state, layout->threads.frame);
     if (layout->minor == 11)
         python_enter_call(memory, layout, walk, walk->frame);
@@ -124,7 +125,10 @@ PYTHON_INLINE bool python_read_code(const void *memory, const struct python_runt
     __u64 hash = python_mix(python_mix(code->address, code->name), code->lines);
     hash = python_mix_string(memory, walk, python_mix(hash, code->first_line),
                              PYTHON_MEMBER(python_u64, walk, layout->code_name));
-    code->key = python_mix_string(memory, walk, hash, code->file) >> (64 - PYTHON_KEY_BITS);
+    if (walk->hashed_file != code->file)
+        walk->file_hash = python_mix_string(memory, walk, 0, code->file);
+    walk->hashed_file = code->file;
+    code->key = python_mix(hash, walk->file_hash) >> (64 - PYTHON_KEY_BITS);
     return true;
 }
 

@@ -16,6 +16,7 @@ struct python_walk {
     __u32 position;
 
     struct python_code code;
+    __u64 hashed_file, file_hash; /* the last string, as a caller is often in the same file */
     __u64 scratch[2];
     __u8 object[PYTHON_OBJECT_LIMIT + 1 + sizeof(__u64)];
 };
