@@ -46,6 +46,9 @@ need_disk() {
     assert_equal "$(of_function use_pipe total_value --weight io-bytes -n 0)" 128
     assert_equal "$(of_function use_pipe total_ns --weight io -n 0)" \
         "$(query '[.rows[].wait_ns] | add' io --target 'pipe:*')"
+    for weight in io io-bytes; do
+        assert_contains "$(kreport diff --weight "$weight" krecord.data krecord.data)" "I/O  "
+    done
     run -1 grep -c SECRET <(lz4 -dc krecord.data)
 }
 
