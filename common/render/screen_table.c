@@ -112,18 +112,24 @@ static size_t least_line_width(const struct table *table, const size_t *widths)
     return used - MIN(used, GAP);
 }
 
-/* On a narrow screen, bars go, and then paths that follow a name, before names become useless. */
+/*
+ * On a narrow screen, bars go before names become useless, and then what only adds to the row's
+ * first name: the paths after a function, or the functions and paths after a path.
+ */
 static void drop_luxuries(const struct table *table, size_t *widths, size_t available)
 {
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].type == COLUMN_BAR && least_line_width(table, widths) > available)
             widths[i] = 0;
-    bool after_name = false;
+    const struct column *first = NULL;
     for (size_t i = 0; i < table->column_count; i++) {
-        after_name |= table->columns[i].type == COLUMN_FUNCTION;
-        if (after_name && table->columns[i].type == COLUMN_PATH && !table->columns[i].key &&
+        const struct column *column = &table->columns[i];
+        if (!widths[i] || (column->type != COLUMN_FUNCTION && column->type != COLUMN_PATH))
+            continue;
+        if (first && (first->type == COLUMN_PATH || column->type == COLUMN_PATH) && !column->key &&
             least_line_width(table, widths) > available)
             widths[i] = 0;
+        first = first ?: column;
     }
 }
 

@@ -126,6 +126,33 @@ TEST(a_column_is_no_wider_than_its_shortened_names)
                                                        "main           2\n");
 }
 
+struct file_row {
+    const char *path, *function;
+};
+
+TEST(a_narrow_table_keeps_the_name_that_comes_first)
+{
+    static const struct column path_first[] = {
+        DATA_COLUMN(file_row, function, COLUMN_FUNCTION),
+        SCREEN_COLUMN(file_row, path, "File", COLUMN_PATH),
+        SCREEN_COLUMN(file_row, function, "From", COLUMN_FUNCTION),
+    };
+    static const struct column function_first[] = {
+        SCREEN_COLUMN(file_row, function, "From", COLUMN_FUNCTION),
+        SCREEN_COLUMN(file_row, path, "File", COLUMN_PATH),
+    };
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    struct table *tables[] = {TABLE_CREATE(&arena, path_first),
+                              TABLE_CREATE(&arena, function_first)};
+    CLEANUP(output_deinit) struct output output = {.width = 40, .fd = -1};
+    for (size_t i = 0; i < ARRAY_COUNT(tables); i++) {
+        TABLE_ADD(tables[i], file_row, "/var/log/journal", "append_to_the_big_journal");
+        screen_table(&output, tables[i], 4);
+    }
+    assert_string_equal(buffer_string(&output.buffer),
+                        "    File\n    /var/log/journal\n    From\n    append_to_the_big_journal\n");
+}
+
 struct cell_kinds_row {
     const char *text;
     struct number_cell number;
@@ -206,6 +233,7 @@ int main(void)
         cmocka_unit_test(hiding_a_member_removes_all_its_columns),
         cmocka_unit_test(columns_added_at_run_time_start_null),
         cmocka_unit_test(a_column_is_no_wider_than_its_shortened_names),
+        cmocka_unit_test(a_narrow_table_keeps_the_name_that_comes_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
