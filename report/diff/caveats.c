@@ -4,6 +4,7 @@
 #include "common/profile/trust.h"
 #include "report/diff/other_work.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #define MOST_LENGTH_DIFFERENCE 0.05
@@ -46,6 +47,26 @@ static void warn_of_length(const struct query *old, const struct query *new,
         document_warn(document, "different-length",
                       "the two were stopped after different times, and so may hold different "
                       "amounts of work. --time cuts them to one length");
+}
+
+/* NOT_MEASURED unless it is a command's that ended by itself. */
+static uint64_t exit_status(const struct query *run)
+{
+    return run_is_timed(run) ? vector_last(&run->profile->inputs)->end->exit_status : NOT_MEASURED;
+}
+
+/* A build that crashes early would look like a faster one. */
+static void warn_of_status(const struct runs *old, const struct runs *new,
+                           struct document *document)
+{
+    const uint64_t before = exit_status(old->queries.items[0]);
+    const uint64_t after = exit_status(new->queries.items[0]);
+    if (before != after && before != NOT_MEASURED && after != NOT_MEASURED)
+        document_warn(document, "different-status",
+                      "the command ended with status %" PRIu64 " in %s and %" PRIu64
+                      " in %s, so the two may hold different amounts of work",
+                      before, profile_name(old->whole->profile), after,
+                      profile_name(new->whole->profile));
 }
 
 static void warn_of_losses(const struct query *query, struct document *document)
@@ -100,6 +121,7 @@ void warn_of_unlike_recordings(const struct runs *old, const struct runs *new,
     warn_of_settings(old->whole->profile->inputs.items, new->whole->profile->inputs.items,
                      document);
     warn_of_length(old->queries.items[0], new->queries.items[0], document);
+    warn_of_status(old, new, document);
     warn_of_losses(old->whole, document);
     warn_of_losses(new->whole, document);
     warn_of_other_work(old, new, document);

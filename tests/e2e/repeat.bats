@@ -40,6 +40,14 @@ mean_of() {
     assert_equal "$(query '"\(.rows[0].runs) \(any(.warnings[]; .code == "runs-left-out"))"' stat)" '2 true'
 }
 
+@test "a command that failed is not silently taken for a faster one" {
+    repeat 2 -o old.data sleep 0.01
+    run -7 repeat 2 -o new.data sh -c 'exit 7'
+    local said='[.warnings[] | select(.code == "different-status").message] | join(" ")'
+    assert_contains "$(query "$said" diff old.data new.data)" 'status 0 in old.data and 7 in new.data'
+    assert_equal "$(query "$said" diff new.data new.data)" ''
+}
+
 @test "a signal ends the series, and the runs so far can be read" {
     background krecord --scope user --repeat 1000 sh -c 'echo >>runs'
     wait_until sh -c '[ -e runs ] && [ $(wc -l <runs) -ge 3 ]'
