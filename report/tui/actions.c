@@ -101,11 +101,29 @@ void open_code(struct browser *browser, uint32_t key)
         go_to_function(browser, place_with_view(present_place(browser), view));
 }
 
+/* A function that is listed for its waits may have no CPU time, or have it from other callers. */
+static void weigh_as_listed(struct browser *browser, struct place *place)
+{
+    const struct view *view = present_place(browser)->view;
+    const char *name = view == &waits_view  ? "wait"
+                       : view == &io_view   ? "io"
+                       : view == &heap_view ? "alloc"
+                                            : NULL;
+    if (!name || place_find(place, "weight") || place_find(place, "event"))
+        return;
+    const struct query *query = NULL;
+    AUTO_ERROR struct error *error = printer_query(&browser->printer, place, &query);
+    for (size_t i = 0; !error && i < query->measures.count; i++)
+        if (string_equal(query->measures.items[i].name, name))
+            place_weigh(place, &query->measures.items[i], name);
+}
+
 void open_calls(struct browser *browser, uint32_t key)
 {
     if (!has_function(browser))
         return;
     struct place place = place_with_view(present_place(browser), &tree_view);
+    weigh_as_listed(browser, &place);
     if (key == 'c')
         place_set(&place, (struct setting){"callers", NULL, SETTING_OF_VIEW});
     go_to_function(browser, place);

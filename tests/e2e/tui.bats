@@ -73,6 +73,22 @@ assert_command_prints_screen() {
     expect 'kreport tree copy --min'
 }
 
+@test "the callers of a function that waits, writes or allocates are weighed by that" {
+    local case name view weight
+    for case in runs:waits:wait io:io:io heap:heap:alloc; do
+        IFS=: read -r name view weight <<<"$case"
+        cp "$GOLDEN/1.1.0/x86_64-$name.data" krecord.data
+        open_terminal "kreport tui"
+        expect '^\$ kreport '
+        press v / "  $view  " Enter Enter
+        expect "^\\$ kreport $view"
+        press c
+        expect "^\\$ kreport tree .* --callers.* --weight $weight\$"
+        press Q
+        expect_end 0
+    done
+}
+
 @test "a function leads to its source and assembly, and q back to where the cursor was" {
     [[ $(uname -m) == x86_64 ]] || objdump -i | grep -q x86-64 || skip "objdump does not know x86-64"
     cp "$GOLDEN/1.0.0/x86_64-code.data" krecord.data
