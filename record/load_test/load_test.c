@@ -183,6 +183,6 @@ struct error *load_test_run(const struct record_options *options)
     if (error)
         bench_note(&run.bench, "load-test-cut", "the load test %s, and lacks some results",
                    is_interrupted ? "was interrupted" : "failed");
-    TRY(write_file(&run, is_interrupted ? END_SIGNAL : error ? END_ERROR : END_DURATION));
+    TRY(write_file(&run, is_interrupted ? END_SIGNAL : error ? END_ERROR : END_TARGET_EXITED));
     return is_interrupted ? NULL : TAKE(error);
 }

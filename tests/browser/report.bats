@@ -95,6 +95,14 @@ load browser
     browse tabsSay report.html "Drops=$(query '.rows[0].reason' drops -i "$ROOT/tests/golden/1.1.0/x86_64-drops.data")"
 }
 
+@test "the overview has a load test's results, the mean of runs, and what was not sampled" {
+    local golden=$ROOT/tests/golden/1.1.0
+    kreport html -i "$golden/x86_64-capacity.data" -o report.html
+    browse tabsSay report.html Overview=sequential-write
+    kreport html --listings 0 -i "$golden/x86_64-runs.data" -o report.html
+    browse tabsSay report.html 'Overview=Each run' 'Overview=75.9 ms' 'Overview=without the 21% of CPU time'
+}
+
 @test "a JVM's pauses and classes are shown" {
     kreport html -i "$ROOT/tests/golden/1.1.0/x86_64-java.data" -o report.html
     browse choicesSay report.html 'GC=Serial young' 'GC=Heap after GC' 'Heap=By class'

@@ -67,6 +67,7 @@ assert_refused() {
         "50000000 500 5000 9000 null"
     assert_equal "$(of_test sync .p50_ns)" 7000
     assert_equal "$(query '.capacity | length')" 6
+    assert_equal "$(query .ended info)" target-exited
     run -3 kreport capacity --comm nobody
     run -3 kreport capacity -i "$ROOT/tests/golden/1.0.0/x86_64-samples.data"
 }

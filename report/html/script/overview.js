@@ -1,7 +1,7 @@
 /* The first tab: the main figures, the advice, the timeline and the hottest code. */
 /* global report, sectionOf, TABS, timeSteps, threadRows, sampledMeasure, measureNamed, currentPart, isNarrowed,
    withCosts, commandNote, wholeReportNotice, hotspotRows, make, card, prose, note, notices, remarks, tiles, link, routeTo,
-   listingOf, functionLink, placeLink, format, present, capitalised, counted, DataTable, timelineCard */
+   listingOf, functionLink, placeLink, format, present, capitalised, counted, DataTable, timelineCard, viewPanel */
 /* exported overviewPanel */
 "use strict";
 
@@ -92,6 +92,7 @@ function recordingFigures() {
     const runTime = members.columns.find(({ key }) => key === "duration_ns").heading;
     return [
         [runTime, "duration", members.duration_ns],
+        ["Each run", "duration", members.mean_run_ns],
         ["CPU time", "duration", members.cpu_time_ns],
         ["CPUs busy", "real", members.cpus_busy],
         ["Instructions a cycle", "real", members.ipc],
@@ -135,9 +136,11 @@ function headline() {
  */
 function endings() {
     const { inputs } = sectionOf("info").members;
-    const [{ ended, command, duration_ns: durationNs, exit_status: status }] = inputs.slice(-1);
+    const last = inputs[inputs.length - 1];
+    const input = inputs.filter((each) => each.ended in ENDINGS).pop() || last;
+    const { file, ended, command, duration_ns: durationNs, exit_status: status } = input;
     if (!(ended in ENDINGS)) return status > 0 && make("p.notice", null, `The command ended with exit status ${status}.`);
-    const text = `The recording ${inputs.length > 1 ? "ended" : `ended after ${format("duration", durationNs)},`} because ${ENDINGS[ended]}.`;
+    const text = `The recording ${input === last ? "" : `${file} `}${inputs.length > 1 ? "ended" : `ended after ${format("duration", durationNs)},`} because ${ENDINGS[ended]}.`;
     const isCut = command.length > 0 || ended === "size-limit" || ended === "error";
     return isCut ? make("p.notice.ending", null, make("b", null, "Cut short. "), `${text} It covers only the start of the run.`) : make("p.note.ending", null, text);
 }
@@ -197,10 +200,13 @@ function trustCard() {
  */
 function overviewPanel() {
     const narrowed = isNarrowed(currentPart());
+    const isLoadTest = !sampledMeasure && sectionOf("advice").missing && !sectionOf("capacity").missing;
+    if (isLoadTest) return { content: [notices(report.warnings), headline(), viewPanel("capacity").content] };
     const content = [
         notices(report.warnings),
         endings(),
         headline(),
+        sampledMeasure && sampledMeasure.unsampled && note(`${capitalised(sampledMeasure.unsampled)}.`),
         !sampledMeasure && note(`No profile: ${sectionOf("hotspots").missing}.`),
         !narrowed && adviceCard(),
         timelineCard(),
