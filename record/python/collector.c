@@ -30,7 +30,7 @@ static struct python_reader reader_of(struct python_collection *python,
     return (struct python_reader){&process->memory.memory, &process->runtime, &python->codes};
 }
 
-static void mend_code(void *context, uint32_t pid, const struct python_code *code)
+static void mend_code(void *context, uint32_t pid, const struct python_code_copy *seen)
 {
     struct python_collection *python = context;
     const uint32_t number = id_map_get(&python->processes.by_pid, pid);
@@ -38,7 +38,7 @@ static void mend_code(void *context, uint32_t pid, const struct python_code *cod
     if (!process || !python_process_open(process))
         return;
     const struct python_reader reader = reader_of(python, process);
-    python_reader_mend(&reader, code);
+    python_reader_mend(&reader, seen);
 }
 
 static void note_unreadable(struct python_collection *python, uint32_t pid, const char *cause)

@@ -16,13 +16,15 @@ static void copy_code(const struct python_reader *reader, struct python_walk *wa
     python_codes_add(reader->codes, &copy, size);
 }
 
-void python_reader_mend(const struct python_reader *reader, const struct python_code *code)
+void python_reader_mend(const struct python_reader *reader, const struct python_code_copy *seen)
 {
-    struct python_walk walk = {.code_address = code->address};
+    struct python_walk walk = {.code_address = seen->code.address};
     if (!python_read_code(reader->memory, reader->runtime, &walk))
         return;
-    walk.code.key = code->key;
-    if (memcmp(&walk.code, code, sizeof(*code)) == 0)
+    /* Only the key tells it from a successor, but it differs if a string could not be read. */
+    if (!seen->name_bytes || !seen->file_bytes)
+        walk.code.key = seen->code.key;
+    if (memcmp(&walk.code, &seen->code, sizeof(walk.code)) == 0)
         copy_code(reader, &walk);
 }
 

@@ -14,7 +14,7 @@ struct python_reader {
 bool python_reader_code(const struct python_reader *reader, uint64_t address,
                         struct python_code *code);
 /* Copies one that the kernel saw, if it is still there, under the key that the kernel gave it. */
-void python_reader_mend(const struct python_reader *reader, const struct python_code *code);
+void python_reader_mend(const struct python_reader *reader, const struct python_code_copy *seen);
 /* The state of the thread that has this stack pointer and runs Python; or 0. */
 uint64_t python_reader_find_thread(const struct python_reader *reader, uint64_t stack_pointer);
 /* Replaces the words by the thread's as they are now. True if they reach its outermost frame. */

@@ -28,8 +28,8 @@ static int take_message(void *context, void *bytes, size_t size)
         take_stack(walker, bytes);
         return 0;
     }
-    if (!copy->name_bytes || !copy->file_bytes || !copy->lines_bytes)
-        walker->options.mend(walker->options.context, message->pid, &copy->code);
+    if (!copy->name_bytes || !copy->file_bytes || (!copy->lines_bytes && !copy->has_all_lines))
+        walker->options.mend(walker->options.context, message->pid, copy);
     python_codes_add(walker->options.codes, copy,
                      size - offsetof(struct python_code_message, copy));
     return 0;

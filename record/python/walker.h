@@ -7,7 +7,7 @@
 struct python_walker;
 
 /* Called for a code object of which the kernel could not read all, as a page was not present. */
-typedef void python_code_mender(void *context, uint32_t pid, const struct python_code *code);
+typedef void python_code_mender(void *context, uint32_t pid, const struct python_code_copy *seen);
 
 struct python_walker_options {
     struct python_codes *codes; /* learns what the kernel copies */

@@ -163,6 +163,10 @@ def short_lived_code():
         scope.clear()
 
 
+def one_line():
+    (lambda: sum(range(10 ** 7)))()  # all of it
+
+
 def even():
     burn(0.01)
 

@@ -166,6 +166,8 @@ compile_c() {
     kannotate source spin --format json >annotated
     assert_equal "$(jq '.rows | max_by(.self_samples).line' annotated)" "$(line_marked 'the hot line')"
     assert_contains "$(kannotate source spin)" 'total += i * i'
+    scene one_line
+    assert_equal "$(query '.rows[] | select(.function | endswith("<lambda>")).line' hotspots --by line)" "$(line_marked 'all of it')"
 }
 
 @test "a version that is not known gets native stacks and a warning, and garbage gets no names" {

@@ -165,13 +165,16 @@ PYTHON_INLINE __u32 python_copy_code(const void *memory, const struct python_lay
         python_copy_string(memory, layout, walk, walk->code.name, copy->name, &copy->name_width);
     copy->file_bytes =
         python_copy_string(memory, layout, walk, walk->code.file, copy->file, &copy->file_width);
-    const __u64 length = python_follow(memory, walk, walk->code.lines, PYTHON_OBJECT_LENGTH);
+    /* Before 3.10, a function of one line has an empty table. */
+    const bool has_table =
+        python_read(memory, walk->code.lines + PYTHON_OBJECT_LENGTH, walk->scratch, sizeof(__u64));
+    const __u64 length = has_table ? walk->scratch[0] : 0;
     __u64 size = length < PYTHON_LINES_LIMIT ? length : PYTHON_LINES_LIMIT - 1;
     __asm__("" : "+r"(size));
     size &= PYTHON_LINES_LIMIT - 1;
     if (!python_read(memory, walk->code.lines + PYTHON_BYTES_DATA, copy->lines, (__u32)size))
         size = 0;
     copy->lines_bytes = (__u16)size;
-    copy->has_all_lines = size == length && size;
+    copy->has_all_lines = has_table && size == length;
     return (__u32)(__builtin_offsetof(struct python_code_copy, lines) + size);
 }
