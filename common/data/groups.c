@@ -76,7 +76,12 @@ static void add_nodes(struct grouper *grouper, struct data_group *group,
                       const struct access_row *row)
 {
     const bool has_nodes = row->node != NOT_MEASURED && row->cpu_node != NOT_MEASURED;
-    vote(grouper, group, DATA_NODE, row->node);
+    if (row->node != NOT_MEASURED) {
+        group->placed_samples++;
+        vote(grouper, group, DATA_NODE, row->node);
+    } else if (!group->placed_samples) {
+        group->traits[DATA_NODE].value = NOT_MEASURED;
+    }
     if (!has_nodes && !row->level && !(row->flags & ACCESS_IS_REMOTE))
         return;
     group->located_samples++;

@@ -36,6 +36,7 @@ struct data_group {
     uint64_t deduced_samples;  /* only those can have a stride */
     uint64_t skipping_samples; /* whose loop passes over most of what lies between its steps */
     uint64_t located_samples;  /* known to be local or remote */
+    uint64_t placed_samples;   /* whose page has a known node */
     struct data_tally remote;
     uint64_t lowest, highest; /* of the addresses in the first space that it touched */
     uint64_t space;

@@ -25,6 +25,8 @@ static const char *const library_functions[] = {
     /* C++ and Rust */
     "std::", "__gnu_cxx::", "__gthread_", "__glibcxx_", "__cxa_guard_", "__libcpp_", "<std::",
     "core::", "<core::", "parking_lot", "<parking_lot", "lock_api::", "<lock_api::",
+    /* the compiler's outlined atomics */
+    "__aarch64_cas", "__aarch64_swp", "__aarch64_ld",
     /* Go and libuv */
     "runtime.futex", "uv_mutex_", "uv_rwlock_", "uv_cond_", "uv_sem_", "uv__sem_",
     /* HotSpot */

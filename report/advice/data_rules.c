@@ -262,14 +262,18 @@ static const char *say_movers(struct advice *advice, const struct data_groups *g
                groups->movers.count > 1 ? ", and others moved too" : "");
 }
 
-/* What all nodes use and is spread over all of them is remote for most, and cannot be helped. */
+/*
+ * What all nodes use and is spread over all of them is remote for most, and cannot be helped. Pages
+ * without a node, like those of a process's last moments, have no say.
+ */
 static bool is_misplaced(const struct data_group *object)
 {
-    const struct commonest node = object->traits[DATA_NODE];
-    const uint64_t node_pct = 100 * node.samples / object->tally.samples;
-    return (node_pct >= ONE_NODE_PCT && node.value != NOT_MEASURED) ||
-           (node_pct >= 50 &&
-            100 * object->remote.samples >= MOSTLY_REMOTE_PCT * object->located_samples);
+    const bool is_mostly_remote =
+        100 * object->remote.samples >= MOSTLY_REMOTE_PCT * object->located_samples;
+    if (!object->placed_samples)
+        return is_mostly_remote;
+    const uint64_t node_pct = 100 * object->traits[DATA_NODE].samples / object->placed_samples;
+    return node_pct >= ONE_NODE_PCT || (node_pct >= 50 && is_mostly_remote);
 }
 
 static void check_remote_memory(struct advice *advice, const struct rule *rule)

@@ -204,5 +204,6 @@ void data_describe_nodes(struct document *document, const struct data_usage *usa
         document_footnote(document, "The machine has one node, so no memory is remote.");
     else if (has_unknown)
         document_footnote(document, "Only krecord --data asks for the node of a page, and only "
-                                    "while that is mapped. The others have a row without a node.");
+                                    "while that is mapped. The others, such as those of a "
+                                    "process's last 0.1 s, have a row without a node.");
 }

@@ -94,6 +94,16 @@ rules() {
     assert_equal "$(rules)" ""
 }
 
+@test "pages without a node neither hide misplaced ones nor make interleaved ones look so" {
+    local wide='offsets: [0, 2097152], count: 20' unknown='{cpu_node: 1, count: 50}'
+    craft "{nodes: 2, streams: [$unknown, {$wide, node: 0, cpu_node: 1}, {$wide, node: 0, cpu_node: 0, thread: 2, flags: 1}]}"
+    assert_equal "$(query '[.rows[] | "\(.node) \(.remote_pct)"] | join(", ")' data --by node)" "null null, 0 50"
+    assert_advice remote-memory
+    assert_contains "$(field .finding)" "table lies on node 0 but is used from node 1"
+    craft "{nodes: 2, streams: [$unknown, {$wide, node: 0, cpu_node: 1}, {$wide, node: 1, cpu_node: 1}]}"
+    assert_equal "$(rules)" ""
+}
+
 @test "the hardware's accesses are preferred, rank by latency, and take strides from the registers" {
     craft '{streams: [{stride: 512}, {source: 5, latency: 10}, {source: 5, offsets: [8], latency: 400, count: 9}]}'
     assert_equal "$(query '.rows[0] | "\(.object) \(.latency_pct) \(.latency_cycles) \(.self_ns)"' data)" \

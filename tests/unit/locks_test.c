@@ -96,6 +96,7 @@ TEST(lock_libraries_are_known_by_name)
     assert_true(name_is_lock_library("void std::condition_variable::wait<f>(lock&, f)"));
     assert_true(name_is_lock_library("pthread_mutex_lock"));
     assert_true(name_is_lock_library("usleep@plt"));
+    assert_true(name_is_lock_library("__aarch64_ldadd8_relax"));
     assert_false(name_is_lock_library("std::vector<int> bank::audit<int>(std::mutex&)"));
     assert_false(name_is_lock_library("sleep_until_dawn"));
 }
