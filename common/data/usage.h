@@ -50,7 +50,6 @@ struct data_usage {
     uint64_t gaps[GAP_COUNT]; /* GAP_NONE counts those with an address */
 };
 
-
 /* An ERROR_NO_DATA if nothing was recorded, or is left. Initialises it even then. */
 MUST_CHECK struct error *data_usage_init(struct data_usage *usage, const struct query *query,
                                          enum address_choice choice);

@@ -66,4 +66,3 @@ struct jvm *jvms_recall(const struct jvms *jvms, uint32_t pid);
 void jvm_try_reading(struct jvm *jvm);
 /* For each tick. Brings the list up to date, but keeps a JVM while its last samples may come. */
 void jvms_sweep(struct jvms *jvms);
-
