@@ -52,7 +52,7 @@ void tell_top_locks(struct buffer *line, const struct table *rows)
             return;
         buffer_printf(line, "%s %s for ", i ? "," : ":",
                       format_duration(cell_number(row->wait_ns)).text);
-        short_name_append(line, row->lock, NAME_WIDTH);
+        short_name_append(line, row->lock ?: "[unknown]", NAME_WIDTH);
         if (string_equal(row->meaning.role, wait_role_name(ROLE_UNKNOWN)))
             buffer_append_string(line, " (role unknown)");
     }
