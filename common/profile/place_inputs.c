@@ -1,4 +1,5 @@
 /* Where the inputs lie in time, and which of them share a host, a source or a process. */
+#include "common/format/network_records.h"
 #include "common/profile/state.h"
 
 /* Numbers keys by the index at which each was first seen. A zeroed one is empty. */
@@ -55,6 +56,20 @@ static void group_threads(struct profile *profile)
     }
 }
 
+static bool is_load_test(const struct input *input)
+{
+    return reader_types(input->source->reader) & RECORD_BIT(RECORD_LOAD_TEST);
+}
+
+bool input_is_aside(const struct profile *profile, const struct input *input)
+{
+    if (is_load_test(input))
+        VECTOR_EACH (other, &profile->inputs)
+            if (!is_load_test(other))
+                return true;
+    return false;
+}
+
 /* An axis begins with the earliest of its inputs. One whose start is unknown lies there too. */
 static void lay_out_axes(struct profile *profile)
 {
@@ -68,7 +83,9 @@ static void lay_out_axes(struct profile *profile)
     VECTOR_EACH (input, &profile->inputs) {
         const uint64_t start_ns = input->header->start_unix_ns;
         input->offset_ns = start_ns ? start_ns - origins[input->axis] : 0;
-        profile->duration_ns = MAX(profile->duration_ns, axis_time_ns(input, input->duration_ns));
+        if (!input_is_aside(profile, input))
+            profile->duration_ns =
+                MAX(profile->duration_ns, axis_time_ns(input, input->duration_ns));
     }
 }
 

@@ -77,6 +77,8 @@ struct profile_state {
 
 /* Without any input. */
 struct profile *profile_create(const struct profile_options *options);
+/* A load test that is read beside a program's recording adds nothing to that one's times. */
+bool input_is_aside(const struct profile *profile, const struct input *input);
 /* Whether to look for names and lines that the input lacks. */
 bool input_seeks_symbols(const struct profile *profile, const struct input *input);
 

@@ -27,7 +27,8 @@ struct trust profile_trust(const struct profile *profile, uint32_t event)
         trust.lost_samples = sum_measured(
             trust.lost_samples, input_tells_method(input) ? status->lost_samples : NOT_MEASURED);
         trust.shed_samples += status->shed_samples;
-        trust.cpu_time_ns = sum_measured(trust.cpu_time_ns, status->cpu_time_ns);
+        if (!input_is_aside(profile, input))
+            trust.cpu_time_ns = sum_measured(trust.cpu_time_ns, status->cpu_time_ns);
         throttled_ns += status->throttled_ns;
         has_stacks &= input->header->call_graph == CALL_GRAPH_DWARF;
         VECTOR_EACH (each, &input->source->events)

@@ -189,3 +189,10 @@ EOF
     assert_contains "$(head -n 1 calls)" "--client=::1 --port=77 --time=5"
     assert_contains "$(query '.warnings[].message' capacity)" "the server has gone"
 }
+
+@test "beside a program's recording, a load test changes neither its times nor the advice on it" {
+    local golden=$ROOT/tests/golden/1.1.0 facts='"\(.duration_ns) \(.cpu_time_ns) \(.advice[0].finding)"' alone
+    alone=$(query "$facts" -i "$golden/x86_64-gil.data")
+    assert_contains "$alone" GIL
+    assert_equal "$(query "$facts" -i "$golden/x86_64-capacity.data" -i "$golden/x86_64-gil.data")" "$alone"
+}
