@@ -114,6 +114,20 @@ static bool rests_in_openmp(const struct profile *profile, uint32_t stack)
     return in_openmp && stack == STACK_EMPTY;
 }
 
+/* A worker of Python's thread pool whose innermost Python function is its loop awaits a task. */
+static bool rests_in_python_pool(const struct profile *profile, uint32_t stack)
+{
+    for (; stack > STACK_DAMAGED; stack = profile->stacks.items[stack].parent) {
+        const struct location *location = frame_outermost(profile, stack_frame(profile, stack));
+        const struct function *function = &profile->functions.items[location->function];
+        const char *path = profile->files.items[function->file].path;
+        if (function->language == LANGUAGE_PYTHON)
+            return string_equal(function->name, "_worker") && path &&
+                   string_ends_with(path, "/concurrent/futures/thread.py");
+    }
+    return false;
+}
+
 /* CPython's own functions are stripped too, but it exports the structure that holds the GIL. */
 bool global_is_in_gil(const char *name)
 {
@@ -128,8 +142,9 @@ struct runtime_sign runtime_sign_of_wait(struct runtime_signs *signs, uint32_t s
     const size_t row = row_of_stack(signs, stack, ROW_OF_ENDINGS + 1);
     if (row != NO_ROW)
         return rows[row].sign;
-    return (struct runtime_sign){rests_in_openmp(signs->profile, stack) ? EVIDENCE_RUNTIME_IDLE
-                                                                        : EVIDENCE_NONE};
+    const bool rests =
+        rests_in_openmp(signs->profile, stack) || rests_in_python_pool(signs->profile, stack);
+    return (struct runtime_sign){rests ? EVIDENCE_RUNTIME_IDLE : EVIDENCE_NONE};
 }
 
 bool runtime_ends_thread(struct runtime_signs *signs, uint32_t stack)

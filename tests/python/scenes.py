@@ -215,6 +215,13 @@ def hogged_gil():
     print(time.monotonic_ns() - start)
 
 
+def resting_pool():
+    from concurrent.futures import ThreadPoolExecutor
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int).result()
+        time.sleep(0.3)
+
+
 def doze_long():
     time.sleep(0.3)
 

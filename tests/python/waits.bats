@@ -29,6 +29,13 @@ load python
     done
 }
 
+@test "a pool's worker that has no task is idle" {
+    need_bpf
+    scene resting_pool --locks
+    assert_equal "$(query '[.rows[] | select(.lock != "GIL" and any(.waiters[]; .stack | index("_worker"))).role] |
+        unique | join(" ")' locks)" idle
+}
+
 @test "the heap's blocks go to their lines, sampled or exact, and without privilege" {
     need_sampling
     export KPROF_NO_BPF=1
