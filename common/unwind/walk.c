@@ -202,10 +202,12 @@ static bool leave_frameless_leaf(struct frame_walk *walk)
 static struct code_site *find_leaf(const struct frame_walk *walk, bool in_kernel)
 {
     struct code_site *site = find(walk, walk->registers.pc);
-    if (!in_kernel || site->rule->kind != RULE_UNDESCRIBED)
+    if (!in_kernel || (site->rule->kind != RULE_UNDESCRIBED && !site->rule->is_read_from_code))
         return site;
     /* A system call that does not return can be its function's last instruction. */
     struct code_site *before = find(walk, walk->registers.pc - 1);
+    if (site->rule->is_read_from_code)
+        return before->rule->kind == RULE_SIGNAL_RETURN ? before : site;
     return before->rule->kind <= RULE_SIGNAL_RETURN ? before : site;
 }
 

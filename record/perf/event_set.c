@@ -5,6 +5,11 @@
 #include <unistd.h>
 
 #define READ_ATTEMPTS 4
+/*
+ * The kernel cuts a stack so that its record just fits in 64 KiB. Linux 6.12 still forgets the
+ * fields that follow the stack, and the record's size then wraps around.
+ */
+#define STACK_BEFORE_OTHER_FIELDS_BYTES (60 * KIB)
 
 static void ask_for_stacks(struct perf_event_attr *attr, enum call_graph call_graph,
                            uint32_t stack_bytes)
@@ -15,6 +20,8 @@ static void ask_for_stacks(struct perf_event_attr *attr, enum call_graph call_gr
     if (call_graph != CALL_GRAPH_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     if (call_graph == CALL_GRAPH_DWARF) {
+        if (attr->sample_type & PERF_SAMPLE_REGS_INTR)
+            stack_bytes = MIN(stack_bytes, STACK_BEFORE_OTHER_FIELDS_BYTES);
         attr->sample_type |= PERF_SAMPLE_STACK_USER;
         attr->sample_stack_user = stack_bytes & ~UINT32_C(7);
     }

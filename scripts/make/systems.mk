@@ -9,7 +9,7 @@ export RECORDING_TESTS
 ARM64_USERLAND = busybox-static base-files bash dash coreutils diffutils findutils grep sed gawk \
 	tar gzip util-linux bsdutils mount procps libc-bin ncurses-bin bats gojq jq lz4 python3 binutils \
 	libcap2-bin time faketime libstdc++6 libgomp1 libasan8 bpftool xz-utils make libcmocka-dev \
-	libprotobuf-c-dev $(ARM64_LIBRARIES)
+	libprotobuf-c-dev libc6-dbg libgoogle-perftools-dev $(ARM64_LIBRARIES)
 
 .PHONY: test-systems test-systems-all test-installed-systems test-arm64-booted
 test-systems: ## record under the kernels and C libraries of Debian 11 and 13, and glibc 2.17

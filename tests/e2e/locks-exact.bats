@@ -297,6 +297,8 @@ assert_unchanged() {
 
 @test "a program built with AddressSanitizer still starts" {
     compile sanitized locks_scenes.c -fsanitize=address
+    # There its search for leaks walks all of the address space, which takes an emulator minutes.
+    [[ $(uname -m) != aarch64 ]] || export ASAN_OPTIONS=detect_leaks=0
     record -- ./sanitized rwlock 2
     assert_equal "$(of_lock table_lock .acquisitions)" 4
 }

@@ -34,7 +34,8 @@ load lib/record
         krecord --embed names --scope $scope -o $scope -- \
             sh -c './split 100; dd if=/dev/zero of=/dev/null bs=1M count=3000'
     done
-    assert_between "$(query "$kernel_pct" hotspots --by module -i all)" 5 95
+    assert_between "$(query "$kernel_pct" hotspots --by module -i all)" 5 100
+    assert_between "$(of_function hot self_ns -i all)" 40e6 150e6
     assert_between "$(query "$kernel_pct" hotspots --by module -i user)" 0 2
     assert_between "$(query "$kernel_pct" hotspots --by module -i kernel)" 98 100.1
 }

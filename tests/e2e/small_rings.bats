@@ -59,8 +59,11 @@ SETTLE=(shallow=12 sync shallow=12 sync shallow=12 sync shallow=12 sync)
     record_with_rings 2048 shallow=25 sync shallow=25 sync stop deep=10 cont sync \
         deep=25 sync shallow=25 sync shallow=25 sync deep=25
     kreport folded >stacks
-    assert_between "$(awk '/^\[truncated\];deep/ { sum += $NF } END { print sum }' stacks)" 6 18
-    assert_between "$(awk '/^_start;.*;main;deep/ { sum += $NF } END { print sum }' stacks)" 38 70
+    # On aarch64 a frame's return address lies at its near end, so such a stack can be stitched.
+    local stitched
+    stitched=$(query '.recording | .samples * .stitched_pct / 100 | round')
+    assert_between "$(awk -v sum="$stitched" '/^\[truncated\];deep/ { sum += $NF } END { print sum }' stacks)" 6 18
+    assert_between "$(awk -v sum="-$stitched" '/^_start;.*;main;deep/ { sum += $NF } END { print sum }' stacks)" 38 70
 }
 
 @test "with short copies, a pause still stops the samples, and they go on after it" {

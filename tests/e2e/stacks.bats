@@ -164,6 +164,7 @@ while time.process_time() < 1:
 }
 
 @test "a compiler's short-lived processes give whole stacks" {
+    [[ -x $(gcc -print-prog-name=cc1) ]] || skip "needs a compiler that runs on this machine"
     printf 'all: a.o b.o c.o\n%%.o:\n\tgcc -O2 -D_GNU_SOURCE -I%s -c -o $@ %s\n' \
         "$ROOT" "$ROOT/tests/workloads/frames.c" >Makefile
     MAKEFLAGS='' krecord --scope user -- make -rsj2

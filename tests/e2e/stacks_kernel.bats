@@ -68,7 +68,8 @@ assert_clock_calls() {
 @test "neither a newborn thread nor an exec that has dropped the old memory counts as cut" {
     need_tracepoints raw_syscalls/sys_exit task/task_rename
     TOUCH_STACK=1 krecord --embed all -e raw_syscalls:sys_exit frames thread 1
-    assert_stacks 'ret_from_fork' 0.001
+    # On aarch64 a new thread does not pass this tracepoint.
+    [[ $(uname -m) == aarch64 ]] || assert_stacks 'ret_from_fork' 0.001
     assert_stacks '\[truncated\].*ret_from_fork' 0 0
     krecord --embed all -e task:task_rename sh -c 'exec frames none 0'
     assert_stacks execve 100

@@ -185,7 +185,7 @@ assert_timeouts() {
 
 @test "-p says that children are left out, and --children takes them in" {
     need_sampling
-    background sh -c 'sh -c "sleep 3 & echo \$! >grandchild; wait" & wait'
+    background sh -c 'sh -c "sleep 300 & echo \$! >grandchild; wait" & wait'
     wait_until test -s grandchild
     background_pids+=("$(<grandchild)")
     run -0 krecord -p "$pid" -d 0.1
