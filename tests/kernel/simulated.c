@@ -107,7 +107,8 @@ static int kunpeng(struct perf_event_attr *attr)
     return linux_4_19(attr);
 }
 
-/* Refuses what a real one would answer with the registers of the wrong moment, or too many bytes. */
+/* Refuses what a real one would answer with the registers of the wrong moment, or too many bytes.
+ */
 static int intel_pmu(struct perf_event_attr *attr)
 {
     const bool is_sound = attr->exclude_guest && attr->sample_type & PERF_SAMPLE_REGS_INTR &&

@@ -149,8 +149,9 @@ TEST(a_narrow_table_keeps_the_name_that_comes_first)
         TABLE_ADD(tables[i], file_row, "/var/log/journal", "append_to_the_big_journal");
         screen_table(&output, tables[i], 4);
     }
-    assert_string_equal(buffer_string(&output.buffer),
-                        "    File\n    /var/log/journal\n    From\n    append_to_the_big_journal\n");
+    assert_string_equal(
+        buffer_string(&output.buffer),
+        "    File\n    /var/log/journal\n    From\n    append_to_the_big_journal\n");
 }
 
 struct cell_kinds_row {
