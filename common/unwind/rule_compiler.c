@@ -107,6 +107,23 @@ static bool fill(struct draft *draft, Dwarf_Frame *frame)
     return true;
 }
 
+/*
+ * On aarch64 a PLT pushes two words before it enters the dynamic linker's resolver, and glibc's
+ * description leaves them out. It shows by a return address that lies in the caller's frame.
+ */
+static void take_in_plt_words(const struct arch *arch, struct unwind_rule *rule)
+{
+    bool is_resolver = false;
+    for (uint32_t i = 0; i < rule->saved_count; i++)
+        is_resolver |=
+            rule->saved[i].number == rule->return_register && rule->saved[i].offset == WORD_BYTES;
+    if (!is_resolver || !arch->has_link_register || rule->base_register != arch->stack_pointer)
+        return;
+    rule->base_offset = (int32_t)((uint32_t)rule->base_offset + 2 * WORD_BYTES);
+    for (uint32_t i = 0; i < rule->saved_count; i++)
+        rule->saved[i].offset = (int32_t)((uint32_t)rule->saved[i].offset - 2 * WORD_BYTES);
+}
+
 /* libdw makes room for whatever register a file names, and copies that for each saved state. */
 static bool find_frame(Dwarf_CFI *table, uint64_t address, Dwarf_Frame **frame)
 {
@@ -129,6 +146,7 @@ const struct unwind_rule *rule_compile(Dwarf_CFI *table, uint64_t address, const
         return NULL;
     if (rule->kind == RULE_ROOT)
         return rule_of_kind(RULE_ROOT);
+    take_in_plt_words(arch, rule);
     if (rule->computed_count)
         rule->computed =
             keep(&draft, draft.computed, rule->computed_count * sizeof(*draft.computed));

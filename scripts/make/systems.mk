@@ -27,6 +27,7 @@ test-installed-systems: ## install Debian 11 and 13, build and test in them, and
 	@mkdir -p $(BUILD)
 	@BATS_TEST_TIMEOUT=7200 scripts/run-tests $(BUILD) $(wildcard tests/systems/installed/*.bats)
 
+# On the slower machine, krecord has no time to look at deep stacks, and marks them as cut.
 test-arm64-booted: ## run the end-to-end tests that record in an emulated aarch64 machine
 	@scripts/packages install build test arm64 systems
 	@set -e; root=$$(scripts/debian-root --whole userland $(ARM64_USERLAND)); \
@@ -35,4 +36,6 @@ test-arm64-booted: ## run the end-to-end tests that record in an emulated aarch6
 		LDFLAGS="-L$$libraries -Wl,--sysroot=$$root,-rpath-link,$$libraries" test-programs; \
 	kernel=$$(scripts/debian-root --release trixie --whole trixie-kernel kernel busybox-static); \
 	tests/systems/booted/boot $$root $$kernel $(BUILD)/aarch64 \
-		scripts/run-tests /opt $(RECORDING_TESTS:%=tests/e2e/%.bats)
+		scripts/run-tests /opt $(patsubst %,tests/e2e/%.bats,$(filter-out stacks,$(RECORDING_TESTS))); \
+	tests/systems/booted/boot --speed 1000 $$root $$kernel $(BUILD)/aarch64 \
+		scripts/run-tests /opt tests/e2e/stacks.bats

@@ -13,6 +13,7 @@ setup_file() {
     guest_job plain <<<'krecord -e cpu-clock -F 499 -- plain vdso,plt,handler,realigned,assembly,recursion,thread 200 2'
     guest_job signed user <<<'krecord -e cpu-clock -F 499 -- signed vdso,plt,handler,realigned,assembly,recursion,thread 200 2'
     guest_job framed <<<'krecord -e cpu-clock -F 499 --call-graph fp -- framed recursion 400 2'
+    guest_job lazy <<<'LD_BIND_NOT=1 krecord -e cpu-clock -F 499 --scope user -- plain plt 400 2'
     guest_boot --cpu max,pauth-impdef=on
 }
 
@@ -47,4 +48,11 @@ assert_every_kind() {
     guest_result bare
     assert_stacks '^(\[truncated\]|_start;.*;main;middle);small;exit;.*;hot' 5
     assert_stacks '__libc_start[^;]*;small' 0 0
+}
+
+@test "stacks are whole from the dynamic linker, while it binds a call" {
+    guest_result lazy
+    assert_stacks '_start;.*;main;in_plt;.*(ld-linux|_dl_)' 50
+    assert_stacks 'in_plt;in_plt' 0 0
+    assert_whole 90
 }
