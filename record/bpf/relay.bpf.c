@@ -97,15 +97,27 @@ TRACEPOINT(task_newtask)
     return 0;
 }
 
-/* The recorder runs this over all tasks. */
+/*
+ * The scheduler adds to a running task's time only at a tick or a switch. So the last stretch,
+ * which is all that a short thread has, comes after its exit has been told.
+ */
+TRACEPOINT(sched_process_free)
+{
+    struct task_struct *task = (void *)arguments[0];
+    if (is_in_family(task))
+        settle(task);
+    return 0;
+}
+
+/* The recorder runs this over all tasks. A large process may take seconds to exit. */
 int on_round(struct bpf_iter__task *context);
 SEC("iter/task") int on_round(struct bpf_iter__task *context)
 {
     struct task_struct *task = context->task;
-    if (!task || !is_followed(task) || task->flags & PF_EXITING)
+    if (!task || !is_followed(task))
         return 0;
     settle(task);
-    if (!state.living_tid)
+    if (!state.living_tid && !(task->flags & PF_EXITING))
         state.living_tid = tid_of(task);
     return 0;
 }
