@@ -60,8 +60,8 @@ SETTLE=(shallow=12 sync shallow=12 sync shallow=12 sync shallow=12 sync)
         deep=25 sync shallow=25 sync shallow=25 sync deep=25
     kreport folded >stacks
     # On aarch64 a frame's return address lies at its near end, so such a stack can be stitched.
-    local stitched
-    stitched=$(query '.recording | .samples * .stitched_pct / 100 | round')
+    local stitched=0
+    [[ $(uname -m) != aarch64 ]] || stitched=$(query '.recording | .samples * .stitched_pct / 100 | round')
     assert_between "$(awk -v sum="$stitched" '/^\[truncated\];deep/ { sum += $NF } END { print sum }' stacks)" 6 18
     assert_between "$(awk -v sum="-$stitched" '/^_start;.*;main;deep/ { sum += $NF } END { print sum }' stacks)" 38 70
 }
