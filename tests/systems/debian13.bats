@@ -17,6 +17,15 @@ kill \$(echo \$sleepers | tr , ' ')
 wait \$recorder
 rm go stranger"
 
+# Each of its processes runs for less than a tick.
+ATTACH_TO_SPAWNER="mkfifo go
+sh -c 'read _ <go; for child in \$(seq 200); do (:); done; cat /proc/\$\$/stat >stat; sleep 1' &
+krecord -e cpu-clock -F 9 --scope user --embed names -p \$! 2>log &
+until grep -q Ctrl-C log; do sleep 0.1; done
+echo >go
+wait \$!
+rm go"
+
 setup_file() {
     local place
     for place in "${PLACES[@]}"; do
@@ -26,6 +35,7 @@ setup_file() {
     done
     guest_job relayed <<<"$ATTACH_TO_STARTER"
     guest_job unrelayed <<<"export KPROF_NO_BPF=1; $ATTACH_TO_STARTER"
+    guest_job relayed-brief <<<"$ATTACH_TO_SPAWNER"
     boot_release trixie bullseye
 }
 
@@ -86,4 +96,11 @@ setup_file() {
     assert_between "${events[unrelayed]}" 36 100
     assert_between "${cpu_ms[relayed]}" "${cpu_ms[unrelayed]} * 0.9" "${cpu_ms[unrelayed]} * 1.1"
     assert_between "${faults[relayed]}" "${faults[unrelayed]} * 0.7" "${faults[unrelayed]} * 1.3"
+}
+
+@test "it also has the CPU time of processes that no tick has seen" {
+    local expected_ns
+    guest_result relayed-brief
+    expected_ns=$(awk '{ printf "%.0f", ($14 + $15 + $16 + $17) * 1e7 }' stat)
+    assert_between "$(query .cpu_time_ns summary)" "$expected_ns * 0.8" "$expected_ns * 1.3"
 }
