@@ -95,7 +95,7 @@ assert_no_stranger() {
     start_stranger
     mock_core_pmu
     KPROF_SIMULATED_KERNEL=clock-as-pmu krecord-simulated --embed names -e cycles taskset -c "$(first_cpu)" ./split 200
-    assert_between "$(query '.cycles / .cpu_time_ns')" 0.95 1.05
+    assert_between "$(query '.cycles / .cpu_time_ns')" "0.95 - $(stolen_ns 200000000) / 200e6" 1.05
     assert_no_stranger
 }
 

@@ -27,7 +27,7 @@ on_kernel() {
     assert_between "$(of_function main total_pct)" 95 100
     assert_between "$(hot_share -e instructions)" 65 85
     assert_between "$(query .ipc)" 0.95 1.05
-    assert_between "$(query '.cycles / .cpu_time_ns')" 0.95 1.05
+    assert_between "$(query '.cycles / .cpu_time_ns')" "0.95 - $(stolen_ns 200000000) / 200e6" 1.05
 }
 
 @test "simulated PMUs that stay at zero or cannot interrupt give way to cpu-clock" {

@@ -59,7 +59,7 @@ use_phases() {
     start_java -XX:+UseSerialGC -Xmn1g -Xms1100m Filling
     krecord -p "$pid" -d 2
     assert_between "$(query '[.rows[].target_rss_bytes | values] | max - min' timeline)" 32e6 1e9
-    assert_lacks "$(kreport advice)" memory-growth
+    assert_lacks "$(query '.rows[].rule' advice)" memory-growth
 }
 
 @test "with DebugNonSafepoints, an inlined leaf has its share" {
