@@ -61,7 +61,7 @@ struct advice {
     struct arena *arena; /* for the findings' texts */
     VECTOR(struct finding) findings;
     string_vector remarks; /* what a rule saw, and did not take for a fault */
-    const char *doubt; /* what a rule saw but could not judge; or NULL */
+    const char *doubt;     /* what a rule saw but could not judge; or NULL */
 };
 
 static inline void advice_remark(struct advice *advice, const char *sentence)
