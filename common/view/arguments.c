@@ -106,7 +106,7 @@ static size_t find_operand(const struct tool *tool, char *const *words, size_t f
     AUTO_VECTOR group_vector groups = {0};
     add_all_groups(&groups, tool);
     struct command_line line = {groups.items, groups.count, .stop_at_operand = true};
-    AUTO_ERROR struct error *fault = options_parse(&line, words + from);
+    error_destroy(options_parse(&line, words + from));
     const size_t place = count - line.operands.count;
     vector_deinit(&line.operands);
     return place;

@@ -158,7 +158,7 @@ struct error *disk_test(struct bench *bench, const struct load_subject *subject)
     const uint64_t time_ns = subject->time_ns / (ARRAY_COUNT(jobs) + 1);
     struct test_file file = {.fd = -1};
     struct error *error = make_file(subject, &file);
-    AUTO_CLOSE int fd = file.fd;
+    UNUSED AUTO_CLOSE int fd = file.fd;
     TRY(error);
     if (!file.is_direct)
         bench_note(bench, "load-test-cached",

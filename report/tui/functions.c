@@ -25,7 +25,7 @@ static uint32_t append_selector(struct buffer *selector, const struct charges *c
                                 const char *words, const struct line_topic *topic)
 {
     AUTO_VECTOR match_vector matches = {0};
-    AUTO_ERROR struct error *unfound = function_search(charges, words, &matches);
+    error_destroy(function_search(charges, words, &matches));
     size_t best = 0;
     uint32_t best_likeness = 0;
     for (size_t i = 0; i < matches.count; i++) {

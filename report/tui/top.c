@@ -82,7 +82,7 @@ static void keep_out_inlining(struct top *top, const struct profile *profile)
 static struct error *show_snapshot(struct top *top, struct snapshot snapshot)
 {
     CLEANUP(profile_destroyp) struct profile *earlier = top->snapshot.profile;
-    AUTO_FREE char *earlier_time = top->time;
+    UNUSED AUTO_FREE char *earlier_time = top->time;
     const bool is_all = !snapshot.window.from_ns && snapshot.window.to_ns == UINT64_MAX;
     top->snapshot = snapshot;
     top->time = is_all ? NULL : window_as_option(snapshot.window);
