@@ -10,6 +10,9 @@ LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice
 	topdown perf_files stress tutorials wait-evidence-tracepoints faults simulated_cpus \
 	locks-modes limits perf_crafted symbols_names regions wait-evidence wait-roles self_test \
 	io drops load_test repeat jit_dump tui top symptoms)
+# These too, but `make test-sanitize` runs them.
+SANITIZED_LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-exact locks-kernel record_kernel mappings)
+LONG_TESTS += $(SANITIZED_LONG_TESTS)
 TESTS ?= $(filter-out $(LONG_TESTS),$(UNIT_TESTS) $(END_TO_END_TESTS))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
@@ -34,9 +37,11 @@ test-long: ## the end-to-end tests that take longest
 	@scripts/packages install build run test network
 	@$(MAKE) run-tests TESTS='$(LONG_TESTS)'
 
+test-sanitize: TESTS += $(SANITIZED_LONG_TESTS)
 test-sanitize: ## make test under AddressSanitizer and UndefinedBehaviorSanitizer
 	@scripts/packages install build run test
-	@KPROF_SANITIZED=1 $(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' run-tests
+	@KPROF_SANITIZED=1 $(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' \
+		TESTS='$(TESTS:$(BUILD)/%=$(BUILD)/sanitize/%)' run-tests
 
 test-sanitize-long: ## make test-long under them
 	@$(MAKE) test-sanitize TESTS='$(LONG_TESTS)'

@@ -47,7 +47,7 @@ check_build() {
 
 check_build_without_optional_libraries() {
     check_build all --lock-functions "reading pprof profiles" "event names of the CPU vendors" \
-        "everything that runs as BPF"
+        "kreport tui and top" "everything that runs as BPF"
     run -0 inside /opt/krecord --check
     grep -E '^waits by BPF +no .*built without BPF' <<<"$output"
     grep -E '^uprobes +no .*built without libtracefs' <<<"$output"
