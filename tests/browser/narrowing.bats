@@ -33,8 +33,9 @@ same_by_thread() {
     kreport html -i "$RECORDING" "${filters[@]}" --listings 0 -o report.html
     browse sameFigures report.html 'rows=20&text=5' "time=$(span 30 60)"
     kreport html -i "$RECORDING" --pid "$PID" --listings 0 -o report.html
+    # A process that was sampled before its exec has a row under each name.
     browse filterIsNamed report.html "--pid $PID" \
-        "$(query '.rows[0].self_samples' hotspots --by process --pid "$PID" -i "$RECORDING")"
+        "$(query '[.rows[].self_samples] | add' hotspots --by process --pid "$PID" -i "$RECORDING")"
 }
 
 @test "and for locks, the heap and I/O, by thread" {
