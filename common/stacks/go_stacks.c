@@ -69,22 +69,6 @@ static size_t with_unchained_callers(struct go_stacks *go, const struct stack_dr
     return count;
 }
 
-/*
- * A function that changes stacks without a frame, as some releases' asmcgocall and systemstack do,
- * hides its caller from both. The call before the chain's next return address may name it.
- */
-static bool add_hidden_caller(struct stack_draft *draft, uint64_t return_address)
-{
-    uint8_t code[CALL_WINDOW_BYTES];
-    if (!stack_draft_read_code(draft, return_address - sizeof(code), code, sizeof(code)))
-        return false;
-    const struct call_instruction call = draft->arch->decode_call(code);
-    if (call.direct)
-        vector_push(&draft->stack.frames,
-                    stack_draft_frame_at(draft, return_address + (uint64_t)call.displacement));
-    return call.direct;
-}
-
 static const struct symbol_table *functions_of(struct go_stacks *go, uint32_t module)
 {
     if (go->functions.count < module)
@@ -96,6 +80,36 @@ static const struct symbol_table *functions_of(struct go_stacks *go, uint32_t mo
         symbol_table_finish(table);
     }
     return table;
+}
+
+static const char *name_at(struct go_stacks *go, const struct captured_frame *frame)
+{
+    const struct symbol *function =
+        is_in_go(go, frame)
+            ? symbol_table_at(functions_of(go, frame->place.module), frame->place.address)
+            : NULL;
+    return function ? function->name : NULL;
+}
+
+/* By name, which a function shares with the wrapper that jumps to it. */
+static bool are_two_functions(struct go_stacks *go, const struct captured_frame *one,
+                              const struct captured_frame *other)
+{
+    const char *const name = name_at(go, one), *const other_name = name_at(go, other);
+    return name && other_name && strcmp(name, other_name) != 0;
+}
+
+/* The start of the function that a direct call before the return address leads to. */
+static bool find_callee(struct stack_draft *draft, uint64_t return_address,
+                        struct captured_frame *callee)
+{
+    uint8_t code[CALL_WINDOW_BYTES];
+    if (!stack_draft_read_code(draft, return_address - sizeof(code), code, sizeof(code)))
+        return false;
+    const struct call_instruction call = draft->arch->decode_call(code);
+    if (call.direct)
+        *callee = stack_draft_frame_at(draft, return_address + (uint64_t)call.displacement);
+    return call.direct;
 }
 
 /* No call leads to a goroutine's first function, but systemstack runs a closure named after it. */
@@ -120,18 +134,48 @@ static bool add_owner_of_closure(struct go_stacks *go, struct stack_draft *draft
     return false;
 }
 
-/* Goes on with the chain's entries from `next`. Where a frame is missing at the seam, it is cut. */
+/*
+ * A function that changes stacks without a frame pointer, as some releases' systemstack, mcall and
+ * asmcgocall do, hides its caller from the chain. The call before the next return address may name
+ * it. False if a frame is known to be missing.
+ */
+static bool add_hidden_caller(struct go_stacks *go, struct stack_draft *draft,
+                              uint64_t return_address)
+{
+    const size_t last = draft->stack.frames.count - 1;
+    struct captured_frame callee;
+    if (!find_callee(draft, return_address, &callee))
+        return !is_frameless(draft, last) || add_owner_of_closure(go, draft);
+    if (are_two_functions(go, &callee, &draft->stack.frames.items[last]))
+        vector_push(&draft->stack.frames, callee);
+    return true;
+}
+
+/* A bare leaf that has just changed stacks has an old word where its return address was. */
+static bool has_stale_caller(struct go_stacks *go, struct stack_draft *draft, size_t kept,
+                             uint64_t return_address)
+{
+    struct captured_frame callee;
+    return draft->stack.frames.count == kept + 1 && is_go_code(go, draft, kept - 1) &&
+           find_callee(draft, return_address, &callee) &&
+           are_two_functions(go, &callee, &draft->stack.frames.items[kept]);
+}
+
+/* Goes on with the chain's entries from `next`. Where a frame is missing, the stack is cut. */
 static void join_chain(struct go_stacks *go, struct stack_draft *draft, size_t kept, size_t next)
 {
     const struct bytes chain = draft->chain.user;
-    kept = draft->stack.frames.count = with_unchained_callers(go, draft, kept);
-    const bool is_whole =
-        is_go_code(go, draft, kept - 1) &&
-        (!is_frameless(draft, kept - 1) || add_hidden_caller(draft, chain_entry(chain, next)) ||
-         add_owner_of_closure(go, draft));
-    for (; next < chain_length(chain); next++)
-        vector_push(&draft->stack.frames,
-                    stack_draft_frame_at(draft, chain_entry(chain, next) - 1));
+    draft->stack.frames.count = with_unchained_callers(go, draft, kept);
+    if (has_stale_caller(go, draft, kept, chain_entry(chain, next)))
+        draft->stack.frames.count = kept;
+    bool is_whole = is_go_code(go, draft, draft->stack.frames.count - 1);
+    for (; next < chain_length(chain); next++) {
+        const uint64_t return_address = chain_entry(chain, next);
+        if (is_go_code(go, draft, draft->stack.frames.count - 1))
+            is_whole &= add_hidden_caller(go, draft, return_address);
+        vector_push(&draft->stack.frames, stack_draft_frame_at(draft, return_address - 1));
+        vector_last(&draft->stack.frames)->pc = return_address;
+    }
     draft->end = is_whole ? WALK_ROOT : WALK_STUCK;
 }
 

@@ -71,6 +71,7 @@ record_jit() {
     assert_whole 97
     assert_stacks '^runtime.systemstack' 0 3
     assert_stacks '^runtime.goexit;runtime.systemstack' 0 0
+    assert_stacks '^runtime.goexit;runtime.gcBgMarkWorker;runtime.mcall' 0 0
     assert_stacks 'runtime.main;main.main;main.hot' 30
 }
 
