@@ -185,6 +185,14 @@ void tracker_on_mapping(struct tracker *tracker, const struct mapping_event *map
     add_mapping(tracker, process, mapping, module);
 }
 
+void tracker_on_unseen_mapping(struct tracker *tracker, uint32_t pid, uint32_t tid,
+                               uint64_t clock_ns)
+{
+    struct process *process = tracker_find_process(tracker, pid);
+    if (process->scanned_at_ns <= clock_ns)
+        scan_mappings(tracker, process, tid);
+}
+
 /* A process that is followed from its start need not be scanned. */
 static struct process *start_process(struct tracker *tracker, uint32_t pid, const char *name)
 {

@@ -46,6 +46,9 @@ void tracker_scan_process(struct tracker *tracker, uint32_t pid);
  */
 void tracker_foresee_mapping(struct tracker *tracker, const struct mapping_event *mapping);
 void tracker_on_mapping(struct tracker *tracker, const struct mapping_event *mapping);
+/* The process mapped some code at that time, and must be asked where. */
+void tracker_on_unseen_mapping(struct tracker *tracker, uint32_t pid, uint32_t tid,
+                               uint64_t clock_ns);
 void tracker_on_name(struct tracker *tracker, uint32_t pid, uint32_t tid, const char *name,
                      bool exec);
 /* Gives the thread a new id, so that its next name does not apply to its past. */

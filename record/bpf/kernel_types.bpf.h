@@ -47,6 +47,9 @@ struct css_set {
 
 struct mm_struct {
     unsigned long start_code, end_code;
+    struct {
+        void *vdso;
+    } context;
 };
 
 struct sched_entity {
@@ -65,6 +68,8 @@ struct task_struct {
     struct task_struct *group_leader;
     struct pid *thread_pid;
     struct mm_struct *mm;
+    struct fs_struct *fs;
+    struct files_struct *files;
     struct css_set *cgroups;
     struct perf_event_context *perf_event_ctxp;
 };
@@ -74,11 +79,11 @@ struct task_struct___before_6_2 {
 };
 
 struct pt_regs___x86_64 {
-    unsigned long di, si, dx, r10, r8, orig_ax, ip, cs, sp;
+    unsigned long bx, cx, di, si, dx, r10, r8, r9, orig_ax, ip, cs, sp;
 };
 
 struct pt_regs___aarch64 {
-    __u64 regs[31], sp, pc, pstate;
+    __u64 regs[31], sp, pc, pstate, orig_x0;
     __s32 syscallno;
 };
 

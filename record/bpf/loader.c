@@ -23,6 +23,8 @@
 EMBED(roster_bytes, "record/bpf/roster.bpf.o");
 EMBED(python_bytes, "record/bpf/python.bpf.o");
 EMBED(relay_bytes, "record/bpf/relay.bpf.o");
+EMBED(relay_probe_bytes, "record/bpf/relay_probe.bpf.o");
+EMBED(relay_calls_bytes, "record/bpf/relay_calls.bpf.o");
 EMBED(waits_bytes, "record/locks/kernel/waits.bpf.o");
 EMBED(drops_bytes, "record/drops/kernel/drops.bpf.o");
 EMBED(io_bytes, "record/io/kernel/io.bpf.o");
@@ -33,6 +35,8 @@ static const struct {
     [OBJECT_ROSTER] = {roster_bytes, roster_bytes_end},
     [OBJECT_PYTHON] = {python_bytes, python_bytes_end},
     [OBJECT_RELAY] = {relay_bytes, relay_bytes_end},
+    [OBJECT_RELAY_PROBE] = {relay_probe_bytes, relay_probe_bytes_end},
+    [OBJECT_RELAY_CALLS] = {relay_calls_bytes, relay_calls_bytes_end},
     [OBJECT_WAITS] = {waits_bytes, waits_bytes_end},
     [OBJECT_DROPS] = {drops_bytes, drops_bytes_end},
     [OBJECT_IO] = {io_bytes, io_bytes_end},
@@ -249,12 +253,24 @@ struct error *loaded_drain(struct loaded *loaded, const char *map, entry_taker *
     return NULL;
 }
 
-uint64_t loaded_skipped_runs(const struct loaded *loaded, const char *name)
+static uint64_t skipped_runs(const struct bpf_program *program)
 {
     struct bpf_prog_info info = {0};
     uint32_t size = sizeof(info);
-    bpf_obj_get_info_by_fd(loaded_program_fd(loaded, name), &info, &size);
+    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
     return info.recursion_misses;
+}
+
+uint64_t loaded_skipped_runs(const struct loaded *loaded, const char *name)
+{
+    uint64_t count = 0;
+    struct bpf_program *program;
+    bpf_object__for_each_program(program, loaded->object)
+    {
+        if (!name || string_equal(bpf_program__name(program), name))
+            count += skipped_runs(program);
+    }
+    return count;
 }
 
 struct error *loaded_open_ring(struct loaded *loaded, const char *map, message_visitor *visit,

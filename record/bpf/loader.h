@@ -11,6 +11,8 @@ enum embedded_object {
     OBJECT_ROSTER,
     OBJECT_PYTHON,
     OBJECT_RELAY,
+    OBJECT_RELAY_PROBE,
+    OBJECT_RELAY_CALLS,
     OBJECT_WAITS,
     OBJECT_DROPS,
     OBJECT_IO,
@@ -60,7 +62,8 @@ void kernel_each_enumerator(const char *name, enumerator_visitor *visit, void *c
 /* Empties a hash map in bulk, and shows each entry. No program may be using the map. */
 MUST_CHECK struct error *loaded_drain(struct loaded *loaded, const char *map, entry_taker *visit,
                                       void *context);
-/* How often the kernel did not run the program, as it was running on that CPU already. */
+/* How often the kernel did not run the program, or any for NULL, as it was running on that CPU
+ * already. */
 uint64_t loaded_skipped_runs(const struct loaded *loaded, const char *name);
 
 /* For the object's one ring buffer. Reading shows each new message to `visit`, which returns 0. */

@@ -2,9 +2,8 @@
  * Follows the roster's families with no event on their threads. Even one that counts nothing is
  * switched with its thread, and that is most of what a recording costs a busy server.
  *
- * A bell is an event on a CPU that asks for every fork, exit, name and mapping, and has no ring:
- * the kernel prepares those records, and writes none. The relay copies those of the families to an
- * output event. It also sums their CPU time and page faults from the scheduler's accounts.
+ * Its programs write the records of the families' forks, exits, names and mappings to an
+ * output event, in the kernel's place. They also sum CPU time and page faults from its accounts.
  */
 #pragma once
 
@@ -13,14 +12,21 @@
 
 struct relay;
 
-/* An error says why there can be none. The roster must outlive it. */
-MUST_CHECK struct error *relay_create(const struct roster *roster, struct relay **relay);
+/*
+ * Where the kernel refuses a probe for the mappings, the relay must watch every system call on the
+ * machine. An error says why there can be none. The roster must outlive it.
+ */
+MUST_CHECK struct error *relay_create(const struct roster *roster, bool may_watch_calls,
+                                      struct relay **relay);
 void relay_destroy(struct relay *relay);
+bool relay_watches_calls(const struct relay *relay);
 
-/* Makes a bell of an event that would follow tasks. */
-void relay_mark_bell(const struct relay *relay, struct perf_event_attr *attr);
 /* The output gets each record as the raw data of a sample. */
 MUST_CHECK struct error *relay_add_output(struct relay *relay, uint32_t cpu, int fd);
+/* At first it writes none. */
+void relay_set_telling(struct relay *relay, bool is_telling);
+/* How many records may be missing, beside those that found the ring full. */
+uint64_t relay_misses(const struct relay *relay);
 
 /*
  * Brings the sums up to date, and opens the accounts of new members. Gives one member that lives,

@@ -37,6 +37,8 @@ static __always_inline __u32 tid_of(struct task_struct *task)
     const struct roster_rules *rules = only_entry(&roster_rules);
     if (!rules)
         return 0;
+    if (!rules->pid_level)
+        return task->pid;
     const struct pid *pid = BPF_CORE_READ(task, thread_pid);
     const struct upid *number = number_at(pid, rules->pid_level);
     const bool visible = BPF_CORE_READ(pid, level) >= rules->pid_level &&
@@ -46,7 +48,7 @@ static __always_inline __u32 tid_of(struct task_struct *task)
 
 static __always_inline __u32 pid_of(struct task_struct *task)
 {
-    return tid_of(BPF_CORE_READ(task, group_leader));
+    return tid_of(task->group_leader);
 }
 
 /* By the perf_event controller, like the kernel's own events, in either version of cgroups. */

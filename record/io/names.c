@@ -11,18 +11,13 @@
 static const char *name_path(const struct io_description *description, struct arena *arena)
 {
     const char *names = description->name;
-    size_t end = MIN(description->name_bytes, sizeof(description->name));
+    const size_t end = MIN(description->path.name_bytes, sizeof(description->name));
     const size_t first_bytes = strnlen(names, end);
-    if (!description->is_whole && first_bytes + 1 >= end) /* it is in no directory */
+    if (!description->path.is_whole && first_bytes + 1 >= end) /* it is in no directory */
         return arena_copy(arena, names, first_bytes);
     AUTO_BUFFER struct buffer path = {0};
-    buffer_append_string(&path, !description->is_whole ? "..." : end ? "" : "/");
-    while (end) {
-        const char *before = memrchr(names, '\0', end - 1);
-        const size_t start = before ? (size_t)(before - names) + 1 : 0;
-        buffer_printf(&path, "/%.*s", (int)(end - 1 - start), names + start);
-        end = start;
-    }
+    buffer_append_string(&path, !description->path.is_whole ? "..." : end ? "" : "/");
+    walked_path_join((struct bytes){(const uint8_t *)names, end}, &path);
     return arena_string(arena, buffer_string(&path));
 }
 
@@ -41,7 +36,7 @@ static const char *name_address(uint16_t family, const struct io_address *addres
 /* An abstract name begins with a NUL, and may hold more. */
 static const char *name_unix_socket(const struct io_description *description, struct arena *arena)
 {
-    const size_t size = MIN(description->name_bytes, IO_NAME_BYTES);
+    const size_t size = MIN(description->path.name_bytes, IO_NAME_BYTES);
     char *name = arena_copy(arena, description->name, size);
     for (size_t i = 0; i < size && !description->name[0]; i++)
         name[i] = (char)(name[i] ?: '@');
@@ -55,9 +50,9 @@ static struct io_target_record name_socket(const struct io_description *descript
     if (family != AF_INET && family != AF_INET6)
         return (struct io_target_record){
             .kind = family == AF_UNIX ? IO_TARGET_UNIX : IO_TARGET_SOCKET,
-            .name = description->name_bytes ? name_unix_socket(description, arena)
-                                            : arena_format(arena, "socket:[%" PRIu64 "]",
-                                                           (uint64_t)description->inode)};
+            .name = description->path.name_bytes ? name_unix_socket(description, arena)
+                                                 : arena_format(arena, "socket:[%" PRIu64 "]",
+                                                                (uint64_t)description->inode)};
     const char *local = name_address(family, &description->local, arena);
     return (struct io_target_record){.kind = description->type == SOCK_STREAM  ? IO_TARGET_TCP
                                              : description->type == SOCK_DGRAM ? IO_TARGET_UDP

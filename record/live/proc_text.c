@@ -143,3 +143,12 @@ size_t proc_read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size
     const ssize_t got = process_vm_readv((pid_t)tid, &to, 1, &from, 1, 0);
     return got < 0 ? 0 : (size_t)got;
 }
+
+struct proc_turns proc_read_turns(uint32_t pid, uint32_t tid)
+{
+    AUTO_FREE char *text = file_read_text("/proc/%u/task/%u/schedstat", pid, tid);
+    struct proc_turns turns;
+    const bool parsed = text && sscanf(text, "%" SCNu64 " %" SCNu64 " %" SCNu64, &turns.running_ns,
+                                       &turns.queued_ns, &turns.count) == 3;
+    return parsed ? turns : (struct proc_turns){0};
+}

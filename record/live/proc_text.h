@@ -20,6 +20,13 @@ bool proc_parse_status(const char *text, struct proc_status *status);
 /* False if the thread is gone. */
 bool proc_read_status(uint32_t tid, struct proc_status *status);
 
+/* A thread's turns on a CPU. All is 0 if it is gone, or the kernel does not count. */
+struct proc_turns {
+    uint64_t running_ns, queued_ns, count;
+};
+
+struct proc_turns proc_read_turns(uint32_t pid, uint32_t tid);
+
 /* Where the first bytes of a mapping's file are mapped; or 0. */
 uint64_t proc_file_start(const struct mapping_event *mapping);
 

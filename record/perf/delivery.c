@@ -114,15 +114,23 @@ static void announce_end(const struct hub *hub, uint32_t pid, uint32_t tid, uint
         watch->observe(watch->context, pid, tid, time_ns, exec);
 }
 
+static void announce_mapping(const struct hub *hub, uint32_t pid, uint64_t time_ns)
+{
+    VECTOR_EACH (watch, &hub->mapping_watches)
+        watch->observe(watch->context, pid, time_ns);
+}
+
 static void inform_tracker(struct hub *hub, const struct ring_record *record, uint64_t time_ns)
 {
     struct mapping_event mapping;
     struct name_change name;
     struct task_change task;
     if (record->type == PERF_RECORD_MMAP2 && parse_mapping(record, &mapping)) {
-        VECTOR_EACH (watch, &hub->mapping_watches)
-            watch->observe(watch->context, mapping.pid, time_ns);
+        announce_mapping(hub, mapping.pid, time_ns);
         tracker_on_mapping(hub->tracker, &mapping);
+    } else if (record->type == RELAYED_UNSEEN_MAPPING) {
+        announce_mapping(hub, record->pid, time_ns);
+        tracker_on_unseen_mapping(hub->tracker, record->pid, record->tid, record->clock_ns);
     } else if (record->type == PERF_RECORD_COMM && parse_name_change(record, &name)) {
         if (name.exec)
             announce_end(hub, name.pid, name.tid, time_ns, true);

@@ -46,9 +46,9 @@ MUST_CHECK struct error *hub_open_set(struct event_set *set, struct event_site s
 MUST_CHECK struct error *hub_try_set(struct event_set *set, struct event_site site);
 /*
  * Before the first hub_open_all(): has a relay stand in for the events on threads, if it can for
- * them all. Returns whether it does.
+ * them all. Returns whether it does. See relay_create() for the flag.
  */
-bool hub_leave_threads_alone(struct hub *hub);
+bool hub_leave_threads_alone(struct hub *hub, bool may_watch_calls);
 /*
  * Opens every set, in quick succession. A thread that is `newborn` may have inherited some of
  * them already: what it has twice is closed as soon as its records show it.

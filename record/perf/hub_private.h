@@ -54,7 +54,9 @@ struct mapping_watch {
 struct relaying {
     struct relay *relay; /* NULL while events on the threads serve */
     const struct event_set *output;
-    u32_vector bell_fds;
+    struct tracker *tracker;
+    struct buffer mapping; /* the latest, as the kernel would have written it */
+    uint64_t miss_count;
     uint32_t living_tid;
     uint64_t trusted_until_ns; /* that it lives, unless its exit is seen */
     bool are_gone;

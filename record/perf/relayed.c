@@ -3,10 +3,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/cursor.h"
-#include "common/base/file.h"
-
-#include <errno.h>
-#include <unistd.h>
 
 /* The exit of the thread that is watched may be lost, and an exec changes a thread's id. */
 #define LONGEST_TRUST_NS NS_PER_S
@@ -37,21 +33,6 @@ static bool can_be_relayed(const struct event_set *set)
     return true;
 }
 
-static struct error *open_bells(struct hub *hub)
-{
-    struct perf_event_attr attr = hub->sets.items[0]->request.attrs[0];
-    attr.disabled = false;
-    relay_mark_bell(hub->relaying.relay, &attr);
-    const struct event_site site = {.whole_cpu = true};
-    VECTOR_EACH (cpu, hub->settings.cpus) {
-        const int fd = event_site_open(site, &attr, (int32_t)*cpu, -1);
-        if (fd < 0)
-            return refusal_explain(errno, &attr, "the threads", site);
-        vector_push(&hub->relaying.bell_fds, (uint32_t)fd);
-    }
-    return NULL;
-}
-
 static struct error *open_output(struct hub *hub)
 {
     const struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
@@ -75,21 +56,23 @@ static struct error *open_output(struct hub *hub)
     return NULL;
 }
 
-static struct error *start_relay(struct hub *hub)
+static struct error *start_relay(struct hub *hub, bool may_watch_calls)
 {
-    TRY(relay_create(hub->settings.roster, &hub->relaying.relay));
+    hub->relaying.tracker = hub->tracker;
+    TRY(relay_create(hub->settings.roster, may_watch_calls, &hub->relaying.relay));
     TRY(open_output(hub));
-    return open_bells(hub);
+    relay_set_telling(hub->relaying.relay, true);
+    return NULL;
 }
 
-bool hub_leave_threads_alone(struct hub *hub)
+bool hub_leave_threads_alone(struct hub *hub, bool may_watch_calls)
 {
     if (!hub->settings.roster)
         return false;
     VECTOR_EACH (set, &hub->sets)
         if (is_on_threads(*set) && !can_be_relayed(*set))
             return false;
-    AUTO_ERROR struct error *error = start_relay(hub);
+    AUTO_ERROR struct error *error = start_relay(hub, may_watch_calls);
     if (error) {
         relaying_deinit(&hub->relaying);
         return false;
@@ -102,14 +85,13 @@ bool hub_leave_threads_alone(struct hub *hub)
 
 void relaying_stop(struct relaying *relaying)
 {
-    while (relaying->bell_fds.count)
-        close((int)relaying->bell_fds.items[--relaying->bell_fds.count]);
+    if (relaying->relay)
+        relay_set_telling(relaying->relay, false);
 }
 
 void relaying_deinit(struct relaying *relaying)
 {
-    relaying_stop(relaying);
-    vector_deinit(&relaying->bell_fds);
+    buffer_deinit(&relaying->mapping);
     relay_destroy(relaying->relay);
     *relaying = (struct relaying){0};
 }
@@ -120,6 +102,10 @@ void relaying_make_round(struct relaying *relaying)
     AUTO_ERROR struct error *error = relay_make_round(relaying->relay, &relaying->living_tid);
     relaying->are_gone = !error && !relaying->living_tid;
     relaying->trusted_until_ns = monotonic_ns() + LONGEST_TRUST_NS;
+    const uint64_t miss_count = relay_misses(relaying->relay);
+    if (miss_count != relaying->miss_count)
+        tracker_on_lost(relaying->tracker);
+    relaying->miss_count = miss_count;
 }
 
 void relaying_set_enabled(struct relaying *relaying, bool enabled)
@@ -143,6 +129,27 @@ void relaying_read(struct relaying *relaying, const struct event_request *reques
         values[i] = find_count(&request->attrs[i], &count) ? relay_sum(relaying->relay, count) : 0;
 }
 
+/* Gives the body of the kernel's own record, which lasts until the next. */
+static struct bytes with_plain_path(struct relaying *relaying, struct bytes body)
+{
+    struct cursor cursor = cursor_over(body);
+    const struct bytes fields = cursor_bytes(&cursor, offsetof(struct relayed_mapping, path) -
+                                                          sizeof(struct perf_event_header));
+    const uint32_t name_bytes = cursor_u32(&cursor);
+    /* Even if it is not whole, /proc/PID/map_files may lead to the file. */
+    cursor_bytes(&cursor, sizeof(uint32_t));
+    struct buffer *plain = &relaying->mapping;
+    plain->size = 0;
+    buffer_append(plain, fields.data, fields.size);
+    const struct bytes names = cursor_bytes(&cursor, name_bytes ? name_bytes : cursor.left);
+    if (name_bytes)
+        walked_path_join(names, plain);
+    else
+        buffer_append(plain, names.data, names.size);
+    buffer_append(plain, "", 1);
+    return buffer_bytes(plain);
+}
+
 void relaying_unwrap(struct relaying *relaying, struct ring_record *record)
 {
     struct perf_sample sample;
@@ -154,6 +161,8 @@ void relaying_unwrap(struct relaying *relaying, struct ring_record *record)
     record->misc = cursor_u16(&cursor);
     cursor_bytes(&cursor, sizeof(uint16_t)); /* the size */
     record->body = cursor_bytes(&cursor, cursor.left);
+    if (record->type == PERF_RECORD_MMAP2)
+        record->body = with_plain_path(relaying, record->body);
     if (record->type == PERF_RECORD_EXIT && record->tid == relaying->living_tid)
         relaying->trusted_until_ns = 0;
 }

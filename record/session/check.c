@@ -78,17 +78,20 @@ static struct error *check_filter(struct buffer *detail)
 
 static struct error *check_relay(struct buffer *detail)
 {
-    buffer_append_string(detail, "attaching puts no event on the target's threads");
     struct roster *roster;
     struct relay *relay = NULL;
     AUTO_ERROR struct error *error = roster_create(&roster);
     if (!error)
-        error = relay_create(roster, &relay);
+        error = relay_create(roster, true, &relay);
+    if (relay)
+        buffer_append_string(
+            detail, relay_watches_calls(relay)
+                        ? "attaching may watch every system call, to spare a server's threads"
+                        : "attaching puts no event on the target's threads");
     relay_destroy(relay);
     roster_destroy(roster);
     return error ? error_failed("events on each thread tell its forks and mappings, and slow its "
-                                "switches. This needs samples by BPF, and a kernel that allows "
-                                "fentry programs: on aarch64, Linux 6.4 or later")
+                                "switches. This needs samples by BPF, and Linux 5.17 or later")
                  : NULL;
 }
 

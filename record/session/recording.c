@@ -201,7 +201,8 @@ static struct error *open_events(struct session *session)
     if (session->segments.archive)
         TRY(watchers_start(session));
     if (session->target.kind == TARGET_ATTACHED) {
-        session->cost.spares_threads = hub_leave_threads_alone(session->hub);
+        session->cost.spares_threads = hub_leave_threads_alone(
+            session->hub, !attachment_switches_seldom(&session->attachment));
         TRY(attachment_open(&session->attachment, session->hub));
     }
     scan_processes(session); /* for what changed before the kernel began to tell us */

@@ -1,5 +1,7 @@
 #include "record/target/attach.h"
 
+#include "common/base/clock.h"
+#include "record/live/proc_text.h"
 #include "record/live/process.h"
 
 #include <errno.h>
@@ -10,6 +12,9 @@
  * The limit is for targets that never stop making threads, all of which inherit by then.
  */
 #define ROUND_LIMIT 6
+/* Events add a few microseconds to each turn on a CPU. A short past says too little. */
+#define LONG_TURN_NS NS_PER_MS
+#define TELLING_PAST_NS (250 * NS_PER_MS)
 
 enum role {
     ROLE_STRANGER = 1,
@@ -38,6 +43,21 @@ void attachment_deinit(struct attachment *attachment)
     vector_deinit(&attachment->pids);
     id_map_deinit(&attachment->processes);
     id_map_deinit(&attachment->threads);
+}
+
+bool attachment_switches_seldom(const struct attachment *attachment)
+{
+    uint64_t running_ns = 0, turn_count = 0;
+    VECTOR_EACH (pid, &attachment->pids) {
+        AUTO_VECTOR u32_vector tids = {0};
+        list_threads(*pid, &tids);
+        VECTOR_EACH (tid, &tids) {
+            const struct proc_turns turns = proc_read_turns(*pid, *tid);
+            running_ns += turns.running_ns;
+            turn_count += turns.count;
+        }
+    }
+    return running_ns >= MAX(TELLING_PAST_NS, turn_count * LONG_TURN_NS);
 }
 
 static struct error *all_exited(const struct attachment *attachment)

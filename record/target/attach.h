@@ -21,6 +21,9 @@ void attachment_init(struct attachment *attachment, const u32_vector *pids,
                      const u32_vector *everyone);
 void attachment_deinit(struct attachment *attachment);
 
+/* Whether their past shows that events on their threads will cost them next to nothing. */
+bool attachment_switches_seldom(const struct attachment *attachment);
+
 /* Tries the set on any one thread. */
 MUST_CHECK struct error *attachment_try_set(const struct attachment *attachment,
                                             struct event_set *set);

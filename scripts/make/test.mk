@@ -11,7 +11,8 @@ LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-trace locks-tracepoints advice
 	locks-modes limits perf_crafted symbols_names regions wait-evidence wait-roles self_test \
 	io drops load_test repeat jit_dump tui top symptoms)
 # These too, but `make test-sanitize` runs them.
-SANITIZED_LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-exact locks-kernel record_kernel mappings)
+SANITIZED_LONG_TESTS := $(patsubst %,tests/e2e/%.bats,locks-exact locks-kernel record_kernel mappings \
+	record_relay)
 LONG_TESTS += $(SANITIZED_LONG_TESTS)
 TESTS ?= $(filter-out $(LONG_TESTS),$(UNIT_TESTS) $(END_TO_END_TESTS))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

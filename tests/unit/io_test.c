@@ -36,10 +36,10 @@ TEST(diskstats_of_old_and_new_kernels_are_read)
 TEST(targets_are_named_and_folded)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
-    struct io_description file = {.mode = S_IFREG, .is_whole = true, .name_bytes = 8, "log\0var"};
+    struct io_description file = {.mode = S_IFREG, .path = {8, true}, "log\0var"};
     assert_string_equal(io_name_target(&file, &arena).name, "/var/log");
     assert_string_equal(io_fold_target(io_name_target(&file, &arena), &arena).name, "/var/*");
-    file.is_whole = false;
+    file.path.is_whole = false;
     assert_string_equal(io_name_target(&file, &arena).name, ".../var/log");
 
     const struct io_description socket = {
@@ -54,7 +54,7 @@ TEST(targets_are_named_and_folded)
     assert_string_equal(io_fold_target(target, &arena).name, "192.0.2.7:*");
 
     const struct io_description abstract = {
-        .mode = S_IFSOCK, .family = AF_UNIX, .name_bytes = 4, "\0a\0b"};
+        .mode = S_IFSOCK, .family = AF_UNIX, .path = {4}, "\0a\0b"};
     assert_string_equal(io_name_target(&abstract, &arena).name, "@a@b");
 }
 

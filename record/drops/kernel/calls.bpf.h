@@ -12,8 +12,7 @@
 static __always_inline const struct sock___net *socket_of_call(struct task_struct *task,
                                                                const void *registers)
 {
-    const __u32 fd = on_x86_64() ? syscall_argument(registers, 0)
-                                 : ((const struct pt_regs___net *)registers)->orig_x0;
+    const __u32 fd = first_argument_at_exit(registers);
     return socket_of_descriptor(task, fd);
 }
 

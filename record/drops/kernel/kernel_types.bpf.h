@@ -109,10 +109,6 @@ struct trace_event_raw_tcp_retransmit_skb___net {
     int err;
 };
 
-struct pt_regs___net {
-    __u64 orig_x0;
-};
-
 struct bpf_iter__task_file___net {
     struct task_struct *task;
     struct file___net *file;

@@ -87,14 +87,12 @@ static __always_inline __u64 argument(const struct io_caller *caller, __u8 index
 static __always_inline void read_call(struct io_caller *caller, struct task_struct *task,
                                       const struct io_call_rule *rule, const void *registers)
 {
-    const struct pt_regs___io_x86_64 *x86 = registers;
-    const struct pt_regs___io_aarch64 *arm = registers;
-    caller->arguments[0] = on_x86_64() ? opaque(syscall_argument(registers, 0)) : arm->orig_x0;
+    caller->arguments[0] = first_argument_at_exit(registers);
     caller->arguments[1] = syscall_argument(registers, 1);
     caller->arguments[2] = syscall_argument(registers, 2);
     caller->arguments[3] = syscall_argument(registers, 3);
     caller->arguments[4] = syscall_argument(registers, 4);
-    caller->arguments[5] = on_x86_64() ? opaque(x86->r9) : arm->regs[5];
+    caller->arguments[5] = syscall_argument(registers, 5);
     caller->file = (__u64)file_of(task, argument(caller, rule->descriptor_argument));
     if (rule->shape == CALL_COPIES)
         caller->source = (__u64)file_of(task, argument(caller, rule->source_argument));

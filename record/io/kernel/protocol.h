@@ -6,13 +6,14 @@
 
 #include "common/format/io_kinds.h"
 
+#include "record/bpf/walked_path.h"
+
 #include <linux/types.h>
 
 #define IO_SYSCALL_LIMIT 512
 #define IO_SUM_LIMIT 65536
 #define IO_WRITER_SLOTS 256
 #define IO_NAME_BYTES 1024
-#define IO_COMPONENT_BYTES 256
 /* Of those that wait_bucket() numbers: from 64 ns to 275 s. The outer two take what lies beyond. */
 #define IO_FIRST_BUCKET 20
 #define IO_BUCKET_COUNT 128
@@ -91,11 +92,10 @@ struct io_description {
     __u32 device;             /* as the kernel packs it */
     __u16 mode;               /* 0 for a disk */
     __u16 family, type;       /* of a socket */
-    __u16 is_whole;           /* the path reaches its root */
     struct io_address local, peer;
-    /* A path's components from the last, each with a NUL; or a Unix socket's or a disk's name. */
-    __u32 name_bytes;
-    char name[IO_NAME_BYTES + IO_COMPONENT_BYTES];
+    /* As the process's own mount namespace has it; or a Unix socket's or a disk's name. */
+    struct walked_path path;
+    char name[IO_NAME_BYTES + PATH_COMPONENT_BYTES];
 };
 
 /* What comes with a stack. */

@@ -7,17 +7,7 @@
 #include "record/bpf/call_path.bpf.h"
 #include "record/io/kernel/sums.bpf.h"
 
-#define PATH_STEP_LIMIT 64
 #define UNIX_NAME_BYTES 108
-
-static __always_inline struct file *file_of(struct task_struct *task, __u32 descriptor)
-{
-    const struct fdtable *table = ((struct task_struct___io *)task)->files->fdt;
-    struct file *file = 0;
-    if (descriptor < table->max_fds)
-        bpf_probe_read_kernel(&file, sizeof(void *), table->fd + descriptor);
-    return file;
-}
 
 static __always_inline __u16 type_of(const struct file *file)
 {
@@ -47,43 +37,6 @@ static __always_inline __u64 file_id(const struct file *file, __u64 inode_number
                BPF_CORE_READ(entry, d_name.hash_len));
 }
 
-static __always_inline const struct mount *mount_of(const struct file *file)
-{
-    return (const void *)BPF_CORE_READ(file, f_path.mnt) - bpf_core_field_offset(struct mount, mnt);
-}
-
-/* As the process's own mount namespace has it. */
-static __always_inline void describe_path(struct io_description *description,
-                                          const struct file *file)
-{
-    const struct dentry *entry = BPF_CORE_READ(file, f_path.dentry);
-    const struct mount *mount = mount_of(file);
-    for (int step = 0; step < PATH_STEP_LIMIT; step++) {
-        if (entry == BPF_CORE_READ(mount, mnt.mnt_root)) {
-            const struct mount *above = BPF_CORE_READ(mount, mnt_parent);
-            if (above == mount) {
-                description->is_whole = true;
-                return;
-            }
-            entry = BPF_CORE_READ(mount, mnt_mountpoint);
-            mount = above;
-            continue;
-        }
-        const __u32 used = *(volatile __u32 *)&description->name_bytes;
-        if (used >= IO_NAME_BYTES)
-            return;
-        const long size = bpf_probe_read_kernel_str(description->name + used, IO_COMPONENT_BYTES,
-                                                    BPF_CORE_READ(entry, d_name.name));
-        if (size < 0)
-            return;
-        description->name_bytes += size;
-        const struct dentry *parent = BPF_CORE_READ(entry, d_parent);
-        if (parent == entry)
-            return;
-        entry = parent;
-    }
-}
-
 /* A server's end has the name, and its clients' ends have none. */
 static __always_inline void describe_unix_socket(struct io_description *description,
                                                  const struct unix_sock *sock)
@@ -98,7 +51,7 @@ static __always_inline void describe_unix_socket(struct io_description *descript
         !bpf_probe_read_kernel(description->name, size,
                                (const void *)address + bpf_core_field_offset(address->name) +
                                    sizeof(__u16)))
-        description->name_bytes = size;
+        description->path.name_bytes = size;
 }
 
 static __always_inline void describe_socket(struct io_description *description,
@@ -140,7 +93,8 @@ __noinline int describe_target(__u32 generation, __u64 target, __u64 file_addres
     if ((description->mode & S_IFMT) == S_IFSOCK)
         describe_socket(description, socket_of(file));
     else
-        describe_path(description, file);
+        walk_path(place_of(&file->f_path), (struct file_place){0}, &description->path,
+                  description->name, IO_NAME_BYTES);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* What these programs read of the kernel's files, sockets and disks. */
 #pragma once
 
-#include "record/bpf/kernel_types.bpf.h"
+#include "record/bpf/files.bpf.h"
 
 #define S_IFMT 0170000
 #define S_IFREG 0100000
@@ -13,70 +13,6 @@
 #define SOCK_DGRAM 2
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct super_block {
-    __u32 s_dev;
-    unsigned long s_magic;
-};
-
-struct inode {
-    __u16 i_mode;
-    unsigned long i_ino;
-    struct super_block *i_sb;
-};
-
-struct qstr {
-    __u64 hash_len;
-    const char *name;
-};
-
-struct dentry {
-    struct dentry *d_parent;
-    struct qstr d_name;
-};
-
-struct vfsmount {
-    struct dentry *mnt_root;
-};
-
-struct mount {
-    struct mount *mnt_parent;
-    struct dentry *mnt_mountpoint;
-    struct vfsmount mnt;
-};
-
-struct path___io {
-    struct vfsmount *mnt;
-    struct dentry *dentry;
-};
-
-struct file {
-    struct path___io f_path;
-    struct inode *f_inode;
-    unsigned int f_flags, f_mode;
-    void *private_data;
-};
-
-struct fdtable {
-    unsigned int max_fds;
-    struct file **fd;
-};
-
-struct files_struct {
-    struct fdtable *fdt;
-};
-
-struct task_struct___io {
-    struct files_struct *files;
-};
-
-struct pt_regs___io_x86_64 {
-    unsigned long r9;
-};
-
-struct pt_regs___io_aarch64 {
-    __u64 regs[31], orig_x0;
-};
 
 struct in6_addr___io {
     int unused;

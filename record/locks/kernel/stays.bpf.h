@@ -15,14 +15,14 @@ static __always_inline __u16 flags_of_stay(struct task_struct *task, bool preemp
 }
 
 static __always_inline void leave_cpu(void *context, struct task_struct *task,
-                                      struct recorded_thread *state, bool preempted)
+                                      struct recorded_thread *state, bool preempted, __u64 now_ns)
 {
-    const __u64 now_ns = bpf_ktime_get_ns();
-    const struct user_state user = user_state_of_task(task);
+    const void *registers = (const void *)bpf_task_pt_regs(task);
+    const struct user_state user = user_state_of(registers);
     struct kernel_stay stay = {.syscall = user.syscall, .flags = flags_of_stay(task, preempted)};
 #pragma unroll
     for (int i = 0; i < KERNEL_ARGUMENT_COUNT && user.syscall >= 0; i++)
-        stay.arguments[i] = syscall_argument((const void *)bpf_task_pt_regs(task), 1 + i);
+        stay.arguments[i] = syscall_argument(registers, 1 + i);
     /* The program's own code may be stopped anywhere, so all those places are one path. */
     const bool anywhere = stay.flags & KERNEL_STAY_PREEMPTED && user.syscall == KERNEL_NO_SYSCALL;
     if (anywhere)
@@ -59,10 +59,11 @@ static __always_inline void describe_stay(struct task_struct *task, struct recor
  * The length of the stay is known now. Its kernel frames are still there to be read, and its user
  * stack does not change until the system call returns.
  */
-static __always_inline void return_to_cpu(struct task_struct *task, struct recorded_thread *state)
+static __always_inline void return_to_cpu(struct task_struct *task, struct recorded_thread *state,
+                                          __u64 now_ns)
 {
     struct kernel_return *returned = &state->event.returned;
-    const __u64 now_ns = bpf_ktime_get_ns(), length_ns = now_ns - state->left_ns;
+    const __u64 length_ns = now_ns - state->left_ns;
     state->on_cpu = true;
     if (returned->clock_ns)
         return;

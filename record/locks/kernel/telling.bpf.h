@@ -47,10 +47,11 @@ static __always_inline bool tell(void *context, struct recorded_thread *state,
     struct kernel_event *event = &state->event;
     event->kind = kind;
     const __u32 size = event_bytes(event);
-    struct task_struct *task = bpf_get_current_task_btf();
-    if (event->returned.sampled && user_state_of_task(task).stack_pointer != state->stack_pointer)
+    if (event->returned.sampled &&
+        user_state_of_task(bpf_get_current_task_btf()).stack_pointer != state->stack_pointer)
         event->returned.sampled = false;
-    const bool wants_stack = (with_stack || event->returned.sampled) && !(task->flags & PF_EXITING);
+    const bool wants_stack = (with_stack || event->returned.sampled) &&
+                             !(bpf_get_current_task_btf()->flags & PF_EXITING);
     if (wants_stack)
         python_tell(PYTHON_AT_TRACEPOINT);
     const bool stack_told = wants_stack && !bpf_perf_event_output(context, &stack_output,

@@ -1,7 +1,7 @@
 /*
  * Runs in the kernel, and tells the recorder of its threads' stays off the CPU, their wakers and
  * their futex calls. What a thread does between two events is gathered in its state, so a sleep
- * costs two small records, and any other futex call mostly one or none.
+ * costs one or two small records, and any other futex call mostly one or none.
  */
 #include "record/locks/kernel/interrupts.bpf.h"
 #include "record/locks/kernel/races.bpf.h"
@@ -20,6 +20,8 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 /* Uses of a call path, beside the flags of a stay. */
 #define USE_WAKE 0x100
 #define USE_UNSLEPT_WAIT 0x200
+#define LONGEST_STAY_TOLD_LATER_NS (10 * MS)
+#define CALLS_BEFORE_TELLING 32
 
 /* Scheduling. */
 
@@ -27,15 +29,16 @@ TRACEPOINT(sched_switch)
 {
     struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
     struct recorded_thread *state = running(previous, meet(previous));
+    const __u64 now_ns = state ? bpf_ktime_get_ns() : 0;
     if (state && has_left_cgroup(previous)) {
         tell_return(arguments, state);
         bpf_task_storage_delete(&threads, previous);
     } else if (state) {
-        leave_cpu(arguments, previous, state, (bool)arguments[0]);
+        leave_cpu(arguments, previous, state, (bool)arguments[0], now_ns);
     }
     state = meet(next);
     if (state && !state->exited)
-        return_to_cpu(next, state);
+        return_to_cpu(next, state, now_ns ?: bpf_ktime_get_ns());
     return 0;
 }
 
@@ -85,7 +88,7 @@ TRACEPOINT(sched_waking)
     woken->waking = (struct kernel_waking){
         now_ns, task->flags & PF_KTHREAD ? KERNEL_WAKER_KERNEL_THREAD : KERNEL_WAKER_OUTSIDE,
         pid_of(task)};
-    BPF_CORE_READ_STR_INTO(&woken->waking.name, task, group_leader, comm);
+    __builtin_memcpy(woken->waking.name, task->group_leader->comm, sizeof(woken->waking.name));
     return 0;
 }
 
@@ -154,6 +157,17 @@ static __always_inline void end_futex_call(void *context, struct task_struct *ta
     tell(context, state, KERNEL_EVENT_FUTEX_ENDS, with_stack);
 }
 
+/* A busy server's thread is soon off the CPU again, and one record then tells of both. */
+static __always_inline bool can_tell_later(const struct recorded_thread *state)
+{
+    const struct kernel_event *event = &state->event;
+    return !event->returned.sampled && !has_races(event) &&
+           event->returned.stay.syscall != futex_syscall() &&
+           !(event->returned.stay.flags & KERNEL_STAY_UNINTERRUPTIBLE) &&
+           event->returned.clock_ns - state->left_ns < LONGEST_STAY_TOLD_LATER_NS &&
+           event->syscall_count < CALLS_BEFORE_TELLING;
+}
+
 TRACEPOINT(sys_exit)
 {
     struct task_struct *task = bpf_get_current_task_btf();
@@ -168,7 +182,8 @@ TRACEPOINT(sys_exit)
             return 0;
     }
     if (!state->in_futex) {
-        tell_return(arguments, state);
+        if (!can_tell_later(state))
+            tell_return(arguments, state);
         return 0;
     }
     end_futex_call(arguments, task, state, (__s32)arguments[1]);

@@ -10,6 +10,8 @@
 #define RETRY_GAP_NS (5 * NS_PER_US)
 /* The kernel announces a waking before the thread that it concerns has quite left the CPU. */
 #define EARLY_WAKING_NS (20 * NS_PER_US)
+/* A thread may be sampled this long after it was said to leave its CPU. */
+#define LEAVING_NS NS_PER_MS
 /* A thread that is first seen on a CPU this soon after events began has been there since. */
 #define FIRST_SIGHT_NS (100 * NS_PER_MS)
 /* A thread that a signal is ending takes no longer than this over it. */
@@ -160,8 +162,11 @@ static struct traced_thread *running_thread(struct wait_machine *machine, struct
 
 void machine_running(struct wait_machine *machine, struct task task, uint64_t time_ns)
 {
-    if (!machine_knows(machine, task.tid))
+    struct traced_thread *thread = tables_find_thread(&machine->tables, task.tid);
+    if (!thread)
         running_thread(machine, task, time_ns);
+    else if (thread->state == THREAD_ASLEEP && elapsed_ns(thread->since_ns, time_ns) > LEAVING_NS)
+        thread->wait.doubted = true; /* its return is yet to be told */
 }
 
 static void begin_stay(struct traced_thread *thread, uint64_t time_ns, bool preempted)

@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "record/live/proc_text.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -71,15 +72,10 @@ uint64_t procfs_status_number(struct task task, const char *label)
     return NOT_MEASURED;
 }
 
-/* Time on a CPU, time waiting for one, and turns. A kernel that does not count has no turns. */
 uint64_t procfs_queued_ns(struct task task)
 {
-    AUTO_FREE char *text = file_read_text("/proc/%u/task/%u/schedstat", task.pid, task.tid);
-    uint64_t numbers[3] = {0};
-    char *next = text;
-    for (size_t i = 0; text && i < ARRAY_COUNT(numbers); i++)
-        numbers[i] = strtoull(next, &next, 10);
-    return numbers[2] ? numbers[1] : NOT_MEASURED;
+    const struct proc_turns turns = proc_read_turns(task.pid, task.tid);
+    return turns.count ? turns.queued_ns : NOT_MEASURED;
 }
 
 size_t procfs_read_memory(struct task task, uint64_t address, void *bytes, size_t size)

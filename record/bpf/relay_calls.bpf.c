@@ -1,0 +1,126 @@
+/*
+ * Runs in kernels that refuse relay_probe.bpf.c. No tracepoint tells of a mapping, so this looks up
+ * what an exec has loaded, and what each call that asks for executable memory has made, before the
+ * thread can run any of it.
+ */
+#include "record/bpf/registers.bpf.h"
+#include "record/bpf/relay_mappings.bpf.h"
+
+/* The kernel keeps its helpers that read memory and write samples for such licences. */
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+#define MAP_ANONYMOUS 0x20
+#define SHM_EXEC 0x8000
+#define AREAS_OF_RANGE_LIMIT 8
+
+static long describe_found(struct task_struct *task, struct vm_area_struct *area, void *slot)
+{
+    describe_area(area, *(const __u32 *)slot);
+    return 0;
+}
+
+/* The look-up does not wait for the lock, so it fails while another thread changes a mapping. */
+static __noinline void tell_of_range(void *context, __u32 slot, __u64 start, __u64 end)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    const struct relayed_mapping *record = bpf_map_lookup_elem(&drafts, &slot);
+    for (int i = 0; record && i < AREAS_OF_RANGE_LIMIT; i++) {
+        if (bpf_find_vma(task, start, describe_found, &slot, 0) != 0)
+            break;
+        tell_of_area(context, record);
+        start = record->start + record->size;
+        if (start >= end)
+            return;
+    }
+    const struct perf_event_header unseen = {RELAYED_UNSEEN_MAPPING};
+    relay(context, &unseen, sizeof(unseen));
+}
+
+/* The arguments of an mmap say all, so it needs no lock. */
+static __always_inline void tell_of_mmap(void *context, const void *registers, __u64 start)
+{
+    const __u32 slot = DRAFT_AT_CALL;
+    struct relayed_mapping *record = bpf_map_lookup_elem(&drafts, &slot);
+    const struct relay_state *state = only_entry(&relay_state);
+    if (!record || !state)
+        return;
+    const __u64 page_mask = state->page_bytes - 1, flags = syscall_argument(registers, 3);
+    begin_record(record, start, (syscall_argument(registers, 1) + page_mask) & ~page_mask);
+    record->flags = flags & MAP_SHARED;
+    if (!(flags & MAP_ANONYMOUS)) {
+        record->file_offset = syscall_argument(registers, 5);
+        describe_file(slot,
+                      (__u64)file_of(bpf_get_current_task_btf(), syscall_argument(registers, 4)));
+    }
+    tell_of_area(context, record);
+}
+
+/* The program, its interpreter and the vDSO. */
+TRACEPOINT(sched_process_exec)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    if (!is_followed(task))
+        return 0;
+    const void *registers = (const void *)bpf_task_pt_regs(task);
+    const __u64 entry = on_x86_64() ? opaque(((const struct pt_regs___x86_64 *)registers)->ip)
+                                    : ((const struct pt_regs___aarch64 *)registers)->pc;
+    const __u64 start = BPF_CORE_READ(task, mm, start_code),
+                end = BPF_CORE_READ(task, mm, end_code);
+    const __u64 vdso = (__u64)BPF_CORE_READ(task, mm, context.vdso);
+    tell_of_range(arguments, DRAFT_AT_EXEC, start, end);
+    if (entry < start || entry >= end)
+        tell_of_range(arguments, DRAFT_AT_EXEC, entry, entry);
+    if (vdso)
+        tell_of_range(arguments, DRAFT_AT_EXEC, vdso, vdso);
+    return 0;
+}
+
+enum mapping_call {
+    CALL_OTHER,
+    CALL_MAPS,
+    CALL_ATTACHES, /* shmat */
+    CALL_PROTECTS,
+};
+
+static __always_inline enum mapping_call call_of(const void *registers)
+{
+    const bool x86 = on_x86_64();
+    const __s32 number = x86 ? (__s32)opaque(((const struct pt_regs___x86_64 *)registers)->orig_ax)
+                             : ((const struct pt_regs___aarch64 *)registers)->syscallno;
+    if (runs_32_bit_code(registers))
+        return number == 192                                  ? CALL_MAPS
+               : number == 125 || number == (x86 ? 380 : 394) ? CALL_PROTECTS
+                                                              : CALL_OTHER;
+    if (number == (x86 ? 9 : 222))
+        return CALL_MAPS;
+    if (number == (x86 ? 30 : 196))
+        return CALL_ATTACHES;
+    return number == (x86 ? 10 : 226) || number == (x86 ? 329 : 288) ? CALL_PROTECTS : CALL_OTHER;
+}
+
+/* It runs after every call on the machine, so the cheapest test comes first. */
+TRACEPOINT(sys_exit)
+{
+    const void *registers = (const void *)arguments[0];
+    const enum mapping_call call = call_of(registers);
+    const __u64 result = arguments[1];
+    if (call == CALL_OTHER || (__s64)result < 0 ||
+        !(syscall_argument(registers, 2) & (call == CALL_ATTACHES ? SHM_EXEC : PROT_EXEC)) ||
+        !is_followed(bpf_get_current_task_btf()))
+        return 0;
+    if (call == CALL_MAPS && !runs_32_bit_code(registers)) {
+        tell_of_mmap(arguments, registers, result);
+        return 0;
+    }
+    if (call != CALL_PROTECTS) {
+        tell_of_range(arguments, DRAFT_AT_CALL, result, result);
+        return 0;
+    }
+    const struct pt_regs___x86_64 *x86 = registers;
+    const bool is_i386 = on_x86_64() && runs_32_bit_code(registers);
+    const __u64 start = is_i386 ? (__u32)opaque(x86->bx) : first_argument_at_exit(registers);
+    const __u64 size = is_i386 ? (__u32)opaque(x86->cx) : syscall_argument(registers, 1);
+    if (size)
+        tell_of_range(arguments, DRAFT_AT_CALL, start, start + size);
+    return 0;
+}

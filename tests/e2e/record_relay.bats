@@ -1,0 +1,165 @@
+#!/usr/bin/env bats
+# What an attached target starts and maps is followed with no event on its threads.
+# shellcheck disable=SC2016,SC2154
+load lib/record
+load lib/stacks
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    local name
+    for name in alpha omega; do
+        compile "$name" namesake.c "-DHOT=$name"
+        compile "$name.so" namesake.c "-DHOT=$name" -shared -fPIC
+    done
+    compile loader loader.c -ldl
+    compile new_code new_code.c
+    compile tasks tasks.c
+}
+
+setup() {
+    need_sampling
+    need_bpf
+    need_linux 5.17 "to look up mappings"
+    cd "$BATS_TEST_TMPDIR" || return
+    cp "$BATS_FILE_TMPDIR"/{alpha,omega,alpha.so,omega.so,loader,new_code,tasks} .
+}
+
+# start_later SCRIPT [KRECORD_ARGUMENT...]: attaches to a shell, which runs the script only then.
+start_later() {
+    rm -f gate log
+    mkfifo gate
+    background sh -c "read _ <gate; $1"
+    target=$pid
+    start_attached krecord --embed names -e cpu-clock "${@:2}" -p "$target"
+    echo >gate
+}
+
+record_later() {
+    start_later "$@"
+    assert_exits "$target" 0
+    assert_exits "$recorder" 0
+}
+
+# events_for PID: how many an attach to it opens.
+events_for() {
+    rm -f log
+    start_attached krecord --embed names -e cpu-clock -p "$1"
+    events=$(find "/proc/$recorder/fd" -lname '*perf_event*' | wc -l)
+    kill -INT "$recorder"
+    assert_exits "$recorder" 0
+}
+
+need_mounts() {
+    unshare --mount true || skip "needs mount namespaces"
+}
+
+@test "a target's threads get no events" {
+    grep -Eq '^tasks by BPF +yes' <(krecord --check)
+    background sleep 1000
+    events_for "$pid"
+    local of_one_thread=$events
+    start_tasks pool 20 10
+    events_for "$target"
+    assert_equal "$events" "$of_one_thread"
+}
+
+@test "programs that live for a few milliseconds have names and whole stacks, and a stranger none" {
+    cp omega stranger
+    background ./stranger 60000
+    record_later 'for run in $(seq 60); do ./alpha 5; done'
+    assert_stacks '^_start;__libc_start_main;.*main;run;alpha' 50
+    assert_stacks omega 0 0
+    assert_between "$(query '[.rows[] | select(.module == "[unknown]") | .self_pct] | add // 0' hotspots --by module)" 0 3
+    assert_equal "$(lz4 -dc krecord.data | grep -ac stranger)" 0
+}
+
+@test "each sample takes the library that was at its address at the time" {
+    record_later './loader close 200 ./alpha.so ./omega.so ./alpha.so >addresses'
+    assert_equal "$(sort -u addresses | wc -l)" 1
+    assert_stacks 'main;run;alpha' 50 83
+    assert_stacks 'main;run;omega' 17 50
+    assert_equal "$(query '[.rows[] | select(.self_pct > 10) | .module] | sort | join(" ")' hotspots --by module)" \
+        "alpha.so omega.so"
+}
+
+@test "memory that is made executable in any way is generated code" {
+    local way
+    for way in map protect memfd segment; do
+        record_later "./new_code $way 100"
+        assert_contains "$way $(query '.rows[0].module' hotspots --by module)" "$way [jit"
+    done
+}
+
+@test "also while other threads hold the lock on the mappings" {
+    start_later 'exec ./new_code crowded 100 >progress'
+    wait_until test -s progress
+    kill -INT "$recorder"
+    assert_exits "$recorder" 0
+    assert_between "$(query '.rows[] | select(.module | startswith("[jit")) | .self_samples' hotspots --by module)" 30 400
+}
+
+@test "a thread's new name is followed" {
+    record_later 'printf renamed >/proc/$$/comm; i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done'
+    assert_equal "$(query '.rows[0].thread' hotspots --by thread)" renamed
+}
+
+@test "a program in a chroot has its path in there" {
+    mkdir -p jail/bin
+    compile jail/bin/program namesake.c -DHOT=alpha -static
+    record_later 'chroot jail /bin/program 200'
+    assert_stacks ';run;alpha' 80
+    grep -qx '  /bin/program' <(kreport info)
+}
+
+@test "programs on overlayfs have their paths there, from the lower layer and copied up" {
+    need_mounts
+    mkdir layers merged
+    local overlay="mount -t tmpfs none layers && mkdir layers/lower layers/upper layers/work &&
+        cp alpha omega layers/lower &&
+        mount -t overlay none -o lowerdir=layers/lower,upperdir=layers/upper,workdir=layers/work merged"
+    unshare --mount sh -c "$overlay" || skip "needs overlayfs"
+    record_later "unshare --mount sh -c '$overlay && chmod 700 merged/omega && merged/alpha 200 && merged/omega 200'"
+    assert_stacks ';run;alpha' 25 75
+    assert_stacks ';run;omega' 25 75
+    grep -qx "  $PWD/merged/alpha" <(kreport info)
+}
+
+@test "a program that gains privileges is followed" {
+    enter_user_directory
+    cp ../alpha privileged
+    chmod u+s privileged
+    record_later 'setpriv --reuid 65534 ./privileged 200'
+    assert_stacks ';run;alpha' 80
+}
+
+@test "CPU time and page faults are those that events on the threads count" {
+    local each
+    local -A cpu_ns faults
+    for each in relayed 1; do
+        KPROF_NO_BPF=${each#relayed} record_later 'for run in $(seq 40); do ./alpha 10; done'
+        cpu_ns[$each]=$(query .cpu_time_ns summary)
+        faults[$each]=$(query '.recording.duration_ns / 1e9 *
+            (.rows[] | select(.metric == "target_minor_faults_per_s") | .mean)' system)
+    done
+    assert_between "${cpu_ns[relayed]}" 400e6 "${cpu_ns[1]} * 1.25"
+    assert_between "${faults[relayed]}" "${faults[1]} * 0.6" "${faults[1]} * 1.4"
+}
+
+has_run_for() {
+    (($(cut -d' ' -f1 "/proc/$1/schedstat") > $2))
+}
+
+@test "system calls are not watched for a target that seldom switches" {
+    grep -q 'may watch every system call' <(krecord --check) || skip "needs a kernel that refuses fentry programs"
+    background sleep 1000
+    events_for "$pid"
+    local relayed=$events
+    background ./alpha 60000
+    target=$pid
+    wait_until has_run_for "$target" 300000000
+    kill -STOP "$target"
+    read -r running_ns _ turns <"/proc/$target/schedstat"
+    events_for "$target"
+    kill -CONT "$target"
+    assert_equal "$((events > relayed))" "$((running_ns >= turns * 1000000))"
+}
