@@ -35,6 +35,9 @@ const char *wait_graph_verdict(struct arena *arena, const struct wait_graph *gra
                 arena, "No bottleneck can be named: %.0f%% of the waiting has no known waker",
                 pct_of_waiting(graph, node->cause_ns));
     }
+    if (!graph->bottleneck_ns && graph->catalog.hidden_runtime)
+        return arena_format(arena, "No bottleneck can be named: %s's own locks were not measured",
+                            graph->catalog.hidden_runtime);
     if (!graph->bottleneck_ns)
         return "No bottleneck: threads hardly wait, except for work";
     return arena_format(arena, "Bottleneck: %s, where %.0f%% of the waiting ends",

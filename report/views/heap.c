@@ -170,6 +170,7 @@ static int compare_groups(const void *left, const void *right)
     const struct heap_group *a = left, *b = right;
     return COMPARE(b->rank, a->rank) ?:
            COMPARE(b->amounts[HEAP_ALLOC].bytes, a->amounts[HEAP_ALLOC].bytes) ?:
+           COMPARE(b->amounts[HEAP_LIVE].bytes, a->amounts[HEAP_LIVE].bytes) ?:
            COMPARE(a->heaviest, b->heaviest);
 }
 
@@ -340,6 +341,15 @@ static void append_figure(struct buffer *title, struct number_cell bytes, const 
                       meaning);
 }
 
+/* A JVM's live objects have no peak, and so exceed it for another reason. */
+static bool lives_add_up(const struct heap_usage *usage)
+{
+    VECTOR_EACH (heap, &usage->heaps)
+        if (heap->source == HEAP_JAVA)
+            return false;
+    return usage->heaps.count > 1;
+}
+
 static void add_totals(struct heap_listing *listing)
 {
     const struct heap_usage *usage = &listing->usage;
@@ -362,6 +372,10 @@ static void add_totals(struct heap_listing *listing)
     append_figure(&title, total.live_bytes, total.live_error,
                   usage->source == HEAP_IMPORTED ? "live" : "live at the end");
     document->title = arena_string(&document->arena, buffer_string(&title));
+    if (lives_add_up(usage) && cell_known(total.peak_bytes) && cell_known(total.live_bytes) &&
+        cell_number(total.live_bytes) > cell_number(total.peak_bytes))
+        document_footnote(document, "Live adds up what each process had at its own end, and so "
+                                    "exceeds the peak, which is of one moment.");
 }
 
 static void listing_deinit(struct heap_listing *listing)

@@ -195,6 +195,11 @@ static void explain_gaps(struct document *document, const struct lock_catalog *c
     else if (!(catalog->measures & MEASURES_THREADS))
         document_footnote(document, "This recording has the threads' waits, but not their lives "
                                     "and switches. Record again with --locks.");
+    if (catalog->hidden_runtime)
+        document_footnote(document,
+                          "%s's own locks were not measured: a thread whose tasks all wait for "
+                          "them counts as idle.",
+                          catalog->hidden_runtime);
     if (!(catalog->measures & MEASURES_OFF_CPU))
         document_footnote(document, "Only waits in the C library's lock, sleep and join functions "
                                     "have a role. --locks=trace sees all time off the CPU.");

@@ -44,3 +44,11 @@ EOF
     browse everyTab report.html Functions 'Flame graph' Code 'Call graph' Locks Waits Threads Branches System Processes
     browse adviceLeads report.html branch-mispredicts Top-down '[role=tabpanel]' 60.0%
 }
+
+@test "doubt is no all-clear, and the wait graph's note can be read in the dark" {
+    local golden=$ROOT/tests/golden/1.1.0/x86_64-hidden.data
+    kreport html --listings 0 -i "$golden" -o report.html
+    kreport advice -i "$golden" >advice.txt
+    browse adviceIsAsText report.html advice.txt
+    browse waitGraphInTheDark report.html
+}

@@ -93,6 +93,39 @@ async function smallScreens(browser) {
     }
 }
 
+/** Each argument is like "#heap=open_session": that name must show without scrolling sideways. */
+async function namesInSight(browser, width, ...expectations) {
+    await browser.resize(Number(width), 800);
+    for (const expectation of expectations) {
+        const [, fragment, name] = /(.*)=(.*)/.exec(expectation);
+        await browser.visit(fragment);
+        const isWhole = (text) => {
+            const cell = Array.from(document.querySelectorAll("td")).find(({ textContent }) => textContent === text);
+            return cell.getBoundingClientRect().right <= cell.closest(".scroller").getBoundingClientRect().right + 1;
+        };
+        assert.ok(await browser.evaluate(isWhole, name), expectation);
+    }
+}
+
+/** In a small window too, the code opens on this function, with its hottest line within the first screen. */
+async function codeOpensOn(browser, name) {
+    await browser.resize(960, 800);
+    await browser.visit("#code");
+    assert.match(await browser.evaluate(() => document.querySelector("#listing").selectedOptions[0].textContent), new RegExp(` ${name}$`));
+    assert.ok(await browser.isInSight(".line.marked td"));
+    assert.ok(await browser.evaluate(() => document.querySelector(".listing").offsetHeight <= window.innerHeight));
+}
+
+async function waitGraphInTheDark(browser) {
+    await browser.prefer("dark");
+    await browser.visit("#threads?by=who-waits-for-whom");
+    const colours = () => {
+        const text = Array.from(document.querySelectorAll(".node text")).find(({ textContent }) => textContent.startsWith("Not drawn"));
+        return [getComputedStyle(text).fill, getComputedStyle(document.body).color];
+    };
+    assert.equal(...(await browser.evaluate(colours)));
+}
+
 async function longLineIsReadable(browser, end) {
     await openTab(browser, "Code");
     const isWhole = (text) => {
@@ -168,6 +201,9 @@ module.exports = {
     filterIsNamed,
     stateIsKept,
     smallScreens,
+    namesInSight,
+    codeOpensOn,
+    waitGraphInTheDark,
     longLineIsReadable,
     sortsByName,
     idleIsNotRanked,

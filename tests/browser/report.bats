@@ -107,3 +107,23 @@ load browser
     kreport html -i "$ROOT/tests/golden/1.1.0/x86_64-java.data" -o report.html
     browse choicesSay report.html 'GC=Serial young' 'GC=Heap after GC' 'Heap=By class'
 }
+
+@test "names stay in sight behind many figures, and a cache line's parties have room" {
+    local golden=$ROOT/tests/golden/1.1.0
+    kreport html --listings 0 -i "$golden/x86_64-heap.data" -o report.html
+    browse namesInSight report.html 390 '#heap=fill_cache' '#leaks=remember_request'
+    kreport html --listings 0 -i "$golden/x86_64-data.data" -o report.html
+    browse namesInSight report.html 1280 '#data?by=cacheline=data_scenes.c:147'
+}
+
+@test "the code opens on what is hot, not on a trifle that has its source" {
+    local golden=$ROOT/tests/golden/1.1.0/x86_64-python.data
+    kreport html -i "$golden" -o report.html
+    browse codeOpensOn report.html spin
+}
+
+@test "folded stacks have samples of no event" {
+    echo 'main;work 5' >stacks.folded
+    kreport html -i stacks.folded -o report.html
+    browse tabsSay report.html Overview=Samples5
+}

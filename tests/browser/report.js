@@ -142,6 +142,15 @@ async function adviceLeads(browser, rule, tab, selector, text) {
     assertIncludes((await browser.texts(selector)).join("\n"), text);
 }
 
+/** The advice has what the text has, and folds away only the rules that were not checked. */
+async function adviceIsAsText(browser, file) {
+    const paragraphs = fs.readFileSync(file, "utf8").split(/\n(?=Not checked without)/)[0].split("\n\n").slice(1);
+    const shown = (await browser.texts(".card > p")).join(" ");
+    assert.ok(paragraphs.length > 1);
+    for (const paragraph of paragraphs) assertIncludes(shown, paragraph.trim().replace(/\s+/g, " "));
+    assert.deepEqual(await browser.texts(".all-clear, .unchecked .note"), []);
+}
+
 async function keyboardAndThemes(browser) {
     const ground = () => browser.evaluate(() => getComputedStyle(document.body).backgroundColor);
     await browser.prefer("dark");
@@ -197,6 +206,7 @@ module.exports = {
     functionTable,
     blockClick,
     adviceLeads,
+    adviceIsAsText,
     keyboardAndThemes,
     everyTabFits,
     codeHasNoShares,

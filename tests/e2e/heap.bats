@@ -108,6 +108,18 @@ lose_last 1 50008 0, lose_plainly 1000 100000 0, lose_ring 2 96 48"
     assert_equal "$(heap_of fill_cache live_count --time 0.6s..1s -i "$SERVER")" 400
 }
 
+@test "more live than at the peak is explained" {
+    exact sh -c "'$SCENES' family; '$SCENES' family; '$SCENES' family"
+    assert_equal "$(query '.live_bytes > .peak_bytes' heap)" true
+    assert_contains "$(kreport heap)" "Live adds up what each process had"
+    assert_lacks "$(kreport heap -i "$SERVER")" "Live adds up"
+}
+
+@test "classes that no sample fell on are ranked by what is live" {
+    assert_equal "$(query '[.rows[] | select(.alloc_bytes == null).live_bytes] | length > 100 and . == (sort | reverse)' \
+        heap --by class -i "$ROOT/tests/golden/1.1.0/x86_64-java.data")" true
+}
+
 @test "diff compares heaps" {
     assert_equal "$(query '.rows[] | select(.function == "hold_late") | "\(.old_bytes) \(.new_bytes) \(.significant)"' \
         diff --by heap "$FAMILY" "$PEAK")" "0 5000000 true"

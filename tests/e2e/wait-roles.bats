@@ -162,6 +162,8 @@ assert_all_clear() {
         assert_lacks "$output" "No advice"
         assert_lacks "$output" "polling"
     done
+    assert_contains "$(kreport threads)" "Go's own locks were not measured"
+    assert_contains "$(kannotate waitgraph)" "No bottleneck can be named"
 }
 
 @test "single waits come longest first, with the time of day and the waker" {

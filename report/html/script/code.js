@@ -5,6 +5,8 @@
 /* exported codePanel */
 "use strict";
 
+/* The tab opens on a function with source in place of the hottest, if its total is at least this much of that one's cost. */
+const LEAST_SHARE_OF_HOTTEST = 0.25;
 const BLOCK_COLUMNS = [
     { key: "block", heading: "Block", type: "id" },
     { key: "self_pct", heading: "Self", type: "percent" },
@@ -252,7 +254,8 @@ function codePanel() {
     const sections = report.listings.slice().sort((a, b) => b.members.self_pct - a.members.self_pct);
     const shareOf = ({ self_pct: pct }) => (present(pct) ? `${format("percent", pct)}  ` : "");
     const label = ({ members }) => shareOf(members) + shortName(members.function);
-    const first = sections.find(hasSourceText) || sections[0];
+    const matters = ({ members }) => (members.total_pct || 0) >= LEAST_SHARE_OF_HOTTEST * (sections[0].members.self_pct || 0);
+    const first = sections.filter(matters).find(hasSourceText) || sections[0];
     const section = sections.find(({ members }) => `${members.id}` === parameter("id")) || first;
     const { id, total_pct: totalPct } = section.members;
     const change = ({ target }) => go(routeTo("code", { id: target.value }));

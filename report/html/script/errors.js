@@ -1,6 +1,6 @@
 /* The tab of memory errors: each with the stacks of its access, its free and its allocation. */
-/* global sectionOf, make, fill, card, note, notices, remarks, sentence, counted, format,
-   functionLink, placeLink, parameter, DataTable */
+/* global sectionOf, make, card, note, notices, remarks, sentence, counted, format,
+   functionLink, placeLink, tableAboveDetail */
 /* exported memoryErrorsPanel */
 "use strict";
 
@@ -39,10 +39,6 @@ function errorDetail(error) {
  */
 function memoryErrorsPanel() {
     const section = sectionOf("memory-errors");
-    const detail = make("div", null);
-    const address = (error) => ({ error: section.rows.indexOf(error) + 1 });
-    const table = new DataTable(section.rows, { limit: 8, address, select: (error) => fill(detail, errorDetail(error)) });
-    if (section.rows.length) table.select(section.rows[parameter("error") - 1] || section.rows[0]);
-    const list = card(section.title, null, section.rows.length > 0 && table.element, remarks(section));
-    return { content: [notices(section.warnings), list, detail] };
+    const list = (table) => card(section.title, null, section.rows.length > 0 && table, remarks(section));
+    return { content: [notices(section.warnings), tableAboveDetail(section.rows, "error", list, errorDetail)] };
 }

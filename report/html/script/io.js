@@ -1,5 +1,5 @@
 /* The tab of reads, writes and syncs, and of the disks. */
-/* global sectionOf, parameter, make, fill, card, notices, remarks, tiles, chooser, DataTable, stackList, format,
+/* global sectionOf, make, card, notices, remarks, tiles, chooser, tableAboveDetail, stackList, format,
    counted, histogram, barChart */
 /* exported ioPanel */
 "use strict";
@@ -35,12 +35,8 @@ function ioDetail(row, noun) {
  * @returns {Content} a table whose chosen row is shown in detail
  */
 function ioTable(section, heading, noun) {
-    const detail = make("div");
-    const select = (row) => fill(detail, ioDetail(row, noun));
-    const { rows, by } = section;
-    const table = new DataTable(rows, { select, quiet: true, limit: 10, name: by, address: (row) => ({ [by]: rows.indexOf(row) + 1 }) });
-    if (rows.length) table.select(rows[parameter(by) - 1] || rows[0]);
-    return [notices(section.warnings), card(heading, "Choose a row for its histograms.", table.element, remarks(section)), detail];
+    const list = (table) => card(heading, "Choose a row for its histograms.", table, remarks(section));
+    return [notices(section.warnings), tableAboveDetail(section.rows, section.by, list, (row) => ioDetail(row, noun))];
 }
 
 /**

@@ -1,6 +1,6 @@
 /* The first tab: the main figures, the advice, the timeline and the hottest code. */
 /* global report, sectionOf, TABS, timeSteps, threadRows, sampledMeasure, measureNamed, currentPart, isNarrowed,
-   withCosts, commandNote, wholeReportNotice, hotspotRows, make, card, prose, note, notices, remarks, tiles, link, routeTo,
+   withCosts, commandNote, wholeReportNotice, hotspotRows, make, card, prose, note, notices, tiles, link, routeTo,
    listingOf, functionLink, placeLink, format, present, capitalised, counted, DataTable, timelineCard, viewPanel */
 /* exported overviewPanel */
 "use strict";
@@ -70,17 +70,19 @@ function findingItem(finding) {
  * @returns {HTMLElement}
  */
 function adviceCard() {
-    const advice = sectionOf("advice");
-    const { rows, missing } = advice;
+    const { rows, members, footnotes, missing } = sectionOf("advice");
     if (missing) return card("Advice", null, note(`No advice: ${missing}.`));
+    const unchecked = footnotes.filter((text) => text.startsWith("Not checked without"));
+    const verdict = members.doubt
+        ? make("p.notice", null, prose(`No rule applies, but that is no all-clear. ${members.doubt}`))
+        : make("p.all-clear", null, "The rules that could be checked found nothing.");
     return card(
         "Advice",
         rows.length > 1 && `${counted(rows.length, "finding")}, by the time at stake`,
         wholeReportNotice("Advice", "kreport advice"),
-        rows.length
-            ? make("ol.findings", null, rows.map(findingItem))
-            : make("p.all-clear", null, "No rule found anything to mend in what was recorded."),
-        advice.footnotes.length > 2 ? make("details.unchecked", null, make("summary", null, "What could not be checked"), remarks(advice)) : remarks(advice),
+        rows.length ? make("ol.findings", null, rows.map(findingItem)) : verdict,
+        footnotes.filter((text) => !unchecked.includes(text)).map((text) => note(text)),
+        unchecked.length > 0 && make("details.unchecked", null, make("summary", null, "What could not be checked"), unchecked.map((text) => note(text))),
     );
 }
 
@@ -114,7 +116,7 @@ function partFigures(isFiltered) {
     return [
         isFiltered && steps.length > 0 && ["Time", "duration", steps.reduce((sum, step) => sum + step.duration_ns, 0)],
         (isAmount || (isCpuTime && isFiltered)) && [isCpuTime ? "CPU time, sampled" : title, type, sampled.shown],
-        sampled.isCounted && [`Samples of ${event}`, "count", sampled.shownSamples],
+        sampled.isCounted && [event === "samples" ? "Samples" : `Samples of ${event}`, "count", sampled.shownSamples],
         [branches.source === "simulated" ? "Mispredicted, simulated" : "Mispredicted", "percent", branches.mispredict_pct],
         ["Lock waits", "duration", locks.shown, "summed over threads"],
         ["Off the CPU", "duration", waits.shown, "summed over threads"],

@@ -1,13 +1,16 @@
 /* Tables that sort, search and select. */
 /* global report, make, fill, note, bar, format, isNumeric, present, capitalised, counted, functionLink, placeLink,
    placeOf, remarks, roveWithArrows, parameter, remember, routeTo, NOT_MEASURED */
-/* exported DataTable, tableWithDetail, sectionTable */
+/* exported DataTable, tableWithDetail, tableAboveDetail, sectionTable */
 "use strict";
 
 const ROWS_AT_FIRST = 25;
+const ROWS_ABOVE_DETAIL = 8;
 const ROWS_A_STEP = 200;
 /* A longer path loses its start, not its name. */
 const PATH_WIDTH = 34;
+/* So many figures can push the name that follows them out of a narrow window. */
+const CROWDING_FIGURES = 3;
 const NAME_ORDER = new Intl.Collator("en", { sensitivity: "accent", numeric: true });
 
 /**
@@ -47,6 +50,18 @@ function tableCell(column, row) {
     return make(kind, { title: typeof value === "string" ? value : null }, format(type, value));
 }
 
+/**
+ * @param {Array<Column>} columns
+ * @returns {number} the index of the one that names the rows, if it needs pinning to stay in sight; else -1
+ */
+function pinnedColumn(columns) {
+    const first = columns.findIndex(({ key, type }) => type === "function" || type === "path" || key === "thread");
+    const before = columns.slice(0, Math.max(first, 0));
+    const figures = before.filter(({ type }) => isNumeric(type)).length;
+    const words = before.filter(({ type, heading }) => type === "text" && heading).length;
+    return figures >= CROWDING_FIGURES && figures > words ? first : -1;
+}
+
 /** Shows some of a table's rows, in `element`. */
 class DataTable {
     /**
@@ -63,7 +78,7 @@ class DataTable {
         this.isSelectable = Boolean(options.select || options.open);
         this.query = "";
         this.selected = null;
-        this.headings = this.columns.map((column) => this.heading(column));
+        this.headings = this.pin(this.columns.map((column) => this.heading(column)));
         this.body = make("tbody", null);
         this.foot = make("div.table-foot", null);
         const head = make("thead", null, make("tr", null, this.headings));
@@ -79,6 +94,16 @@ class DataTable {
         const sorted = this.columns.find((column) => column.key === key);
         if (sorted) this.sortBy(sorted, sign === "-");
         this.draw();
+    }
+
+    /**
+     * @param {Array<HTMLElement>} cells - of one row
+     * @returns {Array<HTMLElement>} the same
+     */
+    pin(cells) {
+        const index = pinnedColumn(this.columns);
+        if (index >= 0) cells[index].classList.add("pinned");
+        return cells;
     }
 
     /**
@@ -195,7 +220,7 @@ class DataTable {
             "aria-selected": `${row === this.selected}`,
             click,
         };
-        return make("tr", attributes, this.columns.map((column) => tableCell(column, row)));
+        return make("tr", attributes, this.pin(this.columns.map((column) => tableCell(column, row))));
     }
 
     /** Rebuilds the rows. */
@@ -220,18 +245,42 @@ class DataTable {
 
 /**
  * @param {Table} rows
- * @param {string} name - under which the address keeps the selected row's number
+ * @param {TableOptions} options - under their `name`, the address also keeps the selected row's number
+ * @param {function(Row)} select
+ * @param {Row} [first] - to select if the address names none
+ * @returns {HTMLElement}
+ */
+function selectingTable(rows, options, select, first = rows[0]) {
+    const address = (row) => ({ [options.name]: rows.indexOf(row) + 1 });
+    const table = new DataTable(rows, { ...options, address, select, quiet: true });
+    if (first) table.select(rows[parameter(options.name) - 1] || first);
+    return table.element;
+}
+
+/**
+ * @param {Table} rows
+ * @param {string} name - in the address
  * @param {function(HTMLElement): HTMLElement} list - puts the table into a card
  * @param {function(Row): Content} describe
  * @param {Row} [first] - to select if the address names none
  * @returns {HTMLElement} the table, and in sight of it the selected row's description
  */
-function tableWithDetail(rows, name, list, describe, first = rows[0]) {
+function tableWithDetail(rows, name, list, describe, first) {
     const detail = make("div.sticky", null);
-    const address = (row) => ({ [name]: rows.indexOf(row) + 1 });
-    const table = new DataTable(rows, { name, address, quiet: true, select: (row) => fill(detail, describe(row)) });
-    if (first) table.select(rows[parameter(name) - 1] || first);
-    return make("div.split.narrow", null, list(table.element), detail);
+    return make("div.split.narrow", null, list(selectingTable(rows, { name }, (row) => fill(detail, describe(row)), first)), detail);
+}
+
+/**
+ * For a description that needs the whole width.
+ * @param {Table} rows
+ * @param {string} name - in the address
+ * @param {function(HTMLElement): HTMLElement} list - puts the table into a card
+ * @param {function(Row): Content} describe
+ * @returns {Content} the first few rows, and under them the selected one's description
+ */
+function tableAboveDetail(rows, name, list, describe) {
+    const detail = make("div", null);
+    return [list(selectingTable(rows, { name, limit: ROWS_ABOVE_DETAIL }, (row) => fill(detail, describe(row)))), detail];
 }
 
 /**

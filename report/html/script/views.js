@@ -1,6 +1,6 @@
 /* The tab of a view that has no code of its own here: what its text shows, for each choice of --by. */
 /* global viewNamed, sectionOf, make, card, notices, tiles, fields, chooser, absence, remarks, stackList, present,
-   isNumeric, capitalised, sectionTable, tableWithDetail, DataTable */
+   isNumeric, capitalised, sectionTable, tableAboveDetail, DataTable */
 /* exported viewPanel */
 "use strict";
 
@@ -39,7 +39,7 @@ function sectionCards(section) {
     return [
         notices(warnings),
         rows.some((row) => nestedParts(rows.columns, row).length)
-            ? tableWithDetail(rows, section.by || "row", list, detail)
+            ? tableAboveDetail(rows, section.by || "row", list, detail)
             : card(title, null, above, rows.length ? sectionTable(section, { quiet: true, name: section.by || "row" }) : remarks(section)),
         beside.length > 0 && make("section.card.beside", null, beside),
     ];
