@@ -21,58 +21,18 @@ PREAMBLE = bytes.fromhex("5b2a4d18 0c000000") + b"KRECORD\0" + (1).to_bytes(4, "
 MODULE, FRAMES, STACKS, SAMPLES, FUNCTION, FRAME_NAMES, FRAME_LINES = 7, 8, 9, 10, 16, 17, 19
 INDEX, SUMMED_FRAMES, SUMMED_STACKS, SUMS = 12, 13, 14, 15
 
-# The pages on locks and counters, in the notation of format.md.
-KEY = "reason lock function thread stack"
-TIMES = "wait_ns spin_ns runqueue_ns"
-MANNER = "entry timeout kernel_stack syscall$"
-WAKER = "waker_kind waker_thread waker_stack waker_pid waker_name$"
-COUNTS = "from_ns to_ns [{group thread stack cpu? enabled_ns running_ns [counts]}]"
-FAMILY_LAYOUTS = {
-    32: "mode measures long_wait_ns lost_events",
-    33: "id kind pid address name$ first_stack life",
-    34: "id name$ probed",
-    35: "from_ns to_ns [{" + KEY + " count " + TIMES + " longest_ns [histogram] " + MANNER +
-        " [{" + WAKER + " count wait_ns}] folded_locks}]"
-        " [{lock thread stack blame_ns waiter_stack}] [{lock thread acquisitions hold_ns}]"
-        " [{function thread stack calls time_ns?}]"
-        " [{thread from_ns to_ns running_ns switches preemptions migrations began ended}]",
-    36: "[{" + KEY + " start_ns " + TIMES + " open [{after_ns? thread stack blame_ns}] " +
-        MANNER + " " + WAKER + "}]",
-    37: "time_ns [{thread lock stack}]",
-    38: "pid runtime$",
-    48: "id name$ vendor family model stepping midr slots smt_active any_thread topdown_level",
-    49: "id pmu [{name$ type config}]",
-    50: COUNTS,
-    51: COUNTS,
-    52: "source",
-    53: "from_ns to_ns enabled_ns running_ns instructions?"
-        " [{stack thread kind executed mispredicted sightings}]",
-    92: "mode allocations guarded without_room too_large lost_errors",
-    93: "time_ns thread kind access moment count size_bytes? offset_bytes"
-        " access_stack alloc_stack free_stack",
-    96: "thread from_ns to_ns [{time_ns pause_ns count flags collector$ cause$ before_bytes?"
-        " after_bytes?}]",
-    120: "id kind name$ local$ device disk$",
-    121: "from_ns lost_calls [{thread stack target operation flags size_class calls bytes wait_ns"
-         " longest_ns first_us span_us [histogram]}]",
-    122: "bypass path$",
-    123: "from_ns to_ns [{name$ device busy_ns [{operation count bytes wait_ns}]}]",
-    124: "from_ns to_ns source uncounted sent_segments? packets?"
-         " [{reason$ count stack counter$ device$ protocol local$ peer$ thread limit}]",
-    125: "test target$ place$ device tool$ block_bytes depth duration_ns bytes? operations?"
-         " p50_ns? p99_ns? retransmissions?",
-}
-
 
 def layouts() -> dict[int, list[str]]:
-    """Each record's fields. Those of some pages are taken from their very tables."""
-    page = "".join((DOCS / name).read_text(encoding="utf-8")
-                   for name in ("format.md", "format-heap.md", "format-data.md", "format-sums.md"))
-    levels = re.findall(r"`levels` is `(.*?)`", page)[0]
-    texts = {int(number): text.replace("levels", levels) for number, text in
-             re.findall(r"^\| (\d+) \| [A-Z_]+ \| `(.*)` \|$", page, re.MULTILINE)}
-    return {number: re.findall(r"\[\{|\}\]|\[?\w+[?$#]?\]?", text)
-            for number, text in (texts | FAMILY_LAYOUTS).items()}
+    """Each record's fields, from the pages' tables and the names that they define for several."""
+    pages = "".join(page.read_text(encoding="utf-8") for page in sorted(DOCS.glob("format*.md")))
+    groups = dict(re.findall(r"^- `(\w+)` is `([^`]* [^`]*)`", pages, re.MULTILINE))
+
+    def expand(text: str) -> str:
+        return re.sub(r"\w+", lambda word: expand(groups[word[0]]) if word[0] in groups
+                      else word[0], text)
+
+    return {int(number): re.findall(r"\[\{|\}\]|\[?\w+[?$#]?\]?", expand(text)) for number, text in
+            re.findall(r"^\| (\d+) \| [A-Z_]+ \| `(.*)` \|$", pages, re.MULTILINE)}
 
 
 class Cursor:
