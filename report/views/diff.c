@@ -280,13 +280,29 @@ static void print_overview_row(const struct overview_row *overview, const struct
     screen_end_line(output);
 }
 
+/* Under --weight live, three aspects have the same total. */
+static bool repeats_earlier(const struct table *measures, size_t index, const struct diff_row *row)
+{
+    for (size_t i = 0; i < index; i++) {
+        const struct table *rows = TABLE_AT(measures, overview_row, i)->rows;
+        const struct diff_row *first = rows->row_count ? TABLE_AT(rows, diff_row, 0) : NULL;
+        if (first && string_equal(first->name, row->name) &&
+            string_equal(first->verdict, row->verdict))
+            return true;
+    }
+    return false;
+}
+
 static void print(const struct document *document, struct output *output)
 {
     const struct diff_members *members = MEMBERS_OF(document, diff_members);
     for (size_t i = 0; i < members->measures->row_count; i++) {
         const struct overview_row *overview = TABLE_AT(members->measures, overview_row, i);
-        for (size_t row = 0; row < overview->rows->row_count; row++)
-            print_overview_row(overview, TABLE_AT(overview->rows, diff_row, row), output);
+        for (size_t row = 0; row < overview->rows->row_count; row++) {
+            const struct diff_row *total = TABLE_AT(overview->rows, diff_row, row);
+            if (!repeats_earlier(members->measures, i, total))
+                print_overview_row(overview, total, output);
+        }
     }
     const uint64_t significant = cell_number(members->significant_rows);
     size_t judged = 0;

@@ -124,6 +124,7 @@ lose_last 1 50008 0, lose_plainly 1000 100000 0, lose_ring 2 96 48"
     assert_equal "$(query '.rows[] | select(.function == "hold_late") | "\(.old_bytes) \(.new_bytes) \(.significant)"' \
         diff --by heap "$FAMILY" "$PEAK")" "0 5000000 true"
     assert_equal "$(query '.total | "\(.new_bytes) \(.significant)"' diff --by heap --weight live "$PEAK" "$PEAK")" "6500000 false"
+    assert_equal "$(kreport diff --weight live "$PEAK" "$PEAK" | grep -c '^Memory still live')" 1
     run -4 kreport diff --by heap-peak --fail-above 10 "$PEAK" "$SERVER"
 }
 
