@@ -6,7 +6,7 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 
 /* A task's own totals, as far as they are in the sums or came before it joined. */
 struct task_account {
-    __u64 settled[RELAY_COUNT_COUNT];
+    __u64 settled[RELAY_ACCOUNT_COUNT];
     __u32 is_open;
 };
 
@@ -26,10 +26,10 @@ static __always_inline void settle(struct task_struct *task)
     if (!account || !state)
         return;
     const bool counts = account->is_open && state->is_counting;
-    const __u64 totals[RELAY_COUNT_COUNT] = {[RELAY_CPU_NS] = task->se.sum_exec_runtime,
-                                             [RELAY_MINOR_FAULTS] = task->min_flt,
-                                             [RELAY_MAJOR_FAULTS] = task->maj_flt};
-    for (int i = 0; i < RELAY_COUNT_COUNT; i++) {
+    const __u64 totals[RELAY_ACCOUNT_COUNT] = {[RELAY_CPU_NS] = task->se.sum_exec_runtime,
+                                               [RELAY_MINOR_FAULTS] = task->min_flt,
+                                               [RELAY_MAJOR_FAULTS] = task->maj_flt};
+    for (int i = 0; i < RELAY_ACCOUNT_COUNT; i++) {
         const __u64 before = __sync_lock_test_and_set(&account->settled[i], totals[i]);
         if (counts)
             __sync_fetch_and_add(&state->sums[i], totals[i] - before);

@@ -12,6 +12,14 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 #define MAP_ANONYMOUS 0x20
 #define SHM_EXEC 0x8000
 #define AREAS_OF_RANGE_LIMIT 8
+#define CALLS_BETWEEN_LOOKS 251
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, __u32);
+} calls_since_look SEC(".maps");
 
 static long describe_found(struct task_struct *task, struct vm_area_struct *area, void *slot)
 {
@@ -98,10 +106,23 @@ static __always_inline enum mapping_call call_of(const void *registers)
     return number == (x86 ? 10 : 226) || number == (x86 ? 329 : 288) ? CALL_PROTECTS : CALL_OTHER;
 }
 
+/* Asking whose each call is would cost more than all the rest. */
+static __always_inline void count_call(void)
+{
+    __u32 *count = only_entry(&calls_since_look);
+    if (!count || ++*count < CALLS_BETWEEN_LOOKS)
+        return;
+    *count = 0;
+    struct relay_state *state = only_entry(&relay_state);
+    if (state && state->is_counting && is_followed(bpf_get_current_task_btf()))
+        __sync_fetch_and_add(&state->sums[RELAY_WATCHED_CALLS], CALLS_BETWEEN_LOOKS);
+}
+
 /* It runs after every call on the machine, so the cheapest test comes first. */
 TRACEPOINT(sys_exit)
 {
     const void *registers = (const void *)arguments[0];
+    count_call();
     const enum mapping_call call = call_of(registers);
     const __u64 result = arguments[1];
     if (call == CALL_OTHER || (__s64)result < 0 ||

@@ -42,6 +42,8 @@ enum relay_count {
     RELAY_CPU_NS,
     RELAY_MINOR_FAULTS,
     RELAY_MAJOR_FAULTS,
+    RELAY_ACCOUNT_COUNT,                       /* those above come from the tasks' accounts */
+    RELAY_WATCHED_CALLS = RELAY_ACCOUNT_COUNT, /* an estimate */
     RELAY_COUNT_COUNT,
 };
 

@@ -11,6 +11,7 @@
 #define COPIED_BYTES_PER_NS 8
 #define SWITCH_NS 3500
 #define SYSCALL_NS 400
+#define WATCHED_CALL_NS 150
 
 #define AIMED_COST_PCT 3
 
@@ -32,6 +33,7 @@ struct cost_estimate estimate_cost(const struct cost_usage *usage, struct cost_m
             [COST_EVENTS] = traffic_ns(usage->traffic[RING_TRACE], SMALL_RECORD_NS) +
                             traffic_ns(usage->traffic[RING_STACKS], STACK_RECORD_NS) +
                             usage->syscalls * SYSCALL_NS,
+            [COST_WATCHED_CALLS] = usage->watched_calls * WATCHED_CALL_NS,
         },
         usage->recorder_ns};
     for (size_t part = 0; part < COST_PART_COUNT; part++)
@@ -72,6 +74,9 @@ void estimate_remedy(const struct cost_estimate *estimate, struct cost_method me
     else if (largest == COST_EVENTS)
         buffer_append_string(text, "Following each wait or event costs most: leave out --locks and "
                                    "the like, or shorten the run with -d");
+    else if (largest == COST_WATCHED_CALLS)
+        buffer_append_string(text, "Watching its system calls for new code costs most: with "
+                                   "KPROF_NO_BPF=1 its switches are slowed instead");
     else if (method.samples_on_threads && method.has_bpf)
         buffer_append_string(text, "Its threads switch often, and these events with them: the "
                                    "default ones, without -e, do not");

@@ -13,9 +13,10 @@
 /* Running totals. */
 struct cost_usage {
     struct ring_traffic traffic[RING_CLASS_COUNT];
-    uint64_t switches;    /* at which the targets' events had to be stopped and started */
-    uint64_t syscalls;    /* that BPF programs looked at */
-    uint64_t recorder_ns; /* of its CPU time, as far as the targets would have used that */
+    uint64_t switches;      /* at which the targets' events had to be stopped and started */
+    uint64_t syscalls;      /* that BPF programs looked at */
+    uint64_t watched_calls; /* by the relay, for mappings */
+    uint64_t recorder_ns;   /* of its CPU time, as far as the targets would have used that */
 };
 
 struct cost_method {
@@ -29,6 +30,7 @@ enum cost_part {
     COST_SAMPLES,
     COST_SWITCHES,
     COST_EVENTS,
+    COST_WATCHED_CALLS,
     COST_PART_COUNT
 };
 

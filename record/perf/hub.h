@@ -49,6 +49,8 @@ MUST_CHECK struct error *hub_try_set(struct event_set *set, struct event_site si
  * them all. Returns whether it does. See relay_create() for the flag.
  */
 bool hub_leave_threads_alone(struct hub *hub, bool may_watch_calls);
+/* About how many of the targets' system calls the relay has looked at. */
+uint64_t hub_watched_calls(const struct hub *hub);
 /*
  * Opens every set, in quick succession. A thread that is `newborn` may have inherited some of
  * them already: what it has twice is closed as soon as its records show it.

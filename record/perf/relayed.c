@@ -9,11 +9,11 @@
 
 static bool find_count(const struct perf_event_attr *attr, enum relay_count *count)
 {
-    static const uint64_t configs[RELAY_COUNT_COUNT] = {
+    static const uint64_t configs[RELAY_ACCOUNT_COUNT] = {
         [RELAY_CPU_NS] = PERF_COUNT_SW_TASK_CLOCK,
         [RELAY_MINOR_FAULTS] = PERF_COUNT_SW_PAGE_FAULTS_MIN,
         [RELAY_MAJOR_FAULTS] = PERF_COUNT_SW_PAGE_FAULTS_MAJ};
-    for (*count = 0; attr->type == PERF_TYPE_SOFTWARE && *count < RELAY_COUNT_COUNT; ++*count)
+    for (*count = 0; attr->type == PERF_TYPE_SOFTWARE && *count < RELAY_ACCOUNT_COUNT; ++*count)
         if (attr->config == configs[*count])
             return true;
     return false;
@@ -81,6 +81,11 @@ bool hub_leave_threads_alone(struct hub *hub, bool may_watch_calls)
         (*set)->is_relayed = is_on_threads(*set);
     roster_trust_relay(hub->settings.roster);
     return true;
+}
+
+uint64_t hub_watched_calls(const struct hub *hub)
+{
+    return hub->relaying.relay ? relay_sum(hub->relaying.relay, RELAY_WATCHED_CALLS) : 0;
 }
 
 void relaying_stop(struct relaying *relaying)

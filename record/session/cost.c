@@ -82,8 +82,10 @@ void session_estimate_cost(struct session *session, struct status_record *now)
          !prices_measure(session->sampling.scope != SCOPE_USER, &meter->prices)))
         return;
     hub_read_traffic(session->hub, meter->usage.traffic);
+    meter->usage.watched_calls = hub_watched_calls(session->hub);
     const struct cost_estimate estimate = estimate_cost(&meter->usage, method, meter->prices);
     warn_if_high(session, &estimate, now);
     now->cost_ns = estimate.total_ns;
-    now->call_cost_ns = estimate.parts_ns[COST_SWITCHES] + estimate.parts_ns[COST_EVENTS];
+    now->call_cost_ns = estimate.parts_ns[COST_SWITCHES] + estimate.parts_ns[COST_EVENTS] +
+                        estimate.parts_ns[COST_WATCHED_CALLS];
 }

@@ -49,6 +49,10 @@ events_for() {
     assert_exits "$recorder" 0
 }
 
+need_watched_calls() {
+    grep -q 'may watch every system call' <(krecord --check) || skip "needs a kernel that refuses fentry programs"
+}
+
 need_mounts() {
     unshare --mount true || skip "needs mount namespaces"
 }
@@ -150,7 +154,7 @@ has_run_for() {
 }
 
 @test "system calls are not watched for a target that seldom switches" {
-    grep -q 'may watch every system call' <(krecord --check) || skip "needs a kernel that refuses fentry programs"
+    need_watched_calls
     background sleep 1000
     events_for "$pid"
     local relayed=$events
@@ -162,4 +166,10 @@ has_run_for() {
     events_for "$target"
     kill -CONT "$target"
     assert_equal "$((events > relayed))" "$((running_ns >= turns * 1000000))"
+}
+
+@test "watched system calls are in the estimate of the cost" {
+    need_watched_calls
+    record_later 'dd if=/dev/zero of=/dev/null bs=1 count=2000000 status=none; ./alpha 250; sleep 0.1' -F 9
+    assert_between "$(query ".cost_pct / 100 * $(query .cpu_time_ns summary) / 4e6" info)" 130 500 # ns a call
 }

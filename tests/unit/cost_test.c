@@ -32,6 +32,8 @@ static void the_remedy_is_for_the_largest_part(UNUSED void **state)
     assert_remedy(&usage, (struct cost_method){true, false, true, 4000}, "-F 499 ");
     usage.traffic[RING_TRACE].records = 300000;
     assert_remedy(&usage, filtered, "leave out --locks");
+    usage.watched_calls = 5000000;
+    assert_remedy(&usage, filtered, "KPROF_NO_BPF=1");
 }
 
 int main(void)
