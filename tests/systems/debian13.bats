@@ -67,6 +67,7 @@ setup_file() {
     guest_result check
     grep -E '^waits by BPF +yes' stdout
     grep -E '^samples by BPF +yes' stdout
+    grep -E '^tasks by BPF +yes +attaching puts no event' stdout
     assert_equal "$(grep -E '^[^ ].* BPF +no' stdout)" ""
 }
 
