@@ -12,43 +12,16 @@ void buffer_deinit(struct buffer *buffer)
     *buffer = (struct buffer){0};
 }
 
-uint8_t *buffer_reserve(struct buffer *buffer, size_t extra_bytes)
+void buffer_grow(struct buffer *buffer, size_t extra_bytes)
 {
     if (extra_bytes > SIZE_MAX - buffer->size)
         out_of_memory(extra_bytes);
-    if (!buffer->data || extra_bytes > buffer->capacity - buffer->size)
-        buffer->data = vector_grow(buffer->data, &buffer->capacity, buffer->size + extra_bytes, 1);
-    return buffer->data + buffer->size;
-}
-
-void buffer_append(struct buffer *buffer, const void *bytes, size_t size)
-{
-    if (size)
-        memcpy(buffer_reserve(buffer, size), bytes, size);
-    buffer->size += size;
+    buffer->data = vector_grow(buffer->data, &buffer->capacity, buffer->size + extra_bytes, 1);
 }
 
 void buffer_append_string(struct buffer *buffer, const char *text)
 {
     buffer_append(buffer, text, strlen(text));
-}
-
-void buffer_append_byte(struct buffer *buffer, uint8_t byte)
-{
-    *buffer_reserve(buffer, 1) = byte;
-    buffer->size++;
-}
-
-void buffer_append_repeated(struct buffer *buffer, const char *text, size_t times)
-{
-    const size_t size = strlen(text);
-    if (size == 1 && times) {
-        memset(buffer_reserve(buffer, times), *text, times);
-        buffer->size += times;
-        return;
-    }
-    while (times--)
-        buffer_append(buffer, text, size);
 }
 
 void buffer_append_decimal(struct buffer *buffer, uint64_t number)

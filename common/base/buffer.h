@@ -13,13 +13,43 @@ struct buffer {
 void buffer_deinit(struct buffer *buffer);
 #define AUTO_BUFFER CLEANUP(buffer_deinit)
 
-/* Makes room for extra_bytes more, and returns where they go. The caller adds to `size`. */
-NEVER_NULL uint8_t *buffer_reserve(struct buffer *buffer, size_t extra_bytes);
+/* For buffer_reserve(). */
+void buffer_grow(struct buffer *buffer, size_t extra_bytes);
 
-void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
+/* Makes room for extra_bytes more, and returns where they go. The caller adds to `size`. */
+static inline NEVER_NULL uint8_t *buffer_reserve(struct buffer *buffer, size_t extra_bytes)
+{
+    if (!buffer->data || extra_bytes > buffer->capacity - buffer->size)
+        buffer_grow(buffer, extra_bytes);
+    return buffer->data + buffer->size;
+}
+
+static inline void buffer_append(struct buffer *buffer, const void *bytes, size_t size)
+{
+    if (size)
+        memcpy(buffer_reserve(buffer, size), bytes, size);
+    buffer->size += size;
+}
+
+static inline void buffer_append_byte(struct buffer *buffer, uint8_t byte)
+{
+    *buffer_reserve(buffer, 1) = byte;
+    buffer->size++;
+}
+
+static inline void buffer_append_repeated(struct buffer *buffer, const char *text, size_t times)
+{
+    const size_t size = strlen(text);
+    if (size == 1 && times) {
+        memset(buffer_reserve(buffer, times), *text, times);
+        buffer->size += times;
+        return;
+    }
+    while (times--)
+        buffer_append(buffer, text, size);
+}
+
 void buffer_append_string(struct buffer *buffer, const char *text);
-void buffer_append_byte(struct buffer *buffer, uint8_t byte);
-void buffer_append_repeated(struct buffer *buffer, const char *text, size_t times);
 void buffer_append_decimal(struct buffer *buffer, uint64_t number);
 void buffer_append_hex(struct buffer *buffer, struct bytes bytes);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);

@@ -89,11 +89,15 @@ static inline uint32_t cursor_varint32(struct cursor *cursor)
     return 0;
 }
 
+static inline int64_t zigzag_decode(uint64_t number)
+{
+    return (int64_t)(number >> 1 ^ (0 - (number & 1)));
+}
+
 /* Zigzag, then LEB128. */
 static inline int64_t cursor_signed(struct cursor *cursor)
 {
-    const uint64_t number = cursor_varint(cursor);
-    return (int64_t)(number >> 1 ^ (0 - (number & 1)));
+    return zigzag_decode(cursor_varint(cursor));
 }
 
 /* A varint length, then that many bytes. */

@@ -27,9 +27,13 @@ static struct id_map_entry *probe(const struct id_map *map, uint64_t key)
     return &map->entries[index];
 }
 
-static void grow(struct id_map *map)
+void id_map_reserve(struct id_map *map, size_t count)
 {
-    struct id_map grown = {.capacity = MAX(map->capacity * 2, 16), .count = map->count};
+    struct id_map grown = {.capacity = MAX(map->capacity, 16), .count = map->count};
+    while (count * 4 > grown.capacity * 3)
+        grown.capacity *= 2;
+    if (grown.capacity == map->capacity)
+        return;
     grown.entries = NEW_ARRAY(struct id_map_entry, grown.capacity);
     for (size_t i = 0; i < map->capacity; i++)
         if (map->entries[i].id)
@@ -41,7 +45,7 @@ static void grow(struct id_map *map)
 static struct id_map_entry *claim(struct id_map *map, uint64_t key, uint32_t new_id)
 {
     if (map->count * 4 >= map->capacity * 3)
-        grow(map);
+        id_map_reserve(map, map->count + 1);
     struct id_map_entry *entry = probe(map, key);
     if (!entry->id) {
         *entry = (struct id_map_entry){key, new_id};

@@ -19,6 +19,8 @@ struct id_map {
 
 void id_map_deinit(struct id_map *map);
 void id_map_clear(struct id_map *map);
+/* Makes room for so many keys in all, which saves growing in steps. */
+void id_map_reserve(struct id_map *map, size_t count);
 
 uint32_t id_map_get(const struct id_map *map, uint64_t key);
 void id_map_set(struct id_map *map, uint64_t key, uint32_t id);

@@ -74,7 +74,7 @@ void input_file_release(struct input_file *file, size_t offset)
 {
     const size_t end =
         offset >= file->bytes.size ? file->bytes.size : offset - offset % RELEASE_STEP_BYTES;
-    if (file->is_mapped && end > file->released_bytes)
+    if (file->is_mapped && !file->is_held && end > file->released_bytes)
         madvise((void *)(file->bytes.data + file->released_bytes), end - file->released_bytes,
                 MADV_DONTNEED);
     file->released_bytes = end == file->bytes.size ? 0 : end;

@@ -7,6 +7,7 @@
 struct input_file {
     struct bytes bytes;
     bool is_mapped; /* else the bytes are borrowed */
+    bool is_held;   /* meanwhile, releasing does nothing */
     size_t released_bytes;
 };
 

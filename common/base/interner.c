@@ -21,6 +21,12 @@ void interner_deinit(struct interner *interner)
     vector_deinit(&interner->keys);
 }
 
+void interner_reserve(struct interner *interner, size_t count)
+{
+    id_map_reserve(&interner->by_hash, count);
+    vector_reserve(&interner->keys, count);
+}
+
 /* Keys whose hashes collide take the following hash values; *slot is left at the first free one. */
 static uint32_t search(const struct interner *interner, struct bytes key, uint64_t *slot)
 {

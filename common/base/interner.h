@@ -17,6 +17,8 @@ struct interner {
 };
 
 void interner_deinit(struct interner *interner);
+/* Makes room for so many keys in all. */
+void interner_reserve(struct interner *interner, size_t count);
 
 /* The key's number. A new key's is the new keys.count. */
 uint32_t interner_add(struct interner *interner, const void *key, size_t size);

@@ -30,13 +30,17 @@ void memory_prefer_huge_pages(void)
     /* Larger blocks keep mappings of their own, which grow without being copied. */
     mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE_BYTES);
     mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_BYTES);
-    const uintptr_t start = ((uintptr_t)sbrk(0) + HUGE_PAGE_BYTES - 1) & ~(HUGE_PAGE_BYTES - 1);
     mallopt(M_TOP_PAD, HUGE_HEAP_BYTES);
+    const uintptr_t earlier_end = (uintptr_t)sbrk(0);
     void *volatile extension = malloc(MIB);
-    const uintptr_t end = (uintptr_t)sbrk(0);
-    if (end > start)
-        madvise((void *)start, end - start, MADV_HUGEPAGE);
+    const uintptr_t first_free = (uintptr_t)extension, end = (uintptr_t)sbrk(0);
     free(extension);
+    /* malloc() has written just beyond the extension, and a page in use cannot become huge. */
+    const uintptr_t start = (first_free + MIB + KIB + HUGE_PAGE_BYTES) & ~(HUGE_PAGE_BYTES - 1);
+    /* What lies before the first huge page would fault every 4 KiB, so it is left idle. */
+    static void *volatile gap UNUSED;
+    if (end > earlier_end && start < end && madvise((void *)start, end - start, MADV_HUGEPAGE) == 0)
+        gap = malloc(start - first_free);
     mallopt(M_TOP_PAD, 128 * KIB);
 }
 

@@ -82,19 +82,29 @@ uint32_t character_width(uint32_t character)
 }
 
 /* Nearly all text is visible ASCII, which needs no decoding: one byte, one column. */
-static size_t plain_length(const char *text)
+static size_t plain_length_of(struct bytes text)
 {
     const uint64_t ones = UINT64_MAX / 0xff;
     size_t length = 0;
-    for (const size_t size = strlen(text); size - length >= sizeof(ones); length += sizeof(ones)) {
+    for (; text.size - length >= sizeof(ones); length += sizeof(ones)) {
         uint64_t word = 0;
-        memcpy(&word, text + length, sizeof(word));
+        memcpy(&word, text.data + length, sizeof(word));
         if (((word - ' ' * ones) | (word + ones) | word) & 0x80 * ones) /* under ' ', or over '~' */
             break;
     }
-    while (text[length] >= ' ' && text[length] <= '~')
+    while (length < text.size && text.data[length] >= ' ' && text.data[length] <= '~')
         length++;
     return length;
+}
+
+static size_t plain_length(const char *text)
+{
+    return plain_length_of((struct bytes){(const uint8_t *)text, strlen(text)});
+}
+
+bool text_is_plain(struct bytes text)
+{
+    return plain_length_of(text) == text.size;
 }
 
 void text_append_printable(struct buffer *buffer, const char *text)

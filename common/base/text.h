@@ -26,6 +26,8 @@ bool character_is_control(uint32_t character);
 /* Terminal cells, whatever the locale: 0 for combining marks, 2 for East Asian wide ones. */
 uint32_t character_width(uint32_t character);
 
+/* Whether it is all visible ASCII, which is printable as it is, and takes a cell a byte. */
+bool text_is_plain(struct bytes text);
 /* Appends valid UTF-8 that cannot drive a terminal: controls are spelled as \n, \x1b and so on. */
 void text_append_printable(struct buffer *buffer, const char *text);
 /* The terminal cells that printable text takes. */

@@ -1,8 +1,11 @@
 #include "common/cli/units.h"
 
+#include "common/base/text.h"
+
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,13 +84,50 @@ struct error *parse_size(const char *text, uint64_t *size_bytes)
 
 struct short_text format_count(uint64_t count)
 {
-    char digits[24];
-    const int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
     struct short_text result = {{0}};
-    for (int from = 0, to = 0; from < length; from++) {
-        if (from && (length - from) % 3 == 0)
-            result.text[to++] = ',';
-        result.text[to++] = digits[from];
+    char *const end = result.text + sizeof(result.text), *first = end;
+    for (uint32_t digits = 0; count || !digits; digits++, count /= 10) {
+        if (digits && digits % 3 == 0)
+            *--first = ',';
+        *--first = (char)('0' + count % 10);
+    }
+    memmove(result.text, first, (size_t)(end - first));
+    result.text[end - first] = '\0';
+    return result;
+}
+
+struct counted_text format_counted(uint64_t count, const char *plural)
+{
+    size_t length = strlen(plural);
+    if (count == 1 && (string_ends_with(plural, "sses") || string_ends_with(plural, "ches")))
+        length -= 2;
+    else if (count == 1 && string_ends_with(plural, "s"))
+        length--;
+    struct counted_text result;
+    snprintf(result.text, sizeof(result.text), "%s %.*s", format_count(count).text, (int)length,
+             plural);
+    return result;
+}
+
+/* Tables have thousands of these, and printf takes most of their time. */
+struct short_text format_fixed(double value, uint32_t decimals, const char *suffix)
+{
+    static const double scales[] = {1, 10, 100};
+    assert(value >= 0 && value < FIXED_LIMIT && decimals < ARRAY_COUNT(scales));
+    uint64_t number = (uint64_t)(value * scales[decimals]);
+    const double past_half = fma(value, scales[decimals], -((double)number + 0.5));
+    number += past_half > 0 || (past_half == 0 && number % 2);
+
+    size_t digits = decimals + 1;
+    for (uint64_t rest = number / (uint64_t)scales[decimals]; rest /= 10;)
+        digits++;
+    struct short_text result = {{0}};
+    char *next = result.text + digits + (decimals > 0);
+    memcpy(next, suffix, strnlen(suffix, (size_t)(result.text + sizeof(result.text) - 1 - next)));
+    for (size_t place = 0; place < digits; place++, number /= 10) {
+        if (place && place == decimals)
+            *--next = '.';
+        *--next = (char)('0' + number % 10);
     }
     return result;
 }
@@ -99,10 +139,7 @@ static struct short_text format_scaled(uint64_t number, double step, const char 
     size_t unit = 0;
     for (; value >= 999.5 && names[unit + 1]; unit++)
         value /= step;
-    const int decimals = unit == 0 ? 0 : (value < 99.95) + (value < 9.995);
-    struct short_text result;
-    snprintf(result.text, sizeof(result.text), "%.*f%s", decimals, value, names[unit]);
-    return result;
+    return format_fixed(value, unit == 0 ? 0 : 0U + (value < 99.95) + (value < 9.995), names[unit]);
 }
 
 struct short_text format_magnitude(uint64_t count)

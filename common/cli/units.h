@@ -16,6 +16,16 @@ struct short_text {
     char text[40];
 };
 
+/* As printf's "%.*f%s" rounds and spells it. From 0 to under FIXED_LIMIT, with up to 2 decimals. */
+#define FIXED_LIMIT 1e13
+struct short_text format_fixed(double value, uint32_t decimals, const char *suffix);
+
+/* "1 sample", "1,234 samples". `plural` ends in "s", or in "es" after a hiss: "processes". */
+struct counted_text {
+    char text[80];
+};
+struct counted_text format_counted(uint64_t count, const char *plural);
+
 struct short_text format_count(uint64_t count);          /* 1,234,567 */
 struct short_text format_magnitude(uint64_t count);      /* 1.23 M */
 struct short_text format_duration(uint64_t duration_ns); /* 8.01 s, 710 us */

@@ -249,13 +249,3 @@ void sum_batch_add(struct sum_batch *batch, struct sum_entry sum)
     buffer_append_varint(&batch->payload, sum.amount);
     batch->last_id = sum.id;
 }
-
-bool sum_reader_next(struct sum_reader *reader)
-{
-    if (!reader->cursor.left)
-        return false;
-    reader->sum.id += cursor_varint32(&reader->cursor);
-    reader->sum.samples = cursor_varint(&reader->cursor);
-    reader->sum.amount = cursor_varint(&reader->cursor);
-    return !reader->cursor.failed;
-}

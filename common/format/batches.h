@@ -106,7 +106,15 @@ struct sum_reader {
     struct sum_entry sum;
 };
 
-bool sum_reader_next(struct sum_reader *reader);
+static inline bool sum_reader_next(struct sum_reader *reader)
+{
+    if (!reader->cursor.left)
+        return false;
+    reader->sum.id += cursor_varint32(&reader->cursor);
+    reader->sum.samples = cursor_varint(&reader->cursor);
+    reader->sum.amount = cursor_varint(&reader->cursor);
+    return !reader->cursor.failed;
+}
 struct frame_reader frame_reader_over(struct bytes payload);
 bool frame_reader_next(struct frame_reader *reader);
 struct stack_reader stack_reader_over(struct bytes payload);

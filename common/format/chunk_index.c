@@ -5,6 +5,7 @@
 
 #define LANES 4
 #define STRIPE_BYTES (LANES * sizeof(uint64_t))
+#define PREFETCH_BYTES (2 * KIB)       /* the CPU does not look past the end of a page by itself */
 #define CHUNK_COUNT_LIMIT (256 * 1024) /* whose index fits into a record */
 
 /* A change to either number always changes the result. */
@@ -19,6 +20,7 @@ static void add_stripes(uint64_t lanes[LANES], const uint8_t *bytes, size_t size
     uint64_t a = lanes[0], b = lanes[1], c = lanes[2], d = lanes[3];
     for (struct cursor cursor = cursor_over((struct bytes){bytes, size});
          cursor.left >= STRIPE_BYTES;) {
+        __builtin_prefetch(cursor.next + MIN(cursor.left, PREFETCH_BYTES));
         a = mix(a, cursor_u64(&cursor));
         b = mix(b, cursor_u64(&cursor));
         c = mix(c, cursor_u64(&cursor));

@@ -87,82 +87,96 @@ void schema_encode(const struct schema *schema, const void *record, struct buffe
     schema_encode_since(schema, record, 0, payload);
 }
 
-static void decode_field(const struct field *field, struct cursor *cursor, struct arena *arena,
-                         void *member);
+static struct cursor decode_list(const struct schema *item, struct cursor cursor,
+                                 struct arena *arena, void *member);
 
-static bool decode_fields(const struct schema *schema, struct bytes payload, struct arena *arena,
-                          void *record)
+static ALWAYS_INLINE void decode_field(const struct field *field, struct cursor *cursor,
+                                       struct arena *arena, void *member)
 {
-    static const uint8_t zero = 0;
-    struct cursor cursor = cursor_over(payload);
-    for (size_t i = 0; i < schema->field_count && !cursor.failed; i++) {
-        if (!cursor.left) /* an older writer's record: every kind of field has a zero */
-            cursor = cursor_over((struct bytes){&zero, 1});
-        decode_field(&schema->fields[i], &cursor, arena, (char *)record + schema->fields[i].offset);
+    if (field->kind == FIELD_LIST) {
+        *cursor = decode_list(field->item, *cursor, arena, member);
+        return;
     }
-    return !cursor.failed;
+    const uint64_t number = cursor_varint(cursor);
+    if (field->kind == FIELD_U32) { /* by far the most common */
+        if (number > UINT32_MAX)
+            cursor_fail(cursor);
+        *(uint32_t *)member = (uint32_t)number;
+    } else if (field->kind == FIELD_U64 || field->kind == FIELD_MEASURE) {
+        *(uint64_t *)member = number - (field->kind == FIELD_MEASURE);
+    } else if (field->kind == FIELD_BOOL) {
+        *(bool *)member = number != 0;
+    } else if (field->kind == FIELD_SIGNED) {
+        *(int64_t *)member = zigzag_decode(number);
+    } else if (field->kind == FIELD_STRING) {
+        if (number > STRING_LIMIT_BYTES)
+            cursor_fail(cursor);
+        const struct bytes text = cursor_bytes(cursor, number);
+        *(const char **)member = text.size ? arena_copy(arena, text.data, text.size) : "";
+    } else {
+        const struct bytes bytes = cursor_bytes(cursor, number);
+        *(struct bytes *)member = (struct bytes){
+            bytes.size ? arena_copy(arena, bytes.data, bytes.size) : NULL, bytes.size};
+    }
 }
 
-static void decode_list(const struct schema *item, struct cursor *cursor, struct arena *arena,
-                        void *member)
+/* Of an older writer's record, which is zeroed: the rest of the fields read as a stored zero. */
+static void fill_missing(const struct schema *schema, const struct field *field, uint8_t *record)
 {
-    const uint64_t count = cursor_varint(cursor);
-    if (count > cursor->left || count > LIST_LIMIT) {
+    for (; field < schema->fields + schema->field_count; field++) {
+        if (field->kind == FIELD_MEASURE)
+            *(uint64_t *)(record + field->offset) = NOT_MEASURED;
+        else if (field->kind == FIELD_STRING)
+            *(const char **)(record + field->offset) = "";
+    }
+}
+
+/*
+ * Takes the next `size` bytes. The cursor goes on beyond them, where it reads numbers faster than
+ * near its end, so a field that ran over is found afterwards.
+ */
+static ALWAYS_INLINE void decode_fields(const struct schema *schema, struct cursor *cursor,
+                                        uint64_t size, struct arena *arena, uint8_t *record)
+{
+    if (size > cursor->left) {
         cursor_fail(cursor);
         return;
     }
-    uint8_t *items = count ? arena_allocate(arena, count, item->size) : NULL;
-    for (size_t i = 0; i < count && !cursor->failed; i++) {
-        if (item->scalar)
-            decode_field(item->fields, cursor, arena, items + i * item->size);
-        else if (!decode_fields(item, cursor_counted(cursor), arena, items + i * item->size))
-            cursor_fail(cursor);
-    }
-    memcpy(member, &(struct any_list){items, count}, sizeof(struct any_list));
+    struct cursor fields = *cursor;
+    cursor_bytes(cursor, size);
+    const struct field *field = schema->fields, *const end = field + schema->field_count;
+    for (; field < end && fields.left > cursor->left; field++)
+        decode_field(field, &fields, arena, record + field->offset);
+    if (fields.failed || fields.left < cursor->left)
+        cursor_fail(cursor);
+    else if (field < end)
+        fill_missing(schema, field, record);
 }
 
-static void decode_field(const struct field *field, struct cursor *cursor, struct arena *arena,
-                         void *member)
+/* By value, so that the callers' cursors can live in registers. */
+static struct cursor decode_list(const struct schema *item, struct cursor cursor,
+                                 struct arena *arena, void *member)
 {
-    switch (field->kind) {
-    case FIELD_BOOL:
-        *(bool *)member = cursor_varint(cursor) != 0;
-        break;
-    case FIELD_U32:
-        *(uint32_t *)member = cursor_varint32(cursor);
-        break;
-    case FIELD_U64:
-        *(uint64_t *)member = cursor_varint(cursor);
-        break;
-    case FIELD_SIGNED:
-        *(int64_t *)member = cursor_signed(cursor);
-        break;
-    case FIELD_MEASURE:
-        *(uint64_t *)member = cursor_varint(cursor) - 1;
-        break;
-    case FIELD_STRING: {
-        const struct bytes text = cursor_counted(cursor);
-        if (text.size > STRING_LIMIT_BYTES)
-            cursor_fail(cursor);
+    const uint64_t count = cursor_varint(&cursor);
+    if (count > cursor.left || count > LIST_LIMIT)
+        cursor_fail(&cursor);
+    if (!count || cursor.failed)
+        return cursor;
+    uint8_t *items = arena_allocate(arena, count, item->size);
+    for (size_t i = 0; i < count && !cursor.failed; i++) {
+        if (item->scalar)
+            decode_field(item->fields, &cursor, arena, items + i * item->size);
         else
-            *(const char **)member = text.size ? arena_copy(arena, text.data, text.size) : "";
-        break;
+            decode_fields(item, &cursor, cursor_varint(&cursor), arena, items + i * item->size);
     }
-    case FIELD_BYTES: {
-        struct bytes bytes = cursor_counted(cursor);
-        if (bytes.size)
-            bytes.data = arena_copy(arena, bytes.data, bytes.size);
-        *(struct bytes *)member = bytes;
-        break;
-    }
-    case FIELD_LIST:
-        decode_list(field->item, cursor, arena, member);
-        break;
-    }
+    memcpy(member, &(struct any_list){items, count}, sizeof(struct any_list));
+    return cursor;
 }
 
 void *schema_decode(const struct schema *schema, struct bytes payload, struct arena *arena)
 {
     void *record = arena_allocate(arena, 1, schema->size);
-    return decode_fields(schema, payload, arena, record) ? record : NULL;
+    struct cursor cursor = cursor_over(payload);
+    decode_fields(schema, &cursor, payload.size, arena, record);
+    return cursor.failed ? NULL : record;
 }

@@ -18,7 +18,6 @@
 #define MISC_MAPPING_HAS_BUILD_ID (1 << 14)
 
 /* So that the tests of a constant `type` cost the recorder nothing. */
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* The fields that samples and trailers share, in the same order. */
 static ALWAYS_INLINE void read_origin(struct cursor *cursor, uint64_t type,

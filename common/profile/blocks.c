@@ -51,7 +51,7 @@ static void *read_batches(void *context)
     return NULL;
 }
 
-static bool has_second_cpu(void)
+bool has_second_cpu(void)
 {
     cpu_set_t cpus;
     return sched_getaffinity(0, sizeof(cpus), &cpus) != 0 || CPU_COUNT(&cpus) > 1;

@@ -46,6 +46,8 @@ static inline uint64_t weigh_period(uint64_t period, double scale)
     return weight < 0x1p63 ? (uint64_t)weight : INT64_MAX;
 }
 
+bool has_second_cpu(void);
+
 /*
  * Visits each input from this one on. Many small ones are shared between two threads, whose sides
  * are 0 and 1. Otherwise the side is BOTH_SIDES, and the visitor's own pass may use two.

@@ -224,6 +224,7 @@ struct error *settle_inputs(struct profile *profile)
 {
     static const struct sample_filter everything = {0};
     struct profile_state *state = profile->state;
+    await_stacks(profile);
     const size_t first = state->settled_inputs;
     const bool in_one_pass = weights_are_known(profile, first);
     summing_prepare(&state->summing, profile, &everything);

@@ -43,6 +43,14 @@ static cost_list take_entries(struct cost_table *table)
     return entries;
 }
 
+static bool is_in_order(const cost_list *list)
+{
+    for (size_t i = 1; i < list->count; i++)
+        if (list->items[i].stack < list->items[i - 1].stack)
+            return false;
+    return true;
+}
+
 /* A stack's rank among those with a cost is its place, so nothing is compared. */
 void cost_tables_drain(struct cost_table *tables, size_t table_count, size_t stack_count,
                        cost_list *list)
@@ -54,6 +62,10 @@ void cost_tables_drain(struct cost_table *tables, size_t table_count, size_t sta
             vector_push(&parts, take_entries(&tables[i]));
     if (parts.count == 1)
         return;
+    if (parts.count == 2 && !list->items && is_in_order(&parts.items[1])) { /* as stored sums are */
+        *list = parts.items[1];
+        return;
+    }
 
     AUTO_STACK_SET struct stack_set stacks;
     stack_set_init(&stacks, stack_count);

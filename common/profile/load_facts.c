@@ -280,5 +280,7 @@ struct error *load_facts(struct profile *profile, struct input *input)
     input->source->is_summed = is_indexed && profile->options->needs_only_calls &&
                                (reader_types(input->source->reader) & RECORD_BIT(RECORD_SUMS)) &&
                                !input_seeks_symbols(profile, input);
+    /* Code names more functions, whose numbers would break ties among those of a later input. */
+    input->source->skips_code = input->source->is_summed && profile->state->has_one_file;
     return NULL;
 }

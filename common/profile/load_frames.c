@@ -197,6 +197,7 @@ struct error *load_frames(struct profile *profile, struct input *input)
     CLEANUP(symbol_index_deinit) struct symbol_index index = {.profile = profile, .input = input};
     symbol_index_read(&index, input->source->reader);
     TRY(read_supplement(&index));
+    symbol_index_make_room(&index);
 
     AUTO_INPUT_PASS struct input_pass pass;
     input_pass_init(&pass, input,
@@ -210,6 +211,7 @@ struct error *load_frames(struct profile *profile, struct input *input)
         else
             add_batch(&index, record.payload);
     }
-    symbol_index_add_parts(&index);
+    if (!input->source->skips_code)
+        symbol_index_add_parts(&index);
     return NULL;
 }

@@ -8,6 +8,8 @@
 
 /* Inputs are settled some dozens at a time: few enough to keep their ids, and enough to share. */
 #define UNSETTLED_STACK_IDS (UINT32_C(1) << 21)
+/* Loading takes several passes, between which a file of this size is better left in memory. */
+#define HELD_FILE_BYTES (8 * MIB)
 
 /* A file whose segments are about to be loaded. */
 struct opened_file {
@@ -75,6 +77,8 @@ static struct error *load_segments(struct profile *profile, struct opened_file *
                                 "segments. Read fewer at a time",
                                 opened->input.name, INPUT_LIMIT);
         struct input *input = add_input(profile, opened);
+        struct input_file *file = &input->source->file;
+        file->is_held = file->bytes.size <= HELD_FILE_BYTES;
         TRY(load_facts(profile, input));
         TRY(reader_create_next(input->source->reader, input->name, &opened->reader));
         if (!reader_types(input->source->reader)) {
@@ -84,6 +88,8 @@ static struct error *load_segments(struct profile *profile, struct opened_file *
         if (!opened->imported.is_converted)
             input->size_bytes = reader_segment(input->source->reader).size;
         TRY(load_frames(profile, input));
+        /* A file's only input keeps it: that is most profiles, and the samples come next. */
+        file->is_held &= !input->index && !opened->reader;
         load_stacks(profile, input);
         if (profile->state->unsettled_stack_ids >= UNSETTLED_STACK_IDS)
             TRY(settle_inputs(profile));
@@ -186,6 +192,7 @@ static void warn_of_losses(struct profile *profile, const struct input *input)
 /* After the inputs from that one on were loaded. */
 static struct error *finish_loading(struct profile *profile, size_t first)
 {
+    await_stacks(profile);
     TRY(check_stack_depth(profile));
     TRY(take_census(profile));
     place_inputs(profile);
@@ -224,6 +231,7 @@ struct error *profile_open_within(const string_vector *paths, const struct profi
 {
     CLEANUP(profile_destroyp) struct profile *profile = profile_create(options);
     profile->opened_for = window;
+    profile->state->has_one_file = paths->count == 1 && !path_is_directory(paths->items[0]);
     TRY(profile_append(profile, paths, ON_NEW_AXES));
     *opened = TAKE(profile);
     return NULL;

@@ -4,7 +4,7 @@
 
 #include <assert.h>
 
-#define SUM_BLOCK 256
+#define LEAST_SUM_BYTES 3
 
 static double stored_scale(const struct sums_record *record)
 {
@@ -38,16 +38,19 @@ static struct cost add_by_stack(struct cost_table *table, const struct profile *
                                 const struct input *input, struct bytes packed, double scale)
 {
     struct cost all = {0};
-    size_t count = 0;
-    for (struct sum_reader reader = {cursor_over(packed)}; sum_reader_next(&reader); count++) {
-        if (count % SUM_BLOCK == 0)
-            cost_table_reserve(table, MAX(SUM_BLOCK, reader.cursor.left / 8),
-                               profile->stacks.count);
+    if (!packed.size)
+        return all;
+    const size_t stack_count = profile->stacks.count;
+    cost_table_reserve(table, MIN(packed.size / LEAST_SUM_BYTES, stack_count), stack_count);
+    const struct stack_ids ids = *input->stack_ids;
+    struct cost_table local = *table; /* both can live in registers */
+    for (struct sum_reader reader = {cursor_over(packed)}; sum_reader_next(&reader);) {
         const struct cost cost = {reader.sum.samples, weigh_period(reader.sum.amount, scale)};
-        cost_add(cost_table_sum(table, input_stack(input, MAX(reader.sum.id, STACK_TRUNCATED))),
+        cost_add(cost_table_sum(&local, stack_ids_get(&ids, MAX(reader.sum.id, STACK_TRUNCATED))),
                  cost);
         cost_add(&all, cost);
     }
+    *table = local;
     return all;
 }
 

@@ -65,6 +65,20 @@ static uint32_t number_function(struct profile *profile, struct id_map *namesake
     return interner_add(&state->function_keys, key, sizeof(key));
 }
 
+void symbol_index_make_room(struct symbol_index *index)
+{
+    const size_t count = index->functions.count;
+    interner_reserve(&index->local_keys, count);
+    vector_reserve(&index->local_functions, count);
+    if (index->input->index) {
+        id_map_reserve(&index->namesakes, count);
+        return;
+    }
+    struct profile *profile = index->profile;
+    interner_reserve(&profile->state->strings, profile->state->strings.keys.count + count);
+    vector_reserve(&profile->functions, profile->functions.count + count);
+}
+
 void index_first_functions(struct profile *profile)
 {
     struct profile_state *state = profile->state;

@@ -153,6 +153,7 @@ void profile_destroy(struct profile *profile)
 {
     if (!profile)
         return;
+    await_stacks(profile);
     VECTOR_EACH (input, &profile->inputs)
         destroy_source(input->source);
     destroy_state(profile->state);

@@ -77,6 +77,7 @@ struct stack {
     uint32_t parent;
     uint32_t frame;
 };
+typedef VECTOR(struct stack) stack_vector;
 #define STACK_DAMAGED 2 /* the root of those whose definition was lost */
 
 /* A thread that runs through several inputs of one time axis is one thread. */
@@ -159,7 +160,8 @@ struct profile_options {
     string_vector source_paths;
     /*
      * Nothing will be asked but the unfiltered costs of functions and their calls. Inputs that have
-     * stored sums then get no addresses, lines or costs by thread, and no pass over their samples.
+     * stored sums then get no addresses, lines, code or costs by thread, and no pass over their
+     * samples.
      */
     bool needs_only_calls;
 };
@@ -172,7 +174,7 @@ struct profile {
     VECTOR(struct function) functions;
     VECTOR(struct location) locations;
     VECTOR(struct frame) frames;
-    VECTOR(struct stack) stacks;
+    stack_vector stacks;
     VECTOR(struct thread) threads;
     VECTOR(struct event) events;
     uint32_t axis_count;

@@ -21,7 +21,7 @@ size_t stack_set_number(struct stack_set *set)
     uint32_t count = 0;
     for (size_t i = 0; i < set->word_count; i++) {
         set->members_before[i] = count;
-        count += (uint32_t)__builtin_popcountll(set->words[i]);
+        count += count_bits(set->words[i]);
     }
     return count;
 }

@@ -19,6 +19,15 @@ static inline void stack_set_add(struct stack_set *set, uint32_t stack)
     set->words[stack / 64] |= UINT64_C(1) << stack % 64;
 }
 
+/* From the first up to and including the last. */
+static inline void stack_set_add_range(struct stack_set *set, uint32_t first, uint32_t last)
+{
+    uint64_t bits = UINT64_MAX << first % 64;
+    for (uint32_t word = first / 64; word < last / 64; word++, bits = UINT64_MAX)
+        set->words[word] |= bits;
+    set->words[last / 64] |= bits & UINT64_MAX >> (63 - last % 64);
+}
+
 static inline bool stack_set_has(const struct stack_set *set, uint32_t stack)
 {
     return set->words[stack / 64] >> stack % 64 & 1;
@@ -27,11 +36,20 @@ static inline bool stack_set_has(const struct stack_set *set, uint32_t stack)
 /* Returns how many members there are. None may be added afterwards. */
 size_t stack_set_number(struct stack_set *set);
 
+/* x86-64's baseline has no instruction for it, and the builtin would call a function. */
+static inline uint32_t count_bits(uint64_t word)
+{
+    word -= word >> 1 & UINT64_C(0x5555555555555555);
+    word = (word & UINT64_C(0x3333333333333333)) + (word >> 2 & UINT64_C(0x3333333333333333));
+    word = (word + (word >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    return (uint32_t)(word * UINT64_C(0x0101010101010101) >> 56);
+}
+
 /* How many members have a lower id. */
 static inline uint32_t stack_set_rank(const struct stack_set *set, uint32_t stack)
 {
     const uint64_t lower = set->words[stack / 64] & ((UINT64_C(1) << stack % 64) - 1);
-    return set->members_before[stack / 64] + (uint32_t)__builtin_popcountll(lower);
+    return set->members_before[stack / 64] + count_bits(lower);
 }
 
 /* The highest member with a lower id. There must be one. */

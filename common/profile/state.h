@@ -35,6 +35,7 @@ struct input_source {
     struct input_file file;   /* the whole of it, which the profile owns */
     bool skips_symbol_search; /* as the places have just been searched */
     bool is_summed;           /* its frames, stacks and costs are those of its stored sums */
+    bool skips_code;          /* and its functions get no parts */
     struct reader *reader;    /* it has been through the segment; later passes make their own */
     uint64_t malformed_records;
 
@@ -58,6 +59,7 @@ struct profile_state {
     struct interner strings;
     VECTOR(struct input_file) files;
     size_t segments_seen;
+    bool has_one_file; /* was opened for just that */
     struct interner note_keys;
     VECTOR(struct repeated_note) notes; /* by those keys' numbers, less 1 */
     /* What makes two things the same. The numbers of modules and files are their indexes. */
@@ -68,6 +70,7 @@ struct profile_state {
     u32_vector stack_index; /* a hash table of stacks by parent and frame; from the second input */
     bool makes_sums; /* so frames are merged as those are, and so are the stacks of the one input */
     struct interner summed_frames; /* for that: each as it is stored */
+    struct stack_job *stack_job;   /* that is under way; or NULL */
     size_t kept_stack_ids;
     size_t settled_inputs;      /* so many have had their samples counted and summed */
     size_t unsettled_stack_ids; /* of the others */
@@ -111,7 +114,9 @@ void input_pass_deinit(struct input_pass *pass);
 /* The steps for each input. The first adds nothing to the profile if the segment has no record. */
 MUST_CHECK struct error *load_facts(struct profile *profile, struct input *input);
 MUST_CHECK struct error *load_frames(struct profile *profile, struct input *input);
+/* It may go on in another thread. The profile has no stacks then, until await_stacks(). */
 void load_stacks(struct profile *profile, struct input *input);
+void await_stacks(struct profile *profile);
 void load_note(struct profile *profile, const struct input *input, const struct note_record *note);
 
 /* Counts and sums the samples of the inputs that were loaded since the last call. */

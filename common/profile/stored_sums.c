@@ -99,7 +99,7 @@ static void list_frames(struct stored_sums *stored)
 
 /* A stack with samples at or under it. */
 struct sampled_stack {
-    uint32_t stack, parent;
+    uint32_t stack, parent, frame;
     uint64_t samples;
     uint32_t count; /* of such stacks, from it down */
 };
@@ -107,7 +107,7 @@ struct sampled_stack {
 static int compare_for_walk(const void *left, const void *right)
 {
     const struct sampled_stack *a = left, *b = right;
-    return COMPARE(a->parent, b->parent) ?: COMPARE(b->samples, a->samples) ?: COMPARE(a->stack, b->stack);
+    return COMPARE(a->parent, b->parent) ?: COMPARE(b->samples, a->samples) ?: COMPARE(a->frame, b->frame);
 }
 
 /*
@@ -124,7 +124,8 @@ static uint32_t number_stacks(struct stored_sums *stored)
             stacks[entry->stack].samples += entry->cost.samples;
     for (uint32_t i = (uint32_t)count - 1; i > STACK_DAMAGED; i--) {
         struct sampled_stack *stack = &stacks[i];
-        *stack = (struct sampled_stack){i, profile->stacks.items[i].parent, stack->samples,
+        *stack = (struct sampled_stack){i, profile->stacks.items[i].parent,
+                                        profile->stacks.items[i].frame, stack->samples,
                                         stack->count + (stack->samples > 0)};
         stacks[stack->parent].samples += stack->samples;
         stacks[stack->parent].count += stack->count;

@@ -103,6 +103,8 @@ void symbol_index_read(struct symbol_index *index, struct reader *reader)
     if (index->input->source->is_summed)
         types &= ~(RECORD_BIT(RECORD_FRAME_NAMES) | RECORD_BIT(RECORD_FRAME_LINES) |
                    RECORD_BIT(RECORD_SOURCE_TEXT));
+    if (index->input->source->skips_code)
+        types &= ~RECORD_BIT(RECORD_CODE);
     reader_rewind(reader, types);
     for (struct record record; reader_next(reader, &record);) {
         size_t i = 0;

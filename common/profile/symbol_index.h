@@ -44,6 +44,9 @@ void symbol_index_deinit(struct symbol_index *index);
 /* Gathers the symbol records of a whole pass. */
 void symbol_index_read(struct symbol_index *index, struct reader *reader);
 
+/* After that, and before they are merged. */
+void symbol_index_make_room(struct symbol_index *index);
+
 /* NULL if no record spoke of the frame. */
 const struct pending_frame *symbol_index_frame(const struct symbol_index *index, uint32_t id);
 /* These put it into the profile if it is not yet there, and return its index; 0 if undefined. */

@@ -34,30 +34,30 @@ static inline uint32_t function_at(const struct call_tree *tree, const struct lo
     return tree->aliases ? tree->aliases[location->function] : location->function;
 }
 
-/* The current call's children are the pending ones that lie deeper than it. */
-static inline struct call_node *find_child(struct call_tree *tree, uint32_t function)
+/* Among the current call's children, which are the last of the pending ones. */
+static inline struct call_node *find_child(struct call_tree *tree, const struct location *location)
 {
-    const uint32_t depth = tree->call.depth + 1;
-    uint32_t *index = &tree->pending_index[function];
-    if (*index >= tree->pending.count || tree->pending.items[*index].depth != depth ||
-        tree->pending.items[*index].function != function) {
-        *index = (uint32_t)tree->pending.count;
-        vector_push(&tree->pending, (struct call_node){function, depth, .inlined = true});
-    }
-    return &tree->pending.items[*index];
+    const uint32_t depth = tree->call.depth + 1, function = function_at(tree, location);
+    const bool is_apart = tree->keeps_inlined_apart && location->inlined;
+    struct child_place *place = &tree->children[2 * (size_t)function + is_apart];
+    if (place->parent == tree->call_number)
+        return &tree->pending.items[place->index];
+    *place = (struct child_place){tree->call_number, tree->pending.count};
+    vector_reserve(&tree->pending, tree->pending.count + 1);
+    struct call_node *child = &tree->pending.items[tree->pending.count++];
+    *child = (struct call_node){function, depth, .inlined = true};
+    return child;
 }
 
-static inline void move_strand(struct call_tree *tree, uint32_t index, struct stack_level to)
+static ALWAYS_INLINE void move_strand(struct call_tree *tree, uint32_t index, struct stack_level to)
 {
     const struct location *location = location_at(tree->profile, to);
-    struct call_node *child = find_child(tree, function_at(tree, location));
+    struct call_node *child = find_child(tree, location);
     struct strand *strand = &tree->strands.items[index];
     strand->at = to;
     strand->next_in_call = child->strands;
     child->strands = index;
     child->inlined &= location->inlined;
-    if (child->inlined && tree->also_called.count)
-        child->inlined = !id_map_get(&tree->also_called, key_pair(to.stack, to.level));
     cost_add(&child->total, strand->total);
     if (tree->inverted ? child->depth == 1 : is_end(strand, to))
         cost_add(&child->self, strand->self);
@@ -104,6 +104,8 @@ static inline void settle_children(struct call_tree *tree, size_t first)
         return;
     }
     for (size_t i = first + 1; i < first + count; i++) {
+        if (compare_last_first(&calls[i], &calls[i - 1]) >= 0)
+            continue;
         const struct call_node call = calls[i];
         size_t place = i;
         for (; place > first && compare_last_first(&call, &calls[place - 1]) < 0; place--)
@@ -117,6 +119,7 @@ void call_tree_start(struct call_tree *tree, uint64_t least_weight)
     tree->least_weight = least_weight;
     tree->call = (struct call_node){0};
     tree->pending.count = 0;
+    tree->call_number++;
     VECTOR_EACH (root, &tree->roots)
         move_strand(tree, root->strand, root->at);
     settle_children(tree, 0);
@@ -144,6 +147,7 @@ bool call_tree_next(struct call_tree *tree, bool descend)
     if (descend && enter_only_child(tree))
         return true;
     const size_t first_child = tree->pending.count;
+    tree->call_number++;
     for (uint32_t index = descend ? tree->call.strands : 0, next; index; index = next) {
         next = tree->strands.items[index].next_in_call;
         if (tree->inverted)
@@ -167,10 +171,11 @@ static void add_root(struct call_tree *tree, const struct strand *strands, uint3
 static void init_without_roots(struct call_tree *tree, const struct profile *profile,
                                struct call_tree_shape shape)
 {
-    *tree = (struct call_tree){.profile = profile,
-                               .aliases = shape.aliases,
-                               .inverted = shape.inverted,
-                               .pending_index = NEW_ARRAY(uint32_t, profile->functions.count)};
+    *tree =
+        (struct call_tree){.profile = profile,
+                           .aliases = shape.aliases,
+                           .inverted = shape.inverted,
+                           .children = NEW_ARRAY(struct child_place, 2 * profile->functions.count)};
 }
 
 static void init_whole(struct call_tree *tree, const struct profile *profile,
@@ -196,37 +201,54 @@ static void take_chosen(struct call_tree *tree, struct call_tree *whole, const b
     whole->strands = (strand_vector){0};
 }
 
-/* One strand climbs for all that a call merges, so it must know if any was a real call. */
-static void note_also_called(struct call_tree *tree, const struct call_tree *whole)
+static void add_climber(struct call_tree *tree, struct stack_level at, struct cost cost)
 {
-    const struct strand *strands = whole->strands.items;
-    if (whole->call.inlined || !strands[whole->call.strands].next_in_call)
+    if (!cost.samples && !cost.weight)
         return;
-    for (uint32_t i = whole->call.strands; i; i = strands[i].next_in_call)
-        if (location_at(tree->profile, strands[i].at)->inlined)
-            id_map_set(&tree->also_called, key_pair(strands[i].at.stack, strands[i].at.level), 1);
+    vector_push(&tree->strands, (struct strand){.self = cost, .total = cost});
+    add_root(tree, tree->strands.items, (uint32_t)tree->strands.count - 1, at);
 }
 
+/* One strand climbs for all that a call merges, so they must agree in what was inlined. */
 static void invert(struct call_tree *tree, struct call_tree *whole, const bool *chosen)
 {
     const struct call_node *call = &whole->call;
+    whole->keeps_inlined_apart = true;
     vector_add(&tree->strands);
     bool found = false;
     for (call_tree_start(whole, 0); call_tree_next(whole, !found);) {
-        note_also_called(tree, whole);
         found = chosen && chosen[call->function];
-        const struct cost cost = found ? call->total : call->self;
-        if ((chosen && !found) || (!cost.samples && !cost.weight))
-            continue;
-        vector_push(&tree->strands, (struct strand){.self = cost, .total = cost});
-        add_root(tree, tree->strands.items, (uint32_t)tree->strands.count - 1,
-                 whole->strands.items[call->strands].at);
+        if (found || !chosen)
+            add_climber(tree, whole->strands.items[call->strands].at,
+                        found ? call->total : call->self);
     }
+}
+
+/* The same tree, with a strand for each stack. */
+static void invert_unmerged(struct call_tree *tree, const cost_list *costs)
+{
+    vector_reserve(&tree->strands, costs->count + 1);
+    vector_reserve(&tree->roots, costs->count);
+    vector_add(&tree->strands);
+    VECTOR_EACH (entry, costs)
+        if (entry->stack != STACK_EMPTY)
+            add_climber(tree, (struct stack_level){entry->stack}, entry->cost);
+}
+
+/* Stacks of addresses merge several times over; those of stored sums, or of names, hardly do. */
+static bool is_worth_merging(const struct profile *profile)
+{
+    return profile->frames.count > 2 * profile->functions.count;
 }
 
 void call_tree_init(struct call_tree *tree, const struct profile *profile,
                     const struct stack_costs *costs, struct call_tree_shape shape)
 {
+    if (shape.inverted && !shape.chosen && !is_worth_merging(profile)) {
+        init_without_roots(tree, profile, shape);
+        invert_unmerged(tree, &costs->stacks);
+        return;
+    }
     init_whole(tree, profile, costs, shape.aliases);
     if (!shape.inverted && !shape.chosen)
         return;
@@ -243,6 +265,5 @@ void call_tree_deinit(struct call_tree *tree)
     vector_deinit(&tree->strands);
     vector_deinit(&tree->roots);
     vector_deinit(&tree->pending);
-    free(tree->pending_index);
-    id_map_deinit(&tree->also_called);
+    free(tree->children);
 }

@@ -51,8 +51,12 @@ struct call_tree {
         struct stack_level at;
     }) roots;
     VECTOR(struct call_node) pending; /* the next is last */
-    uint32_t *pending_index;          /* by function; may be stale */
-    struct id_map also_called;        /* inlined levels that are merged with a real call */
+    uint64_t call_number;             /* of the one whose children are being found */
+    struct child_place {
+        uint64_t parent;      /* its call_number; it is stale unless that is the current one */
+        size_t index;         /* in `pending` */
+    } * children;             /* by function, and by whether it is kept apart */
+    bool keeps_inlined_apart; /* from real calls of the same function */
 };
 
 void call_tree_init(struct call_tree *tree, const struct profile *profile,

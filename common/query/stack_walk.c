@@ -7,10 +7,10 @@ static void add_chains(struct stack_walk *walk, const struct stack *stacks, stru
     uint32_t stack = walk->costs[index].stack;
     for (uint32_t cost = index + 1; !stack_set_has(met, stack); cost = 0) {
         struct stack_chain chain = {stack, stack, .cost = cost};
-        stack_set_add(met, stack);
         while (stacks[chain.first].parent == chain.first - 1 &&
                !stack_set_has(met, chain.first - 1))
-            stack_set_add(met, --chain.first);
+            chain.first--;
+        stack_set_add_range(met, chain.first, chain.last);
         stack = chain.parent = stacks[chain.first].parent;
         stack_set_add(&walk->forks, stack);
         vector_push(&walk->chains, chain);

@@ -16,9 +16,9 @@ struct stack_level {
 
 /* Links of 0 mean none. */
 struct strand {
-    uint32_t first, last; /* stacks */
-    uint32_t first_child, next_sibling;
-    struct cost self; /* of the last stack */
+    uint32_t first, last;               /* stacks */
+    uint32_t first_child, next_sibling; /* by falling id: of stored sums, lightest first */
+    struct cost self;                   /* of the last stack */
     struct cost total;
 
     /* For whoever walks along it. */

@@ -36,6 +36,14 @@ enum cell_kind {
     CELL_TABLE
 };
 
+/* Where a table is too wide for the screen, the least needed columns are left out first. */
+enum column_need {
+    NEEDED_ALWAYS,
+    NEEDED_MUCH,
+    NEEDED_LITTLE,
+    NEEDED_LEAST
+};
+
 struct column {
     const char *key;      /* in JSON, CSV and TSV; NULL leaves it out of them */
     const char *heading;  /* in text; NULL leaves it out there */
@@ -43,6 +51,7 @@ struct column {
     uint32_t row_size;
     uint32_t offset;
     enum column_type type;
+    enum column_need need;
 };
 
 /* clang-format off */

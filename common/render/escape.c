@@ -13,6 +13,10 @@ static void append_replaced(struct buffer *buffer, const char *text, const char 
     while (*text) {
         const size_t before_special = strcspn(text, special);
         const char *const limit = text + before_special;
+        if (!*limit && text_is_plain((struct bytes){(const uint8_t *)text, before_special})) {
+            buffer_append(buffer, text, before_special);
+            return;
+        }
         do {
             const char *end = text;
             while (end < limit && (uint8_t)(*end - ' ') < 0x7f - ' ')

@@ -58,6 +58,13 @@ void screen_text(struct output *output, enum style style, const char *text)
     end_style(output, style);
 }
 
+void screen_printable(struct output *output, enum style style, struct bytes text)
+{
+    begin_style(output, style);
+    buffer_append(&output->buffer, text.data, text.size);
+    end_style(output, style);
+}
+
 void screen_print(struct output *output, enum style style, const char *format, ...)
 {
     AUTO_FREE char *text = FORMAT_ARGUMENTS(format);

@@ -40,6 +40,8 @@ enum style style_for_heat(double pct);
 /* Neither ends the line, and a newline in the text is shown as \n. */
 void screen_text(struct output *output, enum style style, const char *text);
 void screen_print(struct output *output, enum style style, const char *format, ...) PRINTF_LIKE(3);
+/* The same for text that has been made printable. */
+void screen_printable(struct output *output, enum style style, struct bytes text);
 /* Exactly `width` cells: cut with an ellipsis, or padded. */
 void screen_field(struct output *output, enum style style, const char *text, size_t width);
 void screen_bar(struct output *output, enum style style, double pct, size_t width);

@@ -11,6 +11,7 @@
 #define BAR_WIDTH 10
 #define NARROWEST_TEXT 12
 #define USEFUL_NAME 24
+#define USUAL_CELL_BYTES 256
 
 static void append_real(struct buffer *text, enum column_type type, double real)
 {
@@ -19,7 +20,9 @@ static void append_real(struct buffer *text, enum column_type type, double real)
     else if (type == COLUMN_REAL)
         buffer_printf(text, fabs(real) < 1000 ? "%.2f" : "%.0f", real);
     else if (real > 0 && real < 0.05)
-        buffer_append_string(text, "<0.1%");
+        buffer_append(text, "<0.1%", strlen("<0.1%"));
+    else if (!signbit(real) && real < FIXED_LIMIT)
+        buffer_append_string(text, format_fixed(real, 1, "%").text);
     else
         buffer_printf(text, "%.1f%%", real);
 }
@@ -78,6 +81,11 @@ static bool is_flexible(enum column_type type)
            type == COLUMN_LIST;
 }
 
+static size_t width_of(struct buffer *text)
+{
+    return text_is_plain(buffer_bytes(text)) ? text->size : text_width(buffer_string(text));
+}
+
 /* 0 for a column that is not shown. */
 static size_t natural_width(const struct table *table, size_t index)
 {
@@ -87,13 +95,14 @@ static size_t natural_width(const struct table *table, size_t index)
     AUTO_BUFFER struct buffer text = {0};
     size_t width = 0;
     for (size_t row = 0; row < table->row_count; row++) {
-        if (!table_value(table, row, index).present)
+        const struct value value = column_value(column, table->rows[row]);
+        if (!value.present)
             continue;
         if (column->type == COLUMN_BAR)
             return MAX(BAR_WIDTH, text_width(column->heading));
         text.size = 0;
-        screen_append_value(&text, column->type, table_value(table, row, index));
-        const size_t cell = text_width(buffer_string(&text));
+        screen_append_value(&text, column->type, value);
+        const size_t cell = text.size > width ? width_of(&text) : 0; /* no byte takes two cells */
         width = MAX(width, cell);
     }
     return width ? MAX(width, text_width(column->heading)) : 0;
@@ -114,7 +123,8 @@ static size_t least_line_width(const struct table *table, const size_t *widths)
 
 /*
  * On a narrow screen, bars go before names become useless, and then what only adds to the row's
- * first name: the paths after a function, or the functions and paths after a path.
+ * first name: the paths after a function, or the functions and paths after a path. Last go
+ * the columns that say that they may.
  */
 static void drop_luxuries(const struct table *table, size_t *widths, size_t available)
 {
@@ -131,6 +141,10 @@ static void drop_luxuries(const struct table *table, size_t *widths, size_t avai
             widths[i] = 0;
         first = first ?: column;
     }
+    for (enum column_need need = NEEDED_LEAST; need > NEEDED_ALWAYS; need--)
+        for (size_t i = 0; i < table->column_count; i++)
+            if (table->columns[i].need == need && least_line_width(table, widths) > available)
+                widths[i] = 0;
 }
 
 /* Narrows the widest text until the line fits. A function's name is worth twice the others. */
@@ -174,37 +188,45 @@ static size_t shortened_width(const struct table *table, size_t index, size_t al
     return width;
 }
 
-static void print_aligned(struct output *output, enum style style, enum column_type type,
-                          const char *text, size_t width)
+/* Cuts the printable text down to `width` cells, and returns how many it takes. */
+static size_t cut_to_width(struct buffer *text, enum column_type type, size_t width)
 {
-    AUTO_BUFFER struct buffer cut = {0};
+    const size_t whole_width = width_of(text);
+    if (whole_width <= width)
+        return whole_width;
+    AUTO_FREE char *whole = buffer_take_string(text);
     if (type == COLUMN_FUNCTION)
-        short_name_append(&cut, text, width);
+        short_name_append(text, whole, width);
     else if (type == COLUMN_PATH)
-        text_append_end(&cut, text, width);
+        text_append_end(text, whole, width);
     else
-        text_append_start(&cut, text, width);
-    const size_t padding = width - text_width(buffer_string(&cut));
+        text_append_start(text, whole, width);
+    return width_of(text);
+}
+
+static void print_aligned(struct output *output, enum style style, enum column_type type,
+                          struct buffer *text, size_t width)
+{
+    const size_t padding = width - cut_to_width(text, type, width);
     const bool left = is_flexible(type) || type == COLUMN_BAR;
     buffer_append_repeated(&output->buffer, " ", left ? 0 : padding);
-    screen_text(output, style, buffer_string(&cut));
+    screen_printable(output, style, buffer_bytes(text));
     buffer_append_repeated(&output->buffer, " ", left ? padding : 0);
 }
 
 /* Of the percentages, only the first is coloured: it is the one the rows are sorted by. */
 static void print_cell(struct output *output, enum column_type type, struct value value,
-                       size_t width, bool coloured)
+                       size_t width, bool coloured, struct buffer *text)
 {
     if (type == COLUMN_BAR) {
         screen_bar(output, STYLE_ACCENT, value.present ? value.real : 0, width);
         return;
     }
-    AUTO_BUFFER struct buffer text = {0};
-    screen_append_value(&text, type, value);
+    screen_append_value(text, type, value);
     enum style style = !value.present || type == COLUMN_PATH ? STYLE_DIM : STYLE_PLAIN;
     if (value.present && coloured)
         style = style_for_heat(value.real);
-    print_aligned(output, style, type, buffer_string(&text), width);
+    print_aligned(output, style, type, text, width);
 }
 
 /* With no row, the headings. */
@@ -213,6 +235,8 @@ static void print_line(struct output *output, const struct table *table, const v
 {
     if (output->observer)
         output->observer->row(output->observer->context, table, row);
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_reserve(&text, USUAL_CELL_BYTES);
     bool seen_percent = false;
     size_t gap = indent;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -222,11 +246,14 @@ static void print_line(struct output *output, const struct table *table, const v
         buffer_append_repeated(&output->buffer, " ", gap);
         gap = GAP;
         const bool percent = column->type == COLUMN_PERCENT;
-        if (row)
+        text.size = 0;
+        if (row) {
             print_cell(output, column->type, column_value(column, row), widths[i],
-                       percent && !seen_percent);
-        else
-            print_aligned(output, STYLE_DIM, column->type, column->heading, widths[i]);
+                       percent && !seen_percent, &text);
+        } else {
+            text_append_printable(&text, column->heading);
+            print_aligned(output, STYLE_DIM, column->type, &text, widths[i]);
+        }
         seen_percent |= percent;
     }
     screen_end_line(output);

@@ -9,13 +9,18 @@ static bool is_word(char character)
     return isalnum((unsigned char)character) || character == '_';
 }
 
+static bool is_opening(char character)
+{
+    return character == '(' || character == '<' || character == '{';
+}
+
 /* The length of "operator<<", "operator()" or "operator new" at `at`; 0 if it is none. */
-static size_t operator_length(const char *name, const char *at)
+static size_t spelled_operator_length(const char *name, const char *at)
 {
     static const char *const symbols[] = {"()", "[]", "<<=", ">>=", "<=>", "->*",   "<<", ">>",
                                           "<=", ">=", "->",  "<",   ">",   "\"\" ", " "};
     const size_t word = strlen("operator");
-    if (*at != 'o' || !string_starts_with(at, "operator") || (at > name && is_word(at[-1])))
+    if (!string_starts_with(at, "operator") || (at > name && is_word(at[-1])))
         return 0;
     for (size_t i = 0; i < ARRAY_COUNT(symbols); i++) {
         if (string_starts_with(at + word, symbols[i])) {
@@ -25,6 +30,11 @@ static size_t operator_length(const char *name, const char *at)
         }
     }
     return 0;
+}
+
+static inline size_t operator_length(const char *name, const char *at)
+{
+    return at[0] == 'o' && at[1] == 'p' ? spelled_operator_length(name, at) : 0;
 }
 
 /* Just past the bracket that closes the one at `at`, or the end of the name. */
@@ -74,8 +84,10 @@ static void append_stripped(struct buffer *buffer, const char *name, const char 
     bool in_operator = false;
     for (const char *at = name; *at;) {
         const size_t length = operator_length(name, at);
-        const bool bracket = !length && strchr("(<{", *at);
+        const bool bracket = !length && is_opening(*at);
         const char *end = bracket ? skip_brackets(name, at) : at + MAX(length, 1);
+        while (!length && is_word(*at) && is_word(*end)) /* within a word, nothing begins */
+            end++;
         in_operator |= length > 0;
         if (!bracket || (opens_part(name, at) && !in_operator) || *at == '{' ||
             (*at == '<' && !arguments)) {
@@ -109,7 +121,7 @@ static const char *without_outer_scope(const char *name)
     for (const char *at = name; *at && !operator_length(name, at);) {
         if (at[0] == ':' && at[1] == ':' && at[2])
             return at + 2;
-        at = strchr("(<{", *at) ? skip_brackets(name, at) : at + 1;
+        at = is_opening(*at) ? skip_brackets(name, at) : at + 1;
     }
     return NULL;
 }

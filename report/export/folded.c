@@ -5,6 +5,8 @@
 #include "common/render/escape.h"
 #include "report/views/views.h"
 
+#define COPY_STEP_BYTES 64
+
 struct folded_row {
     const struct table *stack;
     struct number_cell count;
@@ -95,7 +97,13 @@ static void append_name(struct buffer *line, struct folded_names *names, uint32_
         buffer_append_byte(&names->text, ';');
         place->size = names->text.size - place->offset;
     }
-    buffer_append(line, names->text.data + place->offset, place->size);
+    /* Most names take one step, whereas memcpy() would branch on each one's length. */
+    buffer_reserve(&names->text, COPY_STEP_BYTES);
+    const uint8_t *from = names->text.data + place->offset;
+    uint8_t *to = buffer_reserve(line, place->size + COPY_STEP_BYTES);
+    for (size_t done = 0, size = place->size; done < size; done += COPY_STEP_BYTES)
+        memcpy(to + done, from + done, COPY_STEP_BYTES);
+    line->size += place->size;
 }
 
 static void write_lines(const struct view_request *request, struct folding *folding,

@@ -7,6 +7,7 @@
 #include "tests/unit/support/unit.h"
 
 #include <errno.h>
+#include <math.h>
 
 TEST(id_map_agrees_with_an_array)
 {
@@ -80,6 +81,33 @@ TEST(durations_and_sizes_parse)
     assert_error(parse_size("99999999999T", &value), "not a size");
     assert_string_equal(format_duration(999600).text, "1.00 ms");
     assert_string_equal(format_count(1234567).text, "1,234,567");
+    assert_string_equal(format_count(0).text, "0");
+    assert_string_equal(format_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
+    assert_string_equal(format_counted(1, "samples").text, "1 sample");
+    assert_string_equal(format_counted(1, "processes").text, "1 process");
+    assert_string_equal(format_counted(1, "pauses").text, "1 pause");
+    assert_string_equal(format_counted(0, "waits").text, "0 waits");
+    assert_string_equal(format_counted(1001, "processes").text, "1,001 processes");
+}
+
+static void assert_like_printf(double value)
+{
+    for (uint32_t decimals = 0; decimals <= 2; decimals++) {
+        AUTO_FREE char *wanted = string_format("%.*f ms", (int)decimals, value);
+        assert_string_equal(format_fixed(value, decimals, " ms").text, wanted);
+    }
+}
+
+/* Thousandths meet every tie, both those that a double holds and those that it just misses. */
+TEST(fixed_numbers_round_as_printf_does)
+{
+    for (uint32_t thousandths = 0; thousandths < 12000; thousandths += 5) {
+        assert_like_printf(thousandths / 1000.0);
+        assert_like_printf(nextafter(thousandths / 1000.0, 0));
+        assert_like_printf(nextafter(thousandths / 1000.0, INFINITY));
+    }
+    assert_like_printf(999.995);
+    assert_like_printf(nextafter(FIXED_LIMIT, 0));
 }
 
 struct values {
@@ -135,6 +163,7 @@ int main(void)
         cmocka_unit_test(varints_round_trip_and_stop_at_the_end),
         cmocka_unit_test(printable_text_is_valid_and_inert),
         cmocka_unit_test(durations_and_sizes_parse),
+        cmocka_unit_test(fixed_numbers_round_as_printf_does),
         cmocka_unit_test(options_parse_and_suggest),
         cmocka_unit_test(subprocess_runs_times_out_and_is_missed),
     };

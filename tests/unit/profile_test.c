@@ -84,6 +84,35 @@ TEST(trees_agree_with_the_flat_profile)
     }
 }
 
+/* The number of frames to a function chooses between the two ways, and nothing else reads it. */
+TEST(callers_are_the_same_with_and_without_merging_first)
+{
+    AUTO_SYNTHETIC struct synthetic recording;
+    synthetic_init(&recording, (struct synthetic_plan){4, 2000, 500, 1000});
+    AUTO_PROFILE struct profile *profile = OPEN(recording);
+    AUTO_QUERY struct query *query = ask(profile, &unfiltered);
+    AUTO_COSTS struct stack_costs costs = {0};
+    assert_ok(stack_costs_collect(&costs, query, query->measure));
+    struct profile many_frames = *profile, few_frames = *profile;
+    many_frames.frames.count = UINT32_MAX;
+    few_frames.frames.count = 1;
+    AUTO_CALL_TREE struct call_tree merged, unmerged;
+    call_tree_init(&merged, &many_frames, &costs, (struct call_tree_shape){.inverted = true});
+    call_tree_init(&unmerged, &few_frames, &costs, (struct call_tree_shape){.inverted = true});
+    size_t inlined_count = 0;
+    for (call_tree_start(&merged, 0), call_tree_start(&unmerged, 0);
+         call_tree_next(&merged, true);) {
+        assert_true(call_tree_next(&unmerged, true));
+        assert_int_equal(merged.call.function, unmerged.call.function);
+        assert_int_equal(merged.call.depth, unmerged.call.depth);
+        assert_int_equal(merged.call.total.weight, unmerged.call.total.weight);
+        assert_int_equal(merged.call.inlined, unmerged.call.inlined);
+        inlined_count += merged.call.inlined;
+    }
+    assert_false(call_tree_next(&unmerged, true));
+    assert_true(inlined_count > 0);
+}
+
 TEST(every_grouping_sums_to_the_total)
 {
     static const char *const keys[] = {"function", "line",    "file", "module",
@@ -178,6 +207,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(self_and_total_are_exact_under_recursion_and_inlining),
         cmocka_unit_test(trees_agree_with_the_flat_profile),
+        cmocka_unit_test(callers_are_the_same_with_and_without_merging_first),
         cmocka_unit_test(every_grouping_sums_to_the_total),
         cmocka_unit_test(selecting_filters_change_the_base_and_focus_keeps_it),
         cmocka_unit_test(merging_weighs_by_time_and_shares_stacks),
