@@ -78,6 +78,8 @@ static void charge_stack(struct cost_ledger *ledger, const struct stack_cost *en
 
     for (uint32_t at = entry->stack; stack_set_has(&ledger->under_site, at);
          at = stacks[at].parent) {
+        if (!ledger->site_of[stacks[at].frame])
+            continue;
         list_accounts(ledger, stacks[at].frame, true);
         VECTOR_EACH (index, &ledger->charged) {
             struct account *account = &ledger->accounts.items[*index];

@@ -154,7 +154,7 @@ static const char *runtime_by_functions(const struct profile *profile)
     return NULL;
 }
 
-static void judge_waits(struct lock_catalog *catalog)
+void lock_catalog_judge(struct lock_catalog *catalog)
 {
     CLEANUP(habits_deinit) struct habits habits;
     habits_gather(&habits, catalog);
@@ -163,7 +163,7 @@ static void judge_waits(struct lock_catalog *catalog)
     catalog->hidden_runtime = catalog->hidden_runtime ?: runtime_by_functions(catalog->profile);
 }
 
-struct error *lock_catalog_init(struct lock_catalog *catalog, const struct query *query)
+struct error *lock_catalog_init_unjudged(struct lock_catalog *catalog, const struct query *query)
 {
     const struct profile *profile = query->profile;
     static const struct record_handler handlers[] = {
@@ -192,7 +192,13 @@ struct error *lock_catalog_init(struct lock_catalog *catalog, const struct query
                              input_is_from_perf(profile->inputs.items)
                                  ? ", or for waits alone with 'perf record --switch-events'"
                                  : "");
-    judge_waits(catalog);
+    return NULL;
+}
+
+struct error *lock_catalog_init(struct lock_catalog *catalog, const struct query *query)
+{
+    TRY(lock_catalog_init_unjudged(catalog, query));
+    lock_catalog_judge(catalog);
     return NULL;
 }
 

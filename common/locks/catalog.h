@@ -67,6 +67,11 @@ struct lock_catalog {
 
 /* An ERROR_NO_DATA if no input was recorded with --locks. Initialises it even then. */
 MUST_CHECK struct error *lock_catalog_init(struct lock_catalog *catalog, const struct query *query);
+/* The same in two steps, of which the second takes a pass. Before it, no wait has a role or group.
+ */
+MUST_CHECK struct error *lock_catalog_init_unjudged(struct lock_catalog *catalog,
+                                                    const struct query *query);
+void lock_catalog_judge(struct lock_catalog *catalog);
 void lock_catalog_deinit(struct lock_catalog *catalog);
 #define AUTO_LOCK_CATALOG CLEANUP(lock_catalog_deinit)
 

@@ -31,6 +31,7 @@ struct weighing {
     void (*give)(struct piece_pass *pass, const struct seen_waits *waits, struct cost_piece piece);
     const char *what;
     const char *absence;
+    bool needs_roles; /* for cost_ns() */
 };
 
 static uint64_t off_cpu_ns(const struct seen_waits *waits)
@@ -67,7 +68,8 @@ static const struct weighing all_waits = {off_cpu_ns, give_by_reason, "waits",
                                           "no thread waited in this recording"};
 static const struct weighing lock_waits = {
     contended_ns, give_by_group, "lock waits",
-    "no thread waited for a lock in this recording. --weight wait shows all time off the CPU"};
+    "no thread waited for a lock in this recording. --weight wait shows all time off the CPU",
+    .needs_roles = true};
 
 struct wait_collection {
     const struct weighing *weighing;
@@ -105,10 +107,14 @@ static struct error *collect(struct wait_collection *collection)
 {
     const struct query *query = collection->query;
     AUTO_LOCK_CATALOG struct lock_catalog catalog;
-    TRY(lock_catalog_init(&catalog, query));
+    TRY(lock_catalog_init_unjudged(&catalog, query));
+    if (collection->weighing->needs_roles)
+        lock_catalog_judge(&catalog);
     wait_pass(&catalog, &(struct wait_visitor){.waits = add_waits}, collection);
     if (collection->shown.weight)
         return NULL;
+    if (!collection->weighing->needs_roles) /* it may find locks where the recorder saw none */
+        lock_catalog_judge(&catalog);
     TRY(explain_blind_capture(&catalog));
     if (filter_narrows(query) || collection->base.weight)
         return filter_explain_empty(query, collection->weighing->what);

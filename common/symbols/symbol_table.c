@@ -58,6 +58,33 @@ static bool is_sorted(const struct symbol_table *table)
     return true;
 }
 
+/* A radix sort, which keeps equals in order. It passes over the bytes that all starts share. */
+static void sort_by_start(struct symbol_table *table)
+{
+    const size_t count = table->symbols.count;
+    uint64_t differing = 0;
+    AUTO_FREE struct symbol *spare = reallocate(NULL, count, sizeof(*spare));
+    struct symbol *from = table->symbols.items, *to = spare;
+    for (size_t i = 1; i < count; i++)
+        differing |= from[i].start ^ from->start;
+    for (uint32_t shift = 0; shift < 64; shift += 8) {
+        if (!(uint8_t)(differing >> shift))
+            continue;
+        size_t places[UINT8_MAX + 2] = {0};
+        for (size_t i = 0; i < count; i++)
+            places[(uint8_t)(from[i].start >> shift) + 1]++;
+        for (size_t digit = 1; digit <= UINT8_MAX; digit++)
+            places[digit] += places[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[places[(uint8_t)(from[i].start >> shift)]++] = from[i];
+        struct symbol *const sorted = to;
+        to = from;
+        from = sorted;
+    }
+    if (from == spare)
+        memcpy(table->symbols.items, spare, count * sizeof(*spare));
+}
+
 static bool is_label_inside(const struct symbol *symbol, const struct symbol *outer)
 {
     return (symbol->flags & SYMBOL_UNSIZED) && !(outer->flags & SYMBOL_UNSIZED) &&
@@ -87,14 +114,15 @@ static void keep_better(struct symbol_table *table, struct symbol *kept, struct 
 void symbol_table_finish(struct symbol_table *table)
 {
     if (!is_sorted(table))
-        vector_sort(&table->symbols, compare_starts);
+        sort_by_start(table);
     size_t kept = 0;
+    struct symbol *const symbols = table->symbols.items;
     VECTOR_EACH (symbol, &table->symbols) {
-        struct symbol *last = kept ? &table->symbols.items[kept - 1] : NULL;
+        struct symbol *last = kept ? &symbols[kept - 1] : NULL;
         if (last && last->start == symbol->start) {
             keep_better(table, last, *symbol);
         } else if (!last || !is_label_inside(symbol, last)) {
-            table->symbols.items[kept++] = *symbol;
+            symbols[kept++] = *symbol;
         }
     }
     table->symbols.count = kept;
