@@ -323,7 +323,7 @@ static uint32_t frame_of_symbol(struct builder *builder, uint32_t module,
     return builder->symbol_frames.items[number - 1];
 }
 
-uint32_t builder_frame(struct builder *builder, const struct captured_frame *frame)
+static uint32_t builder_frame(struct builder *builder, const struct captured_frame *frame)
 {
     if (builder->frame_count >= FRAME_LIMIT)
         forget_frames(builder);

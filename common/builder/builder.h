@@ -51,7 +51,6 @@ void builder_use_module(struct builder *builder, uint32_t id);
 /* The module of addresses that no mapping holds. */
 uint32_t builder_unknown_module(struct builder *builder);
 
-uint32_t builder_frame(struct builder *builder, const struct captured_frame *frame);
 /* For an address whose code may change: tells the namer that frame `id`, or a new one, was seen. */
 uint32_t builder_dated_frame(struct builder *builder, struct code_place place, uint32_t id,
                              uint64_t clock_ns);

@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+static void json_append_table(struct buffer *buffer, const struct table *table);
+
 /* Six decimals at most and never an exponent, so that sort -n and awk read it too. */
 static void append_real(struct buffer *buffer, double real)
 {
@@ -95,7 +97,7 @@ void json_append_row(struct buffer *buffer, const struct table *table, size_t ro
     buffer_append_byte(buffer, '}');
 }
 
-void json_append_table(struct buffer *buffer, const struct table *table)
+static void json_append_table(struct buffer *buffer, const struct table *table)
 {
     buffer_append_byte(buffer, '[');
     for (size_t row = 0; row < table->row_count; row++) {

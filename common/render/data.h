@@ -33,9 +33,8 @@ void data_writer_end(struct data_writer *writer);
 void data_write_document(struct output *output, const struct document *document,
                          enum format format);
 
-/* One row as an object, and a table as an array of them; neither adds a newline. */
+/* One row as an object, without a newline. */
 void json_append_row(struct buffer *buffer, const struct table *table, size_t row);
-void json_append_table(struct buffer *buffer, const struct table *table);
 
 /* `format` is FORMAT_CSV or FORMAT_TSV. Each ends its line. */
 void separated_append_header(struct buffer *buffer, const struct table *table, enum format format);

@@ -16,8 +16,15 @@
 #define NO_GROUP 65534
 #define LINK_LIMIT 40
 
+/* Between the next two, the calling thread's own opens have a user's rights. They do not nest. */
+struct saved_rights {
+    bool dropped;
+    int group_count;
+    uint32_t groups[64];
+};
+
 /* The system calls change one thread; glibc's setgroups() would change them all. */
-void rights_drop(uint32_t uid, struct saved_rights *saved)
+static void rights_drop(uint32_t uid, struct saved_rights *saved)
 {
     saved->dropped = uid != 0 && geteuid() == 0;
     if (!saved->dropped)
@@ -28,7 +35,7 @@ void rights_drop(uint32_t uid, struct saved_rights *saved)
     setfsuid(uid);
 }
 
-void rights_restore(struct saved_rights *saved)
+static void rights_restore(struct saved_rights *saved)
 {
     const int code = errno;
     if (saved->dropped) {

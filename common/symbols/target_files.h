@@ -17,12 +17,3 @@ struct file_access {
 int target_file_open(struct file_access access, const char *path);
 /* An O_PATH descriptor. */
 int target_directory_open(struct file_access access, const char *path);
-
-/* Between these, the calling thread's own opens have those rights. They do not nest. */
-struct saved_rights {
-    bool dropped;
-    int group_count;
-    uint32_t groups[64];
-};
-void rights_drop(uint32_t uid, struct saved_rights *saved);
-void rights_restore(struct saved_rights *saved);
