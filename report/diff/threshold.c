@@ -80,9 +80,14 @@ static struct error *check_wall(const struct contest *contest, double limit_pct,
 {
     AUTO_COMPARISON struct comparison wall;
     AUTO_ERROR struct error *untimed = comparison_init(&wall, aspect_named("wall"), contest);
+    const bool are_repeated = contest->old.are_repeated && contest->new.are_repeated;
+    if (untimed && are_repeated)
+        document_warn(document, "wall-time-not-judged",
+                      "--fail-above %g does not judge the wall time: %s", limit_pct,
+                      untimed->message);
     if (untimed)
         return NULL;
-    if (contest->old.are_repeated && contest->new.are_repeated) {
+    if (are_repeated) {
         TRY(check_all(&wall, limit_pct));
         warn_if_inconclusive(&wall, limit_pct, document);
     } else if (wall.total.change.significant && wall.total.change.pct > limit_pct) {

@@ -93,6 +93,13 @@ SLOW_RUNS=$ROOT/tests/golden/1.1.0/x86_64-slow-runs.data
     assert_equal "$(query '"\(.noise) \(.old.runs) \(.new.runs)"' diff "$RUNS" "$SLOW_RUNS")" 'measured 5 5'
 }
 
+@test "a filter that leaves wall time out of the gate says so" {
+    local unjudged='[.warnings[] | select(.code == "wall-time-not-judged")] | length'
+    assert_equal "$(query "$unjudged" diff "$RUNS" "$SLOW_RUNS" --fail-above 10 --focus .)" 1
+    assert_equal "$(query "$unjudged" diff "$RUNS" "$SLOW_RUNS" --fail-above 10 --focus . --by function)" 0
+    assert_equal "$(query "$unjudged" diff "$SLOW_RUNS" "$RUNS" --fail-above 10)" 0
+}
+
 @test "wall time that other work on the machine explains is no slowdown, and no clean pass" {
     local crowded=$ROOT/tests/golden/1.1.0/x86_64-crowded-runs.data
     assert_between "$(query .total.delta_pct diff "$RUNS" "$crowded" --by wall)" 100 1000
