@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -32,7 +33,7 @@ struct top {
     struct snapshot snapshot;
     char *time; /* its window, as --time */
     struct live_state live;
-    char label[40];
+    char label[64];
     uint64_t repainted_ns;
     struct browser browser;
     string_vector saved; /* paths, in the browser's strings */
@@ -113,6 +114,14 @@ static void save(struct top *top)
                    browser_present(&top->browser)->sheet->command, path);
 }
 
+/* NOT_MEASURED unless the picture is of a command that has ended. */
+static uint64_t command_status(const struct top *top)
+{
+    const struct profile *profile = top->snapshot.profile;
+    const struct end_record *end = profile ? vector_last(&profile->inputs)->end : NULL;
+    return end && follower_has_ended(top->follower) ? end->exit_status : NOT_MEASURED;
+}
+
 /* True if it has changed. */
 static bool update_label(struct top *top)
 {
@@ -123,6 +132,10 @@ static bool update_label(struct top *top)
              : follower_has_ended(top->follower) ? "ENDED"
                                                  : "LIVE",
              (double)options->window_ns / NS_PER_S);
+    const size_t length = strlen(label);
+    if (command_status(top) != NOT_MEASURED)
+        snprintf(label + length, sizeof(label) - length, ", exit status %" PRIu64,
+                 command_status(top));
     const bool has_changed = !string_equal(label, top->label);
     memcpy(top->label, label, sizeof(label));
     return has_changed;

@@ -178,6 +178,16 @@ process_state() {
     done
 }
 
+@test "it shows how a command has ended" {
+    need_sampling
+    open_terminal "kreport top sh -c './busy >served & until test -e stop; do sleep 0.1; done; kill \$!; exit 7'"
+    expect '%.* look_up' LIVE
+    touch stop
+    expect 'ENDED 5s, exit status 7'
+    press q
+    expect_end 0
+}
+
 @test "it follows a plain krecord through a pipe, to its end" {
     need_sampling
     background ./busy >served
