@@ -74,6 +74,23 @@ async function stateIsKept(browser) {
     assert.deepEqual(await flame(), zoomed);
 }
 
+/** A graph that is taller than the window must not take the choice of graphs away, at either end. */
+async function flameChoicesStayInSight(browser) {
+    await browser.resize(1200, 420);
+    await browser.visit("#flame");
+    const showsEnd = (end) => {
+        const frames = document.querySelector(".flame-window");
+        frames.scrollTop = end === "root" ? 0 : -frames.scrollHeight;
+        return frames.scrollHeight > window.innerHeight;
+    };
+    for (const end of ["root", "leaves"]) {
+        assert.ok(await browser.evaluate(showsEnd, end), end);
+        for (const part of ["[aria-pressed=true]", "[aria-pressed=false]", "input", ".reset"]) {
+            assert.ok(await browser.isInSight(`.toolbar ${part}`), `${end}: ${part}`);
+        }
+    }
+}
+
 async function smallScreens(browser) {
     for (const width of [960, 390]) {
         await browser.resize(width, 800);
@@ -204,6 +221,7 @@ module.exports = {
     namesInSight,
     codeOpensOn,
     waitGraphInTheDark,
+    flameChoicesStayInSight,
     longLineIsReadable,
     sortsByName,
     idleIsNotRanked,

@@ -59,6 +59,12 @@ same_by_thread() {
     browse stateIsKept "$REPORT"
 }
 
+@test "a tall flame graph leaves its buttons in sight" {
+    echo "$(seq -f 'f%g' -s ';' 80) 1" >deep.folded
+    kreport html -i deep.folded -o report.html
+    browse flameChoicesStayInSight report.html
+}
+
 @test "it fits small screens" {
     local golden=$ROOT/tests/golden/1.0.0/x86_64-exact.data
     kreport html -i "$golden" -o report.html
