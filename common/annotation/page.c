@@ -71,8 +71,7 @@ static void print_costs_in_words(const struct page *page)
         const struct measure *measure = cpu->measure;
         buffer_printf(&text, ", self %.2f%% (", cost_pct(cpu, cost->self));
         if (measure->is_counted)
-            buffer_printf(&text, "%s %.*s", format_count(cost->self.samples).text,
-                          (int)strlen(measure->items) - (cost->self.samples == 1), measure->items);
+            buffer_printf(&text, "%s", format_counted(cost->self.samples, measure->items).text);
         if (!measure->is_counted || (measure_is_stated(measure) && cost->self.samples))
             buffer_printf(&text, "%s%s", measure->is_counted ? ", " : "",
                           measure_format(measure, cost->self.weight).text);
@@ -81,7 +80,7 @@ static void print_costs_in_words(const struct page *page)
     if (page->has_wait)
         buffer_printf(&text, ", waited %s", format_duration(cost->wait_ns).text);
     if (page->has_mispredicts)
-        buffer_printf(&text, ", %s mispredicts (%s)", format_count(cost->mispredicted).text,
+        buffer_printf(&text, ", %s (%s)", format_counted(cost->mispredicted, "mispredicts").text,
                       page->listing->charges->branch_source);
     if (text.size)
         screen_paragraph(page->output, STYLE_PLAIN, 0, "%s", buffer_string(&text) + 2);

@@ -119,7 +119,8 @@ static void describe_block(struct buffer *text, const struct listing *listing, u
     if (cost->wait_ns)
         buffer_printf(text, " · waits %s", format_duration(cost->wait_ns).text);
     if (cost->mispredicted)
-        buffer_printf(text, " · %s mispredicts", format_magnitude(cost->mispredicted).text);
+        buffer_printf(text, " · %s mispredict%s", format_magnitude(cost->mispredicted).text,
+                      cost->mispredicted == 1 ? "" : "s");
 }
 
 static void append_head(const struct drawing *drawing, uint32_t index, const char *description)
@@ -183,9 +184,9 @@ static void append_block(const struct drawing *drawing, uint32_t index)
     append_ending(drawing, block);
     buffer_append_string(dot, "</table>>");
     AUTO_FREE char *place =
-        string_format("0x%" PRIx64 ", %" PRIu32 " instructions, %" PRIu64 " samples",
-                      listing->instructions.items[block->first].address, block->count,
-                      listing->block_costs[index].self.samples);
+        string_format("0x%" PRIx64 ", %s, %s", listing->instructions.items[block->first].address,
+                      format_counted(block->count, "instructions").text,
+                      format_counted(listing->block_costs[index].self.samples, "samples").text);
     dot_append_tooltip(dot, buffer_string(&description), place);
     buffer_append_string(dot, "];\n");
 }
@@ -242,9 +243,9 @@ static void append_legend(const struct drawing *drawing)
     if (listing->charges->branch_source)
         buffer_printf(&text, "Mispredicts: %s\n", listing->charges->branch_source);
     if (drawn_count < count)
-        buffer_printf(&text,
-                      "Showing %zu of %s blocks, with self %.1f%%. Dashed: via blocks left out.\n",
-                      drawn_count, format_count(count).text, fmax(0, cost_pct(cpu, drawn)));
+        buffer_printf(&text, "Showing %zu of %s, with self %.1f%%. Dashed: via blocks left out.\n",
+                      drawn_count, format_counted(count, "blocks").text,
+                      fmax(0, cost_pct(cpu, drawn)));
     buffer_append_string(
         &text, "Darker is hotter. Thick blue: back edge of a loop. Hollow green: branch taken.");
     dot_append_legend(drawing->dot, buffer_string(&name), buffer_string(&text));

@@ -123,7 +123,7 @@ static void append_figure(struct buffer *detail, const struct function_graph *gr
     const struct measure *measure = graph->costs.measure;
     buffer_printf(detail, "\n%s %s", name, amount(graph, cost).text);
     if (measure->is_counted)
-        buffer_printf(detail, " (%s %s)", format_count(cost.samples).text, measure->items);
+        buffer_printf(detail, " (%s)", format_counted(cost.samples, measure->items).text);
 }
 
 static void append_node_tooltip(struct buffer *dot, const struct function_graph *graph,
@@ -268,7 +268,7 @@ static void describe_totals(struct buffer *text, const struct function_graph *gr
     const struct measure *measure = costs->measure;
     if (measure->is_counted && !measure->is_amount) {
         const char *event = graph->profile->events.items[measure->event].name;
-        buffer_printf(text, "%s %s", format_count(costs->base.samples).text, measure->items);
+        buffer_printf(text, "%s", format_counted(costs->base.samples, measure->items).text);
         if (!string_equal(event, measure->items)) {
             buffer_append_string(text, " of ");
             text_append_printable(text, event);
@@ -288,13 +288,13 @@ static void describe_pruning(struct buffer *text, const struct function_graph *g
     struct cost drawn = {0};
     VECTOR_EACH (node, &graph->nodes)
         cost_add(&drawn, node->tally.self);
-    buffer_printf(text, "\nShowing %zu of %s functions, with %s of the self cost",
-                  graph->nodes.count, format_count(graph->function_count).text,
+    buffer_printf(text, "\nShowing %zu of %s, with %s of the self cost", graph->nodes.count,
+                  format_counted(graph->function_count, "functions").text,
                   amount(graph, drawn).text);
     if (graph->nodes.count < graph->function_count || graph->dropped_edge_count)
-        buffer_printf(text, "; pruned %s functions and %s edges",
-                      format_count(graph->function_count - graph->nodes.count).text,
-                      format_count(graph->dropped_edge_count).text);
+        buffer_printf(text, "; pruned %s and %s",
+                      format_counted(graph->function_count - graph->nodes.count, "functions").text,
+                      format_counted(graph->dropped_edge_count, "edges").text);
     buffer_append_string(text, "\nLarge and red: self cost. Thick: total cost.");
     if (graph->nodes.count < graph->function_count)
         buffer_append_string(text, " Dashed: through pruned functions.");

@@ -68,7 +68,7 @@ const char *costs_caption(struct arena *arena, const struct query *query,
         buffer_printf(&text, "%s %s%s", measure_format(measure, costs->base.weight).text,
                       measure->phrase, measure->is_counted ? " in " : "");
     if (measure->is_counted)
-        buffer_printf(&text, "%s %s", format_count(costs->base.samples).text, measure->items);
+        buffer_printf(&text, "%s", format_counted(costs->base.samples, measure->items).text);
     if (measure->is_counted && !measure->is_amount && !string_equal(event, measure->items))
         buffer_printf(&text, " of %s", event);
     if (filter_narrows(query))

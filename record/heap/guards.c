@@ -159,15 +159,14 @@ static void note_gaps(const struct guards *guards)
             format_count(counts->without_room).text, format_count(guards->mapping_limit).text);
     if (counts->processes_without_pool)
         session_note(guards->session, "guard-no-room",
-                     "nothing was guarded in %s processes that could not map the memory for it. "
+                     "nothing was guarded in %s that could not map the memory for it. "
                      "Raise ulimit -v or -l",
-                     format_count(counts->processes_without_pool).text);
+                     format_counted(counts->processes_without_pool, "processes").text);
     if (counts->processes_bypassing)
-        session_note(
-            guards->session, "guard-stood-aside",
-            "nothing was guarded in %s processes that hand blocks to jemalloc's or tcmalloc's "
-            "own functions, such as sdallocx(). Build the program for glibc's allocator",
-            format_count(counts->processes_bypassing).text);
+        session_note(guards->session, "guard-stood-aside",
+                     "nothing was guarded in %s handing blocks to jemalloc's or tcmalloc's "
+                     "own functions, such as sdallocx(). Build the program for glibc's allocator",
+                     format_counted(counts->processes_bypassing, "processes").text);
     if (counts->lost_errors)
         session_note(guards->session, "guard-errors-lost",
                      "%s memory errors came too fast, or from processes that are not recorded, and "

@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/id_map.h"
+#include "common/cli/units.h"
 #include "record/heap/ledger_reader.h"
 
 #include <errno.h>
@@ -51,9 +52,9 @@ static void note_flags(struct ledgers *ledgers)
                      "ran out");
     if (refused)
         session_note(session, "heap-no-ledger",
-                     "allocations were not counted in %u processes, for lack of shared memory. "
+                     "allocations were not counted in %s, for lack of shared memory. "
                      "Raise ulimit -v or -l, or use -p",
-                     refused);
+                     format_counted(refused, "processes").text);
 }
 
 /* Its process is gone, so nobody writes its chunks any more. */

@@ -1,5 +1,7 @@
 #include "record/runtime/gaps.h"
 
+#include "common/cli/units.h"
+
 /* The client's name goes before the code. */
 static void note(struct session *session, const struct injection_client *client, const char *code,
                  const char *format, ...) PRINTF_LIKE(4);
@@ -42,16 +44,16 @@ void gaps_note_threads(struct session *session, const struct injection_client *c
     const uint32_t without_room = LOAD(memory->header->threads_without_room);
     if (foreign)
         note(session, client, "other-namespace",
-             "%s were not counted in %u processes in another pid namespace. Use %s, or run "
+             "%s were not counted in %s in another pid namespace. Use %s, or run "
              "krecord inside the namespace",
-             client->counted, foreign, client->alternative);
+             client->counted, format_counted(foreign, "processes").text, client->alternative);
     if (without_slot)
         note(session, client, "too-many-threads",
              "%s were not counted in %u threads, as %s follows %u at a time. %s has no such limit",
              client->counted, without_slot, client->mode, memory->slot_count, client->alternative);
     if (without_room)
         note(session, client, "no-room",
-             "%s were not counted in %u threads that could not map the memory for it. Raise "
+             "%s were not counted in %s that could not map the memory for it. Raise "
              "ulimit -v or -l, have a sandbox allow mremap(), or use %s",
-             client->counted, without_room, client->alternative);
+             client->counted, format_counted(without_room, "threads").text, client->alternative);
 }

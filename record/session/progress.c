@@ -65,11 +65,12 @@ void session_show_status(struct session *session, uint64_t time_ns)
     const uint64_t lost_count = session->sampling.lost_count;
     const uint64_t seconds = time_ns / NS_PER_S;
     AUTO_BUFFER struct buffer text = {0};
-    buffer_printf(&text, "[%s %" PRIu64 ":%02" PRIu64 ", %s samples, ",
+    buffer_printf(&text, "[%s %" PRIu64 ":%02" PRIu64 ", %s, ",
                   session->delayed  ? "waiting"
                   : session->paused ? "paused"
                                     : "recording",
-                  seconds / 60, seconds % 60, format_count(session->sampling.sample_count).text);
+                  seconds / 60, seconds % 60,
+                  format_counted(session->sampling.sample_count, "samples").text);
     if (session->options->repeat_count)
         buffer_printf(&text, "run %" PRIu32 " of %" PRIu64 ", ", session->run.earlier_count + 1,
                       session->options->repeat_count);

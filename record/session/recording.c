@@ -285,9 +285,9 @@ static void note_losses(struct session *session, bool all_counted)
                      "records may have been lost than were counted");
     if (hub_lost_task_records(session->hub))
         session_note(session, "task-records-lost",
-                     "the kernel dropped %s records of forks, names and mappings, so some threads "
+                     "the kernel dropped %s of forks, names and mappings, so some threads "
                      "and code may lack names. Give krecord more CPU time",
-                     format_count(hub_lost_task_records(session->hub)).text);
+                     format_counted(hub_lost_task_records(session->hub), "records").text);
 }
 
 static void mention_survivors(struct session *session)

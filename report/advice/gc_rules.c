@@ -18,9 +18,9 @@ static void check_pauses(struct advice *advice, const struct rule *rule)
             .rule = rule,
             .finding = say(advice, "Garbage collection stops pid %u for %.0f%% of the time.",
                            process->pid, gc_pause_pct(process)),
-            .evidence = say(advice, "%s pauses took %s of %s.", format_count(process->count).text,
-                            format_duration(process->pause_ns).text,
-                            format_duration(process->watched_ns).text),
+            .evidence = say(
+                advice, "%s took %s of %s.", format_counted(process->count, "pauses").text,
+                format_duration(process->pause_ns).text, format_duration(process->watched_ns).text),
             .suggestion = "Give the heap more room with -Xmx, or allocate less: krecord --heap "
                           "shows where. If pauses matter more than throughput, try -XX:+UseZGC.",
             .more = point_to_view(advice, "gc", NULL, NULL),

@@ -42,11 +42,11 @@ static void describe_lost(struct advice *advice, const struct leak *leak, struct
 {
     finding->finding = say(advice, "%s allocated in %s is lost: nothing points to it at exit.",
                            say_size(advice, leak->amount.bytes), say_site(advice, finding->site));
-    finding->evidence =
-        say(advice, "%s blocks were unreachable.%s", say_count(advice, leak->amount.count),
-            isnan(leak->bytes_per_s)
-                ? ""
-                : say(advice, " They grew by %s.", say_rate(advice, leak->bytes_per_s)));
+    finding->evidence = say(advice, "%s %s unreachable.%s", say_count(advice, leak->amount.count),
+                            whole_count(leak->amount.count) == 1 ? "block was" : "blocks were",
+                            isnan(leak->bytes_per_s) ? ""
+                                                     : say(advice, " They grew by %s.",
+                                                           say_rate(advice, leak->bytes_per_s)));
     finding->suggestion =
         leak->indirect_bytes > leak->amount.bytes / 2
             ? "Most of them hang from other lost blocks. Free them where their owner is freed, "

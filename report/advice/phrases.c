@@ -41,10 +41,9 @@ const char *say_cost(struct advice *advice, struct cost cost)
 {
     const struct stack_costs *cpu = &advice->evidence.charges.sampled;
     const double share = advice->evidence.sampled_share;
-    return say(advice, "%s of %s of CPU time (%.0f%%, %s samples)",
-               format_duration(cost.weight).text,
+    return say(advice, "%s of %s of CPU time (%.0f%%, %s)", format_duration(cost.weight).text,
                say_time(advice, (double)cpu->base.weight / share), cost_pct(cpu, cost) * share,
-               format_count(cost.samples).text);
+               format_counted(cost.samples, "samples").text);
 }
 
 const char *say_source(struct advice *advice, const struct activity_source *source)

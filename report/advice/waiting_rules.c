@@ -69,8 +69,8 @@ static bool find_io_waits(struct advice *advice, const struct rule *rule)
         .finding = say(advice, "The program mostly waits for input and output, in %s.",
                        say_site(advice, site)),
         .evidence =
-            say(advice, "It waited %s times, for %s in all and most in %s, and computed for %s.",
-                say_count(advice, count), say_time(advice, wait_ns),
+            say(advice, "It waited %s, for %s in all and most in %s, and computed for %s.",
+                format_counted(whole_count(count), "times").text, say_time(advice, wait_ns),
                 public_name(say_function(advice, callee)), say_time(advice, evidence->cpu_ns)),
         .suggestion = io_remedy,
         .more = point_to_view(advice, "waits", NULL, NULL),
@@ -190,8 +190,9 @@ static struct syncing traced_syncing(struct advice *advice, const struct off_cpu
         syncing.wait_ns += (double)waits->time_ns;
         count += (double)waits->count;
     }
-    syncing.evidence = say(advice, "Syncs were blocked %s times, for %s in all",
-                           say_count(advice, count), say_time(advice, syncing.wait_ns));
+    syncing.evidence =
+        say(advice, "Syncs were blocked %s, for %s in all",
+            format_counted(whole_count(count), "times").text, say_time(advice, syncing.wait_ns));
     return syncing;
 }
 
@@ -206,10 +207,10 @@ static struct syncing sampled_syncing(struct advice *advice, const struct site_c
     return (struct syncing){
         sites->sites.items->location, sites->sites.items->group, stall.wait_ns,
         say(advice,
-            "%s samples are in syncs. The program wrote %s, and by the machine's counters it "
+            "Syncs have %s. The program wrote %s, and by the machine's counters it "
             "waited for the disk for about %s ('krecord --io' measures that)",
-            format_count(cost.samples).text, format_size(whole_count(stall.written_bytes)).text,
-            say_time(advice, stall.wait_ns))};
+            format_counted(cost.samples, "samples").text,
+            format_size(whole_count(stall.written_bytes)).text, say_time(advice, stall.wait_ns))};
 }
 
 /* A server that syncs what it acknowledges does as it should. */

@@ -141,7 +141,7 @@ static void append_tooltip(struct flame *flame, const struct call_node *node, st
     buffer_printf(svg, "\n%.2f%%, ", cost_pct(&flame->costs, node->total));
     escape_markup(svg, measure_format(measure, node->total.weight).text);
     if (measure->is_counted)
-        buffer_printf(svg, ", %s %s", format_count(node->total.samples).text, measure->items);
+        buffer_printf(svg, ", %s", format_counted(node->total.samples, measure->items).text);
     if (node->depth && function->module) {
         buffer_append_string(svg, node->inlined ? ", inlined in " : ", in ");
         escape_markup(svg, flame->profile->modules.items[function->module].name);

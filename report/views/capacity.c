@@ -45,7 +45,7 @@ static const char *say_use(struct arena *arena, const struct limit_use *use)
     if (use->source == USE_UNKNOWN)
         return NULL;
     return isnan(use->bytes)
-               ? arena_format(arena, "%s ops", format_count(whole_count(use->operations)).text)
+               ? arena_string(arena, format_counted(whole_count(use->operations), "ops").text)
                : arena_string(arena, format_size(whole_count(use->bytes)).text);
 }
 

@@ -117,12 +117,14 @@ static const char *say_title(struct arena *arena, const struct data_usage *usage
     const char *hardware = usage->source == ACCESS_FROM_SPE   ? "Arm SPE"
                            : usage->source == ACCESS_FROM_IBS ? "AMD IBS"
                                                               : "a precise event";
-    const char *count = arena_string(arena, format_count(shown_samples(usage)).text);
+    const uint64_t count = shown_samples(usage);
     const char *title =
         usage->source == ACCESS_FROM_REGISTERS
-            ? arena_format(arena, "%.0f%% of %s samples have a data address, from their registers",
-                           cell_real(members->addressed_pct), count)
-            : arena_format(arena, "%s loads and stores with their addresses, from %s", count,
+            ? arena_format(arena, "%.0f%% of %s have a data address, from their registers",
+                           cell_real(members->addressed_pct), format_counted(count, "samples").text)
+            : arena_format(arena, "%s %s, from %s", format_count(count).text,
+                           count == 1 ? "load or store with its address"
+                                      : "loads and stores with their addresses",
                            hardware);
     const double false_pct = cell_real(members->false_sharing_pct);
     return false_pct >= LEAST_TOLD_PCT
@@ -158,9 +160,9 @@ void data_describe(struct document *document, const struct data_usage *usage,
                           usage->line_bytes);
     if (lines->omitted_samples)
         document_warn(document, "cache-lines-limited",
-                      "cache lines and sharing leave out the last %s samples. Choose a part of the "
+                      "cache lines and sharing leave out the last %s. Choose a part of the "
                       "run with --time",
-                      format_count(lines->omitted_samples).text);
+                      format_counted(lines->omitted_samples, "samples").text);
 }
 
 static const struct table *list_movers(struct document *document, const struct profile *profile,

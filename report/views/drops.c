@@ -162,8 +162,8 @@ static void add_caveats(struct document *document, const struct losses *losses,
                                     "whose TCP socket lost anything.");
     if (losses->uncounted)
         document_warn(document, "drops-uncounted",
-                      "%s more packets were dropped, from too many peers at once to be told apart",
-                      format_count(whole_count(losses->uncounted)).text);
+                      "the kernel dropped %s, from too many peers at once to be told apart",
+                      format_counted(whole_count(losses->uncounted), "more packets").text);
     if (query->options->cpus.count || filters_stacks(query))
         document_warn(document, "filter-ignored", "a drop has no CPU or stack to be filtered by");
 }

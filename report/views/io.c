@@ -368,8 +368,8 @@ static void add_totals(struct io_listing *listing, const struct io_grouping *gro
                           format_count(sums.apportioned_calls).text);
     if (listing->flows.lost_calls)
         document_warn(document, "io-calls-lost",
-                      "the kernel had no room for %s calls, so the counts are too low",
-                      format_count(listing->flows.lost_calls).text);
+                      "the kernel had no room for %s, so the counts are too low",
+                      format_counted(listing->flows.lost_calls, "calls").text);
     if (listing->flows.query->options->cpus.count)
         document_warn(document, "filter-ignored", "--cpu does not apply: a call may change CPUs");
 }
@@ -418,6 +418,9 @@ static struct error *build(const struct view_request *request, struct document *
     }
     if (!any_failed)
         TABLE_COLUMN(document->rows, io_row, failed)->heading = NULL;
+    TABLE_COLUMN(document->rows, io_row, p50_ns)->need = NEEDED_LEAST;
+    TABLE_COLUMN(document->rows, io_row, p99_ns)->need = NEEDED_LITTLE;
+    TABLE_COLUMN(document->rows, io_row, failed)->need = NEEDED_MUCH;
     add_totals(&listing, grouping);
     return NULL;
 }

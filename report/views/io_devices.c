@@ -98,7 +98,11 @@ static void explain(struct document *document, const struct query *query)
 struct error *io_build_devices(const struct query *query, const char *pattern,
                                struct document *document)
 {
-    DOCUMENT_ROWS(document, columns);
+    struct table *rows = DOCUMENT_ROWS(document, columns);
+    TABLE_COLUMN(rows, io_row, wait_ns)->need = NEEDED_LEAST; /* the mean tells it too */
+    TABLE_COLUMN(rows, io_row, p50_ns)->need = NEEDED_LITTLE;
+    TABLE_COLUMN(rows, io_row, queue_depth)->need = NEEDED_MUCH;
+    TABLE_COLUMN(rows, io_row, p99_ns)->need = NEEDED_MUCH;
     AUTO_DISK_USAGES struct disk_usages usages;
     TRY(disk_usages_init(&usages, query));
     AUTO_IO_FLOWS struct io_flows flows;

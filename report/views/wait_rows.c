@@ -96,8 +96,8 @@ struct capture_cells describe_capture(struct document *document, const struct lo
 {
     if (catalog->lost_events)
         document_warn(document, "lock-events-lost",
-                      "the kernel dropped %s events, so some waits are missing or cut short",
-                      format_count(catalog->lost_events).text);
+                      "the kernel dropped %s, so some waits are missing or cut short",
+                      format_counted(catalog->lost_events, "events").text);
     if (catalog->query->options->cpus.count)
         document_warn(document, "filter-ignored", "--cpu does not apply: a wait is on no CPU");
     return (struct capture_cells){.mode = lock_mode_name(catalog->mode),

@@ -39,6 +39,23 @@ check_assembly() {
     assert_lacks "$(kreport -i "$GOLDEN/1.1.0/x86_64-io.data")" packets
 }
 
+@test "each view of I/O fits 80 columns" {
+    type -P script >/dev/null || skip "needs script, for a terminal"
+    local by
+    for by in target site thread device; do
+        NO_COLOR=1 script -qec "stty cols 80; kreport io --no-pager --by $by -i $GOLDEN/1.1.0/x86_64-io.data" /dev/null |
+            tr -d '\r' >narrow
+        assert_between "$(jq -Rn '[inputs | length] | max' narrow)" 60 80
+    done
+}
+
+@test "one sample is not called samples" {
+    echo 'main;work 1' >one.folded
+    assert_equal "$(kreport hotspots -i one.folded | head -1)" '1 sample'
+    assert_contains "$(kreport flamegraph -i one.folded)" ', 1 sample'
+    assert_lacks "$(kreport flamegraph -i one.folded; kannotate callgraph -i one.folded)" '1 samples'
+}
+
 @test "kannotate finds the embedded source" {
     golden expected check 'kannotate source' "$GOLDEN"/*/*-code.data
 }

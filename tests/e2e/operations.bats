@@ -66,7 +66,7 @@ need_perf() {
 @test "SPE in perf.data: damage is counted, and a snapshot's repeats are not" {
     craft spe_damaged
     assert_equal "$(sites)" "0x1000 conditional 12288 0 null"
-    assert_contains "$(query '.warnings[].message' branches -i perf.data)" "1 gaps and 2 damaged records"
+    assert_contains "$(query '.warnings[].message' branches -i perf.data)" "1 gap and 2 damaged records"
 }
 
 @test "perf decodes the same SPE packets, addresses, times and threads" {

@@ -259,7 +259,7 @@ cache_kallsyms() {
     craft unusable
     assert_stored 6,11 "2000 app:1000|4000 [guest]:0"
     for part in "hardware trace" "the fields of tracepoints" "2 records of unknown types" \
-        "2 records are malformed" "1 samples fell inside virtual machines"; do
+        "2 records are malformed" "1 sample fell inside virtual machines"; do
         assert_warns import-unused "$part"
     done
 }

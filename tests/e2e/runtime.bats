@@ -114,7 +114,7 @@ assert_tallied() {
     record -- "$PROGRAMS/delicate" little-room
     assert_counted 40 wait_plainly
     run -0 record -- "$PROGRAMS/delicate" no-room
-    assert_contains "$output" "not counted in 1 threads that could not map"
+    assert_contains "$output" "not counted in 1 thread that could not map"
 }
 
 @test "a server that gives up its descriptors, environment, root and user is still counted" {

@@ -68,7 +68,7 @@ assert_split() {
     background "$BATS_FILE_TMPDIR/split" 60000
     wait_until test "/proc/$pid/exe" -ef "$BATS_FILE_TMPDIR/split"
     KPROF_SIMULATED_CUT=1 on_cpu kunpeng --branches -p "$pid" -d 0.7
-    assert_contains "$(query '.warnings[].message' branches)" "1 gaps and 1 damaged records"
+    assert_contains "$(query '.warnings[].message' branches)" "1 gap and 1 damaged record,"
     assert_between "$(query '[.rows[].executed] | add / 537344' branches --by function --time 0.5..)" 20 1600
 }
 

@@ -50,7 +50,7 @@ guard() {
     gcc -o sized -x c - -x none -l:libjemalloc.so.2 <<<'void *malloc(unsigned long), sdallocx(void *, unsigned long, int);
         int main(void) { sdallocx(malloc(8), 8, 0); }' || skip "needs libjemalloc.so.2"
     run -0 guard -- ./sized
-    assert_contains "$output" 'nothing was guarded in 1 processes that hand blocks to jemalloc'
+    assert_contains "$output" 'nothing was guarded in 1 process handing blocks to jemalloc'
 }
 
 @test "small stacks, mlockall() and limits on address space do no harm" {

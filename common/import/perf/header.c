@@ -2,6 +2,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/cli/units.h"
 #include "common/import/perf/accesses.h"
 #include "common/symbols/elf_file.h"
 
@@ -164,8 +165,9 @@ void perf_note_omissions(const struct perf_survey *survey, struct conversion *co
                         "decoded. 'perf inject --itrace' turns it into samples");
     if (survey->unknown_count)
         conversion_note(conversion, "import-unused",
-                        "%" PRIu64 " records of unknown types were passed over, the first of type "
+                        "passed over %s of unknown types, the first of type "
                         "%" PRIu32 ". They are damaged, or from a newer perf",
-                        survey->unknown_count, survey->unknown_type);
+                        format_counted(survey->unknown_count, "records").text,
+                        survey->unknown_type);
     note_payloads(survey, conversion);
 }

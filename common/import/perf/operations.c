@@ -1,5 +1,6 @@
 #include "common/import/perf/operations.h"
 
+#include "common/cli/units.h"
 #include "common/operations/ibs.h"
 
 #include <inttypes.h>
@@ -187,9 +188,10 @@ static void note_gaps(const struct perf_operations *operations)
     const uint64_t damaged_count = perf_traces_damaged_count(&operations->survey->traces);
     if (damaged_count || operations->gap_count)
         conversion_note(operations->conversion, NOTE_BRANCHES_LOST,
-                        "the SPE trace has %" PRIu64 " gaps and %" PRIu64 " damaged records, so "
+                        "the SPE trace has %s and %s, so "
                         "counts may be low. Record with a larger -c",
-                        operations->gap_count, damaged_count);
+                        format_counted(operations->gap_count, "gaps").text,
+                        format_counted(damaged_count, "damaged records").text);
     if (operations->ownerless_count)
         conversion_note(operations->conversion, "import-unused",
                         "%" PRIu64 " SPE records belong to no known thread, so their user code has "

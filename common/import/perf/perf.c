@@ -150,8 +150,9 @@ static void read_records(struct perf_import *import)
                         order.late_count);
     if (import->malformed_count)
         conversion_note(import->conversion, "import-unused",
-                        "%" PRIu64 " records are malformed or of no known event, and were left out",
-                        import->malformed_count);
+                        "%s %s malformed or of no known event, and left out",
+                        format_counted(import->malformed_count, "records").text,
+                        import->malformed_count == 1 ? "is" : "are");
 }
 
 /* perf does not measure CPU time. A clock that missed nothing adds up to it. */
@@ -192,9 +193,10 @@ static struct error *convert(struct conversion *conversion)
     perf_modules_note_unverified(&import.modules);
     if (import.gaps.throttle_count)
         conversion_note(conversion, "perf-throttled",
-                        "the kernel paused sampling %" PRIu64 " times, for %s in all, so busy "
+                        "the kernel paused sampling %s, for %s in all, so busy "
                         "stretches have too few samples. Record at a lower rate",
-                        import.gaps.throttle_count, format_duration(status.throttled_ns).text);
+                        format_counted(import.gaps.throttle_count, "times").text,
+                        format_duration(status.throttled_ns).text);
     return conversion_finish(conversion, &status, !survey->container.is_cut && !survey->problem);
 }
 

@@ -1,6 +1,7 @@
 #include "common/import/perf/samples.h"
 
 #include "common/base/clock.h"
+#include "common/cli/units.h"
 #include "common/import/perf/description.h"
 
 #include <inttypes.h>
@@ -114,12 +115,12 @@ void perf_samples_finish(struct perf_samples *samples, uint64_t time_ns)
     note_wasted_copies(samples);
     if (samples->guest_count)
         conversion_note(samples->conversion, "import-unused",
-                        "%" PRIu64 " samples fell inside virtual machines, and show as [guest]. "
+                        "%s fell inside virtual machines, shown as [guest]. "
                         "'perf kvm report' names them",
-                        samples->guest_count);
+                        format_counted(samples->guest_count, "samples").text);
     if (samples->unrecorded_count)
         conversion_note(samples->conversion, "import-unused",
-                        "%" PRIu64 " samples were left out, as their events are unknown or come "
+                        "left out %s of events that are unknown or come "
                         "after the first 256. Record fewer events",
-                        samples->unrecorded_count);
+                        format_counted(samples->unrecorded_count, "samples").text);
 }
