@@ -15,6 +15,8 @@ struct segment_stream {
     pthread_mutex_t mutex;
     uint32_t writer_count;
     int fd;
+    chunk_taker *take; /* or NULL */
+    void *taker_context;
     char *name;
     uint32_t version;
     int failure; /* an errno value */
@@ -118,6 +120,23 @@ void writer_require_newest_version(struct writer *writer)
     writer->segment->version = FORMAT_VERSION;
 }
 
+void writer_divert(struct writer *writer, chunk_taker *take, void *context)
+{
+    struct segment_stream *segment = lock_segment(writer);
+    segment->take = take;
+    segment->taker_context = context;
+    pthread_mutex_unlock(&segment->mutex);
+}
+
+void writer_end_diversion(struct writer *writer, int fd, uint64_t lost_bytes)
+{
+    struct segment_stream *segment = lock_segment(writer);
+    segment->take = NULL;
+    segment->fd = fd;
+    segment->written_bytes -= lost_bytes;
+    pthread_mutex_unlock(&segment->mutex);
+}
+
 void writer_destroy(struct writer *writer)
 {
     if (writer)
@@ -156,7 +175,8 @@ static int compress_and_write(struct segment_stream *segment)
     if (LZ4F_isError(size))
         return ENOMEM; /* given room for the bound, it can fail in no other way */
     output->size += size;
-    const int code = fd_write_all(segment->fd, output->data, output->size);
+    const int code = segment->take ? segment->take(segment->taker_context, buffer_bytes(output))
+                                   : fd_write_all(segment->fd, output->data, output->size);
     if (!code)
         segment->written_bytes += output->size;
     return code;

@@ -25,6 +25,12 @@ void writer_restart(struct writer *writer, int fd, const char *name);
 void writer_set_origin(struct writer *writer, uint64_t origin_ns);
 /* Before anything is added: the recording will hold what readers of version 1 would misread. */
 void writer_require_newest_version(struct writer *writer);
+/* Takes a chunk in place of the descriptor. Returns 0 or an errno value. */
+typedef int chunk_taker(void *context, struct bytes chunk);
+/* For the rest of this recording. What is taken counts as written. */
+void writer_divert(struct writer *writer, chunk_taker *take, void *context);
+/* Goes on with that descriptor, which has all that was taken but its last `lost_bytes`. */
+void writer_end_diversion(struct writer *writer, int fd, uint64_t lost_bytes);
 /* Does not flush. */
 void writer_destroy(struct writer *writer);
 DEFINE_CLEANUP(struct writer, writer_destroy)

@@ -48,6 +48,11 @@ static bool streams(const struct archive *archive)
     return archive->stream.fd >= 0;
 }
 
+const struct series *archive_series(const struct archive *archive)
+{
+    return rotates(archive) && !streams(archive) ? &archive->settings.place : NULL;
+}
+
 static void announce(struct archive *archive, const char *path, uint64_t size_bytes)
 {
     archive->written_bytes += size_bytes;
@@ -115,10 +120,18 @@ static struct error *store_in_flight(struct archive *archive, struct cut_segment
     return NULL;
 }
 
+static struct error *write_to_end(struct cut_segment *cut)
+{
+    AUTO_ERROR struct error *error = open_segment_end(cut->segment, &cut->end);
+    if (cut->spool)
+        TRY(spool_finish(cut->spool, open_segment_writer(cut->segment), &cut->file));
+    return TAKE(error);
+}
+
 static void store(struct archive *archive, struct cut_segment *cut)
 {
-    AUTO_ERROR struct error *unwritten = open_segment_end(cut->segment, &cut->end);
-    if (!unwritten && rotates(archive) && !streams(archive))
+    AUTO_ERROR struct error *unwritten = write_to_end(cut);
+    if (!unwritten && archive_series(archive))
         output_file_add_sums(&cut->file.output, open_segment_writer(cut->segment),
                              archive->settings.disk_limit_bytes);
     AUTO_ERROR struct error *unstored = streams(archive)   ? store_in_stream(archive, cut)
@@ -231,7 +244,7 @@ void archive_destroy(struct archive *archive)
 struct error *archive_open_file(struct archive *archive, uint64_t start_unix_ns,
                                 struct series_file *file)
 {
-    if (rotates(archive) && !streams(archive))
+    if (archive_series(archive))
         return series_file_open(file, &archive->settings.place, start_unix_ns);
     *file = (struct series_file){OUTPUT_FILE_CLOSED, .name.start_unix_ns = start_unix_ns,
                                  .path = string_copy("the recording in memory")};

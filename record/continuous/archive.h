@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/builder/builder.h"
-#include "record/continuous/series.h"
+#include "record/continuous/spool.h"
 
 #define ARCHIVE_BACKLOG_LIMIT 2 /* segments that are not yet stored */
 
@@ -26,12 +26,16 @@ void archive_destroy(struct archive *archive);
 MUST_CHECK struct error *archive_open_file(struct archive *archive, uint64_t start_unix_ns,
                                            struct series_file *file);
 
+/* Where the files are made, if it rotates into a directory. Otherwise NULL. */
+const struct series *archive_series(const struct archive *archive);
+
 struct cut_segment {
     struct open_segment *segment;
     struct series_file file;
     uint64_t length_ns;
     struct end_record end; /* a flight recorder writes for any reason but END_ROTATED */
     bool has_failed;       /* and the user has been told */
+    struct spool *spool;   /* if one has the file */
 };
 
 /* Takes all of it over. */

@@ -19,12 +19,15 @@ static char *path_in(const char *directory, const struct series_name *name)
     return string_format("%s%s%s", directory, string_ends_with(directory, "/") ? "" : "/", text);
 }
 
-struct error *series_file_open(struct series_file *file, const struct series *series,
-                               uint64_t start_unix_ns)
+void series_file_init(struct series_file *file, const struct series *series, uint64_t start_unix_ns)
 {
     *file = (struct series_file){OUTPUT_FILE_CLOSED, series->name};
     file->name.start_unix_ns = start_unix_ns;
     file->path = path_in(series->directory, &file->name);
+}
+
+struct error *series_file_make(struct series_file *file, const struct series *series)
+{
     if (mkdir(series->directory, 0700) != 0 && errno != EEXIST)
         return error_remedy(error_system(errno, "cannot make the directory %s", series->directory),
                             "Choose another place with -o");
@@ -38,6 +41,13 @@ struct error *series_file_open(struct series_file *file, const struct series *se
         error_destroy(output_file_close(&file->output));
     }
     return error;
+}
+
+struct error *series_file_open(struct series_file *file, const struct series *series,
+                               uint64_t start_unix_ns)
+{
+    series_file_init(file, series, start_unix_ns);
+    return series_file_make(file, series);
 }
 
 struct error *series_file_finish(struct series_file *file, uint64_t length_ns, uint64_t size_bytes)

@@ -17,7 +17,12 @@ struct series_file {
     char *path;
 };
 
+/* Gives it its name, and touches no disk. */
+void series_file_init(struct series_file *file, const struct series *series,
+                      uint64_t start_unix_ns);
 /* Makes the directory too, if it is missing. After a failure, the file is closed. */
+MUST_CHECK struct error *series_file_make(struct series_file *file, const struct series *series);
+/* Both of those. */
 MUST_CHECK struct error *series_file_open(struct series_file *file, const struct series *series,
                                           uint64_t start_unix_ns);
 /* Puts it on the disk, and gives it the name of a finished file. */

@@ -75,10 +75,35 @@ static void note_gap(struct session *session, const char *cause)
     message("%s", text);
 }
 
+/* A spool fails some time after it took the chunk, and knows more of why than the writer. */
+static struct error *with_failure_of_spool(struct session *session, struct error *error)
+{
+    struct segments *segments = &session->segments;
+    uint64_t stored_clock_ns;
+    struct error *failure =
+        segments->spool ? spool_failure(segments->spool, &stored_clock_ns) : NULL;
+    if (!failure)
+        return error;
+    error_destroy(error);
+    segments->flushed_ns = session_time_ns(session, stored_clock_ns);
+    return failure;
+}
+
+/* The first file, and each during a gap, is written directly until that has worked. */
+static void leave_file_to_spool(struct session *session)
+{
+    struct segments *segments = &session->segments;
+    const struct series *series = archive_series(segments->archive);
+    if (series && session->live && !segments->spool &&
+        (segments->spool = spool_start(series, &segments->file)))
+        spool_serve(segments->spool, session->writer);
+}
+
 void segments_note_write(struct session *session, struct error *error)
 {
     struct segments *segments = &session->segments;
     const uint64_t time_ns = session_time_ns(session, monotonic_ns());
+    error = with_failure_of_spool(session, error);
     if (segments->failure) {
         error_destroy(error);
     } else if (error) {
@@ -97,6 +122,7 @@ void segments_note_write(struct session *session, struct error *error)
         AUTO_FREE char *cause = TAKE(segments->gap_cause);
         if (cause)
             note_gap(session, cause);
+        leave_file_to_spool(session);
     }
 }
 
@@ -106,7 +132,7 @@ static void hand_over(struct session *session, uint64_t time_ns, struct end_reco
     archive_add(segments->archive,
                 (struct cut_segment){builder_take_segment(session->builder), segments->file,
                                      time_ns - session->segment_start_ns, end,
-                                     segments->failure != NULL});
+                                     segments->failure != NULL, TAKE(segments->spool)});
     segments->file = (struct series_file){OUTPUT_FILE_CLOSED};
     error_destroy(TAKE(segments->failure));
 }
@@ -138,12 +164,24 @@ static void let_go_of_deleted_files(struct session *session)
     }
 }
 
+static struct error *open_next_file(struct segments *segments, uint64_t start_unix_ns)
+{
+    const struct series *series = archive_series(segments->archive);
+    if (!series || segments->gap_cause)
+        return archive_open_file(segments->archive, start_unix_ns, &segments->file);
+    series_file_init(&segments->file, series, start_unix_ns);
+    segments->spool = spool_start(series, &segments->file);
+    return segments->spool ? NULL : series_file_make(&segments->file, series);
+}
+
 static void begin_segment(struct session *session, uint64_t time_ns)
 {
     struct segments *segments = &session->segments;
     const uint64_t start_unix_ns = unix_ns_at(session, time_ns);
-    struct error *error = archive_open_file(segments->archive, start_unix_ns, &segments->file);
+    struct error *error = open_next_file(segments, start_unix_ns);
     builder_begin_segment(session->builder, segments->file.output.fd, segments->file.path);
+    if (segments->spool)
+        spool_serve(segments->spool, session->writer);
     writer_set_origin(session->writer, time_ns);
     session->segment_start_ns = time_ns;
     session_write_header(session, start_unix_ns);
@@ -155,6 +193,8 @@ static void begin_segment(struct session *session, uint64_t time_ns)
         segments->due_ns = time_ns + segments->length_ns;
     if (error)
         segments_note_write(session, error);
+    else if (segments->spool)
+        session_write(session); /* so that even a short file learns in time of a full disk */
 }
 
 /* The events stay on. What comes meanwhile waits in the rings, for the next segment. */

@@ -111,6 +111,39 @@ assert_row_triggers() {
     has_served 100 -i d/*.part
 }
 
+# await_tick NAME: krecord finds a new process of that name at the end of a tick, and flushes nothing for it.
+await_tick() {
+    background "./$1" idle
+    wait_until grep -q "following pid $pid\$" log
+}
+
+is_asleep_or_gone() {
+    ! grep -qs '^State:.[RD]' "$1/status"
+}
+
+# A slow machine only makes the second longer: it is counted up to a tick that the recorder has shown.
+@test "a kill costs at most the last second of samples and waits" {
+    local name=k$BASHPID step thread
+    cp service "$name"
+    start_service "$name"
+    start_attached krecord --name "^$name\$" --rotate 1h --locks -o d "${QUICK[@]}"
+    for step in burn stall grow; do
+        touch "$step"
+        wait_until test ! -e "$step"
+    done
+    sleep 1
+    kill "$target" # after which it looks at every tick
+    await_tick "$name"
+    await_tick "$name" # the first may have begun too soon
+    for thread in "/proc/$recorder/task"/*; do
+        wait_until is_asleep_or_gone "$thread"
+    done
+    kill -KILL "$recorder"
+    assert_exits "$recorder" 137
+    assert_between "$(query .recording.samples hotspots -i d/*.part --pid "$target")" 150 1000
+    assert_between "$(query '[.rows[].wait_ns] | max' locks -i d/*.part)" 0.1e9 60e9
+}
+
 @test "a write that fails, or an --on-file that does, is reported and outlived" {
     start_service
     start_attached krecord -p "$target" --rotate 200ms -o d --on-file false "${QUICK[@]}"
@@ -144,6 +177,34 @@ assert_row_triggers() {
     assert_equal "$(info recording.complete -i "${first[0]}")" true
     assert_equal "$(grep -c 'Nothing is recorded' log)" 1
     stop_recorder
+}
+
+has_triggered() {
+    (($(grep -c 'triggered by' log) == $1))
+}
+
+@test "a disk that stalls holds up neither the recording nor its cuts" {
+    compile stalled_disk.so stalled_disk.c -shared -fPIC -U_FORTIFY_SOURCE
+    start_service
+    start_attached env LD_PRELOAD="$PWD/stalled_disk.so" ASAN_OPTIONS=verify_asan_link_order=0 \
+        krecord -p "$target" --rotate 1h -o d "${QUICK[@]}"
+    touch burn
+    wait_until has_served 1 -i d
+    touch stalled
+    wait_until test -e waiting
+    local count
+    for count in 1 2; do
+        kill -USR1 "$recorder"
+        wait_until has_triggered "$count"
+    done
+    touch burn
+    wait_until test ! -e burn
+    assert_equal "$(find d -type f | wc -l)" 1
+    rm stalled
+    wait_until has_served 400 -i d
+    stop_recorder
+    local files=(d/*.data)
+    assert_equal "${#files[@]} $(query .recording.complete -i d)" "3 true"
 }
 
 @test "an --on-file that hangs holds nothing up, and --keep spares the files that it has not had" {
