@@ -14,6 +14,7 @@ setup_file() {
     compile loader loader.c -ldl
     compile new_code new_code.c
     compile tasks tasks.c
+    compile execs execs.c
 }
 
 setup() {
@@ -21,7 +22,7 @@ setup() {
     need_bpf
     need_linux 5.17 "to look up mappings"
     cd "$BATS_TEST_TMPDIR" || return
-    cp "$BATS_FILE_TMPDIR"/{alpha,omega,alpha.so,omega.so,loader,new_code,tasks} .
+    cp "$BATS_FILE_TMPDIR"/{alpha,omega,alpha.so,omega.so,loader,new_code,tasks,execs} .
 }
 
 # start_later SCRIPT [KRECORD_ARGUMENT...]: attaches to a shell, which runs the script only then.
@@ -147,6 +148,24 @@ need_mounts() {
     done
     assert_between "${cpu_ns[relayed]}" 400e6 "${cpu_ns[1]} * 1.25"
     assert_between "${faults[relayed]}" "${faults[1]} * 0.6" "${faults[1]} * 1.4"
+}
+
+@test "a short sleep just before an exec stays with the program that slept" {
+    record_later './execs children ./alpha 0' --locks
+    assert_contains "$(kreport folded --weight wait --comm execs)" poll
+    assert_lacks "$(may_fail kreport folded --weight wait --comm alpha)" poll
+}
+
+@test "a thread that execs in its leader's place goes on as the new program" {
+    need_lock_tracing
+    local no_bpf
+    for no_bpf in '' 1; do
+        KPROF_NO_BPF=$no_bpf record_later './execs thread ./alpha 200' --locks=trace
+        assert_stacks ';run;alpha' 50
+        assert_between "$(query '.rows[] | select(.thread == "alpha").running_ns' threads)" 100e6 60e9
+        assert_equal "$(query 'def running(name): [.rows[] | select(.thread == name).running_ns] | add;
+            running("execs") < running("alpha")' threads)" true
+    done
 }
 
 has_run_for() {

@@ -122,6 +122,14 @@ static void assert_wait(size_t index, enum wait_reason reason, uint64_t wait_us,
     assert_int_equal(seen.waits.items[index].times.runqueue_ns, runqueue_us * NS_PER_US);
 }
 
+TEST(a_program_that_only_computes_after_its_exec_has_its_own_time)
+{
+    machine_switch_in(seen.machine, task(1), 0, 0);
+    machine_running(seen.machine, (struct task){PID, 1, 2}, 1000 * NS_PER_US);
+    machine_tick(seen.machine, 5000 * NS_PER_US);
+    assert_int_equal(seen.life.running_ns, 4000 * NS_PER_US);
+}
+
 TEST(a_wait_that_its_thread_dies_in_is_open)
 {
     const int restart_system_call = -512;
@@ -519,6 +527,7 @@ int main(void)
         MACHINE_TEST(blame_crosses_processes),
         MACHINE_TEST(a_thread_that_ends_wakes_its_joiner),
         MACHINE_TEST(a_life_adds_up),
+        MACHINE_TEST(a_program_that_only_computes_after_its_exec_has_its_own_time),
         MACHINE_TEST(sleeps_whose_waking_was_not_seen_share_the_queuing_that_is_left),
         MACHINE_TEST(idle_words_are_forgotten_and_others_kept),
         MACHINE_TEST(no_order_of_events_breaks_it),

@@ -204,7 +204,21 @@ TRACEPOINT(task_newtask)
     return 0;
 }
 
-/* A thread that execs takes the tid of its leader. */
+/*
+ * Here the recorder learns of an exec, after which it would put an untold stay down to the new
+ * program. A thread that execs has by now taken the tid of its leader.
+ */
+TRACEPOINT(task_rename)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct recorded_thread *state = running(task, state_of(task));
+    if (!state)
+        return 0;
+    tell_return(arguments, state);
+    state->event.tid = tid_of(task);
+    return 0;
+}
+
 TRACEPOINT(sched_process_exec)
 {
     struct task_struct *task = (void *)arguments[0];

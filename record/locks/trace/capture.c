@@ -322,6 +322,8 @@ static void on_task_end(void *context, uint32_t pid, uint32_t tid, uint64_t time
 {
     struct capture *capture = context;
     struct task task;
+    if (exec)
+        machine_exec(capture->machine, pid, time_ns);
     if (exec || !machine_knows(capture->machine, tid) || !capture_task(capture, pid, tid, &task))
         return;
     inspector_read_queuing(&capture->inspector, task);

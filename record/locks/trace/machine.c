@@ -163,7 +163,7 @@ static struct traced_thread *running_thread(struct wait_machine *machine, struct
 void machine_running(struct wait_machine *machine, struct task task, uint64_t time_ns)
 {
     struct traced_thread *thread = tables_find_thread(&machine->tables, task.tid);
-    if (!thread)
+    if (!thread || thread->state == THREAD_RUNNING) /* an exec may have given it a new id */
         running_thread(machine, task, time_ns);
     else if (thread->state == THREAD_ASLEEP && elapsed_ns(thread->since_ns, time_ns) > LEAVING_NS)
         thread->wait.doubted = true; /* its return is yet to be told */
@@ -317,6 +317,18 @@ void machine_exit(struct wait_machine *machine, struct task task, uint64_t time_
     VECTOR_EACH (each, &machine->tables.threads)
         if (awaits_exit(*each, thread))
             (*each)->wait.waker = (struct waker){WAKER_THREAD, task.thread, .pid = task.pid};
+}
+
+void machine_exec(struct wait_machine *machine, uint32_t pid, uint64_t time_ns)
+{
+    VECTOR_EACH (each, &machine->tables.threads)
+        if ((*each)->task.pid == pid && (*each)->task.tid != pid && !(*each)->exited)
+            machine_exit(machine, (*each)->task, time_ns);
+    struct traced_thread *leader = tables_find_thread(&machine->tables, pid);
+    if (leader && leader->exited) {
+        tables_remove_thread(&machine->tables, leader);
+        machine->has_forgotten = true;
+    }
 }
 
 void machine_begin(struct wait_machine *machine, uint64_t time_ns)
