@@ -25,7 +25,9 @@ static bool is_told_to_end(struct session *session, uint64_t patience_ns)
 {
     poll(&(struct pollfd){.fd = session->own.signal_fd, .events = POLLIN}, 1,
          (int)(patience_ns / NS_PER_MS));
-    return signal_asks_to_end(own_process_next_signal(&session->own).number);
+    if (signal_asks_to_end(own_process_next_signal(&session->own).number))
+        session_end(session, END_SIGNAL);
+    return session->ending;
 }
 
 void session_await_target(struct session *session)

@@ -39,6 +39,8 @@ static struct error *plan(struct session *session)
         witness_start(&session->own.witness);
     if (session_follows(session))
         session_await_target(session);
+    if (session->ending)
+        return error_failed("stopped while waiting, so nothing was recorded");
     TRY(target_resolve(&session->target, &options->target));
     if (session->target.denied_count)
         session_note(session, "processes-denied",
@@ -466,6 +468,8 @@ static int abandon(struct session *session, const struct error *error)
         output_file_withdraw(&session->segments.file.output);
     if (session->hub)
         hub_close_events(session->hub);
+    if (session->ending && session->end_reason == END_SIGNAL)
+        return 0; /* or a service manager would take its own stop for a failure */
     return session->launch.ended ? session->launch.exit_status : EXIT_RECORDER_FAILED;
 }
 

@@ -85,6 +85,12 @@ assert_row_triggers() {
     stop_recorder
     run -125 krecord --name '^never$' --rotate 1h -d 100ms -o e
     assert_contains "$output" "no process has a name that matches"
+    rm log
+    background krecord --name '^never$' --rotate 1h -o e 2>log
+    recorder=$pid
+    wait_until grep -qs 'Waiting for one' log
+    stop_recorder
+    assert_contains "$(<log)" "nothing was recorded"
 }
 
 @test "--name follows a service across a restart, which --trigger exit marks" {
@@ -99,6 +105,29 @@ assert_row_triggers() {
     wait_until has_served 100 -i d --pid "$target"
     stop_recorder
     assert_contains "$(note triggered -i d)" exit
+}
+
+@test "probes that were placed late are closed with the lives of a service" {
+    need_uprobes
+    local name=p$BASHPID life counts=()
+    mkdir first
+    cp "$(type -P sleep)" "first/$name"
+    cp service "$name"
+    background "first/$name" 1000
+    target=$pid
+    background krecord --name "^$name\$" --rotate 1h --lock-functions await_ledger -o d "${QUICK[@]}" 2>log
+    recorder=$pid
+    wait_until grep -qs '^krecord: recording' log
+    for life in 1 2 3 4; do
+        kill "$target"
+        wait "$target" || true
+        start_service "$name"
+        wait_until grep -q "following pid $target\$" log
+        wait_until grep -q 'probing await_ledger' log
+        counts[life]=$(find "/proc/$recorder/fd" -lname '*perf_event*' | wc -l)
+    done
+    assert_equal "${counts[4]}" "${counts[2]}"
+    stop_recorder
 }
 
 @test "a kill leaves the file that was being written, with its names" {
