@@ -17,7 +17,8 @@ static bool has_hung_up(const struct open_event *event)
            poll(&state, 1, 0) == 1 && state.revents & POLLHUP;
 }
 
-/* A thread may have events without one of the first set: those opened late, and all with a relay. */
+/* A thread may have events without one of the first set: those opened late, and all with a relay.
+ */
 void hub_close_gone(struct hub *hub)
 {
     CLEANUP(id_map_deinit) struct id_map gone = {0};

@@ -11,7 +11,7 @@ struct segments {
     struct archive *archive;
     struct triggers triggers;
     struct series_file file; /* of the present segment */
-    struct spool *spool; /* has that file, once the disk is known to take it; or NULL */
+    struct spool *spool;     /* has that file, once the disk is known to take it; or NULL */
     uint64_t origin_unix_ns; /* the recording's time 0 */
     uint64_t length_ns, limit_bytes;
     uint64_t due_ns;
