@@ -142,7 +142,9 @@ assert_row_triggers() {
 
 # await_tick NAME: krecord finds a new process of that name at the end of a tick, and flushes nothing for it.
 await_tick() {
+    kill "$living" # so that it looks at every tick
     background "./$1" idle
+    living=$pid
     wait_until grep -q "following pid $pid\$" log
 }
 
@@ -161,7 +163,7 @@ is_asleep_or_gone() {
         wait_until test ! -e "$step"
     done
     sleep 1
-    kill "$target" # after which it looks at every tick
+    living=$target
     await_tick "$name"
     await_tick "$name" # the first may have begun too soon
     for thread in "/proc/$recorder/task"/*; do
