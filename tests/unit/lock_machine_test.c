@@ -364,6 +364,26 @@ TEST(other_timeouts_are_judged_by_length_and_waker)
     assert_ending(3, TIMEOUT_UNKNOWN, WAKER_UNKNOWN);
 }
 
+TEST(a_timer_may_end_a_sleep_a_little_before_its_length)
+{
+    const struct wait_site poll = {WAIT_IO, .manner.timeout = TIMEOUT_SET,
+                                   .timeout_ns = 5 * NS_PER_MS};
+    const struct {
+        uint64_t length_us;
+        enum waker_kind waker;
+        enum wait_timeout outcome;
+    } cases[] = {{4800, WAKER_TIMER, TIMEOUT_EXPIRED},
+                 {4000, WAKER_TIMER, TIMEOUT_SET},
+                 {4800, WAKER_KERNEL, TIMEOUT_SET}};
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+        const uint64_t end_ns = (i * 10000 + cases[i].length_us) * NS_PER_US;
+        begin_sleep(i * 10000, poll);
+        machine_waking(seen.machine, 2, end_ns, (struct waker){cases[i].waker}, 0);
+        machine_switch_in(seen.machine, task(2), end_ns, 0);
+        assert_ending(i, cases[i].outcome, cases[i].waker);
+    }
+}
+
 TEST(a_waking_that_is_told_twice_keeps_the_most_that_is_known)
 {
     const struct waker vague = {WAKER_KERNEL}, sender = {WAKER_THREAD, 1, 9, PID};
@@ -524,6 +544,7 @@ int main(void)
         MACHINE_TEST(a_futex_call_tells_of_its_timeout),
         MACHINE_TEST(other_timeouts_are_judged_by_length_and_waker),
         MACHINE_TEST(a_waking_that_is_told_twice_keeps_the_most_that_is_known),
+        MACHINE_TEST(a_timer_may_end_a_sleep_a_little_before_its_length),
         MACHINE_TEST(blame_crosses_processes),
         MACHINE_TEST(a_thread_that_ends_wakes_its_joiner),
         MACHINE_TEST(a_life_adds_up),

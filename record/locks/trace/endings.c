@@ -2,6 +2,15 @@
 
 /* A timer is set a little before its thread leaves the CPU. */
 #define TIMER_LEAD_NS (20 * NS_PER_US)
+/* An interrupt or the hypervisor may come between the two. */
+#define LONGEST_TIMER_LEAD_NS NS_PER_MS
+
+/* Only where a timer was seen to wake it is an early end more likely the timeout than not. */
+static uint64_t allowed_lead_ns(uint64_t timeout_ns, struct waker waker)
+{
+    const uint64_t held_up_ns = MIN(timeout_ns / 10, LONGEST_TIMER_LEAD_NS);
+    return waker.kind == WAKER_TIMER ? MAX(held_up_ns, TIMER_LEAD_NS) : TIMER_LEAD_NS;
+}
 
 static enum wait_timeout outcome_of_timeout(const struct wait_site *site, struct waker waker,
                                             uint64_t wait_ns)
@@ -9,7 +18,9 @@ static enum wait_timeout outcome_of_timeout(const struct wait_site *site, struct
     if (waker.kind != WAKER_UNKNOWN && waker.kind != WAKER_KERNEL && waker.kind != WAKER_TIMER)
         return TIMEOUT_SET;
     if (site->timeout_ns)
-        return wait_ns + TIMER_LEAD_NS >= site->timeout_ns ? TIMEOUT_EXPIRED : TIMEOUT_SET;
+        return wait_ns + allowed_lead_ns(site->timeout_ns, waker) >= site->timeout_ns
+                   ? TIMEOUT_EXPIRED
+                   : TIMEOUT_SET;
     return site->only_timeout || waker.kind == WAKER_TIMER ? TIMEOUT_EXPIRED : TIMEOUT_UNKNOWN;
 }
 

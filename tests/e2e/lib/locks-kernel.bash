@@ -14,9 +14,12 @@ main_waker() {
     fact "under(\"$1\") | map(.wakers[]) | most($2)"
 }
 
+# A thread that is held up between setting its timer and leaving the CPU sleeps less than its timeout.
 check_timer() {
-    assert_equal "$(fact 'under("await_timer") | map(select(.timeout == "expired" and
-        (.syscall | test("^p?poll$")) and .wakers[0].kind == "timer")) | total(.count)')" 40
+    local polls='under("await_timer") | map(select(.syscall // "" | test("^p?poll$")))'
+    assert_equal "$(fact "$polls | total(.count)")" 40
+    assert_between "$(fact "$polls"' | map(select(.timeout == "expired" and .wakers[0].kind == "timer")) |
+        total(.count)')" 37 40
     assert_near "$(fact '.waits | map(select(.stack | has_frame("await_timer"))) | total(.wait_ns)')" wait_ns
 }
 
