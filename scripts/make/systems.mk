@@ -11,16 +11,20 @@ ARM64_USERLAND = busybox-static base-files bash dash coreutils diffutils finduti
 	libcap2-bin time faketime libstdc++6 libgomp1 libasan8 bpftool xz-utils make libcmocka-dev \
 	libprotobuf-c-dev libc6-dbg libgoogle-perftools-dev $(ARM64_LIBRARIES)
 
-.PHONY: test-systems test-systems-all test-installed-systems test-arm64-booted
+SERVICE_USERLAND = kernel busybox-static systemd base-files bash dash coreutils diffutils findutils \
+	grep sed gawk tar dpkg util-linux mount procps libc-bin ncurses-bin bats gojq
+
+.PHONY: test-systems test-systems-all test-installed-systems test-arm64-booted test-service
 test-systems: ## record under the kernels and C libraries of Debian 11 and 13, and glibc 2.17
 	@scripts/packages install build run test static arm64
 	@$(MAKE) all guest-programs
 	@scripts/run-tests $(BUILD) $(wildcard tests/systems/*.bats)
 
-test-systems-all: ## the same and the two below, which need root and are slow
+test-systems-all: ## the same and the three below, which need root and are slow
 	@$(MAKE) test-systems
 	@$(MAKE) test-installed-systems
 	@$(MAKE) test-arm64-booted
+	@$(MAKE) test-service
 
 test-installed-systems: ## install Debian 11 and 13, build and test in them, and boot them
 	@scripts/packages install test systems
@@ -39,3 +43,15 @@ test-arm64-booted: ## run the end-to-end tests that record in an emulated aarch6
 		scripts/run-tests /opt $(patsubst %,tests/e2e/%.bats,$(filter-out stacks,$(RECORDING_TESTS))); \
 	tests/systems/booted/boot --speed 1000 $$root $$kernel $(BUILD)/aarch64 \
 		scripts/run-tests /opt tests/e2e/stacks.bats
+
+# The guest has this machine's release, and of libraries only those that the package asks for.
+test-service: ## run the package's systemd unit under systemd, in an emulated machine
+	@scripts/packages install build test deb arm64 systems
+	@$(MAKE) all
+	@set -e; stage=$(BUILD)/service; rm -rf $$stage; mkdir $$stage; \
+	mv $$(VERSION=$(VERSION) scripts/build-deb $(BUILD)) $$stage/kprof.deb; \
+	$(CC) -O2 -g -pthread -D_GNU_SOURCE -I. -o $$stage/service tests/workloads/service.c; \
+	root=$$(scripts/debian-root --arch $$(dpkg --print-architecture) --whole service $(SERVICE_USERLAND) \
+		$$(dpkg-deb --field $$stage/kprof.deb Depends | sed -E 's/\([^)]*\)|\|[^,]*|,//g')); \
+	tests/systems/booted/boot --speed 1000 --init /lib/systemd/systemd $$root $$root $$stage \
+		bats --tap tests/systems/service/unit.bats
