@@ -334,6 +334,8 @@ NAMED void fight(pthread_mutex_t *lock, void *(*rival)(void *))
     pthread_mutex_init(lock, NULL);
     pthread_mutex_lock(lock);
     pthread_create(&thread, NULL, rival, lock);
+    while (__atomic_load_n(&lock->__data.__lock, __ATOMIC_RELAXED) != 2) /* until it has a waiter */
+        usleep(1000);
     usleep(5 * NAP_US);
     pthread_mutex_unlock(lock);
     pthread_join(thread, NULL);

@@ -71,6 +71,12 @@ serves() {
     has_served 10 -i "$FILES" --pid "$target"
 }
 
+names_kernel_code() {
+    touch grow
+    sleep 1
+    [[ $(kreport folded -i "$FILES") == *vm_mmap_pgoff* ]]
+}
+
 assert_stops_cleanly() {
     systemctl stop krecord@my-db
     assert_equal "$(property Result) $(property ActiveState)" "success inactive"
@@ -82,6 +88,7 @@ assert_stops_cleanly() {
     test -L /etc/systemd/system/multi-user.target.wants/krecord@my-db.service
     wait_until is_recording
     wait_until serves
+    wait_until names_kernel_code
     grep -q '^prog_id' /proc/"$(property MainPID)"/fdinfo/*
     restart_database
     wait_until serves
@@ -94,8 +101,6 @@ assert_stops_cleanly() {
     assert_equal "$(query .recording.complete -i "$FILES")" true
     grep -Eq '_start;__libc_start_main;.*main;.*serve' <(kreport folded -i "$FILES")
     assert_contains "$(kreport hotspots --by line -i "$FILES")" service.c:
-    assert_equal "$(query '[.rows[] | select(.module == "[kernel]" and (.function | test("^[a-z_]")))] != []' \
-        hotspots -i "$FILES")" true
 }
 
 @test "it waits for a service that is down, and can be stopped meanwhile" {
