@@ -1,18 +1,31 @@
 #include "common/code/charges.h"
 
 #include "common/locks/wait_costs.h"
-#include "common/query/stack_walk.h"
 
-/* A frame gains what was passed between entering and leaving each of its stacks. */
-static void add_activity(struct charges *charges, const struct stack_costs *costs)
+/* Bounded, so that recursion cannot make a frame's activity overflow. */
+static inline void add_bounded(uint32_t *sum, uint64_t more)
 {
-    const struct stack *stacks = charges->profile->stacks.items;
-    uint64_t passed = 0;
-    AUTO_STACK_WALK struct stack_walk walk;
-    for (stack_walk_init(&walk, charges->profile, &costs->stacks); stack_walk_next(&walk);) {
-        charges->activity[stacks[walk.stack].frame] += walk.entering ? -passed : passed;
-        if (walk.entering && walk.own) /* bounded, so that recursion cannot make it overflow */
-            passed += MIN(MAX(walk.own->cost.samples, 1), UINT32_MAX);
+    *sum = (uint32_t)MIN(*sum + MIN(more, UINT32_MAX), UINT32_MAX);
+}
+
+static void add_samples(uint32_t *by_stack, const struct stack_costs *costs)
+{
+    VECTOR_EACH (entry, &costs->stacks)
+        add_bounded(&by_stack[entry->stack], MAX(entry->cost.samples, 1));
+}
+
+/* A frame gains the samples at and under each of its stacks. Those under it have higher ids. */
+static void add_activity(struct charges *charges, const struct stack_costs *other)
+{
+    const stack_vector stacks = charges->profile->stacks;
+    AUTO_FREE uint32_t *by_stack = NEW_ARRAY(uint32_t, stacks.count);
+    add_samples(by_stack, &charges->sampled);
+    add_samples(by_stack, other);
+    if (charges->has_wait)
+        add_samples(by_stack, &charges->wait);
+    for (size_t i = stacks.count - 1; i > STACK_EMPTY; i--) {
+        charges->activity[stacks.items[i].frame] += by_stack[i];
+        add_bounded(&by_stack[stacks.items[i].parent], by_stack[i]);
     }
 }
 
@@ -38,10 +51,7 @@ struct error *charges_collect(struct charges *charges, const struct query *query
     if (no_samples && !charges->has_wait && !charges->branch_source && !other.stacks.count)
         return TAKE(no_samples);
 
-    add_activity(charges, &charges->sampled);
     add_activity(charges, &other);
-    if (charges->has_wait)
-        add_activity(charges, &charges->wait);
     VECTOR_EACH (site, &charges->branches.sites)
         charges->activity[site->frame] += 1 + site->tally.mispredicted;
     return NULL;
