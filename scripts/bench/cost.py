@@ -10,7 +10,7 @@ from typing import Callable, Iterator, NamedTuple, Optional
 from harness import Bench, Command, compile_workload, report, run, running, words
 from server import SYSBENCH, mariadb
 
-SETTLE_S = 1.5  # for the recorder to attach, and to read the symbols that it needs once
+SETTLE_S = 3.0  # for the recorder to attach, and to read the symbols that it needs once
 WINDOW_S = 1.0
 
 
