@@ -157,6 +157,24 @@ static struct error *take_bytes(struct follower *follower)
     return NULL;
 }
 
+/* For the caller to free. */
+static char *with_name_for_path(const char *text, const char *path, const char *name)
+{
+    const char *at = strstr(text, path);
+    return at ? string_format("%.*s%s%s", (int)(at - text), text, name, at + strlen(path))
+              : string_copy(text);
+}
+
+static void rename_in_warnings(struct profile *profile, const char *path, const char *name)
+{
+    AUTO_VECTOR typeof(profile->warnings) earlier = profile->warnings;
+    profile->warnings = (typeof(earlier)){0};
+    VECTOR_EACH (warning, &earlier) {
+        AUTO_FREE char *text = with_name_for_path(warning->message, path, name);
+        profile_warn(profile, warning->code, "%s", text);
+    }
+}
+
 /* Messages are to name the stream, not the way to its copy. */
 static struct error *open_spool(struct follower *follower, struct profile **profile)
 {
@@ -164,10 +182,13 @@ static struct error *open_spool(struct follower *follower, struct profile **prof
     AUTO_FREE char *path = string_format("/proc/self/fd/%d", follower->spool_fd);
     AUTO_ERROR struct error *error = profile_open(&(string_vector){&(const char *){path}, 1},
                                                   follower->settings.options, profile);
-    if (error && string_starts_with(error->message, path))
-        return error_new(error->kind, "%s%s", name, error->message + strlen(path));
+    if (error && strstr(error->message, path)) {
+        AUTO_FREE char *text = with_name_for_path(error->message, path, name);
+        return error_new(error->kind, "%s", text);
+    }
     if (error)
         return TAKE(error);
+    rename_in_warnings(*profile, path, name);
     VECTOR_EACH (input, &(*profile)->inputs)
         input->name = input->argument = name;
     return NULL;

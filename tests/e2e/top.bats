@@ -178,6 +178,16 @@ process_state() {
     done
 }
 
+@test "a warning names the stream, not the copy of it" {
+    { segment 0 first; segment 1 second | head -c 20; } >cut.data
+    open_terminal "cat cut.data | kreport top -i -"
+    expect ENDED warning
+    press '!'
+    expect 'standard input is'
+    press Q
+    expect_end 0
+}
+
 @test "it shows how a command has ended" {
     need_sampling
     open_terminal "kreport top sh -c './busy >served & until test -e stop; do sleep 0.1; done; kill \$!; exit 7'"
