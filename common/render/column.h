@@ -36,6 +36,8 @@ enum cell_kind {
     CELL_TABLE
 };
 
+#define NARROWEST_TEXT 12 /* cells, under which a column of text is not cut */
+
 /* Where a table is too wide for the screen, the least needed columns are left out first. */
 enum column_need {
     NEEDED_ALWAYS,
@@ -52,6 +54,7 @@ struct column {
     uint32_t offset;
     enum column_type type;
     enum column_need need;
+    uint32_t wanted_width; /* of text: less needed columns go to give it this. 0 is by its type */
 };
 
 /* clang-format off */

@@ -9,7 +9,6 @@
 
 #define GAP 2
 #define BAR_WIDTH 10
-#define NARROWEST_TEXT 12
 #define USEFUL_NAME 24
 #define USUAL_CELL_BYTES 256
 
@@ -108,16 +107,25 @@ static size_t natural_width(const struct table *table, size_t index)
     return width ? MAX(width, text_width(column->heading)) : 0;
 }
 
-static size_t least_line_width(const struct table *table, const size_t *widths)
+static size_t useful_width(const struct column *column)
+{
+    return column->type == COLUMN_FUNCTION ? USEFUL_NAME
+           : is_flexible(column->type)     ? NARROWEST_TEXT
+                                           : SIZE_MAX;
+}
+
+static size_t wanted_width(const struct column *column)
+{
+    return column->wanted_width ?: useful_width(column);
+}
+
+/* With no column wider than its limit. */
+static size_t line_width(const struct table *table, const size_t *widths,
+                         size_t (*limit)(const struct column *column))
 {
     size_t used = 0;
-    for (size_t i = 0; i < table->column_count; i++) {
-        const enum column_type type = table->columns[i].type;
-        const size_t least = type == COLUMN_FUNCTION ? USEFUL_NAME
-                             : is_flexible(type)     ? NARROWEST_TEXT
-                                                     : widths[i];
-        used += widths[i] ? MIN(widths[i], least) + GAP : 0;
-    }
+    for (size_t i = 0; i < table->column_count; i++)
+        used += widths[i] ? MIN(widths[i], limit(&table->columns[i])) + GAP : 0;
     return used - MIN(used, GAP);
 }
 
@@ -129,7 +137,8 @@ static size_t least_line_width(const struct table *table, const size_t *widths)
 static void drop_luxuries(const struct table *table, size_t *widths, size_t available)
 {
     for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].type == COLUMN_BAR && least_line_width(table, widths) > available)
+        if (table->columns[i].type == COLUMN_BAR &&
+            line_width(table, widths, useful_width) > available)
             widths[i] = 0;
     const struct column *first = NULL;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -137,13 +146,14 @@ static void drop_luxuries(const struct table *table, size_t *widths, size_t avai
         if (!widths[i] || (column->type != COLUMN_FUNCTION && column->type != COLUMN_PATH))
             continue;
         if (first && (first->type == COLUMN_PATH || column->type == COLUMN_PATH) && !column->key &&
-            least_line_width(table, widths) > available)
+            line_width(table, widths, useful_width) > available)
             widths[i] = 0;
         first = first ?: column;
     }
     for (enum column_need need = NEEDED_LEAST; need > NEEDED_ALWAYS; need--)
         for (size_t i = 0; i < table->column_count; i++)
-            if (table->columns[i].need == need && least_line_width(table, widths) > available)
+            if (table->columns[i].need == need &&
+                line_width(table, widths, wanted_width) > available)
                 widths[i] = 0;
 }
 

@@ -125,7 +125,11 @@ static void explain(const struct runs *runs, struct document *document)
 
 static struct error *build(const struct view_request *request, struct document *document)
 {
-    DOCUMENT_ROWS(document, columns);
+    struct table *rows = DOCUMENT_ROWS(document, columns);
+    /* The range goes before a figure or its name is cut. */
+    TABLE_COLUMN(rows, stat_row, shown_range)->need = NEEDED_LEAST;
+    for (size_t i = 0; i < rows->column_count; i++)
+        rows->columns[i].wanted_width = UINT32_MAX;
     AUTO_RUNS struct runs runs;
     TRY(runs_init(&runs, request->query, EVERY_RECORDING));
     add_rows(document->rows, &runs);

@@ -118,6 +118,11 @@ static struct table *site_rows(struct document *document, struct off_cpu *off_cp
     };
     struct lock_catalog *catalog = &off_cpu->catalog;
     struct table *table = TABLE_CREATE(&document->arena, columns);
+    /* These go only where the line would otherwise run off the screen. */
+    TABLE_COLUMN(table, wait_site_row, time.wait_mean_ns)->need = NEEDED_LEAST;
+    TABLE_COLUMN(table, wait_site_row, entry)->need = NEEDED_LITTLE;
+    TABLE_COLUMN(table, wait_site_row, site.function)->wanted_width = NARROWEST_TEXT;
+    TABLE_COLUMN(table, wait_site_row, waker)->wanted_width = NARROWEST_TEXT;
     VECTOR_EACH (cost, &off_cpu->sites.sites) {
         const struct wait_place *place = &off_cpu->places.items[cost->group];
         const struct site_cells site = site_cells(document, catalog->profile, cost->location);

@@ -49,6 +49,27 @@ check_assembly() {
     done
 }
 
+# in_80_columns ARGUMENT...: what kreport prints on such a terminal.
+in_80_columns() {
+    LC_ALL=C.UTF-8 NO_COLOR=1 script -qec "stty cols 80; kreport $* --no-pager" /dev/null | tr -d '\r'
+}
+
+@test "waits fits 80 columns, and keeps who woke each" {
+    type -P script >/dev/null || skip "needs script, for a terminal"
+    in_80_columns waits -i "$GOLDEN/1.1.0/x86_64-gil.data" >narrow
+    assert_between "$(jq -Rn '[inputs | length] | max' narrow)" 60 80
+    assert_contains "$(cat narrow)" 'woken by'
+    assert_contains "$(kreport waits -i "$GOLDEN/1.1.0/x86_64-gil.data")" '  call  '
+}
+
+@test "stat cuts no figure in 80 columns" {
+    type -P script >/dev/null || skip "needs script, for a terminal"
+    run -0 in_80_columns stat -i "$GOLDEN/1.1.0/x86_64-runs.data"
+    assert_contains "$output" 'Peak resident memory    9.21 MiB  9.19 MiB to 9.23 MiB'
+    assert_lacks "$output" '…'
+    assert_contains "$(kreport stat -i "$GOLDEN/1.1.0/x86_64-runs.data")" 'Least to most'
+}
+
 @test "one sample is not called samples" {
     echo 'main;work 1' >one.folded
     assert_equal "$(kreport hotspots -i one.folded | head -1)" '1 sample'
