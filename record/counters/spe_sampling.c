@@ -175,10 +175,10 @@ void spe_sampling_note_gaps(struct spe_sampling *sampling)
 {
     if (sampling->gap_count || sampling->reader.damaged_count)
         session_note(sampling->session, NOTE_BRANCHES_LOST,
-                     "the SPE trace has %s gaps and %s damaged records, so counts by function and "
-                     "by branch may be low. Record with a lower -F",
-                     format_count(sampling->gap_count).text,
-                     format_count(sampling->reader.damaged_count).text);
+                     "the SPE trace has %s and %s, so counts by function and by branch may be "
+                     "low. Record with a lower -F",
+                     format_counted(sampling->gap_count, "gaps").text,
+                     format_counted(sampling->reader.damaged_count, "damaged records").text);
     if (100 * sampling->collided_count > NOTABLE_COLLISION_PCT * sampling->chunk_count)
         session_note(sampling->session, "branch-samples-collided",
                      "SPE passed over operations while it followed others, so what comes after a "

@@ -333,8 +333,10 @@ NAMED void fight(pthread_mutex_t *lock, void *(*rival)(void *))
     pthread_t thread;
     pthread_mutex_init(lock, NULL);
     pthread_mutex_lock(lock);
+    unsigned char without_waiter[sizeof(*lock)];
+    memcpy(without_waiter, lock, sizeof(*lock));
     pthread_create(&thread, NULL, rival, lock);
-    while (__atomic_load_n(&lock->__data.__lock, __ATOMIC_RELAXED) != 2) /* until it has a waiter */
+    while (memcmp(without_waiter, (const unsigned char *)lock, sizeof(*lock)) == 0)
         usleep(1000);
     usleep(5 * NAP_US);
     pthread_mutex_unlock(lock);
