@@ -1,5 +1,5 @@
 /* What each measure comes to in a part of the recording, from the sums that pieces.h describes. */
-/* global report, sectionOf, digitReader, stackTree, parameter, format, fixed, present */
+/* global report, sectionOf, digitReader, stackTree, parameter, format, counted, fixed, present */
 /* exported timeSteps, threadRows, measures, measureNamed, sampledMeasure, chosenMeasure, currentPart,
    isNarrowed, hasThread, stepAt */
 "use strict";
@@ -117,7 +117,8 @@ class Costs {
     get caption() {
         const { measure } = this;
         const named = !measure.is_amount && measure.event && measure.event !== measure.items;
-        const count = this.isCounted && `${format("count", this.samples)} ${measure.items}${named ? ` of ${measure.event}` : ""}`;
+        const count = this.isCounted &&
+            `${counted(this.samples, measure.items.replace(/s$/, ""), measure.items)}${named ? ` of ${measure.event}` : ""}`;
         const stitchedPct = this.pct(this.stitched);
         return [
             [measure.is_stated && `${measure.spell(this.base)} ${measure.phrase}`, count].filter(Boolean).join(" in "),
