@@ -18,6 +18,8 @@
 /* In text, the other views' lines take the place of functions, down to so many. */
 #define FEWEST_FUNCTIONS 5
 #define SHARE_LABEL_WIDTH 13
+#define NOTABLE_EXCESS 0.05
+#define NOTABLE_SIGMAS 4
 
 struct summary_members {
     const char *command;
@@ -121,6 +123,17 @@ static uint64_t counted(const struct profile *profile, enum event_role role)
     return NOT_MEASURED;
 }
 
+/* The scheduler and perf's clocks draw the line between two threads at different points. */
+static void append_excess(struct buffer *text, const struct query *query)
+{
+    const uint64_t cpu_time_ns = profile_trust(query->profile, query->event).cpu_time_ns;
+    const uint64_t sampled_ns = query->sums->items[query->event].base.weight;
+    const double chance = NOTABLE_SIGMAS / sqrt((double)MAX(query->census.samples, 1));
+    if (cpu_time_ns != NOT_MEASURED &&
+        (double)sampled_ns > (double)cpu_time_ns * (1 + MAX(NOTABLE_EXCESS, chance)))
+        buffer_printf(text, "; %s by that clock", format_duration(sampled_ns).text);
+}
+
 static const char *describe_sampling(struct arena *arena, const struct query *query)
 {
     const struct profile *profile = query->profile;
@@ -144,6 +157,8 @@ static const char *describe_sampling(struct arena *arena, const struct query *qu
     if (profile->inputs.count == 1 && input_tells_method(profile->inputs.items) &&
         scope < ARRAY_COUNT(scopes))
         buffer_printf(&text, ", %s", scopes[scope]);
+    if (event->role == EVENT_CLOCK)
+        append_excess(&text, query);
     const struct sampled_part part = profile_sampled_part(profile);
     if (part.name)
         buffer_printf(&text, ": shares leave out the %.0f%% of CPU time in %s", part.rest_pct,

@@ -140,3 +140,13 @@ early_and_late() {
         ((offset_s == 0)) || run -3 kreport "$view" -i both.data --time "..${offset_s}s"
     done
 }
+
+@test "the summary gives the samples' time where that is well above the scheduler's" {
+    local samples='samples: [{stack: "main", at: 1, count: 10000}]'
+    compose above.data "{start: $AT_14, seconds: 10, cpu_ns: 9e9, $samples}"
+    compose near.data "{start: $AT_14, seconds: 10, cpu_ns: 9.7e9, $samples}"
+    assert_says 0 '; 10.0 s by that clock' kreport -i above.data
+    assert_lacks "$(kreport -i near.data)" 'by that clock'
+    early_and_late
+    assert_lacks "$(kreport -i both)" 'by that clock'
+}
