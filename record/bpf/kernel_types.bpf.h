@@ -58,6 +58,7 @@ struct sched_entity {
 
 struct task_struct {
     unsigned int __state;
+    void *stack;
     unsigned int flags;
     unsigned int in_execve : 1;
     unsigned int in_iowait : 1;

@@ -49,7 +49,7 @@ none_is_loaded() {
         krecord --locks=trace -- "$CAUSES" timer >truth.json
     grep -Eq '^waits by BPF +no .*BTF' check
     read_facts
-    check_timer
+    check_timer by-length
 }
 
 @test "fsync and a major fault are ended by the disk, and differ in the kernel" {
@@ -123,7 +123,7 @@ none_is_loaded() {
         check_child
         fact "under(\"await_bytes\") | $manner" >"manners$each"
         play timer
-        check_timer
+        check_timer "${each:+by-length}"
         fact "under(\"await_timer\") | $manner" >>"manners$each"
         play wrapper
         check_wrapper

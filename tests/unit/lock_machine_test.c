@@ -384,6 +384,22 @@ TEST(a_timer_may_end_a_sleep_a_little_before_its_length)
     }
 }
 
+TEST(a_timeout_that_was_seen_to_expire_needs_no_length)
+{
+    const struct wait_site poll = {WAIT_IO, .manner.timeout = TIMEOUT_SET,
+                                   .timeout_ns = 5 * NS_PER_MS};
+    for (size_t i = 0; i < 2; i++) {
+        const uint64_t end_ns = (i * 10000 + 100) * NS_PER_US;
+        begin_sleep(i * 10000, poll);
+        machine_waking(seen.machine, 2, end_ns, (struct waker){WAKER_TIMER}, 0);
+        if (i == 0)
+            machine_time_out(seen.machine, 2);
+        machine_switch_in(seen.machine, task(2), end_ns, 0);
+    }
+    assert_ending(0, TIMEOUT_EXPIRED, WAKER_TIMER);
+    assert_ending(1, TIMEOUT_SET, WAKER_TIMER);
+}
+
 TEST(a_waking_that_is_told_twice_keeps_the_most_that_is_known)
 {
     const struct waker vague = {WAKER_KERNEL}, sender = {WAKER_THREAD, 1, 9, PID};
@@ -545,6 +561,7 @@ int main(void)
         MACHINE_TEST(other_timeouts_are_judged_by_length_and_waker),
         MACHINE_TEST(a_waking_that_is_told_twice_keeps_the_most_that_is_known),
         MACHINE_TEST(a_timer_may_end_a_sleep_a_little_before_its_length),
+        MACHINE_TEST(a_timeout_that_was_seen_to_expire_needs_no_length),
         MACHINE_TEST(blame_crosses_processes),
         MACHINE_TEST(a_thread_that_ends_wakes_its_joiner),
         MACHINE_TEST(a_life_adds_up),

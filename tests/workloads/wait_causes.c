@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,12 +41,28 @@ static uint64_t now_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+static long sleep_count(void)
+{
+    struct rusage usage;
+    require(getrusage(RUSAGE_THREAD, &usage) == 0, "getrusage");
+    return usage.ru_nvcsw;
+}
+
+/* A thread that is held up for all of its timeout does not sleep, so the kernel counts those. */
 static NOINLINE void await_timer(void)
 {
-    const uint64_t start_ns = now_ns();
-    for (int i = 0; i < ROUNDS; i++)
+    uint64_t wait_ns = 0;
+    for (int sleeps = 0; sleeps < ROUNDS;) {
+        const long before = sleep_count();
+        const uint64_t start_ns = now_ns();
         poll(NULL, 0, 5);
-    printf("{\"wait_ns\": %" PRIu64 "}\n", now_ns() - start_ns);
+        const uint64_t length_ns = now_ns() - start_ns;
+        if (sleep_count() == before)
+            continue;
+        wait_ns += length_ns;
+        sleeps++;
+    }
+    printf("{\"wait_ns\": %" PRIu64 "}\n", wait_ns);
 }
 
 static NOINLINE void await_sync(int fd)

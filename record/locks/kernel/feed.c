@@ -163,6 +163,7 @@ static struct waker waker_of(struct feed *feed, const struct kernel_waking *waki
     case KERNEL_WAKER_KERNEL_THREAD:
         return (struct waker){WAKER_KERNEL, .name = name_of(feed, waking)};
     case KERNEL_WAKER_TIMER:
+    case KERNEL_WAKER_TIMEOUT:
         return (struct waker){WAKER_TIMER};
     case KERNEL_WAKER_DISK:
         return (struct waker){WAKER_DISK};
@@ -183,8 +184,11 @@ static void feed_return(struct feed *feed, struct task task, const struct kernel
         amend_site(feed, event);
     const uint64_t woken_ns = time_of(feed, returned->waking.clock_ns);
     if (returned->waking.waker && !(returned->stay.flags & KERNEL_STAY_PREEMPTED) &&
-        woken_ns <= feed->until_ns)
+        woken_ns <= feed->until_ns) {
         machine_waking(feed->machine, task.tid, woken_ns, waker_of(feed, &returned->waking), 0);
+        if (returned->waking.waker == KERNEL_WAKER_TIMEOUT)
+            machine_time_out(feed->machine, task.tid);
+    }
     const uint64_t back_ns = time_of(feed, returned->clock_ns);
     if (returned->clock_ns && back_ns <= feed->until_ns)
         machine_switch_in(feed->machine, task, back_ns, returned->cpu);

@@ -17,6 +17,7 @@ enum softirq {
 struct causes {
     __u8 soft, hard, timer; /* each is an enum kernel_waker, and may interrupt those before it */
     int sender; /* the kernel's id of the thread whose packet for this machine is on its way */
+    __u64 timer_address;
 };
 
 struct {
@@ -39,6 +40,14 @@ static __always_inline bool delivers_own_packet(struct task_struct *task)
 {
     const struct causes *causes = only_entry(&cpu_causes);
     return causes && interrupt_cause() == KERNEL_WAKER_NETWORK && causes->sender == task->pid;
+}
+
+/* The timer of a call's timeout is on the sleeper's kernel stack. That of a timerfd is not. */
+static __always_inline bool expires_timeout_of(struct task_struct *task)
+{
+    const struct causes *causes = only_entry(&cpu_causes);
+    return causes && causes->timer && causes->timer_address >= (__u64)BPF_CORE_READ(task, stack) &&
+           causes->timer_address < (__u64)bpf_task_pt_regs(task);
 }
 
 static __always_inline enum kernel_waker cause_of_softirq(__u32 softirq)
@@ -81,7 +90,15 @@ SET_CAUSE_AT(irq_handler_exit, hard, KERNEL_WAKER_NONE)
 SET_CAUSE_AT(hrtimer_expire_exit, timer, KERNEL_WAKER_NONE)
 SET_CAUSE_AT(softirq_entry, soft, cause_of_softirq((__u32)arguments[0]))
 SET_CAUSE_AT(irq_handler_entry, hard, KERNEL_WAKER_INTERRUPT)
-SET_CAUSE_AT(hrtimer_expire_entry, timer, KERNEL_WAKER_TIMER)
+TRACEPOINT(hrtimer_expire_entry)
+{
+    struct causes *causes = only_entry(&cpu_causes);
+    if (!causes)
+        return 0;
+    causes->timer = KERNEL_WAKER_TIMER;
+    causes->timer_address = arguments[0];
+    return 0;
+}
 /* A device's interrupt shows itself to be a disk's when it completes a request. */
 SET_CAUSE_AT(block_rq_complete, hard, causes->hard ? KERNEL_WAKER_DISK : KERNEL_WAKER_NONE)
 SET_CAUSE_AT(netif_rx, sender, interrupt_cause() ? causes->sender : (int)bpf_get_current_pid_tgid())

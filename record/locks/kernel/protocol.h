@@ -33,6 +33,7 @@ enum kernel_waker {
     KERNEL_WAKER_OUTSIDE,
     KERNEL_WAKER_KERNEL_THREAD,
     KERNEL_WAKER_TIMER,
+    KERNEL_WAKER_TIMEOUT, /* the timer of the sleeper's own call */
     KERNEL_WAKER_DISK,
     KERNEL_WAKER_NETWORK,
     KERNEL_WAKER_INTERRUPT,

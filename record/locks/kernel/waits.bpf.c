@@ -70,6 +70,10 @@ TRACEPOINT(sched_waking)
     if (!woken)
         return 0;
     const __u64 now_ns = bpf_ktime_get_ns();
+    if (expires_timeout_of((void *)arguments[0])) {
+        woken->waking = (struct kernel_waking){now_ns, KERNEL_WAKER_TIMEOUT};
+        return 0;
+    }
     struct task_struct *task = bpf_get_current_task_btf();
     /* The sender of a packet is named if it is recorded. Any other is the network. */
     const enum kernel_waker cause =

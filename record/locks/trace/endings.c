@@ -39,7 +39,9 @@ static struct wait_manner manner_of(const struct pending_wait *wait, const struc
     struct wait_site known = *site;
     if (wait->presumed)
         known.timeout_ns = 0;
-    manner.timeout = outcome_of_timeout(&known, wait->waker, result->times.wait_ns);
+    manner.timeout = wait->timed_out
+                         ? TIMEOUT_EXPIRED
+                         : outcome_of_timeout(&known, wait->waker, result->times.wait_ns);
     return manner;
 }
 

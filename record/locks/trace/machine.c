@@ -236,6 +236,13 @@ void machine_waking(struct wait_machine *machine, uint32_t tid, uint64_t time_ns
         learn_waker(&thread->wait.waker, waker);
 }
 
+void machine_time_out(struct wait_machine *machine, uint32_t tid)
+{
+    struct traced_thread *thread = tables_find_thread(&machine->tables, tid);
+    if (thread && thread->wait.phase == PHASE_OFF_CPU)
+        thread->wait.timed_out = true;
+}
+
 static bool was_woken_early(const struct traced_thread *thread)
 {
     return thread->early_waking_ns &&

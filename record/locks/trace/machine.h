@@ -67,6 +67,8 @@ void machine_switch_in(struct wait_machine *machine, struct task task, uint64_t 
  */
 void machine_waking(struct wait_machine *machine, uint32_t tid, uint64_t time_ns,
                     struct waker waker, uint32_t waker_tid);
+/* The waking that was just told came from the timeout of the thread's own call. */
+void machine_time_out(struct wait_machine *machine, uint32_t tid);
 /* A sign that the thread is on a CPU. */
 void machine_running(struct wait_machine *machine, struct task task, uint64_t time_ns);
 void machine_birth(struct wait_machine *machine, struct task task, uint32_t parent_pid,

@@ -14,12 +14,15 @@ main_waker() {
     fact "under(\"$1\") | map(.wakers[]) | most($2)"
 }
 
-# A thread that is held up between setting its timer and leaving the CPU sleeps less than its timeout.
+# check_timer [by-length]: without BPF a timeout is told by the length of the sleep, and a thread
+# that is held up between setting its timer and leaving the CPU sleeps less than that.
 check_timer() {
+    local least=40
+    [[ -z ${1:-} ]] || least=37
     local polls='under("await_timer") | map(select(.syscall // "" | test("^p?poll$")))'
     assert_equal "$(fact "$polls | total(.count)")" 40
     assert_between "$(fact "$polls"' | map(select(.timeout == "expired" and .wakers[0].kind == "timer")) |
-        total(.count)')" 37 40
+        total(.count)')" $least 40
     assert_near "$(fact '.waits | map(select(.stack | has_frame("await_timer"))) | total(.wait_ns)')" wait_ns
 }
 
