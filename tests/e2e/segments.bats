@@ -142,7 +142,7 @@ early_and_late() {
 }
 
 @test "the summary gives the samples' time where that is well above the scheduler's" {
-    local samples='samples: [{stack: "main", at: 1, count: 10000}]'
+    local samples='samples: [{stack: "main", at: 1, count: 10000, period: 1e10}]'
     compose above.data "{start: $AT_14, seconds: 10, cpu_ns: 9e9, $samples}"
     compose near.data "{start: $AT_14, seconds: 10, cpu_ns: 9.7e9, $samples}"
     assert_says 0 '; 10.0 s by that clock' kreport -i above.data
