@@ -1,6 +1,8 @@
 """What attaching costs a server that switches threads all the time, and a hot lock."""
 import contextlib
+import math
 import os
+import random
 import signal
 import statistics
 import subprocess
@@ -18,6 +20,7 @@ class Recorder(NamedTuple):
     name: str
     command: Command
     least: Optional[float] = None
+    is_peer: bool = False  # these are far apart, and need only a third of the rounds
 
 
 @contextlib.contextmanager
@@ -50,6 +53,20 @@ def while_recording(command: Command, measure: Callable[[], float]) -> float:
     return rate
 
 
+def turns(recorders: list[Recorder], rounds: int) -> Iterator[Recorder]:
+    """In random order, so that none falls in step with the server's own flushing."""
+    for index in range(rounds):
+        due = [each for each in recorders if not each.is_peer or index < max(5, rounds // 3)]
+        yield from random.sample(due, len(due))
+
+
+def interval_of_median(values: list[float]) -> str:
+    """With about 95% confidence, whatever their distribution."""
+    outside = max(0, round((len(values) - 1.96 * math.sqrt(len(values))) / 2) - 1)
+    ranked = sorted(values)
+    return f"95%: {ranked[outside]:.3f} to {ranked[-1 - outside]:.3f}"
+
+
 def compare(bench: Bench, recorders: list[Recorder], rounds: int) -> None:
     """Each window under a recorder is set against the two without one around it."""
     kept: dict[str, list[float]] = {recorder.name: [] for recorder in recorders}
@@ -57,27 +74,30 @@ def compare(bench: Bench, recorders: list[Recorder], rounds: int) -> None:
     with running(*SYSBENCH, "--threads=8", "--time=0", "run"), commit_meter() as measure:
         time.sleep(2)
         alone = [measure()]
-        for recorder in recorders * rounds:
+        for recorder in turns(recorders, rounds):
             rate = while_recording(recorder.command, measure)
             alone.append(measure())
             kept[recorder.name].append(rate / statistics.mean(alone[-2:]))
             if "krecord" in recorder.command:
                 estimates[recorder.name].append(report("cost.data", "info").get("cost_pct") or 0)
     bench.show("MariaDB alone", alone, "tx/s")
-    for name, _, least in recorders:
-        note = f"estimated {statistics.median(estimates[name]):.0f}%" if estimates[name] else ""
+    for name, _, least, _ in recorders:
+        note = interval_of_median(kept[name])
+        if estimates[name]:
+            note += f"; estimated {statistics.median(estimates[name]):.0f}%"
         bench.show(f"it keeps, under {name}", kept[name], "", note, least=least)
 
 
 def recorders_of(bench: Bench, pid: int) -> list[Recorder]:
     ours = ["krecord", "--embed", "names", "-o", "cost.data", "-p", pid]
     perf = [*bench.perf_record, "-o", "cost.perf", "-p", pid]
-    return [Recorder("krecord", ours, 0.85),
+    return [Recorder("nothing, as a control", ["sleep", 60]),
+            Recorder("krecord", ours, 0.85),
             Recorder("krecord --locks", [*ours, "--locks"], 0.8),
             Recorder("krecord -F 99", [*ours, "-F", 99], 0.97),
-            Recorder("krecord without BPF", ["env", "KPROF_NO_BPF=1", *ours]),
-            Recorder("perf -g", [*perf, "-g"]),
-            Recorder("perf --call-graph dwarf", [*perf, "--call-graph", "dwarf"])]
+            Recorder("krecord without BPF", ["env", "KPROF_NO_BPF=1", *ours], is_peer=True),
+            Recorder("perf -g", [*perf, "-g"], is_peer=True),
+            Recorder("perf --call-graph dwarf", [*perf, "--call-graph", "dwarf"], is_peer=True)]
 
 
 def hot_lock(bench: Bench, rounds: int) -> None:
