@@ -141,6 +141,27 @@ TEST(a_flood_of_locks_keeps_every_call_path)
     assert_in_range(writer_written_bytes(book.tracking.writer), 1, 1000000);
 }
 
+TEST(races_in_a_row_keep_their_threads_locks_and_intervals)
+{
+    for (uint32_t i = 0; i < 40; i++) {
+        struct ledger_wait wait = short_wait(i < 30 ? 0x1000 : 0x2000, i < 10 ? 1 : 2, 5);
+        wait.waker.kind = WAKER_NONE;
+        wait.times.wait_ns = 100 + i % 10;
+        ledger_add_wait(book.ledger, &wait);
+        if (i == 19)
+            ledger_flush(book.ledger, NS_PER_S);
+    }
+    read_back(2 * NS_PER_S);
+    assert_int_equal(book.lock_count, 2);
+    assert_int_equal(book.tallies.count, 4);
+    VECTOR_EACH (tally, &book.tallies) {
+        assert_int_equal(tally->count, 10);
+        assert_int_equal(tally->times.wait_ns, 1045);
+        assert_int_equal(tally->longest_ns, 109);
+        assert_int_equal(tally->wakers.items[0].wait_ns, 1045);
+    }
+}
+
 TEST(another_life_is_another_lock)
 {
     for (uint32_t i = 0; i < 6; i++) {
@@ -175,6 +196,7 @@ int main(void)
         WITH_LEDGER(manners_part_tallies_and_wakers_share_them),
         WITH_LEDGER(a_crowd_of_wakers_is_bounded_and_keeps_its_stacks),
         WITH_LEDGER(a_flood_of_locks_keeps_every_call_path),
+        WITH_LEDGER(races_in_a_row_keep_their_threads_locks_and_intervals),
         WITH_LEDGER(another_life_is_another_lock),
         WITH_LEDGER(spans_are_joined_only_where_they_touch),
     };

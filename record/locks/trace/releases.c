@@ -1,7 +1,7 @@
 #include "record/locks/trace/releases.h"
 
 /* A release visits each sleeper. With many of them, only one release in this time each does. */
-#define BLAME_PACE_NS NS_PER_US
+#define BLAME_PACE_NS (4 * NS_PER_US)
 #define FEW_SLEEPERS 16
 
 /*
