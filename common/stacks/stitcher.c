@@ -107,6 +107,9 @@ void stitcher_remember(struct stitcher *stitcher, struct sighting sighting,
     if (!stitcher->points)
         stitcher->points = NEW_ARRAY(struct stitch_point, POINT_COUNT);
     const size_t count = stack->frames.count;
+    /* On a busy server each point is a cache miss. */
+    VECTOR_EACH (frame, &stack->frames)
+        __builtin_prefetch(&stitcher->points[key_of(sighting.thread, frame) % POINT_COUNT], 1);
     for (size_t index = count - (root_depth > 0); index-- > 0;) {
         const struct captured_frame *frame = &stack->frames.items[index];
         const uint64_t key = key_of(sighting.thread, frame);

@@ -13,6 +13,7 @@
 #define MS (1000 * US)
 #define KNOWN_PATH_SLOTS 65536
 #define CERTAIN_WAIT_NS MS
+#define CROWD 16 /* events without a stack in a row */
 
 enum budget {
     BUDGET_NEW_PATHS,
@@ -24,6 +25,7 @@ enum budget {
 
 struct budgets {
     __u64 spent_until_ns[BUDGET_COUNT];
+    __u32 refusals[BUDGET_COUNT]; /* since the last stack */
 };
 
 struct {
@@ -72,6 +74,27 @@ static __always_inline bool spend(enum budget budget, __u64 now_ns, __u64 pace_n
     return true;
 }
 
+/* Where most go without a stack anyway, more stacks add little but cost. */
+static __always_inline bool spend_while_few(enum budget budget, __u64 now_ns)
+{
+    enum {
+        PACE_NS = 4 * MS,
+        BURST = 200,
+        CROWDED_SLOWING = 5
+    };
+    struct budgets *budgets = only_entry(&cpu_budgets);
+    if (!budgets)
+        return false;
+    if (!spend(budget, now_ns, PACE_NS, BURST)) {
+        budgets->refusals[budget]++;
+        return false;
+    }
+    if (budgets->refusals[budget] >= CROWD)
+        budgets->spent_until_ns[budget] += (CROWDED_SLOWING - 1) * PACE_NS;
+    budgets->refusals[budget] = 0;
+    return true;
+}
+
 static __always_inline __u32 *slot_of(struct kernel_path path)
 {
     struct known_paths *known = only_entry(&known_paths);
@@ -92,7 +115,7 @@ static __always_inline bool deserves_stack(struct kernel_path path, enum budget 
     if (slot && *slot != path.fine + control.epoch &&
         spend(BUDGET_NEW_PATHS, now_ns, 250 * US, 400))
         return true;
-    return spend(otherwise, now_ns, 4 * MS, 200);
+    return spend_while_few(otherwise, now_ns);
 }
 
 /*
