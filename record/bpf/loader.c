@@ -92,6 +92,11 @@ struct error *loaded_attach(struct loaded *loaded, const char *name)
     return NULL;
 }
 
+void loaded_detach_latest(struct loaded *loaded)
+{
+    bpf_link__destroy(loaded->links.items[--loaded->links.count]);
+}
+
 static struct error *attach(struct loaded *loaded)
 {
     struct bpf_program *program;
@@ -136,7 +141,7 @@ void loaded_destroy(struct loaded *loaded)
     if (!loaded)
         return;
     while (loaded->links.count)
-        bpf_link__destroy(loaded->links.items[--loaded->links.count]);
+        loaded_detach_latest(loaded);
     vector_deinit(&loaded->links);
     VECTOR_EACH (value, &loaded->shared)
         munmap(value->memory, value->size);

@@ -30,6 +30,7 @@ MUST_CHECK struct error *loaded_create(enum embedded_object object, const struct
 void loaded_destroy(struct loaded *loaded);
 
 MUST_CHECK struct error *loaded_attach(struct loaded *loaded, const char *name);
+void loaded_detach_latest(struct loaded *loaded);
 int loaded_program_fd(const struct loaded *loaded, const char *name);
 /* The value of an array of one that may be mapped, as ".bss" is. It lives as long as the object. */
 MUST_CHECK struct error *loaded_share(struct loaded *loaded, const char *map, void **value);

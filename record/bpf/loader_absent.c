@@ -20,6 +20,11 @@ struct error *loaded_attach(UNUSED struct loaded *loaded, UNUSED const char *nam
     abort();
 }
 
+void loaded_detach_latest(UNUSED struct loaded *loaded)
+{
+    abort();
+}
+
 int loaded_program_fd(UNUSED const struct loaded *loaded, UNUSED const char *name)
 {
     abort();

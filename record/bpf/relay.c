@@ -1,14 +1,71 @@
 #include "record/bpf/relay.h"
 
+#include "common/base/clock.h"
 #include "common/base/vector.h"
 
+#include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
+
+#define FIRST_CALM_NS (2 * NS_PER_S)
 
 struct relay {
     struct loaded *loaded, *mappings;
     bool watches_calls;
     struct relay_state *state; /* shared with the kernel */
+    bool has_lookout;
+    uint32_t code_changes;
+    uint64_t changed_ns;
+    uint64_t calm_ns; /* without new code, after which the lookout will do */
 };
+
+/* Before that, the tracepoints of the mmap lock take a global lock at each use. */
+static bool lookout_is_cheap(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 && strverscmp(system.release, "6.13") >= 0;
+}
+
+static struct error *watch_calls(struct relay *relay)
+{
+    TRY(loaded_attach(relay->mappings, "watch_call"));
+    __atomic_store_n(&relay->state->watches_calls, true, __ATOMIC_SEQ_CST);
+    return NULL;
+}
+
+static uint32_t code_changes(const struct relay *relay)
+{
+    return __atomic_load_n(&relay->state->code_changes, __ATOMIC_SEQ_CST);
+}
+
+/* A call that the lookout has just left to the watcher shows in the count. */
+static void leave_calls_alone(struct relay *relay)
+{
+    __atomic_store_n(&relay->state->watches_calls, false, __ATOMIC_SEQ_CST);
+    if (code_changes(relay) == relay->code_changes)
+        loaded_detach_latest(relay->mappings);
+    else
+        __atomic_store_n(&relay->state->watches_calls, true, __ATOMIC_SEQ_CST);
+}
+
+/* If watching cannot begin again, the lookout goes on. */
+void relay_adapt(struct relay *relay, uint64_t clock_ns)
+{
+    if (!relay->has_lookout)
+        return;
+    const uint32_t changes = code_changes(relay);
+    if (changes == relay->code_changes) {
+        if (relay->state->watches_calls && clock_ns > relay->changed_ns + relay->calm_ns)
+            leave_calls_alone(relay);
+        return;
+    }
+    relay->code_changes = changes;
+    relay->changed_ns = clock_ns;
+    if (!relay->state->watches_calls) {
+        relay->calm_ns = 2 * MIN(relay->calm_ns, UINT64_MAX / 8);
+        error_destroy(watch_calls(relay));
+    }
+}
 
 static struct error *load(struct relay *relay, const struct roster *roster, bool may_watch_calls)
 {
@@ -20,7 +77,13 @@ static struct error *load(struct relay *relay, const struct roster *roster, bool
         return error;
     error_destroy(error);
     relay->watches_calls = true;
-    return loaded_create(OBJECT_RELAY_CALLS, relay->loaded, &relay->mappings);
+    TRY(loaded_create(OBJECT_RELAY_CALLS, relay->loaded, &relay->mappings));
+    relay->has_lookout = lookout_is_cheap();
+    relay->changed_ns = monotonic_ns();
+    relay->calm_ns = FIRST_CALM_NS;
+    if (relay->has_lookout)
+        TRY(loaded_attach(relay->mappings, "look_out"));
+    return watch_calls(relay);
 }
 
 struct error *relay_create(const struct roster *roster, bool may_watch_calls, struct relay **relay)

@@ -20,6 +20,8 @@ MUST_CHECK struct error *relay_create(const struct roster *roster, bool may_watc
                                       struct relay **relay);
 void relay_destroy(struct relay *relay);
 bool relay_watches_calls(const struct relay *relay);
+/* Stops watching calls while there is no new code, and starts again. Call it at every wake-up. */
+void relay_adapt(struct relay *relay, uint64_t clock_ns);
 
 /* The output gets each record as the raw data of a sample. */
 MUST_CHECK struct error *relay_add_output(struct relay *relay, uint32_t cpu, int fd);

@@ -1,7 +1,8 @@
 /*
  * Runs in kernels that refuse relay_probe.bpf.c. No tracepoint tells of a mapping, so this looks up
  * what an exec has loaded, and what each call that asks for executable memory has made, before the
- * thread can run any of it.
+ * thread can run any of it. That slows every call, so while the targets make no new code a lookout
+ * stands in, which runs less often and sees less.
  */
 #include "record/bpf/registers.bpf.h"
 #include "record/bpf/relay_mappings.bpf.h"
@@ -9,6 +10,7 @@
 /* The kernel keeps its helpers that read memory and write samples for such licences. */
 char licence[] SEC("license") = "Dual MIT/GPL";
 
+#define MAP_FIXED 0x10
 #define MAP_ANONYMOUS 0x20
 #define SHM_EXEC 0x8000
 #define AREAS_OF_RANGE_LIMIT 8
@@ -27,6 +29,12 @@ static long describe_found(struct task_struct *task, struct vm_area_struct *area
     return 0;
 }
 
+static __always_inline void tell_of_unseen(void *context)
+{
+    const struct perf_event_header unseen = {RELAYED_UNSEEN_MAPPING};
+    relay(context, &unseen, sizeof(unseen));
+}
+
 /* The look-up does not wait for the lock, so it fails while another thread changes a mapping. */
 static __noinline void tell_of_range(void *context, __u32 slot, __u64 start, __u64 end)
 {
@@ -40,14 +48,13 @@ static __noinline void tell_of_range(void *context, __u32 slot, __u64 start, __u
         if (start >= end)
             return;
     }
-    const struct perf_event_header unseen = {RELAYED_UNSEEN_MAPPING};
-    relay(context, &unseen, sizeof(unseen));
+    tell_of_unseen(context);
 }
 
 /* The arguments of an mmap say all, so it needs no lock. */
-static __always_inline void tell_of_mmap(void *context, const void *registers, __u64 start)
+static __always_inline void tell_of_mmap(void *context, __u32 slot, const void *registers,
+                                         __u64 start)
 {
-    const __u32 slot = DRAFT_AT_CALL;
     struct relayed_mapping *record = bpf_map_lookup_elem(&drafts, &slot);
     const struct relay_state *state = only_entry(&relay_state);
     if (!record || !state)
@@ -67,8 +74,10 @@ static __always_inline void tell_of_mmap(void *context, const void *registers, _
 TRACEPOINT(sched_process_exec)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    if (!is_followed(task))
+    struct relay_state *state = only_entry(&relay_state);
+    if (!state || !is_followed(task))
         return 0;
+    __sync_fetch_and_add(&state->code_changes, 1);
     const void *registers = (const void *)bpf_task_pt_regs(task);
     const __u64 entry = on_x86_64() ? opaque(((const struct pt_regs___x86_64 *)registers)->ip)
                                     : ((const struct pt_regs___aarch64 *)registers)->pc;
@@ -106,6 +115,41 @@ static __always_inline enum mapping_call call_of(const void *registers)
     return number == (x86 ? 10 : 226) || number == (x86 ? 329 : 288) ? CALL_PROTECTS : CALL_OTHER;
 }
 
+static __always_inline bool asks_for_code(const void *registers, enum mapping_call call)
+{
+    return call != CALL_OTHER &&
+           syscall_argument(registers, 2) & (call == CALL_ATTACHES ? SHM_EXEC : PROT_EXEC);
+}
+
+/*
+ * The mapping has been made, but the thread still has the lock, so it cannot be looked up. The
+ * dynamic loader says where it wants its own.
+ */
+int look_out(__u64 *arguments);
+SEC("tp_btf/mmap_lock_released") int look_out(__u64 *arguments)
+{
+    const bool has_written = arguments[1];
+    if (!has_written)
+        return 0;
+    struct task_struct *task = bpf_get_current_task_btf();
+    const void *registers = (const void *)bpf_task_pt_regs(task);
+    const enum mapping_call call = call_of(registers);
+    struct relay_state *state = only_entry(&relay_state);
+    if (!state || !asks_for_code(registers, call) || !is_followed(task))
+        return 0;
+    /* With its result in use, this is a full barrier. relay.c counts on that. */
+    __u32 earlier = __sync_fetch_and_add(&state->code_changes, 1);
+    barrier_var(earlier);
+    if (state->watches_calls)
+        return 0;
+    if (call == CALL_MAPS && !runs_32_bit_code(registers) &&
+        syscall_argument(registers, 3) & MAP_FIXED)
+        tell_of_mmap(arguments, DRAFT_AT_UNLOCK, registers, first_argument_at_exit(registers));
+    else
+        tell_of_unseen(arguments);
+    return 0;
+}
+
 /* Asking whose each call is would cost more than all the rest. */
 static __always_inline void count_call(void)
 {
@@ -119,18 +163,18 @@ static __always_inline void count_call(void)
 }
 
 /* It runs after every call on the machine, so the cheapest test comes first. */
-TRACEPOINT(sys_exit)
+int watch_call(__u64 *arguments);
+SEC("tp_btf/sys_exit") int watch_call(__u64 *arguments)
 {
     const void *registers = (const void *)arguments[0];
     count_call();
     const enum mapping_call call = call_of(registers);
     const __u64 result = arguments[1];
-    if (call == CALL_OTHER || (__s64)result < 0 ||
-        !(syscall_argument(registers, 2) & (call == CALL_ATTACHES ? SHM_EXEC : PROT_EXEC)) ||
+    if (!asks_for_code(registers, call) || (__s64)result < 0 ||
         !is_followed(bpf_get_current_task_btf()))
         return 0;
     if (call == CALL_MAPS && !runs_32_bit_code(registers)) {
-        tell_of_mmap(arguments, registers, result);
+        tell_of_mmap(arguments, DRAFT_AT_CALL, registers, result);
         return 0;
     }
     if (call != CALL_PROTECTS) {

@@ -29,6 +29,7 @@ struct vm_special_mapping {
 enum draft_slot {
     DRAFT_AT_EXEC,
     DRAFT_AT_CALL,
+    DRAFT_AT_UNLOCK,
     DRAFT_SLOT_COUNT
 };
 

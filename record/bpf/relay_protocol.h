@@ -52,5 +52,7 @@ struct relay_state {
     __u64 undelivered_count; /* of records on a CPU without an output */
     __u64 page_bytes;
     __u32 is_counting, is_telling;
+    __u32 code_changes; /* execs, and calls that ask for executable memory */
+    __u32 watches_calls;
     __u32 living_tid; /* of one member that the last round found; 0 if there was none */
 };

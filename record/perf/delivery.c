@@ -214,6 +214,8 @@ bool hub_drain(struct hub *hub, uint64_t until_clock_ns)
 {
     bool backlog = false;
     hub->saw_tasks = false;
+    if (hub->relaying.relay)
+        relay_adapt(hub->relaying.relay, monotonic_ns());
     VECTOR_EACH (ring, &hub->pool.rings) {
         ring_refresh(ring);
         backlog |= ring->head - ring->tail > ring->size / 2;

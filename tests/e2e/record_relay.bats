@@ -9,7 +9,7 @@ setup_file() {
     local name
     for name in alpha omega; do
         compile "$name" namesake.c "-DHOT=$name"
-        compile "$name.so" namesake.c "-DHOT=$name" -shared -fPIC
+        compile "$name.so" namesake.c "-DHOT=$name" -shared -fPIC -Wl,-z,separate-code
     done
     compile loader loader.c -ldl
     compile new_code new_code.c
@@ -25,13 +25,17 @@ setup() {
     cp "$BATS_FILE_TMPDIR"/{alpha,omega,alpha.so,omega.so,loader,new_code,tasks,execs} .
 }
 
-# start_later SCRIPT [KRECORD_ARGUMENT...]: attaches to a shell, which runs the script only then.
-start_later() {
+# attach_to_shell SCRIPT [KRECORD_ARGUMENT...]: it runs the script once a line is written to ./gate.
+attach_to_shell() {
     rm -f gate log
     mkfifo gate
     background sh -c "read _ <gate; $1"
     target=$pid
     start_attached krecord --embed names -e cpu-clock "${@:2}" -p "$target"
+}
+
+start_later() {
+    attach_to_shell "$@"
     echo >gate
 }
 
@@ -189,6 +193,46 @@ has_run_for() {
 
 @test "watched system calls are in the estimate of the cost" {
     need_watched_calls
-    record_later 'dd if=/dev/zero of=/dev/null bs=1 count=2000000 status=none; ./alpha 250; sleep 0.1' -F 9
+    record_later 'for run in $(seq 20); do dd if=/dev/zero of=/dev/null bs=1 count=100000 status=none; done
+        ./alpha 250; sleep 0.1' -F 9
     assert_between "$(query ".cost_pct / 100 * $(query .cpu_time_ns summary) / 4e6" info)" 130 500 # ns a call
+}
+
+watches_calls() {
+    grep -qs '^tp_name:.sys_exit$' /proc/"$recorder"/fdinfo/*
+}
+
+leaves_calls_alone() {
+    ! watches_calls
+}
+
+# attach_until_calm SCRIPT: the recorder is then stopped, so that only its lookout sees the script.
+attach_until_calm() {
+    need_watched_calls
+    need_linux 6.13 "for a cheap tracepoint on the mmap lock"
+    attach_to_shell "$1" -F 199
+    wait_until leaves_calls_alone
+    kill -STOP "$recorder"
+    echo >gate
+}
+
+@test "a calm target's calls are left alone, and the libraries that it then loads have their names" {
+    attach_until_calm './loader close 200 ./alpha.so ./omega.so ./alpha.so >addresses; echo >loaded; read _ <gate'
+    wait_until test -s loaded
+    kill -CONT "$recorder"
+    wait_until watches_calls
+    echo >gate
+    assert_exits "$recorder" 0
+    assert_stacks 'run;alpha' 45 85
+    assert_stacks 'run;omega' 15 55
+}
+
+@test "so has the code that it then generates" {
+    attach_until_calm 'exec ./new_code crowded 300 >progress'
+    wait_until test -s progress
+    kill -CONT "$recorder"
+    wait_until watches_calls
+    kill -INT "$recorder"
+    assert_exits "$recorder" 0
+    assert_between "$(query '.rows[] | select(.module | startswith("[jit")) | .self_samples' hotspots --by module)" 20 240
 }
