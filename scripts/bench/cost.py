@@ -14,6 +14,7 @@ from server import SYSBENCH, mariadb
 
 SETTLE_S = 3.0  # for the recorder to attach, and to read the symbols that it needs once
 WINDOW_S = 1.0
+REST_S = 3.0  # the server stays slower for a while after a recorder has gone
 
 
 class Recorder(NamedTuple):
@@ -50,6 +51,7 @@ def while_recording(command: Command, measure: Callable[[], float]) -> float:
         if recorder.poll() is not None:
             raise RuntimeError(f"{' '.join(words(command))} ended early")
         recorder.send_signal(signal.SIGINT)
+    time.sleep(REST_S)
     return rate
 
 
