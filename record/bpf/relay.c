@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define FIRST_CALM_NS (2 * NS_PER_S)
+#define LONGEST_CALM_NS (32 * NS_PER_S)
 
 struct relay {
     struct loaded *loaded, *mappings;
@@ -23,7 +24,7 @@ struct relay {
 static bool lookout_is_cheap(void)
 {
     struct utsname system;
-    return uname(&system) == 0 && strverscmp(system.release, "6.13") >= 0;
+    return uname(&system) == 0 && strverscmp(system.release, "6.14") >= 0;
 }
 
 static struct error *watch_calls(struct relay *relay)
@@ -38,14 +39,18 @@ static uint32_t code_changes(const struct relay *relay)
     return __atomic_load_n(&relay->state->code_changes, __ATOMIC_SEQ_CST);
 }
 
-/* A call that the lookout has just left to the watcher shows in the count. */
+/*
+ * A call that the lookout has just left to the watcher shows in the count. One that has been
+ * filling its pages all through the calm is missed.
+ */
 static void leave_calls_alone(struct relay *relay)
 {
     __atomic_store_n(&relay->state->watches_calls, false, __ATOMIC_SEQ_CST);
-    if (code_changes(relay) == relay->code_changes)
-        loaded_detach_latest(relay->mappings);
-    else
+    if (code_changes(relay) != relay->code_changes) {
         __atomic_store_n(&relay->state->watches_calls, true, __ATOMIC_SEQ_CST);
+        return;
+    }
+    loaded_detach_latest(relay->mappings);
 }
 
 /* If watching cannot begin again, the lookout goes on. */
@@ -62,7 +67,7 @@ void relay_adapt(struct relay *relay, uint64_t clock_ns)
     relay->code_changes = changes;
     relay->changed_ns = clock_ns;
     if (!relay->state->watches_calls) {
-        relay->calm_ns = 2 * MIN(relay->calm_ns, UINT64_MAX / 8);
+        relay->calm_ns = MIN(2 * relay->calm_ns, LONGEST_CALM_NS);
         error_destroy(watch_calls(relay));
     }
 }

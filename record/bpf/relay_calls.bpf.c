@@ -122,8 +122,8 @@ static __always_inline bool asks_for_code(const void *registers, enum mapping_ca
 }
 
 /*
- * The mapping has been made, but the thread still has the lock, so it cannot be looked up. The
- * dynamic loader says where it wants its own.
+ * The thread still has the lock, so the mapping cannot be looked up. The dynamic loader says where
+ * it wants its own, and such a call is taken to have worked. The arguments are those of Linux 6.14.
  */
 int look_out(__u64 *arguments);
 SEC("tp_btf/mmap_lock_released") int look_out(__u64 *arguments)

@@ -126,11 +126,11 @@ static uint64_t counted(const struct profile *profile, enum event_role role)
 /* The scheduler and perf's clocks draw the line between two threads at different points. */
 static void append_excess(struct buffer *text, const struct query *query)
 {
-    const uint64_t cpu_time_ns = profile_trust(query->profile, query->event).cpu_time_ns;
+    const struct trust trust = profile_trust(query->profile, query->event);
     const uint64_t sampled_ns = query->sums->items[query->event].base.weight;
     const double chance = NOTABLE_SIGMAS / sqrt((double)MAX(query->census.samples, 1));
-    if (cpu_time_ns != NOT_MEASURED &&
-        (double)sampled_ns > (double)cpu_time_ns * (1 + MAX(NOTABLE_EXCESS, chance)))
+    if (trust.complete && trust.cpu_time_ns != NOT_MEASURED &&
+        (double)sampled_ns > (double)trust.cpu_time_ns * (1 + MAX(NOTABLE_EXCESS, chance)))
         buffer_printf(text, "; %s by that clock", format_duration(sampled_ns).text);
 }
 

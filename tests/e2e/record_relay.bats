@@ -209,7 +209,7 @@ leaves_calls_alone() {
 # attach_until_calm SCRIPT: the recorder is then stopped, so that only its lookout sees the script.
 attach_until_calm() {
     need_watched_calls
-    need_linux 6.13 "for a cheap tracepoint on the mmap lock"
+    need_linux 6.14 "for a cheap tracepoint on the mmap lock"
     attach_to_shell "$1" -F 199
     wait_until leaves_calls_alone
     kill -STOP "$recorder"
@@ -235,4 +235,21 @@ attach_until_calm() {
     kill -INT "$recorder"
     assert_exits "$recorder" 0
     assert_between "$(query '.rows[] | select(.module | startswith("[jit")) | .self_samples' hotspots --by module)" 20 240
+}
+
+@test "new code without an exec starts the watching again" {
+    need_watched_calls
+    need_linux 6.14 "for a cheap tracepoint on the mmap lock"
+    mkfifo gate
+    background /usr/bin/python3 -c 'import mmap, time
+open("gate").read()
+code = mmap.mmap(-1, 4096, prot=mmap.PROT_READ | mmap.PROT_EXEC)
+time.sleep(1000)'
+    start_attached krecord --embed names -e cpu-clock -p "$pid"
+    wait_until leaves_calls_alone
+    echo >gate
+    wait_until watches_calls
+    wait_until leaves_calls_alone
+    kill -INT "$recorder"
+    assert_exits "$recorder" 0
 }
