@@ -35,6 +35,7 @@ setup_file() {
     for scene in timer child; do
         guest_job $scene <<<"$record -- causes $scene >truth.json"
     done
+    guest_job killed <<<"$record -- sh -c 'causes killed; true' >truth.json"
     guest_job network <<<"ip link set lo up; $record -- causes receiver | causes sender"
     guest_job cgroup <<<"echo +pids >/sys/fs/cgroup/cgroup.subtree_control
         mkdir -p /sys/fs/cgroup/service/inner
@@ -115,6 +116,12 @@ setup_file() {
         read_facts
         check_$scene
     done
+}
+
+@test "the last short sleep before a fatal signal is counted" {
+    guest_result killed
+    read_facts
+    check_timer
 }
 
 @test "a cgroup's recording has what runs inside it, and nothing else" {

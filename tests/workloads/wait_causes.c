@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +64,13 @@ static NOINLINE void await_timer(void)
         sleeps++;
     }
     printf("{\"wait_ns\": %" PRIu64 "}\n", wait_ns);
+}
+
+static void await_timer_and_die(void)
+{
+    await_timer();
+    fflush(stdout);
+    raise(SIGKILL);
 }
 
 static NOINLINE void await_sync(int fd)
@@ -233,7 +241,7 @@ int main(int argc, char **argv)
         void (*play)(void);
     } scenes[] = {{"timer", await_timer},   {"disk", use_disk},   {"receiver", receive_packets},
                   {"sender", send_packets}, {"child", use_child}, {"wrapper", use_wrapper},
-                  {"client", be_client},    {"server", serve}};
+                  {"client", be_client},    {"server", serve},    {"killed", await_timer_and_die}};
     for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();

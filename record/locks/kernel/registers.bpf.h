@@ -34,3 +34,9 @@ static __always_inline __s32 futex_syscall(void)
 {
     return on_x86_64() ? 202 : 98;
 }
+
+/* exit or exit_group */
+static __always_inline bool is_exit_syscall(long number)
+{
+    return on_x86_64() ? number == 60 || number == 231 : number == 93 || number == 94;
+}

@@ -105,9 +105,26 @@ static __always_inline struct kernel_futex_call futex_call_of(const void *regist
         syscall_argument(registers, 1), syscall_argument(registers, 3) != 0};
 }
 
+/* Some kernels tell the recorder of a thread's end before the tracepoint for that. */
+static __always_inline void tell_what_is_left(void *context)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct recorded_thread *state = running(task, state_of(task));
+    if (state)
+        tell_return(context, state);
+}
+
+TRACEPOINT(signal_deliver)
+{
+    tell_what_is_left(arguments);
+    return 0;
+}
+
 TRACEPOINT(sys_enter)
 {
     const void *registers = (const void *)arguments[0];
+    if (is_exit_syscall((long)arguments[1]))
+        tell_what_is_left(arguments);
     if ((long)arguments[1] != futex_syscall() || user_state_of(registers).syscall < 0)
         return 0;
     struct task_struct *task = bpf_get_current_task_btf();
@@ -167,6 +184,7 @@ static __always_inline bool can_tell_later(const struct recorded_thread *state)
     const struct kernel_event *event = &state->event;
     return !event->returned.sampled && !has_races(event) &&
            event->returned.stay.syscall != futex_syscall() &&
+           event->returned.stay.syscall != KERNEL_32_BIT_SYSCALL &&
            !(event->returned.stay.flags & KERNEL_STAY_UNINTERRUPTIBLE) &&
            event->returned.clock_ns - state->left_ns < LONGEST_STAY_TOLD_LATER_NS &&
            event->syscall_count < CALLS_BEFORE_TELLING;
