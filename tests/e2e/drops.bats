@@ -105,12 +105,17 @@ overflows() {
     assert_silent
 }
 
+# On a busy machine even a sound link makes TCP send again. The socket's own count tells.
+uploads_cleanly() {
+    [[ $(record upload 10.9.0.2 800) == 0 ]]
+}
+
 @test "retransmissions are those that the socket counts, when the peer's firewall drops" {
     need_drop_reasons
     make_link
     "${here[@]}" ip link set near gso_max_segs 1
     add_filter input "tcp dport 7000 ip length gt 500 numgen inc mod 20 9 drop" "${there[@]}"
-    background "${there[@]}" "$LOSE" sink 10.9.0.2 2
+    background "${there[@]}" "$LOSE" sink 10.9.0.2 1000
     wait_until is_listening 7000 "${there[@]}"
     resent=$(record upload 10.9.0.2 1500)
     assert_between "$resent" 40 2000
@@ -118,7 +123,7 @@ overflows() {
     assert_equal "$(query '"\(.dropped) \(.rows[0].peer)"' drops)" "0 10.9.0.2:7000"
     assert_advice retransmissions
     "${there[@]}" nft delete table inet test
-    record upload 10.9.0.2 800
+    wait_until uploads_cleanly
     assert_silent
 }
 

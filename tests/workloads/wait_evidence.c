@@ -362,9 +362,10 @@ static void jump_out(int signal)
     siglongjmp(way_out, signal);
 }
 
+/* It is timed from outside the call, so it must be long beside a time slice lost there. */
 NAMED void doze(void)
 {
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 5 * NAP_US}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 60 * NAP_US}, NULL);
     sleep(20);
     STAY();
 }
