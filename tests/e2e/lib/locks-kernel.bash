@@ -15,7 +15,8 @@ main_waker() {
 }
 
 # check_timer [by-length]: without BPF a timeout is told by the length of the sleep, and a thread
-# that is held up between setting its timer and leaving the CPU sleeps less than that.
+# that is held up between setting its timer and leaving the CPU sleeps less than that. Only such
+# a sleep may be judged otherwise.
 check_timer() {
     local least=40
     [[ -z ${1:-} ]] || least=37
@@ -23,6 +24,8 @@ check_timer() {
     assert_equal "$(fact "$polls | total(.count)")" 40
     assert_between "$(fact "$polls"' | map(select(.timeout == "expired" and .wakers[0].kind == "timer")) |
         total(.count)')" $least 40
+    assert_equal "$(fact "$polls"' | map(select(.wait_ns >= .count * 5e6 and
+        (.timeout != "expired" or .wakers[0].kind != "timer"))) | length')" 0
     assert_near "$(fact '.waits | map(select(.stack | has_frame("await_timer"))) | total(.wait_ns)')" wait_ns
 }
 
