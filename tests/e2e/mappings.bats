@@ -6,12 +6,7 @@ load lib/stacks
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
-    local name
-    for name in alpha omega; do
-        compile "$name" namesake.c "-DHOT=$name"
-        compile "$name.so" namesake.c "-DHOT=$name" -shared -fPIC
-    done
-    compile loader loader.c -ldl
+    compile_namesakes
 }
 
 setup() {

@@ -19,3 +19,13 @@ assert_stacks() {
 assert_whole() {
     assert_stacks '\[truncated\]' 0 "$((100 - ${1:-99}))"
 }
+
+# Two programs and two libraries that differ only in a name, and a loader for the libraries.
+compile_namesakes() {
+    local name
+    for name in alpha omega; do
+        compile "$name" namesake.c "-DHOT=$name"
+        compile "$name.so" namesake.c "-DHOT=$name" -shared -fPIC -Wl,-z,separate-code
+    done
+    compile loader loader.c -ldl
+}
