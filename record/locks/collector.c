@@ -233,11 +233,18 @@ static void locks_tick(void *state, uint64_t time_ns)
     if (locks->probes)
         probes_tick(locks->probes, time_ns);
     if (locks->kernel)
-        kernel_capture_tick(locks->kernel);
+        kernel_capture_tick(locks->kernel, time_ns);
     capture_tick(locks->capture, time_ns);
     ledger_tick(locks->ledger, time_ns);
     if (locks->holdups)
         tell_holdups(locks, time_ns);
+}
+
+static void locks_wind_down(void *state)
+{
+    struct locks *locks = state;
+    if (locks->kernel)
+        kernel_capture_wind_down(locks->kernel);
 }
 
 static void locks_pause(void *state, bool paused, uint64_t time_ns)
@@ -328,6 +335,7 @@ const struct collector locks_collector = {
     .prepare_launch = locks_prepare_launch,
     .start = locks_start,
     .tick = locks_tick,
+    .wind_down = locks_wind_down,
     .pause = locks_pause,
     .end_segment = locks_end_segment,
     .begin_segment = locks_begin_segment,

@@ -232,8 +232,10 @@ void session_switch_events(struct session *session)
     if (enable == session->enabled || !session->live)
         return;
     session->enabled = enable;
-    if (!enable)
+    if (!enable) {
+        collectors_wind_down(session->collectors);
         hub_set_enabled(session->hub, false);
+    }
     const uint64_t clock_ns = monotonic_ns();
     const uint64_t time_ns = session_time_ns(session, clock_ns);
     hub_drain(session->hub, clock_ns);

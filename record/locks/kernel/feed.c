@@ -27,10 +27,9 @@ void feed_deinit(struct feed *feed)
 
 bool feed_forget_if_full(struct feed *feed)
 {
-    if (feed->waker_by_tid.count >= REMEMBERED_LIMIT)
-        id_map_clear(&feed->waker_by_tid);
-    if (feed->paths.facts.count < REMEMBERED_LIMIT)
+    if (MAX(feed->paths.facts.count, feed->waker_by_tid.count) < REMEMBERED_LIMIT)
         return false;
+    id_map_clear(&feed->waker_by_tid);
     paths_deinit(&feed->paths);
     return true;
 }
@@ -226,6 +225,50 @@ static bool has_races(const struct kernel_event *event)
     return event->races.count || event->races.open_end_ns;
 }
 
+static void feed_leaving(struct feed *feed, struct task task, const struct kernel_stay *stay,
+                         uint64_t time_ns)
+{
+    set_site(feed, task, stay, time_ns);
+    machine_switch_out(feed->machine, task, time_ns, stay->flags & KERNEL_STAY_PREEMPTED);
+}
+
+static void begin_sum(struct feed *feed, uint32_t pid, const struct kernel_sum *told,
+                      struct stay_sum *sum)
+{
+    const struct path_facts *facts = paths_find(&feed->paths, told->stay.path);
+    *sum = (struct stay_sum){site_of(feed, pid, &told->stay, facts, NULL),
+                             .preempted = told->stay.flags & KERNEL_STAY_PREEMPTED,
+                             .runqueue_ns = told->runqueue_ns};
+    if (sum->preempted)
+        return;
+    sum->waker = waker_of(feed, &told->waking);
+    sum->timed_out = told->waking.waker == KERNEL_WAKER_TIMEOUT;
+}
+
+static void feed_sums(struct feed *feed, struct task task, const struct kernel_sums *told)
+{
+    struct stay_sum sums[KERNEL_SUM_LIMIT];
+    const size_t sum_count = MIN(told->sum_count, KERNEL_SUM_LIMIT);
+    for (size_t i = 0; i < sum_count; i++)
+        begin_sum(feed, task.pid, &told->sums[i], &sums[i]);
+    for (size_t i = 0; i < MIN(told->count, KERNEL_SUMMED_LIMIT); i++) {
+        const size_t index = told->lengths[i] >> KERNEL_SUMMED_LENGTH_BITS;
+        const uint64_t length_ns = told->lengths[i] % (1U << KERNEL_SUMMED_LENGTH_BITS);
+        if (index >= sum_count)
+            continue;
+        sums[index].count++;
+        sums[index].wait_ns += length_ns;
+        sums[index].longest_ns = MAX(sums[index].longest_ns, length_ns);
+        sums[index].buckets[wait_bucket(length_ns)]++;
+    }
+    const uint64_t until_ns = MIN(time_of(feed, told->until_ns), feed->until_ns);
+    machine_add_sums(feed->machine, task,
+                     &(struct stay_sums){sums, sum_count, until_ns, told->first_cpu, told->last_cpu,
+                                         told->migrations});
+    if (told->left_ns && time_of(feed, told->left_ns) <= feed->until_ns)
+        feed_leaving(feed, task, &told->stay, time_of(feed, told->left_ns));
+}
+
 static void feed_present(struct feed *feed, struct task task, const struct kernel_event *event,
                          uint64_t time_ns)
 {
@@ -233,8 +276,9 @@ static void feed_present(struct feed *feed, struct task task, const struct kerne
     if (event->kind == KERNEL_EVENT_WAKES || event->kind == KERNEL_EVENT_EXITS)
         id_map_set(&feed->waker_by_tid, task.tid, task.thread);
     if (event->kind == KERNEL_EVENT_LEAVES) {
-        set_site(feed, task, stay, time_ns);
-        machine_switch_out(feed->machine, task, time_ns, stay->flags & KERNEL_STAY_PREEMPTED);
+        feed_leaving(feed, task, stay, time_ns);
+    } else if (event->kind == KERNEL_EVENT_BEGINS_SUMS) {
+        machine_await_sums(feed->machine, task, time_ns, (uint32_t)event->number);
     } else if (event->kind == KERNEL_EVENT_WAKES) {
         machine_waking(feed->machine, (uint32_t)event->number, time_ns,
                        recorded_waker(feed, task.pid, task.thread, stay->path), task.tid);
@@ -256,6 +300,8 @@ void feed_event(struct feed *feed, const struct kernel_event *event, uint64_t ti
     session_count_syscalls(feed->session, event->syscall_count);
     if (stack)
         learn_stack(feed, event, stack);
+    if (machine_awaited_batch(feed->machine, task.tid))
+        feed_sums(feed, task, &event->sums);
     if (has_races(event))
         feed_races(feed, task, &event->races);
     if (event->returned.clock_ns)
@@ -266,9 +312,20 @@ void feed_event(struct feed *feed, const struct kernel_event *event, uint64_t ti
     feed_present(feed, task, event, time_ns);
 }
 
+/* A later batch than the awaited one follows events that are still in the rings. */
+void feed_untold_sums(struct feed *feed, const struct kernel_event *event)
+{
+    struct task task;
+    if (event->sums.batch &&
+        event->sums.batch == machine_awaited_batch(feed->machine, event->tid) &&
+        capture_task(feed->capture, event->pid, event->tid, &task))
+        feed_sums(feed, task, &event->sums);
+}
+
 void feed_untold(struct feed *feed, const struct kernel_event *event)
 {
     struct task task;
+    feed_untold_sums(feed, event);
     if (!machine_knows(feed->machine, event->tid) ||
         !capture_task(feed->capture, event->pid, event->tid, &task))
         return;

@@ -27,5 +27,7 @@ bool feed_forget_if_full(struct feed *feed);
 /* `stack` may be NULL. */
 void feed_event(struct feed *feed, const struct kernel_event *event, uint64_t time_ns,
                 const struct raw_stack *stack);
+/* Its thread will tell them again, to no effect. */
+void feed_untold_sums(struct feed *feed, const struct kernel_event *event);
 /* What a census found, once until_ns is set. */
 void feed_untold(struct feed *feed, const struct kernel_event *event);

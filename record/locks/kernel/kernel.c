@@ -1,16 +1,19 @@
 #include "record/locks/kernel/kernel.h"
 
+#include "common/base/clock.h"
 #include "record/locks/kernel/feed.h"
 #include "record/target/own_process.h"
 
 /* Stacks are rationed here, so each may be long. A row lock of MariaDB lies over 8 KiB deep. */
 #define RATIONED_COPY_BYTES (24 * 1024)
+#define LISTING_COST_RATIO 200 /* a census visits every task of the machine */
 
 struct kernel_capture {
     struct loaded *programs;
     struct kernel_control *control; /* shared with the kernel */
     struct feed feed;
-    bool stacks_lost; /* after the kernel had told them */
+    uint64_t next_listing_ns; /* of overdue sums */
+    bool stacks_lost;         /* after the kernel had told them */
 };
 
 static struct error *load(struct kernel_capture *kernel, const struct roster *roster)
@@ -46,6 +49,8 @@ static void on_event(void *context, UNUSED size_t member, const struct perf_samp
         event.returned = (struct kernel_return){0};
     if (sample->raw.size < offsetof(struct kernel_event, frames))
         event.races.count = event.races.open_end_ns = 0;
+    if (sample->raw.size < offsetof(struct kernel_event, sums.lengths))
+        memset(&event.sums, 0, offsetof(struct kernel_sums, stay));
     kernel->stacks_lost |= sample->shed;
     const bool has_stack = sample->stack.registers.size && !sample->shed;
     feed_event(&kernel->feed, &event, sample->time_ns, has_stack ? &sample->stack : NULL);
@@ -101,13 +106,6 @@ struct error *kernel_capture_start(struct kernel_capture *kernel, struct session
     return visit_threads(kernel, NULL);
 }
 
-void kernel_capture_tick(struct kernel_capture *kernel)
-{
-    if (feed_forget_if_full(&kernel->feed) || kernel->stacks_lost)
-        kernel->control->epoch++;
-    kernel->stacks_lost = false;
-}
-
 static void on_untold(void *context, const void *event)
 {
     feed_untold(context, event);
@@ -119,6 +117,42 @@ static void take_census(struct kernel_capture *kernel, item_visitor *visit)
     if (error)
         session_note(kernel->feed.session, "lock-ends-unknown",
                      "some waits that had ended may be counted as open: %s", error->message);
+}
+
+static void on_overdue(void *context, const void *event)
+{
+    feed_untold_sums(context, event);
+}
+
+/* Such a thread has fallen into a long sleep, or has kept its CPU. */
+static void fetch_overdue_sums(struct kernel_capture *kernel, uint64_t time_ns)
+{
+    if (time_ns < kernel->next_listing_ns ||
+        !machine_awaits_sums_from_before(kernel->feed.machine,
+                                         elapsed_ns(KERNEL_OVERDUE_BATCH_NS, time_ns)))
+        return;
+    const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    kernel->control->lists_overdue = true;
+    take_census(kernel, on_overdue);
+    kernel->control->lists_overdue = false;
+    const uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    kernel->next_listing_ns = time_ns + MIN(cost_ns * LISTING_COST_RATIO, NS_PER_S / 2);
+}
+
+void kernel_capture_tick(struct kernel_capture *kernel, uint64_t time_ns)
+{
+    fetch_overdue_sums(kernel, time_ns);
+    if (feed_forget_if_full(&kernel->feed) || kernel->stacks_lost)
+        kernel->control->epoch++;
+    kernel->stacks_lost = false;
+}
+
+/* Busy threads have told their sums after the pause. Those of the others wait for the census. */
+void kernel_capture_wind_down(struct kernel_capture *kernel)
+{
+    kernel->control->stops_summing = true;
+    if (machine_awaits_sums_from_before(kernel->feed.machine, UINT64_MAX))
+        nanosleep(&(struct timespec){.tv_nsec = 2L * KERNEL_LONGEST_SUMMED_NS}, NULL);
 }
 
 void kernel_capture_finish(struct kernel_capture *kernel, uint64_t time_ns)
@@ -136,6 +170,7 @@ void kernel_capture_pause(struct kernel_capture *kernel, bool paused, uint64_t t
     take_census(kernel, NULL);
     kernel->feed.from_ns = time_ns;
     kernel->feed.until_ns = UINT64_MAX;
+    kernel->control->stops_summing = false;
 }
 
 void kernel_capture_end_segment(struct kernel_capture *kernel)
@@ -149,5 +184,6 @@ void kernel_capture_begin_segment(struct kernel_capture *kernel, uint64_t time_n
     kernel->control->epoch++;
     paths_deinit(&kernel->feed.paths);
     id_map_clear(&kernel->feed.waker_by_tid);
+    kernel->control->stops_summing = false;
     kernel->feed.from_ns = time_ns;
 }

@@ -10,6 +10,12 @@
 #define KERNEL_FRAME_LIMIT 32
 #define KERNEL_ARGUMENT_COUNT 4
 #define KERNEL_RACE_LIMIT 31
+#define KERNEL_SUM_LIMIT 8
+#define KERNEL_SUMMED_LIMIT 128
+#define KERNEL_SUMMED_LENGTH_BITS 20
+#define KERNEL_LONGEST_SUMMED_NS 1000000 /* the ledger keeps longer waits singly */
+#define KERNEL_LONGEST_BATCH_NS 40000000
+#define KERNEL_OVERDUE_BATCH_NS 50000000 /* from this age on, its sums do not change */
 #define KERNEL_NAME_BYTES 16
 #define KERNEL_NO_SYSCALL (-1)
 #define KERNEL_32_BIT_SYSCALL (-2) /* which is numbered otherwise */
@@ -17,6 +23,8 @@
 /* The programs' only global. */
 struct kernel_control {
     __u32 epoch; /* changing it makes every call path new again */
+    __u32 stops_summing;
+    __u32 lists_overdue; /* the census shows only threads with overdue sums, and changes nothing */
 };
 
 /*
@@ -94,12 +102,32 @@ struct kernel_races {
     __u16 lengths_ns[KERNEL_RACE_LIMIT];
 };
 
+/* Stays from one place, which the same waker ended. */
+struct kernel_sum {
+    struct kernel_stay stay;
+    __u32 runqueue_ns;
+    struct kernel_waking waking;
+};
+
+/* A batch of short stays: see sums.bpf.h. They come before the rest of their event. */
+struct kernel_sums {
+    __u32 batch; /* the number that announced it; or 0 */
+    __u16 sum_count, count;
+    __u16 first_cpu, last_cpu, migrations;
+    __u64 from_ns, until_ns;
+    __u64 left_ns; /* the start of a last stay, which is not among them; or 0 */
+    struct kernel_stay stay;
+    struct kernel_sum sums[KERNEL_SUM_LIMIT];
+    __u32 lengths[KERNEL_SUMMED_LIMIT]; /* in nanoseconds, below the index of the sum */
+};
+
 enum kernel_event_kind {
     KERNEL_EVENT_RUNS,       /* only what was left to tell */
     KERNEL_EVENT_EXITS,      /* it tells no more, but may still wake those who wait for that */
     KERNEL_EVENT_LEAVES,     /* the CPU, for `stay` */
     KERNEL_EVENT_WAKES,      /* from stay.path; `number` is the tid, or 0 if it is not yet asleep */
     KERNEL_EVENT_FUTEX_ENDS, /* with the result `number`; a wait that never slept has stay.path */
+    KERNEL_EVENT_BEGINS_SUMS, /* of the batch `number`, which its next event brings */
 };
 
 struct kernel_event {
@@ -114,4 +142,5 @@ struct kernel_event {
     struct kernel_return returned;
     struct kernel_races races;
     __u64 frames[KERNEL_FRAME_LIMIT]; /* of the kernel during the stay, innermost first */
+    struct kernel_sums sums;
 };

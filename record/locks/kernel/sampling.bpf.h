@@ -108,12 +108,16 @@ static __always_inline void remember_path(struct kernel_path path)
         *slot = path.fine + control.epoch;
 }
 
+static __always_inline bool is_new_path(struct kernel_path path)
+{
+    const __u32 *slot = slot_of(path);
+    return slot && *slot != path.fine + control.epoch;
+}
+
 static __always_inline bool deserves_stack(struct kernel_path path, enum budget otherwise,
                                            __u64 now_ns)
 {
-    const __u32 *slot = slot_of(path);
-    if (slot && *slot != path.fine + control.epoch &&
-        spend(BUDGET_NEW_PATHS, now_ns, 250 * US, 400))
+    if (is_new_path(path) && spend(BUDGET_NEW_PATHS, now_ns, 250 * US, 400))
         return true;
     return spend_while_few(otherwise, now_ns);
 }

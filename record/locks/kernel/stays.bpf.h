@@ -1,7 +1,7 @@
 /* The start and the end of a thread's stay off the CPU. */
 #pragma once
 
-#include "record/locks/kernel/telling.bpf.h"
+#include "record/locks/kernel/sums.bpf.h"
 
 static __always_inline __u16 flags_of_stay(struct task_struct *task, bool preempted)
 {
@@ -32,12 +32,17 @@ static __always_inline void leave_cpu(void *context, struct task_struct *task,
     const bool with_stack = stay.flags & KERNEL_STAY_PREEMPTED
                                 ? deserves_stack(stay.path, BUDGET_PREEMPTIONS, now_ns)
                                 : deserves_stack(stay.path, BUDGET_WHILE_FEW, now_ns);
-    state->event.stay = state->stay = stay;
+    const bool may_withhold = is_busy(state, &stay, now_ns) && !with_stack;
+    state->stay = stay;
     state->left_ns = now_ns;
     state->ran_ns = task->se.sum_exec_runtime;
     state->stack_pointer = user.stack_pointer;
     state->unslept_wait_ns = 0;
-    state->stack_told = tell(context, state, KERNEL_EVENT_LEAVES, with_stack);
+    state->stack_told = false;
+    if (!may_withhold || !withhold_leaving(context, state, now_ns)) {
+        state->event.stay = stay;
+        state->stack_told = tell(context, state, KERNEL_EVENT_LEAVES, with_stack);
+    }
     state->on_cpu = false;
 }
 
@@ -69,6 +74,8 @@ static __always_inline void return_to_cpu(struct task_struct *task, struct recor
         return;
     const bool wins =
         state->leaving_told && !state->stack_told && wins_by_length(length_ns, now_ns);
+    if ((!wins || state->stay.flags & KERNEL_STAY_PREEMPTED) && add_to_sums(state, now_ns))
+        return;
     describe_stay(task, state, &state->event, state->stack_told || wins);
     /* A preemption may come after the call's last tracepoint, and the thread then moves on. */
     returned->sampled = wins && state->stay.syscall != KERNEL_NO_SYSCALL &&

@@ -27,10 +27,25 @@ static __always_inline void forget_races(struct recorded_thread *state)
     state->event.races.count = state->event.races.held_ns = state->event.races.open_end_ns = 0;
 }
 
+static __always_inline void forget_sums(struct recorded_thread *state)
+{
+    struct kernel_sums *sums = &state->event.sums;
+    sums->batch = sums->sum_count = sums->count = sums->migrations = sums->left_ns = 0;
+    state->is_summing = false;
+}
+
+static __always_inline void lower_score(struct recorded_thread *state, __u8 penalty)
+{
+    state->score -= state->score < penalty ? state->score : penalty;
+}
+
 static __always_inline __u32 event_bytes(const struct kernel_event *event)
 {
-    __u64 count = event->returned.frame_count;
+    __u64 count = event->returned.frame_count, summed = event->sums.count;
     barrier_var(count);
+    barrier_var(summed);
+    if (summed <= KERNEL_SUMMED_LIMIT && (summed || event->sums.left_ns))
+        return offsetof(struct kernel_event, sums.lengths) + summed * sizeof(__u32);
     if (count <= KERNEL_FRAME_LIMIT && (count || has_races(event)))
         return offsetof(struct kernel_event, frames) + count * sizeof(__u64);
     return event->returned.clock_ns ? offsetof(struct kernel_event, races)
@@ -39,7 +54,8 @@ static __always_inline __u32 event_bytes(const struct kernel_event *event)
 
 /*
  * It fails while the recording is paused, or the ring is full. The end of a stay whose start was
- * told is then kept, or that stay would seem to last for ever. Returns whether a stack was told.
+ * told is then kept, or that stay would seem to last for ever; so are sums. Returns whether a stack
+ * was told.
  */
 static __always_inline bool tell(void *context, struct recorded_thread *state,
                                  enum kernel_event_kind kind, bool with_stack)
@@ -65,14 +81,26 @@ static __always_inline bool tell(void *context, struct recorded_thread *state,
     event->returned.sampled = false;
     if (told || !state->leaving_told)
         forget_return(state);
-    if (told)
-        state->leaving_told = kind == KERNEL_EVENT_LEAVES;
+    state->is_summing = false;
+    if (!told)
+        return false;
+    state->leaving_told = kind == KERNEL_EVENT_LEAVES;
+    forget_sums(state);
+    if (kind == KERNEL_EVENT_BEGINS_SUMS) {
+        event->sums.batch = event->number;
+        state->is_summing = true;
+    }
     return stack_told;
 }
 
-static __always_inline void tell_return(void *context, struct recorded_thread *state)
+static __always_inline bool has_return(const struct kernel_event *event)
 {
-    if (!state->event.returned.clock_ns && !has_races(&state->event))
+    return event->returned.clock_ns || has_races(event);
+}
+
+static __always_inline void tell_rest(void *context, struct recorded_thread *state)
+{
+    if (!has_return(&state->event) && !state->event.sums.batch)
         return;
     state->event.stay = (struct kernel_stay){0};
     tell(context, state, KERNEL_EVENT_RUNS, false);

@@ -18,12 +18,15 @@ struct recorded_thread {
     } unslept;                  /* the latest such wait whose path was worked out */
     __u64 code_start, code_end; /* of its program, without the libraries */
     __u64 awaited_words; /* a bit for the hash of each that it has waited on, and not yet woken */
+    __u32 sum_keys[KERNEL_SUM_LIMIT];
+    __u8 score; /* grows while its stays are short, and it has little else to tell */
+    bool is_summing;
     bool in_futex;
     bool call_matters;    /* even if it wakes nobody: it is a wait, or may end a hold after one */
     bool may_be_retrying; /* its wait may go on from one that has been told */
     bool on_cpu;
     bool exited;
-    bool leaving_told; /* the recorder has the start of a stay, and not yet its end */
+    bool leaving_told; /* the recorder has the start of a stay, or will, and not yet its end */
     bool stack_told;   /* and the stay's stack */
 };
 

@@ -1,7 +1,8 @@
 /*
  * Runs in the kernel, and tells the recorder of its threads' stays off the CPU, their wakers and
  * their futex calls. What a thread does between two events is gathered in its state, so a sleep
- * costs one or two small records, and any other futex call mostly one or none.
+ * costs one or two small records, and any other futex call mostly one or none. Busy threads sum
+ * their short stays.
  */
 #include "record/locks/kernel/interrupts.bpf.h"
 #include "record/locks/kernel/races.bpf.h"
@@ -22,6 +23,7 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 #define USE_UNSLEPT_WAIT 0x200
 #define LONGEST_STAY_TOLD_LATER_NS (10 * MS)
 #define CALLS_BEFORE_TELLING 32
+#define OTHER_EVENT_PENALTY 1
 
 /* Scheduling. */
 
@@ -31,7 +33,7 @@ TRACEPOINT(sched_switch)
     struct recorded_thread *state = running(previous, meet(previous));
     const __u64 now_ns = state ? bpf_ktime_get_ns() : 0;
     if (state && has_left_cgroup(previous)) {
-        tell_return(arguments, state);
+        tell_rest(arguments, state);
         bpf_task_storage_delete(&threads, previous);
     } else if (state) {
         leave_cpu(arguments, previous, state, (bool)arguments[0], now_ns);
@@ -52,15 +54,20 @@ static __always_inline void tell_wake(void *context, struct task_struct *task,
                                            waker->event.tid, path};
     if (!running(task, waker))
         return;
+    const bool with_stack =
+        deserves_stack(path, BUDGET_WHILE_FEW, now_ns) ||
+        (!woken->on_cpu && left_ns < now_ns && wins_by_length(now_ns - left_ns, now_ns));
+    /* The recorder does not know that the other is asleep, and that one will name its waker. */
+    if (woken->is_summing && !waker->in_futex && !with_stack && !is_new_path(path))
+        return;
+    lower_score(waker, OTHER_EVENT_PENALTY);
     const struct kernel_futex_call *call = &waker->event.call;
     waker->event.ends_call =
         waker->in_futex && (call->operation & FUTEX_COMMAND_MASK) == FUTEX_WAKE && call->value == 1;
     waker->in_futex &= !waker->event.ends_call;
     waker->event.stay = (struct kernel_stay){path};
     waker->event.number = woken->on_cpu ? 0 : (__s32)woken->event.tid;
-    tell(context, waker, KERNEL_EVENT_WAKES,
-         deserves_stack(path, BUDGET_WHILE_FEW, now_ns) ||
-             (!woken->on_cpu && left_ns < now_ns && wins_by_length(now_ns - left_ns, now_ns)));
+    tell(context, waker, KERNEL_EVENT_WAKES, with_stack);
 }
 
 /* It may come a moment before the thread has left the CPU. The last one ends the stay. */
@@ -111,7 +118,7 @@ static __always_inline void tell_what_is_left(void *context)
     struct task_struct *task = bpf_get_current_task_btf();
     struct recorded_thread *state = running(task, state_of(task));
     if (state)
-        tell_return(context, state);
+        tell_rest(context, state);
 }
 
 TRACEPOINT(signal_deliver)
@@ -175,6 +182,7 @@ static __always_inline void end_futex_call(void *context, struct task_struct *ta
         return;
     state->event.stay = stay;
     state->event.number = result;
+    lower_score(state, OTHER_EVENT_PENALTY);
     tell(context, state, KERNEL_EVENT_FUTEX_ENDS, with_stack);
 }
 
@@ -204,8 +212,8 @@ TRACEPOINT(sys_exit)
             return 0;
     }
     if (!state->in_futex) {
-        if (!can_tell_later(state))
-            tell_return(arguments, state);
+        if (has_return(&state->event) && !can_tell_later(state))
+            tell_rest(arguments, state);
         return 0;
     }
     end_futex_call(arguments, task, state, (__s32)arguments[1]);
@@ -236,7 +244,7 @@ TRACEPOINT(task_rename)
     struct recorded_thread *state = running(task, state_of(task));
     if (!state)
         return 0;
-    tell_return(arguments, state);
+    tell_rest(arguments, state);
     state->event.tid = tid_of(task);
     return 0;
 }
@@ -263,9 +271,16 @@ TRACEPOINT(sched_process_exit)
     return 0;
 }
 
+static __always_inline void list_if_overdue(void *list, const struct recorded_thread *state)
+{
+    if (state && state->event.sums.batch &&
+        bpf_ktime_get_ns() - state->event.sums.from_ns >= KERNEL_OVERDUE_BATCH_NS)
+        bpf_seq_write(list, &state->event, sizeof(state->event));
+}
+
 /*
- * The recorder runs this over all tasks, while nothing is being told. It enrols those that it
- * should, and writes a whole event for each stay whose end the recorder is still waiting for.
+ * The recorder runs this over all tasks, when it needs all that they have not told. It enrols those
+ * that it should, and writes a whole event for each.
  */
 int on_census(struct bpf_iter__task *context);
 SEC("iter/task") int on_census(struct bpf_iter__task *context)
@@ -273,6 +288,10 @@ SEC("iter/task") int on_census(struct bpf_iter__task *context)
     struct task_struct *task = context->task;
     if (!task)
         return 0;
+    if (control.lists_overdue) {
+        list_if_overdue(context->meta->seq, state_of(task));
+        return 0;
+    }
     struct recorded_thread *state = meet(task);
     if (!state)
         return 0;
@@ -287,6 +306,6 @@ SEC("iter/task") int on_census(struct bpf_iter__task *context)
         return 0;
     forget_return(state);
     forget_races(state);
-    state->leaving_told = state->stack_told = false;
+    state->is_summing = state->leaving_told = state->stack_told = false;
     return 0;
 }

@@ -32,6 +32,17 @@ static void book_wait(void *context, const struct ledger_wait *wait)
     }
 }
 
+/* None of these is in a futex call, so none is for a lock of Java. Exact mode has no sums. */
+static void book_waits(void *context, const struct ledger_wait *sum, uint64_t count,
+                       uint64_t longest_ns, const uint64_t *buckets)
+{
+    const struct booking *booking = context;
+    struct ledger_wait booked = *sum;
+    if (booking->narrowed && !sum->function)
+        booked.lock = (struct lock_ref){0};
+    ledger_add_waits(booking->ledger, &booked, count, longest_ns, buckets);
+}
+
 static void book_blame(void *context, const struct ledger_blame *blame)
 {
     struct booking *booking = context;
@@ -52,7 +63,7 @@ static void book_hold(void *context, struct lock_ref lock, uint32_t thread, uint
 
 struct machine_sink booking_sink(struct booking *booking)
 {
-    return (struct machine_sink){booking, book_wait, book_blame, book_hold, book_span};
+    return (struct machine_sink){booking, book_wait, book_blame, book_hold, book_span, book_waits};
 }
 
 void booking_settle(struct booking *booking, bool goes_on)

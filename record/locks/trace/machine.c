@@ -147,12 +147,16 @@ void machine_running(struct wait_machine *machine, struct task task, uint64_t ti
         thread->wait.doubted = true; /* its return is yet to be told */
 }
 
+struct wait_site site_of_preemption(struct wait_site site)
+{
+    return (struct wait_site){WAIT_RUNQUEUE, .stack = site.stack,
+                              .manner = {site.manner.entry, .syscall = site.manner.syscall}};
+}
+
 static void begin_stay(struct traced_thread *thread, uint64_t time_ns, bool preempted)
 {
-    struct wait_site site = thread->next_site;
-    if (preempted)
-        site = (struct wait_site){WAIT_RUNQUEUE, .stack = site.stack,
-                                  .manner = {site.manner.entry, .syscall = site.manner.syscall}};
+    const struct wait_site site =
+        preempted ? site_of_preemption(thread->next_site) : thread->next_site;
     thread->wait = (struct pending_wait){.phase = PHASE_OFF_CPU, .start_ns = time_ns, .site = site};
 }
 

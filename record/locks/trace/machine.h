@@ -35,6 +35,8 @@ struct machine_sink {
     void (*blame)(void *context, const struct ledger_blame *blame);
     void (*hold)(void *context, struct lock_ref lock, uint32_t thread, uint64_t hold_ns);
     void (*span)(void *context, const struct thread_span *span);
+    void (*waits)(void *context, const struct ledger_wait *sum, uint64_t count, uint64_t longest_ns,
+                  const uint64_t *buckets);
 };
 
 struct wait_machine *machine_create(struct machine_sink sink);
@@ -56,6 +58,32 @@ struct lost_races {
 /* The same as their calls one by one, from `time_ns` on. */
 void machine_add_races(struct wait_machine *machine, struct task task, uint64_t time_ns,
                        const struct lost_races *races);
+
+/* Short stays outside futex calls, which differ only in their times. */
+struct stay_sum {
+    struct wait_site site;
+    struct waker waker;
+    bool preempted, timed_out;
+    uint64_t count, wait_ns, runqueue_ns, longest_ns;
+    uint64_t buckets[WAIT_BUCKET_COUNT];
+};
+
+struct stay_sums {
+    const struct stay_sum *items;
+    size_t count;
+    uint64_t until_ns;            /* the end of the last stay */
+    uint32_t first_cpu, last_cpu; /* that the thread returned to */
+    uint32_t migrations;          /* between those */
+};
+
+/* The running thread will say nothing of its stays until it gives their sums. `batch` is not 0. */
+void machine_await_sums(struct wait_machine *machine, struct task task, uint64_t time_ns,
+                        uint32_t batch);
+/* 0 if none is awaited. */
+uint32_t machine_awaited_batch(const struct wait_machine *machine, uint32_t tid);
+bool machine_awaits_sums_from_before(const struct wait_machine *machine, uint64_t time_ns);
+/* The same as those stays one by one. It must come before any other event of the thread's own. */
+void machine_add_sums(struct wait_machine *machine, struct task task, const struct stay_sums *sums);
 
 void machine_switch_out(struct wait_machine *machine, struct task task, uint64_t time_ns,
                         bool preempted);

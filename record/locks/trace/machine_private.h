@@ -18,6 +18,7 @@ struct wait_machine {
  * seen at that word, and its call site from the last time that this thread was.
  */
 struct wait_site wait_site_of(const struct wait_machine *machine, struct traced_thread *thread);
+struct wait_site site_of_preemption(struct wait_site site);
 void wait_end(struct wait_machine *machine, struct traced_thread *thread, bool open);
 void wait_end_if_returned(struct wait_machine *machine, struct traced_thread *thread);
 

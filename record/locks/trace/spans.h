@@ -3,10 +3,12 @@
 
 #include "record/locks/trace/tables.h"
 
-/* Extends the thread's span to this time, in the state that it has now. */
+/* Extends the thread's span to this time, in the state that it has now, if that is known. */
 static inline void span_extend(struct traced_thread *thread, uint64_t time_ns)
 {
     struct thread_span *span = &thread->span;
+    if (thread->batch)
+        return;
     if (thread->state == THREAD_RUNNING)
         span->running_ns += elapsed_ns(span->to_ns, time_ns);
     span->to_ns = MAX(span->to_ns, time_ns);

@@ -86,6 +86,7 @@ struct traced_thread {
     uint32_t cpu;        /* where it last ran, plus 1; or 0 */
     bool has_run;        /* since its queuing was told */
     bool exited;
+    uint32_t batch; /* of the sums that are awaited, while it only seems to be running; or 0 */
     struct thread_span span; /* what the sink has not had yet */
     struct queuing queuing;
     struct pending_wait wait;
