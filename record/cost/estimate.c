@@ -11,6 +11,7 @@
 #define COPIED_BYTES_PER_NS 8
 #define SWITCH_NS 3500
 #define SYSCALL_NS 400
+#define SUMMED_STAY_NS 1500
 #define WATCHED_CALL_NS 150
 
 #define AIMED_COST_PCT 3
@@ -32,7 +33,7 @@ struct cost_estimate estimate_cost(const struct cost_usage *usage, struct cost_m
             [COST_SWITCHES] = usage->switches * (SWITCH_NS + (restarts ? prices.restart_ns : 0)),
             [COST_EVENTS] = traffic_ns(usage->traffic[RING_TRACE], SMALL_RECORD_NS) +
                             traffic_ns(usage->traffic[RING_STACKS], STACK_RECORD_NS) +
-                            usage->syscalls * SYSCALL_NS,
+                            usage->syscalls * SYSCALL_NS + usage->summed_stays * SUMMED_STAY_NS,
             [COST_WATCHED_CALLS] = usage->watched_calls * WATCHED_CALL_NS,
         },
         usage->recorder_ns};

@@ -15,6 +15,7 @@ struct cost_usage {
     struct ring_traffic traffic[RING_CLASS_COUNT];
     uint64_t switches;      /* at which the targets' events had to be stopped and started */
     uint64_t syscalls;      /* that BPF programs looked at */
+    uint64_t summed_stays;  /* off the CPU */
     uint64_t watched_calls; /* by the relay, for mappings */
     uint64_t recorder_ns;   /* of its CPU time, as far as the targets would have used that */
 };

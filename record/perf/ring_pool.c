@@ -88,7 +88,8 @@ static uint32_t wakeup_bytes(const struct ring_pool *pool, enum ring_class ring_
         return 1;
     const size_t quarter = MIN(size, plans[ring_class].usual_bytes) / 4;
     const bool early = ring_class == RING_SAMPLES && pool->cramped[ring_class];
-    return (uint32_t)(early ? MIN(quarter, CRAMPED_WAKEUP_BYTES) : quarter);
+    /* Only small machines have roomy rings, and there each wake-up takes a CPU from the target. */
+    return (uint32_t)(early ? MIN(quarter, CRAMPED_WAKEUP_BYTES) : MAX(quarter, size / 8));
 }
 
 static struct error *add_ring(struct ring_pool *pool, enum ring_class ring_class, uint32_t cpu,

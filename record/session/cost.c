@@ -26,6 +26,11 @@ void session_count_syscalls(struct session *session, uint64_t count)
     session->cost.usage.syscalls += count;
 }
 
+void session_count_summed_stays(struct session *session, uint64_t count)
+{
+    session->cost.usage.summed_stays += count;
+}
+
 static struct cost_method method_of(const struct session *session)
 {
     const struct sampled_event *event = session->sampling.events.items;

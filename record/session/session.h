@@ -100,6 +100,7 @@ void session_forgo_samples(struct session *session);
 /* For the estimate of the recording's cost: what has happened that left no record in the rings. */
 void session_count_switches(struct session *session, uint64_t of_targets, uint64_t of_machine);
 void session_count_syscalls(struct session *session, uint64_t count);
+void session_count_summed_stays(struct session *session, uint64_t count);
 
 /* For --trigger wait: a thread was held up for this long, or has been so far. */
 void session_tell_wait(struct session *session, uint64_t wait_ns);

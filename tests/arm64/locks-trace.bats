@@ -32,7 +32,7 @@ setup_file() {
         $record -d 0.5 -a; kill \$!"
     guest_job check <<<"krecord --check"
     guest_job tracepoints <<<"KPROF_NO_BPF=1 $record -- scenes holders >truth.json"
-    for scene in timer child; do
+    for scene in timer child rally; do
         guest_job $scene <<<"$record -- causes $scene >truth.json"
     done
     guest_job killed <<<"$record -- sh -c 'causes killed; true' >truth.json"
@@ -116,6 +116,12 @@ setup_file() {
         read_facts
         check_$scene
     done
+}
+
+@test "a busy thread's sleeps are all counted" {
+    guest_result rally
+    read_facts
+    check_rally
 }
 
 @test "the last short sleep before a fatal signal is counted" {

@@ -140,6 +140,47 @@ none_is_loaded() {
     assert_equal "$(query '"\(.lost_events) \(.rows[] | select(.lock == "gate").contended)"' locks)" "0 200000"
 }
 
+@test "a busy thread's short sleeps are summed: a stopped recorder misses none" {
+    need_bpf
+    # shellcheck disable=SC2016
+    krecord --locks -- sh -c 'kill -STOP $PPID; "$0" rally; kill -CONT $PPID' "$CAUSES" >truth.json
+    assert_equal "$(query .lost_events waits)" 0
+    read_facts
+    check_rally
+}
+
+has_all_sleeps() {
+    [[ -s truth.json ]] && cp growing.data krecord.data && assert_all_sleeps \
+        "$(query '[.rows[] | select(.function == "await_ball" and .reason == "io").count] | add' waits)"
+}
+
+@test "the sums of a thread that falls silent reach the file while it sleeps, and only once" {
+    need_bpf
+    background krecord --locks -o growing.data -- "$CAUSES" resting >truth.json
+    wait_until has_all_sleeps
+    kill -TERM "$pid"
+    wait "$pid" || true
+    cp growing.data krecord.data
+    read_facts
+    check_rally
+    assert_equal "$(fact '[.waits[] | select(.syscall == "pause" or .syscall == "ppoll") |
+        select(.reason != "runqueue")] | total(.count)')" 1
+}
+
+@test "no batch of sleeps falls between two files, or is in both" {
+    need_bpf
+    # shellcheck disable=SC2016
+    krecord -q --locks --rotate 1s -o files -- sh -c '"$0" rally; sleep 0.8; "$0" rally' "$CAUSES" >truth.json
+    local file counted=0
+    for file in files/*.data; do
+        cp "$file" krecord.data
+        read_facts
+        counted=$(fact "$counted + ([.waits[] | select(.reason == \"io\" and .syscall == \"read\" and
+            (.open | not) and (.pid | IN($(jq -rs 'map(.pid) | join(",")' truth.json))))] | total(.count))")
+    done
+    assert_all_sleeps "$counted"
+}
+
 @test "nothing stays in the kernel when krecord is killed, though its command lives on" {
     need_bpf
     PATH=$PATH:/usr/sbin

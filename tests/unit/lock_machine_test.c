@@ -13,7 +13,7 @@
 static struct {
     struct wait_machine *machine;
     VECTOR(struct ledger_wait) waits;
-    uint64_t blame_ns_by_stack[STACK_LIMIT], hold_ns;
+    uint64_t blame_ns_by_stack[STACK_LIMIT], hold_ns, summed_count;
     uint32_t last_waker;
     struct thread_span life; /* of thread 2 */
 } seen;
@@ -23,6 +23,13 @@ static void keep_wait(UNUSED void *context, const struct ledger_wait *wait)
     assert_true(wait->times.spin_ns + wait->times.runqueue_ns <= wait->times.wait_ns);
     seen.last_waker = wait->wake_count ? wait->wakes[0].thread : 0;
     vector_push(&seen.waits, *wait);
+}
+
+static void keep_waits(void *context, const struct ledger_wait *sum, uint64_t count,
+                       UNUSED uint64_t longest_ns, UNUSED const uint64_t *buckets)
+{
+    keep_wait(context, sum);
+    seen.summed_count += count;
 }
 
 static void keep_blame(UNUSED void *context, const struct ledger_blame *blame)
@@ -57,8 +64,8 @@ static void keep_hold(UNUSED void *context, struct lock_ref lock, UNUSED uint32_
 static int set_up(UNUSED void **state)
 {
     memset(&seen, 0, sizeof(seen));
-    seen.machine =
-        machine_create((struct machine_sink){NULL, keep_wait, keep_blame, keep_hold, keep_span});
+    seen.machine = machine_create(
+        (struct machine_sink){NULL, keep_wait, keep_blame, keep_hold, keep_span, keep_waits});
     return 0;
 }
 
@@ -120,6 +127,67 @@ static void assert_wait(size_t index, enum wait_reason reason, uint64_t wait_us,
     assert_int_equal(seen.waits.items[index].reason, reason);
     assert_int_equal(seen.waits.items[index].times.wait_ns, wait_us * NS_PER_US);
     assert_int_equal(seen.waits.items[index].times.runqueue_ns, runqueue_us * NS_PER_US);
+}
+
+static void assert_ending(size_t index, enum wait_timeout timeout, enum waker_kind waker)
+{
+    assert_true(index < seen.waits.count);
+    assert_int_equal(seen.waits.items[index].manner.timeout, timeout);
+    assert_int_equal(seen.waits.items[index].waker.kind, waker);
+}
+
+static struct stay_sum sum_of(struct wait_site where, uint64_t count, uint64_t wait_us,
+                              uint64_t runqueue_us)
+{
+    return (struct stay_sum){where, .count = count, .wait_ns = wait_us * NS_PER_US,
+                             .runqueue_ns = runqueue_us * NS_PER_US,
+                             .longest_ns = wait_us * NS_PER_US / count};
+}
+
+TEST(a_life_stands_still_until_its_sums_come)
+{
+    struct stay_sum sums[] = {sum_of((struct wait_site){WAIT_IO, .stack = 5}, 3, 300, 30),
+                              sum_of((struct wait_site){WAIT_IO, .stack = 6}, 2, 100, 100)};
+    sums[1].preempted = true;
+    machine_birth(seen.machine, task(2), PID, 100 * NS_PER_US);
+    machine_switch_in(seen.machine, task(2), 100 * NS_PER_US, 0);
+    machine_await_sums(seen.machine, task(2), 200 * NS_PER_US, 7);
+    machine_running(seen.machine, task(2), 500 * NS_PER_US);
+    machine_tick(seen.machine, 900 * NS_PER_US);
+    assert_int_equal(seen.life.to_ns, 200 * NS_PER_US);
+    assert_false(machine_awaits_sums_from_before(seen.machine, 200 * NS_PER_US));
+    assert_true(machine_awaits_sums_from_before(seen.machine, 201 * NS_PER_US));
+
+    /* A census finds them, and later the thread tells them too. */
+    const struct stay_sums told = {sums, ARRAY_COUNT(sums), 800 * NS_PER_US, 1, 1, 2};
+    machine_add_sums(seen.machine, task(2), &told);
+    machine_add_sums(seen.machine, task(2), &told);
+    machine_exit(seen.machine, task(2), 1000 * NS_PER_US);
+
+    assert_wait(1, WAIT_IO, 300, 30);
+    assert_wait(2, WAIT_RUNQUEUE, 100, 100);
+    assert_int_equal(seen.summed_count, 5);
+    assert_int_equal(seen.life.running_ns, 500 * NS_PER_US);
+    assert_int_equal(seen.life.switches, 5);
+    assert_int_equal(seen.life.preemptions, 2);
+    assert_int_equal(seen.life.migrations, 3);
+}
+
+TEST(summed_stays_end_and_blame_like_single_ones)
+{
+    const struct wait_site polls = {WAIT_IO, .manner.timeout = TIMEOUT_SET,
+                                    .timeout_ns = NS_PER_MS};
+    struct stay_sum sums[] = {sum_of(polls, 9, 4500, 0), sum_of(polls, 9, 4500, 0),
+                              sum_of(site(LOCK_RWLOCK, LOCK_ADDRESS_OTHER, 2), 4, 400, 100)};
+    sums[0].waker.kind = WAKER_KERNEL;
+    sums[1].timed_out = true;
+    sums[2].waker = (struct waker){WAKER_THREAD, 3, 3};
+    machine_await_sums(seen.machine, task(2), 0, 7);
+    machine_add_sums(seen.machine, task(2), &(struct stay_sums){sums, ARRAY_COUNT(sums), NS_PER_S});
+
+    assert_ending(0, TIMEOUT_SET, WAKER_KERNEL);
+    assert_ending(1, TIMEOUT_EXPIRED, WAKER_TIMER);
+    assert_int_equal(seen.blame_ns_by_stack[3], 300 * NS_PER_US);
 }
 
 TEST(a_program_that_only_computes_after_its_exec_has_its_own_time)
@@ -319,13 +387,6 @@ static void begin_sleep(uint64_t time_us, struct wait_site where)
 {
     machine_set_site(seen.machine, task(2), time_us * NS_PER_US, where);
     machine_switch_out(seen.machine, task(2), time_us * NS_PER_US, false);
-}
-
-static void assert_ending(size_t index, enum wait_timeout timeout, enum waker_kind waker)
-{
-    assert_true(index < seen.waits.count);
-    assert_int_equal(seen.waits.items[index].manner.timeout, timeout);
-    assert_int_equal(seen.waits.items[index].waker.kind, waker);
 }
 
 TEST(a_futex_call_tells_of_its_timeout)
@@ -565,6 +626,8 @@ int main(void)
         MACHINE_TEST(blame_crosses_processes),
         MACHINE_TEST(a_thread_that_ends_wakes_its_joiner),
         MACHINE_TEST(a_life_adds_up),
+        MACHINE_TEST(a_life_stands_still_until_its_sums_come),
+        MACHINE_TEST(summed_stays_end_and_blame_like_single_ones),
         MACHINE_TEST(a_program_that_only_computes_after_its_exec_has_its_own_time),
         MACHINE_TEST(sleeps_whose_waking_was_not_seen_share_the_queuing_that_is_left),
         MACHINE_TEST(idle_words_are_forgotten_and_others_kept),

@@ -23,6 +23,7 @@
 #define ROUNDS 40
 #define PAGE_BYTES 65536
 #define QUESTIONS 4000
+#define STROKES 30000
 
 static int ends[2];
 static sem_t asked, answered;
@@ -234,14 +235,57 @@ static NOINLINE void serve(void)
     fflush(stdout);
 }
 
+/* Two processes wake each other through pipes, tens of thousands of times a second. */
+static NOINLINE void await_ball(void)
+{
+    char ball;
+    require(read(ends[0], &ball, 1) == 1, "read");
+}
+
+static NOINLINE void return_balls(int from)
+{
+    for (char ball; read(from, &ball, 1) == 1;)
+        require(write(ends[1], &ball, 1) == 1, "write");
+}
+
+static void rally(void)
+{
+    int serves[2];
+    require(pipe(ends) == 0 && pipe(serves) == 0, "pipe");
+    /* A waking then preempts nobody, so most strokes are followed by a sleep. */
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    if (fork() == 0) {
+        close(serves[1]);
+        return_balls(serves[0]);
+        _exit(0);
+    }
+    long sleeps = 0;
+    for (int i = 0; i < STROKES; i++) {
+        require(write(serves[1], "?", 1) == 1, "write");
+        const long before = sleep_count();
+        await_ball();
+        sleeps += sleep_count() - before;
+    }
+    printf("{\"pid\": %d, \"sleeps\": %ld}\n", getpid(), sleeps);
+    fflush(stdout);
+}
+
+static NOINLINE void rally_and_rest(void)
+{
+    rally();
+    pause();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"timer", await_timer},   {"disk", use_disk},   {"receiver", receive_packets},
-                  {"sender", send_packets}, {"child", use_child}, {"wrapper", use_wrapper},
-                  {"client", be_client},    {"server", serve},    {"killed", await_timer_and_die}};
+    } scenes[] = {
+        {"timer", await_timer},   {"disk", use_disk},         {"receiver", receive_packets},
+        {"sender", send_packets}, {"child", use_child},       {"wrapper", use_wrapper},
+        {"client", be_client},    {"server", serve},          {"killed", await_timer_and_die},
+        {"rally", rally},         {"resting", rally_and_rest}};
     for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();

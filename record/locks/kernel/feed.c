@@ -298,6 +298,7 @@ void feed_event(struct feed *feed, const struct kernel_event *event, uint64_t ti
     if (!capture_task(feed->capture, event->pid, event->tid, &task))
         return;
     session_count_syscalls(feed->session, event->syscall_count);
+    session_count_summed_stays(feed->session, event->sums.count);
     if (stack)
         learn_stack(feed, event, stack);
     if (machine_awaited_batch(feed->machine, task.tid))

@@ -175,13 +175,13 @@ void kernel_capture_pause(struct kernel_capture *kernel, bool paused, uint64_t t
 
 void kernel_capture_end_segment(struct kernel_capture *kernel)
 {
+    kernel->control->epoch++; /* at once, as the next segment's events are already coming */
     if (!session_paused(kernel->feed.session))
         take_census(kernel, on_untold);
 }
 
 void kernel_capture_begin_segment(struct kernel_capture *kernel, uint64_t time_ns)
 {
-    kernel->control->epoch++;
     paths_deinit(&kernel->feed.paths);
     id_map_clear(&kernel->feed.waker_by_tid);
     kernel->control->stops_summing = false;

@@ -11,7 +11,7 @@
 #define KERNEL_ARGUMENT_COUNT 4
 #define KERNEL_RACE_LIMIT 31
 #define KERNEL_SUM_LIMIT 8
-#define KERNEL_SUMMED_LIMIT 128
+#define KERNEL_SUMMED_LIMIT 96 /* so that a thread's state takes 2 KiB of the kernel */
 #define KERNEL_SUMMED_LENGTH_BITS 20
 #define KERNEL_LONGEST_SUMMED_NS 1000000 /* the ledger keeps longer waits singly */
 #define KERNEL_LONGEST_BATCH_NS 40000000

@@ -165,7 +165,7 @@ static __always_inline struct kernel_path path_of_unslept_wait(struct recorded_t
     return state->unslept.path;
 }
 
-static __always_inline void end_futex_call(void *context, struct task_struct *task,
+static __always_inline void end_futex_call(void *context, const void *registers,
                                            struct recorded_thread *state, __s32 result)
 {
     struct kernel_stay stay = {.syscall = futex_syscall()};
@@ -175,7 +175,7 @@ static __always_inline void end_futex_call(void *context, struct task_struct *ta
     if (command == FUTEX_WAKE && !result && close_race(state))
         return;
     if (began_ns)
-        stay.path = path_of_unslept_wait(state, user_state_of_task(task));
+        stay.path = path_of_unslept_wait(state, user_state_of(registers));
     const bool with_stack = began_ns && deserves_stack(stay.path, BUDGET_WHILE_FEW, began_ns);
     if (began_ns && !with_stack && result == -EAGAIN &&
         (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) && open_race(state, stay.path))
@@ -216,7 +216,7 @@ TRACEPOINT(sys_exit)
             tell_rest(arguments, state);
         return 0;
     }
-    end_futex_call(arguments, task, state, (__s32)arguments[1]);
+    end_futex_call(arguments, (const void *)arguments[0], state, (__s32)arguments[1]);
     return 0;
 }
 

@@ -38,6 +38,21 @@ check_child() {
     assert_equal "$(main_waker await_child '"\(.kind) \(.pid)"')" "thread $(fact 'under("send_bytes")[0].pid')"
 }
 
+# assert_all_sleeps COUNT: it is the kernel's own. A thread that is woken in the middle of its switch
+# may look preempted, which is rare. A batch has up to 96.
+assert_all_sleeps() {
+    local slept
+    slept=$(jq -s 'map(.sleeps) | add' truth.json)
+    ((slept > 1000)) && assert_between "$1" $((slept - 10)) "$slept"
+}
+
+check_rally() {
+    assert_all_sleeps "$(fact 'under("await_ball") | total(.count)')"
+    assert_equal "$(main_waker await_ball '"\(.kind) \(.stack | has_frame("return_balls"))"')" "thread true"
+    assert_between "$(fact '((.spans | total(.running_ns)) + (.waits | total(.wait_ns))) /
+        (.spans | total(.to_ns - .from_ns))')" 0.99 1.01
+}
+
 check_wrapper() {
     local caller
     local -A waker=([ask_often]=answer_soon [ask_seldom]=answer_late)
