@@ -27,8 +27,6 @@ struct ledger {
     struct wait_observer observer;
     struct lock_table locks;
     struct row_table rows;
-    struct ledger_wait latest_race;
-    size_t latest_race_row; /* its index plus 1; or 0 */
     VECTOR(struct long_wait) long_waits;
     struct arena wakes;
     struct interner string_numbers;
@@ -182,51 +180,11 @@ static void show_waits(const struct ledger *ledger, const struct ledger_wait *wa
         ledger->observer.observe(ledger->observer.context, wait, count, longest_ns);
 }
 
-/* A wait that never slept. A hot lock has dozens in a row, which differ only in their times. */
-static bool is_race(const struct ledger_wait *wait)
-{
-    return wait->waker.kind == WAKER_NONE && !wait->wake_count && !wait->open &&
-           wait->times.wait_ns < LONG_WAIT_NS;
-}
-
-static bool is_same_race(const struct ledger_wait *a, const struct ledger_wait *b)
-{
-    return a->thread == b->thread && a->stack == b->stack && a->reason == b->reason &&
-           a->function == b->function && a->lock.address == b->lock.address &&
-           a->lock.pid == b->lock.pid && a->lock.kind == b->lock.kind &&
-           a->lock.life == b->lock.life && a->lock.name == b->lock.name &&
-           a->manner.entry == b->manner.entry && a->manner.timeout == b->manner.timeout &&
-           a->manner.kernel_stack == b->manner.kernel_stack;
-}
-
-static void note_length(struct ledger *ledger, struct row *row, uint64_t wait_ns)
-{
-    row->longest_ns = MAX(row->longest_ns, wait_ns);
-    row_add_to_bucket(&ledger->rows, row, wait_bucket(wait_ns), 1);
-}
-
-static bool add_to_latest_race(struct ledger *ledger, const struct ledger_wait *wait)
-{
-    if (!ledger->latest_race_row || !is_race(wait) || !is_same_race(&ledger->latest_race, wait))
-        return false;
-    struct row *row = &ledger->rows.rows.items[ledger->latest_race_row - 1];
-    if (!string_equal(row->key.manner.syscall ?: "", wait->manner.syscall ?: ""))
-        return false;
-    ledger->locks.locks.items[row->key.of.lock].wait_ns += wait->times.wait_ns;
-    row->count++;
-    wait_times_add(&row->times, wait->times);
-    shares_add(&row->wakers, (struct waker_share){{WAKER_NONE}, 1, wait->times.wait_ns});
-    note_length(ledger, row, wait->times.wait_ns);
-    return true;
-}
-
 void ledger_add_wait(struct ledger *ledger, const struct ledger_wait *wait)
 {
-    show_waits(ledger, wait, 1, wait->times.wait_ns);
-    if (add_to_latest_race(ledger, wait))
-        return;
     const struct wait_key key = key_of(ledger, wait);
     size_t summed_wakes = wait->wake_count;
+    show_waits(ledger, wait, 1, wait->times.wait_ns);
     if (goes_singly(ledger, wait)) {
         const size_t kept = MIN(wait->wake_count, WAKE_LIMIT);
         summed_wakes -= kept;
@@ -242,11 +200,8 @@ void ledger_add_wait(struct ledger *ledger, const struct ledger_wait *wait)
                                                             keep_waker(ledger, wait->waker)});
     } else {
         struct row *row = add_to_tally(ledger, key, wait, 1);
-        note_length(ledger, row, wait->times.wait_ns);
-        if (is_race(wait)) {
-            ledger->latest_race = *wait;
-            ledger->latest_race_row = (size_t)(row - ledger->rows.rows.items) + 1;
-        }
+        row->longest_ns = MAX(row->longest_ns, wait->times.wait_ns);
+        row_add_to_bucket(&ledger->rows, row, wait_bucket(wait->times.wait_ns), 1);
     }
     for (size_t i = 0; i < summed_wakes; i++)
         add_blame(ledger, key, wait->wakes[i].stack, wait->wakes[i].blame_ns);
@@ -360,7 +315,6 @@ void ledger_flush(struct ledger *ledger, uint64_t time_ns)
         row_table_write(&ledger->rows, &ledger->locks, MAX(budget->left, LEAST_ROWS),
                         ledger->from_ns, ledger->now_ns);
     budget->left -= MIN(budget->left, written);
-    ledger->latest_race_row = 0;
     lock_table_forget(&ledger->locks);
     id_map_clear(&ledger->span_by_thread);
     forget_strings(ledger);

@@ -25,11 +25,11 @@ static void keep_wait(UNUSED void *context, const struct ledger_wait *wait)
     vector_push(&seen.waits, *wait);
 }
 
-static void keep_waits(void *context, const struct ledger_wait *sum, uint64_t count,
-                       UNUSED uint64_t longest_ns, UNUSED const uint64_t *buckets)
+static void keep_waits(void *context, const struct ledger_wait *sum,
+                       const struct wait_lengths *lengths)
 {
     keep_wait(context, sum);
-    seen.summed_count += count;
+    seen.summed_count += lengths->count;
 }
 
 static void keep_blame(UNUSED void *context, const struct ledger_blame *blame)
@@ -139,9 +139,10 @@ static void assert_ending(size_t index, enum wait_timeout timeout, enum waker_ki
 static struct stay_sum sum_of(struct wait_site where, uint64_t count, uint64_t wait_us,
                               uint64_t runqueue_us)
 {
-    return (struct stay_sum){where, .count = count, .wait_ns = wait_us * NS_PER_US,
-                             .runqueue_ns = runqueue_us * NS_PER_US,
-                             .longest_ns = wait_us * NS_PER_US / count};
+    struct stay_sum sum = {where, .runqueue_ns = runqueue_us * NS_PER_US};
+    for (uint64_t i = 0; i < count; i++)
+        lengths_add(&sum.lengths, wait_us * NS_PER_US / count);
+    return sum;
 }
 
 TEST(a_life_stands_still_until_its_sums_come)
@@ -171,6 +172,24 @@ TEST(a_life_stands_still_until_its_sums_come)
     assert_int_equal(seen.life.switches, 5);
     assert_int_equal(seen.life.preemptions, 2);
     assert_int_equal(seen.life.migrations, 3);
+}
+
+TEST(gathered_races_are_spinning_at_their_lock)
+{
+    const struct wait_site where = site(LOCK_MUTEX, LOCK, 5);
+    struct lost_races races = {futex_call_from(LOCK, FUTEX_WAIT, 2, 0), &where, .held_ns = 700};
+    lengths_add(&races.lengths, 400);
+    lengths_add(&races.lengths, 600);
+    machine_add_races(seen.machine, task(2), NS_PER_MS, &races);
+    machine_close_all(seen.machine, NS_PER_S);
+
+    assert_int_equal(seen.waits.count, 1);
+    assert_wait(0, WAIT_LOCK, 1, 0);
+    assert_ending(0, TIMEOUT_NONE, WAKER_NONE);
+    assert_int_equal(seen.waits.items[0].times.spin_ns, NS_PER_US);
+    assert_int_equal(seen.waits.items[0].lock.address, LOCK);
+    assert_int_equal(seen.summed_count, 2);
+    assert_int_equal(seen.hold_ns, 700);
 }
 
 TEST(summed_stays_end_and_blame_like_single_ones)
@@ -627,6 +646,7 @@ int main(void)
         MACHINE_TEST(a_thread_that_ends_wakes_its_joiner),
         MACHINE_TEST(a_life_adds_up),
         MACHINE_TEST(a_life_stands_still_until_its_sums_come),
+        MACHINE_TEST(gathered_races_are_spinning_at_their_lock),
         MACHINE_TEST(summed_stays_end_and_blame_like_single_ones),
         MACHINE_TEST(a_program_that_only_computes_after_its_exec_has_its_own_time),
         MACHINE_TEST(sleeps_whose_waking_was_not_seen_share_the_queuing_that_is_left),

@@ -207,10 +207,10 @@ static void feed_races(struct feed *feed, struct task task, const struct kernel_
     if (races->count) {
         const struct wait_site site =
             facts ? site_of(feed, task.pid, &stay, facts, &call) : (struct wait_site){0};
-        machine_add_races(feed->machine, task, time_of(feed, races->first_ns),
-                          &(struct lost_races){call, facts ? &site : NULL, races->lengths_ns,
-                                               MIN(races->count, KERNEL_RACE_LIMIT),
-                                               races->held_ns});
+        struct lost_races lost = {call, facts ? &site : NULL, .held_ns = races->held_ns};
+        for (size_t i = 0; i < MIN(races->count, KERNEL_RACE_LIMIT); i++)
+            lengths_add(&lost.lengths, races->lengths_ns[i]);
+        machine_add_races(feed->machine, task, time_of(feed, races->first_ns), &lost);
     }
     if (!races->open_end_ns)
         return;
@@ -254,12 +254,8 @@ static void feed_sums(struct feed *feed, struct task task, const struct kernel_s
     for (size_t i = 0; i < MIN(told->count, KERNEL_SUMMED_LIMIT); i++) {
         const size_t index = told->lengths[i] >> KERNEL_SUMMED_LENGTH_BITS;
         const uint64_t length_ns = told->lengths[i] % (1U << KERNEL_SUMMED_LENGTH_BITS);
-        if (index >= sum_count)
-            continue;
-        sums[index].count++;
-        sums[index].wait_ns += length_ns;
-        sums[index].longest_ns = MAX(sums[index].longest_ns, length_ns);
-        sums[index].buckets[wait_bucket(length_ns)]++;
+        if (index < sum_count)
+            lengths_add(&sums[index].lengths, length_ns);
     }
     const uint64_t until_ns = MIN(time_of(feed, told->until_ns), feed->until_ns);
     machine_add_sums(feed->machine, task,

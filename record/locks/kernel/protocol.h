@@ -9,7 +9,7 @@
 
 #define KERNEL_FRAME_LIMIT 32
 #define KERNEL_ARGUMENT_COUNT 4
-#define KERNEL_RACE_LIMIT 31
+#define KERNEL_RACE_LIMIT 63
 #define KERNEL_SUM_LIMIT 8
 #define KERNEL_SUMMED_LIMIT 96 /* so that a thread's state takes 2 KiB of the kernel */
 #define KERNEL_SUMMED_LENGTH_BITS 20

@@ -9,7 +9,7 @@
 
 #define LONGEST_RACE_NS 0xffff
 #define RACE_RETRY_NS (5 * US)
-#define LONGEST_GATHERING_NS MS
+#define LONGEST_GATHERING_NS (10 * MS)
 
 static __always_inline bool is_same_race(const struct kernel_races *races,
                                          const struct kernel_futex_call *call,

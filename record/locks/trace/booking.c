@@ -32,15 +32,16 @@ static void book_wait(void *context, const struct ledger_wait *wait)
     }
 }
 
-/* None of these is in a futex call, so none is for a lock of Java. Exact mode has no sums. */
-static void book_waits(void *context, const struct ledger_wait *sum, uint64_t count,
-                       uint64_t longest_ns, const uint64_t *buckets)
+/* None of these slept in a futex call, as one for a lock of Java does. Exact mode has no sums. */
+static void book_waits(void *context, const struct ledger_wait *sum,
+                       const struct wait_lengths *lengths)
 {
     const struct booking *booking = context;
     struct ledger_wait booked = *sum;
     if (booking->narrowed && !sum->function)
         booked.lock = (struct lock_ref){0};
-    ledger_add_waits(booking->ledger, &booked, count, longest_ns, buckets);
+    ledger_add_waits(booking->ledger, &booked, lengths->count, lengths->longest_ns,
+                     lengths->buckets);
 }
 
 static void book_blame(void *context, const struct ledger_blame *blame)

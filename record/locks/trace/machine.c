@@ -48,6 +48,12 @@ struct wait_site wait_site_of(const struct wait_machine *machine, struct traced_
     return site;
 }
 
+struct ledger_wait wait_at(struct task task, const struct wait_site *site)
+{
+    return (struct ledger_wait){site->reason, site->lock,      site->function, task.thread,
+                                site->stack,  .pid = task.pid, .tid = task.tid};
+}
+
 void wait_end(struct wait_machine *machine, struct traced_thread *thread, bool open)
 {
     struct pending_wait *wait = &thread->wait;
@@ -61,20 +67,12 @@ void wait_end(struct wait_machine *machine, struct traced_thread *thread, bool o
     const struct wake wake = {wait->woken_ns ? elapsed_ns(wait->start_ns, wait->woken_ns)
                                              : NOT_MEASURED,
                               wait->waker.thread, wait->waker.stack};
-    struct ledger_wait result = {
-        .reason = site.reason,
-        .lock = site.lock,
-        .function = site.function,
-        .thread = thread->task.thread,
-        .stack = site.stack,
-        .start_ns = wait->start_ns,
-        .times = {wait_ns, wait_ns - off_cpu_ns, wait->runqueue_ns},
-        .open = open,
-        .wakes = &wake,
-        .wake_count = wake.thread != 0,
-        .pid = thread->task.pid,
-        .tid = thread->task.tid,
-    };
+    struct ledger_wait result = wait_at(thread->task, &site);
+    result.start_ns = wait->start_ns;
+    result.times = (struct wait_times){wait_ns, wait_ns - off_cpu_ns, wait->runqueue_ns};
+    result.open = open;
+    result.wakes = &wake;
+    result.wake_count = wake.thread != 0;
     ending_conclude(wait, &site, &result);
     queuing_pass(&thread->queuing, &machine->sink, &result, wait->unseen_ns);
     wait->phase = PHASE_NONE;

@@ -28,6 +28,20 @@ struct wait_site {
     bool awaits_disk;
 };
 
+/* Of waits that come summed. A zeroed one has none. */
+struct wait_lengths {
+    uint64_t count, total_ns, longest_ns;
+    uint64_t buckets[WAIT_BUCKET_COUNT];
+};
+
+static inline void lengths_add(struct wait_lengths *lengths, uint64_t length_ns)
+{
+    lengths->count++;
+    lengths->total_ns += length_ns;
+    lengths->longest_ns = MAX(lengths->longest_ns, length_ns);
+    lengths->buckets[wait_bucket(length_ns)]++;
+}
+
 /* These mean what the ledger's functions of the same names do. */
 struct machine_sink {
     void *context;
@@ -35,8 +49,7 @@ struct machine_sink {
     void (*blame)(void *context, const struct ledger_blame *blame);
     void (*hold)(void *context, struct lock_ref lock, uint32_t thread, uint64_t hold_ns);
     void (*span)(void *context, const struct thread_span *span);
-    void (*waits)(void *context, const struct ledger_wait *sum, uint64_t count, uint64_t longest_ns,
-                  const uint64_t *buckets);
+    void (*waits)(void *context, const struct ledger_wait *sum, const struct wait_lengths *lengths);
 };
 
 struct wait_machine *machine_create(struct machine_sink sink);
@@ -51,8 +64,7 @@ void machine_futex_exit(struct wait_machine *machine, struct task task, uint64_t
 struct lost_races {
     struct futex_call call;
     const struct wait_site *site; /* or NULL */
-    const uint16_t *lengths_ns;
-    size_t count;
+    struct wait_lengths lengths;
     uint64_t held_ns; /* from each wait to its wake, in all */
 };
 /* The same as their calls one by one, from `time_ns` on. */
@@ -64,8 +76,8 @@ struct stay_sum {
     struct wait_site site;
     struct waker waker;
     bool preempted, timed_out;
-    uint64_t count, wait_ns, runqueue_ns, longest_ns;
-    uint64_t buckets[WAIT_BUCKET_COUNT];
+    uint64_t runqueue_ns;
+    struct wait_lengths lengths;
 };
 
 struct stay_sums {

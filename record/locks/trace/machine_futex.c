@@ -1,6 +1,7 @@
 /* Futex calls, and the sites of waits. */
 #include "record/locks/trace/machine_private.h"
 
+#include "record/locks/trace/endings.h"
 #include "record/locks/trace/releases.h"
 
 #include <errno.h>
@@ -195,12 +196,11 @@ void machine_add_races(struct wait_machine *machine, struct task task, uint64_t 
     if (races->site)
         locate_call(machine, thread, *races->site);
     const struct wait_site site = wait_site_of(machine, thread);
-    for (size_t i = 0; i < races->count; i++) {
-        wait->phase = PHASE_RETURNED;
-        wait->start_ns = wait->end_ns;
-        wait->end_ns += races->lengths_ns[i];
-        wait_end(machine, thread, false);
-    }
+    struct ledger_wait sum = wait_at(task, &site);
+    ending_conclude(wait, &site, &sum);
+    wait->phase = PHASE_NONE;
+    sum.times = (struct wait_times){races->lengths.total_ns, races->lengths.total_ns};
+    machine->sink.waits(machine->sink.context, &sum, &races->lengths);
     if (site.lock.kind == LOCK_MUTEX && site.reason == WAIT_LOCK)
         machine->sink.hold(machine->sink.context, site.lock, task.thread, races->held_ns);
 }

@@ -19,6 +19,7 @@ struct wait_machine {
  */
 struct wait_site wait_site_of(const struct wait_machine *machine, struct traced_thread *thread);
 struct wait_site site_of_preemption(struct wait_site site);
+struct ledger_wait wait_at(struct task task, const struct wait_site *site);
 void wait_end(struct wait_machine *machine, struct traced_thread *thread, bool open);
 void wait_end_if_returned(struct wait_machine *machine, struct traced_thread *thread);
 

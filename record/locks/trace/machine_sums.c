@@ -31,13 +31,13 @@ bool machine_awaits_sums_from_before(const struct wait_machine *machine, uint64_
 static struct ledger_wait wait_of_sum(struct task task, const struct stay_sum *sum)
 {
     const struct wait_site site = sum->preempted ? site_of_preemption(sum->site) : sum->site;
-    struct ledger_wait wait = {site.reason,     site.lock,      site.function,
-                               task.thread,     site.stack,     .times.wait_ns = sum->longest_ns,
-                               .pid = task.pid, .tid = task.tid};
+    struct ledger_wait wait = wait_at(task, &site);
+    wait.times.wait_ns = sum->lengths.longest_ns; /* for judging a timeout */
     ending_conclude(&(struct pending_wait){PHASE_OFF_CPU, .slept = !sum->preempted,
                                            .timed_out = sum->timed_out, .waker = sum->waker},
                     &site, &wait);
-    wait.times = (struct wait_times){sum->wait_ns, 0, MIN(sum->runqueue_ns, sum->wait_ns)};
+    wait.times =
+        (struct wait_times){sum->lengths.total_ns, 0, MIN(sum->runqueue_ns, sum->lengths.total_ns)};
     return wait;
 }
 
@@ -46,14 +46,14 @@ static uint64_t add_sum(const struct machine_sink *sink, struct traced_thread *t
                         const struct stay_sum *sum)
 {
     const struct ledger_wait wait = wait_of_sum(thread->task, sum);
-    sink->waits(sink->context, &wait, sum->count, sum->longest_ns, sum->buckets);
+    sink->waits(sink->context, &wait, &sum->lengths);
     if (wait.lock.address && wait.waker.kind == WAKER_THREAD)
         sink->blame(sink->context,
                     &(struct ledger_blame){wait.lock, wait.thread, wait.stack, wait.waker.stack,
                                            wait.times.wait_ns - wait.times.runqueue_ns});
-    thread->span.switches += sum->count;
-    thread->span.preemptions += sum->preempted ? sum->count : 0;
-    return sum->wait_ns;
+    thread->span.switches += sum->lengths.count;
+    thread->span.preemptions += sum->preempted ? sum->lengths.count : 0;
+    return sum->lengths.total_ns;
 }
 
 void machine_add_sums(struct wait_machine *machine, struct task task, const struct stay_sums *sums)
