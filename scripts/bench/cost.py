@@ -13,8 +13,8 @@ from harness import Bench, Command, compile_workload, report, run, running, word
 from server import SYSBENCH, mariadb
 
 SETTLE_S = 3.0  # for the recorder to attach, and to read the symbols that it needs once
-WINDOW_S = 1.0
-REST_S = 3.0  # the server stays slower for a while after a recorder has gone
+WINDOW_S = 2.0
+REST_S = 2.0  # the server stays slower for a while after a recorder has gone
 
 
 class Recorder(NamedTuple):
@@ -109,7 +109,7 @@ def hot_lock(bench: Bench, rounds: int) -> None:
         "krecord --locks": locks,
         "the same without BPF": ["env", "KPROF_NO_BPF=1", *locks],
         "perf -g": [*bench.perf_record, "-g", "-o", "lock.perf", "--"]}
-    for kind, count in (("pair", 100000), ("brief", 5000)):
+    for kind, count in (("pair", 100000), ("brief", 5000), ("longer", 500)):
         work = [program, kind, 200, count]
         slowdowns: dict[str, list[float]] = {name: [] for name in recorders}
         for _ in range(rounds):
@@ -118,6 +118,7 @@ def hot_lock(bench: Bench, rounds: int) -> None:
                 slowdowns[name].append(float(run(*recorder, *work).output) / alone)
         for name, values in slowdowns.items():
             bench.show(f"200 threads, {kind} lock: {name}", values, "x",
+                       interval_of_median(values),
                        most=1.3 if recorders[name] is locks else None)
 
 

@@ -42,13 +42,24 @@ static void spin(uint32_t steps)
         __asm__ volatile("");
 }
 
-/* A few hundred nanoseconds, half of them with the lock. */
-static NOINLINE void brief_section(void)
+static void lock_for_half(uint32_t steps)
 {
     pthread_mutex_lock(&lock);
-    spin(500);
+    spin(steps);
     pthread_mutex_unlock(&lock);
-    spin(500);
+    spin(steps);
+}
+
+/* A few hundred nanoseconds: most waits never sleep. */
+static NOINLINE void brief_section(void)
+{
+    lock_for_half(500);
+}
+
+/* A few microseconds: most waits do. */
+static NOINLINE void longer_section(void)
+{
+    lock_for_half(10000);
 }
 
 static NOINLINE void section_of_50_us(void)
@@ -82,8 +93,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*step)(void);
-    } kinds[] = {{"compute", compute},          {"pair", lock_pair},   {"brief", brief_section},
-                 {"section", section_of_50_us}, {"futex", futex_call}, {"idle", idle}};
+    } kinds[] = {{"compute", compute},
+                 {"pair", lock_pair},
+                 {"brief", brief_section},
+                 {"longer", longer_section},
+                 {"section", section_of_50_us},
+                 {"futex", futex_call},
+                 {"idle", idle}};
     static pthread_t threads[4096];
     for (size_t i = 0; argc == 4 && i < sizeof(kinds) / sizeof(kinds[0]); i++)
         step = strcmp(argv[1], kinds[i].name) == 0 ? kinds[i].step : step;
