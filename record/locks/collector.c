@@ -240,11 +240,11 @@ static void locks_tick(void *state, uint64_t time_ns)
         tell_holdups(locks, time_ns);
 }
 
-static void locks_wind_down(void *state)
+static void locks_wind_down(void *state, bool events_go_on)
 {
     struct locks *locks = state;
     if (locks->kernel)
-        kernel_capture_wind_down(locks->kernel);
+        kernel_capture_wind_down(locks->kernel, events_go_on);
 }
 
 static void locks_pause(void *state, bool paused, uint64_t time_ns)

@@ -30,8 +30,8 @@ struct collector {
     struct error *(*start)(void *state);
     /* About every 100 ms. Every event from before time_ns has been delivered. */
     void (*tick)(void *state, uint64_t time_ns);
-    /* The time of a pause, a cut or the end is about to be fixed. Events are still on. */
-    void (*wind_down)(void *state);
+    /* The time of a pause, the end or a cut is about to be fixed. Only at a cut do events go on. */
+    void (*wind_down)(void *state, bool events_go_on);
     /* The recording was paused or resumed. The session has already switched the events. */
     void (*pause)(void *state, bool paused, uint64_t time_ns);
     /*

@@ -55,11 +55,11 @@ void collectors_tick(collector_list *list, uint64_t time_ns)
             slot->collector->tick(slot->state, time_ns);
 }
 
-void collectors_wind_down(collector_list *list)
+void collectors_wind_down(collector_list *list, bool events_go_on)
 {
     VECTOR_EACH (slot, list)
         if (IS_DUE(slot, wind_down))
-            slot->collector->wind_down(slot->state);
+            slot->collector->wind_down(slot->state, events_go_on);
 }
 
 void collectors_pause(collector_list *list, bool paused, uint64_t time_ns)

@@ -19,7 +19,7 @@ MUST_CHECK struct error *collectors_create(collector_list *list, struct session 
 MUST_CHECK struct error *collectors_prepare_launch(collector_list *list, struct launch_plan *plan);
 MUST_CHECK struct error *collectors_start(collector_list *list);
 void collectors_tick(collector_list *list, uint64_t time_ns);
-void collectors_wind_down(collector_list *list);
+void collectors_wind_down(collector_list *list, bool events_go_on);
 void collectors_pause(collector_list *list, bool paused, uint64_t time_ns);
 void collectors_end_segment(collector_list *list, uint64_t time_ns);
 void collectors_begin_segment(collector_list *list, uint64_t time_ns);

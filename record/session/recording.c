@@ -305,7 +305,7 @@ static void mention_survivors(struct session *session)
 /* Returns how long the recording lasted. */
 static uint64_t stop_events(struct session *session)
 {
-    collectors_wind_down(session->collectors);
+    collectors_wind_down(session->collectors, false);
     hub_set_enabled(session->hub, false);
     cpu_time_stop(&session->cpu_time, session->enabled);
     const uint64_t time_ns = session_time_ns(session, monotonic_ns());

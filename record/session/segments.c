@@ -200,7 +200,7 @@ static void begin_segment(struct session *session, uint64_t time_ns)
 /* The events stay on. What comes meanwhile waits in the rings, for the next segment. */
 static void cut(struct session *session, enum end_reason reason)
 {
-    collectors_wind_down(session->collectors);
+    collectors_wind_down(session->collectors, true);
     session_read_status(session);
     const uint64_t clock_ns = monotonic_ns() - SETTLE_NS;
     const uint64_t time_ns = session_time_ns(session, clock_ns);

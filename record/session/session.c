@@ -233,7 +233,7 @@ void session_switch_events(struct session *session)
         return;
     session->enabled = enable;
     if (!enable) {
-        collectors_wind_down(session->collectors);
+        collectors_wind_down(session->collectors, false);
         hub_set_enabled(session->hub, false);
     }
     const uint64_t clock_ns = monotonic_ns();

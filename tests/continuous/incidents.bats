@@ -293,6 +293,17 @@ teardown() {
     finish_test
 }
 
+@test "a thread's time outside the cgroup is not watched, and so not taken for running" {
+    need_bpf
+    choose_cgroup
+    mkdir "$cgroup"
+    start_attached krecord --cgroup "$cgroup" --locks
+    # shellcheck disable=SC2016
+    sh -c 'for each in "$0" "$0/.." "$0"; do echo $$ >"$each/cgroup.procs"; sleep 0.01; sleep 0.7; done' "$cgroup"
+    stop_recorder
+    assert_between "$(query '[.rows[] | select(.thread == "sh").running_ns] | max' threads)" 0 0.4e9
+}
+
 @test "--cgroup follows a service whose cgroup is made anew" {
     choose_cgroup
     enter_cgroup

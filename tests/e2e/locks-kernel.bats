@@ -143,7 +143,8 @@ none_is_loaded() {
 @test "a busy thread's short sleeps are summed: a stopped recorder misses none" {
     need_bpf
     # shellcheck disable=SC2016
-    krecord --locks -- sh -c 'kill -STOP $PPID; "$0" rally; kill -CONT $PPID' "$CAUSES" >truth.json
+    krecord --locks -- sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID' - \
+        taskset -c "$(first_cpu)" "$CAUSES" rally >truth.json
     assert_equal "$(query .lost_events waits)" 0
     read_facts
     check_rally
@@ -179,6 +180,20 @@ has_all_sleeps() {
             (.open | not) and (.pid | IN($(jq -rs 'map(.pid) | join(",")' truth.json))))] | total(.count))")
     done
     assert_all_sleeps "$counted"
+}
+
+@test "each file follows each thread to its end, also one whose sums were awaited at the cut" {
+    need_bpf
+    krecord -q --locks --rotate 1s -o files -- "$CAUSES" doze
+    local file lives=0
+    for file in files/*.data; do
+        cp "$file" krecord.data
+        read_facts
+        fact '.spans | group_by(.tid) | map(select(all(.ended == 0)) | map(.to_ns) | max)' >ends
+        assert_equal "$(jq "map(select(. < $(query .duration_ns info) - 1e6)) | length" ends)" 0
+        lives=$(jq "$lives + length" ends)
+    done
+    ((lives >= 300))
 }
 
 @test "nothing stays in the kernel when krecord is killed, though its command lives on" {

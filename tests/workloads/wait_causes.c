@@ -23,6 +23,7 @@
 #define ROUNDS 40
 #define PAGE_BYTES 65536
 #define QUESTIONS 4000
+#define DOZERS 300
 #define STROKES 30000
 
 static int ends[2];
@@ -276,16 +277,38 @@ static NOINLINE void rally_and_rest(void)
     pause();
 }
 
+/* Many threads, each of which is busy for a moment and then sleeps for long. */
+static void *nap_and_sleep(void *seed)
+{
+    for (const uint64_t end_ns = now_ns() + 3500000000; now_ns() < end_ns;) {
+        for (int i = 0; i < ROUNDS / 2; i++)
+            usleep(100);
+        usleep(20000 + (uint32_t)rand_r(seed) % 60000);
+    }
+    return NULL;
+}
+
+static void doze(void)
+{
+    pthread_t threads[DOZERS];
+    uint32_t seeds[DOZERS];
+    for (uint32_t i = 0; i < DOZERS; i++) {
+        seeds[i] = i;
+        require(pthread_create(&threads[i], NULL, nap_and_sleep, &seeds[i]) == 0, "pthread_create");
+    }
+    for (uint32_t i = 0; i < DOZERS; i++)
+        pthread_join(threads[i], NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {
-        {"timer", await_timer},   {"disk", use_disk},         {"receiver", receive_packets},
-        {"sender", send_packets}, {"child", use_child},       {"wrapper", use_wrapper},
-        {"client", be_client},    {"server", serve},          {"killed", await_timer_and_die},
-        {"rally", rally},         {"resting", rally_and_rest}};
+    } scenes[] = {{"timer", await_timer},   {"disk", use_disk},   {"receiver", receive_packets},
+                  {"sender", send_packets}, {"child", use_child}, {"wrapper", use_wrapper},
+                  {"client", be_client},    {"server", serve},    {"killed", await_timer_and_die},
+                  {"rally", rally},         {"doze", doze},       {"resting", rally_and_rest}};
     for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();

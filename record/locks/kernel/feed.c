@@ -273,6 +273,8 @@ static void feed_present(struct feed *feed, struct task task, const struct kerne
         id_map_set(&feed->waker_by_tid, task.tid, task.thread);
     if (event->kind == KERNEL_EVENT_LEAVES) {
         feed_leaving(feed, task, stay, time_ns);
+    } else if (event->kind == KERNEL_EVENT_DEPARTS) {
+        machine_depart(feed->machine, task, time_ns);
     } else if (event->kind == KERNEL_EVENT_BEGINS_SUMS) {
         machine_await_sums(feed->machine, task, time_ns, (uint32_t)event->number);
     } else if (event->kind == KERNEL_EVENT_WAKES) {

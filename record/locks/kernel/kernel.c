@@ -119,9 +119,16 @@ static void take_census(struct kernel_capture *kernel, item_visitor *visit)
                      "some waits that had ended may be counted as open: %s", error->message);
 }
 
-static void on_overdue(void *context, const void *event)
+static void on_sums(void *context, const void *event)
 {
     feed_untold_sums(context, event);
+}
+
+static void fetch_sums(struct kernel_capture *kernel, uint32_t least_age_ns)
+{
+    kernel->control->listed_age_ns = least_age_ns;
+    take_census(kernel, on_sums);
+    kernel->control->listed_age_ns = 0;
 }
 
 /* Such a thread has fallen into a long sleep, or has kept its CPU. */
@@ -132,9 +139,7 @@ static void fetch_overdue_sums(struct kernel_capture *kernel, uint64_t time_ns)
                                          elapsed_ns(KERNEL_OVERDUE_BATCH_NS, time_ns)))
         return;
     const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    kernel->control->lists_overdue = true;
-    take_census(kernel, on_overdue);
-    kernel->control->lists_overdue = false;
+    fetch_sums(kernel, KERNEL_OVERDUE_BATCH_NS);
     const uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
     kernel->next_listing_ns = time_ns + MIN(cost_ns * LISTING_COST_RATIO, NS_PER_S / 2);
 }
@@ -147,12 +152,20 @@ void kernel_capture_tick(struct kernel_capture *kernel, uint64_t time_ns)
     kernel->stacks_lost = false;
 }
 
-/* Busy threads have told their sums after the pause. Those of the others wait for the census. */
-void kernel_capture_wind_down(struct kernel_capture *kernel)
+/*
+ * Where events stop, what a thread fails to tell waits for the census. Where they go on, its sums
+ * could come after the cut, so all are fetched before. Those that it tells meanwhile must be old
+ * enough for the cut to take them.
+ */
+void kernel_capture_wind_down(struct kernel_capture *kernel, bool events_go_on)
 {
     kernel->control->stops_summing = true;
+    if (!events_go_on)
+        return;
+    session_drain(kernel->feed.session);
     if (machine_awaits_sums_from_before(kernel->feed.machine, UINT64_MAX))
-        nanosleep(&(struct timespec){.tv_nsec = 2L * KERNEL_LONGEST_SUMMED_NS}, NULL);
+        fetch_sums(kernel, 1);
+    nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
 }
 
 void kernel_capture_finish(struct kernel_capture *kernel, uint64_t time_ns)

@@ -23,4 +23,4 @@ void kernel_capture_begin_segment(struct kernel_capture *kernel, uint64_t time_n
 void kernel_capture_finish(struct kernel_capture *kernel, uint64_t time_ns);
 
 void kernel_capture_tick(struct kernel_capture *kernel, uint64_t time_ns);
-void kernel_capture_wind_down(struct kernel_capture *kernel);
+void kernel_capture_wind_down(struct kernel_capture *kernel, bool events_go_on);

@@ -11,7 +11,7 @@
 #define KERNEL_ARGUMENT_COUNT 4
 #define KERNEL_RACE_LIMIT 63
 #define KERNEL_SUM_LIMIT 8
-#define KERNEL_SUMMED_LIMIT 96 /* so that a thread's state takes 2 KiB of the kernel */
+#define KERNEL_SUMMED_LIMIT 90
 #define KERNEL_SUMMED_LENGTH_BITS 20
 #define KERNEL_LONGEST_SUMMED_NS 1000000 /* the ledger keeps longer waits singly */
 #define KERNEL_LONGEST_BATCH_NS 40000000
@@ -24,7 +24,8 @@
 struct kernel_control {
     __u32 epoch; /* changing it makes every call path new again */
     __u32 stops_summing;
-    __u32 lists_overdue; /* the census shows only threads with overdue sums, and changes nothing */
+    /* Unless 0, a census changes nothing, and shows only the threads with sums of this age. */
+    __u32 listed_age_ns;
 };
 
 /*
@@ -111,7 +112,6 @@ struct kernel_sum {
 
 /* A batch of short stays: see sums.bpf.h. They come before the rest of their event. */
 struct kernel_sums {
-    __u32 batch; /* the number that announced it; or 0 */
     __u16 sum_count, count;
     __u16 first_cpu, last_cpu, migrations;
     __u64 from_ns, until_ns;
@@ -119,11 +119,15 @@ struct kernel_sums {
     struct kernel_stay stay;
     struct kernel_sum sums[KERNEL_SUM_LIMIT];
     __u32 lengths[KERNEL_SUMMED_LIMIT]; /* in nanoseconds, below the index of the sum */
+    /* The number that announced it; or 0. It is cleared first and copied last, so a census finds it
+     * only in a whole copy. */
+    __u32 batch;
 };
 
 enum kernel_event_kind {
     KERNEL_EVENT_RUNS,       /* only what was left to tell */
     KERNEL_EVENT_EXITS,      /* it tells no more, but may still wake those who wait for that */
+    KERNEL_EVENT_DEPARTS,    /* from the cgroup that is recorded */
     KERNEL_EVENT_LEAVES,     /* the CPU, for `stay` */
     KERNEL_EVENT_WAKES,      /* from stay.path; `number` is the tid, or 0 if it is not yet asleep */
     KERNEL_EVENT_FUTEX_ENDS, /* with the result `number`; a wait that never slept has stay.path */

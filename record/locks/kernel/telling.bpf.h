@@ -30,7 +30,9 @@ static __always_inline void forget_races(struct recorded_thread *state)
 static __always_inline void forget_sums(struct recorded_thread *state)
 {
     struct kernel_sums *sums = &state->event.sums;
-    sums->batch = sums->sum_count = sums->count = sums->migrations = sums->left_ns = 0;
+    sums->batch = 0;
+    barrier();
+    sums->sum_count = sums->count = sums->migrations = sums->left_ns = 0;
     state->is_summing = false;
 }
 

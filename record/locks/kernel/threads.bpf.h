@@ -30,6 +30,9 @@ struct recorded_thread {
     bool stack_told;   /* and the stay's stack */
 };
 
+_Static_assert(sizeof(struct recorded_thread) + 128 <= 2048,
+               "with its header, the kernel would allocate twice as much");
+
 struct kernel_control control;
 
 struct {

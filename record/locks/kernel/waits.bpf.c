@@ -33,7 +33,8 @@ TRACEPOINT(sched_switch)
     struct recorded_thread *state = running(previous, meet(previous));
     const __u64 now_ns = state ? bpf_ktime_get_ns() : 0;
     if (state && has_left_cgroup(previous)) {
-        tell_rest(arguments, state);
+        state->event.stay = (struct kernel_stay){0};
+        tell(arguments, state, KERNEL_EVENT_DEPARTS, false);
         bpf_task_storage_delete(&threads, previous);
     } else if (state) {
         leave_cpu(arguments, previous, state, (bool)arguments[0], now_ns);
@@ -60,7 +61,9 @@ static __always_inline void tell_wake(void *context, struct task_struct *task,
     /* The recorder does not know that the other is asleep, and that one will name its waker. */
     if (woken->is_summing && !waker->in_futex && !with_stack && !is_new_path(path))
         return;
-    lower_score(waker, OTHER_EVENT_PENALTY);
+    /* Two threads that wake each other must be able to get there. */
+    if (waker->in_futex || !woken->score)
+        lower_score(waker, OTHER_EVENT_PENALTY);
     const struct kernel_futex_call *call = &waker->event.call;
     waker->event.ends_call =
         waker->in_futex && (call->operation & FUTEX_COMMAND_MASK) == FUTEX_WAKE && call->value == 1;
@@ -252,10 +255,12 @@ TRACEPOINT(task_rename)
 TRACEPOINT(sched_process_exec)
 {
     struct task_struct *task = (void *)arguments[0];
-    if (is_wanted(task))
+    if (is_wanted(task)) {
         enrol(task);
-    else
-        bpf_task_storage_delete(&threads, task);
+        return 0;
+    }
+    tell_what_is_left(arguments);
+    bpf_task_storage_delete(&threads, task);
     return 0;
 }
 
@@ -271,10 +276,10 @@ TRACEPOINT(sched_process_exit)
     return 0;
 }
 
-static __always_inline void list_if_overdue(void *list, const struct recorded_thread *state)
+static __always_inline void list_if_old(void *list, const struct recorded_thread *state)
 {
     if (state && state->event.sums.batch &&
-        bpf_ktime_get_ns() - state->event.sums.from_ns >= KERNEL_OVERDUE_BATCH_NS)
+        bpf_ktime_get_ns() - state->event.sums.from_ns >= control.listed_age_ns)
         bpf_seq_write(list, &state->event, sizeof(state->event));
 }
 
@@ -288,8 +293,8 @@ SEC("iter/task") int on_census(struct bpf_iter__task *context)
     struct task_struct *task = context->task;
     if (!task)
         return 0;
-    if (control.lists_overdue) {
-        list_if_overdue(context->meta->seq, state_of(task));
+    if (control.listed_age_ns) {
+        list_if_old(context->meta->seq, state_of(task));
         return 0;
     }
     struct recorded_thread *state = meet(task);

@@ -114,6 +114,8 @@ void machine_running(struct wait_machine *machine, struct task task, uint64_t ti
 void machine_birth(struct wait_machine *machine, struct task task, uint32_t parent_pid,
                    uint64_t time_ns);
 void machine_exit(struct wait_machine *machine, struct task task, uint64_t time_ns);
+/* The thread lives on, but is no longer watched. */
+void machine_depart(struct wait_machine *machine, struct task task, uint64_t time_ns);
 /* Whichever of its threads did it goes on as the leader, under a new id. */
 void machine_exec(struct wait_machine *machine, uint32_t pid, uint64_t time_ns);
 /* Events begin, or begin again after machine_close_all(). */

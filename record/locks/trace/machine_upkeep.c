@@ -74,16 +74,27 @@ void machine_tick(struct wait_machine *machine, uint64_t time_ns)
     }
 }
 
+static void forget(struct wait_machine *machine, struct traced_thread *thread)
+{
+    thread_give_up_all(machine, thread);
+    tables_remove_thread(&machine->tables, thread);
+    machine->has_forgotten = true;
+}
+
 void machine_retain(struct wait_machine *machine, const struct id_map *alive)
 {
     for (size_t index = machine->tables.threads.count; index-- > 0;) {
         struct traced_thread *thread = machine->tables.threads.items[index];
-        if (id_map_get(alive, thread->task.tid))
-            continue;
-        thread_give_up_all(machine, thread);
-        tables_remove_thread(&machine->tables, thread);
-        machine->has_forgotten = true;
+        if (!id_map_get(alive, thread->task.tid))
+            forget(machine, thread);
     }
+}
+
+void machine_depart(struct wait_machine *machine, struct task task, uint64_t time_ns)
+{
+    struct traced_thread *thread = thread_running(machine, task, time_ns);
+    span_extend(thread, time_ns);
+    forget(machine, thread);
 }
 
 void machine_close_all(struct wait_machine *machine, uint64_t time_ns)

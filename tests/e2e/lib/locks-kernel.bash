@@ -39,7 +39,7 @@ check_child() {
 }
 
 # assert_all_sleeps COUNT: it is the kernel's own. A thread that is woken in the middle of its switch
-# may look preempted, which is rare. A batch has up to 96.
+# may look preempted, which is rare. A batch has up to 90.
 assert_all_sleeps() {
     local slept
     slept=$(jq -s 'map(.sleeps) | add' truth.json)
