@@ -151,13 +151,15 @@ none_is_loaded() {
 }
 
 has_all_sleeps() {
-    [[ -s truth.json ]] && cp growing.data krecord.data && assert_all_sleeps \
+    cp growing.data krecord.data && assert_all_sleeps \
         "$(query '[.rows[] | select(.function == "await_ball" and .reason == "io").count] | add' waits)"
 }
 
 @test "the sums of a thread that falls silent reach the file while it sleeps, and only once" {
     need_bpf
     background krecord --locks -o growing.data -- "$CAUSES" resting >truth.json
+    wait_until test -s truth.json
+    background_pids+=("$(jq .pid truth.json)")
     wait_until has_all_sleeps
     kill -TERM "$pid"
     wait "$pid" || true
