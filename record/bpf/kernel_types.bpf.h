@@ -72,6 +72,7 @@ struct task_struct {
     struct fs_struct *fs;
     struct files_struct *files;
     struct css_set *cgroups;
+    void *bpf_storage;
     struct perf_event_context *perf_event_ctxp;
 };
 

@@ -42,9 +42,10 @@ struct {
     __type(value, struct recorded_thread);
 } threads SEC(".maps");
 
+/* Most other tasks have no storage of any program's, which spares them the call. */
 static __always_inline struct recorded_thread *state_of(struct task_struct *task)
 {
-    return bpf_task_storage_get(&threads, task, 0, 0);
+    return task->bpf_storage ? bpf_task_storage_get(&threads, task, 0, 0) : 0;
 }
 
 static __always_inline struct recorded_thread *enrol(struct task_struct *task)
@@ -69,7 +70,8 @@ static __always_inline bool has_left_cgroup(struct task_struct *task)
 static __always_inline bool is_wanted(struct task_struct *task)
 {
     const struct roster_rules *rules = only_entry(&roster_rules);
-    if (!rules || task->flags & (PF_KTHREAD | PF_EXITING) || !is_on_roster(task, rules))
+    if (!rules || (rules->scope == ROSTER_FAMILIES && !task->bpf_storage) ||
+        task->flags & (PF_KTHREAD | PF_EXITING) || !is_on_roster(task, rules))
         return false;
     const __u32 pid = pid_of(task);
     return pid && pid != rules->own_pid;
