@@ -7,7 +7,8 @@ import java.util.List;
 /**
  * Churn ROUNDS [KEPT]: once ./go exists, allocates 4 MB a round, and keeps so many Orders of each.
  * Prints the bytes that its thread allocated meanwhile, and stays until ./go is removed,
- * unless -Dleave=true. With -Dcollect=true it asks for full collections.
+ * unless -Dleave=true. With -Dcollect=true it asks for full collections. With -Dhalt=true it
+ * skips the JVM's orderly end, whose new thread may cause a collection in the last millisecond.
  */
 public class Churn {
     static final class Order { long id, price, amount, time; }
@@ -42,6 +43,8 @@ public class Churn {
         }
         System.out.println("allocated " + (allocated() - before));
         while (Files.exists(Paths.get("go")) && !Boolean.getBoolean("leave")) Thread.sleep(20);
-        Thread.sleep(50);
+        final boolean halts = Boolean.getBoolean("halt");
+        Thread.sleep(200);
+        if (halts) Runtime.getRuntime().halt(0);
     }
 }

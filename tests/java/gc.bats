@@ -13,7 +13,7 @@ record_churn() {
     local log=-Xlog:gc,gc+phases:file=gc.log
     (($(jdk_version) > 8)) || log=-Xloggc:gc.log
     touch go
-    krecord -F 99 -- java -Dleave=true "$log" "$@" >out
+    krecord -F 99 -- java -Dleave=true -Dhalt=true "$log" "$@" >out
 }
 
 # Of each pause in the log: its milliseconds, and the heap before and after in MiB. JDK 8 has no
@@ -68,7 +68,7 @@ assert_logged() {
 }
 
 @test "under --rotate each pause is in one file" {
-    start_java -XX:+UseSerialGC -Xmn32m -Xloggc:gc.log -Dleave=true Churn 100
+    start_java -XX:+UseSerialGC -Xmn32m -Xloggc:gc.log -Dleave=true -Dhalt=true Churn 100
     background krecord -F 99 -o series --rotate 300ms -p "$pid"
     wait_until compgen -G 'series/*.data'
     wait_until kreport gc -i series 2>/dev/null
