@@ -261,7 +261,7 @@ has_triggered() {
     grep -q '/old$' "/proc/$recorder/maps"
     rm old
     wait_until sh -c "! grep -q /old /proc/$recorder/maps"
-    background_pids+=("$(pgrep -P "$recorder" -x service)")
+    end_with_test "$(pgrep -P "$recorder" -x service)"
     stop_recorder
 }
 

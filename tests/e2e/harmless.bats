@@ -13,7 +13,7 @@ load lib/record
 @test "a signal to the whole group from outside finishes the file" {
     background setsid krecord -q -- sh -c 'trap "" TERM; echo $$ >command; exec sleep 60'
     wait_until test -s command
-    background_pids+=("$(cat command)")
+    end_with_test "$(cat command)"
     kill -TERM -- -"$pid"
     assert_exits "$pid" 0
     assert_equal "$(info ended)" signal

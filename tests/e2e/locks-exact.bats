@@ -1,4 +1,5 @@
 # Exact lock mode and the locks and waits views, against workloads that time themselves.
+# shellcheck disable=SC2154 # background sets pid
 load lib/common
 
 setup_file() {
@@ -222,8 +223,8 @@ assert_unchanged() {
 @test "the target outlives a killed krecord" {
     background krecord --locks=exact -- "$PROGRAMS/manners" outlive >printed 2>messages
     wait_until test -s printed
-    background_pids+=("$(head -1 printed)")
-    kill -KILL "${background_pids[0]}"
+    end_with_test "$(head -1 printed)"
+    kill -KILL "$pid"
     wait_until grep -q survived printed
     assert_contains "$(<printed)" "status = 0"
 }

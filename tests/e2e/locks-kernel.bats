@@ -159,7 +159,7 @@ has_all_sleeps() {
     need_bpf
     background krecord --locks -o growing.data -- "$CAUSES" resting >truth.json
     wait_until test -s truth.json
-    background_pids+=("$(jq .pid truth.json)")
+    end_with_test "$(jq .pid truth.json)"
     wait_until has_all_sleeps
     kill -TERM "$pid"
     wait "$pid" || true
@@ -205,7 +205,7 @@ has_all_sleeps() {
     background krecord --locks -- sleep 60
     local recorder=$pid ids
     wait_until pgrep -P "$recorder" -x sleep >child
-    background_pids+=("$(cat child)")
+    end_with_test "$(cat child)"
     mapfile -t ids < <(programs_of "$recorder")
     ((${#ids[@]} > 0))
     run -1 none_is_loaded "${ids[@]}"

@@ -57,7 +57,7 @@ WORKER_SAMPLES='[.rows[] | select(.thread == "worker") | .self_samples]'
     assert_contains "$output" "pid $pid: it belongs to user root. Run as that user"
     background as_user sh -c 'echo $$ >target; exec ./tasks undumpable 1'
     wait_until test -e ready
-    background_pids+=("$(cat target)")
+    end_with_test "$(cat target)"
     run -125 as_user krecord -p "$(cat target)"
     assert_contains "$output" 'made itself undumpable'
 }

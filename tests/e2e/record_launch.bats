@@ -140,7 +140,7 @@ load lib/record
     wait_until is_named
     kill -KILL "$pid"
     assert_exits "$pid" 137
-    background_pids+=("$(cat command)")
+    end_with_test "$(cat command)"
     has_state "$(cat command)" R
     assert_equal "$(query .recording.complete hotspots)" false
     assert_between "$(of_function hot self_pct)" 90 100

@@ -187,7 +187,7 @@ assert_timeouts() {
     need_sampling
     background sh -c 'sh -c "sleep 300 & echo \$! >grandchild; wait" & wait'
     wait_until test -s grandchild
-    background_pids+=("$(<grandchild)")
+    end_with_test "$(<grandchild)"
     run -0 krecord -p "$pid" -d 0.1
     assert_contains "$output" "left out 2 child processes that were already running. Add --children"
     assert_equal "$(query '.warnings[].code | select(. == "children-left-out")' info)" children-left-out

@@ -47,6 +47,10 @@ compile() {
         "$source" "${@:3}"
 }
 
+end_with_test() {
+    background_pids+=("$1")
+}
+
 # background COMMAND...: starts it, sets $pid, and ends it with the test.
 background() {
     if is_watched "$1"; then
@@ -55,7 +59,7 @@ background() {
         "$@" 3>&- &
     fi
     pid=$!
-    background_pids+=("$pid")
+    end_with_test "$pid"
     ! names_tool "$@" || background_tools[pid]=$*
 }
 

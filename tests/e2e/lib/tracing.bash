@@ -34,7 +34,7 @@ check_pauses() {
     background krecord "--locks=$mode" --paused -- "$PROGRAMS/scenes" holders 100000 2>log
     local recorder=$pid
     wait_until pgrep -P "$recorder" -x scenes >child
-    background_pids+=("$(cat child)")
+    end_with_test "$(cat child)"
     sleep 0.3
     kill -USR2 "$recorder"
     wait_until grep -q resumed log
