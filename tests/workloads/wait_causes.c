@@ -1,6 +1,8 @@
 /*
  * wait_causes SCENE: waits that different things end, each in a function of its own. It prints what
- * the waiting thread measured as JSON.
+ * the waiting thread measured as JSON. A function may be preempted before its first reading of a
+ * clock or after its last, so some times are pairs: as the function measured it, and as its caller
+ * did.
  */
 #include "tests/workloads/burn.h"
 
@@ -51,8 +53,17 @@ static long sleep_count(void)
     return usage.ru_nvcsw;
 }
 
+static void print_bounds(const char *name, uint64_t (*read_ns)(void), uint64_t (*measure_ns)(void))
+{
+    const uint64_t before_ns = read_ns();
+    const uint64_t inner_ns = measure_ns();
+    const uint64_t outer_ns = read_ns() - before_ns;
+    printf("{\"%s\": [%" PRIu64 ", %" PRIu64 "]}\n", name, inner_ns, outer_ns);
+    fflush(stdout);
+}
+
 /* A thread that is held up for all of its timeout does not sleep, so the kernel counts those. */
-static NOINLINE void await_timer(void)
+static NOINLINE uint64_t await_timer(void)
 {
     uint64_t wait_ns = 0;
     for (int sleeps = 0; sleeps < ROUNDS;) {
@@ -65,13 +76,17 @@ static NOINLINE void await_timer(void)
         wait_ns += length_ns;
         sleeps++;
     }
-    printf("{\"wait_ns\": %" PRIu64 "}\n", wait_ns);
+    return wait_ns;
 }
 
-static void await_timer_and_die(void)
+static void use_timer(void)
 {
-    await_timer();
-    fflush(stdout);
+    print_bounds("wait_ns", now_ns, await_timer);
+}
+
+static void use_timer_and_die(void)
+{
+    use_timer();
     raise(SIGKILL);
 }
 
@@ -225,15 +240,19 @@ static uint64_t queued_ns(void)
     return strtoull(rest, NULL, 10);
 }
 
-static NOINLINE void serve(void)
+static NOINLINE uint64_t serve(void)
 {
     char requests[4096];
     const uint64_t before_ns = queued_ns();
-    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     for (int i = 0; i < 2 * ROUNDS; i++)
         require(read(0, requests, sizeof(requests)) > 0, "read");
-    printf("{\"runqueue_ns\": %" PRIu64 "}\n", queued_ns() - before_ns);
-    fflush(stdout);
+    return queued_ns() - before_ns;
+}
+
+static void be_server(void)
+{
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    print_bounds("runqueue_ns", queued_ns, serve);
 }
 
 /* Two processes wake each other through pipes, tens of thousands of times a second. */
@@ -305,10 +324,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"timer", await_timer},   {"disk", use_disk},   {"receiver", receive_packets},
-                  {"sender", send_packets}, {"child", use_child}, {"wrapper", use_wrapper},
-                  {"client", be_client},    {"server", serve},    {"killed", await_timer_and_die},
-                  {"rally", rally},         {"doze", doze},       {"resting", rally_and_rest}};
+    } scenes[] = {{"timer", use_timer},     {"disk", use_disk},    {"receiver", receive_packets},
+                  {"sender", send_packets}, {"child", use_child},  {"wrapper", use_wrapper},
+                  {"client", be_client},    {"server", be_server}, {"killed", use_timer_and_die},
+                  {"rally", rally},         {"doze", doze},        {"resting", rally_and_rest}};
     for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();

@@ -4,9 +4,10 @@
 # shellcheck source=tests/e2e/lib/wait-facts.bash
 source "$ROOT/tests/e2e/lib/wait-facts.bash"
 
-# assert_near VALUE FIELD: within 5% of that field of truth.json.
+# assert_near VALUE FIELD: within 5% of that field of truth.json, which is a time or a pair of bounds.
 assert_near() {
-    assert_between "$1" "$(jq ".$2 * 0.95" truth.json)" "$(jq ".$2 * 1.05" truth.json)"
+    assert_between "$1" "$(jq "[.$2] | flatten | first * 0.95" truth.json)" \
+        "$(jq "[.$2] | flatten | last * 1.05" truth.json)"
 }
 
 # main_waker FUNCTION FILTER: the filter's value for the wakers of most of the function's waiting.
