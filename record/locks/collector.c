@@ -263,7 +263,7 @@ static void locks_end_segment(void *state, uint64_t time_ns)
     if (locks->exact)
         exact_end_segment(locks->exact, time_ns);
     if (locks->kernel)
-        kernel_capture_end_segment(locks->kernel);
+        kernel_capture_end_segment(locks->kernel, time_ns);
     capture_end_segment(locks->capture, time_ns);
     if (locks->probes)
         probes_end_segment(locks->probes);

@@ -184,6 +184,21 @@ has_all_sleeps() {
     assert_all_sleeps "$counted"
 }
 
+@test "a preemption that a cut splits is not taken for the sleep that follows it" {
+    need_bpf
+    # shellcheck disable=SC2016
+    krecord -q --locks --rotate 1s -o files -- taskset -c "$(first_cpu)" \
+        sh -c 'for _ in $(seq 16); do "$0" turns & done; wait' "$CAUSES" >truth.json
+    local file counted=0 sleeps='.waits | map(select(.thread == "causes" and .reason == "sleep" and (.open | not)))'
+    for file in files/*.data; do
+        cp "$file" krecord.data
+        read_facts
+        assert_equal "$(fact "$sleeps"' | map(select(any(.wakers[]; .kind == "none"))) | length')" 0
+        counted=$(fact "$counted + ($sleeps | total(.count))")
+    done
+    assert_all_sleeps "$counted"
+}
+
 @test "each file follows each thread to its end, also one whose sums were awaited at the cut" {
     need_bpf
     krecord -q --locks --rotate 1s -o files -- "$CAUSES" doze

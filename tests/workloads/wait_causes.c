@@ -319,6 +319,19 @@ static void doze(void)
         pthread_join(threads[i], NULL);
 }
 
+/* With others on its CPU, it is off it as often for being preempted as for a sleep. */
+static void take_turns(void)
+{
+    const long before = sleep_count();
+    for (const uint64_t end_ns = now_ns() + 3500000000; now_ns() < end_ns;) {
+        for (const uint64_t busy_ns = now_ns() + 100000; now_ns() < busy_ns;)
+            continue;
+        sched_yield();
+        usleep(100);
+    }
+    printf("{\"sleeps\": %ld}\n", sleep_count() - before);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -327,7 +340,8 @@ int main(int argc, char **argv)
     } scenes[] = {{"timer", use_timer},     {"disk", use_disk},    {"receiver", receive_packets},
                   {"sender", send_packets}, {"child", use_child},  {"wrapper", use_wrapper},
                   {"client", be_client},    {"server", be_server}, {"killed", use_timer_and_die},
-                  {"rally", rally},         {"doze", doze},        {"resting", rally_and_rest}};
+                  {"rally", rally},         {"doze", doze},        {"resting", rally_and_rest},
+                  {"turns", take_turns}};
     for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();

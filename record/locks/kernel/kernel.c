@@ -7,6 +7,8 @@
 /* Stacks are rationed here, so each may be long. A row lock of MariaDB lies over 8 KiB deep. */
 #define RATIONED_COPY_BYTES (24 * 1024)
 #define LISTING_COST_RATIO 200 /* a census visits every task of the machine */
+/* An event may bear a time this much later than the start of the stay that it tells. */
+#define TELLING_NS (100 * NS_PER_US)
 
 struct kernel_capture {
     struct loaded *programs;
@@ -186,11 +188,25 @@ void kernel_capture_pause(struct kernel_capture *kernel, bool paused, uint64_t t
     kernel->control->stops_summing = false;
 }
 
-void kernel_capture_end_segment(struct kernel_capture *kernel)
+static uint64_t kernel_clock_at(const struct feed *feed, uint64_t time_ns)
+{
+    const uint64_t now_ns = monotonic_ns();
+    const uint64_t age_ns = elapsed_ns(time_ns, session_time_ns(feed->session, now_ns));
+    return now_ns - age_ns - feed->clock_offset_ns;
+}
+
+/*
+ * The threads have run on since the cut. What one has to tell of a later stay would be taken for
+ * that of the stay which the cut splits, so it is left to come through the rings.
+ */
+void kernel_capture_end_segment(struct kernel_capture *kernel, uint64_t time_ns)
 {
     kernel->control->epoch++; /* at once, as the next segment's events are already coming */
-    if (!session_paused(kernel->feed.session))
-        take_census(kernel, on_untold);
+    if (session_paused(kernel->feed.session))
+        return;
+    kernel->control->cut_ns = kernel_clock_at(&kernel->feed, time_ns) - TELLING_NS;
+    take_census(kernel, on_untold);
+    kernel->control->cut_ns = 0;
 }
 
 void kernel_capture_begin_segment(struct kernel_capture *kernel, uint64_t time_ns)

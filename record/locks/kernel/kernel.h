@@ -18,7 +18,7 @@ void kernel_capture_destroy(struct kernel_capture *kernel);
 MUST_CHECK struct error *kernel_capture_start(struct kernel_capture *kernel,
                                               struct session *session, struct capture *capture);
 void kernel_capture_pause(struct kernel_capture *kernel, bool paused, uint64_t time_ns);
-void kernel_capture_end_segment(struct kernel_capture *kernel);
+void kernel_capture_end_segment(struct kernel_capture *kernel, uint64_t time_ns);
 void kernel_capture_begin_segment(struct kernel_capture *kernel, uint64_t time_ns);
 void kernel_capture_finish(struct kernel_capture *kernel, uint64_t time_ns);
 

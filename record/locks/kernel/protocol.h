@@ -26,6 +26,8 @@ struct kernel_control {
     __u32 stops_summing;
     /* Unless 0, a census changes nothing, and shows only the threads with sums of this age. */
     __u32 listed_age_ns;
+    /* Unless 0, a census passes over the threads that have left a CPU since then. */
+    __u64 cut_ns;
 };
 
 /*

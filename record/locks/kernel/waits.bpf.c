@@ -298,7 +298,7 @@ SEC("iter/task") int on_census(struct bpf_iter__task *context)
         return 0;
     }
     struct recorded_thread *state = meet(task);
-    if (!state)
+    if (!state || (control.cut_ns && state->left_ns > control.cut_ns))
         return 0;
     if (task->se.sum_exec_runtime != state->ran_ns)
         catch_up(task, state);
