@@ -14,7 +14,7 @@ import tempfile
 from collections import Counter, namedtuple
 
 Sample = namedtuple("Sample", "event pid tid name time period frames data end")
-HEAD = re.compile(r" *(.*?) +(-?\d+)/(-?\d+) +(\d+)\.(\d{9}): +(\d+) +(\S+): *(.*)")
+HEAD = re.compile(r" *(.*?) +(-?\d+)/(-?\d+) +([A-Za-z]*) +(\d+)\.(\d{9}): +(\d+) +(\S+): *(.*)")
 PLACE = re.compile(r"([0-9a-f]+) \((.*)\)")
 FILE = sys.argv[1]
 
@@ -56,14 +56,19 @@ def ours():
 def theirs(*options):
     samples = []
     for line in perf("script", "--ns", "--no-inline", "--no-itrace", "--max-stack=9999", "-F",
-                     "comm,pid,tid,time,period,event,ip,dso", *options).splitlines():
+                     "comm,pid,tid,misc,time,period,event,ip,dso", *options).splitlines():
         if head := not line.startswith("\t") and HEAD.fullmatch(line):
-            name, pid, tid, seconds, nanoseconds, period, event, line = head.groups()
+            name, pid, tid, mode, seconds, nanoseconds, period, event, line = head.groups()
+            in_kernel = mode == "K"
             event = re.sub(r"^cpu_(core|atom)/(.*)/$", r"\2", event)
             samples.append(Sample(event, int(pid), int(tid), name,
                                   int(seconds + nanoseconds) // 1000, int(period), [], 0, ""))
         if place := PLACE.fullmatch(line.strip()):
-            samples[-1].frames.append((module_of(place[2]), int(place[1], 16)))
+            address = int(place[1], 16)
+            in_kernel = in_kernel and address >> 63
+            # perf has no module for the code of a BPF program that was not announced to it.
+            unnamed = in_kernel and place[2] == "[unknown]"
+            samples[-1].frames.append(("[kernel]" if unnamed else module_of(place[2]), address))
     return samples
 
 
