@@ -170,33 +170,62 @@ has_all_sleeps() {
         select(.reason != "runqueue")] | total(.count)')" 1
 }
 
+# sum_over_files FILTER
+sum_over_files() {
+    local file sum=0
+    for file in files/*.data; do
+        cp "$file" krecord.data
+        read_facts
+        sum=$(fact "$sum + ($1)")
+    done
+    echo "$sum"
+}
+
+# check_turns WRAPPER...
+check_turns() {
+    # shellcheck disable=SC2016
+    "$@" krecord -q --locks --rotate 1s -o files -- taskset -c "$(first_cpu)" \
+        sh -c 'for _ in $(seq 16); do "$0" turns & done; wait' "$CAUSES" >truth.json
+    local sleeps='.waits | map(select(.thread == "causes" and .reason == "sleep" and (.open | not)))'
+    assert_equal "$(sum_over_files "$sleeps"' | map(select(any(.wakers[]; .kind == "none"))) | length')" 0
+    assert_all_sleeps "$(sum_over_files "$sleeps | total(.count)")"
+}
+
 @test "no batch of sleeps falls between two files, or is in both" {
     need_bpf
     # shellcheck disable=SC2016
     krecord -q --locks --rotate 1s -o files -- sh -c '"$0" rally; sleep 0.8; "$0" rally' "$CAUSES" >truth.json
-    local file counted=0
-    for file in files/*.data; do
-        cp "$file" krecord.data
-        read_facts
-        counted=$(fact "$counted + ([.waits[] | select(.reason == \"io\" and .syscall == \"read\" and
-            (.open | not) and (.pid | IN($(jq -rs 'map(.pid) | join(",")' truth.json))))] | total(.count))")
-    done
-    assert_all_sleeps "$counted"
+    assert_all_sleeps "$(sum_over_files "[.waits[] | select(.reason == \"io\" and .syscall == \"read\" and
+        (.open | not) and (.pid | IN($(jq -rs 'map(.pid) | join(",")' truth.json))))] | total(.count)")"
 }
 
 @test "a preemption that a cut splits is not taken for the sleep that follows it" {
     need_bpf
-    # shellcheck disable=SC2016
-    krecord -q --locks --rotate 1s -o files -- taskset -c "$(first_cpu)" \
-        sh -c 'for _ in $(seq 16); do "$0" turns & done; wait' "$CAUSES" >truth.json
-    local file counted=0 sleeps='.waits | map(select(.thread == "causes" and .reason == "sleep" and (.open | not)))'
-    for file in files/*.data; do
-        cp "$file" krecord.data
-        read_facts
-        assert_equal "$(fact "$sleeps"' | map(select(any(.wakers[]; .kind == "none"))) | length')" 0
-        counted=$(fact "$counted + ($sleeps | total(.count))")
-    done
-    assert_all_sleeps "$counted"
+    check_turns env
+}
+
+@test "nor is it in a time namespace" {
+    need_bpf
+    unshare --time --fork true 2>/dev/null || skip "needs to make a time namespace"
+    check_turns unshare --time --monotonic 100000 --fork
+}
+
+@test "a sleep that a cut splits is not lost to the races that follow it" {
+    need_bpf
+    krecord -q --locks --rotate 1s --max-size 1K -o files -- "$CAUSES" races >truth.json
+    local counted
+    counted=$(sum_over_files '.waits | map(select(.timeout == "expired" and (.open | not))) | total(.count)')
+    assert_between "$counted" "$(($(jq .sleeps truth.json) - 10))" "$(jq .calls truth.json)"
+    # Where the kernel leaves out a switch, both of these lack it.
+    assert_between "$(sum_over_files '(.spans | total(.switches - .preemptions)) - (.waits |
+        map(select(.reason != "runqueue" and .timeout != "none" and (.open | not))) | total(.count))')" -1e9 0
+}
+
+@test "a preemption that ended long before a cut does not last until then" {
+    need_bpf
+    krecord -q --locks --rotate 1s -o files -- "$CAUSES" compute >truth.json
+    assert_between "$(sum_over_files '.waits | total(.runqueue_ns)')" \
+        "$(jq '.runqueue_ns * 0.95 - 5e7' truth.json)" "$(jq '.runqueue_ns * 1.05 + 5e7' truth.json)"
 }
 
 @test "each file follows each thread to its end, also one whose sums were awaited at the cut" {

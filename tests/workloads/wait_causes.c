@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/futex.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
@@ -19,6 +20,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -319,17 +321,47 @@ static void doze(void)
         pthread_join(threads[i], NULL);
 }
 
+/* Without a system call. */
+static void stay_busy(uint64_t length_ns)
+{
+    for (const uint64_t end_ns = now_ns() + length_ns; now_ns() < end_ns;)
+        continue;
+}
+
 /* With others on its CPU, it is off it as often for being preempted as for a sleep. */
 static void take_turns(void)
 {
     const long before = sleep_count();
     for (const uint64_t end_ns = now_ns() + 3500000000; now_ns() < end_ns;) {
-        for (const uint64_t busy_ns = now_ns() + 100000; now_ns() < busy_ns;)
-            continue;
+        stay_busy(100000);
         sched_yield();
         usleep(100);
     }
     printf("{\"sleeps\": %ld}\n", sleep_count() - before);
+}
+
+/* As on a hot lock, each sleep is followed by waits that never sleep. */
+static void lose_races(void)
+{
+    static uint32_t still, changed = 1;
+    const long before = sleep_count();
+    long calls = 0;
+    for (const uint64_t end_ns = now_ns() + 3500000000; now_ns() < end_ns; calls++) {
+        syscall(SYS_futex, &still, FUTEX_WAIT_PRIVATE, 0, &(struct timespec){.tv_nsec = 300000});
+        for (int i = 0; i < ROUNDS / 2; i++) {
+            stay_busy(20000);
+            syscall(SYS_futex, &changed, FUTEX_WAIT_PRIVATE, 0, NULL);
+            syscall(SYS_futex, &changed, FUTEX_WAKE_PRIVATE, 1);
+        }
+    }
+    printf("{\"sleeps\": %ld, \"calls\": %ld}\n", sleep_count() - before, calls);
+}
+
+/* After a preemption it has no occasion to tell that it is back. */
+static void compute(void)
+{
+    stay_busy(3500000000);
+    printf("{\"runqueue_ns\": %" PRIu64 "}\n", queued_ns());
 }
 
 int main(int argc, char **argv)
@@ -341,7 +373,7 @@ int main(int argc, char **argv)
                   {"sender", send_packets}, {"child", use_child},  {"wrapper", use_wrapper},
                   {"client", be_client},    {"server", be_server}, {"killed", use_timer_and_die},
                   {"rally", rally},         {"doze", doze},        {"resting", rally_and_rest},
-                  {"turns", take_turns}};
+                  {"turns", take_turns},    {"races", lose_races}, {"compute", compute}};
     for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(scenes[0]); i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();

@@ -321,6 +321,16 @@ void feed_untold_sums(struct feed *feed, const struct kernel_event *event)
         feed_sums(feed, task, &event->sums);
 }
 
+/* The start of a stay that ended later may still be in the rings. */
+void feed_untold_return(struct feed *feed, const struct kernel_event *event)
+{
+    struct task task;
+    if (event->returned.clock_ns && time_of(feed, event->returned.clock_ns) < feed->drained_ns &&
+        machine_knows(feed->machine, event->tid) &&
+        capture_task(feed->capture, event->pid, event->tid, &task))
+        feed_return(feed, task, event);
+}
+
 void feed_untold(struct feed *feed, const struct kernel_event *event)
 {
     struct task task;

@@ -126,10 +126,16 @@ static void on_sums(void *context, const void *event)
     feed_untold_sums(context, event);
 }
 
-static void fetch_sums(struct kernel_capture *kernel, uint32_t least_age_ns)
+static void on_sums_and_return(void *context, const void *event)
+{
+    feed_untold_sums(context, event);
+    feed_untold_return(context, event);
+}
+
+static void list_threads(struct kernel_capture *kernel, uint32_t least_age_ns, item_visitor *visit)
 {
     kernel->control->listed_age_ns = least_age_ns;
-    take_census(kernel, on_sums);
+    take_census(kernel, visit);
     kernel->control->listed_age_ns = 0;
 }
 
@@ -141,7 +147,7 @@ static void fetch_overdue_sums(struct kernel_capture *kernel, uint64_t time_ns)
                                          elapsed_ns(KERNEL_OVERDUE_BATCH_NS, time_ns)))
         return;
     const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    fetch_sums(kernel, KERNEL_OVERDUE_BATCH_NS);
+    list_threads(kernel, KERNEL_OVERDUE_BATCH_NS, on_sums);
     const uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
     kernel->next_listing_ns = time_ns + MIN(cost_ns * LISTING_COST_RATIO, NS_PER_S / 2);
 }
@@ -155,18 +161,18 @@ void kernel_capture_tick(struct kernel_capture *kernel, uint64_t time_ns)
 }
 
 /*
- * Where events stop, what a thread fails to tell waits for the census. Where they go on, its sums
- * could come after the cut, so all are fetched before. Those that it tells meanwhile must be old
- * enough for the cut to take them.
+ * Where events stop, what a thread fails to tell waits for the census. Where they go on, its sums,
+ * or a return of long ago, could come after the cut, so all are fetched before. Those that it tells
+ * meanwhile must be old enough for the cut to take them.
  */
 void kernel_capture_wind_down(struct kernel_capture *kernel, bool events_go_on)
 {
     kernel->control->stops_summing = true;
     if (!events_go_on)
         return;
+    kernel->feed.drained_ns = session_time_ns(kernel->feed.session, monotonic_ns());
     session_drain(kernel->feed.session);
-    if (machine_awaits_sums_from_before(kernel->feed.machine, UINT64_MAX))
-        fetch_sums(kernel, 1);
+    list_threads(kernel, 1, on_sums_and_return);
     nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
 }
 

@@ -24,9 +24,10 @@
 struct kernel_control {
     __u32 epoch; /* changing it makes every call path new again */
     __u32 stops_summing;
-    /* Unless 0, a census changes nothing, and shows only the threads with sums of this age. */
+    /* Unless 0, a census changes nothing, and shows only threads with a return, or sums this old.
+     */
     __u32 listed_age_ns;
-    /* Unless 0, a census passes over the threads that have left a CPU since then. */
+    /* Unless 0, a census passes over the threads that have moved on after this time. */
     __u64 cut_ns;
 };
 

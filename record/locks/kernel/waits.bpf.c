@@ -276,11 +276,22 @@ TRACEPOINT(sched_process_exit)
     return 0;
 }
 
-static __always_inline void list_if_old(void *list, const struct recorded_thread *state)
+static __always_inline void list_if_behind(void *list, const struct recorded_thread *state)
 {
-    if (state && state->event.sums.batch &&
-        bpf_ktime_get_ns() - state->event.sums.from_ns >= control.listed_age_ns)
-        bpf_seq_write(list, &state->event, sizeof(state->event));
+    if (!state)
+        return;
+    const struct kernel_event *event = &state->event;
+    if (event->returned.clock_ns ||
+        (event->sums.batch && bpf_ktime_get_ns() - event->sums.from_ns >= control.listed_age_ns))
+        bpf_seq_write(list, event, sizeof(*event));
+}
+
+/* What it has to tell then follows events that the recorder has not yet read. */
+static __always_inline bool has_moved_on(const struct recorded_thread *state)
+{
+    const __u64 cut_ns = control.cut_ns;
+    return cut_ns && (state->left_ns > cut_ns ||
+                      (has_races(&state->event) && state->event.races.first_ns > cut_ns));
 }
 
 /*
@@ -294,11 +305,11 @@ SEC("iter/task") int on_census(struct bpf_iter__task *context)
     if (!task)
         return 0;
     if (control.listed_age_ns) {
-        list_if_old(context->meta->seq, state_of(task));
+        list_if_behind(context->meta->seq, state_of(task));
         return 0;
     }
     struct recorded_thread *state = meet(task);
-    if (!state || (control.cut_ns && state->left_ns > control.cut_ns))
+    if (!state || has_moved_on(state))
         return 0;
     if (task->se.sum_exec_runtime != state->ran_ns)
         catch_up(task, state);
