@@ -47,12 +47,28 @@ static void note_huge_pages(struct session *session)
                      "with --heap to see them");
 }
 
+/*
+ * The kernel's period is fixed. One with a factor in common with the faults of a loop would show
+ * only some of them, so this is the largest odd prime up to `pages`, or 1.
+ */
+static uint64_t period_out_of_step(uint64_t pages)
+{
+    for (uint64_t period = pages; period > 2; period--) {
+        uint64_t factor = 2;
+        while (factor * factor <= period && period % factor)
+            factor++;
+        if (factor * factor > period)
+            return period;
+    }
+    return 1;
+}
+
 struct error *page_faults_create(struct heap_book *book, uint64_t interval_bytes,
                                  struct page_faults **created)
 {
     const uint64_t page_bytes = (uint64_t)getpagesize();
     struct page_faults *faults = *created = NEW(struct page_faults);
-    faults->period_pages = MAX(interval_bytes / page_bytes, 1);
+    faults->period_pages = period_out_of_step(interval_bytes / page_bytes);
     heap_account_init(&faults->account, book, HEAP_PAGE_FAULTS, 0);
     heap_book_describe(book, (struct heap_capture_record){
                                  HEAP_PAGE_FAULTS, HEAP_MEASURES_ALLOCATED,

@@ -60,6 +60,14 @@ need_small_pages() {
     assert_between "$touched" $((131072000 - error)) $((131072000 + error))
 }
 
+@test "the sampling of page faults does not keep step with a loop" {
+    need_small_pages
+    compile static heap_scenes.c -static 2>/dev/null
+    taskset -c "$(first_cpu)" krecord -q --heap --embed names ./static records
+    assert_between "$(heap_of write_header alloc_bytes)" $((30 << 20)) $((34 << 20))
+    assert_between "$(heap_of write_body alloc_bytes)" $((94 << 20)) $((98 << 20))
+}
+
 @test "each rotated file stands alone, and together they are the whole" {
     exact -o parts --rotate 500ms "$SCENES" server 1600 1
     files=(parts/*)

@@ -262,13 +262,37 @@ static void server(void)
         raise(SIGKILL);
 }
 
+static APART void write_header(volatile char *record)
+{
+    record[0] = 1;
+}
+
+static APART void write_body(volatile char *record, size_t page_bytes)
+{
+    for (size_t page = 1; page < 4; page++)
+        record[page * page_bytes] = 1;
+}
+
+/* 128 MiB of records of four pages, so that the page faults come in a fixed cycle. */
+static void records(void)
+{
+    const size_t page_bytes = (size_t)getpagesize(), size = 128 << 20;
+    char *all = used(aligned_alloc(page_bytes, size));
+    for (char *record = all; record < all + size; record += 4 * page_bytes) {
+        write_header(record);
+        write_body(record, page_bytes);
+    }
+    free(all);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*play)(void);
     } scenes[] = {{"relatives", relatives}, {"family", family}, {"plugins", plugins},
-                  {"peak", peak},           {"churn", churn},   {"server", server}};
+                  {"peak", peak},           {"churn", churn},   {"server", server},
+                  {"records", records}};
     arguments = argv + 1;
     for (size_t i = 0; argc > 1 && i < sizeof(scenes) / sizeof(scenes[0]); i++)
         if (strcmp(scenes[i].name, argv[1]) == 0)
