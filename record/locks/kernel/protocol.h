@@ -24,8 +24,7 @@
 struct kernel_control {
     __u32 epoch; /* changing it makes every call path new again */
     __u32 stops_summing;
-    /* Unless 0, a census changes nothing, and shows only threads with a return, or sums this old.
-     */
+    /* Unless 0, a census changes nothing, and shows only untold returns, and sums this old. */
     __u32 listed_age_ns;
     /* Unless 0, a census passes over the threads that have moved on after this time. */
     __u64 cut_ns;
